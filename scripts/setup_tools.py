@@ -9,6 +9,7 @@ Only what is missing is installed, and runs that overlap take turns.
 
 import argparse
 import fcntl
+import json
 import os
 import shlex
 import shutil
@@ -18,7 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-AWS_PROVIDER = "terraform-provider-aws=6.46.0"
+AWS_PROVIDER_VERSION = "6.46.0"
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,13 @@ def install_python_packages(venv: Path, requirements: Path) -> None:
     installed.write_text(wanted)
 
 
+def conda_prefix(tools: Path, package: str) -> Path:
+    """Each package has its own prefix, since three of them are versions of one program."""
+    return tools / package.replace("=", "-")
+
+
 def install_conda_package(tools: Path, package: str) -> Path:
-    """Give each package its own prefix, since three of them are versions of one program."""
-    prefix = tools / package.replace("=", "-")
+    prefix = conda_prefix(tools, package)
     installed = prefix / ".installed"
     if not installed.exists():
         say(f"installing {package} from conda-forge")
@@ -98,13 +103,30 @@ def link_program(tools: Path, program: Program) -> None:
         link.symlink_to(target)
 
 
+def download_aws_provider(tools: Path) -> Path:
+    """Fetch hashicorp/aws from the public registry, with the Terraform or OpenTofu on PATH."""
+    folder = tools / f"registry-aws-{AWS_PROVIDER_VERSION}"
+    if not (folder / ".terraform.lock.hcl").exists():
+        say(f"downloading hashicorp/aws {AWS_PROVIDER_VERSION} from the public registry")
+        folder.mkdir(exist_ok=True)
+        aws = {"source": "hashicorp/aws", "version": AWS_PROVIDER_VERSION}
+        configuration = {"terraform": {"required_providers": {"aws": aws}}}
+        (folder / "main.tf.json").write_text(json.dumps(configuration))
+        run(shutil.which("terraform") or "tofu", f"-chdir={folder}", "init", "-input=false")
+    return folder / ".terraform" / "providers"
+
+
 def mirror_aws_provider(tools: Path) -> None:
-    """Mirror a launcher: Terraform checksums a provider on every command, and this one is 1.3 GB."""
-    plugins = install_conda_package(tools, AWS_PROVIDER) / "plugins" / "registry.terraform.io"
-    for provider in plugins.glob("hashicorp/aws/*/*/terraform-provider-aws*"):
+    """Mirror a launcher, since Terraform checksums a provider on every command: 1.3 GB here."""
+    package = f"terraform-provider-aws={AWS_PROVIDER_VERSION}"
+    if shutil.which("micromamba") or (conda_prefix(tools, package) / ".installed").exists():
+        plugins = install_conda_package(tools, package) / "plugins"
+    else:
+        plugins = download_aws_provider(tools)
+    for provider in plugins.glob("*/hashicorp/aws/*/*/terraform-provider-aws*"):
         script = f'#!/bin/sh\nexec {shlex.quote(str(provider))} "$@"\n'
         for host in ("registry.terraform.io", "registry.opentofu.org"):
-            launcher = tools / "mirror" / host / provider.relative_to(plugins)
+            launcher = tools.joinpath("mirror", host, *provider.relative_to(plugins).parts[1:])
             if not (os.access(launcher, os.X_OK) and launcher.read_text() == script):
                 launcher.parent.mkdir(parents=True, exist_ok=True)
                 launcher.write_text(script)
@@ -115,7 +137,7 @@ def use_programs_on_path(tools: Path, target: str) -> None:
     absent = [p for p in PROGRAMS[target] if not (tools / "bin" / p.name).exists()]
     if not absent:
         return
-    say("micromamba is not installed: using the programs on PATH and the public registry")
+    say("micromamba is not installed: using the programs on PATH")
     missing = [program for program in absent if not shutil.which(program.name)]
     if target == "demo" and shutil.which("tofu"):
         return
@@ -132,11 +154,11 @@ def set_up(cache: Path, target: str) -> None:
         return
     install_python_packages(cache / "venv", ROOT / "requirements.txt")
     tools = cache / "tools"
-    if not shutil.which("micromamba"):
+    if shutil.which("micromamba"):
+        for program in PROGRAMS[target]:
+            link_program(tools, program)
+    else:
         use_programs_on_path(tools, target)
-        return
-    for program in PROGRAMS[target]:
-        link_program(tools, program)
     if target in ("demo", "test"):
         mirror_aws_provider(tools)
 

@@ -1,0 +1,61 @@
+"""Fixtures for the end-to-end tests. README.md describes them."""
+
+import pytest
+
+from simulator import Simulator
+from tests.e2e.support.policy import EVERY_KIND, allowed_actions, needed_actions
+from tests.e2e.support.sandbox import Sandbox
+from tests.e2e.support.terraform import Terraform
+
+
+@pytest.fixture(scope="session")
+def shared_simulator():
+    with Simulator() as simulator:
+        yield simulator
+
+
+@pytest.fixture(scope="session")
+def shared_sandbox(shared_simulator, tmp_path_factory):
+    """Holds the one installed copy of the product, which every `init` links to."""
+    root = tmp_path_factory.mktemp("shared")
+    with Sandbox(root, shared_simulator.environment(), root / "plugins") as sandbox:
+        sandbox.install_product()
+        yield sandbox
+
+
+@pytest.fixture(scope="session")
+def widest_policy(shared_sandbox):
+    return allowed_actions(shared_sandbox.cleanup("iam-policy", *EVERY_KIND).json())
+
+
+@pytest.fixture
+def aws(shared_simulator, widest_policy):
+    """An empty account. Whatever the test was about, the product's calls are checked after it."""
+    shared_simulator.reset()
+    yield shared_simulator
+    calls = shared_simulator.calls().by_product()
+    assert calls.unbounded() == [], "a call could have selected everything"
+    assert needed_actions(calls) - widest_policy == set(), "`iam-policy` leaves out a call"
+
+
+@pytest.fixture
+def sandbox(aws, shared_sandbox, tmp_path):
+    with Sandbox(tmp_path, aws.environment(), shared_sandbox.plugins) as sandbox:
+        yield sandbox
+
+
+@pytest.fixture
+def cli():
+    """The program behind `terraform`. Parametrize `cli` to run a test on others."""
+    return "terraform"
+
+
+@pytest.fixture
+def terraform(sandbox, cli):
+    return Terraform(sandbox, cli)
+
+
+@pytest.fixture
+def stack(aws):
+    """A VPC and the node security group of the cluster `demo`, which is gone."""
+    return aws.seed.stack("demo")

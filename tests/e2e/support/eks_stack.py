@@ -1,0 +1,40 @@
+"""The stack in tests/fixtures/stack, made by the real hashicorp/aws provider."""
+
+import shutil
+from typing import Any, Literal
+
+from simulator import Simulator, Stack
+
+from .hcl import block
+from .programs import FIXTURES
+from .terraform import Terraform
+
+STACK = FIXTURES / "stack"
+Wiring = Literal["no_guard", "beside_cluster", "behind_cluster"]
+
+
+def write_stack(terraform: Terraform, wiring: Wiring, **guard_arguments: Any) -> None:
+    """Copy the stack with one wiring of its guard, and run `init`."""
+    directory = terraform.directory
+    shutil.copytree(STACK, directory, ignore=shutil.ignore_patterns("wirings"), dirs_exist_ok=True)
+    shutil.copy(STACK / "wirings" / f"{wiring}.tf", directory / "wiring.tf")
+    if guard_arguments:
+        override = block('resource "cleanup_guard" "eks"', **guard_arguments)
+        (directory / "wiring_override.tf").write_text(override)
+    terraform.init()
+
+
+def apply_stack(terraform: Terraform, wiring: Wiring, **guard_arguments: Any) -> Stack:
+    write_stack(terraform, wiring, **guard_arguments)
+    terraform.apply()
+    outputs = terraform.outputs()
+    return Stack(**{**outputs, "subnet_ids": tuple(outputs["subnet_ids"])})
+
+
+def run_workloads(aws: Simulator, stack: Stack) -> set[str]:
+    """Do what a Service, an Ingress and the VPC CNI do to a cluster. Returns the ids made."""
+    return {
+        *aws.seed.classic_balancer(stack, service="default/web").ids,
+        *aws.seed.controller_balancer(stack, name="default/shop").ids,
+        aws.seed.cni_interface(stack),
+    }

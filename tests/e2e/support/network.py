@@ -1,0 +1,37 @@
+"""What Terraform does once the guard is done, for scenarios that run without hashicorp/aws."""
+
+from botocore.exceptions import ClientError
+
+from simulator import Simulator, Stack
+
+
+def node_security_group_is_held(aws: Simulator, stack: Stack) -> bool:
+    """Try to delete the node security group. It is gone if this returns False."""
+    try:
+        aws.client("ec2").delete_security_group(GroupId=stack.node_security_group_id)
+    except ClientError as error:
+        if error.response["Error"]["Code"] == "DependencyViolation":
+            return True
+        raise
+    return False
+
+
+def delete_network(aws: Simulator, stack: Stack) -> None:
+    """Delete the node security group and the VPC, with no retry: anything left over raises."""
+    ec2 = aws.client("ec2")
+    ec2.delete_security_group(GroupId=stack.node_security_group_id)
+    for subnet_id in stack.subnet_ids:
+        ec2.delete_subnet(SubnetId=subnet_id)
+    ec2.detach_internet_gateway(InternetGatewayId=stack.internet_gateway_id, VpcId=stack.vpc_id)
+    ec2.delete_internet_gateway(InternetGatewayId=stack.internet_gateway_id)
+    ec2.delete_vpc(VpcId=stack.vpc_id)
+
+
+def delete_cluster(aws: Simulator, stack: Stack) -> None:
+    """Delete the node groups, then the cluster."""
+    eks, name = aws.client("eks"), stack.cluster_name
+    for node_group in eks.list_nodegroups(clusterName=name)["nodegroups"]:
+        eks.delete_nodegroup(clusterName=name, nodegroupName=node_group)
+        aws.wait_until_gone(f"{name}/{node_group}")
+    eks.delete_cluster(name=name)
+    aws.wait_until_gone(name)

@@ -1,0 +1,24 @@
+"""The product's IAM policy, set against the calls that it made."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from simulator import Call
+
+OPTIONAL_KINDS = ("instances", "launch_templates", "instance_profiles", "volumes", "key_pairs")
+EVERY_KIND = [word for kind in OPTIONAL_KINDS for word in ("--also-remove", kind)]
+IAM_PREFIXES = {"elb": "elasticloadbalancing", "elbv2": "elasticloadbalancing"}
+
+
+def allowed_actions(policy: dict[str, Any]) -> set[str]:
+    allowed = (each["Action"] for each in policy["Statement"] if each["Effect"] == "Allow")
+    return {action for each in allowed for action in ([each] if isinstance(each, str) else each)}
+
+
+def needed_actions(calls: Iterable[Call]) -> set[str]:
+    """STS is left out: its calls make the identity that the policy is attached to."""
+    return {
+        f"{IAM_PREFIXES.get(call.service, call.service)}:{call.action}"
+        for call in calls
+        if call.service != "sts"
+    }
