@@ -1,0 +1,122 @@
+//! The protocol's rules for a resource or data source: decode, call it, check and encode.
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use super::proto::terraform::{ChangeRequest, DynamicValue, UpgradeRequest};
+use super::{DataSource, Diagnostic, Resource, Schema, Value, codec};
+
+#[derive(Default)]
+pub struct Reply {
+    pub state: Option<DynamicValue>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub type Outcome = Result<Reply, Diagnostic>;
+
+impl Reply {
+    pub fn without_state(diagnostics: Vec<Diagnostic>) -> Self {
+        Self {
+            state: None,
+            diagnostics,
+        }
+    }
+
+    fn new(schema: &Schema, state: Value, diagnostics: Vec<Diagnostic>) -> Outcome {
+        let state = codec::encode(&schema.block, state)
+            .map_err(|error| Diagnostic::bug(error.context("A result does not fit its schema")))?;
+        Ok(Self {
+            state: Some(state),
+            diagnostics,
+        })
+    }
+}
+
+pub fn decode(schema: &Schema, dynamic: &Option<DynamicValue>) -> Result<Value, Diagnostic> {
+    codec::decode(&schema.block, dynamic.as_ref())
+        .map_err(|error| Diagnostic::bug(error.context("Terraform's request cannot be read")))
+}
+
+pub fn upgrade(schema: &Schema, request: &UpgradeRequest) -> Outcome {
+    let type_name = &request.type_name;
+    if request.version > schema.version {
+        return Err(Diagnostic::error(
+            "State is from a newer provider",
+            format!(
+                "This {type_name} was stored at schema version {}, and this release of the \
+                 provider reads versions up to {}. Upgrade the provider.",
+                request.version, schema.version
+            ),
+        ));
+    }
+    let json = request.stored.as_ref().map(|stored| stored.json.as_slice());
+    let state = codec::decode_json(&schema.block, json.unwrap_or_default()).map_err(|error| {
+        Diagnostic::error(
+            "State cannot be read",
+            format!("The stored {type_name} does not fit its schema: {error:#}."),
+        )
+    })?;
+    Reply::new(schema, state, Vec::new())
+}
+
+pub fn refresh(schema: &Schema, state: &Option<DynamicValue>) -> Outcome {
+    Reply::new(schema, decode(schema, state)?, Vec::new())
+}
+
+pub async fn plan(
+    resource: Arc<dyn Resource>,
+    request: ChangeRequest,
+    cancel: CancellationToken,
+) -> Outcome {
+    let schema = resource.schema();
+    let prior = decode(&schema, &request.prior)?;
+    let proposed = decode(&schema, &request.next)?;
+    let config = decode(&schema, &request.config)?;
+    let (planned, diagnostics) = match (prior.is_null(), proposed.is_null()) {
+        (true, true) => (Value::Null, Vec::new()),
+        (false, true) => (Value::Null, resource.plan_destroy(&prior, cancel).await),
+        (_, false) => resource.plan(&prior, &proposed, &config, cancel).await,
+    };
+    Reply::new(&schema, planned, diagnostics)
+}
+
+/// A reply with an error has no state; the caller puts the prior one there.
+pub async fn apply(
+    resource: Arc<dyn Resource>,
+    request: ChangeRequest,
+    cancel: CancellationToken,
+) -> Outcome {
+    let schema = resource.schema();
+    let prior = decode(&schema, &request.prior)?;
+    let planned = decode(&schema, &request.next)?;
+    let (state, diagnostics) = if planned.is_null() {
+        (Some(Value::Null), resource.delete(&prior, cancel).await)
+    } else {
+        resource.apply(&prior, &planned, cancel).await
+    };
+    settle(&schema, state, diagnostics)
+}
+
+pub async fn read(
+    data_source: Arc<dyn DataSource>,
+    config: Option<DynamicValue>,
+    cancel: CancellationToken,
+) -> Outcome {
+    let schema = data_source.schema();
+    let config = decode(&schema, &config)?;
+    let (state, diagnostics) = data_source.read(&config, cancel).await;
+    settle(&schema, state, diagnostics)
+}
+
+/// Checks a result that is bound for state.
+fn settle(schema: &Schema, state: Option<Value>, diagnostics: Vec<Diagnostic>) -> Outcome {
+    if diagnostics.iter().any(Diagnostic::is_error) {
+        return Ok(Reply::without_state(diagnostics));
+    }
+    match state {
+        Some(state) if state.is_wholly_known() => Reply::new(schema, state, diagnostics),
+        Some(_) => Err(Diagnostic::bug("A result holds a value that is unknown.")),
+        None => Err(Diagnostic::bug("There is neither a result nor an error.")),
+    }
+}
