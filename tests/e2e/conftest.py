@@ -3,6 +3,7 @@
 import pytest
 
 from simulator import Simulator
+from tests.e2e.support.hcl import guard
 from tests.e2e.support.policy import EVERY_KIND, allowed_actions, needed_actions
 from tests.e2e.support.sandbox import Sandbox
 from tests.e2e.support.terraform import Terraform
@@ -59,3 +60,14 @@ def terraform(sandbox, cli):
 def stack(aws):
     """A VPC and the node security group of the cluster `demo`, which is gone."""
     return aws.seed.stack("demo")
+
+
+@pytest.fixture
+def apply_guard(terraform, stack):
+    """Apply a configuration that holds only a guard on `stack`, with these arguments."""
+
+    def apply(**arguments):
+        terraform.configure(guard(stack, **arguments))
+        return terraform.apply()
+
+    return apply

@@ -13,13 +13,20 @@ class Diagnostic:
     severity: str
     summary: str
     detail: str
+    block: str | None
     attribute: str | None
 
     @classmethod
     def parse(cls, fields: dict[str, Any]) -> Self:
-        source = re.match(r"\s*(\w+)\s*=", (fields.get("snippet") or {}).get("code", ""))
-        attribute = source[1] if source else None
-        return cls(fields["severity"], fields["summary"], fields.get("detail", ""), attribute)
+        snippet = fields.get("snippet") or {}
+        assignment = re.match(r"\s*(\w+)\s*=", snippet.get("code", ""))
+        return cls(
+            severity=fields["severity"],
+            summary=fields["summary"],
+            detail=fields.get("detail", ""),
+            block=snippet.get("context"),
+            attribute=assignment[1] if assignment else None,
+        )
 
     @property
     def text(self) -> str:

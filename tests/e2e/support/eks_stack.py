@@ -27,8 +27,19 @@ def write_stack(terraform: Terraform, wiring: Wiring, **guard_arguments: Any) ->
 def apply_stack(terraform: Terraform, wiring: Wiring, **guard_arguments: Any) -> Stack:
     write_stack(terraform, wiring, **guard_arguments)
     terraform.apply()
-    outputs = terraform.outputs()
-    return Stack(**{**outputs, "subnet_ids": tuple(outputs["subnet_ids"])})
+    return stack_in_state(terraform)
+
+
+def stack_in_state(terraform: Terraform) -> Stack:
+    """Read resources, since an apply that failed halfway may have written no outputs."""
+    ids = {address: attributes["id"] for address, attributes in terraform.resources().items()}
+    return Stack(
+        cluster_name=ids["module.eks.aws_eks_cluster.this"],
+        vpc_id=ids["module.vpc.aws_vpc.this"],
+        subnet_ids=tuple(ids[f"module.vpc.aws_subnet.private[{index}]"] for index in range(2)),
+        node_security_group_id=ids["module.eks.aws_security_group.node"],
+        internet_gateway_id=ids["module.vpc.aws_internet_gateway.this"],
+    )
 
 
 def run_workloads(aws: Simulator, stack: Stack) -> set[str]:

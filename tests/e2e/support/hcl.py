@@ -12,6 +12,7 @@ terraform {
   }
 }
 """
+GUARD = "cleanup_guard.eks"
 
 
 class Expression(str):

@@ -1,0 +1,1 @@
+"""`make demo`: one simulated stack, destroyed without the guard and then with it."""
