@@ -1,0 +1,132 @@
+//! The `cleanup_guard` block that fits a stack.
+//!
+//! State does not record the outputs of modules, so those of the public VPC and EKS modules are
+//! inferred from the names that they give their resources.
+
+use std::collections::BTreeSet;
+
+use super::FoundScope;
+use super::address::{self, Address, without_key};
+use super::check::Stack;
+use super::resource::Resource;
+
+/// Resource type, resource name, and the output that holds its id.
+const PUBLIC_OUTPUTS: [(&str, &str, &str); 4] = [
+    ("aws_vpc", "this", "vpc_id"),
+    ("aws_security_group", "node", "node_security_group_id"),
+    ("aws_security_group", "workers", "worker_security_group_id"),
+    ("aws_security_group", "cluster", "cluster_security_group_id"),
+];
+
+/// Every expression is HCL, relative to `module`.
+#[derive(Debug, PartialEq, Eq)]
+pub struct GuardBlock {
+    /// The module to paste it into; `None` for the root module.
+    pub module: Option<String>,
+    pub vpc_id: Reference,
+    /// A quoted name, where the groups' tags do not give exactly one.
+    pub cluster_name: Option<String>,
+    pub security_group_ids: Vec<Reference>,
+    pub depends_on: BTreeSet<String>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Reference {
+    /// Such as `module.vpc.vpc_id`, or the quoted id where no reference is known.
+    pub expression: String,
+    /// Set when the quoted id stands in for this resource, which needs a module output.
+    pub needs_output_for: Option<String>,
+}
+
+impl GuardBlock {
+    pub(super) fn for_stack(stack: &Stack, scope: &FoundScope) -> Self {
+        let mut groups: Vec<_> = stack.node_groups().collect();
+        let owners: BTreeSet<_> = groups.iter().flat_map(|(_, group)| &group.owners).collect();
+        if groups.is_empty() {
+            groups.clone_from(&stack.groups);
+        }
+        let wired = groups.iter().map(|(resource, _)| *resource);
+        let wired = wired.chain(stack.vpc).chain(stack.network.iter().copied());
+        let home = common_module(wired.chain(stack.clusters.iter().copied()), stack);
+
+        Self {
+            module: (!home.is_empty()).then(|| format!("module.{}", home.join(".module."))),
+            vpc_id: reference(&scope.vpc_id, stack.vpc, home.len(), stack),
+            cluster_name: scope
+                .cluster_name
+                .as_deref()
+                .filter(|_| owners.len() != 1)
+                .map(address::quoted),
+            security_group_ids: groups
+                .iter()
+                .map(|(resource, group)| reference(&group.id, Some(resource), home.len(), stack))
+                .collect(),
+            depends_on: stack
+                .network
+                .iter()
+                .flat_map(|resource| dependency(resource, home.len(), stack))
+                .collect(),
+        }
+    }
+}
+
+/// The deepest module of the user's own that holds all of `resources`.
+fn common_module<'a>(resources: impl Iterator<Item = &'a Resource>, stack: &Stack) -> Vec<&'a str> {
+    resources
+        .map(|resource| {
+            let mut modules = Address::parse(&resource.address).modules;
+            if is_public_module(&modules, stack) {
+                modules.pop();
+            }
+            modules
+        })
+        .reduce(|a, b| {
+            let shared = a.into_iter().zip(b).take_while(|(a, b)| a == b);
+            shared.map(|(call, _)| call).collect()
+        })
+        .unwrap_or_default()
+}
+
+/// The public modules hold a VPC or a cluster, never both, and call it `this[0]`.
+fn is_public_module(modules: &[&str], stack: &Stack) -> bool {
+    let inside: Vec<_> = (stack.clusters.iter().chain(&stack.vpc))
+        .map(|resource| Address::parse(&resource.address))
+        .filter(|address| address.modules == modules)
+        .collect();
+    matches!(inside.as_slice(), [only] if only.name == "this[0]")
+}
+
+fn reference(id: &str, resource: Option<&Resource>, depth: usize, stack: &Stack) -> Reference {
+    let known = resource.and_then(|resource| {
+        let address = Address::parse(&resource.address);
+        match address.modules.get(depth..)? {
+            [] => Some(format!("{}.{}.id", address.resource_type, address.name)),
+            [call] if is_public_module(&address.modules, stack) => PUBLIC_OUTPUTS
+                .iter()
+                .find(|(resource_type, name, _)| {
+                    (*resource_type, *name) == (address.resource_type, without_key(address.name))
+                })
+                .map(|(_, _, output)| format!("module.{call}.{output}")),
+            _ => None,
+        }
+    });
+    Reference {
+        needs_output_for: resource
+            .filter(|_| known.is_none())
+            .map(|resource| resource.address.clone()),
+        expression: known.unwrap_or_else(|| address::quoted(id)),
+    }
+}
+
+/// What `depends_on` must list to reach `resource`; `None` if that would take in the cluster too.
+fn dependency(resource: &Resource, depth: usize, stack: &Stack) -> Option<String> {
+    let call_of = |resource| Address::parse(resource).modules.get(depth).copied();
+    let Some(call) = call_of(&resource.address).map(without_key) else {
+        let address = Address::parse(&resource.address);
+        let name = without_key(address.name);
+        return Some(format!("{}.{name}", address.resource_type));
+    };
+    let mut cluster_calls = stack.clusters.iter().filter_map(|c| call_of(&c.address));
+    let holds_cluster = cluster_calls.any(|other| without_key(other) == call);
+    (!holds_cluster).then(|| format!("module.{call}"))
+}

@@ -1,0 +1,102 @@
+//! Terraform state, destroy plans and destroy logs in; plain data out.
+//!
+//! | To learn | Call |
+//! |---|---|
+//! | what a state holds | [`State::read`], [`State::read_path`], [`State::merge`] |
+//! | what must be spared, and its address | [`State::managed_ids`] |
+//! | which clusters to look at | [`find_scopes`]; then [`names_passed_over`] and [`State::vpc_ids`] for hints |
+//! | what a destroy plan deletes | [`Plan::read`], [`Plan::effect_on`], [`Plan::deleted_ids`] |
+//! | whether the guards are wired well | [`check`] |
+//! | what `state prune` may forget | [`State::kubernetes_addresses`] |
+//! | what a failed destroy was stuck on | [`blocked_ids`] |
+//!
+//! The readers stream, and keep a fixed list of attributes. No error quotes its input. Names and
+//! addresses are still other people's text, so escape them before showing them.
+
+mod address;
+mod check;
+mod destroy_log;
+mod guard_block;
+mod plan;
+mod read;
+mod resource;
+mod scope;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+pub use check::{Finding, Problem, check};
+pub use destroy_log::blocked_ids;
+pub use guard_block::{GuardBlock, Reference};
+pub use plan::{Fate, Plan, PlanEffect};
+pub use scope::{FoundScope, StoredGuard, find_scopes, names_passed_over};
+
+use resource::{Resource, Role};
+
+/// The managed resources of one or more states. Data sources and outputs are never kept.
+#[derive(Debug, Default)]
+pub struct State {
+    resources: Vec<Resource>,
+}
+
+impl State {
+    /// Reads raw version 4 state or the output of `show -json`. Errors call the input `name`.
+    pub fn read(input: impl Read, name: &str) -> Result<Self> {
+        let resources = read::state(input).with_context(|| format!("cannot read {name}"))?;
+        Ok(Self { resources })
+    }
+
+    pub fn read_path(path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        let file = File::open(path).with_context(|| format!("cannot open {name}"))?;
+        let size = file.metadata().map_or(0, |metadata| metadata.len());
+        read::check_size(size).with_context(|| format!("cannot read {name}"))?;
+        Self::read(file, &name)
+    }
+
+    /// Adds the resources of another state. Start from `State::default()` to fold several.
+    pub fn merge(&mut self, other: Self) {
+        let offset = self.resources.last().map_or(0, |last| last.file + 1);
+        self.resources
+            .extend(other.resources.into_iter().map(|mut resource| {
+                resource.file += offset;
+                resource
+            }));
+    }
+
+    /// Each managed resource's own id and ARN, mapped to its address. Classic balancers, instance
+    /// profiles and key pairs are listed by name too.
+    pub fn managed_ids(&self) -> BTreeMap<String, String> {
+        resource::addresses_by_id(&self.resources)
+    }
+
+    /// The managed VPCs. They yield no scope, but can be suggested for `--vpc-id`.
+    pub fn vpc_ids(&self) -> BTreeSet<&str> {
+        self.resources
+            .iter()
+            .filter_map(|resource| match &resource.role {
+                Role::Vpc { id } => Some(id.as_str()),
+                _ => None,
+            })
+            .collect()
+    }
+
+    /// The managed Kubernetes, Helm and kubectl entries, each as one argument of `state rm`.
+    ///
+    /// State does not record which cluster an entry lives in.
+    pub fn kubernetes_addresses(&self) -> Vec<String> {
+        let addresses: BTreeSet<_> = self
+            .resources
+            .iter()
+            .filter(|resource| matches!(resource.role, Role::InCluster))
+            .map(|resource| resource.address.clone())
+            .collect();
+        addresses.into_iter().collect()
+    }
+}

@@ -1,0 +1,99 @@
+//! What a saved plan deletes, from `terraform show -json PLAN`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
+
+use anyhow::{Context, Result};
+
+use super::read::{self, Change};
+use super::resource::{self, Resource};
+use super::{FoundScope, State};
+
+#[derive(Debug)]
+pub struct Plan {
+    /// The refreshed state that the plan starts from. Find scopes in this.
+    pub prior_state: State,
+    /// Applying it would change no resource and no output.
+    pub is_empty: bool,
+    /// Planning failed, so the plan is partial and cannot be applied.
+    pub errored: bool,
+    /// Address and deposed key.
+    deletions: BTreeSet<(String, Option<String>)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// This state does not manage it, or no longer does.
+    NotInState,
+    /// It stays, is replaced, or is only forgotten.
+    Kept,
+    Deleted,
+}
+
+/// What a plan does to one scope.
+#[derive(Debug, PartialEq, Eq)]
+pub struct PlanEffect {
+    pub cluster: Fate,
+    pub guard: Fate,
+    pub vpc: Fate,
+    /// Those of the scope's guarded groups that the plan deletes.
+    pub deleted_security_group_ids: BTreeSet<String>,
+}
+
+impl Plan {
+    pub fn read(input: impl Read, name: &str) -> Result<Self> {
+        let document = read::plan(input).with_context(|| format!("cannot read {name}"))?;
+        Ok(Self {
+            prior_state: State {
+                resources: document.resources,
+            },
+            is_empty: !document.changes_outputs && !document.changes.iter().any(Change::has_effect),
+            errored: document.errored,
+            deletions: document
+                .changes
+                .into_iter()
+                .filter(Change::is_deletion)
+                .map(|change| (change.address, change.deposed))
+                .collect(),
+        })
+    }
+
+    /// The part of [`State::managed_ids`] that the plan deletes.
+    pub fn deleted_ids(&self) -> BTreeMap<String, String> {
+        let resources = self.prior_state.resources.iter();
+        resource::addresses_by_id(resources.filter(|resource| self.deletes(resource)))
+    }
+
+    /// `scope` is one of those found in [`Plan::prior_state`].
+    pub fn effect_on(&self, scope: &FoundScope) -> PlanEffect {
+        let state = &self.prior_state;
+        let fate_of = |id| self.fate(state.resources.iter().filter(|r| r.has_id(id)));
+        let groups = scope.security_group_ids.iter();
+        PlanEffect {
+            cluster: self.fate(state.clusters_of(scope).into_iter().map(|(r, _)| r)),
+            guard: self.fate(state.guards_of(scope).into_iter()),
+            vpc: fate_of(scope.vpc_id.as_str()),
+            deleted_security_group_ids: groups
+                .filter(|id| fate_of(id.as_str()) == Fate::Deleted)
+                .cloned()
+                .collect(),
+        }
+    }
+
+    fn deletes(&self, resource: &Resource) -> bool {
+        self.deletions
+            .contains(&(resource.address.clone(), resource.deposed.clone()))
+    }
+
+    /// Something that state holds twice is deleted only if both entries are.
+    fn fate<'a>(&self, entries: impl Iterator<Item = &'a Resource>) -> Fate {
+        let mut entries = entries.peekable();
+        if entries.peek().is_none() {
+            Fate::NotInState
+        } else if entries.all(|resource| self.deletes(resource)) {
+            Fate::Deleted
+        } else {
+            Fate::Kept
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The few attributes worth keeping. All others are skipped without being stored.
+
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde_json::Value;
+
+/// Every attribute of `cleanup_guard`. A resource's type may come after its attributes, so they
+/// are picked by name alone. An argument missing here would be lost to the command line.
+const OF_GUARDS: [&str; 18] = [
+    "id",
+    "account_id",
+    "vpc_id",
+    "cluster_name",
+    "security_group_ids",
+    "region",
+    "cluster_aliases",
+    "mode",
+    "assume_teardown",
+    "also_remove",
+    "keep_ids",
+    "keep_tags",
+    "owner_tags",
+    "instance_profile_names",
+    "max_deletions",
+    "on_failure",
+    "teardown_wait",
+    "report_path",
+];
+const OF_OTHERS: [&str; 10] = [
+    "arn",
+    "name",
+    "key_name",
+    "key_pair_id",
+    "security_group_rule_id",
+    "spot_instance_id",
+    "tags",
+    "tags_all",
+    "timeouts",
+    "vpc_config",
+];
+const CLUSTER_TAG_PREFIX: &str = "kubernetes.io/cluster/";
+
+#[derive(Default)]
+pub struct Attributes(Vec<(&'static str, Value)>);
+
+impl Attributes {
+    pub fn get(&self, name: &str) -> &Value {
+        let found = self.0.iter().find(|(key, _)| *key == name);
+        found.map_or(&Value::Null, |(_, value)| value)
+    }
+
+    /// The attribute, if it is a string that is not blank.
+    pub fn text(&self, name: &str) -> Option<String> {
+        let text = self.get(name).as_str()?;
+        (!text.trim().is_empty()).then(|| text.to_owned())
+    }
+
+    /// The clusters named in `kubernetes.io/cluster/<name> = owned` tags.
+    pub fn owning_clusters(&self) -> impl Iterator<Item = String> {
+        ["tags", "tags_all"]
+            .into_iter()
+            .filter_map(|name| self.get(name).as_object())
+            .flatten()
+            .filter(|(_, value)| *value == "owned")
+            .filter_map(|(key, _)| key.strip_prefix(CLUSTER_TAG_PREFIX))
+            .filter(|name| !name.trim().is_empty())
+            .map(str::to_owned)
+    }
+
+    /// The object that a guard stored, with null for whatever is not set.
+    pub fn of_guard(&self) -> Value {
+        OF_GUARDS
+            .into_iter()
+            .chain(["timeouts"])
+            .map(|name| (name, self.get(name).clone()))
+            .collect()
+    }
+}
+
+impl<'de> Deserialize<'de> for Attributes {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Attributes {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("the attributes of a resource")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            let Some(name) = OF_GUARDS
+                .iter()
+                .chain(&OF_OTHERS)
+                .find(|name| **name == key)
+            else {
+                map.next_value::<IgnoredAny>()?;
+                continue;
+            };
+            let mut value: Value = map.next_value()?;
+            if name.starts_with("tags") {
+                value = cluster_tags(value);
+            }
+            if !value.is_null() {
+                self.0.push((name, value));
+            }
+        }
+        self.0.shrink_to_fit();
+        Ok(self)
+    }
+}
+
+fn cluster_tags(tags: Value) -> Value {
+    let Value::Object(mut tags) = tags else {
+        return Value::Null;
+    };
+    tags.retain(|key, _| key.starts_with(CLUSTER_TAG_PREFIX));
+    if tags.is_empty() {
+        Value::Null
+    } else {
+        Value::Object(tags)
+    }
+}

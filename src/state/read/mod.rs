@@ -1,0 +1,90 @@
+//! Finds the one Terraform document in a stream of bytes, or says why there is none.
+
+mod attributes;
+mod document;
+mod source;
+
+use std::io::{self, Read};
+
+use anyhow::{Result, anyhow, bail};
+use serde::Deserializer;
+use serde_json::error::Category;
+
+pub use attributes::Attributes;
+pub use document::Change;
+pub use source::{check_size, decoded};
+
+use super::resource::Resource;
+use document::{Document, Format};
+use source::Source;
+
+const FETCH_AGAIN: &str = "save it again with `terraform state pull`";
+
+pub fn state(input: impl Read) -> Result<Vec<Resource>> {
+    match only_document(input)? {
+        (Format::Plan, _) => bail!(
+            "it is a plan, not state; give the output of `terraform state pull`, \
+             or of `terraform show -json` with no plan file"
+        ),
+        (_, document) => Ok(document.resources),
+    }
+}
+
+pub fn plan(input: impl Read) -> Result<Document> {
+    match only_document(input)? {
+        (Format::Plan, document) => Ok(document),
+        _ => bail!("it is state, not a plan; give the output of `terraform show -json PLAN`"),
+    }
+}
+
+/// Reads to the end, so that a second document is an error and never silently dropped.
+fn only_document(input: impl Read) -> Result<(Format, Document)> {
+    let mut source = Source::new(decoded(input)?);
+    let mut found = None;
+    while source.skip_to_object()? {
+        let first_line = source.line();
+        let mut document = Document::default();
+        let parsed =
+            serde_json::Deserializer::from_reader(source.object()).deserialize_map(&mut document);
+        match parsed {
+            Ok(()) => {
+                if let Some(format) = document.format()?
+                    && found.replace((format, document)).is_some()
+                {
+                    bail!(
+                        "it holds more than one state (the second starts on line {first_line}); \
+                         save each to its own file and repeat `--state`"
+                    );
+                }
+            }
+            // A wrapper's log line may start with a brace and still not be JSON.
+            Err(error) if error.is_syntax() && error.line() == 1 && !document.is_terraforms() => {
+                source.skip_line()?;
+            }
+            Err(error) => return Err(explain(error, first_line)),
+        }
+    }
+    match found {
+        Some(found) => Ok(found),
+        None if source.was_blank() => bail!(
+            "it is empty, which is what `terraform state pull` prints where nothing was applied; \
+             check the directory and the workspace"
+        ),
+        None => bail!(
+            "it holds no Terraform state; give the output of `terraform state pull` or \
+             `terraform show -json`, with no prefix on its lines"
+        ),
+    }
+}
+
+/// The parser's own messages quote values, which may be secrets, so only its position is used.
+fn explain(error: serde_json::Error, first_line: usize) -> anyhow::Error {
+    let line = first_line + error.line().saturating_sub(1);
+    let place = format!("line {line}, column {}", error.column());
+    match error.classify() {
+        Category::Io => io::Error::from(error).into(),
+        Category::Eof => anyhow!("it is truncated: the JSON stops at {place}; {FETCH_AGAIN}"),
+        Category::Syntax => anyhow!("it is not valid JSON at {place}; {FETCH_AGAIN}"),
+        Category::Data => anyhow!("it is not shaped like state at {place}; {FETCH_AGAIN}"),
+    }
+}

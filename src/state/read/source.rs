@@ -1,0 +1,169 @@
+//! Bytes as people save them: any Unicode encoding, with log lines around the JSON.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+const MAX_MIB: u64 = 512;
+const MAX_DEPTH: usize = 512;
+const ESCAPE: u8 = 0x1b;
+
+pub fn check_size(bytes: u64) -> io::Result<()> {
+    if bytes > MAX_MIB << 20 {
+        return Err(io::Error::other(format!(
+            "it is larger than {MAX_MIB} MiB; name what to look at by its id instead"
+        )));
+    }
+    Ok(())
+}
+
+/// `input` as UTF-8 with no byte order mark. Reading fails once it passes the size limit.
+pub fn decoded(mut input: impl Read) -> io::Result<impl Read> {
+    let mut start = Vec::new();
+    input.by_ref().take(4).read_to_end(&mut start)?;
+    if start == b"PK\x03\x04" {
+        return Err(io::Error::other(
+            "it is a zip archive, as a saved plan is; state comes from `terraform state pull`, \
+             and a log from the output of `terraform destroy`",
+        ));
+    }
+    // The decoder knows UTF-16 by its mark, so supply the mark where it is missing.
+    let mark: &[u8] = match start.as_slice() {
+        [1..=0x7f, 0, ..] => &[0xff, 0xfe],
+        [0, 1..=0x7f, ..] => &[0xfe, 0xff],
+        _ => &[],
+    };
+    let input = SizeLimited {
+        input: io::Cursor::new(start).chain(input),
+        bytes: 0,
+    };
+    Ok(DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(mark.chain(input)))
+}
+
+struct SizeLimited<R> {
+    input: R,
+    bytes: u64,
+}
+
+impl<R: Read> Read for SizeLimited<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.input.read(buffer)?;
+        self.bytes += count as u64;
+        check_size(self.bytes)?;
+        Ok(count)
+    }
+}
+
+/// Text in which JSON objects stand among other lines.
+pub struct Source<R> {
+    input: BufReader<R>,
+    line: usize,
+    blank: bool,
+}
+
+impl<R: Read> Source<R> {
+    pub fn new(input: R) -> Self {
+        Self {
+            input: BufReader::with_capacity(1 << 16, input),
+            line: 1,
+            blank: true,
+        }
+    }
+
+    pub fn line(&self) -> usize {
+        self.line
+    }
+
+    /// Whether only white space has been read so far.
+    pub fn was_blank(&self) -> bool {
+        self.blank
+    }
+
+    /// Advances to the next `{` that starts a line. Returns false at the end of the input.
+    pub fn skip_to_object(&mut self) -> io::Result<bool> {
+        while let Some(byte) = self.peek()? {
+            self.blank &= byte.is_ascii_whitespace();
+            match byte {
+                b'{' => return Ok(true),
+                // The last three spell a byte order mark, which follows log lines in joined files.
+                b' ' | b'\t' | b'\r' | 0xef | 0xbb | 0xbf => self.input.consume(1),
+                ESCAPE => self.skip_colour()?,
+                _ => self.skip_line()?,
+            }
+        }
+        Ok(false)
+    }
+
+    pub fn skip_line(&mut self) -> io::Result<()> {
+        self.line += 1;
+        self.input.skip_until(b'\n').map(drop)
+    }
+
+    /// The bytes from here on, for a JSON parser that takes one object and no more.
+    pub fn object(&mut self) -> impl Read {
+        DepthLimited {
+            source: self,
+            depth: 0,
+            in_string: false,
+            escaped: false,
+        }
+    }
+
+    fn skip_colour(&mut self) -> io::Result<()> {
+        while let Some(ESCAPE | b'[' | b';' | b'0'..=b'9') = self.peek()? {
+            self.input.consume(1);
+        }
+        if let Some(b'm' | b'K') = self.peek()? {
+            self.input.consume(1);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn peek(&mut self) -> io::Result<Option<u8>> {
+        match self.input.buffer().first() {
+            Some(byte) => Ok(Some(*byte)),
+            None => Ok(self.input.fill_buf()?.first().copied()),
+        }
+    }
+}
+
+/// The parser does not count the depth of values that it skips, and nearly all are skipped.
+struct DepthLimited<'a, R> {
+    source: &'a mut Source<R>,
+    depth: usize,
+    in_string: bool,
+    escaped: bool,
+}
+
+impl<R: Read> Read for DepthLimited<'_, R> {
+    #[inline]
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let (Some(slot), Some(byte)) = (buffer.first_mut(), self.source.peek()?) else {
+            return Ok(0);
+        };
+        self.source.input.consume(1);
+        *slot = byte;
+        match byte {
+            _ if self.escaped => self.escaped = false,
+            b'"' => self.in_string = !self.in_string,
+            b'\n' => self.source.line += 1,
+            _ if self.in_string => self.escaped = byte == b'\\',
+            b'{' | b'[' if self.depth == MAX_DEPTH => return Err(too_deep()),
+            b'{' | b'[' => self.depth += 1,
+            b'}' | b']' => self.depth = self.depth.saturating_sub(1),
+            _ => {}
+        }
+        Ok(1)
+    }
+}
+
+#[cold]
+fn too_deep() -> io::Error {
+    io::Error::other(format!(
+        "it is nested more than {MAX_DEPTH} levels deep; name what to look at by its id instead"
+    ))
+}

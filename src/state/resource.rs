@@ -1,0 +1,262 @@
+//! What is remembered of one managed object.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::address::Address;
+use super::read::Attributes;
+
+/// Types that AWS's calls name by their name.
+const KNOWN_BY_NAME: [&str; 6] = [
+    "aws_elb",
+    "aws_iam_instance_profile",
+    "aws_key_pair",
+    "awscc_elasticloadbalancing_load_balancer",
+    "awscc_iam_instance_profile",
+    "awscc_ec2_key_pair",
+];
+
+/// Endings of types that only adorn or link objects, and may borrow the id of one of them. A type
+/// that is not listed is taken to own its id, which errs on the side of sparing.
+const BORROWERS: [&str; 7] = [
+    "_tag",
+    "_attachment",
+    "_association",
+    "_exclusive",
+    "_accepter",
+    "_instance_state",
+    "_endpoint_policy",
+];
+
+const EC2_ID_PREFIXES: [&str; 10] = [
+    "eni", "i", "igw", "key", "lt", "sg", "sgr", "subnet", "vol", "vpc",
+];
+
+#[derive(Debug)]
+pub struct Resource {
+    pub address: String,
+    /// The key of an object that was replaced and still awaits deletion.
+    pub deposed: Option<String>,
+    /// Which of the merged states it came from. Dependencies never cross states.
+    pub file: usize,
+    pub role: Role,
+    own_ids: Box<[String]>,
+    /// Direct and indirect ones alike; kept only where wiring is checked.
+    dependencies: Option<Arc<BTreeSet<String>>>,
+}
+
+#[derive(Debug)]
+pub enum Role {
+    Guard(Box<Guard>),
+    Cluster(Box<Cluster>),
+    SecurityGroup(Box<SecurityGroup>),
+    /// A node group or a Fargate profile.
+    Compute {
+        cluster_name: String,
+    },
+    Vpc {
+        id: String,
+    },
+    /// A subnet or an internet gateway.
+    Network {
+        vpc_id: String,
+    },
+    /// An object of the Kubernetes API or of Helm.
+    InCluster,
+    Other,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Location {
+    pub region: Option<String>,
+    pub account_id: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Guard {
+    pub vpc_id: Option<String>,
+    pub cluster_name: Option<String>,
+    pub aliases: BTreeSet<String>,
+    pub security_group_ids: BTreeSet<String>,
+    pub has_owner_tags: bool,
+    pub location: Location,
+    pub attributes: Value,
+}
+
+#[derive(Debug)]
+pub struct Cluster {
+    pub name: String,
+    /// Missing when the cluster's creation failed.
+    pub vpc_id: Option<String>,
+    pub subnet_ids: BTreeSet<String>,
+    pub security_group_ids: BTreeSet<String>,
+    pub location: Location,
+}
+
+#[derive(Debug)]
+pub struct SecurityGroup {
+    pub id: String,
+    pub vpc_id: String,
+    pub owners: BTreeSet<String>,
+    pub location: Location,
+}
+
+impl Resource {
+    /// `None` for a resource that no command has a use for.
+    pub fn new(
+        address: String,
+        deposed: Option<String>,
+        resource_type: &str,
+        attributes: &Attributes,
+        dependencies: &Arc<BTreeSet<String>>,
+    ) -> Option<Self> {
+        let role = role(resource_type, attributes).unwrap_or(Role::Other);
+        let own_ids = own_ids(resource_type, attributes);
+        let is_wired = match &role {
+            Role::Other if own_ids.is_empty() => return None,
+            Role::Guard(_) | Role::Cluster(_) => true,
+            Role::SecurityGroup(group) => !group.owners.is_empty(),
+            _ => false,
+        };
+        Some(Self {
+            address,
+            deposed: deposed.filter(|key| !key.is_empty()),
+            file: 0,
+            role,
+            own_ids,
+            dependencies: is_wired.then(|| Arc::clone(dependencies)),
+        })
+    }
+
+    pub fn has_id(&self, id: &str) -> bool {
+        self.own_ids.iter().any(|own| own == id)
+    }
+
+    pub fn depends_on(&self, other: &Self) -> bool {
+        self.file == other.file
+            && self.dependencies.as_ref().is_some_and(|dependencies| {
+                dependencies.contains(&Address::parse(&other.address).in_configuration())
+            })
+    }
+}
+
+pub fn addresses_by_id<'a>(
+    resources: impl IntoIterator<Item = &'a Resource>,
+) -> BTreeMap<String, String> {
+    let mut addresses = BTreeMap::new();
+    for resource in resources {
+        for id in &resource.own_ids {
+            // Where two resources claim an id, the one whose type is understood is its owner.
+            if !matches!(resource.role, Role::Other) || !addresses.contains_key(id) {
+                addresses.insert(id.clone(), resource.address.clone());
+            }
+        }
+    }
+    addresses
+}
+
+fn role(resource_type: &str, attributes: &Attributes) -> Option<Role> {
+    Some(match resource_type {
+        "cleanup_guard" => Role::Guard(Box::new(Guard {
+            vpc_id: attributes.text("vpc_id"),
+            cluster_name: attributes.text("cluster_name"),
+            aliases: strings(attributes.get("cluster_aliases")),
+            security_group_ids: strings(attributes.get("security_group_ids")),
+            has_owner_tags: attributes.get("owner_tags").get(0).is_some(),
+            location: Location {
+                region: attributes.text("region"),
+                account_id: attributes.text("account_id"),
+            },
+            attributes: attributes.of_guard(),
+        })),
+        "aws_eks_cluster" => {
+            let network = attributes.get("vpc_config").get(0);
+            let setting = |name| network.and_then(|network| network.get(name));
+            Role::Cluster(Box::new(Cluster {
+                name: attributes.text("name").or_else(|| attributes.text("id"))?,
+                vpc_id: setting("vpc_id")
+                    .and_then(Value::as_str)
+                    .filter(|id| !id.is_empty())
+                    .map(str::to_owned),
+                subnet_ids: setting("subnet_ids").map(strings).unwrap_or_default(),
+                security_group_ids: setting("security_group_ids")
+                    .map(strings)
+                    .unwrap_or_default(),
+                location: location(attributes),
+            }))
+        }
+        "aws_security_group" => Role::SecurityGroup(Box::new(SecurityGroup {
+            id: attributes.text("id")?,
+            vpc_id: attributes.text("vpc_id")?,
+            owners: attributes.owning_clusters().collect(),
+            location: location(attributes),
+        })),
+        "aws_eks_node_group" | "aws_eks_fargate_profile" => Role::Compute {
+            cluster_name: attributes.text("cluster_name")?,
+        },
+        "aws_vpc" => Role::Vpc {
+            id: attributes.text("id")?,
+        },
+        "aws_subnet" | "aws_internet_gateway" => Role::Network {
+            vpc_id: attributes.text("vpc_id")?,
+        },
+        _ => match resource_type.split_once('_')? {
+            ("kubernetes" | "helm" | "kubectl", _) => Role::InCluster,
+            _ => Role::Other,
+        },
+    })
+}
+
+fn own_ids(resource_type: &str, attributes: &Attributes) -> Box<[String]> {
+    if !resource_type.starts_with("aws_") && !resource_type.starts_with("awscc_") {
+        return Box::default();
+    }
+    let id = attributes.text("id");
+    if BORROWERS.iter().any(|end| resource_type.ends_with(end)) {
+        // A transit gateway attachment is an object in its own right, and holds subnets.
+        let is_object = resource_type.ends_with("_attachment");
+        let own = id.filter(|id| is_object && id.starts_with("tgw-attach-"));
+        return own.into_iter().collect();
+    }
+    let mut ids = BTreeSet::new();
+    let mut names = vec!["arn", "security_group_rule_id", "spot_instance_id"];
+    if KNOWN_BY_NAME.contains(&resource_type) {
+        names.extend(["id", "name", "key_name", "key_pair_id"]);
+    } else {
+        // A role or a cluster has its name for an id, and must not shield a profile of that name.
+        ids.extend(id.filter(|id| id.starts_with("arn:") || is_aws_id(id)));
+    }
+    ids.extend(names.into_iter().filter_map(|name| attributes.text(name)));
+    ids.into_iter().collect()
+}
+
+fn is_aws_id(id: &str) -> bool {
+    id.rsplit_once('-').is_some_and(|(prefix, digits)| {
+        EC2_ID_PREFIXES.contains(&prefix)
+            || (digits.len() >= 8 && digits.bytes().all(|digit| digit.is_ascii_hexdigit()))
+    })
+}
+
+fn location(attributes: &Attributes) -> Location {
+    let arn = attributes.text("arn").unwrap_or_default();
+    let field = |index| {
+        let field = arn.split(':').nth(index)?;
+        (!field.is_empty()).then(|| field.to_owned())
+    };
+    Location {
+        region: field(3).or_else(|| attributes.text("region")),
+        account_id: field(4),
+    }
+}
+
+fn strings(list: &Value) -> BTreeSet<String> {
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str)
+        .filter(|text| !text.trim().is_empty())
+        .map(str::to_owned)
+        .collect()
+}
