@@ -1,0 +1,82 @@
+"""The log of calls, and the questions that tests ask of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+PRODUCT = "terraform-provider-cleanup"
+THROTTLING_CODES = {"RequestLimitExceeded", "Throttling", "TooManyRequestsException"}
+
+# SDKs leave an empty list out of the request, and these calls then describe the whole region.
+_NEED_A_SELECTOR = {
+    "DescribeInstances",
+    "DescribeInternetGateways",
+    "DescribeNetworkInterfaces",
+    "DescribeSecurityGroupRules",
+    "DescribeSecurityGroups",
+    "DescribeSubnets",
+    "DescribeTags",
+    "DescribeVpcs",
+}
+_SELECT_NOTHING = {"Action", "Version", "MaxResults", "NextToken", "IncludeManagedResources"}
+
+
+@dataclass
+class Call:
+    """One request. Its status is 0 until it is answered."""
+
+    time: float
+    service: str
+    action: str
+    params: dict[str, str]
+    access_key: str
+    user_agent: str
+    status: int = 0
+    error_code: str | None = None
+
+    @property
+    def is_by_product(self) -> bool:
+        return PRODUCT in self.user_agent
+
+    @property
+    def is_write(self) -> bool:
+        return not self.action.startswith(("Describe", "List", "Get"))
+
+    @property
+    def is_unbounded(self) -> bool:
+        """Whether an empty list or a blank value may have widened this call."""
+        filters = [key for key in self.params if key.startswith("Filter.") and key.endswith("Name")]
+        if any(key.removesuffix("Name") + "Value.1" not in self.params for key in filters):
+            return True
+        if any(not value.strip() for value in self.params.values()):
+            return True
+        selectors = self.params.keys() - _SELECT_NOTHING
+        if self.action.startswith("Revoke"):
+            selectors.discard("GroupId")
+        removes = self.action.startswith(("Delete", "Revoke", "Terminate"))
+        return not selectors and (removes or self.action in _NEED_A_SELECTOR)
+
+    def is_named(self, action: str) -> bool:
+        """Whether this is `Action` or `service:Action`."""
+        return action in (self.action, f"{self.service}:{self.action}")
+
+
+class CallLog(list[Call]):
+    """Calls in order of arrival."""
+
+    def by_product(self) -> "CallLog":
+        return self._where(lambda call: call.is_by_product)
+
+    def writes(self) -> "CallLog":
+        return self._where(lambda call: call.is_write)
+
+    def named(self, *actions: str) -> "CallLog":
+        return self._where(lambda call: any(map(call.is_named, actions)))
+
+    def throttled(self) -> "CallLog":
+        return self._where(lambda call: call.error_code in THROTTLING_CODES)
+
+    def unbounded(self) -> "CallLog":
+        return self._where(lambda call: call.is_unbounded)
+
+    def _where(self, keep: Callable[[Call], bool]) -> "CallLog":
+        return CallLog(filter(keep, self))

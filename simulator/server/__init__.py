@@ -1,0 +1,1 @@
+"""The server process: moto, behind the rules that it lacks."""

@@ -1,0 +1,101 @@
+"""What a test can ask of the server besides AWS's API. Each public method is one command."""
+
+import random
+from collections.abc import Iterator
+from typing import Any
+
+from moto.core.base_backend import BackendDict
+from moto.core.model_instances import reset_model_data
+from moto.ec2.models import ec2_backends
+from moto.eks.models import eks_backends
+from moto.elb.models import elb_backends
+from moto.elbv2.models import elbv2_backends
+from moto.iam.models import iam_backends
+
+from simulator.calls import Call
+from simulator.server import groups, instances, interfaces
+from simulator.server.faults import Aim, Buckets, Faults, Throttle
+from simulator.server.world import World
+from simulator.settings import ACCOUNT_ID, REGION, Settings
+
+
+class Commands:
+    def __init__(self) -> None:
+        self.world = World(Settings())
+        self.faults = Faults()
+        self.buckets = Buckets()
+        self.log: list[Call] = []
+
+    def reset(self, settings: dict[str, Any]) -> None:
+        self.clear_faults()
+        self.world = World(Settings(**settings))
+        self.buckets = Buckets()
+        self.log = []
+        BackendDict.reset()
+        reset_model_data()
+        ec2 = _ec2()
+        for subnet in ec2.describe_subnets():
+            ec2.delete_subnet(subnet.id)
+        ec2.delete_vpc(ec2.default_vpc.id)
+
+    def configure(self, settings: dict[str, Any]) -> None:
+        self.world.settings = Settings(**settings)
+
+    def calls(self, start: int) -> list[dict[str, Any]]:
+        return [vars(call) for call in self.log[start:]]
+
+    def remaining(self) -> dict[str, str]:
+        return {id_: kind for kind, ids in _ids_by_kind() for id_ in ids}
+
+    def throttle(self, share: float, seed: int, product_only: bool) -> None:
+        self.faults.throttle = Throttle(share, random.Random(seed), product_only)
+
+    def deny(self, action: str, product_only: bool) -> None:
+        self.faults.denied.append(Aim(action, product_only))
+
+    def hang(self, action: str, product_only: bool) -> None:
+        self.faults.hung.append(Aim(action, product_only))
+
+    def vanish(self, balancer_id: str, product_only: bool) -> None:
+        self.faults.vanishing.append(Aim(balancer_id, product_only))
+
+    def clear_faults(self) -> None:
+        self.faults.cleared.set()
+        self.faults = Faults()
+
+    def hand_to_lambda(self, interface_id: str) -> None:
+        interface = interfaces.find(_ec2(), interface_id)
+        interfaces.hand_to_service(self.world, interface, interfaces.LAMBDA)
+
+    def associate_branch(self, interface_id: str, instance_id: str) -> None:
+        interface = interfaces.find(_ec2(), interface_id)
+        interface.status = "in-use"
+        self.world.interfaces_of.setdefault(instance_id, []).append(interface)
+
+    def hand_to_auto_mode(self, instance_id: str) -> None:
+        instances.hand_to_auto_mode(_ec2().get_instance(instance_id))
+
+
+def _ec2() -> Any:
+    return ec2_backends[ACCOUNT_ID][REGION]
+
+
+def _ids_by_kind() -> Iterator[tuple[str, list[str]]]:
+    ec2 = _ec2()
+    yield "vpc", list(ec2.vpcs)
+    yield "subnet", [subnet.id for subnet in ec2.describe_subnets()]
+    yield "internet_gateway", list(ec2.internet_gateways)
+    yield "security_group", [group.id for group in groups.every(ec2) if not group.is_default]
+    yield "security_group_rule", [rule.id for rule in groups.every_rule(ec2) if rule.source_group]
+    yield "network_interface", list(ec2.enis)
+    yield "instance", [instance.id for instance in instances.not_terminated(ec2)]
+    yield "launch_template", list(ec2.launch_templates)
+    yield "volume", list(ec2.volumes)
+    yield "key_pair", [key_pair.id for key_pair in ec2.key_pairs.values()]
+    yield "load_balancer", list(elb_backends[ACCOUNT_ID][REGION].load_balancers)
+    yield "load_balancer", list(elbv2_backends[ACCOUNT_ID][REGION].load_balancers)
+    yield "target_group", list(elbv2_backends[ACCOUNT_ID][REGION].target_groups)
+    yield "instance_profile", list(iam_backends[ACCOUNT_ID]["aws"].instance_profiles)
+    for name, cluster in eks_backends[ACCOUNT_ID][REGION].clusters.items():
+        yield "cluster", [name]
+        yield "node_group", [f"{name}/{group}" for group in cluster.nodegroups]

@@ -1,0 +1,220 @@
+"""EC2's writes, refused where AWS refuses them."""
+
+from operator import attrgetter
+from typing import Any
+
+from moto.core.responses import ActionResult
+
+from simulator.server import groups, instances, interfaces
+from simulator.server.ec2_listings import Ec2Listings, pick
+from simulator.server.ec2_xml import PlainResult
+from simulator.server.wire import AwsError
+
+
+class Ec2(Ec2Listings):
+    def create_network_interface(self) -> ActionResult:
+        for group_id in self._get_param("Groups", []):
+            groups.find(self.ec2_backend, group_id)
+        if not self._get_param("PrivateIpAddress") and not self._get_param("PrivateIpAddresses"):
+            subnet = self.ec2_backend.get_subnet(self._required("SubnetId"))
+            self.params["PrivateIpAddress"] = interfaces.free_address(subnet)
+        interface = _made(super().create_network_interface(), "NetworkInterface")
+        interface.interface_type = self._get_param("InterfaceType", "interface")
+        return PlainResult({"NetworkInterface": interfaces.describe(self.world, interface)})
+
+    def modify_network_interface_attribute(self) -> ActionResult:
+        result = super().modify_network_interface_attribute()
+        if attachment := self._get_param("Attachment"):
+            interface = interfaces.find(self.ec2_backend, self._required("NetworkInterfaceId"))
+            interface.delete_on_termination = attachment["DeleteOnTermination"]
+        return result
+
+    def detach_network_interface(self) -> ActionResult:
+        attachment_id = self._required("AttachmentId")
+        if attachment_id.startswith("ela-attach-"):
+            message = "You are not allowed to manage 'ela-attach' attachments."
+            raise AwsError("OperationNotPermitted", message)
+        held = self.world.service_attachments.values()
+        if any(attachment["AttachmentId"] == attachment_id for attachment in held):
+            message = "You do not have permission to access the specified resource."
+            raise AwsError("AuthFailure", message)
+        for interface in self.ec2_backend.enis.values():
+            if interface.attachment_id == attachment_id and interface.device_index == 0:
+                raise AwsError(
+                    "OperationNotPermitted",
+                    "The network interface at device index 0 and networkCard index 0 "
+                    "cannot be detached.",
+                )
+        return super().detach_network_interface()
+
+    def delete_network_interface(self) -> ActionResult:
+        self.error_on_dryrun()
+        interface = interfaces.find(self.ec2_backend, self._required("NetworkInterfaceId"))
+        if interface.status != "available":
+            message = f"Network interface '{interface.id}' is currently in use."
+            raise AwsError("InvalidParameterValue", message)
+        interface.delete()
+        return ActionResult(None)
+
+    def delete_security_group(self) -> ActionResult:
+        self.error_on_dryrun()
+        group = groups.find(self.ec2_backend, self._required("GroupId"))
+        if group.is_default:
+            message = (
+                f'the specified group: "{group.id}" name: "default" cannot be deleted by a user'
+            )
+            raise AwsError("CannotDelete", message)
+        if not groups.delete_unless_held(self.ec2_backend, group.id):
+            raise AwsError("DependencyViolation", f"resource {group.id} has a dependent object")
+        return PlainResult({"Return": True, "GroupId": group.id})
+
+    def revoke_security_group_ingress(self) -> ActionResult:
+        return self._revoke_by_id("ingress_rules") or super().revoke_security_group_ingress()
+
+    def revoke_security_group_egress(self) -> ActionResult:
+        return self._revoke_by_id("egress_rules") or super().revoke_security_group_egress()
+
+    def _revoke_by_id(self, direction: str) -> ActionResult | None:
+        rule_ids = self._get_param("SecurityGroupRuleIds")
+        if not rule_ids:
+            return None
+        self.error_on_dryrun()
+        group = groups.find(self.ec2_backend, self._required("GroupId"))
+        rules = getattr(group, direction)
+        revoked = pick(rules, attrgetter("id"), rule_ids, "InvalidSecurityGroupRuleId.NotFound")
+        setattr(group, direction, [rule for rule in rules if rule.id not in rule_ids])
+        described = [
+            groups.describe_rule(rule) | {"ReferencedGroupId": rule.source_group.get("GroupId")}
+            for rule in revoked
+        ]
+        return ActionResult({"Return": True, "RevokedSecurityGroupRules": described})
+
+    def delete_subnet(self) -> ActionResult:
+        subnet_id = self._required("SubnetId")
+        if any(interface.subnet_id == subnet_id for interface in self.ec2_backend.enis.values()):
+            message = f"The subnet '{subnet_id}' has dependencies and cannot be deleted."
+            raise AwsError("DependencyViolation", message)
+        return super().delete_subnet()
+
+    def detach_internet_gateway(self) -> ActionResult:
+        vpc_id = self._required("VpcId")
+        if any(each.public_ip for each in self.ec2_backend.enis.values() if each.vpc_id == vpc_id):
+            raise AwsError(
+                "DependencyViolation",
+                f"Network {vpc_id} has some mapped public address(es). "
+                "Please unmap those public address(es) before detaching the gateway.",
+            )
+        return super().detach_internet_gateway()
+
+    def delete_vpc(self) -> ActionResult:
+        """moto itself checks for subnets and route tables."""
+        ec2 = self.ec2_backend
+        vpc = ec2.get_vpc(self._required("VpcId"))
+        endpoints = [each for each in ec2.vpc_end_points.values() if each.state != "deleted"]
+        if (
+            any(not group.is_default for group in ec2.groups[vpc.id].values())
+            or any(gateway.vpc is vpc for gateway in ec2.internet_gateways.values())
+            or any(endpoint.vpc_id == vpc.id for endpoint in endpoints)
+        ):
+            message = f"The vpc '{vpc.id}' has dependencies and cannot be deleted."
+            raise AwsError("DependencyViolation", message)
+        return super().delete_vpc()
+
+    def run_instances(self) -> ActionResult:
+        result = super().run_instances()
+        reservation: Any = result.result
+        primary = next(iter(self._get_param("NetworkInterfaces", [])), {})
+        interface_tags = self._parse_tag_specification().get("network-interface", {})
+        for instance in reservation.instances:
+            instance.disable_api_termination = self._get_param("DisableApiTermination", False)
+            if "NetworkInterfaceId" not in primary:
+                goes_with_instance = primary.get("DeleteOnTermination", True)
+                instances.settle_primary_interface(instance, goes_with_instance)
+                instance.nics[0].add_tags(interface_tags)
+        return result
+
+    def terminate_instances(self) -> ActionResult:
+        self.error_on_dryrun()
+        ids = self._get_param("InstanceIds")
+        if not ids:
+            raise AwsError("InvalidParameterCombination", "No instances specified")
+        everything = self.ec2_backend.all_instances()
+        chosen = pick(everything, attrgetter("id"), ids, "InvalidInstanceID.NotFound")
+        if any(map(instances.is_managed, chosen)):
+            raise AwsError(
+                "UnauthorizedOperation",
+                "You are not authorized to perform this operation: ec2:TerminateInstances "
+                "meets an explicit deny in a resource-based policy.",
+                403,
+            )
+
+        # A protected instance saves its own zone. The other zones' instances end despite the error.
+        protected = [instance for instance in chosen if instance.disable_api_termination]
+        saved_zones = {instance.availability_zone for instance in protected}
+        changes = []
+        for instance in chosen:
+            if instance.availability_zone not in saved_zones:
+                change = {"InstanceId": instance.id, "PreviousState": instance.instance_state}
+                instances.shut_down(self.world, instance)
+                changes.append(change | {"CurrentState": instance.instance_state})
+        if protected:
+            raise AwsError(
+                "OperationNotPermitted",
+                f"The instance '{protected[0].id}' may not be terminated. "
+                "Modify its 'disableApiTermination' instance attribute and try again.",
+            )
+        return ActionResult({"TerminatingInstances": changes})
+
+    def delete_launch_template(self) -> ActionResult:
+        if template_id := self._get_param("LaunchTemplateId"):
+            templates = self.ec2_backend.launch_templates.values()
+            pick(templates, attrgetter("id"), [template_id], "InvalidLaunchTemplateId.NotFound")
+        return super().delete_launch_template()
+
+    def delete_key_pair(self) -> ActionResult:
+        if key_pair_id := self._get_param("KeyPairId"):
+            key_pairs = self.ec2_backend.key_pairs.values()
+            [key_pair] = pick(key_pairs, attrgetter("id"), [key_pair_id], "InvalidKeyPair.NotFound")
+            self.params["KeyName"] = key_pair.key_name
+        return super().delete_key_pair()
+
+    def create_nat_gateway(self) -> ActionResult:
+        result = super().create_nat_gateway()
+        gateway = _made(result, "NatGateway")
+        gateway._eni.description = f"Interface for NAT Gateway {gateway.id}"
+        gateway._eni._group_set = []
+        interfaces.hand_to_service(self.world, gateway._eni, interfaces.NAT_GATEWAY)
+        self.world.interfaces_of[gateway.id] = [gateway._eni]
+        return result
+
+    def delete_nat_gateway(self) -> ActionResult:
+        result = super().delete_nat_gateway()
+        gateway_id = self._required("NatGatewayId")
+        for address in self.ec2_backend.addresses:
+            if address.eni in self.world.interfaces_of.get(gateway_id, []):
+                self.ec2_backend.disassociate_address(association_id=address.association_id)
+        interfaces.release(self.world, gateway_id)
+        return result
+
+    def create_vpc_endpoint(self) -> ActionResult:
+        result = super().create_vpc_endpoint()
+        endpoint = _made(result, "VpcEndpoint")
+        group_ids = self._get_param("SecurityGroupIds", [])
+        for interface_id in endpoint.network_interface_ids or []:
+            interface = interfaces.find(self.ec2_backend, interface_id)
+            description = f"VPC Endpoint Interface {endpoint.id}"
+            self.ec2_backend.modify_network_interface_attribute(
+                interface_id, group_ids, description=description
+            )
+            interfaces.hand_to_service(self.world, interface, interfaces.ENDPOINT)
+        return result
+
+    def _required(self, name: str) -> str:
+        if value := self._get_param(name):
+            return str(value)
+        raise AwsError("MissingParameter", f"The request must contain the parameter {name}")
+
+
+def _made(result: ActionResult, key: str) -> Any:
+    fields: Any = result.result
+    return fields[key]

@@ -1,0 +1,228 @@
+"""EC2's listings, with AWS's rules for ids, filters, hidden resources and pages."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+from moto.core.responses import ActionResult
+from moto.ec2.responses import EC2Response
+
+from simulator.marks import tag_list
+from simulator.server import filters, groups, instances, interfaces, paging
+from simulator.server.ec2_xml import PlainResult
+from simulator.server.filters import Attribute
+from simulator.server.wire import AwsError
+from simulator.server.world import World
+
+
+@dataclass(frozen=True)
+class Kind:
+    """How one action lists. `filters` has those of AWS's that are simulated, besides tags."""
+
+    ids_parameter: str
+    not_found_code: str
+    filters: Mapping[str, Attribute]
+    page_sizes: range = range(5, 1001)
+    names_parameter: str | None = None
+    name: Callable[[Any], str] = attrgetter("name")
+
+
+def _fields(**fields: str) -> dict[str, Attribute]:
+    return {name.replace("_", "-"): attrgetter(field) for name, field in fields.items()}
+
+
+def _while_placed(read: Attribute) -> Attribute:
+    return lambda instance: None if instance.state == "terminated" else read(instance)
+
+
+_VPCS = Kind(
+    "VpcIds",
+    "InvalidVpcID.NotFound",
+    _fields(vpc_id="id", cidr="cidr_block", state="state")
+    | dict.fromkeys(("is-default", "isDefault"), lambda vpc: str(vpc.is_default).lower()),
+)
+_SUBNETS = Kind(
+    "SubnetIds",
+    "InvalidSubnetID.NotFound",
+    _fields(subnet_id="id", vpc_id="vpc_id", cidr_block="cidr_block", state="state")
+    | _fields(availability_zone="availability_zone"),
+)
+_GATEWAYS = Kind(
+    "InternetGatewayIds",
+    "InvalidInternetGatewayID.NotFound",
+    _fields(internet_gateway_id="id")
+    | {"attachment.vpc-id": lambda gateway: gateway.vpc.id if gateway.vpc else None},
+)
+_INTERFACES = Kind(
+    "NetworkInterfaceIds",
+    "InvalidNetworkInterfaceID.NotFound",
+    _fields(network_interface_id="id", vpc_id="vpc_id", subnet_id="subnet_id", status="status")
+    | _fields(description="description", interface_type="interface_type", owner_id="owner_id")
+    | _fields(requester_id="requester_id", private_ip_address="private_ip_address")
+    | {
+        "group-id": lambda each: [group.id for group in interfaces.groups_of(each)],
+        "attachment.attachment-id": attrgetter("attachment_id"),
+        "attachment.instance-id": lambda each: each.instance.id if each.instance else None,
+        "addresses.private-ip-address": lambda each: [
+            address["PrivateIpAddress"] for address in each.private_ip_addresses
+        ],
+    },
+)
+_INSTANCES = Kind(
+    "InstanceIds",
+    "InvalidInstanceID.NotFound",
+    _fields(instance_id="id", instance_state_name="state", key_name="key_name")
+    | {
+        "vpc-id": _while_placed(attrgetter("vpc_id")),
+        "subnet-id": _while_placed(attrgetter("subnet_id")),
+        "private-ip-address": _while_placed(attrgetter("private_ip")),
+        "instance.group-id": _while_placed(lambda each: [g.id for g in each.security_groups]),
+        "iam-instance-profile.arn": _while_placed(
+            lambda each: (each.iam_instance_profile or {}).get("Arn")
+        ),
+    },
+)
+_GROUPS = Kind(
+    "GroupIds",
+    "InvalidGroup.NotFound",
+    _fields(group_id="id", group_name="name", vpc_id="vpc_id")
+    | _fields(description="description", owner_id="owner_id")
+    | {
+        "ip-permission.group-id": lambda group: groups.named_by(group.ingress_rules),
+        "egress.ip-permission.group-id": lambda group: groups.named_by(group.egress_rules),
+    },
+    names_parameter="GroupNames",
+)
+_RULES = Kind(
+    "SecurityGroupRuleIds",
+    "InvalidSecurityGroupRuleId.NotFound",
+    _fields(security_group_rule_id="id", group_id="group_id"),
+)
+_TEMPLATES = Kind(
+    "LaunchTemplateIds",
+    "InvalidLaunchTemplateId.NotFound",
+    _fields(launch_template_name="name"),
+    page_sizes=range(1, 201),
+)
+_VOLUMES = Kind(
+    "VolumeIds",
+    "InvalidVolume.NotFound",
+    _fields(volume_id="id", status="status")
+    | {"attachment.instance-id": lambda each: each.attachment and each.attachment.instance.id},
+)
+_KEY_PAIRS = Kind(
+    "KeyPairIds",
+    "InvalidKeyPair.NotFound",
+    _fields(key_pair_id="id", key_name="key_name"),
+    names_parameter="KeyNames",
+    name=attrgetter("key_name"),
+)
+_ENDPOINT_SERVICES = Kind(
+    "ServiceIds",
+    "InvalidVpcEndpointServiceId.NotFound",
+    _fields(service_id="id", service_name="service_name", service_state="service_state"),
+)
+
+
+class Ec2Listings(EC2Response):
+    def __init__(self, world: World) -> None:
+        super().__init__()
+        self.world = world
+
+    def describe_vpcs(self) -> ActionResult:
+        found, token = self._list(_VPCS, self.ec2_backend.vpcs.values())
+        return ActionResult({"Vpcs": found, "NextToken": token})
+
+    def describe_subnets(self) -> ActionResult:
+        found, token = self._list(_SUBNETS, self.ec2_backend.describe_subnets())
+        return ActionResult({"Subnets": found, "NextToken": token})
+
+    def describe_internet_gateways(self) -> ActionResult:
+        found, token = self._list(_GATEWAYS, self.ec2_backend.internet_gateways.values())
+        return ActionResult({"InternetGateways": found, "NextToken": token})
+
+    def describe_network_interfaces(self) -> ActionResult:
+        found, token = self._list(_INTERFACES, self.ec2_backend.enis.values())
+        described = [interfaces.describe(self.world, interface) for interface in found]
+        return PlainResult({"NetworkInterfaces": described, "NextToken": token})
+
+    def describe_instances(self) -> ActionResult:
+        found, token = self._list(_INSTANCES, self.ec2_backend.all_instances())
+        reservations = [
+            {"ReservationId": each.id, "OwnerId": each.owner_id, "Instances": shown}
+            for each in self.ec2_backend.reservations.values()
+            if (shown := [instances.describe(one) for one in each.instances if one in found])
+        ]
+        return ActionResult({"Reservations": reservations, "NextToken": token})
+
+    def describe_security_groups(self) -> ActionResult:
+        found, token = self._list(_GROUPS, groups.every(self.ec2_backend))
+        described = [groups.describe(group) for group in found]
+        return PlainResult({"SecurityGroups": described, "NextToken": token})
+
+    def describe_security_group_rules(self) -> ActionResult:
+        found, token = self._list(_RULES, groups.every_rule(self.ec2_backend))
+        described = [groups.describe_rule(rule) for rule in found]
+        return PlainResult({"SecurityGroupRules": described, "NextToken": token})
+
+    def describe_launch_templates(self) -> ActionResult:
+        names = self._get_param("LaunchTemplateNames")
+        found, token = self._list(_TEMPLATES, self.ec2_backend.describe_launch_templates(names))
+        described = [
+            {
+                "LaunchTemplateId": template.id,
+                "LaunchTemplateName": template.name,
+                "CreateTime": template.create_time,
+                "DefaultVersionNumber": template.default_version_number,
+                "LatestVersionNumber": template.latest_version_number,
+                "Tags": tag_list(filters.tags_of(template)),
+            }
+            for template in found
+        ]
+        return PlainResult({"LaunchTemplates": described, "NextToken": token})
+
+    def describe_volumes(self) -> ActionResult:
+        found, token = self._list(_VOLUMES, self.ec2_backend.volumes.values())
+        return ActionResult({"Volumes": found, "NextToken": token})
+
+    def describe_key_pairs(self) -> ActionResult:
+        found, _ = self._list(_KEY_PAIRS, self.ec2_backend.key_pairs.values())
+        return ActionResult({"KeyPairs": found})
+
+    def describe_vpc_endpoint_service_configurations(self) -> ActionResult:
+        found, token = self._list(_ENDPOINT_SERVICES, self.ec2_backend.configurations.values())
+        return ActionResult({"ServiceConfigurations": found, "NextToken": token})
+
+    def _list(self, kind: Kind, items: Iterable[Any]) -> tuple[list[Any], str | None]:
+        self.error_on_dryrun()
+        ids = self._get_param(kind.ids_parameter)
+        size = self._get_param("MaxResults")
+        if ids and size is not None:
+            message = f"The parameter {kind.ids_parameter} cannot be used with MaxResults"
+            raise AwsError("InvalidParameterCombination", message)
+
+        if ids:
+            items = pick(items, attrgetter("id"), ids, kind.not_found_code)
+        elif self.querystring.get("IncludeManagedResources") != ["true"]:
+            items = [item for item in items if not instances.is_managed(item)]
+        if kind.names_parameter and (names := self._get_param(kind.names_parameter)):
+            items = pick(items, kind.name, names, kind.not_found_code)
+        found = filters.select(items, self._get_param("Filters", []), kind.filters)
+
+        token = self._get_param("NextToken")
+        if size is None and token is None:
+            return found, None
+        size = paging.checked_size(size, kind.page_sizes, "InvalidParameterValue")
+        settings = self.world.settings
+        return paging.page(settings, found, attrgetter("id"), size, token, "InvalidPaginationToken")
+
+
+def pick(
+    items: Iterable[Any], key: Callable[[Any], str], wanted: list[str], not_found_code: str
+) -> list[Any]:
+    """The wanted items. One that is missing fails the whole call."""
+    picked = [item for item in items if key(item) in wanted]
+    if missing := sorted(set(wanted) - set(map(key, picked))):
+        raise AwsError(not_found_code, f"The ID '{', '.join(missing)}' does not exist")
+    return picked

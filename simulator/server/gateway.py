@@ -1,0 +1,125 @@
+"""The path of a request: log, latency, faults, rate limits, and then its service."""
+
+import json
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from moto.core.responses import BaseResponse
+from moto.sts.responses import TokenResponse
+from werkzeug.test import run_wsgi_app
+
+from simulator.calls import Call
+from simulator.server.commands import Commands
+from simulator.server.ec2 import Ec2
+from simulator.server.eks import Eks
+from simulator.server.elb import Elb, Elbv2, remove_balancer
+from simulator.server.faults import throttled
+from simulator.server.iam import Iam
+from simulator.server.wire import AwsError, HttpRequest, Reply
+from simulator.server.world import World
+from simulator.settings import ARRANGING_KEY, CONTROL_PATH
+
+_SERVICES: dict[str, Callable[[World], BaseResponse]] = {
+    "ec2": Ec2,
+    "eks": Eks,
+    "elb": Elb,
+    "elbv2": Elbv2,
+    "iam": Iam,
+    "sts": lambda _: TokenResponse(),
+}
+_HEADERS_SET_BY_SERVER = {"status", "date", "content-length"}
+
+
+class Gateway:
+    def __init__(self) -> None:
+        # moto is not thread-safe. No waiting happens under this lock.
+        self._lock = threading.Lock()
+        self._state = Commands()
+
+    def answer(self, request: HttpRequest) -> Reply:
+        try:
+            if request.target.startswith(CONTROL_PATH):
+                return self._command(request)
+            return self._call(request)
+        except Exception as error:
+            traceback.print_exc()
+            # Not a 500, which SDKs would retry for minutes.
+            return AwsError("SimulatorFailure", repr(error)).as_reply("unknown")
+
+    def _command(self, request: HttpRequest) -> Reply:
+        command = getattr(self._state, request.target.removeprefix(CONTROL_PATH))
+        with self._lock:
+            self._state.world.timeline.catch_up()
+            result = command(**json.loads(request.body))
+            return Reply(200, {}, json.dumps(result).encode())
+
+    def _call(self, request: HttpRequest) -> Reply:
+        call = request.as_call()
+        if call.access_key == ARRANGING_KEY:
+            return self._serve(request, call, admit=lambda _: None)
+
+        world, faults = self._state.world, self._state.faults
+        self._state.log.append(call)
+        if faults.hangs(call):
+            faults.cleared.wait()
+            return AwsError("Unavailable", "The request timed out.", 503).as_reply(call.service)
+        # The call takes effect halfway, and the server's own work counts towards the latency.
+        latency = world.settings.latency
+        due = time.monotonic() + latency
+        time.sleep(latency / 2)
+        reply = self._serve(request, call, admit=self._admit)
+        time.sleep(max(0.0, due - time.monotonic()))
+        return reply
+
+    def _serve(self, request: HttpRequest, call: Call, admit: Callable[[Call], None]) -> Reply:
+        with self._lock:
+            try:
+                self._state.world.timeline.catch_up()
+                admit(call)
+                reply = self._dispatch(request, call.service)
+            except AwsError as error:
+                call.error_code = error.code
+                reply = error.as_reply(call.service)
+            call.status = reply.status
+        return reply
+
+    def _admit(self, call: Call) -> None:
+        world, faults = self._state.world, self._state.faults
+        faults.refuse(call)
+        if world.settings.rate_limits and not self._state.buckets.admit(call):
+            raise throttled(call)
+        for balancer_id in faults.take_vanishing(call):
+            remove_balancer(world, balancer_id)
+
+    def _dispatch(self, request: HttpRequest, service: str) -> Reply:
+        if service not in _SERVICES:
+            chunks, line, fields = run_wsgi_app(_bare_moto(), request.for_moto.environ)
+            return _reply(int(line.split()[0]), dict(fields), b"".join(chunks))
+        try:
+            reply = _reply(*_SERVICES[service](self._state.world)._dispatch(request.for_moto))
+        except NotImplementedError as error:
+            raise AwsError("InvalidAction", str(error)) from error
+        if reply.status >= 400:
+            raise AwsError.from_reply(reply)
+        return reply
+
+
+def _reply(status: int, headers: dict[str, Any], body: str | bytes) -> Reply:
+    kept = {
+        name: str(value)
+        for name, value in headers.items()
+        if name.lower() not in _HEADERS_SET_BY_SERVER
+    }
+    return Reply(status, kept, body.encode() if isinstance(body, str) else body)
+
+
+@cache
+def _bare_moto() -> Any:
+    """For services with no rules of their own here, such as the EKS module's KMS and logs."""
+    from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
+
+    return DomainDispatcherApplication(create_backend_app)

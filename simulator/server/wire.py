@@ -1,0 +1,116 @@
+"""Requests, replies and errors as AWS's protocols carry them."""
+
+import json
+import re
+import time
+import uuid
+from dataclasses import dataclass
+from email.message import Message
+from functools import cached_property
+from html import unescape
+from urllib.parse import parse_qsl, urlsplit
+from xml.sax.saxutils import escape
+
+from moto.core.request import Request
+from moto.core.routing import get_service_router
+
+from simulator.calls import Call
+
+# Both ELB APIs sign with one name, and some STS calls are not signed at all.
+_SERVICE_BY_VERSION = {
+    "2016-11-15": "ec2",
+    "2012-06-01": "elb",
+    "2015-12-01": "elbv2",
+    "2010-05-08": "iam",
+    "2011-06-15": "sts",
+}
+_CREDENTIAL = re.compile(r"Credential=(?P<key>[^/]*)/[^/]*/[^/]*/(?P<service>[^/]*)/")
+
+
+@dataclass
+class HttpRequest:
+    method: str
+    target: str
+    headers: Message
+    body: bytes
+
+    @cached_property
+    def for_moto(self) -> Request:
+        url = f"http://{self.headers.get('Host', '127.0.0.1')}{self.target}"
+        return Request.from_primitives(self.method, url, self.headers, self.body)
+
+    def as_call(self) -> Call:
+        credential = _CREDENTIAL.search(self.headers.get("Authorization", ""))
+        params = dict(parse_qsl(urlsplit(self.target).query, keep_blank_values=True))
+        if self.headers.get_content_type() == "application/x-www-form-urlencoded":
+            params.update(parse_qsl(self.body.decode(), keep_blank_values=True))
+        signed_for = credential["service"] if credential else "unknown"
+        service = _SERVICE_BY_VERSION.get(params.get("Version", ""), signed_for)
+        action = params.get("Action") or self.headers.get("X-Amz-Target", "").rpartition(".")[2]
+        if service == "eks":
+            operation, in_path = get_service_router("eks").match(self.for_moto)
+            action = operation.name
+            fields = in_path | json.loads(self.body or "{}")
+            params.update({name: str(value) for name, value in fields.items()})
+        # The Rust SDK puts the application's name only in the second header.
+        agents = (self.headers.get(name) for name in ("User-Agent", "X-Amz-User-Agent"))
+        return Call(
+            time=time.time(),
+            service=service,
+            action=action,
+            params=params,
+            access_key=credential["key"] if credential else "",
+            user_agent=" ".join(filter(None, agents)),
+        )
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: dict[str, str]
+    body: bytes
+
+
+class AwsError(Exception):
+    """A refusal, in no particular protocol."""
+
+    def __init__(self, code: str, message: str, status: int = 400) -> None:
+        super().__init__(f"{code}: {message}")
+        self.code = code
+        self.message = message
+        self.status = status
+
+    @classmethod
+    def from_reply(cls, reply: Reply) -> "AwsError":
+        """Reads one of moto's errors, some of which come in envelopes that SDKs cannot open."""
+        text = reply.body.decode()
+        if text.startswith("{"):
+            fields = json.loads(text)
+            headers = {name.lower(): value for name, value in reply.headers.items()}
+            code = headers.get("x-amzn-errortype") or fields.get("__type", "Unknown")
+            return cls(code, fields.get("message") or fields.get("Message", ""), reply.status)
+        return cls(_element(text, "Code") or "Unknown", _element(text, "Message"), reply.status)
+
+    def as_reply(self, service: str) -> Reply:
+        request_id = str(uuid.uuid4())
+        headers = {"Content-Type": "text/xml", "x-amzn-RequestId": request_id}
+        error = f"<Code>{self.code}</Code><Message>{escape(self.message)}</Message>"
+        if service == "eks":
+            headers |= {"Content-Type": "application/json", "x-amzn-ErrorType": self.code}
+            body = json.dumps({"message": self.message})
+        elif service == "ec2":
+            body = (
+                f"<Response><Errors><Error>{error}</Error></Errors>"
+                f"<RequestID>{request_id}</RequestID></Response>"
+            )
+        else:
+            body = (
+                f"<ErrorResponse><Error><Type>Sender</Type>{error}</Error>"
+                f"<RequestId>{request_id}</RequestId></ErrorResponse>"
+            )
+        return Reply(self.status, headers, body.encode())
+
+
+def _element(xml: str, name: str) -> str:
+    found = re.search(f"<{name}>(.*?)</{name}>", xml, re.DOTALL)
+    return unescape(found[1]) if found else ""

@@ -1,0 +1,33 @@
+"""What the simulator's two processes agree on."""
+
+from dataclasses import dataclass, fields
+
+ACCOUNT_ID = "123456789012"
+REGION = "us-east-1"
+CONTROL_PATH = "/_simulator/"
+#: Calls signed with this key arrange or inspect a test, so they are not delayed, failed or logged.
+ARRANGING_KEY = "arranging"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How AWS behaves. Times are in seconds; README.md explains each field."""
+
+    latency: float = 0
+    rate_limits: bool = False
+    page_size: int | None = None
+    empty_pages: bool = False
+    balancer_interface_linger: float = 1
+    control_plane_interface_linger: float = 0
+    instance_shutdown: float = 1
+    node_group_deletion: float = 2
+    cluster_deletion: float = 2
+    leaked_interfaces_per_node: int = 1
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if value is not None and value < 0:
+                raise ValueError(f"{field.name} must not be negative, but is {value}")
+        if self.page_size == 0:
+            raise ValueError("page_size must be at least 1, or None for no cap")

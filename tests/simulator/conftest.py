@@ -1,0 +1,66 @@
+from contextlib import contextmanager
+
+import boto3
+import pytest
+from botocore.config import Config
+from botocore.exceptions import ClientError
+
+from simulator import Settings, Simulator
+
+# Nothing happens by itself until a test shortens the delay that it is about.
+FROZEN = Settings(
+    balancer_interface_linger=3600,
+    instance_shutdown=3600,
+    node_group_deletion=3600,
+    cluster_deletion=3600,
+)
+
+
+@pytest.fixture(scope="session")
+def running_simulator():
+    with Simulator() as simulator:
+        yield simulator
+
+
+@pytest.fixture
+def aws(running_simulator):
+    running_simulator.reset(FROZEN)
+    return running_simulator
+
+
+@pytest.fixture
+def stack(aws):
+    return aws.seed.stack()
+
+
+@pytest.fixture
+def ec2(aws):
+    return aws.client("ec2")
+
+
+@pytest.fixture(scope="session")
+def product(running_simulator):
+    """Makes clients that pass for the product, and send whatever they are given."""
+    session = boto3.Session("product-key", "testing", region_name=running_simulator.region)
+    config = Config(
+        user_agent_extra="terraform-provider-cleanup",
+        retries={"total_max_attempts": 1},
+        parameter_validation=False,
+        proxies={},
+    )
+    return lambda service: session.client(
+        service, endpoint_url=running_simulator.endpoint, config=config
+    )
+
+
+@pytest.fixture
+def refused():
+    @contextmanager
+    def expect(code, message=None, status=400):
+        with pytest.raises(ClientError, match=message) as caught:
+            yield
+        response = caught.value.response
+        assert response["Error"]["Code"] == code
+        assert response["ResponseMetadata"]["HTTPStatusCode"] == status
+
+    return expect
