@@ -1,0 +1,105 @@
+//! Credentials and clients, chosen as hashicorp/aws chooses them.
+//!
+//! The SDK's own loader is not used. It ranks sources differently, passes over a profile that it
+//! cannot find, ignores CA bundles, and panics on a bad retry setting.
+
+mod cache;
+mod chain;
+mod clients;
+mod credentials;
+mod error;
+mod network;
+mod options;
+mod roles;
+mod settings;
+
+use aws_types::os_shim_internal::Env;
+
+use chain::Chain;
+use clients::Clients;
+pub use error::SessionError;
+use network::Network;
+pub use options::SessionOptions;
+use settings::Settings;
+
+/// Who the caller is, and clients that act as that caller.
+///
+/// Each call makes one attempt: pacing and retries are the caller's. When credentials cannot be
+/// renewed, the call's error has a `CredentialsError` among its sources.
+#[derive(Clone)]
+pub struct Session {
+    pub region: String,
+    pub account_id: String,
+    /// The caller's ARN.
+    pub principal: String,
+    pub partition: String,
+    pub max_retries: u32,
+    pub ec2: aws_sdk_ec2::Client,
+    pub elb: aws_sdk_elasticloadbalancing::Client,
+    pub elbv2: aws_sdk_elasticloadbalancingv2::Client,
+    pub eks: aws_sdk_eks::Client,
+    pub iam: aws_sdk_iam::Client,
+}
+
+impl Session {
+    /// Finds credentials, asks STS whose they are, and checks that the account is allowed.
+    /// `region` overrides every other source of one.
+    pub async fn open(
+        options: &SessionOptions,
+        region: Option<&str>,
+    ) -> Result<Self, SessionError> {
+        // Boxed, since the SDK's futures would swell every caller's.
+        Box::pin(Self::open_in(Env::real(), options, region)).await
+    }
+
+    async fn open_in(
+        env: Env,
+        options: &SessionOptions,
+        region: Option<&str>,
+    ) -> Result<Self, SessionError> {
+        options.check()?;
+        let settings = Settings::load(env, options).await?;
+        let max_retries = settings.max_retries()?;
+        let network = Network::new(&settings)?;
+        let chain = Chain::choose(&settings)?;
+        let region = match settings.region(region)? {
+            Some(region) => region,
+            None => credentials::instance_region(&chain, &settings, &network).await?,
+        };
+
+        let clients = Clients::new(&settings, &network, &region, max_retries)?;
+        let origin = chain.origin();
+        let credentials = credentials::resolve(chain, &settings, &network, &clients).await?;
+        let identity = clients.sts(Some(&credentials)).get_caller_identity();
+        let identity = identity.send().await.map_err(|error| {
+            let cause = error::describe_call(&error);
+            SessionError::new(format!(
+                "sts:GetCallerIdentity failed with credentials from {origin}: {cause}"
+            ))
+        })?;
+        let principal = identity.arn().unwrap_or_default();
+        let (Some(account_id), Some(partition)) = (identity.account(), principal.split(':').nth(1))
+        else {
+            return Err(SessionError::new("sts:GetCallerIdentity named no account"));
+        };
+        options.admit(account_id, principal)?;
+
+        Ok(Self {
+            region,
+            account_id: account_id.to_owned(),
+            principal: principal.to_owned(),
+            partition: partition.to_owned(),
+            max_retries,
+            ec2: aws_sdk_ec2::Client::new(&clients.ec2.signed_by(&credentials)),
+            elb: aws_sdk_elasticloadbalancing::Client::new(&clients.elb.signed_by(&credentials)),
+            elbv2: aws_sdk_elasticloadbalancingv2::Client::new(
+                &clients.elbv2.signed_by(&credentials),
+            ),
+            eks: aws_sdk_eks::Client::new(&clients.eks.signed_by(&credentials)),
+            iam: aws_sdk_iam::Client::new(&clients.iam.signed_by(&credentials)),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests;

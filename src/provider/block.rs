@@ -1,0 +1,407 @@
+//! The `provider "cleanup"` block. It takes hashicorp/aws's arguments, so that one can be copied.
+
+use crate::aws::session::SessionOptions;
+use crate::plugin::{Attribute, Block, Diagnostic, Schema, Type, Value};
+
+const INVALID: &str = "Invalid provider configuration";
+const IGNORED: &str = "Ignored. Accepted so that a `provider \"aws\"` block can be copied.";
+
+/// Their values are never read, so they may stay unknown.
+const IGNORED_NAMES: [&str; 7] = [
+    "default_tags",
+    "ignore_tags",
+    "s3_us_east_1_regional_endpoint",
+    "s3_use_path_style",
+    "tag_policy_compliance",
+    "token_bucket_rate_limiter_capacity",
+    "user_agent",
+];
+
+/// Services that this provider never calls, but that copied blocks often name.
+const IGNORED_ENDPOINTS: &str = "acm apigateway apigatewayv2 appautoscaling autoscaling \
+    cloudformation cloudfront cloudtrail cloudwatch cloudwatchevents cloudwatchlogs cognitoidp \
+    dynamodb ecr ecs efs elasticache es eventbridge events firehose kinesis kms lambda logs \
+    opensearch organizations rds redshift resourcegroupstaggingapi route53 s3 s3control \
+    secretsmanager ses sfn sns sqs ssm stepfunctions wafv2";
+
+pub fn schema() -> Schema {
+    let block = Block::new(
+        "Removes what Kubernetes left in AWS, so that `terraform destroy` works the first time.\n\n\
+         This provider cannot see your `provider \"aws\"` block. If that block sets a region, a \
+         profile or a role, copy it here: the arguments have the same names and precedence.\n\n\
+         Credentials come from the first of these that is set, and from no other if it fails: \
+         `assume_role_with_web_identity`; `access_key`; `profile`; keys in the environment; \
+         `AWS_WEB_IDENTITY_TOKEN_FILE`; the profile in `AWS_PROFILE`, or `default`; the \
+         container's role; the EC2 instance's role. Each `assume_role` is then assumed in turn. \
+         Temporary credentials are renewed before they expire.",
+    );
+    Schema::new(0, ignored(network(identity(block))))
+}
+
+/// Checks the arguments that are known so far. Reads no file and calls nothing.
+pub fn validate(config: &Value) -> Vec<Diagnostic> {
+    let faults = arguments(config).filter_map(|(name, value)| {
+        let mut alone = Value::Null;
+        alone.set(name, value.clone());
+        // An unknown element would read as a null one, which no list or map may hold.
+        let known = value.is_wholly_known();
+        match serde_json::from_value::<SessionOptions>(alone.to_json()) {
+            Ok(options) => options.check().err().map(|error| error.to_string()),
+            Err(_) if !known => None,
+            Err(_) if name == "max_retries" => {
+                Some("`max_retries` must be a whole number from 0 up".to_owned())
+            }
+            Err(_) => Some(format!("`{name}` must not hold a null element")),
+        }
+        .map(|fault| Diagnostic::error(INVALID, format!("{fault}.")).at(name))
+    });
+    faults.collect()
+}
+
+/// Fails while any argument that matters is unknown: to read it as unset could select another
+/// identity. Such a block is normal during a plan, so keep the error until a session is needed.
+pub fn options(config: &Value) -> Result<SessionOptions, Diagnostic> {
+    let unknown = match config {
+        Value::Unknown => Some("provider"),
+        _ => arguments(config).find_map(|(name, it)| (!it.is_wholly_known()).then_some(name)),
+    };
+    if let Some(name) = unknown {
+        return Err(Diagnostic::error(
+            "Provider configuration is not known yet",
+            format!(
+                "`{name}` depends on a value that is known only after apply, so AWS cannot be \
+                 called yet. Apply what it depends on first, or add that to `depends_on` here."
+            ),
+        ));
+    }
+    if let Some(fault) = validate(config).into_iter().next() {
+        return Err(fault);
+    }
+    serde_json::from_value::<Option<SessionOptions>>(config.to_json())
+        .map(Option::unwrap_or_default)
+        .map_err(|error| Diagnostic::error(INVALID, error.to_string()))
+}
+
+fn arguments(config: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    let attributes = match config {
+        Value::Object(attributes) => Some(attributes),
+        _ => None,
+    };
+    let attributes = attributes.into_iter().flatten();
+    attributes
+        .map(|(name, value)| (name.as_str(), value))
+        .filter(|(name, _)| !IGNORED_NAMES.contains(name))
+}
+
+fn text(description: &str) -> Attribute {
+    Attribute::optional(Type::String, description)
+}
+
+fn switch(description: &str) -> Attribute {
+    Attribute::optional(Type::Bool, description)
+}
+
+fn list(description: &str) -> Attribute {
+    Attribute::optional(Type::list(Type::String), description)
+}
+
+fn set(description: &str) -> Attribute {
+    Attribute::optional(Type::set(Type::String), description)
+}
+
+fn map(description: &str) -> Attribute {
+    Attribute::optional(Type::map(Type::String), description)
+}
+
+fn with(block: Block, attributes: impl IntoIterator<Item = (&'static str, Attribute)>) -> Block {
+    let attributes = attributes.into_iter();
+    attributes.fold(block, |block, (name, it)| block.attribute(name, it))
+}
+
+fn identity(block: Block) -> Block {
+    let attributes = [
+        (
+            "region",
+            text(
+                "The region of guards and data sources that name none. Defaults to `AWS_REGION`, \
+            `AWS_DEFAULT_REGION`, then the profile's. It also selects the partition, such as \
+            GovCloud or China.",
+            ),
+        ),
+        (
+            "access_key",
+            text("An access key id. Needs `secret_key`.").sensitive(),
+        ),
+        (
+            "secret_key",
+            text("The secret of `access_key`.").sensitive(),
+        ),
+        (
+            "token",
+            text("The session token of a temporary `access_key`.").sensitive(),
+        ),
+        (
+            "profile",
+            text(
+                "A profile in the shared files, with keys, a role, SSO, a web identity or a \
+            `credential_process`. Set here, it outranks keys in the environment; in \
+            `AWS_PROFILE` or `AWS_DEFAULT_PROFILE`, it does not. A profile that does not \
+            exist is an error. `mfa_serial` and `login_session` are not supported.",
+            ),
+        ),
+        (
+            "shared_config_files",
+            list(
+                "Config files, of which later ones win. Defaults to `AWS_CONFIG_FILE`, then \
+            `~/.aws/config`.",
+            ),
+        ),
+        (
+            "shared_credentials_files",
+            list(
+                "Credentials files, of which later ones win. Defaults to \
+            `AWS_SHARED_CREDENTIALS_FILE`, then `~/.aws/credentials`.",
+            ),
+        ),
+        (
+            "allowed_account_ids",
+            set("The only accounts to work in. Empty allows any."),
+        ),
+        ("forbidden_account_ids", set("Accounts never to work in.")),
+        (
+            "skip_credentials_validation",
+            switch(
+                "Has no effect. `sts:GetCallerIdentity` is always called, because a guard must \
+            refuse to delete in any account but its own.",
+            ),
+        ),
+        (
+            "skip_requesting_account_id",
+            switch("Has no effect, for the same reason as `skip_credentials_validation`."),
+        ),
+        (
+            "skip_region_validation",
+            switch("Has no effect. Any well-formed region name is accepted."),
+        ),
+        (
+            "skip_metadata_api_check",
+            switch(
+                "Never ask the EC2 instance metadata service for credentials or a region. \
+            `AWS_EC2_METADATA_DISABLED=true` does the same.",
+            ),
+        ),
+        (
+            "ec2_metadata_service_endpoint",
+            text(
+                "The URL of the instance metadata service. Defaults to \
+            `AWS_EC2_METADATA_SERVICE_ENDPOINT`.",
+            ),
+        ),
+        (
+            "ec2_metadata_service_endpoint_mode",
+            text(
+                "`IPv4` or `IPv6`, for the instance metadata service. Defaults to \
+            `AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE`, then `IPv4`.",
+            ),
+        ),
+    ];
+    with(block, attributes)
+        .list_block("assume_role", assume_role())
+        .single_block("assume_role_with_web_identity", web_identity())
+}
+
+fn role(description: &str) -> Block {
+    let attributes = [
+        (
+            "duration",
+            text("How long each role session lasts, from `15m` to `12h`. Defaults to `1h`."),
+        ),
+        (
+            "policy",
+            text("A JSON policy that narrows the role's permissions."),
+        ),
+        (
+            "policy_arns",
+            set("Managed policies that narrow the role's permissions."),
+        ),
+    ];
+    with(Block::new(description), attributes)
+}
+
+fn assume_role() -> Block {
+    let attributes = [
+        (
+            "role_arn",
+            text("The role's ARN. A lone block without one is ignored."),
+        ),
+        (
+            "session_name",
+            text("The name that CloudTrail shows. Defaults to `terraform-provider-cleanup`."),
+        ),
+        (
+            "external_id",
+            text("The external id that the role's trust policy asks for."),
+        ),
+        (
+            "source_identity",
+            text("The source identity of the role session."),
+        ),
+        ("tags", map("Tags of the role session.")),
+        (
+            "transitive_tag_keys",
+            set("The keys of the `tags` that pass to later roles in the chain."),
+        ),
+    ];
+    let description = "A role to assume. Several blocks form a chain, assumed in order.";
+    with(role(description), attributes)
+}
+
+fn web_identity() -> Block {
+    let attributes = [
+        (
+            "role_arn",
+            text("The role's ARN. Defaults to `AWS_ROLE_ARN`."),
+        ),
+        (
+            "session_name",
+            text(
+                "The name that CloudTrail shows. Defaults to `AWS_ROLE_SESSION_NAME`, then \
+            `terraform-provider-cleanup`.",
+            ),
+        ),
+        (
+            "web_identity_token",
+            text("The token itself. Conflicts with `web_identity_token_file`.").sensitive(),
+        ),
+        (
+            "web_identity_token_file",
+            text(
+                "A file that holds the token, read again at each renewal. Defaults to \
+            `AWS_WEB_IDENTITY_TOKEN_FILE`.",
+            ),
+        ),
+    ];
+    let description = "A role to assume with an OpenID Connect token, before any `assume_role`.";
+    with(role(description), attributes)
+}
+
+fn network(block: Block) -> Block {
+    let attributes = [
+        (
+            "max_retries",
+            Attribute::optional(
+                Type::Number,
+                "How often to retry a call that is throttled or fails in passing. Defaults to one \
+            less than `AWS_MAX_ATTEMPTS`, then 25. Calls to STS are retried at most 5 times.",
+            ),
+        ),
+        (
+            "retry_mode",
+            text(
+                "`standard` or `adaptive`. Both behave alike: calls are always paced to AWS's \
+            limit for each action.",
+            ),
+        ),
+        (
+            "http_proxy",
+            text(
+                "The proxy for HTTP, and for HTTPS if neither `https_proxy` nor `HTTPS_PROXY` is \
+            set. Defaults to `HTTP_PROXY`; `\"\"` means none.",
+            )
+            .sensitive(),
+        ),
+        (
+            "https_proxy",
+            text("The proxy for HTTPS. Defaults to `HTTPS_PROXY`; `\"\"` means none.").sensitive(),
+        ),
+        (
+            "no_proxy",
+            text(
+                "Domains, addresses and CIDR blocks to reach directly, separated by commas. \
+            Defaults to `NO_PROXY`. `localhost` and metadata services are never proxied.",
+            ),
+        ),
+        (
+            "custom_ca_bundle",
+            text(
+                "A PEM file of certificates to trust in place of the system's. Defaults to \
+            `AWS_CA_BUNDLE`, then the profile's `ca_bundle`.",
+            ),
+        ),
+        (
+            "insecure",
+            switch("Only `false` is accepted. Use `custom_ca_bundle` to trust a private CA."),
+        ),
+        (
+            "sts_region",
+            text("The region for calls to STS. Defaults to that of the other calls."),
+        ),
+        (
+            "use_fips_endpoint",
+            switch(
+                "Call FIPS endpoints, except where a custom one is set. \
+            `AWS_USE_FIPS_ENDPOINT=true` does the same. This chooses hosts only: the \
+            provider's own cryptography is not FIPS-validated.",
+            ),
+        ),
+        (
+            "use_dualstack_endpoint",
+            switch(
+                "Call dual-stack endpoints, except where a custom one is set. \
+            `AWS_USE_DUALSTACK_ENDPOINT=true` does the same.",
+            ),
+        ),
+    ];
+    with(block, attributes).set_block("endpoints", endpoints())
+}
+
+fn endpoints() -> Block {
+    let block = Block::new(
+        "Custom service URLs. They outrank `AWS_ENDPOINT_URL_<SERVICE>`, `AWS_ENDPOINT_URL` and \
+         the profile's. For SSO, set `AWS_ENDPOINT_URL_SSO`.",
+    );
+    let called = [
+        ("ec2", text("The URL of EC2.")),
+        ("eks", text("The URL of EKS.")),
+        (
+            "elb",
+            text("The URL of Elastic Load Balancing, for classic balancers."),
+        ),
+        ("elasticloadbalancing", text("Another name for `elb`.")),
+        ("elbv2", text("The URL of Elastic Load Balancing v2.")),
+        ("elasticloadbalancingv2", text("Another name for `elbv2`.")),
+        ("iam", text("The URL of IAM.")),
+        (
+            "sts",
+            text("The URL of STS, also for roles that a profile names."),
+        ),
+    ];
+    let others = IGNORED_ENDPOINTS.split_whitespace();
+    with(
+        with(block, called),
+        others.map(|name| (name, text("Ignored."))),
+    )
+}
+
+fn ignored(block: Block) -> Block {
+    let attributes = [
+        ("s3_us_east_1_regional_endpoint", text(IGNORED)),
+        ("s3_use_path_style", switch(IGNORED)),
+        ("tag_policy_compliance", text(IGNORED)),
+        (
+            "token_bucket_rate_limiter_capacity",
+            Attribute::optional(Type::Number, IGNORED),
+        ),
+        ("user_agent", list(IGNORED)),
+    ];
+    let default_tags = Block::new(IGNORED).attribute("tags", map("Ignored."));
+    let ignore_tags = Block::new(format!("{IGNORED} To keep an object, use `keep_tags`."))
+        .attribute("keys", set("Ignored."))
+        .attribute("key_prefixes", set("Ignored."));
+    with(block, attributes)
+        .list_block("default_tags", default_tags)
+        .list_block("ignore_tags", ignore_tags)
+}
+
+#[cfg(test)]
+mod tests;
