@@ -87,13 +87,21 @@ fn common_module<'a>(resources: impl Iterator<Item = &'a Resource>, stack: &Stac
         .unwrap_or_default()
 }
 
-/// The public modules hold a VPC or a cluster, never both, and call it `this[0]`.
+/// The public modules hold a VPC or a cluster, never both, and call it `this`.
 fn is_public_module(modules: &[&str], stack: &Stack) -> bool {
     let inside: Vec<_> = (stack.clusters.iter().chain(&stack.vpc))
         .map(|resource| Address::parse(&resource.address))
         .filter(|address| address.modules == modules)
         .collect();
-    matches!(inside.as_slice(), [only] if only.name == "this[0]")
+    match inside.as_slice() {
+        // A failed destroy leaves the node security group without its cluster.
+        [] => stack.node_groups().any(|(resource, _)| {
+            let address = Address::parse(&resource.address);
+            address.modules == modules && without_key(address.name) == "node"
+        }),
+        [only] => without_key(only.name) == "this",
+        _ => false,
+    }
 }
 
 fn reference(id: &str, resource: Option<&Resource>, depth: usize, stack: &Stack) -> Reference {

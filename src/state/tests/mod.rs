@@ -4,5 +4,6 @@ mod managed;
 mod plan;
 mod properties;
 mod read;
+mod recorded;
 mod sample;
 mod scope;

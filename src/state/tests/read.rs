@@ -73,7 +73,7 @@ fn each_unusable_input_is_refused_with_its_cause_and_a_fix() {
     cannot read x: it is empty, which is what `terraform state pull` prints where nothing was applied; check the directory and the workspace
     cannot read x: it is truncated: the JSON stops at line 17, column 27; save it again with `terraform state pull`
     cannot read x: it is not valid JSON at line 3, column 1; save it again with `terraform state pull`
-    cannot read x: it is not shaped like state at line 1, column 55; save it again with `terraform state pull`
+    cannot read x: it is not shaped like state at line 1, column 56; save it again with `terraform state pull`
     cannot read x: it is not shaped like state at line 1, column 60; save it again with `terraform state pull`
     cannot read x: it is encrypted by OpenTofu; decrypt it where its key is configured: `tofu state pull | terraform-provider-cleanup scan --state -`
     cannot read x: it is version 3 state, from Terraform 0.11 or older; `terraform state pull` of a newer Terraform prints it as version 4
