@@ -1,4 +1,5 @@
 use std::sync::Arc;
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::{StreamExt, stream};
@@ -9,6 +10,7 @@ use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, ServerName, UnixTime
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ClientConfig, DigitallySignedStruct, SignatureScheme, SupportedProtocolVersion};
 use tokio::io::{AsyncReadExt, DuplexStream, duplex};
+use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
 
 use crate::plugin::server::secure;
@@ -66,7 +68,8 @@ impl ServerCertVerifier for AnyServer {
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        vec![SignatureScheme::ECDSA_NISTP256_SHA256]
+        let algorithms = aws_lc_rs::default_provider().signature_verification_algorithms;
+        algorithms.supported_schemes()
     }
 }
 
@@ -122,7 +125,8 @@ async fn a_stalled_or_refused_client_keeps_no_other_out() {
     let refused = dial(&rustls::version::TLS13, None);
     let wanted = dial(&rustls::version::TLS13, Some(terraform.clone()));
     let mut accepted = Box::pin(secure(stream::iter([stalled, refused, wanted]), acceptor));
-    let first = accepted.next().await.unwrap();
+    let first = timeout(Duration::from_secs(60), accepted.next()).await;
+    let first = first.unwrap().unwrap();
     assert_eq!(
         first.get_ref().1.peer_certificates().unwrap(),
         terraform.cert
