@@ -1,6 +1,6 @@
 """The part that Terraform makes: VPC, subnets, gateway and security groups."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from simulator.settings import REGION
 class Stack:
     cluster_name: str
     vpc_id: str
-    subnet_ids: list[str]
+    subnet_ids: Sequence[str]
     node_security_group_id: str
     internet_gateway_id: str | None = None
 

@@ -123,7 +123,7 @@ class Ec2(Ec2Listings):
     def run_instances(self) -> ActionResult:
         result = super().run_instances()
         reservation: Any = result.result
-        primary = next(iter(self._get_param("NetworkInterfaces", [])), {})
+        primary: dict[str, Any] = next(iter(self._get_param("NetworkInterfaces", [])), {})
         interface_tags = self._parse_tag_specification().get("network-interface", {})
         for instance in reservation.instances:
             instance.disable_api_termination = self._get_param("DisableApiTermination", False)

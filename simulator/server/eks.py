@@ -122,7 +122,7 @@ class Eks(EKSResponse):
             "version", str(template.default_version_number)
         )
         data = template.get_version(version).data
-        primary = next(iter(data.get("NetworkInterfaces", [])), {})
+        primary: dict[str, Any] = next(iter(data.get("NetworkInterfaces", [])), {})
         return list(data.get("SecurityGroupIds") or primary.get("Groups", []))
 
     def _launch_node(self, node_group: Any, subnet_id: str, group_ids: list[str]) -> Any:
