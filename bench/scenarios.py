@@ -1,0 +1,56 @@
+"""What a cluster left behind, and the least time in which AWS lets it be removed."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from simulator import Call, Settings, Simulator, Stack
+from simulator.limits import Limit, limits_of
+
+SETTINGS = Settings(latency=0.05, rate_limits=True, balancer_interface_linger=3)
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    interfaces: int
+    classic_balancers: int
+    application_balancers: int
+
+    def seed(self, aws: Simulator, stack: Stack) -> None:
+        for _ in range(self.interfaces):
+            aws.seed.cni_interface(stack)
+        for index in range(self.classic_balancers):
+            aws.seed.classic_balancer(stack, service=f"default/web-{index}")
+        for index in range(self.application_balancers):
+            aws.seed.controller_balancer(stack, name=f"default/shop-{index}")
+
+    def floor(self, settings: Settings) -> float:
+        """The longer of AWS's own delays and the wait for its slowest token bucket."""
+        tokens: Counter[Limit] = Counter()
+        for (service, action), count in self._unavoidable_writes().items():
+            for limit in limits_of(Call(0, service, action, {}, "", "")):
+                tokens[limit] += count
+        refills = [(count - limit.burst) / limit.per_second for limit, count in tokens.items()]
+        delay = settings.balancer_interface_linger if self._balancers else 0
+        return max([delay, *refills])
+
+    @property
+    def _balancers(self) -> int:
+        return self.classic_balancers + self.application_balancers
+
+    def _unavoidable_writes(self) -> dict[tuple[str, str], int]:
+        shared_backend_groups = min(self.application_balancers, 1)
+        return {
+            ("ec2", "DeleteNetworkInterface"): self.interfaces,
+            ("ec2", "DeleteSecurityGroup"): self._balancers + shared_backend_groups,
+            # Every rule is in the node security group, so one call can revoke them all.
+            ("ec2", "RevokeSecurityGroupIngress"): min(self._balancers, 1),
+            ("elb", "DeleteLoadBalancer"): self.classic_balancers,
+            ("elbv2", "DeleteLoadBalancer"): self.application_balancers,
+            ("elbv2", "DeleteTargetGroup"): self.application_balancers,
+        }
+
+
+SMALL = Scenario("small", interfaces=4, classic_balancers=1, application_balancers=1)
+LARGE = Scenario("large", interfaces=300, classic_balancers=20, application_balancers=20)
+NOTHING_LEFT = Scenario("nothing left", interfaces=0, classic_balancers=0, application_balancers=0)
