@@ -7,6 +7,8 @@ export CHECKPOINT_DISABLE := 1
 PYTHON ?= python3
 SEEDS ?= 2000
 FIRST_SEED ?= 0
+# More than there are cores: the slowest tests spend their time in hashicorp/aws's fixed waits.
+WORKERS ?= 8
 
 SETUP := $(PYTHON) scripts/setup_tools.py
 VENV_PYTHON := "$(CLEANUP_CACHE)/venv/bin/python"
@@ -30,7 +32,7 @@ demo: need-python build ## Destroy one simulated stack without the guard, then w
 test: need-python build ## Run the Rust tests, then the end-to-end tests
 	@$(SETUP) test
 	cargo test --locked
-	$(VENV_PYTHON) -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(PYTEST_ARGS)
+	$(VENV_PYTHON) -m pytest --numprocesses $(WORKERS) --maxschedchunk 1 $(PYTEST_ARGS)
 
 lint: need-python need-cargo ## Check formats, lints, types and licences
 	@$(SETUP) lint

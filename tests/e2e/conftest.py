@@ -1,5 +1,7 @@
 """Fixtures for the end-to-end tests. README.md describes them."""
 
+from itertools import chain, zip_longest
+
 import pytest
 
 from simulator import Simulator
@@ -7,6 +9,14 @@ from tests.e2e.support.hcl import guard
 from tests.e2e.support.policy import EVERY_KIND, allowed_actions, needed_actions
 from tests.e2e.support.sandbox import Sandbox
 from tests.e2e.support.terraform import Terraform
+
+
+def pytest_collection_modifyitems(items):
+    """Start the slow tests first. xdist deals tests in pairs, so give each a quick partner."""
+    slow = [item for item in items if item.get_closest_marker("full_stack")]
+    quick = [item for item in items if item not in slow]
+    slow.sort(key=lambda item: item.path.name != "test_repair.py")
+    items[:] = filter(None, chain.from_iterable(zip_longest(slow, quick)))
 
 
 @pytest.fixture(scope="session")

@@ -25,6 +25,7 @@ def start_destroy(sandbox, terraform, cli):
     assert [path for path in files if path.is_file() and zipfile.is_zipfile(path)] == []
 
 
+@pytest.mark.full_stack
 @pytest.mark.parametrize("cli", ["terraform", "tofu"])
 def test_it_destroys_a_stack_that_has_no_guard(aws, terraform, start_destroy):
     run_workloads(aws, apply_stack(terraform, "no_guard"))
@@ -36,6 +37,7 @@ def test_it_destroys_a_stack_that_has_no_guard(aws, terraform, start_destroy):
     assert aws.remaining() == {}
 
 
+@pytest.mark.full_stack
 @pytest.mark.parametrize("cli", ["terraform", "tofu"])
 def test_it_destroys_what_an_apply_that_failed_halfway_made(aws, terraform, start_destroy):
     write_stack(terraform, "no_guard")
@@ -48,6 +50,7 @@ def test_it_destroys_what_an_apply_that_failed_halfway_made(aws, terraform, star
     assert aws.remaining() == {}
 
 
+@pytest.mark.full_stack
 def test_a_guard_that_would_deadlock_lends_its_arguments(aws, terraform, start_destroy):
     stack = apply_stack(terraform, "behind_cluster", also_remove=["volumes"])
     run_workloads(aws, stack)
@@ -58,6 +61,7 @@ def test_a_guard_that_would_deadlock_lends_its_arguments(aws, terraform, start_d
     assert aws.remaining() == {}
 
 
+@pytest.mark.full_stack
 def test_answering_no_or_targeting_a_node_group_removes_nothing(aws, terraform, start_destroy):
     leftovers = run_workloads(aws, apply_stack(terraform, "no_guard"))
     before = aws.remaining()

@@ -10,6 +10,8 @@ import pytest
 from tests.e2e.support.eks_stack import apply_stack, run_workloads
 from tests.e2e.support.hcl import GUARD
 
+pytestmark = pytest.mark.full_stack
+
 
 def seed_look_alikes(aws):
     """Another VPC, holding leftovers of a namesake of `demo` and of a cluster called `demo-2`."""

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tests.e2e.support.hcl import GUARD
-from tests.e2e.support.network import delete_network, node_security_group_is_held
+from tests.e2e.support.network import delete_network, subnet_is_held
 
 
 def press_ctrl_c(terraform, destroy):
@@ -40,7 +40,7 @@ def test_case_30_an_interrupted_destroy_is_finished_by_the_next(
     aws.faults.clear()
     time.sleep(3)
     assert len(aws.calls().writes()) == writes
-    assert node_security_group_is_held(aws, stack)
+    assert subnet_is_held(aws, stack)
 
     terraform.destroy()
     delete_network(aws, stack)

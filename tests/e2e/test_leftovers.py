@@ -1,12 +1,12 @@
 """What goes and what stays, over the wire. The cluster is gone.
 
-A scenario first shows that AWS refuses to delete the node security group, as Terraform would.
+A scenario first shows that AWS refuses to delete a group or subnet, as it would for Terraform.
 """
 
 from dataclasses import replace
 
 from tests.e2e.support.hcl import GUARD
-from tests.e2e.support.network import delete_network, node_security_group_is_held
+from tests.e2e.support.network import delete_network, node_security_group_is_held, subnet_is_held
 
 
 def test_each_controllers_leftovers_are_removed_across_pages(aws, stack, terraform, apply_guard):
@@ -60,7 +60,7 @@ def test_case_11_a_balancer_that_vanishes_mid_listing_hides_no_other(
 ):
     apply_guard()
     balancers = [aws.seed.classic_balancer(stack, service=f"default/web-{n}") for n in range(45)]
-    assert node_security_group_is_held(aws, stack)
+    assert subnet_is_held(aws, stack)
     terraform.plan("-destroy")
     vanishing = balancers.pop(22)
     aws.faults.vanish(vanishing.id)

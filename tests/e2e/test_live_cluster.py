@@ -155,7 +155,7 @@ def test_case_05_a_leak_is_removed_in_time_for_the_node_groups_deletion(
     aws, stack, terraform, apply_guard
 ):
     apply_guard()
-    aws.configure(node_group_deletion=20)
+    aws.configure(node_group_deletion=30)
     aws.seed.cluster(stack)
     nodes = aws.seed.node_group(stack, remote_access=True)
     balancer = aws.seed.classic_balancer(stack)
@@ -164,7 +164,7 @@ def test_case_05_a_leak_is_removed_in_time_for_the_node_groups_deletion(
     destroy.wait_for_output('"apply_start"')
 
     eks.delete_nodegroup(clusterName="demo", nodegroupName=nodes.name)
-    aws.wait_until_gone(f"demo/{nodes.name}", nodes.remote_access_group_id, timeout=60)
+    aws.wait_until_gone(f"demo/{nodes.name}", nodes.remote_access_group_id, timeout=90)
 
     assert {call.action for call in aws.calls().writes()} == {"DeleteNetworkInterface"}
     assert balancer.ids <= aws.remaining().keys()

@@ -21,8 +21,8 @@ SCHEMA = "/tfplugin6.Provider/GetProviderSchema"
 
 
 def client_identity():
-    """A key and certificate like Terraform's: P-521, self-signed, and a CA."""
-    key = ec.generate_private_key(ec.SECP521R1())
+    """A self-signed CA, like Terraform's. That one is P-521, with which grpcio cannot sign."""
+    key = ec.generate_private_key(ec.SECP384R1())
     name = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "localhost")])
     now, hour = datetime.datetime.now(datetime.UTC), datetime.timedelta(hours=1)
     usages = [ExtendedKeyUsageOID.CLIENT_AUTH, ExtendedKeyUsageOID.SERVER_AUTH]
@@ -33,7 +33,7 @@ def client_identity():
         .add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), critical=False)
         .add_extension(x509.BasicConstraints(ca=True, path_length=None), critical=True)
         .add_extension(x509.ExtendedKeyUsage(usages), critical=False)
-        .sign(key, hashes.SHA512())
+        .sign(key, hashes.SHA384())
     )
     pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
     return {

@@ -6,6 +6,7 @@ from tests.e2e.support.eks_stack import apply_stack, run_workloads
 from tests.e2e.support.report import Report
 
 
+@pytest.mark.full_stack
 @pytest.mark.parametrize("cli", ["terraform", "tofu"])
 def test_a_failed_destroy_is_explained_swept_and_finished(aws, sandbox, terraform, cli):
     def cleanup(*arguments, **options):

@@ -1,5 +1,7 @@
 """What Terraform does once the guard is done, for scenarios that run without hashicorp/aws."""
 
+from collections.abc import Callable
+
 from botocore.exceptions import ClientError
 
 from simulator import Simulator, Stack
@@ -7,8 +9,18 @@ from simulator import Simulator, Stack
 
 def node_security_group_is_held(aws: Simulator, stack: Stack) -> bool:
     """Try to delete the node security group. It is gone if this returns False."""
+    delete = aws.client("ec2").delete_security_group
+    return _has_dependents(delete, GroupId=stack.node_security_group_id)
+
+
+def subnet_is_held(aws: Simulator, stack: Stack) -> bool:
+    """Try to delete the first subnet. It is gone if this returns False."""
+    return _has_dependents(aws.client("ec2").delete_subnet, SubnetId=stack.subnet_ids[0])
+
+
+def _has_dependents(delete: Callable[..., object], **which: str) -> bool:
     try:
-        aws.client("ec2").delete_security_group(GroupId=stack.node_security_group_id)
+        delete(**which)
     except ClientError as error:
         if error.response["Error"]["Code"] == "DependencyViolation":
             return True
