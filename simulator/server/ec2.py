@@ -89,6 +89,13 @@ class Ec2(Ec2Listings):
         ]
         return ActionResult({"Return": True, "RevokedSecurityGroupRules": described})
 
+    def create_subnet(self) -> ActionResult:
+        """moto takes a zone's first subnet for the default one, which gives public addresses."""
+        result = super().create_subnet()
+        subnet = _made(result, "Subnet")
+        subnet.default_for_az = subnet.map_public_ip_on_launch = False
+        return result
+
     def delete_subnet(self) -> ActionResult:
         subnet_id = self._required("SubnetId")
         if any(interface.subnet_id == subnet_id for interface in self.ec2_backend.enis.values()):

@@ -52,15 +52,13 @@ class HttpRequest:
             action = operation.name
             fields = in_path | json.loads(self.body or "{}")
             params.update({name: str(value) for name, value in fields.items()})
-        # The Rust SDK puts the application's name only in the second header.
-        agents = (self.headers.get(name) for name in ("User-Agent", "X-Amz-User-Agent"))
         return Call(
             time=time.time(),
             service=service,
             action=action,
             params=params,
             access_key=credential["key"] if credential else "",
-            user_agent=" ".join(filter(None, agents)),
+            user_agent=self.headers.get("User-Agent", ""),
         )
 
 

@@ -66,6 +66,17 @@ def test_a_vpc_is_held_by_subnets_groups_and_its_gateway(aws, ec2, stack, refuse
         ec2.describe_vpcs(VpcIds=[stack.vpc_id])
 
 
+def test_only_an_instance_in_a_public_subnet_holds_the_gateway(aws, ec2, stack, refused):
+    gateway = {"InternetGatewayId": stack.internet_gateway_id, "VpcId": stack.vpc_id}
+    aws.seed.live_cluster(stack)
+    ec2.detach_internet_gateway(**gateway)
+    ec2.attach_internet_gateway(**gateway)
+    ec2.modify_subnet_attribute(SubnetId=stack.subnet_ids[0], MapPublicIpOnLaunch={"Value": True})
+    aws.seed.instance(stack)
+    with refused("DependencyViolation", "mapped public address"):
+        ec2.detach_internet_gateway(**gateway)
+
+
 def test_a_nat_gateway_holds_the_internet_gateway_until_deleted(aws, ec2, stack, refused):
     allocation = ec2.allocate_address()["AllocationId"]
     made = ec2.create_nat_gateway(SubnetId=stack.subnet_ids[0], AllocationId=allocation)
