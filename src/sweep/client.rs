@@ -1,0 +1,444 @@
+//! The cloud with pacing, retries, paging and batching. A listing is whole or it is an error.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use futures::future::try_join_all;
+use jiff::Timestamp;
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+
+use super::action::Action;
+use super::cloud::{By, Cloud, CloudError, CloudResult, ErrorKind, Filter, Page, Token, Values};
+use super::decide::Write;
+use super::model::{
+    Balancer, Cluster, ClusterPart, EndpointService, Group, Instance, InstanceProfile, Interface,
+    KeyPair, LaunchTemplate, NetworkKind, NetworkPart, Rule, Tags, Target, TargetGroup, Volume,
+};
+use super::pacer::Pacer;
+
+const CALL_TIMEOUT: Duration = Duration::from_secs(45);
+/// An endpoint that is down should be reported in seconds, whatever `max_retries` is.
+const MOST_FAULT_RETRIES: u32 = 7;
+const FIRST_BACKOFF: Duration = Duration::from_millis(100);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
+
+/// Whose credentials these are, and where they point.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Caller {
+    pub account_id: String,
+    pub region: String,
+    pub principal: String,
+}
+
+/// Clones share their pacing.
+#[derive(Clone)]
+pub struct Client {
+    pub caller: Caller,
+    cloud: Arc<dyn Cloud>,
+    pacer: Arc<Pacer>,
+    jitter: Arc<Mutex<fastrand::Rng>>,
+    max_retries: u32,
+}
+
+pub enum Written {
+    Done,
+    /// AWS did not know the object. An earlier try whose reply was lost may be why.
+    NotFound,
+    /// Its evidence grew too old before its turn came.
+    Expired,
+    Failed(CloudError),
+}
+
+impl Client {
+    pub fn new(cloud: Arc<dyn Cloud>, caller: Caller, max_retries: u32) -> Self {
+        let jitter = Arc::new(Mutex::new(fastrand::Rng::new()));
+        Self {
+            caller,
+            cloud,
+            pacer: Arc::new(Pacer::new()),
+            jitter,
+            max_retries,
+        }
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.cloud.now()
+    }
+
+    pub async fn network(
+        &self,
+        kind: NetworkKind,
+        by: By,
+        values: &[&str],
+    ) -> CloudResult<Vec<NetworkPart>> {
+        let action = match kind {
+            NetworkKind::Vpc => Action::DescribeVpcs,
+            NetworkKind::Subnet => Action::DescribeSubnets,
+            NetworkKind::Gateway => Action::DescribeGateways,
+        };
+        let page = |filter, token| async move { self.cloud.network(kind, &filter, token).await };
+        self.filtered(action, by, values, page).await
+    }
+
+    pub async fn interfaces(&self, by: By, values: &[&str]) -> CloudResult<Vec<Interface>> {
+        let page = |filter, token| async move { self.cloud.interfaces(&filter, token).await };
+        self.filtered(Action::DescribeInterfaces, by, values, page)
+            .await
+    }
+
+    pub async fn instances(&self, by: By, values: &[&str]) -> CloudResult<Vec<Instance>> {
+        let page = |filter, token| async move { self.cloud.instances(&filter, token).await };
+        self.filtered(Action::DescribeInstances, by, values, page)
+            .await
+    }
+
+    pub async fn groups(&self, by: By, values: &[&str]) -> CloudResult<Vec<Group>> {
+        let page = |filter, token| async move { self.cloud.groups(&filter, token).await };
+        self.filtered(Action::DescribeGroups, by, values, page)
+            .await
+    }
+
+    pub async fn rules(&self, group_ids: &[&str]) -> CloudResult<Vec<Rule>> {
+        let page =
+            |filter: Filter, token| async move { self.cloud.rules(&filter.values, token).await };
+        self.filtered(Action::DescribeRules, By::Id, group_ids, page)
+            .await
+    }
+
+    pub async fn launch_templates(&self, tag_keys: &[&str]) -> CloudResult<Vec<LaunchTemplate>> {
+        let page = |filter, token| async move { self.cloud.launch_templates(&filter, token).await };
+        self.filtered(Action::DescribeLaunchTemplates, By::TagKey, tag_keys, page)
+            .await
+    }
+
+    pub async fn volumes(&self, tag_keys: &[&str]) -> CloudResult<Vec<Volume>> {
+        let page = |filter, token| async move { self.cloud.volumes(&filter, token).await };
+        self.filtered(Action::DescribeVolumes, By::TagKey, tag_keys, page)
+            .await
+    }
+
+    pub async fn key_pairs(&self, tag_keys: &[&str]) -> CloudResult<Vec<KeyPair>> {
+        let page = |filter, _| async move {
+            Ok(Page {
+                items: self.cloud.key_pairs(&filter).await?,
+                next: None,
+            })
+        };
+        self.filtered(Action::DescribeKeyPairs, By::TagKey, tag_keys, page)
+            .await
+    }
+
+    pub async fn endpoint_services(&self) -> CloudResult<Vec<EndpointService>> {
+        self.paged(Action::DescribeEndpointServices, |token| {
+            self.cloud.endpoint_services(token)
+        })
+        .await
+    }
+
+    pub async fn instance_is_protected(&self, id: &str) -> CloudResult<Option<bool>> {
+        found(
+            self.call(Action::DescribeInstanceAttribute, || {
+                self.cloud.instance_is_protected(id)
+            })
+            .await,
+        )
+    }
+
+    pub async fn classic_balancers(&self) -> CloudResult<Vec<Balancer>> {
+        self.paged(Action::DescribeClassicBalancers, |token| {
+            self.cloud.classic_balancers(None, token)
+        })
+        .await
+    }
+
+    pub async fn classic_balancers_named(&self, names: &[&str]) -> CloudResult<Vec<Balancer>> {
+        let batch = |names| async move {
+            Ok(self
+                .cloud
+                .classic_balancers(Some(&names), None)
+                .await?
+                .items)
+        };
+        self.those_that_exist(Action::DescribeClassicBalancers, names, batch)
+            .await
+    }
+
+    pub async fn balancers(&self) -> CloudResult<Vec<Balancer>> {
+        self.paged(Action::DescribeBalancers, |token| {
+            self.cloud.balancers(token)
+        })
+        .await
+    }
+
+    pub async fn target_groups(&self) -> CloudResult<Vec<TargetGroup>> {
+        self.paged(Action::DescribeTargetGroups, |token| {
+            self.cloud.target_groups(token)
+        })
+        .await
+    }
+
+    pub async fn classic_tags(&self, names: &[&str]) -> CloudResult<HashMap<String, Tags>> {
+        let batch = |names| async move { self.cloud.classic_tags(&names).await };
+        Ok(self
+            .those_that_exist(Action::DescribeClassicTags, names, batch)
+            .await?
+            .into_iter()
+            .collect())
+    }
+
+    pub async fn balancer_tags(&self, arns: &[&str]) -> CloudResult<HashMap<String, Tags>> {
+        let batch = |arns| async move { self.cloud.balancer_tags(&arns).await };
+        Ok(self
+            .those_that_exist(Action::DescribeBalancerTags, arns, batch)
+            .await?
+            .into_iter()
+            .collect())
+    }
+
+    pub async fn balancer_is_protected(&self, arn: &str) -> CloudResult<Option<bool>> {
+        found(
+            self.call(Action::DescribeBalancerAttributes, || {
+                self.cloud.balancer_is_protected(arn)
+            })
+            .await,
+        )
+    }
+
+    pub async fn targets(&self, target_group_arn: &str) -> CloudResult<Option<Vec<Target>>> {
+        found(
+            self.call(Action::DescribeTargetHealth, || {
+                self.cloud.targets(target_group_arn)
+            })
+            .await,
+        )
+    }
+
+    pub async fn cluster(&self, name: &str) -> CloudResult<Option<Cluster>> {
+        found(
+            self.call(Action::DescribeCluster, || self.cloud.cluster(name))
+                .await,
+        )
+    }
+
+    pub async fn cluster_parts(
+        &self,
+        cluster: &str,
+        part: ClusterPart,
+    ) -> CloudResult<Vec<String>> {
+        let action = match part {
+            ClusterPart::NodeGroup => Action::ListNodeGroups,
+            ClusterPart::FargateProfile => Action::ListFargateProfiles,
+            ClusterPart::Addon => Action::ListAddons,
+        };
+        self.paged(action, |token| {
+            self.cloud.cluster_parts(cluster, part, token)
+        })
+        .await
+    }
+
+    pub async fn cluster_part_status(
+        &self,
+        cluster: &str,
+        part: ClusterPart,
+        name: &str,
+    ) -> CloudResult<Option<String>> {
+        let action = match part {
+            ClusterPart::NodeGroup => Action::DescribeNodeGroup,
+            ClusterPart::FargateProfile => Action::DescribeFargateProfile,
+            ClusterPart::Addon => Action::DescribeAddon,
+        };
+        found(
+            self.call(action, || {
+                self.cloud.cluster_part_status(cluster, part, name)
+            })
+            .await,
+        )
+    }
+
+    pub async fn instance_profiles(&self) -> CloudResult<Vec<InstanceProfile>> {
+        self.paged(Action::ListInstanceProfiles, |token| {
+            self.cloud.instance_profiles(token)
+        })
+        .await
+    }
+
+    pub async fn instance_profile(&self, name: &str) -> CloudResult<Option<InstanceProfile>> {
+        found(
+            self.call(Action::GetInstanceProfile, || {
+                self.cloud.instance_profile(name)
+            })
+            .await,
+        )
+    }
+
+    /// No try starts after `expiry`. `sending` is called before each one.
+    pub async fn write(&self, write: &Write, expiry: Instant, sending: impl Fn()) -> Written {
+        let action = write.action();
+        let mut retries = Retries::default();
+        loop {
+            let turn = timeout_at(expiry, self.pacer.wait_for_turn(action)).await;
+            if turn.is_err() || Instant::now() >= expiry {
+                return Written::Expired;
+            }
+            sending();
+            match self.attempt(action, self.cloud.write(write)).await {
+                Ok(()) => return Written::Done,
+                Err(error) if error.kind == ErrorKind::NotFound => return Written::NotFound,
+                Err(error) if !self.back_off(&error, &mut retries).await => {
+                    return Written::Failed(error);
+                }
+                Err(_) => {}
+            }
+        }
+    }
+
+    async fn filtered<T, F>(
+        &self,
+        action: Action,
+        by: By,
+        values: &[&str],
+        page: impl Fn(Filter, Token) -> F,
+    ) -> CloudResult<Vec<T>>
+    where
+        F: Future<Output = CloudResult<Page<T>>>,
+    {
+        let page = &page;
+        let listings = Values::batches(values, Values::PER_FILTER)
+            .into_iter()
+            .map(|values| {
+                let filter = Filter { by, values };
+                self.paged(action, move |token| page(filter.clone(), token))
+            });
+        Ok(try_join_all(listings)
+            .await?
+            .into_iter()
+            .flatten()
+            .collect())
+    }
+
+    async fn paged<T, F>(&self, action: Action, page: impl Fn(Token) -> F) -> CloudResult<Vec<T>>
+    where
+        F: Future<Output = CloudResult<Page<T>>>,
+    {
+        let (mut items, mut token, mut seen) = (Vec::new(), None, HashSet::new());
+        loop {
+            let reply = self.call(action, || page(token.clone())).await?;
+            items.extend(reply.items);
+            match reply.next.filter(|next| !next.is_empty()) {
+                None => return Ok(items),
+                Some(next) if seen.insert(next.clone()) => token = Some(next),
+                Some(_) => return Err(fault(action, "AWS repeated a page token")),
+            }
+        }
+    }
+
+    /// One vanished resource fails a whole ELB batch, so a failed one is asked again one by one.
+    async fn those_that_exist<T, F>(
+        &self,
+        action: Action,
+        ids: &[&str],
+        batch: impl Fn(Values) -> F,
+    ) -> CloudResult<Vec<T>>
+    where
+        F: Future<Output = CloudResult<Vec<T>>>,
+    {
+        let batch = &batch;
+        let ask =
+            |ids: Values| async move { found(self.call(action, || batch(ids.clone())).await) };
+        let batches =
+            Values::batches(ids, Values::PER_TAG_CALL)
+                .into_iter()
+                .map(|ids| async move {
+                    match ask(ids.clone()).await? {
+                        Some(items) => Ok(items),
+                        None if ids.as_slice().len() == 1 => Ok(Vec::new()),
+                        None => {
+                            let singles = try_join_all(
+                                Values::batches(ids.as_slice(), 1).into_iter().map(ask),
+                            );
+                            Ok(singles.await?.into_iter().flatten().flatten().collect())
+                        }
+                    }
+                });
+        Ok(try_join_all(batches).await?.into_iter().flatten().collect())
+    }
+
+    async fn call<T, F>(&self, action: Action, request: impl Fn() -> F) -> CloudResult<T>
+    where
+        F: Future<Output = CloudResult<T>>,
+    {
+        let mut retries = Retries::default();
+        loop {
+            self.pacer.wait_for_turn(action).await;
+            let error = match self.attempt(action, request()).await {
+                Ok(reply) => return Ok(reply),
+                Err(error) => error,
+            };
+            if !self.back_off(&error, &mut retries).await {
+                return Err(error);
+            }
+        }
+    }
+
+    async fn attempt<T>(
+        &self,
+        action: Action,
+        request: impl Future<Output = CloudResult<T>>,
+    ) -> CloudResult<T> {
+        let reply = timeout(CALL_TIMEOUT, request).await;
+        let reply = reply.unwrap_or_else(|_| Err(fault(action, "no reply in time")));
+        match &reply {
+            Err(error) if error.kind == ErrorKind::Throttled => self.pacer.throttled(action),
+            _ => self.pacer.accepted(action),
+        }
+        reply
+    }
+
+    /// Sleeps and says yes if the call is worth another try.
+    async fn back_off(&self, error: &CloudError, retries: &mut Retries) -> bool {
+        let (count, most) = match error.kind {
+            ErrorKind::Throttled => (&mut retries.throttles, self.max_retries),
+            ErrorKind::Transient => (
+                &mut retries.faults,
+                self.max_retries.min(MOST_FAULT_RETRIES),
+            ),
+            _ => return false,
+        };
+        if *count >= most {
+            return false;
+        }
+        let ceiling = FIRST_BACKOFF
+            .saturating_mul(2_u32.saturating_pow(*count))
+            .min(LONGEST_BACKOFF);
+        *count += 1;
+        let fraction = self
+            .jitter
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .f64();
+        sleep(ceiling.mul_f64(fraction)).await;
+        true
+    }
+}
+
+#[derive(Default)]
+struct Retries {
+    throttles: u32,
+    faults: u32,
+}
+
+fn fault(action: Action, message: &str) -> CloudError {
+    CloudError {
+        action,
+        kind: ErrorKind::Transient,
+        message: message.to_owned(),
+    }
+}
+
+pub(super) fn found<T>(result: CloudResult<T>) -> CloudResult<Option<T>> {
+    match result {
+        Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}

@@ -1,0 +1,46 @@
+//! cloud-provider-aws: Services of type LoadBalancer without the Load Balancer Controller.
+
+use super::{Object, Role, Signature, is_hex};
+use crate::sweep::model::Group;
+
+const CREATOR: &str = "the cloud provider";
+
+pub fn sign(object: &Object) -> Option<Signature> {
+    match object {
+        Object::Balancer(_) | Object::TargetGroup(_) => {
+            let service = object.tag("kubernetes.io/service-name")?;
+            Some(
+                Signature::new(CREATOR, "its kubernetes.io/service-name tag")
+                    .workload("Service", Some(service)),
+            )
+        }
+        Object::Group(group) => classic_group(group).or_else(|| network_group(group)),
+        _ => None,
+    }
+}
+
+fn classic_group(group: &Group) -> Option<Signature> {
+    let balancer = group.name.strip_prefix("k8s-elb-")?;
+    let described = group
+        .description
+        .strip_prefix("Security group for Kubernetes ELB ")?
+        .strip_prefix(balancer)?;
+    let service = described
+        .strip_prefix(" (")
+        .and_then(|rest| rest.strip_suffix(')'));
+    let signature = Signature::new(CREATOR, "its k8s-elb-<balancer> name and description");
+    Some(
+        signature
+            .role(Role::ClassicBalancerGroup {
+                balancer: balancer.to_owned(),
+            })
+            .workload("Service", service),
+    )
+}
+
+fn network_group(group: &Group) -> Option<Signature> {
+    let (_, hash) = group.name.strip_prefix("k8s-")?.rsplit_once('-')?;
+    let described = group.description == "[k8s] Managed SecurityGroup for LoadBalancer";
+    (described && hash.len() == 10 && is_hex(hash))
+        .then(|| Signature::new(CREATOR, "its generated k8s-… name and description"))
+}

@@ -1,0 +1,44 @@
+//! EKS itself: the control plane's interfaces, the cluster group, and node groups' primary interfaces.
+
+use super::{Object, Role, Signature, could_be_primary, is_decimal};
+
+const CREATOR: &str = "EKS";
+
+pub fn sign(object: &Object) -> Option<Signature> {
+    match object {
+        Object::Interface(_) if could_be_primary(object) => {
+            let node_group = object.tag("eks:nodegroup-name")?;
+            let signature = Signature::new(CREATOR, "its node group tag");
+            Some(
+                signature
+                    .role(Role::PrimaryInterface)
+                    .workload("node group", Some(node_group)),
+            )
+        }
+        Object::Interface(interface) if interface.interface_type == "interface" => {
+            let cluster = interface
+                .description
+                .strip_prefix("Amazon EKS ")?
+                .to_owned();
+            Some(
+                Signature::new(CREATOR, "its description Amazon EKS <cluster>")
+                    .role(Role::ControlPlaneInterface { cluster }),
+            )
+        }
+        Object::Group(group) => {
+            // Users copy the name and description; only AWS can write an `aws:` tag.
+            let cluster = object.tag("aws:eks:cluster-name")?;
+            let suffix = group
+                .name
+                .strip_prefix("eks-cluster-sg-")?
+                .strip_prefix(cluster)?
+                .strip_prefix('-')?;
+            let signature = Signature::new(
+                CREATOR,
+                "its eks-cluster-sg name and aws:eks:cluster-name tag",
+            );
+            is_decimal(suffix).then(|| signature.role(Role::ClusterGroup))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,44 @@
+//! Karpenter. `karpenter.sh/discovery` is a selector that users set, and is no sign of it.
+
+use super::{Object, Role, Signature, could_be_primary, is_decimal};
+
+const CREATOR: &str = "Karpenter";
+
+pub fn sign(object: &Object) -> Option<Signature> {
+    let pool = object
+        .tag("karpenter.sh/nodepool")
+        .or(object.tag("karpenter.sh/provisioner-name"));
+    let launched =
+        || pool.map(|_| Signature::new(CREATOR, "its node pool tag").workload("NodePool", pool));
+    match object {
+        // Users copy its tags onto Auto Scaling groups, which it never uses.
+        Object::Instance(_) if object.tag("aws:autoscaling:groupName").is_some() => None,
+        Object::Instance(instance) if !instance.managed => launched(),
+        Object::Interface(_) if could_be_primary(object) => {
+            Some(launched()?.role(Role::PrimaryInterface))
+        }
+        Object::LaunchTemplate(template) => {
+            let old_hash = || {
+                Some(
+                    template
+                        .name
+                        .strip_prefix("Karpenter-")?
+                        .rsplit_once('-')?
+                        .1,
+                )
+            };
+            let hash = template
+                .name
+                .strip_prefix("karpenter.k8s.aws/")
+                .or_else(old_hash)?;
+            is_decimal(hash).then(|| Signature::new(CREATOR, "its generated name"))
+        }
+        Object::InstanceProfile(profile) => {
+            let class = object.tag("karpenter.k8s.aws/ec2nodeclass")?;
+            let signature = Signature::new(CREATOR, "its generated name and node class tag");
+            is_decimal(profile.name.rsplit_once('_')?.1)
+                .then(|| signature.workload("EC2NodeClass", Some(class)))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,157 @@
+//! Whose an object is. Proof is the VPC, a mark that names this cluster, and its creator's signature.
+//! Where a mark is missing, a relation to something proven may stand in for it.
+
+mod groups;
+mod interfaces;
+
+use std::collections::HashMap;
+
+use super::Facts;
+use crate::sweep::creators::{self, Role, Signature};
+use crate::sweep::finding::{Evidence, Reason, Standing};
+use crate::sweep::marks;
+use crate::sweep::object::{Key, Kind, Object};
+
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub standing: Standing,
+    /// Why it is not proven. Absent exactly when it is the cluster's.
+    pub doubt: Option<Reason>,
+    pub signature: Option<Signature>,
+    pub evidence: Vec<Evidence>,
+}
+
+impl Claim {
+    /// By the object's own tags and description alone.
+    pub fn direct(facts: &Facts, object: &Object) -> Self {
+        let signature = creators::signature(object);
+        let mark = object.tags().and_then(|tags| marks::own(facts.scope, tags));
+        let mut evidence = Vec::from_iter(object.kind().has_vpc().then_some(Evidence::InVpc));
+        evidence.extend(mark.map(|mark| Evidence::Mark {
+            key: mark.key.to_owned(),
+            value: mark.value.to_owned(),
+        }));
+        evidence.extend(signature.iter().map(|found| Evidence::Signature {
+            creator: found.creator,
+            sign: found.sign,
+        }));
+        let (standing, doubt) = match (mark, &signature) {
+            (Some(_), Some(_)) => (Standing::Own, None),
+            (Some(_), None) => (Standing::Foreign, Some(Reason::NoSignature)),
+            (None, _) => (Standing::Foreign, Some(Reason::NotOurs)),
+        };
+        let claim = Self {
+            standing,
+            doubt,
+            signature,
+            evidence,
+        };
+        match object
+            .tags()
+            .and_then(|tags| facts.scope.matching_owner_tags(tags))
+        {
+            Some(pairs) => claim.proven_by([Evidence::OwnerTags(pairs.clone())]),
+            None => claim,
+        }
+    }
+
+    pub fn is_own(&self) -> bool {
+        self.standing == Standing::Own
+    }
+
+    pub fn has_role(&self, role: &Role) -> bool {
+        self.role() == Some(role)
+    }
+
+    pub fn role(&self) -> Option<&Role> {
+        self.signature.as_ref().map(|signature| &signature.role)
+    }
+
+    pub fn proven_by(mut self, evidence: impl IntoIterator<Item = Evidence>) -> Self {
+        self.evidence.extend(evidence);
+        Self {
+            standing: Standing::Own,
+            doubt: None,
+            ..self
+        }
+    }
+
+    pub fn likely(self, doubt: Reason) -> Self {
+        Self {
+            standing: Standing::Likely,
+            doubt: Some(doubt),
+            ..self
+        }
+    }
+
+    fn foreign(self, doubt: Reason) -> Self {
+        Self {
+            standing: Standing::Foreign,
+            doubt: Some(doubt),
+            ..self
+        }
+    }
+}
+
+/// The claims on everything in the VPC, by kind and in the inventory's order.
+#[derive(Default)]
+pub struct Claims {
+    by_kind: HashMap<Kind, Vec<(Object, Claim)>>,
+    positions: HashMap<Key, usize>,
+}
+
+impl Claims {
+    pub fn of(facts: &Facts) -> Self {
+        let (inventory, mut claims) = (facts.inventory, Self::default());
+        for instance in &inventory.instances {
+            let object = Object::Instance(instance.clone());
+            let claim = Claim::direct(facts, &object);
+            claims.add(object, claim);
+        }
+        for balancer in &inventory.balancers {
+            let object = Object::Balancer(balancer.clone());
+            let claim = Claim::direct(facts, &object);
+            claims.add(object, claim);
+        }
+        // One that has no VPC is listed only for what it says about its balancer.
+        for group in inventory
+            .target_groups
+            .iter()
+            .filter(|group| group.vpc_id.is_some())
+        {
+            let object = Object::TargetGroup(group.clone());
+            let claim = Claim::direct(facts, &object);
+            claims.add(object, claim);
+        }
+        groups::claim(facts, &mut claims);
+        interfaces::claim(facts, &mut claims);
+        claims
+    }
+
+    pub fn all(&self, kind: Kind) -> impl Iterator<Item = &(Object, Claim)> {
+        self.by_kind.get(&kind).into_iter().flatten()
+    }
+
+    pub fn get(&self, kind: Kind, id: &str) -> Option<&(Object, Claim)> {
+        self.by_kind
+            .get(&kind)?
+            .get(*self.positions.get(&Key::new(kind, id))?)
+    }
+
+    pub fn is_own(&self, kind: Kind, id: &str) -> bool {
+        self.get(kind, id).is_some_and(|(_, claim)| claim.is_own())
+    }
+
+    fn add(&mut self, object: Object, claim: Claim) {
+        let listed = self.by_kind.entry(object.kind()).or_default();
+        self.positions.insert(object.key(), listed.len());
+        listed.push((object, claim));
+    }
+}
+
+/// No relation can stand in for a mark on an object that names another cluster.
+fn names_other_cluster(facts: &Facts, object: &Object) -> bool {
+    object
+        .tags()
+        .is_none_or(|tags| marks::other_cluster(facts.scope, tags).is_some())
+}

@@ -1,0 +1,130 @@
+//! The verdicts: a pure function of what was seen. Only this module can build a [`Write`].
+
+mod claim;
+mod groups;
+mod instances;
+mod interfaces;
+mod keep;
+mod load_balancing;
+mod outside;
+mod plan;
+mod traffic;
+mod write;
+
+use std::time::Duration;
+
+pub use plan::Plan;
+pub use write::{Request, Write};
+
+use super::client::Caller;
+use super::cloud::ErrorKind;
+use super::finding::{Finding, Hold, Reason, Standing, Verdict};
+use super::findings::Findings;
+use super::inventory::Inventory;
+use super::memory::Memory;
+use super::object::{Key, Object};
+use super::phase::{Phase, Vitals};
+use super::scope::Scope;
+use claim::{Claim, Claims};
+use traffic::Traffic;
+
+/// Everything that a verdict may depend on.
+pub struct Facts<'a> {
+    pub scope: &'a Scope,
+    pub caller: &'a Caller,
+    pub inventory: &'a Inventory,
+    pub memory: &'a Memory,
+    pub vitals: &'a Vitals,
+    /// How long the cluster has been in its phase, as far as this run has seen.
+    pub phase_age: Duration,
+    /// Judge as if the cluster were gone. Such a plan approves no write.
+    pub hypothetical: bool,
+}
+
+impl Facts<'_> {
+    fn phase(&self) -> Phase {
+        if self.hypothetical {
+            Phase::Gone
+        } else {
+            self.vitals.phase
+        }
+    }
+
+    /// What becomes of an object that EKS deletes with its cluster.
+    fn left_to_eks(&self) -> Reason {
+        match self.phase() {
+            Phase::Alive => Reason::EksStays,
+            Phase::Deleting if self.scope.assume_teardown => Reason::EksStays,
+            Phase::Deleting | Phase::Gone => Reason::EksRemoves,
+        }
+    }
+
+    /// Why AWS, for good, will not remove it.
+    fn refusal(&self, object: &Object) -> Option<Reason> {
+        let error = self.memory.refusals.get(&object.key())?.verdict.as_ref()?;
+        Some(if error.kind == ErrorKind::Protected {
+            Reason::Protected
+        } else {
+            Reason::Refused(error.clone())
+        })
+    }
+}
+
+/// Holders are judged before what they hold.
+pub fn decide(facts: &Facts) -> Plan {
+    let claims = Claims::of(facts);
+    let traffic = Traffic::new(facts, &claims);
+    let mut findings = Findings::default();
+    instances::judge(facts, &claims, &traffic, &mut findings);
+    load_balancing::judge(facts, &claims, &traffic, &mut findings);
+    interfaces::judge(facts, &claims, &mut findings);
+    groups::judge(facts, &claims, &mut findings);
+    outside::judge(facts, &mut findings);
+    Plan::new(facts, findings, traffic)
+}
+
+impl Findings {
+    /// The worst that any of these holders means. One that was not judged is not ours.
+    fn worst_hold(&self, holders: &[Key]) -> Option<Hold> {
+        holders
+            .iter()
+            .map(|key| self.get(key).map_or(Hold::Foreign, |holder| holder.hold))
+            .max()
+    }
+
+    /// The reason for an object of the cluster's that is free to go once its holders have.
+    fn reason_behind(&self, holders: &[Key]) -> Reason {
+        match self.worst_hold(holders) {
+            None | Some(Hold::Leaving) => Reason::Leftover,
+            Some(Hold::Choice) => Reason::Needed,
+            Some(Hold::Foreign | Hold::Stuck) => Reason::Held,
+        }
+    }
+
+    fn add(&mut self, object: Object, claim: &Claim, reason: Reason, held_by: Vec<Key>) {
+        let hold = match &reason {
+            Reason::PartOf | Reason::Held => self.worst_hold(&held_by).unwrap_or(Hold::Foreign),
+            _ if reason.verdict() != Verdict::Keep => Hold::Leaving,
+            _ if reason.is_hopeless() => Hold::Stuck,
+            _ if reason.is_users_keep()
+                || reason == Reason::SharesWithOwner
+                || claim.standing == Standing::Own =>
+            {
+                Hold::Choice
+            }
+            _ => Hold::Foreign,
+        };
+        let signature = claim.signature.as_ref();
+        let finding = Finding {
+            standing: claim.standing,
+            reason,
+            hold,
+            evidence: claim.evidence.clone(),
+            creator: signature.map(|signature| signature.creator),
+            workload: signature.and_then(|signature| signature.workload.clone()),
+            held_by,
+            object,
+        };
+        self.insert(finding);
+    }
+}

@@ -1,0 +1,94 @@
+//! The one value that changes anything in AWS.
+
+use crate::sweep::action::Action;
+use crate::sweep::cloud::Values;
+use crate::sweep::object::Object;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Request {
+    DeleteInterface(String),
+    DeleteClassicBalancer(String),
+    DeleteBalancer(String),
+    DeleteTargetGroup(String),
+    RevokeRules {
+        group_id: String,
+        egress: bool,
+        rule_ids: Values,
+    },
+    DeleteGroup(String),
+    /// One at a time: a batch with a protected instance half succeeds.
+    TerminateInstance(String),
+    DeleteLaunchTemplate(String),
+    RemoveRole {
+        profile: String,
+        role: String,
+    },
+    DeleteInstanceProfile(String),
+    DeleteVolume(String),
+    DeleteKeyPair(String),
+}
+
+/// A request that a [`super::Plan`] approved.
+#[derive(Debug)]
+pub struct Write(Request);
+
+impl Write {
+    pub fn request(&self) -> &Request {
+        &self.0
+    }
+
+    pub fn action(&self) -> Action {
+        match &self.0 {
+            Request::DeleteInterface(_) => Action::DeleteInterface,
+            Request::DeleteClassicBalancer(_) => Action::DeleteClassicBalancer,
+            Request::DeleteBalancer(_) => Action::DeleteBalancer,
+            Request::DeleteTargetGroup(_) => Action::DeleteTargetGroup,
+            Request::RevokeRules { egress: false, .. } => Action::RevokeIngress,
+            Request::RevokeRules { egress: true, .. } => Action::RevokeEgress,
+            Request::DeleteGroup(_) => Action::DeleteGroup,
+            Request::TerminateInstance(_) => Action::TerminateInstance,
+            Request::DeleteLaunchTemplate(_) => Action::DeleteLaunchTemplate,
+            Request::RemoveRole { .. } => Action::RemoveRole,
+            Request::DeleteInstanceProfile(_) => Action::DeleteInstanceProfile,
+            Request::DeleteVolume(_) => Action::DeleteVolume,
+            Request::DeleteKeyPair(_) => Action::DeleteKeyPair,
+        }
+    }
+
+    pub(super) fn revoking(group_id: &str, egress: bool, rule_ids: Values) -> Self {
+        Self(Request::RevokeRules {
+            group_id: group_id.to_owned(),
+            egress,
+            rule_ids,
+        })
+    }
+
+    /// In order; the last one removes the object. Rules go in batches, by [`Self::revoking`].
+    pub(super) fn removing(object: &Object) -> Vec<Self> {
+        let id = object.id().to_owned();
+        let requests = match object {
+            Object::Interface(_) => vec![Request::DeleteInterface(id)],
+            Object::Balancer(balancer) if balancer.is_classic() => {
+                vec![Request::DeleteClassicBalancer(id)]
+            }
+            Object::Balancer(_) => vec![Request::DeleteBalancer(id)],
+            Object::TargetGroup(_) => vec![Request::DeleteTargetGroup(id)],
+            Object::Rule(_) => Vec::new(),
+            Object::Group(_) => vec![Request::DeleteGroup(id)],
+            Object::Instance(_) => vec![Request::TerminateInstance(id)],
+            Object::LaunchTemplate(_) => vec![Request::DeleteLaunchTemplate(id)],
+            Object::InstanceProfile(profile) => {
+                let roles = profile.roles.iter().map(|role| Request::RemoveRole {
+                    profile: id.clone(),
+                    role: role.clone(),
+                });
+                roles
+                    .chain([Request::DeleteInstanceProfile(id.clone())])
+                    .collect()
+            }
+            Object::Volume(_) => vec![Request::DeleteVolume(id)],
+            Object::KeyPair(_) => vec![Request::DeleteKeyPair(id)],
+        };
+        requests.into_iter().map(Self).collect()
+    }
+}
