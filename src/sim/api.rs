@@ -1,0 +1,480 @@
+//! The cloud trait over the world: latency, filters, pages and stale reads.
+
+use std::collections::BTreeSet;
+use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use tokio::time::sleep;
+
+use super::calls::{Call, Refusal};
+use super::table::{Row, Table};
+use super::world::Aws;
+use super::writes;
+use crate::sweep::action::Action;
+use crate::sweep::cloud::{By, Cloud, CloudResult, ErrorKind, Filter, Page, Token, Values};
+use crate::sweep::decide::{Request, Write};
+use crate::sweep::model::{
+    Balancer, Cluster, ClusterPart, EndpointService, Group, Instance, InstanceProfile, Interface,
+    KeyPair, LaunchTemplate, NetworkKind, NetworkPart, Rule, Tags, Target, TargetGroup, Volume,
+};
+
+pub(super) struct Api(pub Mutex<Aws>);
+
+/// The world as one read sees it.
+struct View<'a> {
+    aws: &'a Aws,
+    time: f64,
+}
+
+impl Api {
+    pub fn world(&self) -> MutexGuard<'_, Aws> {
+        let mut aws = self.0.lock().unwrap();
+        aws.catch_up();
+        aws
+    }
+
+    async fn request<T>(
+        &self,
+        action: Action,
+        values: Option<Vec<String>>,
+        write: Option<Request>,
+        answer: impl FnOnce(&mut Aws) -> Result<T, Refusal>,
+    ) -> CloudResult<T> {
+        let one_way = {
+            let mut aws = self.0.lock().unwrap();
+            let latency = aws.delays.latency;
+            Duration::from_millis((aws.draw(latency) * 500.0).round() as u64)
+        };
+        sleep(one_way).await;
+        let reply = {
+            let mut aws = self.world();
+            let call = Call {
+                at: aws.now,
+                action,
+                values,
+                write,
+                error: None,
+            };
+            aws.serve(call, answer)
+        };
+        sleep(one_way).await;
+        match reply {
+            Some(reply) => reply,
+            None => std::future::pending().await,
+        }
+    }
+
+    async fn read<T>(
+        &self,
+        action: Action,
+        values: Option<Vec<String>>,
+        answer: impl FnOnce(View) -> Result<T, Refusal>,
+    ) -> CloudResult<T> {
+        let count = values.as_ref().map_or(0, Vec::len);
+        self.request(action, values, None, |aws| {
+            if count > 200 {
+                return Err((ErrorKind::Other, "FilterLimitExceeded".to_owned()));
+            }
+            let time = aws.now - aws.draw(aws.delays.staleness);
+            answer(View { aws, time })
+        })
+        .await
+    }
+}
+
+impl View<'_> {
+    fn one<'t, T: Row>(&self, table: &'t Table<T>, id: &str, code: &str) -> Result<&'t T, Refusal> {
+        let row = table.get_as_of(self.time, id);
+        row.ok_or_else(|| (ErrorKind::NotFound, format!("{code}: {id} does not exist")))
+    }
+
+    /// A token is a flag, for whether the empty page has been served, and the last id.
+    fn page<T: Row>(
+        &self,
+        table: &Table<T>,
+        token: Token,
+        size: usize,
+        wanted: impl Fn(&T) -> bool,
+    ) -> Page<T> {
+        let token = token.unwrap_or_else(|| "0".to_owned());
+        let (flag, after) = token.split_at(1);
+        if self.aws.empty_pages && flag == "0" {
+            return Page {
+                items: Vec::new(),
+                next: Some(format!("1{after}")),
+            };
+        }
+        let size = size.min(self.aws.page_size);
+        let rows = table.list_as_of(self.time, after, size, wanted);
+        let last = rows.last().filter(|_| rows.len() == size);
+        Page {
+            next: last.map(|(id, _)| format!("0{id}")),
+            items: rows.into_iter().map(|(_, row)| row.clone()).collect(),
+        }
+    }
+
+    /// `field` gives the values that a filter on anything but the id is compared with.
+    fn filtered<T: Row>(
+        &self,
+        table: &Table<T>,
+        filter: &Filter,
+        token: Token,
+        size: usize,
+        field: impl Fn(&T) -> Vec<&String>,
+    ) -> Result<Page<T>, Refusal> {
+        let values: BTreeSet<&String> = filter.values.as_slice().iter().collect();
+        if filter.by == By::Id && !values.is_empty() {
+            let rows = values
+                .iter()
+                .filter_map(|id| table.get_as_of(self.time, id));
+            return Ok(whole(rows.cloned()));
+        }
+        // A filter with no values matches everything.
+        let matches =
+            |row: &T| values.is_empty() || field(row).iter().any(|own| values.contains(own));
+        Ok(self.page(table, token, size, matches))
+    }
+
+    fn tags(&self, ids: &Values) -> Result<Vec<(String, Tags)>, Refusal> {
+        if ids.as_slice().len() > 20 {
+            return Err((
+                ErrorKind::Other,
+                "ValidationError: too many resources".to_owned(),
+            ));
+        }
+        let tags = |id: &String| {
+            let tags = if id.contains(":targetgroup/") {
+                &self
+                    .one(&self.aws.target_groups, id, "TargetGroupNotFound")?
+                    .tags
+            } else {
+                &self
+                    .one(&self.aws.balancers, id, "LoadBalancerNotFound")?
+                    .tags
+            };
+            Ok((id.clone(), tags.clone().unwrap_or_default()))
+        };
+        ids.as_slice().iter().map(tags).collect()
+    }
+}
+
+fn whole<T>(items: impl IntoIterator<Item = T>) -> Page<T> {
+    Page {
+        items: items.into_iter().collect(),
+        next: None,
+    }
+}
+
+fn without_tags<T>(
+    mut page: Page<T>,
+    tags: fn(&mut T) -> &mut Option<Tags>,
+) -> Result<Page<T>, Refusal> {
+    page.items.iter_mut().for_each(|item| *tags(item) = None);
+    Ok(page)
+}
+
+fn listed(values: &Values) -> Option<Vec<String>> {
+    Some(values.as_slice().to_vec())
+}
+
+fn single(id: &str) -> Option<Vec<String>> {
+    Some(vec![id.to_owned()])
+}
+
+fn field<'a>(by: By, vpc_id: Option<&'a String>, tags: &'a Tags) -> Vec<&'a String> {
+    match by {
+        By::Vpc => Vec::from_iter(vpc_id),
+        By::TagKey => tags.keys().collect(),
+        By::Id | By::ProfileArn | By::KeyName => Vec::new(),
+    }
+}
+
+#[async_trait]
+impl Cloud for Api {
+    fn now(&self) -> Timestamp {
+        self.world().timestamp()
+    }
+
+    async fn network(
+        &self,
+        kind: NetworkKind,
+        filter: &Filter,
+        _: Token,
+    ) -> CloudResult<Page<NetworkPart>> {
+        let action = match kind {
+            NetworkKind::Vpc => Action::DescribeVpcs,
+            NetworkKind::Subnet => Action::DescribeSubnets,
+            NetworkKind::Gateway => Action::DescribeGateways,
+        };
+        let matches = |part: &NetworkPart| {
+            let own = if filter.by == By::Id {
+                Some(&part.id)
+            } else {
+                part.vpc_id.as_ref()
+            };
+            own.is_some_and(|own| filter.values.as_slice().contains(own))
+        };
+        self.read(action, listed(&filter.values), |view| {
+            let parts = view.aws.network.iter();
+            let parts = parts.filter(|(own, part)| *own == kind && matches(part));
+            Ok(whole(parts.map(|(_, part)| part.clone())))
+        })
+        .await
+    }
+
+    async fn interfaces(&self, filter: &Filter, token: Token) -> CloudResult<Page<Interface>> {
+        self.read(Action::DescribeInterfaces, listed(&filter.values), |view| {
+            view.filtered(&view.aws.interfaces, filter, token, 1000, |row| {
+                field(filter.by, Some(&row.vpc_id), &row.tags)
+            })
+        })
+        .await
+    }
+
+    async fn instances(&self, filter: &Filter, token: Token) -> CloudResult<Page<Instance>> {
+        self.read(Action::DescribeInstances, listed(&filter.values), |view| {
+            view.filtered(
+                &view.aws.instances,
+                filter,
+                token,
+                1000,
+                |row| match filter.by {
+                    By::ProfileArn => row.profile_arn.iter().collect(),
+                    By::KeyName => row.key_name.iter().collect(),
+                    by => field(by, row.vpc_id.as_ref(), &row.tags),
+                },
+            )
+        })
+        .await
+    }
+
+    async fn instance_is_protected(&self, id: &str) -> CloudResult<bool> {
+        self.read(Action::DescribeInstanceAttribute, single(id), |view| {
+            view.one(&view.aws.instances, id, "InvalidInstanceID.NotFound")?;
+            Ok(view.aws.protected.contains(id))
+        })
+        .await
+    }
+
+    async fn groups(&self, filter: &Filter, token: Token) -> CloudResult<Page<Group>> {
+        self.read(Action::DescribeGroups, listed(&filter.values), |view| {
+            view.filtered(&view.aws.groups, filter, token, 1000, |row| {
+                field(filter.by, Some(&row.vpc_id), &row.tags)
+            })
+        })
+        .await
+    }
+
+    async fn rules(&self, groups: &Values, token: Token) -> CloudResult<Page<Rule>> {
+        self.read(Action::DescribeRules, listed(groups), |view| {
+            Ok(view.page(&view.aws.rules, token, 1000, |rule| {
+                groups.as_slice().contains(&rule.group_id)
+            }))
+        })
+        .await
+    }
+
+    async fn endpoint_services(&self, _: Token) -> CloudResult<Page<EndpointService>> {
+        self.read(Action::DescribeEndpointServices, None, |view| {
+            Ok(whole(view.aws.endpoint_services.clone()))
+        })
+        .await
+    }
+
+    async fn launch_templates(
+        &self,
+        filter: &Filter,
+        token: Token,
+    ) -> CloudResult<Page<LaunchTemplate>> {
+        self.read(
+            Action::DescribeLaunchTemplates,
+            listed(&filter.values),
+            |view| {
+                view.filtered(&view.aws.launch_templates, filter, token, 200, |row| {
+                    field(filter.by, None, &row.tags)
+                })
+            },
+        )
+        .await
+    }
+
+    async fn volumes(&self, filter: &Filter, token: Token) -> CloudResult<Page<Volume>> {
+        self.read(Action::DescribeVolumes, listed(&filter.values), |view| {
+            view.filtered(&view.aws.volumes, filter, token, 500, |row| {
+                field(filter.by, None, &row.tags)
+            })
+        })
+        .await
+    }
+
+    async fn key_pairs(&self, filter: &Filter) -> CloudResult<Vec<KeyPair>> {
+        let keys = filter.values.as_slice();
+        self.read(Action::DescribeKeyPairs, listed(&filter.values), |view| {
+            let matches = |pair: &KeyPair| keys.iter().any(|key| pair.tags.contains_key(key));
+            let pairs = view
+                .aws
+                .key_pairs
+                .list_as_of(view.time, "", usize::MAX, matches);
+            Ok(pairs.into_iter().map(|(_, pair)| pair.clone()).collect())
+        })
+        .await
+    }
+
+    async fn classic_balancers(
+        &self,
+        names: Option<&Values>,
+        token: Token,
+    ) -> CloudResult<Page<Balancer>> {
+        self.read(
+            Action::DescribeClassicBalancers,
+            names.and_then(listed),
+            |view| {
+                let table = &view.aws.balancers;
+                let named = |name: &String| view.one(table, name, "LoadBalancerNotFound").cloned();
+                let page =
+                    match names {
+                        Some(names) => whole(names.as_slice().iter().map(named).collect::<Result<
+                            Vec<_>,
+                            _,
+                        >>(
+                        )?),
+                        None => view.page(table, token, 400, Balancer::is_classic),
+                    };
+                without_tags(page, |balancer| &mut balancer.tags)
+            },
+        )
+        .await
+    }
+
+    async fn classic_tags(&self, names: &Values) -> CloudResult<Vec<(String, Tags)>> {
+        self.read(Action::DescribeClassicTags, listed(names), |view| {
+            view.tags(names)
+        })
+        .await
+    }
+
+    async fn balancers(&self, token: Token) -> CloudResult<Page<Balancer>> {
+        self.read(Action::DescribeBalancers, None, |view| {
+            let page = view.page(&view.aws.balancers, token, 400, |row| !row.is_classic());
+            without_tags(page, |balancer| &mut balancer.tags)
+        })
+        .await
+    }
+
+    async fn target_groups(&self, token: Token) -> CloudResult<Page<TargetGroup>> {
+        self.read(Action::DescribeTargetGroups, None, |view| {
+            let page = view.page(&view.aws.target_groups, token, 400, |_| true);
+            without_tags(page, |group| &mut group.tags)
+        })
+        .await
+    }
+
+    async fn balancer_tags(&self, arns: &Values) -> CloudResult<Vec<(String, Tags)>> {
+        self.read(Action::DescribeBalancerTags, listed(arns), |view| {
+            view.tags(arns)
+        })
+        .await
+    }
+
+    async fn balancer_is_protected(&self, arn: &str) -> CloudResult<bool> {
+        self.read(Action::DescribeBalancerAttributes, single(arn), |view| {
+            view.one(&view.aws.balancers, arn, "LoadBalancerNotFound")?;
+            Ok(view.aws.protected.contains(arn))
+        })
+        .await
+    }
+
+    async fn targets(&self, arn: &str) -> CloudResult<Vec<Target>> {
+        self.read(Action::DescribeTargetHealth, single(arn), |view| {
+            let group = view.one(&view.aws.target_groups, arn, "TargetGroupNotFound")?;
+            let mut targets = view.aws.targets.get(arn).cloned().unwrap_or_default();
+            // With no balancer to check them, targets are `unused`.
+            targets
+                .iter_mut()
+                .for_each(|target| target.healthy &= !group.balancer_arns.is_empty());
+            Ok(targets)
+        })
+        .await
+    }
+
+    async fn cluster(&self, name: &str) -> CloudResult<Cluster> {
+        self.read(Action::DescribeCluster, single(name), |view| {
+            view.one(&view.aws.clusters, name, "ResourceNotFoundException")
+                .cloned()
+        })
+        .await
+    }
+
+    async fn cluster_parts(
+        &self,
+        cluster: &str,
+        kind: ClusterPart,
+        token: Token,
+    ) -> CloudResult<Page<String>> {
+        let action = match kind {
+            ClusterPart::NodeGroup => Action::ListNodeGroups,
+            ClusterPart::FargateProfile => Action::ListFargateProfiles,
+            ClusterPart::Addon => Action::ListAddons,
+        };
+        self.read(action, single(cluster), |view| {
+            view.one(&view.aws.clusters, cluster, "ResourceNotFoundException")?;
+            let Page { items, next } = view.page(&view.aws.parts, token, 100, |part| {
+                part.cluster == cluster && part.kind == kind
+            });
+            let items = items.into_iter().map(|part| part.name).collect();
+            Ok(Page { items, next })
+        })
+        .await
+    }
+
+    async fn cluster_part_status(
+        &self,
+        cluster: &str,
+        kind: ClusterPart,
+        name: &str,
+    ) -> CloudResult<String> {
+        let action = match kind {
+            ClusterPart::NodeGroup => Action::DescribeNodeGroup,
+            ClusterPart::FargateProfile => Action::DescribeFargateProfile,
+            ClusterPart::Addon => Action::DescribeAddon,
+        };
+        self.read(action, single(name), |view| {
+            let id = super::eks::part_id(cluster, kind, name);
+            Ok(view
+                .one(&view.aws.parts, &id, "ResourceNotFoundException")?
+                .status
+                .to_owned())
+        })
+        .await
+    }
+
+    async fn instance_profiles(&self, token: Token) -> CloudResult<Page<InstanceProfile>> {
+        self.read(Action::ListInstanceProfiles, None, |view| {
+            let page = view.page(&view.aws.profiles, token, 1000, |_| true);
+            without_tags(page, |profile| &mut profile.tags)
+        })
+        .await
+    }
+
+    async fn instance_profile(&self, name: &str) -> CloudResult<InstanceProfile> {
+        self.read(Action::GetInstanceProfile, single(name), |view| {
+            // IAM finds a name in any case.
+            let mut profiles = view.aws.profiles.values();
+            let found = profiles.find(|profile| profile.name.eq_ignore_ascii_case(name));
+            let name = found.map_or(name, |profile| &profile.name);
+            view.one(&view.aws.profiles, name, "NoSuchEntity").cloned()
+        })
+        .await
+    }
+
+    async fn write(&self, write: &Write) -> CloudResult<()> {
+        let request = write.request();
+        let ids = Some(writes::ids(request).to_vec());
+        self.request(write.action(), ids, Some(request.clone()), |aws| {
+            aws.apply(request)
+        })
+        .await
+    }
+}

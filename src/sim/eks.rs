@@ -1,0 +1,220 @@
+//! EKS clusters as terraform-aws-eks makes them, and their teardown.
+
+use super::ec2::set;
+use super::table::Row;
+use super::world::{Aws, VPC};
+use crate::sweep::model::{Attachment, Cluster, ClusterPart, Instance};
+use crate::sweep::scope::Scope;
+
+/// The names and ids of one cluster. To make its objects under an alias or in another VPC, change a clone.
+#[derive(Clone, Debug)]
+pub struct Eks {
+    pub name: String,
+    pub vpc: String,
+    /// Terraform's security group for the nodes, tagged `owned`. It is the guarded one.
+    pub node_group: String,
+    /// `eks-cluster-sg-*`.
+    pub cluster_group: String,
+    pub control_plane: Vec<String>,
+}
+
+impl Eks {
+    /// What a guard on the node security group would store.
+    pub fn scope(&self) -> Scope {
+        Scope {
+            vpc_id: self.vpc.clone(),
+            cluster_name: Some(self.name.clone()),
+            guarded_groups: set(&[&self.node_group]),
+            ..Scope::default()
+        }
+    }
+
+    /// `kubernetes.io/cluster/<name>`.
+    pub fn key(&self) -> String {
+        format!("kubernetes.io/cluster/{}", self.name)
+    }
+
+    fn has(&self, instance: &Instance) -> bool {
+        instance.vpc_id.as_ref() == Some(&self.vpc) && instance.tags.contains_key(&self.key())
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Part {
+    pub cluster: String,
+    pub kind: ClusterPart,
+    pub name: String,
+    pub status: &'static str,
+}
+
+impl Row for Part {}
+
+pub(super) fn part_id(cluster: &str, kind: ClusterPart, name: &str) -> String {
+    format!("{cluster}/{kind:?}/{name}")
+}
+
+impl Aws {
+    /// `ACTIVE` in [`VPC`], with no nodes yet.
+    pub fn cluster(&mut self, name: &str) -> Eks {
+        self.cluster_in(VPC, name)
+    }
+
+    pub fn cluster_in(&mut self, vpc: &str, name: &str) -> Eks {
+        let node_group = self.group(
+            vpc,
+            &format!("{name}-node-2026"),
+            "EKS node shared security group",
+        );
+        let cluster_group = self.group(
+            vpc,
+            &format!("eks-cluster-sg-{name}-123456789"),
+            "EKS created security group applied to ENI that is attached to EKS Control Plane master nodes",
+        );
+        let control_plane = [(); 2].map(|()| {
+            let id = self.interface(vpc, &format!("Amazon EKS {name}"), &[&cluster_group]);
+            self.interfaces.edit(&id, |interface| {
+                interface.available = false;
+                interface.attachment = Some(Attachment::default());
+            });
+            id
+        });
+        let eks = Eks {
+            name: name.to_owned(),
+            vpc: vpc.to_owned(),
+            node_group,
+            cluster_group,
+            control_plane: control_plane.to_vec(),
+        };
+        self.tag(&eks.node_group, &eks.key(), "owned");
+        self.add_tags(
+            &eks.cluster_group,
+            &[(&eks.key(), "owned"), ("aws:eks:cluster-name", name)],
+        );
+        self.rule(&eks.cluster_group, &eks.cluster_group);
+        let cluster = Cluster {
+            status: "ACTIVE".to_owned(),
+            vpc_id: Some(vpc.to_owned()),
+            security_group_id: Some(eks.cluster_group.clone()),
+            created: Some(self.timestamp()),
+        };
+        self.clusters.put(name, cluster);
+        eks
+    }
+
+    /// Only Terraform's node security group is left. With nodes added, it is a kOps or OpenShift cluster.
+    pub fn gone_cluster(&mut self, name: &str) -> Eks {
+        let eks = self.cluster(name);
+        self.delete_cluster_now(&eks);
+        eks
+    }
+
+    /// Adds a node group, Fargate profile or add-on, or sets its status.
+    pub fn cluster_part(&mut self, eks: &Eks, kind: ClusterPart, name: &str, status: &'static str) {
+        let part = Part {
+            cluster: eks.name.clone(),
+            kind,
+            name: name.to_owned(),
+            status,
+        };
+        self.parts.put(&part_id(&eks.name, kind, name), part);
+    }
+
+    /// What Terraform does, from now: first the compute, then the cluster.
+    pub fn destroy(&mut self, eks: &Eks) {
+        self.destroy_compute(eks);
+        let (awaited, eks) = (eks.clone(), eks.clone());
+        self.once(
+            move |aws| !aws.has_compute(&awaited),
+            move |aws| aws.delete_cluster(&eks),
+        );
+    }
+
+    /// Deletes node groups, Fargate profiles, add-ons and Auto Scaling groups. The cluster stays `ACTIVE`.
+    pub fn destroy_compute(&mut self, eks: &Eks) {
+        let parts: Vec<Part> = self
+            .parts
+            .values()
+            .filter(|part| part.cluster == eks.name)
+            .cloned()
+            .collect();
+        for part in &parts {
+            self.cluster_part(eks, part.kind, &part.name, "DELETING");
+        }
+        let eks = eks.clone();
+        self.after_delay(self.delays.drain, move |aws| {
+            aws.scaled_nodes(&eks)
+                .iter()
+                .for_each(|id| aws.terminate(id));
+            aws.once(
+                move |aws| aws.scaled_nodes(&eks).is_empty(),
+                move |aws| {
+                    for part in parts {
+                        aws.parts
+                            .take(&part_id(&part.cluster, part.kind, &part.name));
+                        aws.last_change = aws.now;
+                    }
+                },
+            );
+        });
+    }
+
+    /// `DELETING` for `delays.cluster_deletion`, and until Auto Mode's instances have ended.
+    pub fn delete_cluster(&mut self, eks: &Eks) {
+        self.clusters
+            .edit(&eks.name, |cluster| cluster.status = "DELETING".to_owned());
+        let managed = self
+            .instances
+            .values()
+            .filter(|instance| instance.managed && eks.has(instance));
+        let managed: Vec<String> = managed.map(|instance| instance.id.clone()).collect();
+        managed.iter().for_each(|id| self.terminate(id));
+        let eks = eks.clone();
+        self.after_delay(self.delays.cluster_deletion, move |aws| {
+            aws.once(
+                move |aws| !managed.iter().any(|id| aws.exists(id)),
+                move |aws| aws.delete_cluster_now(&eks),
+            );
+        });
+    }
+
+    /// EKS leaves its group behind if anything holds it.
+    pub fn delete_cluster_now(&mut self, eks: &Eks) {
+        eks.control_plane
+            .iter()
+            .for_each(|id| self.release_interface(id));
+        if !self.is_group_held(&eks.cluster_group) {
+            self.remove(&eks.cluster_group);
+        }
+        for part in Vec::from_iter(
+            self.parts
+                .values()
+                .filter(|part| part.cluster == eks.name)
+                .cloned(),
+        ) {
+            self.parts
+                .take(&part_id(&part.cluster, part.kind, &part.name));
+        }
+        self.clusters.take(&eks.name);
+        self.last_change = self.now;
+    }
+
+    pub(super) fn has_compute(&self, eks: &Eks) -> bool {
+        let is_compute = |part: &Part| part.cluster == eks.name && part.kind != ClusterPart::Addon;
+        let is_here = self
+            .clusters
+            .get(&eks.name)
+            .is_some_and(|cluster| cluster.vpc_id.as_ref() == Some(&eks.vpc));
+        (is_here && self.parts.values().any(is_compute)) || !self.scaled_nodes(eks).is_empty()
+    }
+
+    fn scaled_nodes(&self, eks: &Eks) -> Vec<String> {
+        let scaled = self
+            .instances
+            .values()
+            .filter(|instance| instance.tags.contains_key("aws:autoscaling:groupName"));
+        scaled
+            .filter(|instance| eks.has(instance))
+            .map(|instance| instance.id.clone())
+            .collect()
+    }
+}

@@ -1,0 +1,86 @@
+//! Runs the engine against the world.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use super::api::Api;
+use super::world::{ACCOUNT, Aws, REGION};
+use crate::sweep::client::{Caller, Client};
+use crate::sweep::outcome::Outcome;
+use crate::sweep::scope::Scope;
+use crate::sweep::settings::Limits;
+use crate::sweep::sweeper::{Patience, Sweeper};
+
+/// hashicorp/aws's default.
+const MAX_RETRIES: u32 = 25;
+
+impl Aws {
+    /// A guard's delete, with the default limits.
+    pub async fn sweep(&mut self, scope: Scope) -> Outcome {
+        let limits = Limits::default();
+        self.sweep_with(scope, limits, Patience::Guard(limits.teardown_wait))
+            .await
+    }
+
+    pub async fn sweep_with(
+        &mut self,
+        scope: Scope,
+        limits: Limits,
+        patience: Patience,
+    ) -> Outcome {
+        let cancel = self.new_interrupt();
+        self.with_client(async |client| {
+            sweeper(client, scope)
+                .sweep(limits, patience, &cancel)
+                .await
+        })
+        .await
+    }
+
+    pub async fn survey(&mut self, scope: Scope) -> Outcome {
+        let (cancel, timeout) = (self.new_interrupt(), Limits::default().timeout);
+        self.with_client(async |client| sweeper(client, scope).survey(timeout, &cancel).await)
+            .await
+    }
+
+    /// For anything else that takes a client.
+    pub async fn with_client<T>(&mut self, work: impl AsyncFnOnce(Client) -> T) -> T {
+        self.with_clients(1, async |mut clients| work(clients.remove(0)).await)
+            .await
+    }
+
+    /// Each paces itself alone, as in separate processes.
+    pub async fn with_clients<T>(
+        &mut self,
+        count: usize,
+        work: impl AsyncFnOnce(Vec<Client>) -> T,
+    ) -> T {
+        let api = Arc::new(Api(Mutex::new(std::mem::replace(self, Self::new()))));
+        let caller = Caller {
+            account_id: ACCOUNT.to_owned(),
+            region: REGION.to_owned(),
+            principal: format!("arn:aws:iam::{ACCOUNT}:role/pipeline"),
+        };
+        let clients = (0..count).map(|_| Client::new(api.clone(), caller.clone(), MAX_RETRIES));
+        let result = work(clients.collect()).await;
+        std::mem::swap(self, &mut api.world());
+        result
+    }
+
+    /// Lets time pass with no run.
+    pub async fn wait(&mut self, seconds: f64) {
+        tokio::time::sleep(Duration::from_secs_f64(seconds)).await;
+        self.catch_up();
+    }
+
+    fn new_interrupt(&mut self) -> CancellationToken {
+        self.interrupts = CancellationToken::new();
+        self.interrupts.clone()
+    }
+}
+
+pub(super) fn sweeper(client: Client, scope: Scope) -> Sweeper {
+    Sweeper::new(client, scope, Arc::new(|_| {}))
+}
