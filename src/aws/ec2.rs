@@ -1,0 +1,305 @@
+//! EC2's reads. They filter by id rather than name ids, so that one unknown id fails nothing.
+
+use aws_sdk_ec2::Client;
+use aws_sdk_ec2::types::{Filter as Ec2Filter, InstanceAttributeName};
+
+use super::ec2_model as model;
+use super::errors::{Classify, page, required};
+use crate::sweep::action::Action;
+use crate::sweep::cloud::{By, CloudResult, Filter, Page, Token, Values};
+use crate::sweep::model::{
+    EndpointService, Group, Instance, Interface, KeyPair, LaunchTemplate, NetworkKind, NetworkPart,
+    Rule, Volume,
+};
+
+const PAGE: i32 = 1000;
+const TEMPLATES_PAGE: i32 = 200;
+const VOLUMES_PAGE: i32 = 500;
+
+fn filter(filter: &Filter, id_name: &str) -> Ec2Filter {
+    let name = match filter.by {
+        By::Vpc if id_name == "internet-gateway-id" => "attachment.vpc-id",
+        By::Vpc => "vpc-id",
+        By::Id => id_name,
+        By::TagKey => "tag-key",
+        By::ProfileArn => "iam-instance-profile.arn",
+        By::KeyName => "key-name",
+    };
+    literal_filter(name, &filter.values)
+}
+
+fn literal_filter(name: &str, values: &Values) -> Ec2Filter {
+    let escape = |value: &String| {
+        value
+            .replace('\\', r"\\")
+            .replace('*', r"\*")
+            .replace('?', r"\?")
+    };
+    Ec2Filter::builder()
+        .name(name)
+        .set_values(Some(values.as_slice().iter().map(escape).collect()))
+        .build()
+}
+
+pub async fn network(
+    ec2: &Client,
+    kind: NetworkKind,
+    by: &Filter,
+    token: Token,
+) -> CloudResult<Page<NetworkPart>> {
+    let part = |id, vpc_id| {
+        Some(NetworkPart {
+            id: super::id(id)?,
+            vpc_id: super::id(vpc_id),
+        })
+    };
+    match kind {
+        NetworkKind::Vpc => {
+            let (action, request) = (
+                Action::DescribeVpcs,
+                ec2.describe_vpcs().filters(filter(by, "vpc-id")),
+            );
+            let reply = request
+                .max_results(PAGE)
+                .set_next_token(token)
+                .send()
+                .await
+                .classify(action)?;
+            page(
+                action,
+                reply
+                    .vpcs()
+                    .iter()
+                    .map(|vpc| part(vpc.vpc_id(), vpc.vpc_id())),
+                reply.next_token(),
+            )
+        }
+        NetworkKind::Subnet => {
+            let (action, request) = (
+                Action::DescribeSubnets,
+                ec2.describe_subnets().filters(filter(by, "subnet-id")),
+            );
+            let reply = request
+                .max_results(PAGE)
+                .set_next_token(token)
+                .send()
+                .await
+                .classify(action)?;
+            page(
+                action,
+                reply
+                    .subnets()
+                    .iter()
+                    .map(|subnet| part(subnet.subnet_id(), subnet.vpc_id())),
+                reply.next_token(),
+            )
+        }
+        NetworkKind::Gateway => {
+            let action = Action::DescribeGateways;
+            let request = ec2
+                .describe_internet_gateways()
+                .filters(filter(by, "internet-gateway-id"));
+            let reply = request
+                .max_results(PAGE)
+                .set_next_token(token)
+                .send()
+                .await
+                .classify(action)?;
+            let gateways = reply.internet_gateways().iter().map(|gateway| {
+                part(
+                    gateway.internet_gateway_id(),
+                    gateway
+                        .attachments()
+                        .first()
+                        .and_then(|attachment| attachment.vpc_id()),
+                )
+            });
+            page(action, gateways, reply.next_token())
+        }
+    }
+}
+
+pub async fn interfaces(ec2: &Client, by: &Filter, token: Token) -> CloudResult<Page<Interface>> {
+    let action = Action::DescribeInterfaces;
+    let request = ec2
+        .describe_network_interfaces()
+        .filters(filter(by, "network-interface-id"))
+        .include_managed_resources(true);
+    let reply = request
+        .max_results(PAGE)
+        .set_next_token(token)
+        .send()
+        .await
+        .classify(action)?;
+    page(
+        action,
+        reply.network_interfaces().iter().map(model::interface),
+        reply.next_token(),
+    )
+}
+
+pub async fn instances(ec2: &Client, by: &Filter, token: Token) -> CloudResult<Page<Instance>> {
+    let action = Action::DescribeInstances;
+    let request = ec2
+        .describe_instances()
+        .filters(filter(by, "instance-id"))
+        .include_managed_resources(true);
+    let reply = request
+        .max_results(PAGE)
+        .set_next_token(token)
+        .send()
+        .await
+        .classify(action)?;
+    let instances = reply.reservations().iter().flat_map(|reservation| {
+        reservation
+            .instances()
+            .iter()
+            .map(|instance| model::instance(instance, reservation.owner_id()))
+    });
+    page(action, instances, reply.next_token())
+}
+
+pub async fn instance_is_protected(ec2: &Client, id: &str) -> CloudResult<bool> {
+    let action = Action::DescribeInstanceAttribute;
+    let request = ec2
+        .describe_instance_attribute()
+        .instance_id(id)
+        .attribute(InstanceAttributeName::DisableApiTermination);
+    let reply = request.send().await.classify(action)?;
+    required(
+        action,
+        reply
+            .disable_api_termination()
+            .and_then(|attribute| attribute.value()),
+    )
+}
+
+pub async fn groups(ec2: &Client, by: &Filter, token: Token) -> CloudResult<Page<Group>> {
+    let (action, request) = (
+        Action::DescribeGroups,
+        ec2.describe_security_groups()
+            .filters(filter(by, "group-id")),
+    );
+    let reply = request
+        .max_results(PAGE)
+        .set_next_token(token)
+        .send()
+        .await
+        .classify(action)?;
+    page(
+        action,
+        reply.security_groups().iter().map(model::group),
+        reply.next_token(),
+    )
+}
+
+pub async fn rules(ec2: &Client, groups: &Values, token: Token) -> CloudResult<Page<Rule>> {
+    let action = Action::DescribeRules;
+    let request = ec2
+        .describe_security_group_rules()
+        .filters(literal_filter("group-id", groups));
+    let reply = request
+        .max_results(PAGE)
+        .set_next_token(token)
+        .send()
+        .await
+        .classify(action)?;
+    let naming_a_group = reply
+        .security_group_rules()
+        .iter()
+        .filter(|rule| model::referenced_group(rule).is_some());
+    page(action, naming_a_group.map(model::rule), reply.next_token())
+}
+
+pub async fn endpoint_services(ec2: &Client, token: Token) -> CloudResult<Page<EndpointService>> {
+    let (action, request) = (
+        Action::DescribeEndpointServices,
+        ec2.describe_vpc_endpoint_service_configurations(),
+    );
+    let reply = request
+        .max_results(PAGE)
+        .set_next_token(token)
+        .send()
+        .await
+        .classify(action)?;
+    let is_deleted = |state: &str| state.eq_ignore_ascii_case("deleted");
+    let services = reply.service_configurations().iter();
+    let services = services.filter(|service| {
+        !service
+            .service_state()
+            .is_some_and(|state| is_deleted(state.as_str()))
+    });
+    page(
+        action,
+        services.map(model::endpoint_service),
+        reply.next_token(),
+    )
+}
+
+pub async fn launch_templates(
+    ec2: &Client,
+    by: &Filter,
+    token: Token,
+) -> CloudResult<Page<LaunchTemplate>> {
+    let action = Action::DescribeLaunchTemplates;
+    let request = ec2
+        .describe_launch_templates()
+        .filters(filter(by, "launch-template-id"))
+        .include_managed_resources(true);
+    let reply = request
+        .max_results(TEMPLATES_PAGE)
+        .set_next_token(token)
+        .send()
+        .await
+        .classify(action)?;
+    page(
+        action,
+        reply.launch_templates().iter().map(model::launch_template),
+        reply.next_token(),
+    )
+}
+
+pub async fn volumes(ec2: &Client, by: &Filter, token: Token) -> CloudResult<Page<Volume>> {
+    let action = Action::DescribeVolumes;
+    let request = ec2
+        .describe_volumes()
+        .filters(filter(by, "volume-id"))
+        .include_managed_resources(true);
+    let reply = request
+        .max_results(VOLUMES_PAGE)
+        .set_next_token(token)
+        .send()
+        .await
+        .classify(action)?;
+    let is_going = |state: &str| matches!(state, "deleting" | "deleted");
+    let volumes = reply
+        .volumes()
+        .iter()
+        .filter(|volume| !volume.state().is_some_and(|state| is_going(state.as_str())));
+    page(action, volumes.map(model::volume), reply.next_token())
+}
+
+pub async fn key_pairs(ec2: &Client, by: &Filter) -> CloudResult<Vec<KeyPair>> {
+    let action = Action::DescribeKeyPairs;
+    let reply = ec2
+        .describe_key_pairs()
+        .filters(filter(by, "key-pair-id"))
+        .send()
+        .await
+        .classify(action)?;
+    required(
+        action,
+        reply.key_pairs().iter().map(model::key_pair).collect(),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wildcards_in_a_filter_are_plain_characters() {
+        let values = Values::batches([r"run*\?"], 1).remove(0);
+        assert_eq!(literal_filter("tag-key", &values).values(), [r"run\*\\\?"]);
+    }
+}

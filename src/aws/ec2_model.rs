@@ -1,0 +1,185 @@
+//! EC2's replies as the engine's plain data. An absent field reads as whatever keeps the object.
+
+use aws_sdk_ec2::types as sdk;
+
+use super::{id, text};
+use crate::sweep::model::{
+    AddressBlock, Attachment, EndpointService, Group, Instance, InstanceState, Interface, KeyPair,
+    LaunchTemplate, Rule, Tags, Volume,
+};
+
+fn tags(tags: &[sdk::Tag]) -> Tags {
+    tags.iter()
+        .map(|tag| (text(tag.key()), text(tag.value())))
+        .collect()
+}
+
+fn group_ids(groups: &[sdk::GroupIdentifier]) -> impl Iterator<Item = String> {
+    groups.iter().filter_map(|group| id(group.group_id()))
+}
+
+pub fn interface(interface: &sdk::NetworkInterface) -> Option<Interface> {
+    let attachment = interface
+        .attachment()
+        .filter(|attachment| attachment.status() != Some(&sdk::AttachmentStatus::Detached));
+    let addresses = (interface.private_ip_address().into_iter())
+        .chain(
+            interface
+                .private_ip_addresses()
+                .iter()
+                .filter_map(|address| address.private_ip_address()),
+        )
+        .chain(
+            interface
+                .ipv6_addresses()
+                .iter()
+                .filter_map(|address| address.ipv6_address()),
+        )
+        .chain(
+            interface
+                .ipv4_prefixes()
+                .iter()
+                .filter_map(|prefix| prefix.ipv4_prefix()),
+        )
+        .chain(
+            interface
+                .ipv6_prefixes()
+                .iter()
+                .filter_map(|prefix| prefix.ipv6_prefix()),
+        );
+    let secondary_associations = interface
+        .private_ip_addresses()
+        .iter()
+        .filter_map(|address| address.association());
+    Some(Interface {
+        id: id(interface.network_interface_id())?,
+        vpc_id: text(interface.vpc_id()),
+        subnet_id: text(interface.subnet_id()),
+        owner_id: text(interface.owner_id()),
+        description: text(interface.description()),
+        interface_type: text(interface.interface_type().map(|kind| kind.as_str())),
+        available: interface.status() == Some(&sdk::NetworkInterfaceStatus::Available),
+        attachment: attachment.map(|attachment| Attachment {
+            instance_id: id(attachment.instance_id()).filter(|_| {
+                attachment
+                    .instance_owner_id()
+                    .is_none_or(|owner| Some(owner) == interface.owner_id())
+            }),
+            primary: attachment.device_index() == Some(0)
+                && attachment.network_card_index().unwrap_or(0) == 0,
+        }),
+        requester_managed: interface.requester_managed().unwrap_or(false),
+        groups: group_ids(interface.groups()).collect(),
+        addresses: addresses.filter_map(AddressBlock::parse).collect(),
+        public_ip: interface
+            .association()
+            .into_iter()
+            .chain(secondary_associations)
+            .find_map(|association| id(association.public_ip())),
+        tags: tags(interface.tag_set()),
+    })
+}
+
+pub fn instance(instance: &sdk::Instance, owner_id: Option<&str>) -> Option<Instance> {
+    Some(Instance {
+        id: id(instance.instance_id())?,
+        vpc_id: id(instance.vpc_id()),
+        owner_id: text(owner_id),
+        state: match instance.state().and_then(|state| state.name()) {
+            Some(sdk::InstanceStateName::Terminated) => InstanceState::Terminated,
+            Some(sdk::InstanceStateName::ShuttingDown) => InstanceState::ShuttingDown,
+            _ => InstanceState::Live,
+        },
+        groups: group_ids(instance.security_groups()).collect(),
+        key_name: id(instance.key_name()),
+        profile_arn: id(instance
+            .iam_instance_profile()
+            .and_then(|profile| profile.arn())),
+        managed: instance
+            .operator()
+            .and_then(|operator| operator.managed())
+            .unwrap_or(false),
+        tags: tags(instance.tags()),
+    })
+}
+
+pub fn group(group: &sdk::SecurityGroup) -> Option<Group> {
+    let permissions = group
+        .ip_permissions()
+        .iter()
+        .chain(group.ip_permissions_egress());
+    let pairs = permissions.flat_map(|permission| permission.user_id_group_pairs());
+    Some(Group {
+        id: id(group.group_id())?,
+        vpc_id: text(group.vpc_id()),
+        owner_id: text(group.owner_id()),
+        name: text(group.group_name()),
+        description: text(group.description()),
+        references: pairs.filter_map(|pair| id(pair.group_id())).collect(),
+        tags: tags(group.tags()),
+    })
+}
+
+pub fn referenced_group(rule: &sdk::SecurityGroupRule) -> Option<String> {
+    id(rule.referenced_group_info()?.group_id())
+}
+
+pub fn rule(rule: &sdk::SecurityGroupRule) -> Option<Rule> {
+    Some(Rule {
+        id: id(rule.security_group_rule_id())?,
+        group_id: id(rule.group_id())?,
+        referenced_group_id: referenced_group(rule)?,
+        egress: rule.is_egress()?,
+        protocol: text(rule.ip_protocol()),
+        from_port: rule.from_port(),
+        to_port: rule.to_port(),
+        description: rule
+            .description()
+            .filter(|text| !text.is_empty())
+            .map(str::to_owned),
+        tags: tags(rule.tags()),
+    })
+}
+
+pub fn endpoint_service(service: &sdk::ServiceConfiguration) -> Option<EndpointService> {
+    let balancer_arns = service
+        .network_load_balancer_arns()
+        .iter()
+        .cloned()
+        .collect();
+    Some(EndpointService {
+        id: id(service.service_id())?,
+        balancer_arns,
+    })
+}
+
+pub fn launch_template(template: &sdk::LaunchTemplate) -> Option<LaunchTemplate> {
+    Some(LaunchTemplate {
+        id: id(template.launch_template_id())?,
+        name: text(template.launch_template_name()),
+        tags: tags(template.tags()),
+    })
+}
+
+pub fn volume(volume: &sdk::Volume) -> Option<Volume> {
+    let attachments = volume
+        .attachments()
+        .iter()
+        .filter(|attachment| attachment.state() != Some(&sdk::VolumeAttachmentState::Detached));
+    Some(Volume {
+        id: id(volume.volume_id())?,
+        available: volume.state() == Some(&sdk::VolumeState::Available),
+        instances: attachments
+            .filter_map(|attachment| id(attachment.instance_id()))
+            .collect(),
+        tags: tags(volume.tags()),
+    })
+}
+
+pub fn key_pair(pair: &sdk::KeyPairInfo) -> Option<KeyPair> {
+    Some(KeyPair {
+        id: id(pair.key_pair_id())?,
+        name: text(pair.key_name()),
+        tags: tags(pair.tags()),
+    })
+}

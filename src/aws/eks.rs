@@ -1,0 +1,138 @@
+//! EKS's reads.
+
+use aws_sdk_eks::Client;
+
+use super::errors::{Classify, page, required};
+use super::{id, text, timestamp};
+use crate::sweep::action::Action;
+use crate::sweep::cloud::{CloudError, CloudResult, ErrorKind, Page, Token};
+use crate::sweep::model::{Cluster, ClusterPart};
+
+const PAGE: i32 = 100;
+
+pub async fn cluster(eks: &Client, name: &str) -> CloudResult<Cluster> {
+    let action = Action::DescribeCluster;
+    if !could_be_eks_name(name) {
+        return Err(CloudError {
+            action,
+            kind: ErrorKind::NotFound,
+            message: "no EKS cluster can have this name".to_owned(),
+        });
+    }
+    let reply = eks
+        .describe_cluster()
+        .name(name)
+        .send()
+        .await
+        .classify(action)?;
+    let cluster = required(action, reply.cluster())?;
+    let network = cluster.resources_vpc_config();
+    Ok(Cluster {
+        status: text(cluster.status().map(|status| status.as_str())),
+        vpc_id: id(network.and_then(|network| network.vpc_id())),
+        security_group_id: id(network.and_then(|network| network.cluster_security_group_id())),
+        created: timestamp(cluster.created_at()),
+    })
+}
+
+/// kOps names are domain names, which EKS rejects as invalid rather than as not found.
+fn could_be_eks_name(name: &str) -> bool {
+    name.len() <= 100
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
+}
+
+pub async fn parts(
+    eks: &Client,
+    cluster: &str,
+    part: ClusterPart,
+    token: Token,
+) -> CloudResult<Page<String>> {
+    let names =
+        |action, names: &[String], next| page(action, names.iter().cloned().map(Some), next);
+    match part {
+        ClusterPart::NodeGroup => {
+            let (action, request) = (
+                Action::ListNodeGroups,
+                eks.list_nodegroups().cluster_name(cluster),
+            );
+            let reply = request
+                .max_results(PAGE)
+                .set_next_token(token)
+                .send()
+                .await
+                .classify(action)?;
+            names(action, reply.nodegroups(), reply.next_token())
+        }
+        ClusterPart::FargateProfile => {
+            let (action, request) = (
+                Action::ListFargateProfiles,
+                eks.list_fargate_profiles().cluster_name(cluster),
+            );
+            let reply = request
+                .max_results(PAGE)
+                .set_next_token(token)
+                .send()
+                .await
+                .classify(action)?;
+            names(action, reply.fargate_profile_names(), reply.next_token())
+        }
+        ClusterPart::Addon => {
+            let (action, request) = (Action::ListAddons, eks.list_addons().cluster_name(cluster));
+            let reply = request
+                .max_results(PAGE)
+                .set_next_token(token)
+                .send()
+                .await
+                .classify(action)?;
+            names(action, reply.addons(), reply.next_token())
+        }
+    }
+}
+
+pub async fn part_status(
+    eks: &Client,
+    cluster: &str,
+    part: ClusterPart,
+    name: &str,
+) -> CloudResult<String> {
+    match part {
+        ClusterPart::NodeGroup => {
+            let request = eks
+                .describe_nodegroup()
+                .cluster_name(cluster)
+                .nodegroup_name(name);
+            let reply = request.send().await.classify(Action::DescribeNodeGroup)?;
+            Ok(text(
+                reply
+                    .nodegroup()
+                    .and_then(|group| Some(group.status()?.as_str())),
+            ))
+        }
+        ClusterPart::FargateProfile => {
+            let request = eks
+                .describe_fargate_profile()
+                .cluster_name(cluster)
+                .fargate_profile_name(name);
+            let reply = request
+                .send()
+                .await
+                .classify(Action::DescribeFargateProfile)?;
+            Ok(text(
+                reply
+                    .fargate_profile()
+                    .and_then(|profile| Some(profile.status()?.as_str())),
+            ))
+        }
+        ClusterPart::Addon => {
+            let request = eks.describe_addon().cluster_name(cluster).addon_name(name);
+            let reply = request.send().await.classify(Action::DescribeAddon)?;
+            Ok(text(
+                reply
+                    .addon()
+                    .and_then(|addon| Some(addon.status()?.as_str())),
+            ))
+        }
+    }
+}

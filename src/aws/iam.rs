@@ -1,0 +1,65 @@
+//! IAM's reads.
+
+use aws_sdk_iam::{Client, types as sdk};
+
+use super::errors::{Classify, page, required};
+use super::{id, timestamp};
+use crate::sweep::action::Action;
+use crate::sweep::cloud::{CloudResult, Page, Token};
+use crate::sweep::model::{InstanceProfile, Tags};
+
+const PAGE: i32 = 1000;
+
+pub async fn profiles(iam: &Client, token: Token) -> CloudResult<Page<InstanceProfile>> {
+    let action = Action::ListInstanceProfiles;
+    let reply = iam
+        .list_instance_profiles()
+        .max_items(PAGE)
+        .set_marker(token)
+        .send()
+        .await
+        .classify(action)?;
+    let next = reply
+        .is_truncated()
+        .then(|| required(action, reply.marker()))
+        .transpose()?;
+    page(
+        action,
+        reply
+            .instance_profiles()
+            .iter()
+            .map(|profile| plain(profile, None)),
+        next,
+    )
+}
+
+pub async fn profile(iam: &Client, name: &str) -> CloudResult<InstanceProfile> {
+    let action = Action::GetInstanceProfile;
+    let reply = iam
+        .get_instance_profile()
+        .instance_profile_name(name)
+        .send()
+        .await
+        .classify(action)?;
+    let profile = required(action, reply.instance_profile())?;
+    let tags = profile
+        .tags()
+        .iter()
+        .map(|tag| (tag.key().to_owned(), tag.value().to_owned()));
+    required(action, plain(profile, Some(tags.collect())))
+}
+
+fn plain(profile: &sdk::InstanceProfile, tags: Option<Tags>) -> Option<InstanceProfile> {
+    Some(InstanceProfile {
+        name: id(Some(profile.instance_profile_name()))?,
+        arn: id(Some(profile.arn()))?,
+        path: profile.path().to_owned(),
+        created: timestamp(Some(profile.create_date())),
+        roles: profile
+            .roles()
+            .iter()
+            .map(|role| role.role_name().to_owned())
+            .collect(),
+        tags,
+    })
+}

@@ -1,0 +1,233 @@
+//! The engine's cloud over the AWS SDK. SDK types stay in this module.
+
+mod ec2;
+mod ec2_model;
+mod eks;
+mod elb;
+mod errors;
+mod iam;
+pub mod session;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use aws_smithy_types::DateTime;
+use jiff::Timestamp;
+
+use crate::sweep::client::{Caller, Client};
+use crate::sweep::cloud::{Cloud, CloudResult, Filter, Page, Token, Values};
+use crate::sweep::decide::{Request, Write};
+use crate::sweep::model::{
+    Balancer, Cluster, ClusterPart, EndpointService, Group, Instance, InstanceProfile, Interface,
+    KeyPair, LaunchTemplate, NetworkKind, NetworkPart, Rule, Tags, Target, TargetGroup, Volume,
+};
+use errors::Classify;
+use session::{Session, SessionError, SessionOptions};
+
+pub async fn connect(
+    options: &SessionOptions,
+    region: Option<&str>,
+) -> Result<Client, SessionError> {
+    let session = Session::open(options, region).await?;
+    let caller = Caller {
+        account_id: session.account_id.clone(),
+        region: session.region.clone(),
+        principal: session.principal.clone(),
+    };
+    let max_retries = session.max_retries;
+    Ok(Client::new(Arc::new(session), caller, max_retries))
+}
+
+#[async_trait]
+impl Cloud for Session {
+    fn now(&self) -> Timestamp {
+        Timestamp::now()
+    }
+
+    async fn network(
+        &self,
+        kind: NetworkKind,
+        filter: &Filter,
+        token: Token,
+    ) -> CloudResult<Page<NetworkPart>> {
+        ec2::network(&self.ec2, kind, filter, token).await
+    }
+
+    async fn interfaces(&self, filter: &Filter, token: Token) -> CloudResult<Page<Interface>> {
+        ec2::interfaces(&self.ec2, filter, token).await
+    }
+
+    async fn instances(&self, filter: &Filter, token: Token) -> CloudResult<Page<Instance>> {
+        ec2::instances(&self.ec2, filter, token).await
+    }
+
+    async fn instance_is_protected(&self, id: &str) -> CloudResult<bool> {
+        ec2::instance_is_protected(&self.ec2, id).await
+    }
+
+    async fn groups(&self, filter: &Filter, token: Token) -> CloudResult<Page<Group>> {
+        ec2::groups(&self.ec2, filter, token).await
+    }
+
+    async fn rules(&self, groups: &Values, token: Token) -> CloudResult<Page<Rule>> {
+        ec2::rules(&self.ec2, groups, token).await
+    }
+
+    async fn endpoint_services(&self, token: Token) -> CloudResult<Page<EndpointService>> {
+        ec2::endpoint_services(&self.ec2, token).await
+    }
+
+    async fn launch_templates(
+        &self,
+        filter: &Filter,
+        token: Token,
+    ) -> CloudResult<Page<LaunchTemplate>> {
+        ec2::launch_templates(&self.ec2, filter, token).await
+    }
+
+    async fn volumes(&self, filter: &Filter, token: Token) -> CloudResult<Page<Volume>> {
+        ec2::volumes(&self.ec2, filter, token).await
+    }
+
+    async fn key_pairs(&self, filter: &Filter) -> CloudResult<Vec<KeyPair>> {
+        ec2::key_pairs(&self.ec2, filter).await
+    }
+
+    async fn classic_balancers(
+        &self,
+        names: Option<&Values>,
+        token: Token,
+    ) -> CloudResult<Page<Balancer>> {
+        elb::classic_balancers(&self.elb, names, token).await
+    }
+
+    async fn classic_tags(&self, names: &Values) -> CloudResult<Vec<(String, Tags)>> {
+        elb::classic_tags(&self.elb, names).await
+    }
+
+    async fn balancers(&self, token: Token) -> CloudResult<Page<Balancer>> {
+        elb::balancers(&self.elbv2, token).await
+    }
+
+    async fn target_groups(&self, token: Token) -> CloudResult<Page<TargetGroup>> {
+        elb::target_groups(&self.elbv2, token).await
+    }
+
+    async fn balancer_tags(&self, arns: &Values) -> CloudResult<Vec<(String, Tags)>> {
+        elb::tags(&self.elbv2, arns).await
+    }
+
+    async fn balancer_is_protected(&self, arn: &str) -> CloudResult<bool> {
+        elb::is_protected(&self.elbv2, arn).await
+    }
+
+    async fn targets(&self, target_group_arn: &str) -> CloudResult<Vec<Target>> {
+        elb::targets(&self.elbv2, target_group_arn).await
+    }
+
+    async fn cluster(&self, name: &str) -> CloudResult<Cluster> {
+        eks::cluster(&self.eks, name).await
+    }
+
+    async fn cluster_parts(
+        &self,
+        cluster: &str,
+        part: ClusterPart,
+        token: Token,
+    ) -> CloudResult<Page<String>> {
+        eks::parts(&self.eks, cluster, part, token).await
+    }
+
+    async fn cluster_part_status(
+        &self,
+        cluster: &str,
+        part: ClusterPart,
+        name: &str,
+    ) -> CloudResult<String> {
+        eks::part_status(&self.eks, cluster, part, name).await
+    }
+
+    async fn instance_profiles(&self, token: Token) -> CloudResult<Page<InstanceProfile>> {
+        iam::profiles(&self.iam, token).await
+    }
+
+    async fn instance_profile(&self, name: &str) -> CloudResult<InstanceProfile> {
+        iam::profile(&self.iam, name).await
+    }
+
+    async fn write(&self, write: &Write) -> CloudResult<()> {
+        let (ec2, action) = (&self.ec2, write.action());
+        macro_rules! send {
+            ($request:expr) => {
+                $request.send().await.classify(action).map(drop)
+            };
+        }
+        match write.request() {
+            Request::DeleteInterface(id) => {
+                send!(ec2.delete_network_interface().network_interface_id(id))
+            }
+            Request::DeleteClassicBalancer(name) => {
+                send!(self.elb.delete_load_balancer().load_balancer_name(name))
+            }
+            Request::DeleteBalancer(arn) => {
+                send!(self.elbv2.delete_load_balancer().load_balancer_arn(arn))
+            }
+            Request::DeleteTargetGroup(arn) => {
+                send!(self.elbv2.delete_target_group().target_group_arn(arn))
+            }
+            Request::RevokeRules {
+                group_id,
+                egress,
+                rule_ids,
+            } => {
+                let ids = Some(rule_ids.as_slice().to_vec());
+                if *egress {
+                    send!(
+                        ec2.revoke_security_group_egress()
+                            .group_id(group_id)
+                            .set_security_group_rule_ids(ids)
+                    )
+                } else {
+                    send!(
+                        ec2.revoke_security_group_ingress()
+                            .group_id(group_id)
+                            .set_security_group_rule_ids(ids)
+                    )
+                }
+            }
+            Request::DeleteGroup(id) => send!(ec2.delete_security_group().group_id(id)),
+            Request::TerminateInstance(id) => send!(ec2.terminate_instances().instance_ids(id)),
+            Request::DeleteLaunchTemplate(id) => {
+                send!(ec2.delete_launch_template().launch_template_id(id))
+            }
+            Request::RemoveRole { profile, role } => {
+                send!(
+                    self.iam
+                        .remove_role_from_instance_profile()
+                        .instance_profile_name(profile)
+                        .role_name(role)
+                )
+            }
+            Request::DeleteInstanceProfile(name) => send!(
+                self.iam
+                    .delete_instance_profile()
+                    .instance_profile_name(name)
+            ),
+            Request::DeleteVolume(id) => send!(ec2.delete_volume().volume_id(id)),
+            Request::DeleteKeyPair(id) => send!(ec2.delete_key_pair().key_pair_id(id)),
+        }
+    }
+}
+
+fn timestamp(time: Option<&DateTime>) -> Option<Timestamp> {
+    Timestamp::from_millisecond(time?.to_millis().ok()?).ok()
+}
+
+fn text(field: Option<&str>) -> String {
+    field.unwrap_or_default().to_owned()
+}
+
+/// An id that is absent or blank makes its whole reply unusable.
+fn id(field: Option<&str>) -> Option<String> {
+    field.filter(|id| !id.trim().is_empty()).map(str::to_owned)
+}

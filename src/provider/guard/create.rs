@@ -1,0 +1,53 @@
+//! Create and update: check the scope against AWS, and store where it is.
+
+use super::plan::uncovered;
+use crate::plugin::{Diagnostic, Value};
+use crate::provider::connections::Connections;
+use crate::provider::{arguments, diagnostic};
+use crate::report::setup;
+use crate::sweep::preflight::{self, Caution};
+
+pub async fn apply(
+    connections: &Connections,
+    prior: &Value,
+    planned: &Value,
+) -> Result<(Value, Vec<Diagnostic>), Vec<Diagnostic>> {
+    let mut settings = arguments::settings(planned)?;
+    if planned.is_wholly_known() {
+        return Ok((planned.clone(), Vec::new()));
+    }
+    let client = connections.client(settings.region.as_deref()).await?;
+    let scope = &mut settings.scope;
+    arguments::identify(&client, scope).await?;
+    let cautions = preflight::rehearse(&client, scope).await;
+    let mut cautions =
+        cautions.map_err(|rejection| arguments::rejected(&rejection, scope, &client))?;
+    // At an update the cluster is older than the guard however the two are wired.
+    cautions.retain(|caution| prior.is_null() || *caution != Caution::YoungCluster);
+    let mut warnings: Vec<_> = cautions
+        .iter()
+        .map(|caution| diagnostic(setup::caution(caution, scope, &client.caller)))
+        .collect();
+
+    let mut state = planned.clone();
+    state.set(
+        "id",
+        format!(
+            "{} in {}",
+            scope.cluster_name.as_deref().unwrap_or("owner tags"),
+            scope.vpc_id
+        ),
+    );
+    state.set("cluster_name", scope.cluster_name.clone());
+    state.set("account_id", client.caller.account_id.clone());
+    state.set("region", client.caller.region.clone());
+    // The plan could not warn of a name that only the new groups' tags gave away.
+    let name_was_unknown = !planned.get("cluster_name").is_wholly_known();
+    if name_was_unknown
+        && prior.get("vpc_id") == state.get("vpc_id")
+        && prior.get("cluster_name") != state.get("cluster_name")
+    {
+        warnings.extend(uncovered(prior));
+    }
+    Ok((state, warnings))
+}

@@ -1,0 +1,203 @@
+//! The delete, which is a watch beside the cluster's own teardown, and its preview.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+
+use crate::plugin::{Diagnostic, Value, log};
+use crate::provider::connections::Connections;
+use crate::provider::{arguments, diagnostic, interruptible};
+use crate::report::text::clean;
+use crate::report::{Notice, Voice, describe, ending, json, preview, setup};
+use crate::sweep::client::{Caller, Client};
+use crate::sweep::outcome::{Ending, Failure, Listener, Outcome, Progress};
+use crate::sweep::overrides::{self, Override};
+use crate::sweep::scope::Scope;
+use crate::sweep::settings::{Mode, OnFailure, Settings};
+use crate::sweep::sweeper::{Patience, Sweeper};
+
+const PREVIEW_TIME: Duration = Duration::from_secs(20);
+
+/// A guard as state holds it, with the environment's overrides.
+struct Stored {
+    settings: Settings,
+    overrides: Vec<Override>,
+    /// The account and region that it was made in.
+    home: Caller,
+    inherits_region: bool,
+}
+
+impl Stored {
+    fn read(prior: &Value) -> Result<Self, Vec<Diagnostic>> {
+        let mut settings = arguments::settings(prior)?;
+        let overrides =
+            overrides::apply(&mut settings, overrides::from_environment).map_err(|problems| {
+                Vec::from_iter(problems.iter().map(setup::invalid).map(diagnostic))
+            })?;
+        let stored = |name| prior.get(name).as_str().unwrap_or_default().to_owned();
+        let home = Caller {
+            account_id: stored("account_id"),
+            region: stored("region"),
+            principal: String::new(),
+        };
+        Ok(Self {
+            settings,
+            overrides,
+            home,
+            inherits_region: *prior.get("inherits_region") != Value::Bool(false),
+        })
+    }
+
+    async fn connect(&self, connections: &Connections) -> Result<Client, Vec<Diagnostic>> {
+        let client = connections
+            .client(
+                self.settings
+                    .region
+                    .as_deref()
+                    .filter(|_| !self.inherits_region),
+            )
+            .await?;
+        if (&client.caller.account_id, &client.caller.region)
+            != (&self.home.account_id, &self.home.region)
+        {
+            return Err(vec![diagnostic(setup::wrong_place(
+                &self.settings.scope,
+                &self.home,
+                &client.caller,
+            ))]);
+        }
+        Ok(client)
+    }
+
+    fn sweeper(&self, client: Client) -> Sweeper {
+        let listener = logger(&self.settings.scope, client.caller.clone());
+        Sweeper::new(client, self.settings.scope.clone(), listener)
+    }
+}
+
+/// Only ever warns: an error here would block the whole destroy.
+pub async fn preview(
+    connections: &Connections,
+    prior: &Value,
+    cancel: &CancellationToken,
+) -> Vec<Diagnostic> {
+    let stored = match Stored::read(prior) {
+        Ok(stored) if stored.settings.mode == Mode::Off => return Vec::new(),
+        Ok(stored) => stored,
+        Err(errors) => {
+            return errors
+                .into_iter()
+                .map(|error| Diagnostic::warning(error.summary, error.detail))
+                .collect();
+        }
+    };
+    let scope = &stored.settings.scope;
+    let previewed = timeout(PREVIEW_TIME, async {
+        match interruptible(cancel, stored.connect(connections)).await {
+            Ok(client) => preview::destroy_plan(
+                &stored.sweeper(client).survey(PREVIEW_TIME, cancel).await,
+                &stored.settings,
+            ),
+            Err(errors) => errors.first().map(|error| {
+                preview::unavailable(scope, &format!("{}. {}", error.summary, error.detail))
+            }),
+        }
+    });
+    let notice = previewed
+        .await
+        .unwrap_or_else(|_| Some(preview::too_slow(scope)));
+    notice.into_iter().map(diagnostic).collect()
+}
+
+pub async fn delete(
+    connections: &Connections,
+    prior: &Value,
+    cancel: &CancellationToken,
+) -> Vec<Diagnostic> {
+    let stored = match Stored::read(prior) {
+        Ok(stored) => stored,
+        Err(errors) => return errors,
+    };
+    let settings = &stored.settings;
+    let mut diagnostics = Vec::from_iter(setup::overrides(&stored.overrides).map(diagnostic));
+    if settings.mode == Mode::Off {
+        return diagnostics;
+    }
+    let outcome = match interruptible(cancel, stored.connect(connections)).await {
+        Ok(client) => Some(run(&stored, client, cancel).await),
+        Err(errors) => {
+            diagnostics.extend(errors);
+            None
+        }
+    };
+    diagnostics.extend(
+        outcome
+            .iter()
+            .flat_map(|outcome| notices(settings, outcome))
+            .map(diagnostic),
+    );
+    if let Some(path) = &settings.report_path {
+        let written = match outcome {
+            Some(outcome) => json::write(path, &[outcome]),
+            None => json::write_unstarted(path, &settings.scope, &stored.home),
+        };
+        // The cleanup's result stands whether or not its record could be written.
+        let detail = |error| clean(&format!("{}: {error}", path.display()));
+        diagnostics.extend(
+            written
+                .err()
+                .map(|error| Diagnostic::warning("Cannot write the cleanup report", detail(error))),
+        );
+    }
+    diagnostics
+}
+
+async fn run(stored: &Stored, client: Client, cancel: &CancellationToken) -> Outcome {
+    let (sweeper, limits) = (stored.sweeper(client), stored.settings.limits);
+    match stored.settings.mode {
+        Mode::Delete => {
+            sweeper
+                .sweep(limits, Patience::Guard(limits.teardown_wait), cancel)
+                .await
+        }
+        Mode::Report | Mode::Off => sweeper.survey(limits.timeout, cancel).await,
+    }
+}
+
+fn notices(settings: &Settings, outcome: &Outcome) -> Vec<Notice> {
+    let always_fails = matches!(
+        outcome.ending,
+        Ending::Interrupted | Ending::Failed(Failure::LiveAlias(_))
+    );
+    if settings.on_failure == OnFailure::Continue && !always_fails {
+        return ending::notices_when_continuing(outcome);
+    }
+    ending::notices(outcome, Voice::Guard)
+}
+
+/// Terraform has no way to show progress during a delete but its log.
+fn logger(scope: &Scope, caller: Caller) -> Arc<Listener> {
+    let subject = describe::subject(scope);
+    Arc::new(move |progress| match progress {
+        Progress::Looked { vitals, findings } => {
+            log::debug(&format!(
+                "{subject}: {}, {} to remove",
+                vitals.phase.name(),
+                findings.removable().count()
+            ));
+        }
+        Progress::LookFailed(error) => log::info(&format!(
+            "{subject}: {}",
+            describe::cloud_error(error, &caller)
+        )),
+        Progress::Removed(finding) => {
+            log::info(&format!(
+                "{subject}: removed {} {}",
+                finding.object.kind().name(),
+                clean(finding.object.id())
+            ));
+        }
+    })
+}

@@ -1,0 +1,98 @@
+//! What holds what: `security group sg-1 <- load balancer web: deletion protection is on`.
+
+use std::collections::HashMap;
+
+use super::describe::{label, reason};
+use crate::sweep::finding::{Finding, Reason};
+use crate::sweep::findings::Findings;
+use crate::sweep::object::{Key, Kind};
+
+const LONGEST: usize = 6;
+
+pub struct Chains<'a> {
+    findings: &'a Findings,
+    /// What each object holds, of the guarded groups and the cluster's own.
+    holds: HashMap<Key, Vec<&'a Finding>>,
+}
+
+impl<'a> Chains<'a> {
+    pub fn new(findings: &'a Findings) -> Self {
+        let mut holds: HashMap<Key, Vec<&Finding>> = HashMap::new();
+        let matters = |held: &&Finding| {
+            held.object.kind() != Kind::NetworkInterface
+                && (held.is_own() || held.reason == Reason::Guarded)
+        };
+        for held in findings.iter().filter(matters) {
+            for holder in findings.holders(held) {
+                holds
+                    .entry(findings.whole_of(holder).object.key())
+                    .or_default()
+                    .push(held);
+            }
+        }
+        Self { findings, holds }
+    }
+
+    /// From what Terraform wants to delete, through `finding`, down to the cause.
+    pub fn through(&self, finding: &'a Finding) -> Vec<&'a Finding> {
+        let mut chain = vec![finding];
+        let is_new = |chain: &[&Finding], next: &Finding| {
+            chain.len() < LONGEST
+                && chain
+                    .iter()
+                    .all(|link| link.object.key() != next.object.key())
+        };
+        while let Some(cause) = chain
+            .last()
+            .and_then(|last| self.cause(last))
+            .filter(|cause| is_new(&chain, cause))
+        {
+            chain.push(cause);
+        }
+        while let Some(held) = chain
+            .first()
+            .and_then(|first| self.held_by(first))
+            .filter(|held| is_new(&chain, held))
+        {
+            chain.insert(0, held);
+        }
+        chain
+    }
+
+    fn cause(&self, finding: &'a Finding) -> Option<&'a Finding> {
+        let follows_holder = matches!(
+            finding.reason,
+            Reason::Held | Reason::Needed | Reason::PartOf | Reason::Leftover
+        );
+        let worst = self
+            .findings
+            .holders(finding)
+            .max_by_key(|holder| holder.hold)
+            .filter(|_| follows_holder)?;
+        Some(self.findings.whole_of(worst))
+    }
+
+    fn held_by(&self, finding: &Finding) -> Option<&'a Finding> {
+        let held = self
+            .holds
+            .get(&finding.object.key())
+            .filter(|_| finding.reason != Reason::Guarded)?;
+        held.iter()
+            .max_by_key(|held| {
+                (
+                    held.reason == Reason::Guarded,
+                    held.object.kind() == Kind::SecurityGroup,
+                )
+            })
+            .copied()
+    }
+}
+
+pub fn line(chain: &[&Finding]) -> String {
+    let links: Vec<String> = chain.iter().map(|link| label(link)).collect();
+    format!(
+        "{}: {}",
+        links.join(" <- "),
+        chain.last().map(|cause| reason(cause)).unwrap_or_default()
+    )
+}

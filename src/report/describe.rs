@@ -1,0 +1,249 @@
+//! Objects, reasons and evidence in words. What comes from AWS is cleaned here.
+
+use super::text::clean;
+use crate::sweep::client::Caller;
+use crate::sweep::cloud::{CloudError, ErrorKind};
+use crate::sweep::finding::{Evidence, Finding, Reason, Verdict};
+use crate::sweep::object::{Kind, Object};
+use crate::sweep::scope::Scope;
+
+pub fn kind_noun(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Instance => "instance",
+        Kind::LoadBalancer => "load balancer",
+        Kind::TargetGroup => "target group",
+        Kind::NetworkInterface => "network interface",
+        Kind::SecurityGroupRule => "security group rule",
+        Kind::SecurityGroup => "security group",
+        Kind::LaunchTemplate => "launch template",
+        Kind::InstanceProfile => "instance profile",
+        Kind::Volume => "volume",
+        Kind::KeyPair => "key pair",
+    }
+}
+
+pub fn verdict_name(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Remove => "remove",
+        Verdict::Wait => "wait",
+        Verdict::Keep => "keep",
+    }
+}
+
+/// "cluster demo in vpc-…". It names the guard, which Terraform does not do for a delete.
+pub fn subject(scope: &Scope) -> String {
+    match &scope.cluster_name {
+        Some(name) => format!("cluster {} in {}", clean(name), scope.vpc_id),
+        None => format!("the owner tags in {}", scope.vpc_id),
+    }
+}
+
+/// "load balancer k8s-web (Ingress default/web)".
+pub fn label(finding: &Finding) -> String {
+    match &finding.object {
+        Object::Rule(_) => format!("rule {}", short_label(finding)),
+        object => format!("{} {}", kind_noun(object.kind()), short_label(finding)),
+    }
+}
+
+/// The label without its kind.
+pub fn short_label(finding: &Finding) -> String {
+    let object = &finding.object;
+    let shown = match object {
+        Object::Rule(rule) => return clean(&format!("{} in {}", rule.id, rule.group_id)),
+        Object::Balancer(_) | Object::TargetGroup(_) => object.name().unwrap_or(object.id()),
+        _ => object.id(),
+    };
+    let name = object
+        .name()
+        .or(object.tag("Name"))
+        .filter(|name| *name != shown && !name.is_empty());
+    let notes: Vec<&str> = name
+        .into_iter()
+        .chain(finding.workload.as_deref())
+        .collect();
+    let notes: Vec<String> = notes.into_iter().map(clean).collect();
+    if notes.is_empty() {
+        clean(shown)
+    } else {
+        format!("{} ({})", clean(shown), notes.join(", "))
+    }
+}
+
+pub fn reason(finding: &Finding) -> String {
+    coded_reason(finding).1
+}
+
+/// A stable code for scripts, and the words for people.
+pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
+    let fixed = |code, words: &str| (code, words.to_owned());
+    let naming = |code, before: &str, name: &str, after: &str| {
+        (code, format!("{before}{}{after}", clean(name)))
+    };
+    match &finding.reason {
+        Reason::Leftover if finding.object.kind() == Kind::SecurityGroupRule => {
+            fixed("leftover", "names a group that is being removed")
+        }
+        Reason::Leftover => (
+            "leftover",
+            format!("left by {}", finding.creator.unwrap_or("the cluster")),
+        ),
+        Reason::ShuttingDown => fixed("shutting_down", "is shutting down"),
+        Reason::ClusterCompute => fixed("cluster_compute", "is a node, which Terraform deletes"),
+        Reason::GoesWithInstance => {
+            fixed("goes_with_instance", "is released when its instance ends")
+        }
+        Reason::GoesWithBalancer => {
+            fixed("goes_with_balancer", "is released after its load balancer")
+        }
+        Reason::NodeEnding(node) => naming("node_ending", "its node ", node, " has yet to end"),
+        Reason::StillInUse => fixed("in_use", "is still in use"),
+        Reason::EksRemoves => fixed("eks_removes", "EKS removes it with the cluster"),
+        Reason::PerhapsFargate => fixed(
+            "perhaps_fargate",
+            "is in use on the cluster's group, as Fargate's are",
+        ),
+        Reason::HealthyTarget(target) => naming(
+            "healthy_target",
+            "its target ",
+            target,
+            " still reads as healthy",
+        ),
+        Reason::KeepId => fixed("keep_id", "is in keep_ids"),
+        Reason::KeepTag(key) => naming("keep_tag", "is kept by its tag ", key, ""),
+        Reason::Guarded => fixed("guarded", "is a guarded group, which Terraform deletes"),
+        Reason::InState(address) => naming("in_state", "is managed by Terraform as ", address, ""),
+        Reason::OtherAccount(account) => {
+            naming("other_account", "belongs to account ", account, "")
+        }
+        Reason::Shared => fixed("shared", "is tagged as shared"),
+        Reason::OtherCluster(name) => naming("other_cluster", "is marked for cluster ", name, ""),
+        Reason::NoManage => fixed("no_manage", "is tagged no_manage"),
+        Reason::TagsUnread => fixed("tags_unread", "its tags could not be read"),
+        Reason::DefaultGroup => fixed("default_group", "is the VPC's default group"),
+        Reason::Serves(target) => naming(
+            "still_serves",
+            "still serves ",
+            target,
+            ", which is not this cluster's",
+        ),
+        Reason::NotEnabled => (
+            "not_enabled",
+            format!("{}s is not in also_remove", finding.object.kind().name()),
+        ),
+        Reason::ClusterAlive => fixed("cluster_alive", "the cluster is alive"),
+        Reason::NodeLives(node) => naming("node_lives", "its node ", node, " is alive"),
+        Reason::NodeUnconfirmed(node) => naming(
+            "node_unconfirmed",
+            "its node ",
+            node,
+            " may be too new to be listed",
+        ),
+        Reason::EksStays => fixed("eks_owns", "EKS needs it until the cluster is deleted"),
+        Reason::Namesake => fixed(
+            "namesake",
+            "a live cluster in another VPC has the same name",
+        ),
+        Reason::OtherRegion => fixed(
+            "other_region",
+            "neither its tags nor its path name this region",
+        ),
+        Reason::UsedBy(instance) => {
+            naming("used_by_instance", "is used by instance ", instance, "")
+        }
+        Reason::PartOf => naming(
+            "part_of",
+            "stays with ",
+            finding.held_by.first().map_or("its user", |key| &key.id),
+            "",
+        ),
+        Reason::Needed => fixed("needed", "is needed by something that is kept"),
+        Reason::RuleInKeptGroup => fixed("rule_in_kept_group", "is in a group that is kept"),
+        Reason::Held => fixed("held", "is held by something that cannot be removed"),
+        Reason::Protected if finding.object.kind() == Kind::Instance => {
+            fixed("protected", "termination protection is on")
+        }
+        Reason::Protected => fixed("protected", "deletion protection is on"),
+        Reason::EndpointService(service) => naming(
+            "endpoint_service",
+            "is behind endpoint service ",
+            service,
+            "",
+        ),
+        Reason::Refused(error) if error.kind == ErrorKind::Denied => (
+            "denied",
+            format!("{} was denied", error.action.permission()),
+        ),
+        Reason::Refused(error) => {
+            naming("refused", "AWS refuses to remove it (", &error.message, ")")
+        }
+        Reason::Unproven => fixed(
+            "unproven",
+            "looks like the cluster's, but nothing proves it",
+        ),
+        Reason::NoSignature => fixed(
+            "no_signature",
+            "has the cluster's tag, but no controller's signature",
+        ),
+        Reason::SharesWithOwner => fixed(
+            "untagged_instance",
+            "has no tags, but shares a group or key pair with the owner's",
+        ),
+        Reason::Service(owner) => match &owner.resource {
+            Some(resource) => naming(
+                "aws_service",
+                &format!("belongs to {} ", owner.service),
+                resource,
+                "",
+            ),
+            None => ("aws_service", format!("belongs to some {}", owner.service)),
+        },
+        Reason::NotOurs => fixed("not_the_clusters", "nothing marks it as the cluster's"),
+    }
+}
+
+pub fn evidence(evidence: &Evidence) -> String {
+    clean(&match evidence {
+        Evidence::InVpc => "is in the VPC".to_owned(),
+        Evidence::Mark { key, value } => format!("has the tag {key} = {value}"),
+        Evidence::Signature { creator, sign } => format!("made by {creator}, by {sign}"),
+        Evidence::OwnerTags(pairs) => {
+            let pairs: Vec<_> = pairs
+                .iter()
+                .map(|(key, value)| format!("{key} = {value}"))
+                .collect();
+            format!("matches owner_tags: {}", pairs.join(", "))
+        }
+        Evidence::NamedProfile => "is in instance_profile_names".to_owned(),
+        Evidence::ControlPlaneOfCluster => "its description names the cluster".to_owned(),
+        Evidence::NodeWasMember(node) => format!("its node {node} was a member of the cluster"),
+        Evidence::AttachedToMember(node) => format!("is attached to the cluster's instance {node}"),
+        Evidence::PrimaryOfMember(node) => format!("was the primary interface of member {node}"),
+        Evidence::HoldsClusterGroup(group) => format!("holds the cluster's group {group}"),
+        Evidence::BareOnClusterGroups => {
+            "has no description, tags or public address, and holds only the cluster's groups"
+                .to_owned()
+        }
+        Evidence::OfOwnBalancer(name) => format!("was made for the cluster's load balancer {name}"),
+        Evidence::BalancerGone(name) => format!("its load balancer {name} is gone"),
+        Evidence::NamedByGuardedGroup(group) => {
+            format!("a rule of the guarded group {group} names it")
+        }
+        Evidence::NamesRemovedGroup(group) => format!("names {group}, which is the cluster's"),
+    })
+}
+
+pub fn cloud_error(error: &CloudError, caller: &Caller) -> String {
+    let (action, principal, message) = (
+        error.action.permission(),
+        clean(&caller.principal),
+        clean(&error.message),
+    );
+    match error.kind {
+        ErrorKind::Denied => format!("{action} was denied to {principal} ({message})"),
+        ErrorKind::Credentials => format!(
+            "{action} failed, as the credentials of {principal} are expired or invalid ({message})"
+        ),
+        _ => format!("{action} failed ({message})"),
+    }
+}

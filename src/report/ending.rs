@@ -1,0 +1,337 @@
+//! All that is said when a run ends. A run that found nothing says nothing.
+
+use std::collections::HashSet;
+
+use super::describe::{cloud_error, subject};
+use super::listing::{by_kind, explained, titled};
+use super::remedy::{drop_guard, policy_command, sweep_command};
+use super::text::{clean, counted};
+use super::{Notice, Voice, preview, setup};
+use crate::sweep::cloud::{CloudError, ErrorKind};
+use crate::sweep::finding::{Finding, Hold, Reason, Standing, Verdict};
+use crate::sweep::object::Key;
+use crate::sweep::outcome::{Ending, Failure, Outcome};
+use crate::sweep::overrides;
+use crate::sweep::phase::{Phase, Vitals};
+
+pub fn notices(outcome: &Outcome, voice: Voice) -> Vec<Notice> {
+    let what_next = match voice {
+        Voice::Guard if outcome.ending == Ending::Interrupted => {
+            "The guard stays in state, and the next destroy carries on from here.".to_owned()
+        }
+        Voice::Guard => format!(
+            "The guard stays in state, and the next destroy carries on from here. To go on without the cleanup, set {}=continue.",
+            overrides::ON_FAILURE
+        ),
+        Voice::CommandLine => "The next run carries on from here.".to_owned(),
+    };
+    with_ending(outcome, voice, |error| {
+        Notice::error(error.summary, [error.detail, what_next])
+    })
+}
+
+/// For `on_failure = "continue"`, where the guard leaves state all the same.
+pub fn notices_when_continuing(outcome: &Outcome) -> Vec<Notice> {
+    let what_next = format!(
+        "on_failure is \"continue\", so the guard is dropped. Once the cluster is gone, this finishes the cleanup:\n\n  {}",
+        sweep_command(&outcome.scope, &outcome.caller.region)
+    );
+    with_ending(outcome, Voice::Guard, |error| {
+        Notice::warning(error.summary, [error.detail, what_next])
+    })
+}
+
+/// The error alone, with no word on what becomes of the guard.
+pub fn error(outcome: &Outcome, voice: Voice) -> Option<Notice> {
+    match &outcome.ending {
+        Ending::Clear | Ending::Idle | Ending::Surveyed => None,
+        Ending::Blocked => Some(blocked(outcome, voice)),
+        Ending::StayedAlive => Some(stayed_alive(outcome, voice)),
+        Ending::TooMany { limit, wanted } => Some(too_many(outcome, *limit, *wanted, voice)),
+        Ending::TimedOut(error) => Some(timed_out(outcome, error.as_ref(), voice)),
+        Ending::Failed(Failure::Cloud(error)) => Some(failed(outcome, error)),
+        Ending::Failed(Failure::LiveAlias(name)) => Some(setup::live_alias(name, &outcome.scope)),
+        Ending::Interrupted => Some(interrupted(outcome)),
+    }
+}
+
+fn with_ending(
+    outcome: &Outcome,
+    voice: Voice,
+    finish: impl FnOnce(Notice) -> Notice,
+) -> Vec<Notice> {
+    if outcome.ending == Ending::Surveyed {
+        return Vec::from_iter(preview::report_only(outcome, voice));
+    }
+    let saw_it_through = matches!(
+        outcome.ending,
+        Ending::Clear | Ending::Idle | Ending::Blocked
+    );
+    let left = saw_it_through.then(|| left(outcome, voice)).flatten();
+    [removed(outcome), left, error(outcome, voice).map(finish)]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+fn removed(outcome: &Outcome) -> Option<Notice> {
+    let summary = format!(
+        "Removed {} of {}",
+        counted(outcome.removed.len(), "leftover"),
+        subject(&outcome.scope)
+    );
+    (!outcome.removed.is_empty()).then(|| Notice::warning(summary, [by_kind(&outcome.removed)]))
+}
+
+fn left(outcome: &Outcome, voice: Voice) -> Option<Notice> {
+    let notice = Notice::warning(
+        format!("Some objects stay after {}", subject(&outcome.scope)),
+        what_stays(outcome, voice),
+    );
+    (!notice.detail.is_empty()).then_some(notice)
+}
+
+/// Paragraphs on what is kept and is no reason to fail.
+pub(super) fn what_stays(outcome: &Outcome, voice: Voice) -> [String; 4] {
+    let (findings, scope) = (&outcome.findings, &outcome.scope);
+    let obstacles: HashSet<Key> = findings
+        .obstacles(scope)
+        .iter()
+        .map(|finding| finding.object.key())
+        .collect();
+    let is_chosen = |finding: &&Finding| {
+        let is_expected = matches!(
+            finding.reason,
+            Reason::Guarded | Reason::PartOf | Reason::EksStays | Reason::InState(_)
+        );
+        finding.is_own()
+            && finding.verdict() == Verdict::Keep
+            && finding.hold == Hold::Choice
+            && !is_expected
+    };
+    // A group that only an obstacle needs is told with that obstacle.
+    let follows_obstacle = |finding: &Finding| {
+        let mut holders = findings
+            .holders(finding)
+            .map(|holder| findings.whole_of(holder).object.key());
+        obstacles.contains(&finding.object.key()) || holders.any(|key| obstacles.contains(&key))
+    };
+    let chosen = findings
+        .iter()
+        .filter(is_chosen)
+        .filter(|finding| !follows_obstacle(finding));
+    let is_doubtful = |finding: &&Finding| {
+        finding.standing == Standing::Likely || finding.reason == Reason::TagsUnread
+    };
+    let doubtful = findings
+        .iter()
+        .filter(is_doubtful)
+        .filter(|finding| finding.verdict() == Verdict::Keep);
+    let foreign = findings
+        .foreign_holds(scope)
+        .into_iter()
+        .map(|(_, holder)| holder);
+    let unlisted: Vec<_> = outcome
+        .unlisted
+        .iter()
+        .map(|error| format!("  {}", cloud_error(error, &outcome.caller)))
+        .collect();
+    [
+        titled(
+            "These are the cluster's, and are kept:",
+            explained(chosen, outcome, voice),
+        ),
+        titled(
+            "These may be the cluster's. Without proof they are kept:",
+            explained(doubtful, outcome, voice),
+        ),
+        titled(
+            "These are not the cluster's, and hold a guarded group. Unless Terraform deletes them too, it cannot delete the group:",
+            explained(foreign, outcome, voice),
+        ),
+        titled(
+            "Some kinds that are only reported could not be listed:",
+            unlisted.join("\n"),
+        ),
+    ]
+}
+
+fn blocked(outcome: &Outcome, voice: Voice) -> Notice {
+    let obstacles = explained(outcome.findings.obstacles(&outcome.scope), outcome, voice);
+    let summary = format!(
+        "Some leftovers of {} cannot be removed",
+        subject(&outcome.scope)
+    );
+    Notice::error(
+        summary,
+        [titled(
+            "Each line reads \"what is held <- what holds it: why\".",
+            obstacles,
+        )],
+    )
+}
+
+pub(super) fn signs_of_life(vitals: &Vitals) -> String {
+    let parts = [
+        (vitals.node_groups, "node group"),
+        (vitals.fargate_profiles, "Fargate profile"),
+        (vitals.members, "instance"),
+    ];
+    let parts: Vec<_> = parts
+        .into_iter()
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, noun)| counted(number, noun))
+        .collect();
+    let parts = if parts.is_empty() {
+        "no nodes".to_owned()
+    } else {
+        parts.join(", ")
+    };
+    match &vitals.eks_status {
+        Some(status) => format!("EKS reports it as {}, with {parts}.", clean(status)),
+        None => format!("EKS does not know it, but it has {parts} in the VPC."),
+    }
+}
+
+fn stayed_alive(outcome: &Outcome, voice: Voice) -> Notice {
+    let life = outcome
+        .vitals
+        .as_ref()
+        .map(signs_of_life)
+        .unwrap_or_default();
+    let waiting = outcome
+        .findings
+        .iter()
+        .filter(|finding| finding.reason == Reason::ClusterAlive && finding.creator.is_some());
+    let mut paragraphs = vec![
+        format!("{life} While it lives, nothing is removed but the interfaces of dead nodes."),
+        titled("These go once it is being deleted:", by_kind(waiting)),
+    ];
+    let name = super::text::shell_word(outcome.scope.cluster_name.as_deref().unwrap_or_default());
+    match voice {
+        Voice::CommandLine => paragraphs.push(
+            "Delete the cluster first. If it has no nodes left and is about to be deleted, --assume-teardown removes its leftovers now.".to_owned(),
+        ),
+        Voice::Guard => paragraphs.extend([
+            "No sign of a teardown came within teardown_wait. There are three usual causes.".to_owned(),
+            format!("1. The guard was removed or replaced on its own. To drop it and keep the cluster, use one of:\n\n{}", drop_guard()),
+            format!(
+                "2. The cluster is waiting for the guard: the guard refers to an output of the cluster, such as \
+                 module.eks.cluster_name, or guards have used up -parallelism. Give a plain cluster_name, or raise \
+                 -parallelism. If the nodes are gone and the cluster is to follow, apply assume_teardown = true, or run:\n\n  \
+                 {}={name} terraform destroy",
+                overrides::ASSUME_TEARDOWN
+            ),
+            "3. The destroy failed elsewhere. Mend that error, and destroy again.".to_owned(),
+        ]),
+    }
+    Notice::error(
+        format!("The {} is still alive", subject(&outcome.scope)),
+        paragraphs,
+    )
+}
+
+fn too_many(outcome: &Outcome, limit: usize, wanted: usize, voice: Voice) -> Notice {
+    let raise = match voice {
+        Voice::Guard => format!(
+            "If the list is right, apply max_deletions = {wanted}, or for one run set {}={wanted}.",
+            overrides::MAX_DELETIONS
+        ),
+        Voice::CommandLine => format!("If the list is right, pass --max-deletions {wanted}."),
+    };
+    let title = format!(
+        "The cleanup would remove {} in all, and the limit is {limit}. These were not touched:",
+        counted(wanted, "object")
+    );
+    let summary = format!("Too many leftovers of {}", subject(&outcome.scope));
+    Notice::error(
+        summary,
+        [titled(&title, by_kind(outcome.findings.removable())), raise],
+    )
+}
+
+fn timed_out(outcome: &Outcome, error: Option<&CloudError>, voice: Voice) -> Notice {
+    let removed: HashSet<Key> = outcome
+        .removed
+        .iter()
+        .map(|finding| finding.object.key())
+        .collect();
+    let mut pending = outcome.findings.pending(&outcome.scope);
+    pending.retain(|finding| {
+        finding.verdict() == Verdict::Wait || !removed.contains(&finding.object.key())
+    });
+    pending.extend(outcome.findings.obstacles(&outcome.scope));
+    let standing = outcome
+        .vitals
+        .as_ref()
+        .filter(|vitals| vitals.phase != Phase::Gone);
+    let longer = match voice {
+        Voice::Guard => format!(
+            "To wait longer, apply timeouts {{ delete = \"2h\" }}, or for one run set {}=2h.",
+            overrides::TIMEOUT
+        ),
+        Voice::CommandLine => "To wait longer, pass --timeout 2h.".to_owned(),
+    };
+    Notice::error(
+        format!("Time ran out for {}", subject(&outcome.scope)),
+        [
+            error
+                .map(|error| {
+                    format!(
+                        "The last look failed: {}.",
+                        cloud_error(error, &outcome.caller)
+                    )
+                })
+                .unwrap_or_default(),
+            if outcome.vitals.is_none() && error.is_none() {
+                "AWS had not yet answered the first look.".to_owned()
+            } else {
+                String::new()
+            },
+            standing
+                .map(|vitals| format!("The cluster is not gone yet. {}", signs_of_life(vitals)))
+                .unwrap_or_default(),
+            titled(
+                "These were still in the way:",
+                explained(pending, outcome, voice),
+            ),
+            unconfirmed(outcome),
+            longer,
+        ],
+    )
+}
+
+fn failed(outcome: &Outcome, error: &CloudError) -> Notice {
+    let remedy = match error.kind {
+        ErrorKind::Denied => format!(
+            "This prints the policy that is needed:\n\n  {}",
+            policy_command(&outcome.scope)
+        ),
+        ErrorKind::Credentials => {
+            "Renew the credentials. A teardown can outlast a one-hour session.".to_owned()
+        }
+        _ => "Check the endpoint and the network.".to_owned(),
+    };
+    let cause = format!(
+        "{}. Nothing is removed after a failed look.",
+        cloud_error(error, &outcome.caller)
+    );
+    Notice::error(
+        format!("Cannot look at {}", subject(&outcome.scope)),
+        [cause, remedy],
+    )
+}
+
+fn interrupted(outcome: &Outcome) -> Notice {
+    Notice::error(
+        format!("The cleanup of {} was interrupted", subject(&outcome.scope)),
+        [unconfirmed(outcome)],
+    )
+}
+
+fn unconfirmed(outcome: &Outcome) -> String {
+    titled(
+        "AWS was asked to remove these, and had not answered:",
+        by_kind(&outcome.unconfirmed),
+    )
+}

@@ -1,0 +1,167 @@
+//! The JSON report. Keys may be added, and never changed or taken away.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::describe::{coded_reason, evidence, verdict_name};
+use crate::sweep::client::Caller;
+use crate::sweep::finding::{Finding, Standing, Verdict};
+use crate::sweep::object::{Key, Object};
+use crate::sweep::outcome::{Ending, Outcome};
+use crate::sweep::scope::Scope;
+
+const FORMAT_VERSION: u32 = 1;
+
+pub fn report(outcomes: &[Outcome]) -> Value {
+    let scopes = outcomes.iter().map(|outcome| {
+        let phase = outcome.vitals.as_ref().map(|vitals| vitals.phase.name());
+        scope(
+            &outcome.scope,
+            &outcome.caller,
+            phase,
+            ending(&outcome.ending),
+            objects(outcome),
+        )
+    });
+    document(scopes.collect())
+}
+
+pub fn write(path: &Path, outcomes: &[Outcome]) -> io::Result<()> {
+    write_atomically(path, &report(outcomes))
+}
+
+/// For a run that failed before its first look, so that no earlier report is mistaken for its own.
+pub fn write_unstarted(path: &Path, of: &Scope, caller: &Caller) -> io::Result<()> {
+    write_atomically(
+        path,
+        &document(vec![scope(of, caller, None, "failed", Vec::new())]),
+    )
+}
+
+fn document(scopes: Vec<Value>) -> Value {
+    json!({ "format_version": FORMAT_VERSION, "scopes": scopes })
+}
+
+fn scope(
+    scope: &Scope,
+    caller: &Caller,
+    phase: Option<&str>,
+    ending: &str,
+    objects: Vec<Value>,
+) -> Value {
+    json!({
+        "account_id": caller.account_id,
+        "region": caller.region,
+        "vpc_id": scope.vpc_id,
+        "cluster_name": scope.cluster_name,
+        "phase": phase,
+        "ending": ending,
+        "objects": objects,
+    })
+}
+
+fn ending(ending: &Ending) -> &'static str {
+    match ending {
+        Ending::Clear => "clear",
+        Ending::Idle => "idle",
+        Ending::Surveyed => "reported",
+        Ending::Blocked => "blocked",
+        Ending::StayedAlive => "stayed_alive",
+        Ending::TooMany { .. } => "too_many",
+        Ending::TimedOut(_) => "timed_out",
+        Ending::Failed(_) => "failed",
+        Ending::Interrupted => "interrupted",
+    }
+}
+
+/// What was removed, then everything else that the last look saw.
+pub fn objects(outcome: &Outcome) -> Vec<Value> {
+    let written = outcome.removed.iter().map(|finding| (finding, "removed"));
+    let written: Vec<_> = written
+        .chain(
+            outcome
+                .unconfirmed
+                .iter()
+                .map(|finding| (finding, "unconfirmed")),
+        )
+        .collect();
+    let identity = |finding: &Finding| (finding.object.key(), finding.object.created());
+    let listed: HashSet<(Key, _)> = written
+        .iter()
+        .map(|(finding, _)| identity(finding))
+        .collect();
+    let others = outcome
+        .findings
+        .iter()
+        .filter(|finding| !listed.contains(&identity(finding)));
+    let others = others.map(|finding| {
+        (
+            finding,
+            if finding.verdict() == Verdict::Keep {
+                "kept"
+            } else {
+                "pending"
+            },
+        )
+    });
+    written
+        .iter()
+        .copied()
+        .chain(others)
+        .map(|(finding, outcome)| object(finding, outcome))
+        .collect()
+}
+
+fn object(finding: &Finding, outcome: &str) -> Value {
+    let (reason_code, reason) = coded_reason(finding);
+    let rule = match &finding.object {
+        Object::Rule(rule) => json!({
+            "group_id": rule.group_id,
+            "direction": if rule.egress { "egress" } else { "ingress" },
+            "protocol": rule.protocol,
+            "from_port": rule.from_port,
+            "to_port": rule.to_port,
+            "referenced_group_id": rule.referenced_group_id,
+            "description": rule.description,
+            "tags": rule.tags,
+        }),
+        _ => Value::Null,
+    };
+    json!({
+        "kind": finding.object.kind().name(),
+        "id": finding.object.id(),
+        "name": finding.object.name(),
+        "ownership": match finding.standing {
+            Standing::Own => "cluster",
+            Standing::Likely => "likely",
+            Standing::Foreign => "other",
+        },
+        "workload": finding.workload,
+        "verdict": verdict_name(finding.verdict()),
+        "outcome": outcome,
+        "reason": reason,
+        "reason_code": reason_code,
+        "evidence": Vec::from_iter(finding.evidence.iter().map(evidence)),
+        "held_by": Vec::from_iter(finding.held_by.iter().map(|key| &key.id)),
+        "rule": rule,
+    })
+}
+
+fn write_atomically(path: &Path, report: &Value) -> io::Result<()> {
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
+    std::fs::create_dir_all(folder)?;
+    // Opened as an ordinary file, so that the umask decides who may read the report.
+    let mut file =
+        tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+    file.write_all(format!("{report:#}\n").as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist(path)
+        .map(drop)
+        .map_err(|failure| failure.error)
+}

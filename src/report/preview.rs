@@ -1,0 +1,113 @@
+//! What a run would do: the destroy plan's warning, and `mode = "report"`.
+
+use super::describe::{cloud_error, subject};
+use super::ending::{signs_of_life, what_stays};
+use super::listing::{by_kind, explained, titled};
+use super::remedy::drop_guard;
+use super::text::duration;
+use super::{Notice, Voice};
+use crate::sweep::outcome::{Ending, Failure, Outcome};
+use crate::sweep::phase::Phase;
+use crate::sweep::scope::Scope;
+use crate::sweep::settings::{Mode, Settings};
+
+const NO_CLUSTER: &str = "With no cluster there is no sign that a teardown is under way, so owner_tags alone only report.";
+
+pub fn destroy_plan(outcome: &Outcome, settings: &Settings) -> Option<Notice> {
+    match &outcome.ending {
+        Ending::Surveyed => {}
+        Ending::Interrupted => return None,
+        Ending::Failed(Failure::Cloud(error)) => {
+            return Some(unavailable(
+                &outcome.scope,
+                &cloud_error(error, &outcome.caller),
+            ));
+        }
+        Ending::Failed(Failure::LiveAlias(name)) => {
+            return Some(Notice {
+                is_error: false,
+                ..super::setup::live_alias(name, &outcome.scope)
+            });
+        }
+        _ => return Some(too_slow(&outcome.scope)),
+    }
+    let removes = settings.mode == Mode::Delete && !outcome.scope.can_only_report();
+    let title = if removes {
+        "The guard expects to remove these, and whatever leaks as the nodes end:"
+    } else {
+        "The guard only reports. It would remove:"
+    };
+    let mut paragraphs = findings(outcome, title, Voice::Guard);
+    if let Some(vitals) = outcome
+        .vitals
+        .as_ref()
+        .filter(|vitals| removes && vitals.phase == Phase::Alive)
+    {
+        paragraphs.push(format!(
+            "The cluster is alive. {} The guard waits for its teardown, and fails after {} with no sign of one. \
+             If this plan drops only the guard, skip the wait with one of:\n\n{}",
+            signs_of_life(vitals),
+            duration(settings.limits.teardown_wait),
+            drop_guard()
+        ));
+    }
+    let notice = Notice::warning(
+        format!("Cleanup planned for {}", subject(&outcome.scope)),
+        paragraphs,
+    );
+    (!notice.detail.is_empty()).then_some(notice)
+}
+
+pub fn too_slow(scope: &Scope) -> Notice {
+    unavailable(scope, "AWS did not answer in time")
+}
+
+pub fn unavailable(scope: &Scope, cause: &str) -> Notice {
+    let detail = format!(
+        "{}. The guard looks again when it is deleted.",
+        cause.trim_end_matches('.')
+    );
+    Notice::warning(
+        format!("No cleanup preview for {}", subject(scope)),
+        [detail],
+    )
+}
+
+pub(super) fn report_only(outcome: &Outcome, voice: Voice) -> Option<Notice> {
+    let mut paragraphs = findings(
+        outcome,
+        "Nothing was changed. With the cluster gone, these would be removed:",
+        voice,
+    );
+    if paragraphs.iter().all(String::is_empty) {
+        return None;
+    }
+    if outcome.scope.can_only_report() {
+        paragraphs.push(needs_users_word(voice));
+    }
+    Some(Notice::warning(
+        format!("Leftovers of {}", subject(&outcome.scope)),
+        paragraphs,
+    ))
+}
+
+pub(super) fn needs_users_word(voice: Voice) -> String {
+    match voice {
+        Voice::Guard => format!(
+            "{NO_CLUSTER} If this guard is only ever destroyed with what they select, apply assume_teardown = true."
+        ),
+        Voice::CommandLine => {
+            format!("{NO_CLUSTER} To remove what they select, pass --assume-teardown.")
+        }
+    }
+}
+
+fn findings(outcome: &Outcome, title: &str, voice: Voice) -> Vec<String> {
+    let obstacles = explained(outcome.findings.obstacles(&outcome.scope), outcome, voice);
+    let mut paragraphs = vec![
+        titled(title, by_kind(outcome.findings.removable())),
+        titled("These will stop the cleanup:", obstacles),
+    ];
+    paragraphs.extend(what_stays(outcome, voice));
+    paragraphs
+}

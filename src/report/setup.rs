@@ -1,0 +1,200 @@
+//! What is said before a run: a scope that cannot be right, overrides, and cautions.
+
+use std::collections::BTreeSet;
+
+use super::describe::{cloud_error, subject};
+use super::preview::needs_users_word;
+use super::remedy::{drop_guard, policy_command, sweep_command};
+use super::text::clean;
+use super::{Notice, Voice};
+use crate::sweep::client::Caller;
+use crate::sweep::overrides::Override;
+use crate::sweep::preflight::{Caution, Rejection};
+use crate::sweep::scope::Scope;
+use crate::sweep::settings::Invalid;
+
+pub fn rejection(rejection: &Rejection, scope: &Scope, caller: &Caller, voice: Voice) -> Notice {
+    let [name_setting, group_setting, _] = selector_names(voice);
+    let credentials = match voice {
+        Voice::Guard => {
+            "This provider cannot see the aws provider's block: give provider \"cleanup\" the same region, profile and role."
+        }
+        Voice::CommandLine => "Check --region, --profile and the AWS_* variables.",
+    };
+    let place = format!(
+        "account {}, region {}, as {}",
+        clean(&caller.account_id),
+        clean(&caller.region),
+        clean(&caller.principal)
+    );
+    let names = |names: &BTreeSet<String>| {
+        clean(&Vec::from_iter(names.iter().map(String::as_str)).join(", "))
+    };
+    let vpc = &scope.vpc_id;
+    let (summary, detail) = match rejection {
+        Rejection::LiveAlias(name) => return live_alias(name, scope),
+        Rejection::Cloud(error) => (
+            format!("Cannot check {vpc}"),
+            format!("{}.", cloud_error(error, caller)),
+        ),
+        Rejection::NoVpc => (
+            format!("VPC {vpc} was not found"),
+            format!("It is not in {place}. {credentials}"),
+        ),
+        Rejection::NoGroup(group) => (
+            format!("Security group {group} was not found"),
+            format!("It is not in {place}. {credentials}"),
+        ),
+        Rejection::GroupInOtherVpc { group, vpc: actual } => (
+            format!("Security group {group} is in another VPC"),
+            format!("It is in {}, and the cleanup is for {vpc}.", clean(actual)),
+        ),
+        Rejection::GroupOfOtherAccount { group, account } => (
+            format!("Security group {group} belongs to another account"),
+            format!(
+                "Its owner is {}, and the cleanup runs in {place}. {credentials}",
+                clean(account)
+            ),
+        ),
+        Rejection::OwnedByOthers(owners) => (
+            format!(
+                "The guarded groups belong to another cluster: {}",
+                names(owners)
+            ),
+            format!(
+                "The name given is {}, but a group in {group_setting} is tagged as owned only by {}. A mistyped name would \
+                 read as a cluster that is gone. Correct {name_setting}, or leave it out to use the tag.",
+                clean(scope.cluster_name.as_deref().unwrap_or_default()),
+                names(owners)
+            ),
+        ),
+        Rejection::SeveralNames(owners) => (
+            "The guarded groups name several clusters".to_owned(),
+            format!(
+                "They are tagged as owned by {}. Give {name_setting}, and only that cluster's groups.",
+                names(owners)
+            ),
+        ),
+        Rejection::NoName => return no_name(voice),
+    };
+    Notice::error(summary, [detail])
+}
+
+fn selector_names(voice: Voice) -> [&'static str; 3] {
+    match voice {
+        Voice::Guard => ["cluster_name", "security_group_ids", "owner_tags"],
+        Voice::CommandLine => ["--cluster-name", "--security-group-id", "--owner-tags"],
+    }
+}
+
+pub fn no_name(voice: Voice) -> Notice {
+    let [name, groups, owner_tags] = selector_names(voice);
+    let detail = format!(
+        "Give {name}, or in {groups} a group tagged kubernetes.io/cluster/<name> = owned, such as the node security \
+         group. For something that is not a cluster, give {owner_tags}."
+    );
+    Notice::error("No cluster is named".to_owned(), [detail])
+}
+
+pub(super) fn live_alias(name: &str, scope: &Scope) -> Notice {
+    let detail = format!(
+        "{} is given as another name for {}, in cluster_aliases or owner_tags, but EKS has a cluster of that name. \
+         What carries the name may be that cluster's. Take the name out.",
+        clean(name),
+        subject(scope)
+    );
+    Notice::error(
+        format!("The alias {} is a live cluster", clean(name)),
+        [detail],
+    )
+}
+
+pub fn caution(caution: &Caution, scope: &Scope, caller: &Caller) -> Notice {
+    let subject = subject(scope);
+    match caution {
+        Caution::Denied(errors) => {
+            let actions: BTreeSet<_> = errors.iter().map(|error| format!("  {}", error.action.permission())).collect();
+            Notice::warning(
+                format!("The guard of {subject} lacks permissions"),
+                [
+                    format!("These were denied to {}, and the destroy will need them:", clean(&caller.principal)),
+                    Vec::from_iter(actions).join("\n"),
+                    format!("This prints the whole policy:\n\n  {}", policy_command(scope)),
+                ],
+            )
+        }
+        Caution::YoungCluster => Notice::warning(
+            format!("The guard of {subject} may be wired behind its cluster"),
+            ["The cluster was made less than an hour ago, and before the guard. If the guard refers to an output such as \
+              module.eks.cluster_name, or depends on the whole EKS module, then on destroy the cluster and the guard wait \
+              for each other. Refer only to the node security group and the VPC. If the guard was simply added later, \
+              all is well."
+                .to_owned()],
+        ),
+        Caution::ClusterInOtherVpc(vpc) => Notice::warning(
+            format!("There is no {subject}"),
+            [format!("EKS has a cluster of that name in {}, so the guard will take the one in {} to be gone. Check vpc_id.", clean(vpc), scope.vpc_id)],
+        ),
+        Caution::ReportsOnly => Notice::warning(format!("The guard of {subject} only reports"), [needs_users_word(Voice::Guard)]),
+    }
+}
+
+pub fn overrides(overrides: &[Override]) -> Option<Notice> {
+    let lines = overrides.iter().map(|set| {
+        let ignored = if set.applied {
+            ""
+        } else {
+            " (ignored here: it must be this cluster's name)"
+        };
+        format!("  {}={}{ignored}", set.variable, clean(&set.value))
+    });
+    let lines = Vec::from_iter(lines).join("\n");
+    (!overrides.is_empty()).then(|| {
+        Notice::warning(
+            "The environment overrides the guard for this run".to_owned(),
+            [lines],
+        )
+    })
+}
+
+pub fn invalid(invalid: &Invalid) -> Notice {
+    Notice::error(
+        format!("Invalid {}", invalid.name),
+        [clean(&invalid.problem)],
+    )
+}
+
+pub fn scope_moves(old: &Scope, region: &str) -> Notice {
+    Notice::warning(
+        format!("The guard will no longer cover {}", subject(old)),
+        [format!(
+            "A change of VPC or name removes nothing. Once that cluster is deleted, this removes its leftovers:\n\n  {}",
+            sweep_command(old, region)
+        )],
+    )
+}
+
+/// With other credentials everything would read as gone, and the guard would be dropped for nothing.
+pub fn wrong_place(scope: &Scope, home: &Caller, caller: &Caller) -> Notice {
+    Notice::error(
+        format!(
+            "The guard of {} was made in another account or region",
+            subject(scope)
+        ),
+        [
+            format!(
+                "It was made in account {}, region {}. This run is in account {}, region {}, as {}. Nothing was changed. \
+                 Give provider \"cleanup\" the credentials and region that made the guard.",
+                clean(&home.account_id),
+                clean(&home.region),
+                clean(&caller.account_id),
+                clean(&caller.region),
+                clean(&caller.principal)
+            ),
+            format!(
+                "To drop the guard without a cleanup, use one of:\n\n{}",
+                drop_guard()
+            ),
+        ],
+    )
+}

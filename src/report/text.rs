@@ -1,0 +1,60 @@
+//! Tags, names and descriptions are other people's text. Nothing in them may take effect.
+
+use std::time::Duration;
+
+use super::describe::kind_noun;
+use crate::sweep::object::Kind;
+
+/// One line that neither a terminal nor a CI runner will act on.
+pub fn clean(text: &str) -> String {
+    let mut cleaned = String::with_capacity(text.len());
+    let mut characters = text.chars().peekable();
+    while let Some(character) = characters.next() {
+        let starts_word = cleaned.chars().next_back().is_none_or(char::is_whitespace);
+        // `::` at the start of a line, which wrapping can make of any word, and `##` anywhere, are CI commands.
+        let starts_command = characters.peek() == Some(&character)
+            && (character == '#' || (character == ':' && starts_word));
+        if is_invisible(character) || starts_command {
+            cleaned.extend(character.escape_unicode());
+        } else {
+            cleaned.push(character);
+        }
+    }
+    cleaned
+}
+
+/// Controls, line separators, and the marks that hide or reorder text.
+fn is_invisible(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
+}
+
+/// One word of a POSIX shell command that is meant to be pasted.
+pub fn shell_word(text: &str) -> String {
+    let text = clean(text);
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:,=@+".contains(c);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        text
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
+
+/// A quoted string for Terraform configuration that is meant to be pasted.
+pub fn hcl_string(text: &str) -> String {
+    let escaped = clean(text).replace('\\', r"\\").replace('"', "\\\"");
+    format!("\"{}\"", escaped.replace("${", "$${").replace("%{", "%%{"))
+}
+
+/// "1 load balancer", "2 load balancers".
+pub fn count(number: usize, kind: Kind) -> String {
+    counted(number, kind_noun(kind))
+}
+
+pub fn counted(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn duration(duration: Duration) -> String {
+    humantime::format_duration(duration).to_string()
+}
