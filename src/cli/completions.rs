@@ -1,0 +1,38 @@
+//! `completions`: a shell's completion script.
+
+use clap::{Args, CommandFactory};
+use clap_complete::Shell;
+use serde_json::json;
+
+use super::Cli;
+use super::context::Context;
+use super::exit::Exit;
+use crate::report::console::PROGRAM;
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  source <(terraform-provider-cleanup completions bash)
+  terraform-provider-cleanup completions fish | source")]
+pub struct Completions {
+    /// The shell
+    shell: Shell,
+}
+
+impl Completions {
+    pub fn run(self, context: &Context) -> Exit {
+        // The generator panics on a failed write, so it is not given standard output.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), PROGRAM, &mut script);
+        let script = String::from_utf8_lossy(&script);
+        if context.console.json {
+            let shell = self.shell.to_string();
+            context
+                .console
+                .print_json(&json!({"format_version": 1, "shell": shell, "script": script}));
+        } else {
+            context.console.print(&script);
+        }
+        Exit::CLEAR
+    }
+}

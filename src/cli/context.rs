@@ -1,0 +1,73 @@
+//! What a command takes from the outside world, so that tests can stand in for it.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result};
+use futures::FutureExt;
+use futures::future::LocalBoxFuture;
+use tokio::sync::oneshot;
+
+use super::console::Console;
+use super::flags::AwsFlags;
+use crate::aws;
+use crate::aws::session::SessionOptions;
+use crate::report::json;
+use crate::sweep::client::Client;
+use crate::sweep::outcome::Outcome;
+use crate::sweep::overrides;
+
+type Connect = dyn Fn(AwsFlags) -> LocalBoxFuture<'static, Result<Client>>;
+
+pub struct Context {
+    pub console: Arc<Console>,
+    pub connect: Box<Connect>,
+    pub variable: fn(&str) -> Option<String>,
+    /// Standard input is a terminal.
+    pub is_attended: bool,
+    pub read_answer: fn() -> String,
+}
+
+impl Context {
+    pub fn of_process(json: bool) -> Self {
+        Self {
+            console: Arc::new(Console::of_process(json)),
+            connect: Box::new(|flags| connect(flags).boxed_local()),
+            variable: overrides::from_environment,
+            is_attended: io::stdin().is_terminal(),
+            read_answer: || {
+                io::stdin()
+                    .lines()
+                    .next()
+                    .and_then(Result::ok)
+                    .unwrap_or_default()
+            },
+        }
+    }
+
+    /// As with Terraform, only "yes" agrees.
+    pub async fn confirm(&self, question: &str) -> bool {
+        self.console.prompt(question);
+        let ((sender, answer), read_answer) = (oneshot::channel(), self.read_answer);
+        // Not one of the runtime's threads: it would wait for that one after an interrupt.
+        std::thread::spawn(move || sender.send(read_answer()));
+        let agreed = answer.await.is_ok_and(|answer| answer.trim() == "yes");
+        self.console.say_line("");
+        agreed
+    }
+}
+
+async fn connect(flags: AwsFlags) -> Result<Client> {
+    let options = SessionOptions {
+        profile: flags.profile,
+        ..SessionOptions::default()
+    };
+    Ok(aws::connect(&options, flags.region.as_deref()).await?)
+}
+
+pub fn write_report(path: Option<&Path>, outcomes: &[Outcome]) -> Result<()> {
+    let Some(path) = path else { return Ok(()) };
+    json::write(path, outcomes)
+        .with_context(|| format!("cannot write the report {}", path.display()))
+}

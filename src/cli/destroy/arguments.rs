@@ -1,0 +1,178 @@
+//! Shares the arguments of `terraform destroy` between a plan and its apply.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::cli::exit::usage;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Arguments {
+    pub chdir: Option<PathBuf>,
+    pub plan: Vec<String>,
+    pub apply: Vec<String>,
+    /// Also in `plan`. Only newer programs take them again with a saved plan.
+    pub variables: Vec<String>,
+    pub auto_approve: bool,
+    /// `-input=false` or `-json`: nobody will answer a question.
+    pub is_unattended: bool,
+}
+
+/// Flags whose value may be the next word.
+const WITH_VALUE: [&str; 14] = [
+    "backup",
+    "chdir",
+    "deprecation",
+    "exclude",
+    "exclude-file",
+    "lock-timeout",
+    "parallelism",
+    "replace",
+    "state",
+    "state-out",
+    "target",
+    "target-file",
+    "var",
+    "var-file",
+];
+
+const FOR_BOTH: [&str; 13] = [
+    "compact-warnings",
+    "concise",
+    "consolidate-errors",
+    "consolidate-warnings",
+    "deprecation",
+    "input",
+    "json",
+    "lock",
+    "lock-timeout",
+    "no-color",
+    "parallelism",
+    "show-sensitive",
+    "state",
+];
+
+const FOR_APPLY: [&str; 3] = ["backup", "state-out", "suppress-forget-errors"];
+
+/// `plan` would take these, and then save no plan or not one that destroys.
+const REFUSED: [&str; 7] = [
+    "destroy",
+    "detailed-exitcode",
+    "generate-config-out",
+    "h",
+    "help",
+    "out",
+    "refresh-only",
+];
+
+impl Arguments {
+    /// Terraform puts the words of its variables first, so that the command line's win.
+    pub fn split(given: &[String], variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
+        let mut words = Vec::new();
+        for name in ["TF_CLI_ARGS_destroy", "TF_CLI_ARGS"] {
+            let split = shlex::split(&variable(name).unwrap_or_default());
+            words.extend(
+                split.ok_or_else(|| usage(format!("`{name}` has a quote that is never closed")))?,
+            );
+        }
+        words.extend_from_slice(given);
+
+        let (mut arguments, mut words) = (Self::default(), words.into_iter());
+        let (mut json, mut input) = (
+            false,
+            variable("TF_INPUT")
+                .as_deref()
+                .and_then(boolean)
+                .unwrap_or(true),
+        );
+        while let Some(word) = words.next() {
+            // The word is not quoted back: it may be half of a `-var` with a secret in it.
+            let flag = word
+                .strip_prefix("--")
+                .or(word.strip_prefix('-'))
+                .filter(|flag| !flag.is_empty());
+            let flag = flag.ok_or_else(|| {
+                usage("only flags may follow `--`; write each as -flag or -flag=value")
+            })?;
+            let (name, value) = match flag.split_once('=') {
+                Some((name, value)) => (name, Some(value.to_owned())),
+                None if WITH_VALUE.contains(&flag) => (
+                    flag,
+                    Some(
+                        words
+                            .next()
+                            .ok_or_else(|| usage(format!("`-{flag}` needs a value")))?,
+                    ),
+                ),
+                None => (flag, None),
+            };
+            let switch = || {
+                value
+                    .as_deref()
+                    .map_or(Some(true), boolean)
+                    .ok_or_else(|| usage(format!("`-{name}` takes true or false")))
+            };
+            match name {
+                "auto-approve" => arguments.auto_approve = switch()?,
+                "input" => input = switch()?,
+                "json" => json = switch()?,
+                _ => {}
+            }
+            arguments.place(name, value)?;
+        }
+        arguments.is_unattended = json || !input;
+        Ok(arguments)
+    }
+
+    /// A flag that is not known goes to the plan, which rejects it before anything is destroyed.
+    fn place(&mut self, name: &str, value: Option<String>) -> Result<()> {
+        let word = value
+            .as_ref()
+            .map_or_else(|| format!("-{name}"), |value| format!("-{name}={value}"));
+        match name {
+            "auto-approve" => {}
+            "chdir" => self.chdir = value.map(PathBuf::from),
+            "var" | "var-file" => {
+                self.variables.push(word.clone());
+                self.plan.push(word);
+            }
+            _ if REFUSED.contains(&name) => {
+                return Err(usage(format!("`-{name}` cannot be used with `destroy`")));
+            }
+            _ if FOR_APPLY.contains(&name) => self.apply.push(word),
+            _ if FOR_BOTH.contains(&name) => {
+                self.apply.push(word.clone());
+                self.plan.push(word);
+            }
+            _ => self.plan.push(word),
+        }
+        Ok(())
+    }
+}
+
+/// As Go reads one.
+fn boolean(text: &str) -> Option<bool> {
+    match text {
+        "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
+        "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),
+        _ => None,
+    }
+}
+
+/// Whether the program that printed `version` takes variables with a saved plan. Ephemeral ones
+/// are not saved, so it must be given them; older programs refuse them.
+pub fn takes_variables_again(version: &str) -> bool {
+    [("Terraform v", (1, 10)), ("OpenTofu v", (1, 11))]
+        .into_iter()
+        .any(|(prefix, least)| {
+            let number = version.lines().find_map(|line| line.strip_prefix(prefix));
+            let mut parts = number
+                .unwrap_or_default()
+                .split('.')
+                .map_while(|part| part.parse::<u32>().ok());
+            parts
+                .next()
+                .zip(parts.next())
+                .is_some_and(|found| found >= least)
+        })
+}

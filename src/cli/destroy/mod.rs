@@ -1,0 +1,230 @@
+//! `destroy`: `terraform destroy` with the guard's watch beside it, whatever the configuration.
+
+mod arguments;
+mod selection;
+mod steps;
+mod watch;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+use clap::Args;
+use futures::future::join_all;
+use tokio_util::sync::CancellationToken;
+
+use super::context::{Context, write_report};
+use super::exit::{self, Exit, usage};
+use super::flags::{AwsFlags, ScopeFlags};
+use super::interrupts::Interrupts;
+use super::target::{Resolver, Target};
+use super::terraform::Terraform;
+use crate::report::console::{Page, destroy};
+use crate::report::json;
+use crate::state::Plan;
+use crate::sweep::outcome::Outcome;
+use arguments::Arguments;
+use steps::Steps;
+use watch::Watch;
+
+#[derive(Args)]
+#[command(
+    mut_arg("vpc_id", |flag| flag.help("Watch only the clusters that state has in this VPC")),
+    after_help = "\
+Examples:
+  terraform-provider-cleanup destroy
+  terraform-provider-cleanup destroy -- -auto-approve -var-file=ci.tfvars
+  terraform-provider-cleanup destroy --tf-binary tofu --also-remove volumes
+
+Once Terraform has started, the exit code is Terraform's."
+)]
+pub struct Destroy {
+    /// Arguments of `terraform destroy`, and `-chdir`
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<String>,
+
+    /// The same as `-- -auto-approve`
+    #[arg(long, short)]
+    yes: bool,
+    #[command(flatten)]
+    terraform: Terraform,
+    #[command(flatten)]
+    scope: ScopeFlags,
+    #[command(flatten)]
+    aws: AwsFlags,
+}
+
+/// A scope that will be watched.
+struct Post {
+    target: Target,
+    /// The guard that lends its arguments.
+    guard: Option<String>,
+    report_path: Option<PathBuf>,
+}
+
+impl Destroy {
+    pub async fn run(self, context: &Context) -> Result<Exit> {
+        self.scope.check(&self.aws)?;
+        let arguments = Arguments::split(&self.arguments, context.variable)?;
+        let is_approved = self.yes || arguments.auto_approve;
+        if arguments.is_unattended && !is_approved {
+            return Err(usage(
+                "with `-input=false` or `-json` nobody can be asked; add `-auto-approve`",
+            ));
+        }
+        let interrupts = Interrupts::listen()?;
+        let mut steps = Steps::new(&self.terraform, &arguments, &interrupts, context)?;
+        let planned = steps.plan().await?;
+        if planned != Exit::CLEAR {
+            return Ok(planned);
+        }
+        let plan = steps.show().await?;
+        anyhow::ensure!(
+            !plan.errored,
+            "the plan is incomplete, so nothing was destroyed"
+        );
+
+        let agreement = async {
+            let posts = self.posts(&plan, &arguments, context).await?;
+            let agreed = is_approved || plan.is_empty || context.confirm(destroy::QUESTION).await;
+            anyhow::Ok(agreed.then_some(posts))
+        };
+        let agreement = interrupts.stop.run_until_cancelled(agreement).await;
+        let Some((posts, guards_off)) =
+            agreement.context("interrupted; nothing was destroyed")??
+        else {
+            context.console.say(&Page::of_text(destroy::DECLINED));
+            return Ok(Exit::ERROR);
+        };
+
+        let (applied, outcomes) = watch_while(
+            steps.apply(guards_off),
+            &posts,
+            &plan,
+            &interrupts.stop,
+            context,
+        )
+        .await;
+        let applied = applied?;
+        self.conclude(
+            &posts,
+            &outcomes,
+            guards_off && applied != Exit::CLEAR,
+            context,
+        );
+        Ok(applied)
+    }
+
+    /// Says what will be watched, and returns it with whether to switch the guards off.
+    async fn posts(
+        &self,
+        plan: &Plan,
+        arguments: &Arguments,
+        context: &Context,
+    ) -> Result<(Vec<Post>, bool)> {
+        let mut resolver = Resolver::new(context, &plan.prior_state, &self.scope, &self.aws);
+        let selection = selection::select(plan, &resolver)?;
+        if selection.watched.is_empty() && selection.unwatched.is_empty() {
+            context.console.say(&destroy::no_scope());
+        }
+        for (scope, why) in &selection.unwatched {
+            context.console.say(&destroy::not_watching(scope, *why));
+        }
+        let mut posts = Vec::new();
+        for (draft, guard) in selection.watched {
+            let stack = arguments.chdir.clone().unwrap_or_default();
+            let report_path = draft
+                .settings
+                .report_path
+                .as_ref()
+                .map(|path| stack.join(path));
+            let target = resolver.confirm(draft).await?;
+            context.console.say(&destroy::watching(
+                &target.scope,
+                &target.client.caller.region,
+                guard.as_deref(),
+            ));
+            posts.push(Post {
+                target,
+                guard,
+                report_path,
+            });
+        }
+        Ok((posts, selection.guards_off))
+    }
+
+    /// Standard output is Terraform's, and so is the exit code.
+    fn conclude(
+        &self,
+        posts: &[Post],
+        outcomes: &[Outcome],
+        guards_are_spent: bool,
+        context: &Context,
+    ) {
+        let mut page = Page::default();
+        let mut reports: BTreeMap<PathBuf, Vec<Outcome>> = self
+            .scope
+            .report_path()
+            .map(|path| (path, Vec::new()))
+            .into_iter()
+            .collect();
+        for (post, outcome) in posts.iter().zip(outcomes) {
+            page.append(destroy::result(outcome));
+            if let Some(guard) = post.guard.as_ref().filter(|_| guards_are_spent) {
+                page.append(destroy::guard_is_spent(
+                    guard,
+                    &outcome.scope,
+                    &outcome.caller.region,
+                ));
+            }
+            if let Some(path) = self.scope.report_path().or(post.report_path.clone()) {
+                reports.entry(path).or_default().push(outcome.clone());
+            }
+        }
+        if !page.is_empty() {
+            context.console.say_line("");
+            context.console.say(&page);
+            context.console.summarize(&page);
+        }
+        if context.console.json {
+            context.console.print_json(&json::report(outcomes));
+        }
+        for (path, outcomes) in reports {
+            if let Err(error) = write_report(Some(&path), &outcomes) {
+                exit::report(&error, &context.console);
+            }
+        }
+    }
+}
+
+async fn watch_while(
+    apply: impl Future<Output = Result<Exit>>,
+    posts: &[Post],
+    plan: &Plan,
+    interrupted: &CancellationToken,
+    context: &Context,
+) -> (Result<Exit>, Vec<Outcome>) {
+    let doomed = plan.deleted_ids();
+    let mut watches = Vec::from_iter(
+        posts
+            .iter()
+            .map(|post| Watch::new(post.target.clone(), &context.console, &doomed)),
+    );
+    let stop = interrupted.child_token();
+    let apply = async {
+        let applied = apply.await;
+        stop.cancel();
+        applied
+    };
+    let (applied, _) = futures::join!(
+        apply,
+        join_all(watches.iter_mut().map(|watch| watch.run(&stop)))
+    );
+    if matches!(applied, Ok(Exit::CLEAR)) {
+        join_all(watches.iter_mut().map(|watch| watch.finish(interrupted))).await;
+    }
+    (
+        applied,
+        watches.into_iter().map(Watch::into_outcome).collect(),
+    )
+}

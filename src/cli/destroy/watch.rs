@@ -1,0 +1,188 @@
+//! The watch beside Terraform: one sweep after another, with one record and one deletion limit.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+
+use crate::cli::console::Console;
+use crate::cli::progress;
+use crate::cli::target::Target;
+use crate::report::console::{Page, sweep};
+use crate::sweep::finding::{Finding, Hold, Reason};
+use crate::sweep::findings::Findings;
+use crate::sweep::outcome::{Ending, Listener, Outcome};
+use crate::sweep::settings::Limits;
+use crate::sweep::sweeper::{Patience, Sweeper};
+
+/// Someone may yet switch protection off or renew credentials, and Terraform retries for minutes.
+const BETWEEN_SWEEPS: Duration = Duration::from_secs(15);
+
+pub struct Watch<'a> {
+    target: Target,
+    console: &'a Console,
+    listener: Arc<Listener>,
+    /// What Terraform is about to delete: id to address.
+    doomed: &'a BTreeMap<String, String>,
+    /// The latest sweep's, with the removals of them all.
+    outcome: Outcome,
+    said: BTreeSet<String>,
+}
+
+impl<'a> Watch<'a> {
+    pub fn new(
+        target: Target,
+        console: &'a Arc<Console>,
+        doomed: &'a BTreeMap<String, String>,
+    ) -> Self {
+        let outcome = Outcome {
+            scope: target.scope.clone(),
+            caller: target.client.caller.clone(),
+            ending: Ending::Interrupted,
+            vitals: None,
+            findings: Findings::default(),
+            removed: Vec::new(),
+            unconfirmed: Vec::new(),
+            unlisted: Vec::new(),
+        };
+        let listener = progress::beside_terraform(console, &target);
+        Self {
+            target,
+            console,
+            listener,
+            doomed,
+            outcome,
+            said: BTreeSet::new(),
+        }
+    }
+
+    /// Returns when `stop` is cancelled, or at the deletion limit.
+    pub async fn run(&mut self, stop: &CancellationToken) {
+        while !stop.is_cancelled() && !self.is_at_limit() {
+            self.sweep(Patience::Endless, stop).await;
+            self.announce();
+            stop.run_until_cancelled(sleep(BETWEEN_SWEEPS)).await;
+        }
+    }
+
+    /// Terraform does not wait for what holds nothing of its own, such as a volume, so it may finish first.
+    pub async fn finish(&mut self, stop: &CancellationToken) {
+        if !self.is_at_limit() {
+            self.sweep(Patience::None, stop).await;
+        }
+    }
+
+    pub fn into_outcome(self) -> Outcome {
+        self.outcome
+    }
+
+    fn is_at_limit(&self) -> bool {
+        matches!(self.outcome.ending, Ending::TooMany { .. })
+    }
+
+    async fn sweep(&mut self, patience: Patience, stop: &CancellationToken) {
+        let Target {
+            client,
+            scope,
+            limits,
+        } = self.target.clone();
+        let spent = self.outcome.removed.len() + self.outcome.unconfirmed.len();
+        let max_deletions = limits
+            .max_deletions
+            .map(|limit| limit.saturating_sub(spent));
+        let sweeper = Sweeper::new(client, scope, self.listener.clone());
+        let mut latest = sweeper
+            .sweep(
+                Limits {
+                    max_deletions,
+                    ..limits
+                },
+                patience,
+                stop,
+            )
+            .await;
+        if let (Ending::TooMany { wanted, .. }, Some(limit)) =
+            (&latest.ending, limits.max_deletions)
+        {
+            latest.ending = Ending::TooMany {
+                limit,
+                wanted: wanted + spent,
+            };
+        }
+        self.record(latest);
+    }
+
+    fn record(&mut self, mut latest: Outcome) {
+        let earlier = &mut self.outcome;
+        if latest.vitals.is_none() && latest.ending == Ending::Interrupted {
+            return;
+        }
+        let has_whole_listing = matches!(
+            latest.ending,
+            Ending::Clear | Ending::Blocked | Ending::StayedAlive
+        );
+        for sent in earlier.unconfirmed.drain(..) {
+            let key = sent.object.key();
+            if latest
+                .removed
+                .iter()
+                .chain(&latest.unconfirmed)
+                .any(|again| again.object.key() == key)
+            {
+                continue;
+            }
+            match latest.findings.get(&key) {
+                None if has_whole_listing => latest.removed.push(sent),
+                _ => latest.unconfirmed.push(sent),
+            }
+        }
+        latest.removed.append(&mut earlier.removed);
+        latest.removed.sort_by_key(|finding| finding.object.key());
+        // A listing that lags shows a new sweep what the last one removed.
+        latest.removed.dedup_by_key(|finding| finding.object.key());
+        *earlier = latest;
+    }
+
+    /// Says at once, and only once, what waiting will not cure.
+    fn announce(&mut self) {
+        let (findings, scope) = (&self.outcome.findings, &self.outcome.scope);
+        let is_passing = match self.outcome.ending {
+            Ending::Interrupted | Ending::TimedOut(_) => true,
+            Ending::Blocked => findings
+                .obstacles(scope)
+                .iter()
+                .all(|obstacle| self.awaits_terraform(obstacle)),
+            Ending::Clear => findings
+                .foreign_holds(scope)
+                .iter()
+                .all(|(_, holder)| self.is_doomed(holder)),
+            _ => false,
+        };
+        if !is_passing {
+            let mut notices = sweep::notices_without_removals(&self.outcome);
+            notices.retain(|notice| {
+                self.said
+                    .insert(format!("{}\n{}", notice.summary, notice.detail))
+            });
+            self.console.say(&Page::of_notices(&notices));
+        }
+    }
+
+    fn awaits_terraform(&self, obstacle: &Finding) -> bool {
+        let findings = &self.outcome.findings;
+        let mut staying = findings
+            .holders(obstacle)
+            .filter(|holder| holder.hold != Hold::Leaving);
+        obstacle.reason == Reason::Held
+            && staying.all(|holder| self.is_doomed(findings.whole_of(holder)))
+    }
+
+    fn is_doomed(&self, finding: &Finding) -> bool {
+        finding
+            .object
+            .identifiers()
+            .any(|id| self.doomed.contains_key(id))
+    }
+}

@@ -1,0 +1,43 @@
+//! `iam-policy`: the least policy, from the table that every call is made through.
+
+use std::collections::BTreeSet;
+
+use clap::Args;
+use serde_json::json;
+
+use super::context::Context;
+use super::exit::Exit;
+use super::flags::KindFlags;
+use crate::sweep::action::Action;
+use crate::sweep::object::Kind;
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  terraform-provider-cleanup iam-policy --read-only
+  terraform-provider-cleanup iam-policy --also-remove instances,volumes")]
+pub struct IamPolicy {
+    /// Only what `scan`, `explain` and the data source need
+    #[arg(long)]
+    read_only: bool,
+    #[command(flatten)]
+    kinds: KindFlags,
+}
+
+impl IamPolicy {
+    pub fn run(self, context: &Context) -> Exit {
+        let mut kinds = BTreeSet::from_iter(self.kinds.also_remove);
+        if !self.kinds.instance_profile_name.is_empty() {
+            kinds.insert(Kind::InstanceProfile);
+        }
+        let allow = |name, actions| json!({"Sid": name, "Effect": "Allow", "Action": actions, "Resource": "*"});
+        let mut statements = vec![allow("FindLeftovers", Action::read_permissions())];
+        if !self.read_only {
+            statements.push(allow("RemoveLeftovers", Action::write_permissions(&kinds)));
+        }
+        context
+            .console
+            .print_json(&json!({"Version": "2012-10-17", "Statement": statements}));
+        Exit::CLEAR
+    }
+}

@@ -1,0 +1,124 @@
+//! The command line: the same binary, started without Terraform's plugin cookie.
+
+mod census;
+mod completions;
+mod console;
+mod context;
+mod destroy;
+mod exit;
+mod explain;
+mod flags;
+mod iam_policy;
+mod install;
+mod interrupts;
+mod progress;
+mod scan;
+mod state_check;
+mod state_prune;
+mod sweep;
+mod target;
+mod terraform;
+
+use std::process::ExitCode;
+
+use clap::builder::styling::{AnsiColor, Styles};
+use clap::{Parser, Subcommand};
+
+use context::Context;
+use exit::Exit;
+
+const STYLES: Styles = Styles::styled()
+    .header(AnsiColor::Green.on_default().bold())
+    .usage(AnsiColor::Green.on_default().bold())
+    .literal(AnsiColor::Cyan.on_default().bold())
+    .placeholder(AnsiColor::Cyan.on_default());
+
+#[derive(Parser)]
+#[command(
+    version,
+    about,
+    bin_name = crate::report::console::PROGRAM,
+    styles = STYLES,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  # A destroy has failed with DependencyViolation
+  terraform-provider-cleanup explain --log destroy.log
+  terraform-provider-cleanup sweep
+
+  # In CI, in place of `terraform destroy`
+  terraform-provider-cleanup destroy -- -auto-approve
+
+Exit codes: 0 clear, 1 error, 2 usage, 3 leftovers found or left"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Print the result as JSON
+    #[arg(long, global = true, help_heading = "Output")]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List what a cluster has left, or would leave; never writes
+    Scan(scan::Scan),
+    /// Remove what a cluster has left
+    Sweep(sweep::Sweep),
+    /// Show what holds a security group, subnet, gateway or VPC
+    Explain(explain::Explain),
+    /// Run `terraform destroy`, and remove leftovers beside it
+    Destroy(destroy::Destroy),
+    /// Check or repair Terraform state
+    #[command(subcommand)]
+    State(StateCommand),
+    /// Print the least IAM policy that the guard and these commands need
+    IamPolicy(iam_policy::IamPolicy),
+    /// Put this binary where Terraform and OpenTofu find the provider
+    Install(install::Install),
+    /// Print a completion script for a shell
+    Completions(completions::Completions),
+}
+
+#[derive(Subcommand)]
+enum StateCommand {
+    /// Check that each cluster has a guard that is wired correctly
+    Check(state_check::Check),
+    /// Forget Kubernetes and Helm entries whose cluster is gone
+    Prune(state_prune::Prune),
+}
+
+pub async fn run() -> ExitCode {
+    let exit = match Cli::try_parse() {
+        Ok(cli) => cli.command.run(&Context::of_process(cli.json)).await,
+        Err(error) => {
+            // Nothing can be done about a stream that takes no help text.
+            let _ = error.print();
+            if error.use_stderr() {
+                Exit::USAGE
+            } else {
+                Exit::CLEAR
+            }
+        }
+    };
+    exit.into()
+}
+
+impl Command {
+    async fn run(self, context: &Context) -> Exit {
+        let result = match self {
+            Self::Scan(command) => command.run(context).await,
+            Self::Sweep(command) => command.run(context).await,
+            Self::Explain(command) => command.run(context).await,
+            Self::Destroy(command) => command.run(context).await,
+            Self::State(StateCommand::Check(command)) => command.run(context),
+            Self::State(StateCommand::Prune(command)) => command.run(context).await,
+            Self::IamPolicy(command) => Ok(command.run(context)),
+            Self::Install(command) => command.run(context),
+            Self::Completions(command) => Ok(command.run(context)),
+        };
+        let result = result.and_then(|exit| context.console.finish().map(|()| exit));
+        result.unwrap_or_else(|error| exit::report(&error, &context.console))
+    }
+}

@@ -1,0 +1,106 @@
+//! `state prune`: forgets the entries that only a live cluster could refresh or delete.
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use super::census;
+use super::context::Context;
+use super::exit::Exit;
+use super::flags::{AwsFlags, ScopeFlags, StateFlags};
+use super::target::Resolver;
+use crate::report::console::prune::{self, Pruning};
+use crate::state::{State, find_scopes};
+use crate::sweep::outcome::Outcome;
+use crate::sweep::phase::Phase;
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  terraform-provider-cleanup state prune
+  terraform-provider-cleanup state prune --yes
+
+Exit codes: 0 no entries are left, 1 error, 2 usage, 3 some are")]
+pub struct Prune {
+    /// Run `state rm` on the entries, in this directory's state
+    #[arg(long, short, conflicts_with = "files")]
+    yes: bool,
+
+    /// The VPC of a cluster that state does not have
+    #[arg(long, value_name = "ID", requires = "cluster_name")]
+    vpc_id: Option<String>,
+
+    /// A cluster that must be gone, besides those in state
+    #[arg(long, value_name = "NAME")]
+    cluster_name: Option<String>,
+    #[command(flatten)]
+    state: StateFlags,
+    #[command(flatten)]
+    aws: AwsFlags,
+}
+
+impl Prune {
+    pub async fn run(self, context: &Context) -> Result<Exit> {
+        let flags = ScopeFlags::naming(self.vpc_id.clone(), self.cluster_name.clone());
+        flags.check(&self.aws)?;
+        let state = self.state.read()?;
+        let addresses = state.kubernetes_addresses();
+        let clusters = if addresses.is_empty() {
+            Vec::new()
+        } else {
+            self.clusters(&state, &flags, context).await?
+        };
+        let is_gone = |cluster: &Outcome| {
+            cluster
+                .vitals
+                .as_ref()
+                .is_some_and(|vitals| vitals.phase == Phase::Gone)
+        };
+        let (pruning, exit) = if addresses.is_empty() {
+            (Pruning::NoEntries, Exit::CLEAR)
+        } else if !clusters.iter().all(is_gone) {
+            (Pruning::ClusterStands, Exit::LEFTOVERS)
+        } else if self.yes {
+            self.state.terraform.forget(&addresses)?;
+            (Pruning::Forgotten, Exit::CLEAR)
+        } else {
+            (Pruning::Listed, Exit::LEFTOVERS)
+        };
+        let page = prune::page(pruning, &clusters, &addresses);
+        context
+            .console
+            .result(&page, || prune::json(pruning, &clusters, &addresses));
+        context.console.summarize(&page);
+        Ok(exit)
+    }
+
+    /// An entry may be in any cluster, so naming one excuses none of the others in state.
+    async fn clusters(
+        &self,
+        state: &State,
+        flags: &ScopeFlags,
+        context: &Context,
+    ) -> Result<Vec<Outcome>> {
+        let mut resolver = Resolver::new(context, state, flags, &self.aws);
+        let mut targets = resolver.targets().await?;
+        // This fails where only tags name clusters, and several; the flag has then chosen.
+        for found in find_scopes(state, None).unwrap_or_default() {
+            let key = (&found.vpc_id, &found.cluster_name);
+            if !targets
+                .iter()
+                .any(|known| (&known.scope.vpc_id, &known.scope.cluster_name) == key)
+            {
+                targets.push(resolver.confirm(resolver.draft(&found)?).await?);
+            }
+        }
+        targets.retain(|target| target.scope.cluster_name.is_some());
+        ensure!(
+            !targets.is_empty(),
+            "state names no cluster; give `--vpc-id` and `--cluster-name`"
+        );
+        let mut clusters = Vec::new();
+        for target in &targets {
+            clusters.push(census::survey(target, context).await?);
+        }
+        Ok(clusters)
+    }
+}

@@ -1,0 +1,69 @@
+//! Running Terraform, or whatever stands in for it.
+
+use std::ffi::OsString;
+use std::io;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context as _, Result, ensure};
+use clap::{Args, ValueHint};
+
+use crate::state::State;
+
+/// Well inside the shortest command line, which is Windows's.
+const ADDRESSES_PER_CALL: usize = 100;
+
+#[derive(Args, Clone)]
+pub struct Terraform {
+    /// The program that runs the stack: terraform, tofu or terragrunt
+    #[arg(long = "tf-binary", value_name = "PROGRAM", default_value = "terraform", value_hint = ValueHint::CommandName)]
+    program: OsString,
+}
+
+impl Terraform {
+    /// `TF_CLI_ARGS` reaches every subcommand, and most reject what it holds for `destroy`.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.env_remove("TF_CLI_ARGS");
+        command
+    }
+
+    pub fn cannot_run(&self) -> String {
+        format!(
+            "cannot run `{}` (`--tf-binary` names another program)",
+            self.program.display()
+        )
+    }
+
+    pub fn pull_state(&self) -> Result<State> {
+        let name = format!("`{} state pull`", self.program.display());
+        let mut command = self.command();
+        command.args(["state", "pull"]).stdout(Stdio::piped());
+        let mut child = command.spawn().with_context(|| self.cannot_run())?;
+        let mut output = child.stdout.take().with_context(|| self.cannot_run())?;
+        let state = State::read(&mut output, &format!("the output of {name}"));
+        // Closing the pipe early would make the child fail, and hide the reader's own error.
+        io::copy(&mut output, &mut io::sink())?;
+        ensure!(
+            child.wait()?.success(),
+            "{name} failed; run this in an initialized stack's directory, or give `--state` or `--vpc-id`"
+        );
+        state
+    }
+
+    pub fn forget(&self, addresses: &[String]) -> Result<()> {
+        for batch in addresses.chunks(ADDRESSES_PER_CALL) {
+            let mut command = self.command();
+            command
+                .args(["state", "rm"])
+                .args(batch)
+                .stdout(io::stderr());
+            let status = command.status().with_context(|| self.cannot_run())?;
+            ensure!(
+                status.success(),
+                "`{} state rm` failed",
+                self.program.display()
+            );
+        }
+        Ok(())
+    }
+}

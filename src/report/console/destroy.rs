@@ -1,0 +1,101 @@
+//! What `destroy` says around Terraform's own output.
+
+use super::findings::subject;
+use super::sweep::{remarks, removals};
+use super::{Level, PROGRAM, Page};
+use crate::report::remedy;
+use crate::report::text::clean;
+use crate::sweep::outcome::{Ending, Outcome};
+use crate::sweep::scope::Scope;
+
+pub const QUESTION: &str = "Destroy all this? There is no undo. Type yes to go on:";
+pub const DECLINED: &str = "Cancelled. Nothing was destroyed or removed.";
+
+/// Why a scope in state is not watched.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Unwatched {
+    NotInPlan,
+    GuardForbids,
+    NoPhaseToTrust,
+    LeftToGuard,
+}
+
+pub fn watching(scope: &Scope, region: &str, guard: Option<&str>) -> Page {
+    let lent = guard.map(|address| format!(", with the arguments of {address}"));
+    let (subject, vpc_id) = (subject(scope), &scope.vpc_id);
+    let summary = format!(
+        "Leftovers of {subject} in {vpc_id} ({region}) will be removed too{}",
+        lent.unwrap_or_default()
+    );
+    Page::of_message(Level::Note, &summary, "")
+}
+
+pub fn not_watching(scope: &Scope, why: Unwatched) -> Page {
+    let (level, why) = match why {
+        Unwatched::NotInPlan => (
+            Level::Note,
+            "The plan deletes neither the cluster, its security groups nor its VPC.",
+        ),
+        Unwatched::GuardForbids => (Level::Note, "Its guard's mode is \"report\" or \"off\"."),
+        Unwatched::NoPhaseToTrust => (
+            Level::Note,
+            "With no cluster, that takes `assume_teardown` and a plan that deletes the guarded groups or the VPC.",
+        ),
+        Unwatched::LeftToGuard => (
+            Level::Warning,
+            "Its guard will run as under `terraform destroy`. Guards can only be switched off all \
+             at once, and another one in this plan has work of its own.",
+        ),
+    };
+    let summary = format!(
+        "Not watching for leftovers of {} in {}",
+        subject(scope),
+        scope.vpc_id
+    );
+    Page::of_message(level, &summary, why)
+}
+
+pub fn no_scope() -> Page {
+    Page::of_message(
+        Level::Note,
+        "State names no cluster, so there are no leftovers to watch for",
+        "",
+    )
+}
+
+/// `Interrupted` stands for any watch that was stopped because Terraform did not finish.
+pub fn result(outcome: &Outcome) -> Page {
+    let mut page = removals(outcome);
+    match outcome.ending {
+        Ending::Interrupted if outcome.unconfirmed.is_empty() => {
+            page.text("The watch stopped with Terraform.")
+        }
+        Ending::Clear | Ending::Idle | Ending::StayedAlive if outcome.removed.is_empty() => {
+            page.text("Nothing was removed.")
+        }
+        _ => {}
+    }
+    let is_expected = match outcome.ending {
+        Ending::Interrupted => outcome.unconfirmed.is_empty(),
+        Ending::StayedAlive => true,
+        _ => false,
+    };
+    if !is_expected {
+        page.append(remarks(outcome));
+    }
+    page
+}
+
+/// A guard that is switched off leaves state at once, and takes its arguments with it.
+pub fn guard_is_spent(address: &str, scope: &Scope, region: &str) -> Page {
+    let detail = format!(
+        "A guard that has left state lends no arguments, and no keeps. Give them to the next \
+         `{PROGRAM} destroy` as flags. This command has them all:\n\n  {}",
+        clean(&remedy::sweep_command(scope, region))
+    );
+    Page::of_message(
+        Level::Warning,
+        &format!("{address} may have left state"),
+        &detail,
+    )
+}

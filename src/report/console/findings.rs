@@ -1,0 +1,151 @@
+//! The verdicts on one scope, as tables.
+
+use std::collections::BTreeMap;
+
+use super::{Page, counted};
+use crate::report::{describe, remedy};
+use crate::sweep::finding::{Evidence, Finding, Reason, Standing, Verdict};
+use crate::sweep::object::{Key, Object};
+use crate::sweep::outcome::Outcome;
+use crate::sweep::phase::{Phase, Vitals};
+use crate::sweep::scope::Scope;
+
+pub fn subject(scope: &Scope) -> String {
+    match &scope.cluster_name {
+        Some(name) => format!("cluster {name}"),
+        None => "the owner tags".to_owned(),
+    }
+}
+
+/// The phase, with what keeps a live cluster alive.
+pub(super) fn phase(vitals: &Vitals) -> String {
+    let compute = [
+        (vitals.node_groups, "node group", "node groups"),
+        (
+            vitals.fargate_profiles,
+            "Fargate profile",
+            "Fargate profiles",
+        ),
+        (vitals.members, "instance", "instances"),
+    ];
+    let compute = compute.into_iter().filter(|(number, ..)| *number > 0);
+    let signs = vitals.eks_status.iter().cloned();
+    let signs =
+        Vec::from_iter(signs.chain(compute.map(|(number, one, many)| counted(number, one, many))));
+    match vitals.phase {
+        Phase::Alive if !signs.is_empty() => format!("alive ({})", signs.join(", ")),
+        Phase::Deleting => "being deleted".to_owned(),
+        phase => phase.name().to_owned(),
+    }
+}
+
+pub(super) fn heading(outcome: &Outcome) -> Page {
+    let title = match (&outcome.scope.cluster_name, &outcome.vitals) {
+        (Some(name), Some(vitals)) => format!("Cluster {name} is {}", phase(vitals)),
+        (Some(name), None) => format!("Cluster {name}"),
+        (None, _) => "Objects with the owner tags".to_owned(),
+    };
+    let (caller, mut page) = (&outcome.caller, Page::default());
+    let place = format!(
+        "{}, {}, account {}",
+        outcome.scope.vpc_id, caller.region, caller.account_id
+    );
+    page.heading(&title, &place);
+    page
+}
+
+pub(super) fn is_alive(outcome: &Outcome) -> bool {
+    let has_cluster = outcome.scope.cluster_name.is_some();
+    has_cluster
+        && outcome
+            .vitals
+            .as_ref()
+            .is_some_and(|vitals| vitals.phase == Phase::Alive)
+}
+
+/// One table for each verdict. What has nothing to do with the cluster is left out.
+pub(super) fn tables(outcome: &Outcome) -> Page {
+    let (relevant, mut page) = (relevant(outcome), Page::default());
+    let removal = if is_alive(outcome) {
+        "To remove once the cluster is gone"
+    } else {
+        "To remove"
+    };
+    for (title, verdict) in [
+        (removal, Verdict::Remove),
+        ("To wait for", Verdict::Wait),
+        ("To keep", Verdict::Keep),
+    ] {
+        let findings = relevant
+            .iter()
+            .filter(|finding| finding.verdict() == verdict);
+        page.table(title, findings.copied().map(row));
+    }
+    page
+}
+
+/// What is or may be the cluster's, what has its mark, and what holds either or a guarded group.
+fn relevant(outcome: &Outcome) -> Vec<&Finding> {
+    let findings = &outcome.findings;
+    let is_marked = |finding: &Finding| {
+        finding
+            .evidence
+            .iter()
+            .any(|proof| matches!(proof, Evidence::Mark { .. }))
+    };
+    let claimed = findings
+        .iter()
+        .filter(|finding| finding.standing != Standing::Foreign || is_marked(finding));
+    let held = findings
+        .iter()
+        .filter(|finding| finding.reason == Reason::Held);
+    let holders = held.flat_map(|finding| findings.holders(finding));
+    let foreign = findings
+        .foreign_holds(&outcome.scope)
+        .into_iter()
+        .map(|(_, holder)| holder);
+    let all = claimed
+        .chain(holders)
+        .chain(foreign)
+        .chain(findings.pending(&outcome.scope));
+    let wholes = all.map(|finding| findings.whole_of(finding));
+    let by_key: BTreeMap<Key, &Finding> = wholes.map(|whole| (whole.object.key(), whole)).collect();
+    by_key.into_values().collect()
+}
+
+pub(super) fn row(finding: &Finding) -> [String; 3] {
+    let object = &finding.object;
+    let origin = match object {
+        Object::Rule(rule) => Some(format!(
+            "in {}, names {}",
+            rule.group_id, rule.referenced_group_id
+        )),
+        _ => (finding.workload.clone())
+            .or_else(|| finding.creator.map(|creator| format!("made by {creator}"))),
+    };
+    let reason = (finding.reason != Reason::Leftover).then(|| describe::reason(finding));
+    let details = Vec::from_iter(origin.into_iter().chain(reason)).join("; ");
+    // An ARN is too long for a table, and `--keep-id` takes the name as well.
+    let id = object
+        .name()
+        .filter(|_| object.id().starts_with("arn:"))
+        .unwrap_or(object.id());
+    [
+        describe::kind_noun(object.kind()).to_owned(),
+        id.to_owned(),
+        details,
+    ]
+}
+
+/// The command reads no state, so it keeps by id whatever only state protects.
+pub(super) fn sweep_command(outcome: &Outcome) -> String {
+    let mut scope = outcome.scope.clone();
+    let managed = outcome
+        .findings
+        .iter()
+        .filter(|finding| finding.is_own() && matches!(finding.reason, Reason::InState(_)));
+    scope
+        .keep_ids
+        .extend(managed.map(|finding| finding.object.id().to_owned()));
+    remedy::sweep_command(&scope, &outcome.caller.region)
+}

@@ -1,0 +1,94 @@
+//! A page as GitHub's Markdown. Text is escaped or fenced, so no tag becomes a link, an image or HTML.
+
+use super::page::{Block, Page};
+use super::terminal::plain_tree;
+
+/// GitHub drops a step's whole summary once it passes 1 MiB.
+const MOST_LINES_IN_A_BLOCK: usize = 500;
+
+impl Page {
+    pub fn to_markdown(&self) -> String {
+        self.0
+            .iter()
+            .map(|block| lines(block).join("\n") + "\n\n")
+            .collect()
+    }
+}
+
+fn lines(block: &Block) -> Vec<String> {
+    match block {
+        Block::Heading { title, subtitle } => {
+            vec![
+                format!("### {}", escaped(title)),
+                String::new(),
+                escaped(subtitle),
+            ]
+        }
+        Block::Text(text) => vec![escaped(text)],
+        Block::Code(lines) => fenced(lines),
+        Block::Message {
+            level,
+            summary,
+            detail,
+        } => {
+            let mut lines = vec![format!("**{}:** {}", level.name(), escaped(summary))];
+            if !detail.is_empty() {
+                lines.push(String::new());
+                lines.extend(fenced(detail));
+            }
+            lines
+        }
+        Block::Table { title, rows } => {
+            let head = format!(
+                "#### {}\n\n| Kind | Id | Details |\n|---|---|---|",
+                escaped(title)
+            );
+            let shown = rows.iter().take(MOST_LINES_IN_A_BLOCK);
+            let shown = shown.map(|row| {
+                format!(
+                    "| {} |",
+                    row.each_ref().map(|cell| escaped(cell)).join(" | ")
+                )
+            });
+            [head]
+                .into_iter()
+                .chain(shown)
+                .chain(remainder(rows.len()))
+                .collect()
+        }
+        Block::Tree(tree) => fenced(&plain_tree(tree)),
+    }
+}
+
+fn remainder(total: usize) -> Option<String> {
+    (total > MOST_LINES_IN_A_BLOCK)
+        .then(|| format!("\nThe log has {} more.", total - MOST_LINES_IN_A_BLOCK))
+}
+
+/// The fence is longer than any run of backticks inside it.
+fn fenced(lines: &[String]) -> Vec<String> {
+    let runs = lines.iter().flat_map(|line| line.split(|c| c != '`'));
+    let fence = "`".repeat(runs.map(str::len).max().unwrap_or(0).max(2) + 1);
+    let mut fenced = vec![format!("{fence}text")];
+    fenced.extend(lines.iter().take(MOST_LINES_IN_A_BLOCK).cloned());
+    fenced.push(fence);
+    fenced.extend(remainder(lines.len()));
+    fenced
+}
+
+fn escaped(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in text.chars() {
+        match character {
+            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '#' | '$' => {
+                escaped.extend(['\\', character]);
+            }
+            // Mentions, addresses and bare links are found after escapes are read, but not across a tag.
+            '@' => escaped.push_str("<span>@</span>"),
+            _ => escaped.push(character),
+        }
+    }
+    escaped
+        .replace("://", "<span>:</span>//")
+        .replace("www.", "www<span>.</span>")
+}

@@ -1,0 +1,27 @@
+//! What the command line prints. Each command builds a [`Page`], which is then drawn for a
+//! terminal, a log or a Markdown summary.
+
+pub mod check;
+pub mod destroy;
+pub mod explain;
+pub mod findings;
+mod markdown;
+mod page;
+pub mod progress;
+pub mod prune;
+pub mod scan;
+pub mod sweep;
+mod terminal;
+
+pub use page::{Level, Page};
+
+pub const PROGRAM: &str = env!("CARGO_PKG_NAME");
+
+/// Such as "1 entry" or "2 entries".
+fn counted(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
+}
+
+fn listed<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
+    Vec::from_iter(words.into_iter().map(String::as_str)).join(", ")
+}

@@ -1,0 +1,36 @@
+//! One-line news from a run in progress.
+
+use super::findings::{phase, subject};
+use crate::report::describe;
+use crate::report::text::clean;
+use crate::sweep::client::Caller;
+use crate::sweep::cloud::CloudError;
+use crate::sweep::finding::Finding;
+use crate::sweep::findings::Findings;
+use crate::sweep::phase::Vitals;
+use crate::sweep::scope::Scope;
+
+pub fn looking(scope: &Scope) -> String {
+    clean(&format!("Looking at {}", scope.vpc_id))
+}
+
+pub fn status(scope: &Scope, vitals: &Vitals, findings: &Findings) -> String {
+    let to_remove = findings.removable().count();
+    let to_wait_for = findings.pending(scope).len().saturating_sub(to_remove);
+    let work = format!("{to_remove} to remove, {to_wait_for} to wait for");
+    clean(&match scope.cluster_name {
+        Some(_) => format!("{} is {}: {work}", subject(scope), phase(vitals)),
+        None => work,
+    })
+}
+
+pub fn removed(finding: &Finding) -> String {
+    clean(&format!("removed {}", describe::label(finding)))
+}
+
+pub fn look_failed(error: &CloudError, caller: &Caller) -> String {
+    clean(&format!(
+        "could not look: {}",
+        describe::cloud_error(error, caller)
+    ))
+}

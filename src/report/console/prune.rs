@@ -1,0 +1,73 @@
+//! The results of `state prune`.
+
+use serde_json::{Value, json};
+
+use super::findings::heading;
+use super::{Level, Page, counted};
+use crate::sweep::outcome::Outcome;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pruning {
+    NoEntries,
+    ClusterStands,
+    Listed,
+    Forgotten,
+}
+
+pub fn page(pruning: Pruning, clusters: &[Outcome], addresses: &[String]) -> Page {
+    let mut page = Page::default();
+    for cluster in clusters {
+        page.append(heading(cluster));
+    }
+    let entries = counted(
+        addresses.len(),
+        "Kubernetes or Helm entry",
+        "Kubernetes and Helm entries",
+    );
+    match pruning {
+        Pruning::NoEntries => page.text("State has no Kubernetes or Helm entries."),
+        Pruning::ClusterStands => page.text(&format!(
+            "Keeping {entries}: they are forgotten only once every cluster is gone."
+        )),
+        Pruning::Listed => {
+            page.text(&format!("With `--yes`, state would forget {entries}:"));
+            page.code(addresses.to_vec());
+            page.message(
+                Level::Warning,
+                "State does not record which cluster an entry belongs to",
+                "If any of these is in a cluster that is not named above, use `terraform state rm` on the others instead.",
+            );
+        }
+        Pruning::Forgotten => {
+            page.text(&format!("State has forgotten {entries}:"));
+            page.code(addresses.to_vec());
+            page.message(
+                Level::Note,
+                "State does not record which cluster an entry belongs to",
+                "Nothing was deleted. If any of these was in a cluster that is not named above, import it again.",
+            );
+        }
+    }
+    page
+}
+
+pub fn json(pruning: Pruning, clusters: &[Outcome], addresses: &[String]) -> Value {
+    let scopes = clusters.iter().map(|cluster| {
+        json!({
+            "account_id": cluster.caller.account_id,
+            "region": cluster.caller.region,
+            "vpc_id": cluster.scope.vpc_id,
+            "cluster_name": cluster.scope.cluster_name,
+            "phase": cluster.vitals.as_ref().map(|vitals| vitals.phase.name()),
+        })
+    });
+    let outcome = match pruning {
+        Pruning::Forgotten => "forgotten",
+        Pruning::Listed => "listed",
+        Pruning::NoEntries | Pruning::ClusterStands => "kept",
+    };
+    let entries = addresses
+        .iter()
+        .map(|address| json!({"address": address, "outcome": outcome}));
+    json!({"format_version": 1, "scopes": Vec::from_iter(scopes), "entries": Vec::from_iter(entries)})
+}

@@ -1,0 +1,100 @@
+//! The results of `scan`.
+
+use std::collections::BTreeSet;
+
+use super::findings::{heading, is_alive, sweep_command, tables};
+use super::{Level, Page, counted, listed};
+use crate::report::{Voice, describe, ending, remedy};
+use crate::sweep::finding::{Finding, Reason, Standing};
+use crate::sweep::outcome::{Ending, Outcome};
+
+pub fn scope(outcome: &Outcome) -> Page {
+    let mut page = heading(outcome);
+    if outcome.ending != Ending::Surveyed {
+        page.append(Page::of_notices(&ending::error(
+            outcome,
+            Voice::CommandLine,
+        )));
+        return page;
+    }
+    page.append(tables(outcome));
+    page.append(obstacles(outcome));
+    if outcome.findings.pending(&outcome.scope).is_empty() {
+        page.text("Nothing to remove.");
+        return page;
+    }
+    page.text(if is_alive(outcome) {
+        "To remove the leftovers once the cluster is gone:"
+    } else {
+        "To remove the leftovers:"
+    });
+    page.code([sweep_command(outcome)]);
+    page
+}
+
+/// What would stop a sweep, and what to do about the rest that it would keep.
+pub(super) fn obstacles(outcome: &Outcome) -> Page {
+    let (obstacles, mut page) = (outcome.findings.obstacles(&outcome.scope), Page::default());
+    let blocked = (!obstacles.is_empty()).then(|| Outcome {
+        ending: Ending::Blocked,
+        ..outcome.clone()
+    });
+    if let Some(notice) = blocked.and_then(|blocked| ending::error(&blocked, Voice::CommandLine)) {
+        page.message(Level::Warning, &notice.summary, &notice.detail);
+    }
+    let is_obstacle = |finding: &Finding| {
+        obstacles
+            .iter()
+            .any(|obstacle| obstacle.object == finding.object)
+    };
+    let kept = outcome.findings.iter().filter(|finding| {
+        finding.standing != Standing::Foreign
+            && !matches!(finding.reason, Reason::InState(_))
+            && !is_obstacle(finding)
+    });
+    let steps: BTreeSet<_> = kept
+        .filter_map(|finding| remedy::next_step(finding, outcome, Voice::CommandLine))
+        .collect();
+    if !steps.is_empty() {
+        let steps: String = steps.iter().map(|step| format!("  {step}\n")).collect();
+        page.message(Level::Note, "Some of what is kept could go", &steps);
+    }
+    if !outcome.unlisted.is_empty() {
+        let errors = outcome
+            .unlisted
+            .iter()
+            .map(|error| describe::cloud_error(error, &outcome.caller) + "\n");
+        page.message(
+            Level::Warning,
+            "Some kinds could not be listed",
+            &errors.collect::<String>(),
+        );
+    }
+    page
+}
+
+/// The opening of a scan that was given a VPC and no cluster.
+pub fn census(vpc_id: &str, outcomes: &[Outcome]) -> Page {
+    if outcomes.is_empty() {
+        return Page::of_text(&format!("No tag in {vpc_id} names a cluster."));
+    }
+    let clusters = counted(outcomes.len(), "cluster", "clusters");
+    let mut page = Page::of_text(&format!("Tags in {vpc_id} name {clusters}."));
+    if outcomes.iter().any(is_alive) && !outcomes.iter().all(is_alive) {
+        page.message(
+            Level::Warning,
+            "A cluster in this VPC is alive",
+            "A name that reads as gone may be one that the live cluster's controllers were given. \
+             Check that before you sweep it.",
+        );
+    }
+    page
+}
+
+pub fn names_passed_over(names: &BTreeSet<String>) -> Page {
+    Page::of_message(
+        Level::Note,
+        &format!("Security groups in state also name: {}", listed(names)),
+        "They were left out. To look at one, give it as `--cluster-name`.",
+    )
+}
