@@ -30,7 +30,7 @@ impl Diagnostic {
         }
     }
 
-    /// Points at a top-level argument, whose source line Terraform then quotes.
+    /// Points at an argument, such as `mode` or `timeouts.delete`, whose source line Terraform then quotes.
     pub fn at(mut self, attribute: impl Into<String>) -> Self {
         self.attribute = Some(attribute.into());
         self
@@ -55,10 +55,10 @@ impl From<Diagnostic> for wire::Diagnostic {
             severity: diagnostic.severity.into(),
             summary: diagnostic.summary,
             detail: diagnostic.detail,
-            attribute: diagnostic.attribute.map(|name| wire::Path {
-                steps: vec![wire::Step {
-                    attribute_name: Some(name),
-                }],
+            attribute: diagnostic.attribute.map(|path| wire::Path {
+                steps: Vec::from_iter(path.split('.').map(|name| wire::Step {
+                    attribute_name: Some(name.to_owned()),
+                })),
             }),
         }
     }

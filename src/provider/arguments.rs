@@ -120,8 +120,15 @@ fn read(value: &Value) -> Result<Arguments, Vec<Diagnostic>> {
 }
 
 fn on_attributes(problems: &[Invalid]) -> Vec<Diagnostic> {
+    let path = |name| {
+        if name == "timeouts" {
+            "timeouts.delete"
+        } else {
+            name
+        }
+    };
     problems
         .iter()
-        .map(|problem| diagnostic(setup::invalid(problem)).at(problem.name))
+        .map(|problem| diagnostic(setup::invalid(problem)).at(path(problem.name)))
         .collect()
 }

@@ -64,10 +64,11 @@ impl<'a> Chains<'a> {
             finding.reason,
             Reason::Held | Reason::Needed | Reason::PartOf | Reason::Leftover
         );
+        // Another group holds it only by a rule, which would be revoked if nothing else held it.
         let worst = self
             .findings
             .holders(finding)
-            .max_by_key(|holder| holder.hold)
+            .max_by_key(|holder| (holder.object.kind() != Kind::SecurityGroup, holder.hold))
             .filter(|_| follows_holder)?;
         Some(self.findings.whole_of(worst))
     }

@@ -129,7 +129,10 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
         ),
         Reason::NotEnabled => (
             "not_enabled",
-            format!("{}s is not in also_remove", finding.object.kind().name()),
+            format!(
+                "also_remove does not include {}s",
+                finding.object.kind().name()
+            ),
         ),
         Reason::ClusterAlive => fixed("cluster_alive", "the cluster is alive"),
         Reason::NodeLives(node) => naming("node_lives", "its node ", node, " is alive"),

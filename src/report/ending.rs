@@ -85,7 +85,10 @@ fn removed(outcome: &Outcome) -> Option<Notice> {
 
 fn left(outcome: &Outcome, voice: Voice) -> Option<Notice> {
     let notice = Notice::warning(
-        format!("Some objects stay after {}", subject(&outcome.scope)),
+        format!(
+            "Kept some objects while cleaning up {}",
+            subject(&outcome.scope)
+        ),
         what_stays(outcome, voice),
     );
     (!notice.detail.is_empty()).then_some(notice)
@@ -234,10 +237,12 @@ fn stayed_alive(outcome: &Outcome, voice: Voice) -> Notice {
 fn too_many(outcome: &Outcome, limit: usize, wanted: usize, voice: Voice) -> Notice {
     let raise = match voice {
         Voice::Guard => format!(
-            "If the list is right, apply max_deletions = {wanted}, or for one run set {}={wanted}.",
+            "If the list is right, apply max_deletions = {wanted} or more, or for one run set {}={wanted}.",
             overrides::MAX_DELETIONS
         ),
-        Voice::CommandLine => format!("If the list is right, pass --max-deletions {wanted}."),
+        Voice::CommandLine => {
+            format!("If the list is right, pass --max-deletions {wanted} or more.")
+        }
     };
     let title = format!(
         "The cleanup would remove {} in all, and the limit is {limit}. These were not touched:",

@@ -36,3 +36,6 @@ impl Notice {
         Self { is_error: true, ..Self::warning(summary, paragraphs) }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,220 @@
+use std::time::Duration;
+
+use insta::assert_snapshot;
+
+use super::shown;
+use crate::report::{Voice, ending, preview};
+use crate::sim::{Aws, Eks, Fault, VPC, tags};
+use crate::sweep::action::Action;
+use crate::sweep::cloud::ErrorKind;
+use crate::sweep::outcome::Outcome;
+use crate::sweep::scope::Scope;
+use crate::sweep::settings::{Limits, Settings};
+use crate::sweep::sweeper::Patience;
+
+fn gone() -> (Aws, Eks) {
+    let mut aws = Aws::new();
+    let demo = aws.gone_cluster("demo");
+    (aws, demo)
+}
+
+fn said(outcome: &Outcome) -> String {
+    shown(ending::notices(outcome, Voice::Guard))
+}
+
+fn in_both_voices(outcome: &Outcome) -> String {
+    format!(
+        "{}\n\n--- on the command line ---\n\n{}",
+        said(outcome),
+        shown(ending::error(outcome, Voice::CommandLine))
+    )
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_run_that_found_nothing_is_silent() {
+    let (mut aws, demo) = gone();
+    let terraforms = aws.group(VPC, "demo-cluster", "EKS cluster security group");
+    aws.rule(&terraforms, &demo.node_group);
+    assert_eq!(said(&aws.sweep(demo.scope()).await), "");
+    assert_eq!(
+        preview::destroy_plan(&aws.survey(demo.scope()).await, &Settings::default()),
+        None
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn removed() {
+    let (mut aws, demo) = gone();
+    aws.ingress(&demo, "web");
+    aws.classic_service(&demo, "api");
+    for _ in 0..27 {
+        aws.leaked_interface(&demo);
+    }
+    assert_snapshot!(said(&aws.sweep(demo.scope()).await));
+}
+
+#[tokio::test(start_paused = true)]
+async fn kept_by_choice_doubtful_and_foreign() {
+    let (mut aws, demo) = gone();
+    let (kept, serving) = (
+        aws.ingress(&demo, "kept"),
+        aws.classic_service(&demo, "shared"),
+    );
+    aws.tag(&kept.balancer, "cleanup-guard/keep", "yes");
+    let stranger = aws.instance(VPC, &[]);
+    aws.register(&serving.balancer, &stranger);
+    aws.csi_volume(&demo, None);
+    aws.csi_volume(&demo, None);
+    aws.ingress(
+        &Eks {
+            name: "demo-old".to_owned(),
+            ..demo.clone()
+        },
+        "old",
+    );
+    aws.interface(VPC, "aws-K8S-i-0123456789abcdef0", &[]);
+    let lambda = "AWS Lambda VPC ENI-thumbnails-12345678-1234-1234-1234-123456789012";
+    aws.service_interface(VPC, lambda, "lambda", &[&demo.node_group]);
+    aws.deny(Action::ListInstanceProfiles);
+    assert_snapshot!(said(&aws.sweep(demo.scope()).await));
+}
+
+#[tokio::test(start_paused = true)]
+async fn blocked() {
+    let (mut aws, demo) = gone();
+    let (protected, exported, held) = (
+        aws.ingress(&demo, "web"),
+        aws.network_service(&demo, "grpc"),
+        aws.ingress(&demo, "admin"),
+    );
+    aws.protect(&protected.balancer);
+    aws.rule(&protected.group, &demo.node_group);
+    aws.endpoint_service(&exported.balancer);
+    aws.service_interface(VPC, "RDSNetworkInterface", "interface", &[&held.group]);
+    aws.karpenter_node(&demo);
+    assert_snapshot!(in_both_voices(&aws.sweep(demo.scope()).await));
+}
+
+#[tokio::test(start_paused = true)]
+async fn refused() {
+    let (mut aws, demo) = gone();
+    aws.leaked_interface(&demo);
+    aws.ingress(&demo, "web");
+    let node = aws.karpenter_node(&demo);
+    aws.protect(&node);
+    aws.deny(Action::DeleteInterface);
+    aws.fail(
+        Action::DeleteBalancer,
+        usize::MAX,
+        Fault::Error(ErrorKind::Busy),
+    );
+    let scope = Scope {
+        also_remove: [crate::sweep::object::Kind::Instance].into(),
+        ..demo.scope()
+    };
+    let outcome = aws.sweep(scope).await;
+    assert_snapshot!(said(&outcome));
+    assert_snapshot!(
+        "continuing",
+        shown(ending::notices_when_continuing(&outcome))
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn stayed_alive() {
+    let mut aws = Aws::new();
+    let demo = aws.cluster("demo");
+    aws.node(&demo);
+    aws.ingress(&demo, "web");
+    aws.karpenter_node(&demo);
+    assert_snapshot!(in_both_voices(&aws.sweep(demo.scope()).await));
+    assert_snapshot!(
+        "destroy_plan",
+        shown(preview::destroy_plan(
+            &aws.survey(demo.scope()).await,
+            &Settings::default()
+        ))
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn too_many() {
+    let (mut aws, demo) = gone();
+    aws.ingress(&demo, "web");
+    let limits = Limits {
+        max_deletions: Some(2),
+        ..Limits::default()
+    };
+    assert_snapshot!(in_both_voices(
+        &aws.sweep_with(demo.scope(), limits, Patience::None).await
+    ));
+}
+
+#[tokio::test(start_paused = true)]
+async fn timed_out() {
+    let (mut aws, demo) = gone();
+    aws.ingress(&demo, "web");
+    let limits = Limits {
+        timeout: Duration::from_secs(2),
+        ..Limits::default()
+    };
+    assert_snapshot!(in_both_voices(
+        &aws.sweep_with(demo.scope(), limits, Patience::None).await
+    ));
+}
+
+#[tokio::test(start_paused = true)]
+async fn failed_looks() {
+    let mut messages = Vec::new();
+    for kind in [ErrorKind::Denied, ErrorKind::Credentials, ErrorKind::Other] {
+        let (mut aws, demo) = gone();
+        aws.fail(Action::DescribeInterfaces, usize::MAX, Fault::Error(kind));
+        messages.push(said(&aws.sweep(demo.scope()).await));
+    }
+    let (mut aws, demo) = gone();
+    aws.deny(Action::DescribeInterfaces);
+    messages.push(shown(preview::destroy_plan(
+        &aws.survey(demo.scope()).await,
+        &Settings::default(),
+    )));
+    assert_snapshot!(messages.join("\n\n"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn interrupted() {
+    let (mut aws, demo) = gone();
+    aws.leaked_interface(&demo);
+    aws.fail(Action::DeleteInterface, 1, Fault::Hang);
+    aws.after(5.0, Aws::interrupt);
+    assert_snapshot!(said(&aws.sweep(demo.scope()).await));
+}
+
+#[tokio::test(start_paused = true)]
+async fn owner_tags_alone() {
+    let mut aws = Aws::new();
+    let group = aws.group(VPC, "rig", "A test rig");
+    aws.tag(&group, "run", "17");
+    let scope = Scope {
+        vpc_id: VPC.to_owned(),
+        owner_tags: vec![tags(&[("run", "17")])],
+        ..Scope::default()
+    };
+    assert_snapshot!(said(&aws.sweep(scope).await));
+}
+
+#[tokio::test(start_paused = true)]
+async fn text_from_tags_takes_no_effect() {
+    let (mut aws, demo) = gone();
+    let web = aws.ingress(&demo, "web");
+    aws.tag(
+        &web.balancer,
+        "ingress.k8s.aws/stack",
+        "\u{1b}[2J\n::error::x ##[group]y \u{202e}",
+    );
+    aws.protect(&web.balancer);
+    let message = said(&aws.sweep(demo.scope()).await);
+    assert!(
+        message.contains(r"(Ingress \u{1b}[2J\u{a}::error::x \u{23}#[group]y \u{202e})"),
+        "{message}"
+    );
+}

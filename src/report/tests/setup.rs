@@ -1,0 +1,101 @@
+use insta::assert_snapshot;
+
+use super::shown;
+use crate::report::{Voice, setup};
+use crate::sim::tags;
+use crate::sweep::action::Action;
+use crate::sweep::client::Caller;
+use crate::sweep::cloud::{CloudError, ErrorKind};
+use crate::sweep::overrides::{self, Override};
+use crate::sweep::preflight::{Caution, Rejection};
+use crate::sweep::scope::Scope;
+
+fn scope() -> Scope {
+    Scope {
+        vpc_id: "vpc-1".to_owned(),
+        cluster_name: Some("demo".to_owned()),
+        ..Scope::default()
+    }
+}
+
+fn caller(account: &str) -> Caller {
+    Caller {
+        account_id: account.to_owned(),
+        region: "eu-west-1".to_owned(),
+        principal: format!("arn:aws:iam::{account}:role/ci"),
+    }
+}
+
+fn denied() -> CloudError {
+    CloudError {
+        action: Action::DescribeGroups,
+        kind: ErrorKind::Denied,
+        message: "UnauthorizedOperation".to_owned(),
+    }
+}
+
+#[test]
+fn rejections() {
+    let group = || "sg-1".to_owned();
+    let rejections = [
+        Rejection::Cloud(denied()),
+        Rejection::NoVpc,
+        Rejection::NoGroup(group()),
+        Rejection::GroupInOtherVpc {
+            group: group(),
+            vpc: "vpc-2".to_owned(),
+        },
+        Rejection::GroupOfOtherAccount {
+            group: group(),
+            account: "222".to_owned(),
+        },
+        Rejection::OwnedByOthers(["prod".to_owned()].into()),
+        Rejection::SeveralNames(["blue".to_owned(), "green".to_owned()].into()),
+        Rejection::NoName,
+        Rejection::LiveAlias("prod".to_owned()),
+    ];
+    assert_snapshot!(shown(rejections.iter().map(|rejection| setup::rejection(
+        rejection,
+        &scope(),
+        &caller("111"),
+        Voice::Guard
+    ))));
+}
+
+#[test]
+fn cautions() {
+    let cautions = [
+        Caution::Denied(vec![denied()]),
+        Caution::YoungCluster,
+        Caution::ClusterInOtherVpc("vpc-2".to_owned()),
+        Caution::ReportsOnly,
+    ];
+    assert_snapshot!(shown(cautions.iter().map(|caution| setup::caution(
+        caution,
+        &scope(),
+        &caller("111")
+    ))));
+}
+
+#[test]
+fn changes_of_scope_place_and_environment() {
+    let old = Scope {
+        keep_ids: ["sg-2".to_owned()].into(),
+        keep_tags: tags(&[("team", "it's $(ours)")]),
+        ..scope()
+    };
+    let set = |variable, value: &str, applied| Override {
+        variable,
+        value: value.to_owned(),
+        applied,
+    };
+    let overridden = setup::overrides(&[
+        set(overrides::MODE, "report", true),
+        set(overrides::ASSUME_TEARDOWN, "true", false),
+    ]);
+    let notices = [
+        setup::scope_moves(&old, "eu-west-1"),
+        setup::wrong_place(&scope(), &caller("111"), &caller("222")),
+    ];
+    assert_snapshot!(shown(notices.into_iter().chain(overridden)));
+}
