@@ -11,6 +11,7 @@ use tokio::sync::oneshot;
 
 use super::console::Console;
 use super::flags::AwsFlags;
+use super::interrupts::Interrupts;
 use crate::aws;
 use crate::aws::session::SessionOptions;
 use crate::report::json;
@@ -27,6 +28,7 @@ pub struct Context {
     /// Standard input is a terminal.
     pub is_attended: bool,
     pub read_answer: fn() -> String,
+    pub listen: fn() -> io::Result<Interrupts>,
 }
 
 impl Context {
@@ -34,6 +36,7 @@ impl Context {
         Self {
             console: Arc::new(Console::of_process(json)),
             connect: Box::new(|flags| connect(flags).boxed_local()),
+            listen: Interrupts::listen,
             variable: overrides::from_environment,
             is_attended: io::stdin().is_terminal(),
             read_answer: || {

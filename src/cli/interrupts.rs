@@ -17,20 +17,26 @@ pub enum Interrupt {
     Terminate,
 }
 
+#[derive(Clone)]
 pub struct Interrupts {
     /// Cancelled by the first request.
     pub stop: CancellationToken,
     requests: broadcast::Sender<Interrupt>,
 }
 
+impl Default for Interrupts {
+    fn default() -> Self {
+        Self {
+            stop: CancellationToken::new(),
+            requests: broadcast::Sender::new(4),
+        }
+    }
+}
+
 impl Interrupts {
     pub fn listen() -> io::Result<Self> {
-        let mut signals = Signals::new()?;
-        let (stop, requests) = (CancellationToken::new(), broadcast::Sender::new(4));
-        let interrupts = Self {
-            stop: stop.clone(),
-            requests: requests.clone(),
-        };
+        let (mut signals, interrupts) = (Signals::new()?, Self::default());
+        let Self { stop, requests } = interrupts.clone();
         tokio::spawn(async move {
             let mut last: Option<Instant> = None;
             while let Some(interrupt) = signals.next().await {

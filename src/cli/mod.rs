@@ -18,6 +18,8 @@ mod state_prune;
 mod sweep;
 mod target;
 mod terraform;
+#[cfg(test)]
+mod tests;
 
 use std::process::ExitCode;
 

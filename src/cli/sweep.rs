@@ -8,7 +8,6 @@ use tokio_util::sync::CancellationToken;
 use super::context::{Context, write_report};
 use super::exit::{Exit, usage};
 use super::flags::{AwsFlags, ScopeFlags, StateFlags};
-use super::interrupts::Interrupts;
 use super::target::{Resolver, Target};
 use super::{census, progress};
 use crate::report::console::{Page, sweep};
@@ -58,7 +57,7 @@ impl Sweep {
             return Ok(Exit::ERROR);
         }
 
-        let interrupts = Interrupts::listen()?;
+        let interrupts = (context.listen)()?;
         let sweeps = targets.into_iter().map(|target| {
             let listener = progress::alone(&context.console, &target);
             Sweeper::new(target.client, target.scope, listener).sweep(

@@ -1,15 +1,23 @@
 """`destroy`, the drop-in for `terraform destroy`, on the stack that test_repair.py sees fail."""
 
+import json
+import signal
 import zipfile
 
 import pytest
 
 from tests.e2e.support.eks_stack import apply_stack, run_workloads, stack_in_state, write_stack
-from tests.e2e.support.hcl import block, guard
+from tests.e2e.support.hcl import GUARD, block, guard
+from tests.e2e.support.process import Process
 from tests.e2e.support.programs import product_binary
 from tests.e2e.support.terminal import keyboard
 
 UNATTENDED = ("-auto-approve", "-parallelism=1")
+
+
+def terminate(process):
+    """As a container's runtime does: to the one process, and not to its group."""
+    process._child.send_signal(signal.SIGTERM)
 
 
 @pytest.fixture
@@ -80,16 +88,77 @@ def test_answering_no_or_targeting_a_node_group_removes_nothing(aws, terraform, 
     assert aws.calls().by_product().writes() == []
 
 
-def test_a_plan_that_deletes_only_a_guard_removes_nothing(aws, stack, terraform, start_destroy):
+def test_a_guard_whose_cluster_the_plan_does_not_delete_is_left_on(
+    aws, stack, terraform, start_destroy
+):
     terraform.configure(guard(stack, teardown_wait="2s"))
     terraform.apply()
     aws.seed.live_cluster(stack)
     aws.seed.classic_balancer(stack)
 
-    start_destroy("-auto-approve").wait()
+    result = start_destroy("-auto-approve").wait(expect=1)
+
+    assert "Not watching" in result.stderr
+    assert GUARD in terraform.resources()
+    assert aws.calls().writes() == []
+
+
+@pytest.mark.parametrize("cli", ["terraform-1.5", "terraform", "tofu"])
+def test_arguments_reach_the_step_that_takes_them(terraform, start_destroy):
+    terraform.configure("""
+        variable "note" { default = "none" }
+        resource "terraform_data" "doomed" { input = var.note }
+        resource "terraform_data" "spared" {}
+    """)
+    terraform.apply()
+    (terraform.directory / "ci.tfvars").write_text('note = "from a file"')
+    env = {
+        "TF_CLI_ARGS": "-input=false",
+        "TF_CLI_ARGS_destroy": "-auto-approve -target 'terraform_data.doomed'",
+        "TF_CLI_ARGS_plan": "-target=terraform_data.spared",
+    }
+    arguments = ("-var-file", "ci.tfvars", "-var", "note=a b", "-lock-timeout", "5s", "-json")
+
+    result = start_destroy("-chdir=.", *arguments, env=env).wait()
+
+    assert terraform.resources().keys() == {"terraform_data.spared"}
+    assert "apply_complete" in {json.loads(line)["type"] for line in result.stdout.splitlines()}
+
+
+@pytest.mark.parametrize("cli", ["terraform", "tofu"])
+def test_an_ephemeral_variable_reaches_the_apply(terraform, start_destroy):
+    terraform.configure("""
+        variable "token" { ephemeral = true }
+        resource "terraform_data" "doomed" {}
+    """)
+    terraform.run("apply", "-auto-approve", "-var=token=a")
+
+    start_destroy("-auto-approve", "-var=token=b").wait()
 
     assert terraform.resources() == {}
-    assert aws.calls().writes() == []
+
+
+@pytest.mark.parametrize(("typed", "code", "left"), [("yes\n", 0, 0), ("y\n", 1, 1), ("", 1, 1)])
+def test_only_yes_approves(terraform, start_destroy, typed, code, left):
+    terraform.configure('resource "terraform_data" "doomed" {}')
+    terraform.apply()
+
+    start_destroy(stdin=typed).wait(expect=code)
+
+    assert len(terraform.resources()) == left
+
+
+def test_ctrl_c_at_the_question_destroys_nothing(terraform, start_destroy):
+    terraform.configure('resource "terraform_data" "spared" {}')
+    terraform.apply()
+
+    with keyboard("") as terminal:
+        destroy = start_destroy(stdin=terminal)
+        destroy.wait_for_output("Type yes")
+        destroy.interrupt()
+        destroy.wait(expect=1)
+
+    assert "terraform_data.spared" in terraform.resources()
 
 
 def test_terraforms_error_and_exit_code_are_passed_on(aws, terraform, start_destroy):
@@ -101,7 +170,9 @@ def test_terraforms_error_and_exit_code_are_passed_on(aws, terraform, start_dest
     assert aws.calls() == []
 
 
-def test_ctrl_c_reaches_terraform(terraform, start_destroy):
+@pytest.mark.parametrize("on_terminal", [True, False])
+@pytest.mark.parametrize("request_stop", [Process.interrupt, terminate])
+def test_an_interrupt_reaches_terraform_once(terraform, start_destroy, request_stop, on_terminal):
     terraform.configure("""
         resource "terraform_data" "slow" {
           provisioner "local-exec" {
@@ -111,11 +182,14 @@ def test_ctrl_c_reaches_terraform(terraform, start_destroy):
         }
     """)
     terraform.apply()
-    destroy = start_destroy("-auto-approve")
-    destroy.wait_for_output("under way")
 
-    destroy.interrupt()
+    with keyboard("") as terminal:
+        destroy = start_destroy("-auto-approve", stdin=terminal if on_terminal else None)
+        destroy.wait_for_output("under way")
+        request_stop(destroy)
+        result = destroy.wait(expect=1)
 
+    assert "Interrupt received" in result.output
     # A second signal would make Terraform quit without saving its state.
-    assert "Two interrupts" not in destroy.wait(expect=1).output
+    assert "Two interrupts" not in result.output
     assert "terraform_data.slow" in terraform.resources()

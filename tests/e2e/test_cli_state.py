@@ -93,8 +93,7 @@ def test_case_29_state_prune_forgets_kubernetes_entries_alone(
 ):
     before = terraform.resources()
 
-    listing = in_folder("state", "prune", "--tf-binary", cli, expect=None)
-    assert listing.returncode in (0, 3)
+    listing = in_folder("state", "prune", "--tf-binary", cli, expect=3)
     assert all(address in listing.stdout for address in kubernetes_entries)
     assert terraform.resources() == before
 
@@ -107,7 +106,7 @@ def test_state_prune_forgets_nothing_while_the_cluster_lives(aws, stack, terrafo
     aws.seed.live_cluster(stack)
     before = terraform.state_file.read_bytes()
 
-    result = in_folder("state", "prune", "--yes", expect=None)
+    result = in_folder("state", "prune", "--yes", expect=3)
 
     assert "demo" in result.output
     assert terraform.state_file.read_bytes() == before

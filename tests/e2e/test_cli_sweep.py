@@ -1,11 +1,14 @@
 """`scan`, `sweep`, `explain` and `iam-policy`, with their scope from flags."""
 
+import os
 import re
+import subprocess
 
 import pytest
 
 from tests.e2e.support.network import delete_network, node_security_group_is_held
 from tests.e2e.support.policy import EVERY_KIND, allowed_actions, needed_actions
+from tests.e2e.support.programs import product_binary
 from tests.e2e.support.report import Report
 from tests.e2e.support.terminal import keyboard
 
@@ -64,9 +67,8 @@ def test_a_blank_cluster_name_is_a_usage_error(aws, stack, sandbox):
 def test_sweep_refuses_with_no_terminal_and_no_yes(aws, stack, sandbox, scope):
     aws.seed.cni_interface(stack)
 
-    result = sandbox.cleanup("sweep", *scope, stdin="yes\n", expect=None)
+    result = sandbox.cleanup("sweep", *scope, stdin="yes\n", expect=2)
 
-    assert result.returncode in (1, 2)
     assert "--yes" in result.stderr
     assert aws.calls().writes() == []
 
@@ -75,8 +77,7 @@ def test_sweep_shows_its_list_and_asks(aws, stack, sandbox, scope):
     leaked = aws.seed.cni_interface(stack)
 
     with keyboard("no\n") as terminal:
-        declined = sandbox.cleanup("sweep", *scope, stdin=terminal, expect=None)
-    assert declined.returncode != 0
+        declined = sandbox.cleanup("sweep", *scope, stdin=terminal, expect=1)
     assert leaked in declined.output
     assert node_security_group_is_held(aws, stack)
 
@@ -106,7 +107,8 @@ def test_sweep_neither_waits_for_a_live_cluster_nor_harms_it(aws, stack, sandbox
     aws.seed.live_cluster(stack)
     aws.seed.classic_balancer(stack)
 
-    assert sandbox.cleanup("sweep", *scope, "--yes", expect=None).returncode in (1, 3)
+    sandbox.cleanup("sweep", *scope, "--yes", expect=3)
+
     assert aws.calls().writes() == []
 
 
@@ -122,14 +124,15 @@ def test_explain_names_the_clusters_blockers_and_foreign_ones(aws, stack, sandbo
 
 
 def test_other_peoples_text_takes_no_effect(aws, stack, sandbox, scope):
-    name = "default/\x1b[2Jweb\n::error::forged [link](target)"
+    # XML cannot carry ESC, but it can carry the one character that stands for ESC and `[`.
+    name = "default/\x9b2Jweb\n::error::forged [link](target)"
     balancer = aws.seed.classic_balancer(stack, tags={"kubernetes.io/service-name": name})
     summary = sandbox.root / "summary.md"
 
     result = sandbox.cleanup("scan", *scope, expect=3, env={"GITHUB_STEP_SUMMARY": str(summary)})
 
     assert balancer.name in summary.read_text()
-    assert "\x1b" not in result.output + summary.read_text()
+    assert "\x9b" not in result.output + summary.read_text()
     assert not any(line.lstrip().startswith("::") for line in result.output.splitlines())
     prose = re.sub(r"`[^`]*`", "", summary.read_text())
     assert not re.search(r"(?<!\\)\[link\]\(", prose)
@@ -158,3 +161,17 @@ def test_the_default_policy_is_enough_to_sweep_and_leaves_out_other_kinds(
 
     assert needed_actions(aws.calls()) <= allowed
     assert allowed.isdisjoint({"ec2:TerminateInstances", "ec2:DeleteVolume", "ec2:DeleteKeyPair"})
+
+
+@pytest.mark.parametrize("words", [["iam-policy"], ["completions", "bash"], ["--help"]])
+def test_a_closed_pipe_is_no_error(sandbox, words):
+    reader, writer = os.pipe()
+    os.close(reader)
+
+    with os.fdopen(writer) as closed:
+        command = [product_binary(), *words]
+        result = subprocess.run(
+            command, env=sandbox.env, stdout=closed, stderr=subprocess.PIPE, check=False
+        )
+
+    assert (result.returncode, result.stderr) == (0, b"")

@@ -3,12 +3,14 @@
 mod arguments;
 mod selection;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod watch;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use futures::future::join_all;
 use tokio_util::sync::CancellationToken;
@@ -16,7 +18,6 @@ use tokio_util::sync::CancellationToken;
 use super::context::{Context, write_report};
 use super::exit::{self, Exit, usage};
 use super::flags::{AwsFlags, ScopeFlags};
-use super::interrupts::Interrupts;
 use super::target::{Resolver, Target};
 use super::terraform::Terraform;
 use crate::report::console::{Page, destroy};
@@ -65,31 +66,45 @@ struct Post {
 impl Destroy {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         self.scope.check(&self.aws)?;
-        let arguments = Arguments::split(&self.arguments, context.variable)?;
-        let is_approved = self.yes || arguments.auto_approve;
-        if arguments.is_unattended && !is_approved {
+        let mut arguments = Arguments::split(&self.arguments, context.variable)?;
+        arguments.auto_approve |= self.yes;
+        if arguments.is_unattended && !arguments.auto_approve {
             return Err(usage(
                 "with `-input=false` or `-json` nobody can be asked; add `-auto-approve`",
             ));
         }
-        let interrupts = Interrupts::listen()?;
+        let interrupts = (context.listen)()?;
         let mut steps = Steps::new(&self.terraform, &arguments, &interrupts, context)?;
         let planned = steps.plan().await?;
         if planned != Exit::CLEAR {
             return Ok(planned);
         }
         let plan = steps.show().await?;
-        anyhow::ensure!(
+        let apply = async |guards_off| steps.apply(guards_off).await;
+        self.carry_out(&plan, &arguments, apply, &interrupts.stop, context)
+            .await
+    }
+
+    /// `apply` is told whether to switch the guards off.
+    async fn carry_out(
+        &self,
+        plan: &Plan,
+        arguments: &Arguments,
+        apply: impl AsyncFnOnce(bool) -> Result<Exit>,
+        interrupted: &CancellationToken,
+        context: &Context,
+    ) -> Result<Exit> {
+        ensure!(
             !plan.errored,
             "the plan is incomplete, so nothing was destroyed"
         );
-
         let agreement = async {
-            let posts = self.posts(&plan, &arguments, context).await?;
-            let agreed = is_approved || plan.is_empty || context.confirm(destroy::QUESTION).await;
+            let posts = self.posts(plan, arguments, context).await?;
+            let agreed =
+                arguments.auto_approve || plan.is_empty || context.confirm(destroy::QUESTION).await;
             anyhow::Ok(agreed.then_some(posts))
         };
-        let agreement = interrupts.stop.run_until_cancelled(agreement).await;
+        let agreement = interrupted.run_until_cancelled(agreement).await;
         let Some((posts, guards_off)) =
             agreement.context("interrupted; nothing was destroyed")??
         else {
@@ -97,21 +112,11 @@ impl Destroy {
             return Ok(Exit::ERROR);
         };
 
-        let (applied, outcomes) = watch_while(
-            steps.apply(guards_off),
-            &posts,
-            &plan,
-            &interrupts.stop,
-            context,
-        )
-        .await;
+        let (applied, outcomes) =
+            watch_while(apply(guards_off), &posts, plan, interrupted, context).await;
         let applied = applied?;
-        self.conclude(
-            &posts,
-            &outcomes,
-            guards_off && applied != Exit::CLEAR,
-            context,
-        );
+        let guards_are_spent = guards_off && applied != Exit::CLEAR;
+        self.conclude(&posts, &outcomes, guards_are_spent, context);
         Ok(applied)
     }
 

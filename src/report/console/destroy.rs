@@ -1,6 +1,7 @@
 //! What `destroy` says around Terraform's own output.
 
-use super::findings::subject;
+use super::findings::{row, subject};
+use super::scan::obstacles;
 use super::sweep::{remarks, removals};
 use super::{Level, PROGRAM, Page};
 use crate::report::remedy;
@@ -66,22 +67,21 @@ pub fn no_scope() -> Page {
 /// `Interrupted` stands for any watch that was stopped because Terraform did not finish.
 pub fn result(outcome: &Outcome) -> Page {
     let mut page = removals(outcome);
-    match outcome.ending {
-        Ending::Interrupted if outcome.unconfirmed.is_empty() => {
-            page.text("The watch stopped with Terraform.")
-        }
-        Ending::Clear | Ending::Idle | Ending::StayedAlive if outcome.removed.is_empty() => {
-            page.text("Nothing was removed.")
-        }
-        _ => {}
+    if outcome.removed.is_empty() && outcome.unconfirmed.is_empty() {
+        page.text("No leftover was removed.");
     }
-    let is_expected = match outcome.ending {
-        Ending::Interrupted => outcome.unconfirmed.is_empty(),
-        Ending::StayedAlive => true,
-        _ => false,
-    };
-    if !is_expected {
-        page.append(remarks(outcome));
+    match outcome.ending {
+        // The plan did not delete the cluster.
+        Ending::StayedAlive => {}
+        Ending::Interrupted => {
+            page.table(
+                "Asked AWS to remove, with no answer yet",
+                outcome.unconfirmed.iter().map(row),
+            );
+            page.append(obstacles(outcome));
+            page.text("The watch stopped with Terraform. `scan` lists what is left.");
+        }
+        _ => page.append(remarks(outcome)),
     }
     page
 }

@@ -1,0 +1,87 @@
+use insta::assert_snapshot;
+use serde_json::json;
+
+use super::rig::Rig;
+use super::sample::*;
+use crate::cli::exit::Exit;
+use crate::sim::{Aws, VPC};
+
+const SUBNET: &str = "subnet-0aaaaaaaaaaaaaaaa";
+const GATEWAY: &str = "igw-0aaaaaaaaaaaaaaaa";
+const MISSING: &str = "sg-0123456789abcdef0";
+
+#[tokio::test(start_paused = true)]
+async fn a_group_with_holders_of_every_sort() {
+    let (mut aws, rig) = (Aws::new(), Rig::new());
+    let demo = aws.gone_cluster("demo");
+    aws.leaked_interface(&demo);
+    aws.karpenter_node(&demo);
+    aws.service_interface(
+        VPC,
+        "AWS Lambda VPC ENI-thumbnails",
+        "lambda",
+        &[&demo.node_group],
+    );
+    let (bastion, database) = (
+        aws.instance(VPC, &[&demo.node_group]),
+        aws.group(VPC, "database", "Postgres"),
+    );
+    aws.rule(&database, &demo.node_group);
+    let file = rig.file(
+        "state",
+        state(&[
+            nodes(&demo),
+            resource("aws_instance.bastion", json!({"id": bastion})),
+        ]),
+    );
+    let line = format!("explain {} --state {file}", demo.node_group);
+
+    let tree = rig.run(&mut aws, &line).await;
+
+    assert_snapshot!("group", tree);
+    assert_snapshot!("group_summary", tree.summary);
+    assert_snapshot!(
+        "group_json",
+        rig.run(&mut aws, &format!("{line} --json")).await.stdout
+    );
+    assert!(aws.writes().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_vpc_with_two_clusters_and_no_state() {
+    let mut aws = Aws::new();
+    let (demo, other) = (aws.gone_cluster("demo"), aws.gone_cluster("other"));
+    let web = aws.classic_service(&demo, "web");
+    aws.interfaces.edit(&web.interface, |interface| {
+        interface.public_ip = Some("203.0.113.7".to_owned())
+    });
+    aws.leaked_interface(&other);
+    assert_snapshot!(Rig::new().run(&mut aws, &format!("explain {VPC}")).await);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_log_whose_objects_are_partly_gone() {
+    let (mut aws, rig) = (Aws::new(), Rig::new());
+    aws.service_interface(VPC, "RDSNetworkInterface", "interface", &[]);
+    let log = format!(
+        "Error: deleting EC2 Subnet ({SUBNET}): DependencyViolation\n\n\
+         Error: deleting Security Group ({MISSING}): DependencyViolation\n\n\
+         Error: deleting EC2 Internet Gateway ({GATEWAY}): DependencyViolation\n"
+    );
+    assert_snapshot!(
+        rig.run(&mut aws, &format!("explain --log {}", rig.file("log", log)))
+            .await
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn nothing_to_explain_is_an_error() {
+    let (mut aws, rig) = (Aws::new(), Rig::new());
+    let quiet = rig.file("log", format!("aws_subnet.a: Destroying... [id={SUBNET}]"));
+    for line in [
+        format!("explain {SUBNET} {MISSING}"),
+        format!("explain --log {quiet}"),
+    ] {
+        assert_eq!(rig.run(&mut aws, &line).await.exit, Exit::ERROR, "{line}");
+    }
+}

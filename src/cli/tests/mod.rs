@@ -1,0 +1,10 @@
+//! Each command against the in-memory AWS, with all that it prints.
+
+mod explain;
+mod others_text;
+mod plumbing;
+pub mod rig;
+pub mod sample;
+mod scan;
+mod state;
+mod sweep;

@@ -1,0 +1,167 @@
+//! Runs a command line with its streams, variables and AWS in the test's hands.
+
+use std::fmt;
+use std::fs;
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex};
+
+use clap::Parser;
+use futures::FutureExt;
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::cli::Cli;
+use crate::cli::console::{Console, Stream};
+use crate::cli::context::Context;
+use crate::cli::exit::{self, Exit};
+use crate::cli::interrupts::Interrupts;
+use crate::sim::Aws;
+
+pub struct Rig {
+    /// That of both streams. With `None`, they are a log.
+    pub width: Option<usize>,
+    /// With `None`, there is no terminal to ask on.
+    pub answer: Option<fn() -> String>,
+    pub variable: fn(&str) -> Option<String>,
+    folder: TempDir,
+}
+
+pub struct Transcript {
+    pub exit: Exit,
+    pub stdout: String,
+    pub stderr: String,
+    pub summary: String,
+}
+
+impl Rig {
+    /// A terminal of 80 columns, with nobody at it.
+    pub fn new() -> Self {
+        Self {
+            width: Some(80),
+            answer: None,
+            variable: |_| None,
+            folder: TempDir::new().unwrap(),
+        }
+    }
+
+    pub fn in_ci() -> Self {
+        Self {
+            width: None,
+            ..Self::new()
+        }
+    }
+
+    pub fn answering(answer: fn() -> String) -> Self {
+        Self {
+            answer: Some(answer),
+            ..Self::new()
+        }
+    }
+
+    pub fn path(&self, name: &str) -> String {
+        self.folder.path().join(name).display().to_string()
+    }
+
+    /// Returns the path, quoted for a command line.
+    pub fn file(&self, name: &str, text: impl ToString) -> String {
+        fs::write(self.path(name), text.to_string()).unwrap();
+        shlex::try_quote(&self.path(name)).unwrap().into_owned()
+    }
+
+    pub async fn run(&self, aws: &mut Aws, line: &str) -> Transcript {
+        let cli = parse(line);
+        self.with_context(aws, cli.json, async |context| {
+            Ok(cli.command.run(context).await)
+        })
+        .await
+    }
+
+    pub async fn with_context(
+        &self,
+        aws: &mut Aws,
+        json: bool,
+        work: impl AsyncFnOnce(&Context) -> anyhow::Result<Exit>,
+    ) -> Transcript {
+        let (stdout, stderr, summary) = (
+            Buffer::default(),
+            Buffer::default(),
+            self.path("summary.md"),
+        );
+        fs::write(&summary, "").unwrap();
+        let stream = |buffer: &Buffer| Stream::new(buffer.clone(), self.width);
+        let console = Console::new(
+            stream(&stdout),
+            stream(&stderr),
+            json,
+            Some(summary.clone().into()),
+        );
+        let run = aws.with_client(async |client| {
+            let context = Context {
+                console: Arc::new(console),
+                connect: Box::new(move |_| std::future::ready(Ok(client.clone())).boxed_local()),
+                variable: self.variable,
+                is_attended: self.answer.is_some(),
+                read_answer: self.answer.unwrap_or(String::new),
+                listen: || Ok(Interrupts::default()),
+            };
+            work(&context)
+                .await
+                .unwrap_or_else(|error| exit::report(&error, &context.console))
+        });
+        Transcript {
+            exit: Box::pin(run).await,
+            stdout: stdout.as_seen(),
+            stderr: stderr.as_seen(),
+            summary: fs::read_to_string(summary).unwrap(),
+        }
+    }
+}
+
+pub(in crate::cli) fn parse(line: &str) -> Cli {
+    Cli::try_parse_from(shlex::split(&format!("cleanup {line}")).unwrap()).unwrap()
+}
+
+impl Transcript {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+}
+
+impl fmt::Display for Transcript {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            exit,
+            stdout,
+            stderr,
+            ..
+        } = self;
+        write!(
+            formatter,
+            "exit: {}\n----- stderr -----\n{stderr}----- stdout -----\n{stdout}",
+            exit.0
+        )
+    }
+}
+
+#[derive(Clone, Default)]
+struct Buffer(Arc<Mutex<Vec<u8>>>);
+
+impl Buffer {
+    /// Without the product's own styles, and without status lines that were wiped. Any other
+    /// escape sequence stays, to be caught.
+    fn as_seen(&self) -> String {
+        let text = String::from_utf8(self.0.lock().unwrap().clone()).unwrap();
+        let unseen = regex_lite::Regex::new(r"\x1b\[(0|1|2|31|33|36)m|[^\n\r]*\r +\r").unwrap();
+        unseen.replace_all(&text, "").into_owned()
+    }
+}
+
+impl Write for Buffer {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.lock().unwrap().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
