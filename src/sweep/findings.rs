@@ -80,7 +80,11 @@ impl Findings {
     /// Rules between plain groups are left out: they are Terraform's, and go in its own time.
     pub fn foreign_holds<'a>(&'a self, scope: &'a Scope) -> Vec<(&'a Finding, &'a Finding)> {
         let mut holds = BTreeMap::new();
-        for group in self.guarded(scope).filter(|group| !group.is_own()) {
+        // A guarded `eks-cluster-sg-*` is ours to remove, so what holds it is an obstacle instead.
+        for group in self
+            .guarded(scope)
+            .filter(|group| group.reason != Reason::Held)
+        {
             for holder in self.holders(group).map(|holder| self.whole_of(holder)) {
                 let is_plain_group =
                     holder.object.kind() == Kind::SecurityGroup && holder.creator.is_none();

@@ -10,7 +10,7 @@ use futures::try_join;
 use super::client::Client;
 use super::cloud::{By, CloudResult, ErrorKind};
 use super::inventory::{Health, Inspection, Inventory};
-use super::model::{Balancer, BalancerType, EndpointService, TargetGroup};
+use super::model::{Balancer, BalancerType, EndpointService, Target, TargetGroup};
 use super::object::{Key, Kind, Object};
 use super::observe::balancers::read_missing_tags;
 
@@ -121,6 +121,24 @@ async fn fronting(
     Ok(arns)
 }
 
+async fn targets_of(
+    client: &Client,
+    inventory: &Inventory,
+    balancer_arn: &str,
+) -> CloudResult<Vec<Target>> {
+    let groups = inventory
+        .target_groups
+        .iter()
+        .filter(|group| group.balancer_arns.contains(balancer_arn));
+    let targets: Vec<_> = groups.map(|group| client.targets(&group.arn)).collect();
+    Ok(try_join_all(targets)
+        .await?
+        .into_iter()
+        .flatten()
+        .flatten()
+        .collect())
+}
+
 async fn inspect_one(
     client: &Client,
     inventory: &Inventory,
@@ -144,16 +162,10 @@ async fn inspect_one(
                 .find(|service| service.balancer_arns.contains(&balancer.id));
             inspection.endpoint_service = service.map(|service| service.id.clone());
             inspection.fronted_by = fronting(client, inventory, balancer).await?;
-            let groups = inventory
-                .target_groups
-                .iter()
-                .filter(|group| group.balancer_arns.contains(&balancer.id));
-            let targets: Vec<_> = groups.map(|group| client.targets(&group.arn)).collect();
-            let (protected, targets) = try_join!(
+            try_join!(
                 client.balancer_is_protected(&balancer.id),
-                try_join_all(targets)
-            )?;
-            (protected, targets.into_iter().flatten().flatten().collect())
+                targets_of(client, inventory, &balancer.id)
+            )?
         }
         Object::TargetGroup(group) => match client.targets(&group.arn).await? {
             Some(targets) => (Some(false), targets),
@@ -165,7 +177,12 @@ async fn inspect_one(
         return Ok(None);
     };
     inspection.protected = protected;
-    for target in targets {
+    // A network balancer serves whatever the application balancer behind it serves.
+    let behind = targets
+        .iter()
+        .map(|target| targets_of(client, inventory, &target.id));
+    let behind = try_join_all(behind.collect::<Vec<_>>()).await?;
+    for target in targets.into_iter().chain(behind.into_iter().flatten()) {
         if target.id.starts_with("i-") {
             instance_ids.insert(target.id);
         } else {

@@ -5,6 +5,7 @@ use super::scope::Scope;
 
 pub const KEEP_TAG: &str = "cleanup-guard/keep";
 pub const CLUSTER_KEY_PREFIX: &str = "kubernetes.io/cluster/";
+pub const LEGACY_KEY: &str = "KubernetesCluster";
 
 /// The name follows in the key, and the value is `owned` or `shared`.
 const KEY_PREFIXES: [&str; 3] = [
@@ -15,7 +16,7 @@ const KEY_PREFIXES: [&str; 3] = [
 
 /// The name is the value, and an instance that has it is a member.
 const MEMBER_KEYS: [&str; 4] = [
-    "KubernetesCluster",
+    LEGACY_KEY,
     "aws:eks:cluster-name",
     "eks:cluster-name",
     "eks:eks-cluster-name",

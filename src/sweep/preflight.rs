@@ -177,6 +177,7 @@ fn reads<'a>(client: &'a Client, scope: &'a Scope) -> Vec<BoxFuture<'a, CloudRes
     let mut reads = vec![
         read(async move { client.instances(By::Vpc, &[vpc]).await }),
         read(async move { client.interfaces(By::Vpc, &[vpc]).await }),
+        read(async move { client.groups(By::Vpc, &[vpc]).await }),
         read(client.classic_balancers()),
         read(client.balancers()),
         read(client.target_groups()),

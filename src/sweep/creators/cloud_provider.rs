@@ -28,6 +28,9 @@ fn classic_group(group: &Group) -> Option<Signature> {
     let service = described
         .strip_prefix(" (")
         .and_then(|rest| rest.strip_suffix(')'));
+    if balancer.is_empty() || (service.is_none() && !described.is_empty()) {
+        return None;
+    }
     let signature = Signature::new(CREATOR, "its k8s-elb-<balancer> name and description");
     Some(
         signature

@@ -4,6 +4,11 @@ use super::{Object, Role, Signature, could_be_primary, is_decimal};
 
 const CREATOR: &str = "Karpenter";
 
+/// 64 bits in decimal. The digits that Terraform appends to a `name_prefix` are more.
+fn is_hash(text: &str) -> bool {
+    is_decimal(text) && text.parse::<u64>().is_ok()
+}
+
 pub fn sign(object: &Object) -> Option<Signature> {
     let pool = object
         .tag("karpenter.sh/nodepool")
@@ -11,8 +16,6 @@ pub fn sign(object: &Object) -> Option<Signature> {
     let launched =
         || pool.map(|_| Signature::new(CREATOR, "its node pool tag").workload("NodePool", pool));
     match object {
-        // Users copy its tags onto Auto Scaling groups, which it never uses.
-        Object::Instance(_) if object.tag("aws:autoscaling:groupName").is_some() => None,
         Object::Instance(instance) if !instance.managed => launched(),
         Object::Interface(_) if could_be_primary(object) => {
             Some(launched()?.role(Role::PrimaryInterface))
@@ -31,12 +34,12 @@ pub fn sign(object: &Object) -> Option<Signature> {
                 .name
                 .strip_prefix("karpenter.k8s.aws/")
                 .or_else(old_hash)?;
-            is_decimal(hash).then(|| Signature::new(CREATOR, "its generated name"))
+            is_hash(hash).then(|| Signature::new(CREATOR, "its generated name"))
         }
         Object::InstanceProfile(profile) => {
             let class = object.tag("karpenter.k8s.aws/ec2nodeclass")?;
             let signature = Signature::new(CREATOR, "its generated name and node class tag");
-            is_decimal(profile.name.rsplit_once('_')?.1)
+            is_hash(profile.name.rsplit_once('_')?.1)
                 .then(|| signature.workload("EC2NodeClass", Some(class)))
         }
         _ => None,

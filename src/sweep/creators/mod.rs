@@ -32,6 +32,10 @@ const CREATORS: [fn(&Object) -> Option<Signature>; 9] = [
 const NODE_TAG: &str = "node.k8s.amazonaws.com/instance_id";
 
 pub fn signature(object: &Object) -> Option<Signature> {
+    // Users copy controllers' tags onto Auto Scaling groups, which no controller here uses.
+    if matches!(object, Object::Instance(_)) && object.tag("aws:autoscaling:groupName").is_some() {
+        return None;
+    }
     CREATORS.iter().find_map(|sign| sign(object))
 }
 

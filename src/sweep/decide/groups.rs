@@ -81,6 +81,7 @@ fn rule_objection(facts: &Facts, claims: &Claims, rule: &Arc<Rule>) -> Option<Re
     let object = Object::Rule(rule.clone());
     host_objection(facts, claims, &rule.group_id)
         .or_else(|| keep::by_user(facts.scope, &object))
+        .or_else(|| keep::contest(facts.scope, &object))
         .or_else(|| {
             facts
                 .scope

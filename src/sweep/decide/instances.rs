@@ -33,6 +33,11 @@ pub fn judge(facts: &Facts, claims: &Claims, traffic: &Traffic, findings: &mut F
                 compute(facts, instance),
                 Vec::new(),
             );
+        } else if instance.managed && !claim.has_role(&Role::AutoModeInstance) {
+            // Another service operates it, and copies its own resource's tags onto it.
+            let claim = claim.clone().foreign(Reason::NotOurs);
+            let reason = reason(facts, traffic, instance, object, &claim);
+            findings.add(object.clone(), &claim, reason, Vec::new());
         } else if !claim.is_own() && was_left_bare(claims, &matched_keys, instance) {
             findings.add(
                 object.clone(),
@@ -72,7 +77,7 @@ fn reason(
     if let Some(reason) = keep::reason(facts, object, claim) {
         return reason;
     }
-    if instance.managed || claim.has_role(&Role::AutoModeInstance) {
+    if claim.has_role(&Role::AutoModeInstance) {
         return facts.left_to_eks();
     }
     if !facts.scope.removes(Kind::Instance) {

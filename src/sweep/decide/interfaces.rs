@@ -32,8 +32,12 @@ pub fn judge(facts: &Facts, claims: &Claims, findings: &mut Findings) {
         let Object::Interface(interface) = object else {
             continue;
         };
-        let instance =
-            attached_instance(claims, interface, object).map(|id| Key::new(Kind::Instance, id));
+        let node = node_of(claims, object, claim);
+        // A branch interface is in use with no attachment of its own.
+        let instance = interface
+            .instance_id()
+            .or(node.filter(|_| !interface.available));
+        let instance = instance.map(|id| Key::new(Kind::Instance, id));
         let balancer = balancers
             .get(&interface.description)
             .filter(|_| interface.requester_managed);
@@ -57,7 +61,7 @@ pub fn judge(facts: &Facts, claims: &Claims, findings: &mut Findings) {
             findings.add(object.clone(), claim, reason, vec![key]);
         } else if interface.is_detached() {
             let reason = keep::reason(facts, object, claim)
-                .unwrap_or_else(|| detached(facts, findings, interface, object, claim));
+                .unwrap_or_else(|| detached(facts, findings, interface, object, claim, node));
             findings.add(object.clone(), claim, reason, Vec::new());
         } else {
             findings.add(
@@ -70,17 +74,20 @@ pub fn judge(facts: &Facts, claims: &Claims, findings: &mut Findings) {
     }
 }
 
-/// A branch interface has no attachment of its own; its trunk has.
-fn attached_instance<'a>(
-    claims: &'a Claims,
-    interface: &'a Interface,
-    object: &Object,
-) -> Option<&'a str> {
+/// The instance that a pod interface was made for. An old branch interface names only its trunk.
+fn node_of<'a>(claims: &'a Claims, object: &Object, claim: &'a Claim) -> Option<&'a str> {
     let of_trunk = || match claims.get(Kind::NetworkInterface, object.tag(TRUNK_TAG)?)? {
-        (Object::Interface(trunk), _) if !interface.available => trunk.instance_id(),
+        (Object::Interface(trunk), _) => {
+            let node = trunk.instance_id()?;
+            claims.get(Kind::Instance, node).map(|_| node)
+        }
         _ => None,
     };
-    interface.instance_id().or_else(of_trunk)
+    claim.signature.as_ref()?.node().or_else(of_trunk)
+}
+
+fn is_balancers(interface: &Interface) -> bool {
+    interface.requester_managed && interface.description.starts_with(BALANCER_PREFIX)
 }
 
 /// In use by nothing that the VPC's listings show.
@@ -91,8 +98,6 @@ fn in_use(
     object: &Object,
     claim: &Claim,
 ) -> Reason {
-    let is_balancers =
-        interface.requester_managed && interface.description.starts_with(BALANCER_PREFIX);
     let on_cluster_group = |id: &String| {
         claims
             .get(Kind::SecurityGroup, id)
@@ -100,7 +105,7 @@ fn in_use(
     };
     let patient = facts.phase_age < UNSEEN_USER_PATIENCE;
     match keep::reason(facts, object, claim) {
-        Some(Reason::Service(_)) if is_balancers => Reason::GoesWithBalancer,
+        Some(Reason::Service(_)) if is_balancers(interface) => Reason::GoesWithBalancer,
         // Its instance has just ended, or has just begun; the next look will tell.
         Some(Reason::NotOurs | Reason::NoSignature)
             if patient && interface.instance_id().is_some() =>
@@ -115,7 +120,7 @@ fn in_use(
             }
         }
         Some(reason) => reason,
-        None if is_balancers => Reason::GoesWithBalancer,
+        None if is_balancers(interface) => Reason::GoesWithBalancer,
         None if matches!(claim.role(), Some(Role::ControlPlaneInterface { .. })) => {
             facts.left_to_eks()
         }
@@ -129,24 +134,17 @@ fn detached(
     interface: &Interface,
     object: &Object,
     claim: &Claim,
+    node: Option<&str>,
 ) -> Reason {
     let phase = facts.phase();
-    let reason_to_stay = match claim.role() {
-        Some(Role::PodInterface {
-            node: Some(node), ..
-        }) => node_objection(facts, findings, node, object),
-        Some(Role::ControlPlaneInterface { .. }) if phase != Phase::Gone => {
+    let reason_to_stay = match (node, claim.role()) {
+        (Some(node), _) => node_objection(facts, findings, node, object),
+        (_, Some(Role::ControlPlaneInterface { .. })) if phase != Phase::Gone => {
             Some(facts.left_to_eks())
         }
         _ if phase == Phase::Alive => Some(Reason::ClusterAlive),
         // Only a fresh listing of balancers shows that this one's is gone.
-        _ if interface.requester_managed
-            && facts.inventory.depth < Depth::Full
-            && claim
-                .evidence
-                .iter()
-                .any(|proof| matches!(proof, Evidence::BalancerGone(_))) =>
-        {
+        _ if is_balancers(interface) && facts.inventory.depth < Depth::Full => {
             Some(Reason::GoesWithBalancer)
         }
         _ => None,

@@ -28,6 +28,19 @@ pub fn of_other_account(facts: &Facts, object: &Object) -> Option<Reason> {
     Some(Reason::OtherAccount(owner.to_owned()))
 }
 
+/// Why its tags do not leave it to this cluster alone. No proof outweighs that.
+pub fn contest(scope: &Scope, object: &Object) -> Option<Reason> {
+    let Some(tags) = object.tags() else {
+        return Some(Reason::TagsUnread);
+    };
+    if let Some(name) = marks::other_cluster(scope, tags) {
+        return Some(Reason::OtherCluster(name.to_owned()));
+    }
+    marks::all(tags)
+        .any(|mark| mark.shares())
+        .then_some(Reason::Shared)
+}
+
 /// Why the object stays even if it is the cluster's, or because it is not proven to be.
 pub fn reason(facts: &Facts, object: &Object, claim: &Claim) -> Option<Reason> {
     protection(facts, object, claim).or_else(|| claim.doubt.clone())
@@ -53,14 +66,8 @@ fn protection(facts: &Facts, object: &Object, claim: &Claim) -> Option<Reason> {
     if let Some(reason) = of_other_account(facts, object) {
         return Some(reason);
     }
-    let Some(tags) = object.tags() else {
-        return Some(Reason::TagsUnread);
-    };
-    if let Some(name) = marks::other_cluster(scope, tags) {
-        return Some(Reason::OtherCluster(name.to_owned()));
-    }
-    if marks::all(tags).any(|mark| mark.shares()) {
-        return Some(Reason::Shared);
+    if let Some(reason) = contest(scope, object) {
+        return Some(reason);
     }
     object
         .tag(NO_MANAGE_TAG)

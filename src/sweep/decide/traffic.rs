@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Facts;
 use super::claim::Claims;
+use super::{Facts, keep};
 use crate::sweep::finding::Reason;
 use crate::sweep::inventory::{Health, Inspection};
 use crate::sweep::marks;
@@ -21,7 +21,7 @@ pub struct Traffic {
     scope: Scope,
     /// In-use interfaces, and whether each is the cluster's.
     interfaces: Vec<(Arc<Interface>, bool)>,
-    /// The VPC's balancers, and whether each is the cluster's.
+    /// The VPC's balancers, and whether each is the cluster's and not to be kept.
     balancers: HashMap<String, bool>,
     health_may_lag: bool,
 }
@@ -55,7 +55,12 @@ impl Traffic {
                 .collect(),
             balancers: claims
                 .all(Kind::LoadBalancer)
-                .map(|(object, claim)| (object.id().to_owned(), claim.is_own()))
+                .map(|(object, claim)| {
+                    (
+                        object.id().to_owned(),
+                        keep::reason(facts, object, claim).is_none(),
+                    )
+                })
                 .collect(),
             health_may_lag: facts.phase_age < HEALTH_CHECK_LAG,
         }

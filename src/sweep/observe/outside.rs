@@ -182,9 +182,14 @@ async fn users(client: &Client, objects: &[&Object]) -> CloudResult<Vec<Instance
 /// EKS does not know of a kOps or OpenShift cluster that has the same name.
 async fn has_namesake_members(client: &Client, scope: &Scope) -> CloudResult<bool> {
     let names: BTreeSet<&str> = scope.names().chain(scope.owner_tag_clusters()).collect();
-    let keys: Vec<String> = names
+    let keys: BTreeSet<String> = names
         .iter()
-        .map(|name| format!("{}{name}", marks::CLUSTER_KEY_PREFIX))
+        .flat_map(|name| {
+            [
+                format!("{}{name}", marks::CLUSTER_KEY_PREFIX),
+                marks::LEGACY_KEY.to_owned(),
+            ]
+        })
         .collect();
     let instances = client
         .instances(By::TagKey, &Vec::from_iter(keys.iter().map(String::as_str)))
@@ -196,6 +201,6 @@ async fn has_namesake_members(client: &Client, scope: &Scope) -> CloudResult<boo
             .is_some_and(|vpc_id| *vpc_id != scope.vpc_id);
         elsewhere
             && instance.state == InstanceState::Live
-            && marks::owners(&instance.tags).any(|name| names.contains(name))
+            && marks::all(&instance.tags).any(|mark| mark.owns() && names.contains(mark.cluster))
     }))
 }

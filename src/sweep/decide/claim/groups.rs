@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Claim, Claims, Facts, names_other_cluster};
+use super::{Claim, Claims, Facts, is_contested};
 use crate::sweep::creators::Role;
 use crate::sweep::finding::{Evidence, Reason};
 use crate::sweep::inventory::Depth;
@@ -43,7 +43,10 @@ pub fn is_exclusive(facts: &Facts, group: &Group) -> bool {
         .instances
         .iter()
         .filter(|instance| instance.groups.contains(&group.id));
-    !marked_for_others && users.all(|user| marks::other_cluster(facts.scope, &user.tags).is_none())
+    // Whatever is made without naming a group gets the default one.
+    group.name != "default"
+        && !marked_for_others
+        && users.all(|user| marks::other_cluster(facts.scope, &user.tags).is_none())
 }
 
 fn by_relation(
@@ -53,7 +56,7 @@ fn by_relation(
     claim: Claim,
     named_by: Option<&String>,
 ) -> Claim {
-    let unmarked = !names_other_cluster(facts, object);
+    let unmarked = !is_contested(facts, object);
     if let (true, Some(Role::ClassicBalancerGroup { balancer })) = (unmarked, claim.role()) {
         let remembered = facts.memory.adopted_groups.get(object.id()).cloned();
         let proof = match claims.get(Kind::LoadBalancer, balancer) {

@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::groups::is_exclusive;
-use super::{Claim, Claims, Facts, names_other_cluster};
+use super::{Claim, Claims, Facts, is_contested};
 use crate::sweep::creators::Role;
 use crate::sweep::finding::{Evidence, Reason};
+use crate::sweep::marks;
 use crate::sweep::model::Interface;
 use crate::sweep::object::{Kind, Object};
 use crate::sweep::services::{self, BALANCER_PREFIX};
@@ -68,16 +69,10 @@ impl<'a> Relations<'a> {
 
     fn claim(&self, interface: &Interface, object: &Object) -> Claim {
         let claim = Claim::direct(self.facts, object);
-        match claim.role().cloned() {
-            Some(Role::PodInterface { node, cluster_hint }) => {
-                return self.of_pods(interface, object, claim, node, cluster_hint);
-            }
-            Some(Role::ControlPlaneInterface { cluster })
-                if self.facts.scope.cluster_name.as_ref() == Some(&cluster) =>
-            {
-                return claim.proven_by([Evidence::ControlPlaneOfCluster]);
-            }
-            _ => {}
+        if let Some(Role::ControlPlaneInterface { cluster }) = claim.role()
+            && self.facts.scope.cluster_name.as_ref() == Some(cluster)
+        {
+            return claim.proven_by([Evidence::ControlPlaneOfCluster]);
         }
         // A service's interface is never the cluster's by its tags: services copy those from their resources.
         if let Some(owner) = services::owner(interface) {
@@ -89,10 +84,13 @@ impl<'a> Relations<'a> {
                 _ => claim,
             };
         }
+        if let Some(Role::PodInterface { node, cluster_hint }) = claim.role().cloned() {
+            return self.of_pods(interface, object, claim, node, cluster_hint);
+        }
         if !interface.is_plain() {
             return claim.foreign(Reason::NotOurs);
         }
-        if claim.is_own() || names_other_cluster(self.facts, object) {
+        if claim.is_own() || is_contested(self.facts, object) {
             return claim;
         }
         self.of_plain(interface, claim)
@@ -110,7 +108,7 @@ impl<'a> Relations<'a> {
         if let Some(other) = known.and_then(|node| node.other_cluster.clone()) {
             return claim.foreign(Reason::OtherCluster(other));
         }
-        if claim.is_own() || names_other_cluster(self.facts, object) {
+        if claim.is_own() || is_contested(self.facts, object) {
             return claim;
         }
         if let Some(member) = node.filter(|_| known.is_some_and(|node| node.member)) {
@@ -125,9 +123,13 @@ impl<'a> Relations<'a> {
             }
             (Some(name), Some(_)) => claim.likely(Reason::OtherCluster(name)),
             (Some(name), None) => claim.foreign(Reason::OtherCluster(name)),
-            (None, Some(group)) => claim.proven_by([Evidence::HoldsClusterGroup(group.clone())]),
-            (None, None) if interface.is_detached() => claim.likely(Reason::Unproven),
-            (None, None) => claim,
+            (None, Some(group)) if !self.holds_other_clusters_group(interface) => {
+                claim.proven_by([Evidence::HoldsClusterGroup(group.clone())])
+            }
+            (None, _) if interface.is_detached() && !self.holds_other_clusters_group(interface) => {
+                claim.likely(Reason::Unproven)
+            }
+            (None, _) => claim,
         }
     }
 
@@ -148,7 +150,7 @@ impl<'a> Relations<'a> {
             None => match interface
                 .groups
                 .iter()
-                .find(|id| self.claims.is_own(Kind::SecurityGroup, id))
+                .find(|id| self.is_for_own_balancers(id))
             {
                 Some(group) => claim.proven_by([
                     Evidence::BalancerGone(balancer.to_owned()),
@@ -175,7 +177,11 @@ impl<'a> Relations<'a> {
             _ if interface.public_ip.is_some() && (member.is_some() || only_cluster_groups) => {
                 claim.likely(Reason::Unproven)
             }
-            Some(member) => claim.proven_by([Evidence::PrimaryOfMember(member.clone())]),
+            Some(member) if undescribed => {
+                claim.proven_by([Evidence::PrimaryOfMember(member.clone())])
+            }
+            // Someone made it beforehand to give a node a fixed address, and may use it again.
+            Some(_) => claim.likely(Reason::Unproven),
             None if only_cluster_groups && undescribed && interface.tags.is_empty() => {
                 claim.proven_by([Evidence::BareOnClusterGroups])
             }
@@ -184,6 +190,26 @@ impl<'a> Relations<'a> {
             }
             None => claim,
         }
+    }
+
+    /// Users put balancers of their own on the cluster's group, and on groups with their tags.
+    fn is_for_own_balancers(&self, group_id: &str) -> bool {
+        self.claims
+            .get(Kind::SecurityGroup, group_id)
+            .is_some_and(|(_, claim)| {
+                claim.is_own() && claim.role().is_some_and(|role| *role != Role::ClusterGroup)
+            })
+    }
+
+    fn holds_other_clusters_group(&self, interface: &Interface) -> bool {
+        let groups = interface
+            .groups
+            .iter()
+            .filter_map(|id| self.claims.get(Kind::SecurityGroup, id));
+        groups
+            .filter_map(|(group, _)| group.tags())
+            .flat_map(marks::all)
+            .any(|mark| mark.owns() && self.facts.scope.is_other_cluster(mark.cluster))
     }
 
     fn cluster_group_of<'i>(&self, interface: &'i Interface) -> Option<&'i String> {

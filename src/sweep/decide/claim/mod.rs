@@ -6,7 +6,7 @@ mod interfaces;
 
 use std::collections::HashMap;
 
-use super::Facts;
+use super::{Facts, keep};
 use crate::sweep::creators::{self, Role, Signature};
 use crate::sweep::finding::{Evidence, Reason, Standing};
 use crate::sweep::marks;
@@ -46,6 +46,10 @@ impl Claim {
             signature,
             evidence,
         };
+        // Were it counted as the cluster's, it would vouch for its groups and interfaces.
+        if let Some(reason) = keep::contest(facts.scope, object) {
+            return claim.foreign(reason);
+        }
         match object
             .tags()
             .and_then(|tags| facts.scope.matching_owner_tags(tags))
@@ -84,7 +88,7 @@ impl Claim {
         }
     }
 
-    fn foreign(self, doubt: Reason) -> Self {
+    pub fn foreign(self, doubt: Reason) -> Self {
         Self {
             standing: Standing::Foreign,
             doubt: Some(doubt),
@@ -149,9 +153,7 @@ impl Claims {
     }
 }
 
-/// No relation can stand in for a mark on an object that names another cluster.
-fn names_other_cluster(facts: &Facts, object: &Object) -> bool {
-    object
-        .tags()
-        .is_none_or(|tags| marks::other_cluster(facts.scope, tags).is_some())
+/// No relation can stand in for a mark on an object that is shared or names another cluster.
+fn is_contested(facts: &Facts, object: &Object) -> bool {
+    keep::contest(facts.scope, object).is_some()
 }
