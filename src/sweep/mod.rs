@@ -27,4 +27,6 @@ pub mod scope;
 pub mod services;
 pub mod settings;
 pub mod sweeper;
+#[cfg(test)]
+mod tests;
 mod watch;

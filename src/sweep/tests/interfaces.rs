@@ -1,0 +1,168 @@
+//! A pod interface and its node, and interfaces whose user cannot be seen.
+
+use super::harness::*;
+
+/// With a node that is the cluster's, stays, and holds no guarded group.
+fn with_surviving_node() -> (Aws, Eks, String) {
+    let (mut aws, demo) = gone();
+    let group = plain_group(&mut aws, "workers");
+    let node = aws.karpenter_node(&on_group(&demo, &group));
+    (aws, demo, node)
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_creators_interface_goes_while_its_node_lives() {
+    let (mut aws, demo, node) = with_surviving_node();
+    let makers = [
+        Aws::cni_interface,
+        Aws::cilium_interface,
+        Aws::auto_mode_interface,
+        Aws::trunk_interface,
+    ];
+    let interfaces = makers.map(|make| make(&mut aws, &demo, &node));
+    interfaces.iter().for_each(|id| aws.detach(id));
+    let outcome = clears(&mut aws, demo.scope(), &[]).await;
+    interfaces
+        .iter()
+        .for_each(|id| assert_reason(&outcome, id, Reason::NodeLives(node.clone())));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_branch_interface_that_names_only_its_trunk_stays_while_that_node_lives() {
+    let (mut aws, demo, node) = with_surviving_node();
+    let trunk = aws.trunk_interface(&demo, &node);
+    aws.interfaces.edit(&trunk, |trunk| trunk.groups.clear());
+    let branch = aws.branch_interface(&demo, &trunk);
+    aws.untag(&branch, CNI_NODE);
+    aws.detach(&branch);
+    assert_reason(
+        &clears(&mut aws, demo.scope(), &[]).await,
+        &branch,
+        Reason::NodeLives(node),
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_branch_interface_in_use_on_a_node_that_stays_is_not_waited_for() {
+    let (mut aws, demo, node) = with_surviving_node();
+    let trunk = aws.trunk_interface(&demo, &node);
+    aws.interfaces.edit(&trunk, |trunk| trunk.groups.clear());
+    let branch = aws.branch_interface(&demo, &trunk);
+    aws.untag(&branch, "vpcresources.k8s.aws/trunk-eni-id");
+    assert_eq!(
+        obstacles(&ends(&mut aws, demo.scope(), Ending::Blocked, &[]).await),
+        [&node]
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_detached_interface_waits_for_its_node_to_finish_shutting_down() {
+    let (mut aws, demo, node) = with_surviving_node();
+    let interface = aws.cni_interface(&demo, &node);
+    aws.detach(&interface);
+    aws.terminate(&node);
+    clears(&mut aws, demo.scope(), &[&interface]).await;
+    assert!(written_at(&aws, &interface) >= 10.0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_live_clusters_interface_of_an_unlisted_node_must_be_five_minutes_old() {
+    let (mut aws, demo, _) = live();
+    let node = aws.forgotten_node();
+    let dated = aws.cni_interface(&demo, &node);
+    let undated = bare_cni_interface(&mut aws, &[&demo.node_group]);
+    aws.wait(200.0).await;
+    ends(
+        &mut aws,
+        demo.scope(),
+        Ending::StayedAlive,
+        &[&dated, &undated],
+    )
+    .await;
+    assert!((300.0..315.0).contains(&written_at(&aws, &dated)));
+    assert!((500.0..515.0).contains(&written_at(&aws, &undated)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_live_clusters_interface_that_names_no_node_stays() {
+    let (mut aws, demo, _) = live();
+    let node = aws.dead_node(&demo);
+    let trunk = aws.trunk_interface(&demo, &node);
+    aws.untag(&trunk, CNI_NODE);
+    assert_reason(
+        &finds_alive(&mut aws, demo.scope(), &[]).await,
+        &trunk,
+        Reason::ClusterAlive,
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_interface_with_an_attachment_is_not_detached_whatever_its_status() {
+    let (mut aws, demo) = gone();
+    let interface = aws.leaked_interface(&demo);
+    aws.interfaces.edit(&interface, |interface| {
+        interface.attachment = Some(Default::default())
+    });
+    assert_reason(
+        &aws.survey(demo.scope()).await,
+        &interface,
+        Reason::StillInUse,
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_detached_control_plane_interface_is_eks_to_remove_until_the_cluster_is_gone() {
+    let mut aws = Aws::new();
+    let demo = aws.cluster("demo");
+    aws.detach(&demo.control_plane[0]);
+    aws.delete_cluster(&demo);
+    clears(&mut aws, demo.scope(), &[]).await;
+}
+
+/// The cluster is gone, and an interface in use holds the group that EKS left.
+fn with_unknown_user() -> (Aws, Eks, String) {
+    let mut aws = Aws::new();
+    let demo = aws.cluster("demo");
+    let unknown = aws.service_interface(
+        VPC,
+        "fargate-ip-10-0-0-9",
+        "interface",
+        &[&demo.cluster_group],
+    );
+    aws.delete_cluster_now(&demo);
+    (aws, demo, unknown)
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_may_be_fargates_interface_is_waited_for() {
+    let (mut aws, demo, unknown) = with_unknown_user();
+    aws.after(300.0, move |aws| aws.remove(&unknown));
+    clears(&mut aws, demo.scope(), &[&demo.cluster_group]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_may_be_fargates_interface_is_given_up_on_after_ten_minutes() {
+    let (mut aws, demo, _) = with_unknown_user();
+    ends(&mut aws, demo.scope(), Ending::Blocked, &[]).await;
+    assert!((600.0..610.0).contains(&aws.now));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_unknown_interface_on_any_other_group_is_not_waited_for() {
+    let (mut aws, demo) = gone();
+    let (backend, _) = aws.backend_group(&demo);
+    aws.service_interface(VPC, "unknown", "interface", &[&backend, &demo.node_group]);
+    ends(&mut aws, demo.scope(), Ending::Blocked, &[]).await;
+    assert!(aws.now < 2.0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_interface_whose_instance_has_just_dropped_from_the_listing_is_waited_for() {
+    let (mut aws, demo) = gone();
+    let instance = aws.instance(VPC, &[&demo.node_group]);
+    let primary = aws.primary_interface(&instance);
+    aws.instances.take(&instance);
+    let released = primary.clone();
+    aws.after(30.0, move |aws| aws.detach(&released));
+    clears(&mut aws, demo.scope(), &[&primary]).await;
+}
