@@ -93,6 +93,17 @@ impl Console {
         }
     }
 
+    /// The result, then its warnings and errors, then both in the step summary.
+    pub fn conclude(&self, mut page: Page, remarks: Page, json: impl FnOnce() -> Value) {
+        self.result(&page, json);
+        if !page.is_empty() && !remarks.is_empty() {
+            self.say_line("");
+        }
+        self.say(&remarks);
+        page.append(remarks);
+        self.summarize(&page);
+    }
+
     pub fn print_json(&self, value: &Value) {
         self.print(&(inert(&format!("{value:#}")) + "\n"));
     }

@@ -21,18 +21,23 @@ pub fn silent() -> Arc<Listener> {
 /// A status line on a terminal, and plain lines in a log.
 pub fn alone(console: &Arc<Console>, target: &Target) -> Arc<Listener> {
     if !console.is_live() {
-        return logged(console, target, "");
+        return logged(console, target, "", BETWEEN_LOGGED_LINES);
     }
     let (console, target) = (console.clone(), target.clone());
     Arc::new(move |news| console.status(&line(&news, &target)))
 }
 
-/// Plain lines, marked as ours among Terraform's.
+/// Plain lines, marked as ours among Terraform's. It shows that time passes, so counts are not repeated.
 pub fn beside_terraform(console: &Arc<Console>, target: &Target) -> Arc<Listener> {
-    logged(console, target, "cleanup: ")
+    logged(console, target, "cleanup: ", Duration::MAX)
 }
 
-fn logged(console: &Arc<Console>, target: &Target, prefix: &'static str) -> Arc<Listener> {
+fn logged(
+    console: &Arc<Console>,
+    target: &Target,
+    prefix: &'static str,
+    quiet: Duration,
+) -> Arc<Listener> {
     let (console, target) = (console.clone(), target.clone());
     // The phase is absent for a look that failed.
     let last = Mutex::new(None::<(Option<Phase>, String, Instant)>);
@@ -45,7 +50,7 @@ fn logged(console: &Arc<Console>, target: &Target, prefix: &'static str) -> Arc<
         };
         let mut last = last.lock().unwrap_or_else(PoisonError::into_inner);
         let is_news = last.as_ref().is_none_or(|(last_phase, last_line, when)| {
-            *last_phase != phase || (*last_line != line && when.elapsed() >= BETWEEN_LOGGED_LINES)
+            *last_phase != phase || (*last_line != line && when.elapsed() >= quiet)
         });
         if is_news {
             console.say_line(&format!("{prefix}{line}"));

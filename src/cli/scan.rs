@@ -10,7 +10,7 @@ use super::exit::{Exit, refusal, usage};
 use super::flags::{AwsFlags, ScopeFlags, StateFlags};
 use super::target::{Resolver, Target};
 use crate::report::console::{Page, scan};
-use crate::report::{Voice, json, setup};
+use crate::report::{Voice, ending, json, setup};
 use crate::sweep::outcome::{Ending, Outcome};
 use crate::sweep::preflight::{self, Missing, Rejection};
 
@@ -52,17 +52,18 @@ impl Scan {
 
         let mut page =
             whole_vpc.map_or_else(Page::default, |vpc_id| scan::census(vpc_id, &outcomes));
+        let mut errors = Page::default();
         for outcome in &outcomes {
-            page.append(scan::scope(outcome));
+            match ending::error(outcome, Voice::CommandLine) {
+                Some(error) => errors.append(Page::of_notices([&error])),
+                None => page.append(scan::scope(outcome)),
+            }
         }
-        let exit = Exit::worst(outcomes.iter().map(exit));
-        if context.console.json && exit == Exit::ERROR {
-            context.console.say(&page);
-        }
-        context.console.result(&page, || json::report(&outcomes));
-        context.console.summarize(&page);
+        context
+            .console
+            .conclude(page, errors, || json::report(&outcomes));
         write_report(self.scope.report_path().as_deref(), &outcomes)?;
-        Ok(exit)
+        Ok(Exit::worst(outcomes.iter().map(exit)))
     }
 
     async fn clusters_in(

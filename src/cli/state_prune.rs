@@ -9,7 +9,7 @@ use super::exit::Exit;
 use super::flags::{AwsFlags, ScopeFlags, StateFlags};
 use super::target::Resolver;
 use crate::report::console::prune::{self, Pruning};
-use crate::state::{State, find_scopes};
+use crate::state::{State, find_scopes, names_passed_over};
 use crate::sweep::outcome::Outcome;
 use crate::sweep::phase::Phase;
 
@@ -82,8 +82,12 @@ impl Prune {
     ) -> Result<Vec<Outcome>> {
         let mut resolver = Resolver::new(context, state, flags, &self.aws);
         let mut targets = resolver.targets().await?;
-        // This fails where only tags name clusters, and several; the flag has then chosen.
-        for found in find_scopes(state, None).unwrap_or_default() {
+        let in_state = match find_scopes(state, None) {
+            // Only tags name clusters, and they name several. The flag has chosen.
+            Err(_) if names_passed_over(state, &[]).len() > 1 => Vec::new(),
+            found => found?,
+        };
+        for found in in_state {
             let key = (&found.vpc_id, &found.cluster_name);
             if !targets
                 .iter()

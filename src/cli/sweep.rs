@@ -68,18 +68,16 @@ impl Sweep {
         });
         let outcomes = join_all(sweeps).await;
 
-        let mut page = Page::default();
+        let (mut page, mut remarks) = (Page::default(), Page::default());
         for outcome in &outcomes {
             page.append(sweep::result(outcome));
+            remarks.append(sweep::remarks(outcome));
         }
-        let exit = Exit::worst(outcomes.iter().map(exit));
-        if context.console.json && exit != Exit::CLEAR {
-            context.console.say(&page);
-        }
-        context.console.result(&page, || json::report(&outcomes));
-        context.console.summarize(&page);
+        context
+            .console
+            .conclude(page, remarks, || json::report(&outcomes));
         write_report(self.scope.report_path().as_deref(), &outcomes)?;
-        Ok(exit)
+        Ok(Exit::worst(outcomes.iter().map(exit)))
     }
 }
 

@@ -30,7 +30,7 @@ use watch::Watch;
 
 #[derive(Args)]
 #[command(
-    mut_arg("vpc_id", |flag| flag.help("Watch only the clusters that state has in this VPC")),
+    mut_arg("vpc_id", |flag| flag.help("Watch only this VPC. With `--cluster-name`, state need not have the cluster")),
     after_help = "\
 Examples:
   terraform-provider-cleanup destroy
@@ -128,7 +128,7 @@ impl Destroy {
         context: &Context,
     ) -> Result<(Vec<Post>, bool)> {
         let mut resolver = Resolver::new(context, &plan.prior_state, &self.scope, &self.aws);
-        let selection = selection::select(plan, &resolver)?;
+        let selection = selection::select(plan, &resolver, &self.scope)?;
         if selection.watched.is_empty() && selection.unwatched.is_empty() {
             context.console.say(&destroy::no_scope());
         }
@@ -176,11 +176,7 @@ impl Destroy {
         for (post, outcome) in posts.iter().zip(outcomes) {
             page.append(destroy::result(outcome));
             if let Some(guard) = post.guard.as_ref().filter(|_| guards_are_spent) {
-                page.append(destroy::guard_is_spent(
-                    guard,
-                    &outcome.scope,
-                    &outcome.caller.region,
-                ));
+                page.append(destroy::guard_is_spent(guard, outcome));
             }
             if let Some(path) = self.scope.report_path().or(post.report_path.clone()) {
                 reports.entry(path).or_default().push(outcome.clone());

@@ -1,7 +1,10 @@
 //! Which scopes a plan gives leave to watch, and whether its guards can stand down.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
+use crate::cli::flags::ScopeFlags;
 use crate::cli::target::{Draft, Resolver};
 use crate::report::console::destroy::Unwatched;
 use crate::state::{Fate, FoundScope, Plan, PlanEffect, find_scopes};
@@ -15,8 +18,11 @@ pub struct Selection {
     pub guards_off: bool,
 }
 
-pub fn select(plan: &Plan, resolver: &Resolver) -> Result<Selection> {
-    let found = resolver.found()?;
+pub fn select(plan: &Plan, resolver: &Resolver, flags: &ScopeFlags) -> Result<Selection> {
+    let mut found = resolver.found()?;
+    if found.is_empty() {
+        found.extend(described_by(flags, resolver)?);
+    }
     let mut choices = Vec::new();
     for (scope, mut draft) in found.iter().zip(resolver.drafts(&found)?) {
         let effect = plan.effect_on(scope);
@@ -52,6 +58,22 @@ pub fn select(plan: &Plan, resolver: &Resolver) -> Result<Selection> {
         }
     }
     Ok(selection)
+}
+
+/// The cluster of a stack that holds only its network. The plan must still delete part of that.
+fn described_by(flags: &ScopeFlags, resolver: &Resolver) -> Result<Option<FoundScope>> {
+    let (Some(vpc_id), Some(name)) = (&flags.vpc_id, &flags.cluster_name) else {
+        return Ok(None);
+    };
+    Ok(Some(FoundScope {
+        vpc_id: vpc_id.clone(),
+        cluster_name: Some(name.clone()),
+        security_group_ids: resolver.bare(vpc_id, None)?.settings.scope.guarded_groups,
+        region: None,
+        account_id: None,
+        guard: None,
+        addresses: BTreeSet::new(),
+    }))
 }
 
 /// Also settles `assume_teardown`, which only a plan that ends the cluster can bear out.

@@ -91,7 +91,10 @@ fn group<'a>(site: &'a Site, judged: Judged<'a>) -> Node<'a> {
     for host in hosts.iter().filter_map(|key| judge(site, key)) {
         let address = address(site, [host.finding.object.id()]);
         held_by.push(Node {
-            subject: Subject::RuleIn(host),
+            subject: Subject::RuleIn {
+                host,
+                names_leftover: judged.finding.reason == Reason::Held,
+            },
             address,
             held_by: Vec::new(),
         });

@@ -61,6 +61,11 @@ fn holdable_id(text: &str) -> Result<String, String> {
 impl Explain {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         self.scope.check(&self.aws)?;
+        if self.scope.vpc_id.is_some() {
+            return Err(usage(
+                "`explain` finds each id's VPC itself; to explain a VPC, give its id with no flag",
+            ));
+        }
         let ids = self.ids()?;
         let state = self.state(context)?;
         let mut resolver = Resolver::new(context, &state, &self.scope, &self.aws);

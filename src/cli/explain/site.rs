@@ -10,6 +10,7 @@ use crate::cli::census;
 use crate::cli::context::Context;
 use crate::cli::flags::ScopeFlags;
 use crate::cli::target::{Resolver, Target};
+use crate::report::console::{Level, Page};
 use crate::report::describe;
 use crate::state::{FoundScope, State, find_scopes};
 use crate::sweep::client::Client;
@@ -35,8 +36,15 @@ impl Site {
         resolver: &mut Resolver<'_>,
         context: &Context,
     ) -> Result<(Vec<Self>, Vec<String>)> {
-        // Where state's tags are ambiguous, the VPC's own tags name every cluster anyway.
-        let found = find_scopes(state, flags.cluster_name.as_deref()).unwrap_or_default();
+        let found = find_scopes(state, flags.cluster_name.as_deref()).unwrap_or_else(|error| {
+            if !state.managed_ids().is_empty() {
+                let summary = format!("Going on without state's clusters: {error:#}");
+                context
+                    .console
+                    .say(&Page::of_message(Level::Warning, &summary, ""));
+            }
+            Vec::new()
+        });
         let mut regions: BTreeSet<_> = found.iter().map(|scope| scope.region.as_deref()).collect();
         if regions.is_empty() {
             regions.insert(None);

@@ -56,6 +56,8 @@ async fn a_vpc_with_two_clusters_and_no_state() {
         interface.public_ip = Some("203.0.113.7".to_owned())
     });
     aws.leaked_interface(&other);
+    let shop = aws.network_service(&other, "shop");
+    aws.protect(&shop.balancer);
     assert_snapshot!(Rig::new().run(&mut aws, &format!("explain {VPC}")).await);
 }
 

@@ -1,11 +1,10 @@
 //! What `destroy` says around Terraform's own output.
 
-use super::findings::{row, subject};
+use super::findings::{row, subject, sweep_command};
 use super::scan::obstacles;
 use super::sweep::{remarks, removals};
 use super::{Level, PROGRAM, Page};
-use crate::report::remedy;
-use crate::report::text::clean;
+
 use crate::sweep::outcome::{Ending, Outcome};
 use crate::sweep::scope::Scope;
 
@@ -59,8 +58,8 @@ pub fn not_watching(scope: &Scope, why: Unwatched) -> Page {
 pub fn no_scope() -> Page {
     Page::of_message(
         Level::Note,
-        "State names no cluster, so there are no leftovers to watch for",
-        "",
+        "State names no cluster, so no leftovers are watched for",
+        "If one ran in this stack's VPC, give `--vpc-id` and `--cluster-name`.",
     )
 }
 
@@ -87,11 +86,11 @@ pub fn result(outcome: &Outcome) -> Page {
 }
 
 /// A guard that is switched off leaves state at once, and takes its arguments with it.
-pub fn guard_is_spent(address: &str, scope: &Scope, region: &str) -> Page {
+pub fn guard_is_spent(address: &str, outcome: &Outcome) -> Page {
     let detail = format!(
         "A guard that has left state lends no arguments, and no keeps. Give them to the next \
          `{PROGRAM} destroy` as flags. This command has them all:\n\n  {}",
-        clean(&remedy::sweep_command(scope, region))
+        sweep_command(outcome)
     );
     Page::of_message(
         Level::Warning,

@@ -28,7 +28,11 @@ pub enum Subject<'a> {
         through: Vec<&'a str>,
     },
     /// This group holds its parent by a rule alone, and need not go itself.
-    RuleIn(Judged<'a>),
+    RuleIn {
+        host: Judged<'a>,
+        /// The group that the rule names is the cluster's, and would go if nothing held it.
+        names_leftover: bool,
+    },
 }
 
 /// A finding, with the survey that it is from.
@@ -103,8 +107,14 @@ impl<'a> Told<'a> {
         let mut notes = Vec::from_iter(node.address.map(|address| format!("Terraform: {address}")));
         let label = match &node.subject {
             Subject::Network(kind, id) => format!("{} {id}", network_names(*kind).1),
-            Subject::RuleIn(host) => {
-                notes.push(format!("Next: {}", rule_remedy(*host, node.address)));
+            Subject::RuleIn {
+                host,
+                names_leftover,
+            } => {
+                notes.push(format!(
+                    "Next: {}",
+                    rule_remedy(*host, *names_leftover, node.address)
+                ));
                 format!("a rule in {}", describe::label(host.finding))
             }
             Subject::Object { judged, through } => {
@@ -145,10 +155,18 @@ impl<'a> Told<'a> {
                 }
             }
             Verdict::Wait => notes.push(format!("Wait: {}", describe::reason(finding))),
-            Verdict::Keep if address.is_some() => {}
+            Verdict::Keep if address.is_some() || finding.reason == Reason::Guarded => {}
             Verdict::Keep => notes.push(format!("Kept: {}", describe::reason(finding))),
         }
-        notes.extend(next_step(judged, address).map(|step| format!("Next: {step}")));
+        let Some(step) = next_step(judged, address) else {
+            return;
+        };
+        match step.split_once(": aws ") {
+            Some((words, command)) => {
+                notes.extend([format!("Next: {words}:"), format!("  aws {command}")])
+            }
+            None => notes.push(format!("Next: {step}")),
+        }
     }
 }
 
@@ -163,10 +181,13 @@ fn next_step(judged: Judged, address: Option<&str>) -> Option<String> {
     }
 }
 
-fn rule_remedy(host: Judged, address: Option<&str>) -> &'static str {
+fn rule_remedy(host: Judged, names_leftover: bool, address: Option<&str>) -> &'static str {
     match (host.finding.verdict(), address) {
         (Verdict::Remove, _) => "`sweep` removes that group, and the rule with it.",
         (Verdict::Wait, _) => "The rule goes when AWS deletes that group.",
+        (Verdict::Keep, _) if names_leftover => {
+            "`sweep` revokes it once the group that it names can go."
+        }
         (Verdict::Keep, Some(_)) => "Terraform deletes the rule if it made it. If not, revoke it.",
         (Verdict::Keep, None) => "Revoke the rule, or delete that group.",
     }
@@ -198,10 +219,13 @@ fn node_json(node: &Node) -> Value {
         Subject::Object { judged, through } => {
             (judged, through.as_slice(), next_step(*judged, node.address))
         }
-        Subject::RuleIn(host) => (
+        Subject::RuleIn {
+            host,
+            names_leftover,
+        } => (
             host,
             &[][..],
-            Some(rule_remedy(*host, node.address).to_owned()),
+            Some(rule_remedy(*host, *names_leftover, node.address).to_owned()),
         ),
     };
     let finding = judged.finding;
@@ -215,7 +239,7 @@ fn node_json(node: &Node) -> Value {
         "verdict": describe::verdict_name(finding.verdict()),
         "reason": describe::reason(finding),
         "next_step": next_step,
-        "by_rule": matches!(node.subject, Subject::RuleIn(_)),
+        "by_rule": matches!(node.subject, Subject::RuleIn { .. }),
         "through": through,
         "held_by": held_by,
     })

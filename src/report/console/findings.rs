@@ -78,7 +78,7 @@ pub(super) fn tables(outcome: &Outcome) -> Page {
     ] {
         let findings = relevant
             .iter()
-            .filter(|finding| finding.verdict() == verdict);
+            .filter(|finding| finding.verdict() == verdict && finding.reason != Reason::Guarded);
         page.table(title, findings.copied().map(row));
     }
     page

@@ -22,6 +22,7 @@ impl Level {
 
 pub(super) struct Tree {
     pub label: String,
+    /// An indented note is a line to copy.
     pub notes: Vec<String>,
     pub children: Vec<Tree>,
 }
@@ -132,7 +133,7 @@ impl Tree {
     fn cleaned(self) -> Self {
         Self {
             label: clean(&self.label),
-            notes: self.notes.iter().map(|note| clean(note)).collect(),
+            notes: self.notes.iter().map(|note| clean_indented(note)).collect(),
             children: self.children.into_iter().map(Self::cleaned).collect(),
         }
     }

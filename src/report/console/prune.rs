@@ -27,7 +27,7 @@ pub fn page(pruning: Pruning, clusters: &[Outcome], addresses: &[String]) -> Pag
     match pruning {
         Pruning::NoEntries => page.text("State has no Kubernetes or Helm entries."),
         Pruning::ClusterStands => page.text(&format!(
-            "Keeping {entries}: they are forgotten only once every cluster is gone."
+            "Keeping {entries}, because not every cluster is gone."
         )),
         Pruning::Listed => {
             page.text(&format!("With `--yes`, state would forget {entries}:"));

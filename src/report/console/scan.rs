@@ -3,24 +3,23 @@
 use std::collections::BTreeSet;
 
 use super::findings::{heading, is_alive, sweep_command, tables};
-use super::{Level, Page, counted, listed};
+use super::{Level, PROGRAM, Page, counted, listed};
+use crate::report::text::shell_word;
 use crate::report::{Voice, describe, ending, remedy};
 use crate::sweep::finding::{Finding, Reason, Standing};
 use crate::sweep::outcome::{Ending, Outcome};
 
 pub fn scope(outcome: &Outcome) -> Page {
     let mut page = heading(outcome);
-    if outcome.ending != Ending::Surveyed {
-        page.append(Page::of_notices(&ending::error(
-            outcome,
-            Voice::CommandLine,
-        )));
-        return page;
-    }
     page.append(tables(outcome));
     page.append(obstacles(outcome));
     if outcome.findings.pending(&outcome.scope).is_empty() {
-        page.text("Nothing to remove.");
+        let is_blocked = !outcome.findings.obstacles(&outcome.scope).is_empty();
+        page.text(if is_blocked {
+            "A sweep could remove nothing yet."
+        } else {
+            "Nothing to remove."
+        });
         return page;
     }
     page.text(if is_alive(outcome) {
@@ -58,6 +57,19 @@ pub(super) fn obstacles(outcome: &Outcome) -> Page {
     if !steps.is_empty() {
         let steps: String = steps.iter().map(|step| format!("  {step}\n")).collect();
         page.message(Level::Note, "Some of what is kept could go", &steps);
+    }
+    let holds = outcome.findings.foreign_holds(&outcome.scope);
+    let unmanaged = holds
+        .iter()
+        .filter(|(_, holder)| !matches!(holder.reason, Reason::InState(_)));
+    for group in BTreeSet::from_iter(unmanaged.map(|(group, _)| group.object.id())) {
+        let summary = format!("Something that is not the cluster's holds {group}");
+        let command = format!(
+            "  {PROGRAM} explain {} --region {}",
+            shell_word(group),
+            shell_word(&outcome.caller.region)
+        );
+        page.message(Level::Warning, &summary, &command);
     }
     if !outcome.unlisted.is_empty() {
         let errors = outcome

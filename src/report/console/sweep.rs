@@ -1,7 +1,7 @@
 //! The list that `sweep` shows before it asks, and its results.
 
 use super::findings::{heading, is_alive, row, tables};
-use super::{Page, scan};
+use super::{Level, Page, scan};
 use crate::report::{Notice, Voice, ending};
 use crate::sweep::outcome::{Ending, Outcome};
 
@@ -18,30 +18,19 @@ pub fn proposal(outcome: &Outcome) -> Page {
     }
     page.append(tables(outcome));
     page.append(scan::obstacles(outcome));
-    if outcome.findings.pending(&outcome.scope).len() > outcome.findings.removable().count() {
-        page.text("What the cluster leaves behind during the wait is removed too.");
-    }
+    page.text("Leftovers that appear during the sweep are removed too.");
     page
 }
 
 pub fn result(outcome: &Outcome) -> Page {
-    if outcome.ending == Ending::Surveyed {
-        let mut page = heading(outcome);
-        page.append(tables(outcome));
-        page.text(
-            "Nothing was removed: with no cluster, nothing shows that these are finished with. \
-             If they are, add `--assume-teardown`.",
-        );
-        return page;
-    }
     let mut page = removals(outcome);
-    page.append(remarks(outcome));
-    if outcome.ending.is_success() {
-        page.text(if outcome.removed.is_empty() {
-            "Nothing to remove."
-        } else {
-            "Nothing is left to remove."
-        });
+    match outcome.ending {
+        Ending::Surveyed => page.append(tables(outcome)),
+        _ if outcome.removed.is_empty() && outcome.ending.is_success() => {
+            page.text("Nothing to remove.")
+        }
+        _ if outcome.ending.is_success() => page.text("Nothing is left to remove."),
+        _ => {}
     }
     page
 }
@@ -53,7 +42,11 @@ pub(super) fn removals(outcome: &Outcome) -> Page {
 }
 
 /// All that is said about an ending but the removals, which have a table.
-pub(super) fn remarks(outcome: &Outcome) -> Page {
+pub fn remarks(outcome: &Outcome) -> Page {
+    if outcome.ending == Ending::Surveyed {
+        let why = "With no cluster, nothing shows that these are finished with. If they are, add `--assume-teardown`.";
+        return Page::of_message(Level::Warning, "Nothing was removed", why);
+    }
     Page::of_notices(&notices_without_removals(outcome))
 }
 

@@ -144,6 +144,7 @@ fn branch(
         lines.push(format!("{lead}{BOLD}{line}{BOLD:#}"));
     }
     for note in &tree.notes {
+        let width = width.filter(|_| !note.starts_with(' '));
         lines.extend(wrapped(note, &under, Style::new(), width));
     }
     for (index, child) in tree.children.iter().enumerate() {

@@ -140,14 +140,18 @@ async fn assume_teardown_counts_only_where_the_plan_deletes_all_that_state_has_o
         (false, &[GUARD], false),
         (false, &[NODES, GUARD], true),
     ];
-    for (is_managed, deleted, is_swept) in cases {
+    let by_flag_or_guard = |case| [(case, "--assume-teardown"), (case, "")];
+    for ((is_managed, deleted, is_swept), flags) in cases.into_iter().flat_map(by_flag_or_guard) {
         let mut aws = Aws::new();
         let demo = aws.cluster("demo");
         let web = aws.classic_service(&demo, "web");
-        let mut resources = vec![nodes(&demo), guard(&demo, json!({"assume_teardown": true}))];
+        let mut resources = vec![
+            nodes(&demo),
+            guard(&demo, json!({"assume_teardown": flags.is_empty()})),
+        ];
         resources.extend(is_managed.then(|| cluster(&demo)));
         let run = Run {
-            flags: "--assume-teardown",
+            flags,
             ..Run::default()
         };
         let (transcript, _) = run.of(&mut aws, plan(&resources, deleted)).await;
@@ -294,4 +298,19 @@ async fn no_write_follows_an_interrupt_while_terraform_winds_down() {
 
     assert!(aws.writes().is_empty(), "{transcript}");
     assert_eq!(aws.ids().len(), 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn flags_name_the_cluster_of_a_stack_that_has_only_the_network() {
+    for (deleted, is_swept) in [(NETWORK, true), ("aws_route.other", false)] {
+        let mut aws = Aws::new();
+        let demo = aws.gone_cluster("demo");
+        let leaked = aws.leaked_interface(&demo);
+        let run = Run {
+            flags: "--vpc-id vpc-0aaaaaaaaaaaaaaaa --cluster-name demo",
+            ..Run::default()
+        };
+        let (transcript, _) = run.of(&mut aws, plan(&[vpc(&demo)], &[deleted])).await;
+        assert_eq!(aws.exists(&leaked), !is_swept, "{transcript}");
+    }
 }
