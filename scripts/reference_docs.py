@@ -49,7 +49,9 @@ never hears of. They outlive the cluster, and the destroy ends in `DependencyVio
 The provider is not in a registry, so [install it](guides/installing.md) first.
 
 ~> This provider cannot see your `provider "aws"` block. It takes the same arguments, so copy the
-region and credentials across. Where both come from the environment, no block is needed.""",
+region and credentials across. Where both come from the environment, no block is needed. It refuses
+`insecure = true`, `endpoints` that are not listed below, and profiles that use `mfa_serial` or
+`aws login`.""",
     ),
     Page(
         path="resources/guard.md",

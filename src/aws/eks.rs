@@ -38,6 +38,7 @@ pub async fn cluster(eks: &Client, name: &str) -> CloudResult<Cluster> {
 /// kOps names are domain names, which EKS rejects as invalid rather than as not found.
 fn could_be_eks_name(name: &str) -> bool {
     name.len() <= 100
+        && name.starts_with(|c: char| c.is_ascii_alphanumeric())
         && name
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
@@ -134,5 +135,24 @@ pub async fn part_status(
                     .and_then(|addon| Some(addon.status()?.as_str())),
             ))
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::could_be_eks_name;
+
+    #[test]
+    fn eks_is_asked_only_about_names_that_it_accepts() {
+        assert!(
+            ["demo", "0_Demo-2", &"a".repeat(100)]
+                .into_iter()
+                .all(could_be_eks_name)
+        );
+        assert!(
+            !["dev.k8s.local", "_demo", "-demo", "demo*", &"a".repeat(101)]
+                .into_iter()
+                .any(could_be_eks_name)
+        );
     }
 }

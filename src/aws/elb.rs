@@ -23,12 +23,8 @@ pub async fn classic_balancers(
     let request = elb
         .describe_load_balancers()
         .set_load_balancer_names(names.map(|names| names.as_slice().to_vec()));
-    let reply = request
-        .page_size(PAGE)
-        .set_marker(token)
-        .send()
-        .await
-        .classify(action)?;
+    // The default page is the largest, and the newer API refuses a page size beside names.
+    let reply = request.set_marker(token).send().await.classify(action)?;
     let balancers = reply.load_balancer_descriptions().iter().map(|balancer| {
         let name = id(balancer.load_balancer_name())?;
         Some(Balancer {

@@ -81,7 +81,8 @@ fn by_code(action: Action, code: &str, message: &str) -> Option<ErrorKind> {
         | "Throttling"
         | "ThrottlingException"
         | "TooManyRequestsException"
-        | "RequestThrottled" => ErrorKind::Throttled,
+        | "RequestThrottled"
+        | "DependencyThrottle" => ErrorKind::Throttled,
         "LoadBalancerNotFound"
         | "TargetGroupNotFound"
         | "NoSuchEntity"
@@ -211,6 +212,12 @@ mod tests {
             (
                 Action::DescribeInterfaces,
                 "RequestLimitExceeded",
+                "",
+                Some(Throttled),
+            ),
+            (
+                Action::DescribeClassicBalancers,
+                "DependencyThrottle",
                 "",
                 Some(Throttled),
             ),

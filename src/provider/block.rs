@@ -30,7 +30,7 @@ pub fn schema() -> Schema {
          This provider cannot see your `provider \"aws\"` block. If that block sets a region, a \
          profile or a role, copy it here: the arguments have the same names and precedence.\n\n\
          Credentials come from the first of these that is set, and from no other if it fails: \
-         `assume_role_with_web_identity`; `access_key`; `profile`; keys in the environment; \
+         `access_key`; `assume_role_with_web_identity`; `profile`; keys in the environment; \
          `AWS_WEB_IDENTITY_TOKEN_FILE`; the profile in `AWS_PROFILE`, or `default`; the \
          container's role; the EC2 instance's role. Each `assume_role` is then assumed in turn. \
          Temporary credentials are renewed before they expire.",
@@ -340,7 +340,8 @@ fn network(block: Block) -> Block {
             "use_fips_endpoint",
             switch(
                 "Call FIPS endpoints, except where a custom one is set. \
-            `AWS_USE_FIPS_ENDPOINT=true` does the same. This chooses hosts only: the \
+            `AWS_USE_FIPS_ENDPOINT=true` does the same. Unlike hashicorp/aws, it does not fall \
+            back where a region has no such host. This chooses hosts only: the \
             provider's own cryptography is not FIPS-validated.",
             ),
         ),

@@ -72,12 +72,6 @@ impl Chain {
 
     fn choose_source(settings: &Settings<'_>) -> Result<Self, SessionError> {
         let options = settings.options;
-        if let Some(block) = &options.assume_role_with_web_identity {
-            let source = web_identity(settings, block.clone())
-                .map_err(|fault| SessionError::at(WEB_IDENTITY_BLOCK, fault))?;
-            let name = format!("`{WEB_IDENTITY_BLOCK}`");
-            return Ok(Self::new(source, name, Some(WEB_IDENTITY_BLOCK)));
-        }
         let [id, secret, token] =
             [&options.access_key, &options.secret_key, &options.token].map(given);
         let halves = "`access_key` and `secret_key`";
@@ -85,6 +79,14 @@ impl Chain {
             keys(id, secret, token, halves).map_err(|it| SessionError::at("access_key", it))?
         {
             return Ok(Self::new(source, "`access_key`", Some("access_key")));
+        }
+        // A `dynamic` block often leaves one with nothing set.
+        let web_identity_block = options.assume_role_with_web_identity.as_ref();
+        if let Some(block) = web_identity_block.filter(|block| **block != RoleOptions::default()) {
+            let source = web_identity(settings, block.clone())
+                .map_err(|fault| SessionError::at(WEB_IDENTITY_BLOCK, fault))?;
+            let name = format!("`{WEB_IDENTITY_BLOCK}`");
+            return Ok(Self::new(source, name, Some(WEB_IDENTITY_BLOCK)));
         }
 
         // A profile named in the block outranks the environment; one in AWS_PROFILE does not.

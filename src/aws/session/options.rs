@@ -41,7 +41,7 @@ pub struct SessionOptions {
 }
 
 /// An `assume_role` or `assume_role_with_web_identity` block.
-#[derive(Default, Clone, Deserialize)]
+#[derive(Default, Clone, Deserialize, PartialEq)]
 pub struct RoleOptions {
     pub role_arn: Option<String>,
     pub session_name: Option<String>,

@@ -66,12 +66,18 @@ pub async fn read_missing_tags(
         .iter()
         .filter(|group| group.tags.is_none())
         .map(|group| group.arn.as_str());
-    let (names, arns): (Vec<_>, Vec<_>) = (
+    let (names, arns, group_arns): (Vec<_>, Vec<_>, Vec<_>) = (
         unread(true).collect(),
-        unread(false).chain(unread_groups).collect(),
+        unread(false).collect(),
+        unread_groups.collect(),
     );
-    let (mut tags, modern) = try_join!(client.classic_tags(&names), client.balancer_tags(&arns))?;
-    tags.extend(modern);
+    // AWS does not say whether one call may mix balancers and target groups.
+    let (mut tags, of_modern, of_groups) = try_join!(
+        client.classic_tags(&names),
+        client.balancer_tags(&arns),
+        client.balancer_tags(&group_arns),
+    )?;
+    tags.extend(of_modern.into_iter().chain(of_groups));
     for balancer in balancers {
         balancer.tags = balancer.tags.take().or_else(|| tags.remove(&balancer.id));
     }

@@ -66,6 +66,12 @@ fn keys_used(aws: &FakeAws) -> Vec<String> {
 }
 
 #[tokio::test]
+async fn an_empty_web_identity_block_counts_as_absent() {
+    let block = json!({"assume_role_with_web_identity": {"role_arn": null}, "profile": "dev"});
+    assert_eq!(machine().await.caller(block).await, "DEV");
+}
+
+#[tokio::test]
 async fn each_source_outranks_those_after_it() {
     let mut machine = machine().await;
     machine.set("AWS_WEB_IDENTITY_TOKEN_FILE", "~/token");
@@ -77,8 +83,8 @@ async fn each_source_outranks_those_after_it() {
         "access_key": "BLOCK", "secret_key": "hunter2", "profile": "dev",
     });
     for (expected, arguments) in [
-        ("block-oidc", &["assume_role_with_web_identity"][..]),
-        ("BLOCK", &["access_key", "secret_key"]),
+        ("BLOCK", &["access_key", "secret_key"][..]),
+        ("block-oidc", &["assume_role_with_web_identity"]),
         ("DEV", &["profile"]),
     ] {
         assert_eq!(machine.caller(block.clone()).await, expected);
