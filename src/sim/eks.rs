@@ -134,7 +134,7 @@ impl Aws {
         let parts: Vec<Part> = self
             .parts
             .values()
-            .filter(|part| part.cluster == eks.name)
+            .filter(|part| part.cluster == eks.name && self.is_in_eks(eks))
             .cloned()
             .collect();
         for part in &parts {
@@ -198,13 +198,16 @@ impl Aws {
         self.last_change = self.now;
     }
 
+    /// A cluster of the same name in another VPC does not count.
+    pub(super) fn is_in_eks(&self, eks: &Eks) -> bool {
+        let cluster = self.clusters.get(&eks.name);
+        cluster.is_some_and(|cluster| cluster.vpc_id.as_ref() == Some(&eks.vpc))
+    }
+
     pub(super) fn has_compute(&self, eks: &Eks) -> bool {
         let is_compute = |part: &Part| part.cluster == eks.name && part.kind != ClusterPart::Addon;
-        let is_here = self
-            .clusters
-            .get(&eks.name)
-            .is_some_and(|cluster| cluster.vpc_id.as_ref() == Some(&eks.vpc));
-        (is_here && self.parts.values().any(is_compute)) || !self.scaled_nodes(eks).is_empty()
+        (self.is_in_eks(eks) && self.parts.values().any(is_compute))
+            || !self.scaled_nodes(eks).is_empty()
     }
 
     fn scaled_nodes(&self, eks: &Eks) -> Vec<String> {

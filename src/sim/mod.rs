@@ -32,6 +32,8 @@
 //! | see what it did | `calls`, `writes`, `count`, `now` | `calls.rs` |
 //!
 //! What happens at time zero is history: even a stale read shows it.
+//!
+//! `seeded/` plays random teardowns on this model, and `speed.rs` times the engine on it.
 
 mod api;
 mod calls;
@@ -41,6 +43,8 @@ mod eks;
 mod elb;
 mod nodes;
 mod run;
+mod seeded;
+mod speed;
 mod table;
 mod tests;
 mod world;

@@ -112,7 +112,7 @@ pub struct Aws {
     pub calls: Vec<Call>,
     /// Seconds since [`Aws::new`].
     pub now: f64,
-    /// When an object last went, or was let go by its holder.
+    /// When AWS or a script, rather than a call, last removed or released an object.
     pub last_change: f64,
     pub rng: fastrand::Rng,
     pub(super) gate: Gate,

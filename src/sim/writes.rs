@@ -39,6 +39,7 @@ fn found<T>(row: Option<T>, code: &str) -> Result<T, Refusal> {
 impl Aws {
     pub(super) fn apply(&mut self, request: &Request) -> Result<(), Refusal> {
         self.check(request)?;
+        let by_others = self.last_change;
         match request {
             Request::TerminateInstance(id) => self.terminate(id),
             Request::RemoveRole { profile, role } => {
@@ -47,6 +48,7 @@ impl Aws {
             }
             _ => ids(request).iter().for_each(|id| self.remove(id)),
         }
+        self.last_change = by_others;
         Ok(())
     }
 

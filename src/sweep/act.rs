@@ -22,6 +22,7 @@ use super::observe::cluster;
 use super::outcome::{Listener, Progress};
 use super::phase::Vitals;
 use super::scope::Scope;
+use super::watch::Watch;
 
 /// No write is sent on evidence older than this.
 const EVIDENCE_LIFETIME: Duration = Duration::from_secs(45);
@@ -39,6 +40,7 @@ pub struct Shift<'a> {
     pub inventory: &'a Inventory,
     pub vitals: &'a Vitals,
     pub plan: &'a Plan,
+    pub watch: &'a Watch,
     /// When the look began.
     pub looked: Instant,
     pub listener: &'a Listener,
@@ -62,6 +64,7 @@ impl Shift<'_> {
             .plan
             .ready()
             .filter(is_listed_now)
+            .filter(|finding| !self.watch.is_too_new(&finding.object, self.looked))
             .filter(|finding| memory.is_due(&finding.object.key()))
         {
             let is_classic =

@@ -12,7 +12,7 @@ use super::phase::Phase;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3);
 const SHORTEST_PAUSE_WHILE_ALIVE: Duration = Duration::from_secs(1);
-const LONGEST_PAUSE_WHILE_ALIVE: Duration = Duration::from_secs(10);
+const LONGEST_PAUSE_WHILE_ALIVE: Duration = Duration::from_secs(15);
 /// Balancers are listed by region, from a small bucket that the whole account shares.
 const LONGEST_BETWEEN_FULL_LOOKS: Duration = Duration::from_secs(90);
 

@@ -163,6 +163,7 @@ impl Sweeper {
                 inventory: &self.inventory,
                 vitals: &vitals,
                 plan,
+                watch: &watch,
                 looked,
                 listener,
             };

@@ -1,6 +1,6 @@
 //! When a run is over: the signs of a teardown, and the endings that they allow.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -47,6 +47,8 @@ pub struct Watch {
     unread_since: Option<Instant>,
     settled: Instant,
     seen: HashSet<Key>,
+    /// When listings can be trusted to show each new group's users.
+    groups_settled: HashMap<String, Instant>,
     own: Vec<Object>,
     last: Option<(Vitals, usize)>,
 }
@@ -62,6 +64,7 @@ impl Watch {
             unread_since: None,
             settled: now,
             seen: HashSet::new(),
+            groups_settled: HashMap::new(),
             own: Vec::new(),
             last: None,
         }
@@ -106,8 +109,14 @@ impl Watch {
             .any(|finding| finding.reason == Reason::TagsUnread);
         self.unread_since = has_unread.then(|| self.unread_since.unwrap_or(now));
 
-        self.seen
-            .extend(findings.iter().map(|finding| finding.object.key()));
+        let controllers_may_run = self.last.is_some() || vitals.phase != Phase::Gone;
+        for object in findings.iter().map(|finding| &finding.object) {
+            let is_new = self.seen.insert(object.key());
+            if is_new && controllers_may_run && object.kind() == Kind::SecurityGroup {
+                self.groups_settled
+                    .insert(object.id().to_owned(), now + SETTLING);
+            }
+        }
         let own = findings
             .iter()
             .filter(|finding| finding.is_own() && finding.object.kind() != Kind::SecurityGroupRule);
@@ -120,6 +129,18 @@ impl Watch {
             surprise,
             tearing_down,
         }
+    }
+
+    /// A controller makes a group just before its balancer, so a new one only looks unused.
+    pub fn is_too_new(&self, object: &Object, looked: Instant) -> bool {
+        let group = match object {
+            Object::Group(group) => &group.id,
+            Object::Rule(rule) => &rule.referenced_group_id,
+            _ => return false,
+        };
+        self.groups_settled
+            .get(group)
+            .is_some_and(|settled| looked < *settled)
     }
 
     /// The ending that this look calls for. It takes two full looks in a row to act on one.
@@ -140,10 +161,8 @@ impl Watch {
         let is_hopeless = obstacles
             .iter()
             .any(|obstacle| obstacle.reason != Reason::Held);
-        let may_leak = pending
-            .iter()
-            .any(|finding| finding.reason == Reason::ShuttingDown);
-        if is_hopeless && !has_work && !may_leak {
+        let more_may_go = pending.iter().any(|finding| may_become_work(finding));
+        if is_hopeless && !has_work && !more_may_go {
             return Some(Ending::Blocked);
         }
         let is_over = vitals.phase == Phase::Gone || scope.assume_teardown;
@@ -205,5 +224,14 @@ impl Watch {
             return Some(Ending::Idle);
         }
         (self.last_sign.elapsed() >= teardown_wait && !has_work).then_some(Ending::StayedAlive)
+    }
+}
+
+/// A wait that ends by itself, and may leave something to remove. Even a run that must fail sits it out.
+fn may_become_work(finding: &Finding) -> bool {
+    match finding.reason {
+        Reason::ShuttingDown => true,
+        Reason::GoesWithBalancer | Reason::HealthyTarget(_) => finding.is_own(),
+        _ => false,
     }
 }

@@ -1,0 +1,149 @@
+"""Measures the engine on the in-memory AWS, with a paused clock. The scenarios are Rust tests."""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+_ROOT = Path(__file__).resolve().parent.parent
+_SCENARIOS = "sim::speed::"
+_SCALING = f"{_SCENARIOS}calls_grow_no_faster_than_objects"
+_REPEATS = 3
+_ROW = "{:<58} {:>9} {:>8} {:>12}  {}"
+
+
+class BenchmarkError(Exception):
+    """A scenario did not run to its end, so there is no figure."""
+
+
+@dataclass(frozen=True)
+class Run:
+    figures: dict[str, float]
+    cpu_seconds: float
+    peak_megabytes: float
+
+
+@dataclass(frozen=True)
+class Row:
+    what: str
+    value: float
+    unit: str
+    floor: float | None = None
+    target: float | None = None
+
+    def __str__(self) -> str:
+        floor = "" if self.floor is None else f"{self.floor:g} {self.unit}"
+        target = verdict = ""
+        if self.target is not None:
+            target = f"< {self.target:g} {self.unit}"
+            verdict = "met" if self.value < self.target else "MISSED"
+        value = f"{self.value:.2f} {self.unit}"
+        return _ROW.format(self.what, value, floor, target, verdict).rstrip()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench.memory", description=__doc__)
+    parser.add_argument(
+        "--tests", type=Path, metavar="PATH", help="the Rust test program; by default it is built"
+    )
+    arguments = parser.parse_args()
+    try:
+        program = arguments.tests.resolve() if arguments.tests else _build_tests()
+        rows = _timing_rows(_run(program, _SCENARIOS).figures) + _scaling_rows(program)
+    except (BenchmarkError, OSError) as error:
+        sys.exit(f"error: {error}")
+    print("In-memory AWS with published rate limits. Times are simulated.")
+    print("CPU and memory are a debug build's, and include the simulated AWS.\n")
+    print(_ROW.format("", "figure", "floor", "target", "").rstrip())
+    for row in rows:
+        print(row)
+
+
+def _build_tests() -> Path:
+    command = ["cargo", "test", "--locked", "--no-run", "--message-format=json-render-diagnostics"]
+    build = subprocess.run(command, cwd=_ROOT, stdout=subprocess.PIPE, text=True)
+    for message in map(json.loads, build.stdout.splitlines()):
+        is_program = message.get("executable") and message["target"]["kind"] == ["bin"]
+        if is_program and message["profile"]["test"] and build.returncode == 0:
+            return Path(message["executable"])
+    raise BenchmarkError("cargo could not build the Rust tests")
+
+
+def _run(program: Path, tests: str, objects: int = 1000) -> Run:
+    with subprocess.Popen(
+        [program, tests, "--nocapture", "--test-threads=1"],
+        env=os.environ | {"CLEANUP_OBJECTS": str(objects)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    ) as process:
+        output = process.stdout.read() if process.stdout else ""
+        # Only wait4 gives one child's own figures.
+        _, status, usage = os.wait4(process.pid, 0)
+    figures = {name: float(value) for name, value in re.findall(r"bench: (\w+) = (\S+)", output)}
+    if status != 0 or not figures:
+        raise BenchmarkError(f"the tests {tests} failed or gave no figure:\n{output}")
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Run(figures, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6)
+
+
+def _timing_rows(figures: dict[str, float]) -> list[Row]:
+    huge, guards = figures["huge_floor_seconds"], figures["guards_floor_seconds"]
+    lag = "AWS's last act to the return"
+    return [
+        Row(f"{lag}, median", figures["return_median_seconds"], "s", 0, 5),
+        Row(f"{lag}, worst", figures["return_worst_seconds"], "s", 0, 10),
+        Row(
+            "  with reads up to 5 s stale, median",
+            figures["stale_return_median_seconds"],
+            "s",
+            0,
+            5,
+        ),
+        Row(
+            "  with reads up to 5 s stale, worst", figures["stale_return_worst_seconds"], "s", 0, 10
+        ),
+        Row("5,000 interfaces and 500 balancers", figures["huge_seconds"], "s", huge, 1.05 * huge),
+        Row("  calls throttled", figures["huge_throttled_percent"], "%"),
+        Row(
+            "50 guards, each with 20 interfaces and 2 balancers",
+            figures["guards_seconds"],
+            "s",
+            guards,
+            1.25 * guards,
+        ),
+        Row("  calls throttled", figures["guards_throttled_percent"], "%"),
+        Row(
+            "Calls while waiting, beside 2,000 foreign balancers",
+            figures["waiting_calls_per_second"],
+            "/s",
+            target=1,
+        ),
+    ]
+
+
+def _scaling_rows(program: Path) -> list[Row]:
+    # Other load only ever adds CPU time, so the least is the truest.
+    small, large = (
+        min(
+            (_run(program, _SCALING, count) for _ in range(_REPEATS)),
+            key=lambda run: run.cpu_seconds,
+        )
+        for count in (1000, 10_000)
+    )
+    return [
+        Row("CPU at 1,000 objects", small.cpu_seconds, "s"),
+        Row("CPU at 10,000 objects", large.cpu_seconds, "s"),
+        Row("  ratio", large.cpu_seconds / small.cpu_seconds, "x", 10, 12),
+        Row("Peak memory at 1,000 objects", small.peak_megabytes, "MB"),
+        Row("Peak memory at 10,000 objects", large.peak_megabytes, "MB", target=100),
+        Row("  ratio", large.peak_megabytes / small.peak_megabytes, "x", target=10),
+    ]
+
+
+if __name__ == "__main__":
+    main()
