@@ -175,11 +175,9 @@ impl Aws {
         }
         let attached = self.interfaces.linked_to(id);
         let mut attached: Vec<String> = attached.map(|interface| interface.id.clone()).collect();
-        let is_branch = |interface: &&Interface| {
-            let trunk = interface.tags.get("vpcresources.k8s.aws/trunk-eni-id");
-            trunk.is_some_and(|trunk| attached.contains(trunk))
-        };
-        let branches = self.interfaces.values().filter(is_branch);
+        let branches = attached
+            .iter()
+            .flat_map(|trunk| self.interfaces.linked_to(trunk));
         attached.extend(Vec::from_iter(branches.map(|branch| branch.id.clone())));
         attached
             .iter()

@@ -194,7 +194,8 @@ rows! {
     Interface: |row| &mut row.tags, |row| {
         let instance = row.attachment.iter().flat_map(|to| &to.instance_id);
         let service = row.requester_managed.then_some(&row.description);
-        row.groups.iter().chain(instance).chain(service).collect()
+        let trunk = row.tags.get("vpcresources.k8s.aws/trunk-eni-id");
+        row.groups.iter().chain(instance).chain(service).chain(trunk).collect()
     };
     Instance: |row| &mut row.tags, |row| row.groups.iter().collect();
     Group: |row| &mut row.tags, |_| Vec::new();

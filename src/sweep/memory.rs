@@ -1,6 +1,6 @@
 //! What a run knows beyond its latest look. Nothing here outlives the process.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -67,6 +67,8 @@ pub struct Memory {
     /// A write went out, and no reply has said what came of it.
     pub sent: BTreeMap<Key, Finding>,
     pub removed: BTreeMap<Incarnation, Finding>,
+    /// Those of `removed` that no reply confirmed: a listing merely lacked them.
+    presumed: BTreeSet<Incarnation>,
 }
 
 pub fn incarnation(object: &Object) -> Incarnation {
@@ -74,15 +76,38 @@ pub fn incarnation(object: &Object) -> Incarnation {
 }
 
 impl Memory {
+    /// AWS has said so, which outweighs any listing that still shows it.
     pub fn has_removed(&self, object: &Object) -> bool {
-        !self.removed.is_empty() && self.removed.contains_key(&incarnation(object))
+        let id = incarnation(object);
+        self.removed.contains_key(&id) && !self.presumed.contains(&id)
     }
 
     pub fn note_removed(&mut self, finding: Finding) {
         let key = finding.object.key();
         self.sent.remove(&key);
         self.refusals.remove(&key);
+        self.presumed.remove(&incarnation(&finding.object));
         self.removed.insert(incarnation(&finding.object), finding);
+    }
+
+    /// A write whose reply was lost took effect if its object is no longer there. A stale listing
+    /// can miss an object, so one that comes back is in doubt again. Returns those newly gone.
+    pub fn settle_unanswered_writes(&mut self, is_there: impl Fn(&Object) -> bool) -> Vec<Finding> {
+        let has_returned = |id: &Incarnation| {
+            let removed = self.removed.get(id);
+            removed.is_some_and(|finding| is_there(&finding.object))
+        };
+        for id in Vec::from_iter(self.presumed.extract_if(.., has_returned)) {
+            let finding = self.removed.remove(&id);
+            self.sent.extend(finding.map(|finding| (id.0, finding)));
+        }
+        let gone = self.sent.values().filter(|sent| !is_there(&sent.object));
+        let gone: Vec<Finding> = gone.cloned().collect();
+        for finding in &gone {
+            self.note_removed(finding.clone());
+            self.presumed.insert(incarnation(&finding.object));
+        }
+        gone
     }
 
     pub fn note_node(&mut self, scope: &Scope, instance: &Instance) {

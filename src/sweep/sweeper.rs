@@ -14,7 +14,7 @@ use super::finding::{Evidence, Reason};
 use super::inspect;
 use super::inventory::{Depth, Inventory};
 use super::memory::Memory;
-use super::object::{Key, Kind, Object};
+use super::object::Object;
 use super::observe;
 use super::outcome::{Ending, Failure, Listener, Outcome, Progress};
 use super::phase::{Phase, Vitals};
@@ -279,25 +279,15 @@ impl Sweeper {
         }
     }
 
-    /// A write whose reply was lost took effect if its object is no longer there.
     fn settle_unanswered_writes(&mut self, plan: &Plan) {
-        let is_there = |key: &Key| match key.kind {
-            Kind::SecurityGroupRule => self.inventory.rules.iter().any(|rule| rule.id == key.id),
-            _ => plan
-                .findings()
-                .get(key)
-                .is_some_and(|finding| finding.reason != Reason::ShuttingDown),
+        let is_there = |object: &Object| match object {
+            Object::Rule(sent) => self.inventory.rules.iter().any(|rule| rule.id == sent.id),
+            _ => plan.findings().get(&object.key()).is_some_and(|now| {
+                now.reason != Reason::ShuttingDown && now.object.created() == object.created()
+            }),
         };
-        let gone: Vec<_> = self
-            .memory
-            .sent
-            .iter()
-            .filter(|(key, _)| !is_there(key))
-            .map(|(_, finding)| finding.clone())
-            .collect();
-        for finding in gone {
+        for finding in self.memory.settle_unanswered_writes(is_there) {
             (self.listener)(Progress::Removed(&finding));
-            self.memory.note_removed(finding);
         }
     }
 

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::finding::{Finding, Reason};
 use super::findings::Findings;
 use super::inventory::{Depth, Inventory};
-use super::memory::Memory;
+use super::memory::{Memory, incarnation};
 use super::object::{Key, Kind, Object};
 use super::outcome::Ending;
 use super::phase::{Phase, Vitals};
@@ -84,10 +84,10 @@ impl Watch {
                 && !self.seen.contains(&finding.object.key())
         };
         let surprise = self.last.is_some() && pending.iter().any(is_new);
-        let vanished = self
-            .own
-            .iter()
-            .any(|object| findings.get(&object.key()).is_none() && !memory.has_removed(object));
+        let vanished = self.own.iter().any(|object| {
+            findings.get(&object.key()).is_none()
+                && !memory.removed.contains_key(&incarnation(object))
+        });
         if inventory.depth >= Depth::Full {
             self.part_deleting = inventory.part_deleting;
         }
