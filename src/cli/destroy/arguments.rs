@@ -18,6 +18,8 @@ pub struct Arguments {
     pub is_unattended: bool,
 }
 
+const DEFAULT_PARALLELISM: usize = 10;
+
 /// Flags whose value may be the next word.
 const WITH_VALUE: [&str; 14] = [
     "backup",
@@ -122,6 +124,29 @@ impl Arguments {
         }
         arguments.is_unattended = json || !input;
         Ok(arguments)
+    }
+
+    pub fn plan_for(&self, targets: &[String]) -> Vec<String> {
+        let selects = |word: &str| word.starts_with("-target") || word.starts_with("-exclude");
+        let kept = self
+            .plan
+            .iter()
+            .filter(|word| targets.is_empty() || !selects(word));
+        kept.cloned()
+            .chain(targets.iter().map(|address| format!("-target={address}")))
+            .collect()
+    }
+
+    /// How many resources Terraform works on at once.
+    pub fn slots(&self) -> usize {
+        let given = self
+            .apply
+            .iter()
+            .rev()
+            .find_map(|word| word.strip_prefix("-parallelism="));
+        given
+            .and_then(|number| number.parse().ok())
+            .unwrap_or(DEFAULT_PARALLELISM)
     }
 
     /// A flag that is not known goes to the plan, which rejects it before anything is destroyed.

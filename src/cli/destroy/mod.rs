@@ -2,6 +2,7 @@
 
 mod arguments;
 mod selection;
+mod stages;
 mod steps;
 #[cfg(test)]
 mod tests;
@@ -63,6 +64,14 @@ struct Post {
     report_path: Option<PathBuf>,
 }
 
+/// What the user is asked to agree to, besides the plan.
+struct Course {
+    posts: Vec<Post>,
+    guards_off: bool,
+    /// The addresses of clusters to destroy before the rest.
+    first: Vec<String>,
+}
+
 impl Destroy {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         self.scope.check(&self.aws)?;
@@ -74,23 +83,24 @@ impl Destroy {
             ));
         }
         let interrupts = (context.listen)()?;
-        let mut steps = Steps::new(&self.terraform, &arguments, &interrupts, context)?;
-        let planned = steps.plan().await?;
+        let steps = Steps::new(&self.terraform, &arguments, &interrupts, context).await?;
+        let planned = steps.plan(&[]).await?;
         if planned != Exit::CLEAR {
             return Ok(planned);
         }
         let plan = steps.show().await?;
-        let apply = async |guards_off| steps.apply(guards_off).await;
+        let apply = async |course: &Course| {
+            stages::apply(&steps, &plan, &course.first, course.guards_off).await
+        };
         self.carry_out(&plan, &arguments, apply, &interrupts.stop, context)
             .await
     }
 
-    /// `apply` is told whether to switch the guards off.
     async fn carry_out(
         &self,
         plan: &Plan,
         arguments: &Arguments,
-        apply: impl AsyncFnOnce(bool) -> Result<Exit>,
+        apply: impl AsyncFnOnce(&Course) -> Result<Exit>,
         interrupted: &CancellationToken,
         context: &Context,
     ) -> Result<Exit> {
@@ -99,34 +109,31 @@ impl Destroy {
             "the plan is incomplete, so nothing was destroyed"
         );
         let agreement = async {
-            let posts = self.posts(plan, arguments, context).await?;
+            let course = self.course(plan, arguments, context).await?;
             let agreed =
                 arguments.auto_approve || plan.is_empty || context.confirm(destroy::QUESTION).await;
-            anyhow::Ok(agreed.then_some(posts))
+            anyhow::Ok(agreed.then_some(course))
         };
         let agreement = interrupted.run_until_cancelled(agreement).await;
-        let Some((posts, guards_off)) =
-            agreement.context("interrupted; nothing was destroyed")??
-        else {
+        let Some(course) = agreement.context("interrupted; nothing was destroyed")?? else {
             context.console.say(&Page::of_text(destroy::DECLINED));
             return Ok(Exit::ERROR);
         };
 
         let (applied, outcomes) =
-            watch_while(apply(guards_off), &posts, plan, interrupted, context).await;
-        let applied = applied?;
-        let guards_are_spent = guards_off && applied != Exit::CLEAR;
-        self.conclude(&posts, &outcomes, guards_are_spent, context);
-        Ok(applied)
+            watch_while(apply(&course), &course.posts, plan, interrupted, context).await;
+        let guards_are_spent = course.guards_off && !matches!(applied, Ok(Exit::CLEAR));
+        self.conclude(&course.posts, &outcomes, guards_are_spent, context);
+        applied
     }
 
-    /// Says what will be watched, and returns it with whether to switch the guards off.
-    async fn posts(
+    /// Settles the course, and says what it is.
+    async fn course(
         &self,
         plan: &Plan,
         arguments: &Arguments,
         context: &Context,
-    ) -> Result<(Vec<Post>, bool)> {
+    ) -> Result<Course> {
         let mut resolver = Resolver::new(context, &plan.prior_state, &self.scope, &self.aws);
         let selection = selection::select(plan, &resolver, &self.scope)?;
         if selection.watched.is_empty() && selection.unwatched.is_empty() {
@@ -155,7 +162,16 @@ impl Destroy {
                 report_path,
             });
         }
-        Ok((posts, selection.guards_off))
+        let targets = Vec::from_iter(posts.iter().map(|post| &post.target));
+        let first = stages::clusters_first(&targets, plan, arguments.slots(), context).await;
+        if !first.is_empty() {
+            context.console.say(&destroy::in_two_stages(&first));
+        }
+        Ok(Course {
+            posts,
+            guards_off: selection.guards_off,
+            first,
+        })
     }
 
     /// Standard output is Terraform's, and so is the exit code.

@@ -6,7 +6,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, Seek};
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 
@@ -33,7 +33,7 @@ pub struct Steps<'a> {
 }
 
 impl<'a> Steps<'a> {
-    pub fn new(
+    pub async fn new(
         terraform: &'a Terraform,
         arguments: &'a Arguments,
         interrupts: &'a Interrupts,
@@ -46,36 +46,35 @@ impl<'a> Steps<'a> {
             .prefix("cleanup-")
             .tempdir()
             .context("cannot make a temporary folder for the plan")?;
-        Ok(Self {
+        let mut steps = Self {
             terraform,
             arguments,
             interrupts,
             context,
             folder,
             version: String::new(),
-        })
+        };
+        if !arguments.variables.is_empty() {
+            let output = steps.capture(steps.command("version"), "version").await?;
+            steps.version = io::read_to_string(output)?;
+        }
+        Ok(steps)
     }
 
-    pub async fn plan(&self) -> Result<Exit> {
+    /// `targets`, if there are any, replace those of the user.
+    pub async fn plan(&self, targets: &[String]) -> Result<Exit> {
         let mut out = OsString::from("-out=");
         out.push(self.plan_file());
         let mut command = self.command("plan");
         // Without the variable, Terraform tells the user to apply a file that will not be there.
         command
             .args(["-destroy".into(), out])
-            .args(&self.arguments.plan)
+            .args(self.arguments.plan_for(targets))
             .env("TF_IN_AUTOMATION", "1");
         self.run(command).await
     }
 
-    pub async fn show(&mut self) -> Result<Plan> {
-        if !self.arguments.variables.is_empty() {
-            let mut version = String::new();
-            self.capture(self.command("version"), "version")
-                .await?
-                .read_to_string(&mut version)?;
-            self.version = version;
-        }
+    pub async fn show(&self) -> Result<Plan> {
         let mut command = self.command("show");
         // OpenTofu may need them to decrypt the plan.
         if self.version.contains("OpenTofu") {
@@ -130,7 +129,7 @@ impl<'a> Steps<'a> {
         command.stdout(output.try_clone()?);
         ensure!(
             self.run(command).await? == Exit::CLEAR,
-            "`{step}` failed, so nothing was destroyed"
+            "Terraform's `{step}` failed"
         );
         output.rewind()?;
         Ok(output)
@@ -138,10 +137,7 @@ impl<'a> Steps<'a> {
 
     async fn run(&self, command: Command) -> Result<Exit> {
         let mut requests = self.interrupts.subscribe();
-        ensure!(
-            !self.interrupts.stop.is_cancelled(),
-            "interrupted; nothing was destroyed"
-        );
+        ensure!(!self.interrupts.stop.is_cancelled(), "interrupted");
         let has_own_group = !self.context.is_attended;
         let mut command = tokio::process::Command::from(command);
         #[cfg(unix)]

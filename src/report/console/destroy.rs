@@ -3,7 +3,7 @@
 use super::findings::{row, subject, sweep_command};
 use super::scan::obstacles;
 use super::sweep::{remarks, removals};
-use super::{Level, PROGRAM, Page};
+use super::{Level, PROGRAM, Page, listed};
 
 use crate::sweep::outcome::{Ending, Outcome};
 use crate::sweep::scope::Scope;
@@ -53,6 +53,18 @@ pub fn not_watching(scope: &Scope, why: Unwatched) -> Page {
         scope.vpc_id
     );
     Page::of_message(level, &summary, why)
+}
+
+pub fn in_two_stages(clusters: &[String]) -> Page {
+    Page::of_message(
+        Level::Note,
+        &format!(
+            "This will take two applies, the first for {}",
+            listed(clusters)
+        ),
+        "With so little `-parallelism`, Terraform could spend it all on a gateway or subnet that \
+         the cluster's load balancers hold, and never get to the cluster.",
+    )
 }
 
 pub fn no_scope() -> Page {

@@ -30,6 +30,16 @@ fn each_argument_goes_to_the_steps_that_take_it() {
 }
 
 #[test]
+fn a_stages_targets_replace_the_users() {
+    let arguments = split("-target=module.eks -var=a=b -exclude=c.d");
+    assert_eq!(
+        arguments.plan_for(&words("e.f")),
+        ["-var=a=b", "-target=e.f"]
+    );
+    assert_eq!(arguments.plan_for(&[]), arguments.plan);
+}
+
+#[test]
 fn approval_is_not_read_into_a_value_or_a_false() {
     for line in [
         "",

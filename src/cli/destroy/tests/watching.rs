@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::cli::Command;
 use crate::cli::destroy::arguments::Arguments;
+use crate::cli::destroy::{Course, stages};
 use crate::cli::exit::Exit;
 use crate::cli::tests::rig::{Rig, Transcript, parse};
 use crate::cli::tests::sample::*;
@@ -19,6 +20,7 @@ const EVERYTHING: &[&str] = &[CLUSTER, NODES, NETWORK, GUARD];
 
 struct Run {
     flags: &'static str,
+    terraform_flags: &'static [&'static str],
     is_approved: bool,
     apply_seconds: u64,
     apply_exit: Exit,
@@ -29,6 +31,7 @@ impl Default for Run {
     fn default() -> Self {
         Self {
             flags: "",
+            terraform_flags: &[],
             is_approved: true,
             apply_seconds: 300,
             apply_exit: Exit::CLEAR,
@@ -43,13 +46,12 @@ impl Run {
         let Command::Destroy(destroy) = parse(&format!("destroy {}", self.flags)).command else {
             unreachable!();
         };
-        let arguments = Arguments {
-            auto_approve: self.is_approved,
-            ..Arguments::default()
-        };
+        let words = Vec::from_iter(self.terraform_flags.iter().map(ToString::to_string));
+        let mut arguments = Arguments::split(&words, |_| None).unwrap();
+        arguments.auto_approve = self.is_approved;
         let mut applied = None;
-        let apply = async |guards_off| {
-            applied = Some(guards_off);
+        let apply = async |course: &Course| {
+            applied = Some(course.guards_off);
             sleep(Duration::from_secs(self.apply_seconds)).await;
             Ok(self.apply_exit)
         };
@@ -313,4 +315,54 @@ async fn flags_name_the_cluster_of_a_stack_that_has_only_the_network() {
         let (transcript, _) = run.of(&mut aws, plan(&[vpc(&demo)], &[deleted])).await;
         assert_eq!(aws.exists(&leaked), !is_swept, "{transcript}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_cluster_goes_first_only_where_its_balancers_could_stall_every_slot() {
+    let cases: [(&[&str], bool, bool); 4] = [
+        (&["-parallelism=2"], true, true),
+        (&["-parallelism=3"], true, false),
+        (&[], true, false),
+        (&["-parallelism=1"], false, false),
+    ];
+    for (terraform_flags, has_balancer, is_staged) in cases {
+        let mut aws = Aws::new();
+        let demo = aws.cluster("demo");
+        if has_balancer {
+            let web = aws.classic_service(&demo, "web");
+            aws.interfaces.edit(&web.interface, |interface| {
+                interface.public_ip = Some("203.0.113.7".to_owned())
+            });
+        }
+        let part = |address, prefix| {
+            resource(
+                address,
+                json!({"id": VPC.replace("vpc", prefix), "vpc_id": VPC}),
+            )
+        };
+        let (subnet, gateway) = ("aws_subnet.public", "aws_internet_gateway.this");
+        let resources = [cluster(&demo), part(subnet, "subnet"), part(gateway, "igw")];
+        let run = Run {
+            terraform_flags,
+            is_approved: false,
+            ..Run::default()
+        };
+        let (transcript, _) = run
+            .of(&mut aws, plan(&resources, &[CLUSTER, subnet, gateway]))
+            .await;
+        let notice = format!("two applies, the first for {CLUSTER}");
+        assert_eq!(
+            transcript.stderr.contains(&notice),
+            is_staged,
+            "{transcript}"
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_later_plan_may_delete_no_more_than_the_approved_one() {
+    let resources = stack(&Aws::new().cluster("demo"), json!({}));
+    let (some, all) = (plan(&resources, &[CLUSTER]), plan(&resources, EVERYTHING));
+    assert!(stages::ensure_within(&some, &all).is_ok());
+    assert!(stages::ensure_within(&all, &some).is_err());
 }
