@@ -50,6 +50,7 @@ bench: need-python need-cargo ## Measure the release binary
 	@$(SETUP) bench
 	cargo build --locked --release
 	$(BENCH_PYTHON) -m bench.wire --binary $(RELEASE_BINARY)
+	$(BENCH_PYTHON) -m bench.state --binary $(RELEASE_BINARY)
 	$(BENCH_PYTHON) -m bench.memory
 
 simulate: need-cargo ## Run SEEDS random teardowns in memory, from FIRST_SEED
