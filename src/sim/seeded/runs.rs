@@ -14,6 +14,7 @@ use super::faults::Trial;
 use super::story::{self, Plot, Story};
 use super::truth::{Fate, Truth};
 use crate::sim::Aws;
+use crate::sweep::cloud::ErrorKind;
 use crate::sweep::outcome::{Ending, Failure, Outcome};
 use crate::sweep::sweeper::Patience;
 
@@ -118,12 +119,11 @@ impl Judge<'_> {
                     .is_some_and(|truth| is_blocker(&truth))
             })
         };
+        let only_looks = subject.scope.cluster_name.is_none() && !subject.scope.assume_teardown;
         let has_cause = match &outcome.ending {
             Ending::Clear => !subject.is_alive(aws),
             Ending::Idle => subject.eks_stands(aws) && !aws.has_compute(&subject.eks),
-            Ending::Surveyed => {
-                subject.scope.cluster_name.is_none() && !subject.scope.assume_teardown
-            }
+            Ending::Surveyed => only_looks,
             Ending::Blocked => {
                 !outcome.findings.obstacles(&subject.scope).is_empty()
                     && (has_blocker() || trial.refused.is_some())
@@ -133,7 +133,13 @@ impl Judge<'_> {
                 trial.limits.max_deletions == Some(*limit) && wanted > limit
             }
             Ending::TimedOut(_) => trial.is_hurried,
-            Ending::Failed(Failure::Cloud(error)) => trial.refused == Some(error.action),
+            Ending::Failed(Failure::Cloud(error)) => {
+                // A survey looks once, so a call that runs out of retries ends it.
+                let ran_out = only_looks
+                    && !self.is_settled
+                    && matches!(error.kind, ErrorKind::Transient | ErrorKind::Throttled);
+                trial.refused == Some(error.action) || ran_out
+            }
             Ending::Failed(_) => false,
             Ending::Interrupted => trial.killed_at_call.is_some(),
         };
@@ -182,8 +188,14 @@ impl Judge<'_> {
     fn check_record(&self) {
         for finding in &self.outcome.removed {
             let id = finding.object.id();
-            let is_gone =
-                !self.aws.exists(id) || (id.starts_with("i-") && !self.aws.is_running(id));
+            let is_successor = self
+                .aws
+                .balancers
+                .get(id)
+                .is_some_and(|now| now.created != finding.object.created());
+            let is_gone = !self.aws.exists(id)
+                || is_successor
+                || (id.starts_with("i-") && !self.aws.is_running(id));
             self.require(3, is_gone, &format!("it says that it removed {id}"));
         }
     }

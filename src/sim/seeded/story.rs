@@ -250,15 +250,36 @@ fn scale_up(aws: &mut Aws, subject: &Subject) {
     });
 }
 
-/// A controller outside the node groups outlives them, and makes a balancer while the guard removes others.
+/// A controller outside the node groups outlives them, and puts back what the guard removes.
 fn recreate_while_deleting(aws: &mut Aws, subject: Subject) {
-    let (watched, controller) = (subject.clone(), aws.pick(&Controller::ALL));
+    const CONTROLLERS_LAST: f64 = 10.0;
+    aws.delays.cluster_deletion = Delay::exactly(CONTROLLERS_LAST + 2.0 + LONGEST_STALENESS);
+    let controller = aws.pick(&Controller::ALL);
+    let first = subject.add_stack(aws, controller, &[]).balancer;
+    let (watched, original) = (subject.clone(), aws.balancers[&first].clone());
+    let recreate = move |aws: &mut Aws| {
+        if original.is_classic() && !aws.exists(&original.id) {
+            // The name comes from the Service, so it is the same again.
+            let id = aws.balancer(
+                &original.vpc_id,
+                original.balancer_type,
+                &original.name,
+                &[],
+            );
+            aws.balancers
+                .edit(&id, |balancer| balancer.tags = original.tags);
+            for interface in aws.interfaces_of_balancer(&id) {
+                subject.ledger.note(&interface, Fate::Goes);
+            }
+        } else {
+            subject.add_stack(aws, controller, &[]);
+        }
+    };
     aws.once(
         move |aws| !watched.is_alive(aws),
         move |aws| {
-            aws.after(1.0, move |aws| {
-                drop(subject.add_stack(aws, controller, &[]))
-            })
+            let end = aws.now + aws.seconds_up_to(CONTROLLERS_LAST);
+            aws.once(move |aws| !aws.exists(&first) || aws.now >= end, recreate);
         },
     );
 }
