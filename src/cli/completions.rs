@@ -24,7 +24,12 @@ impl Completions {
         // The generator panics on a failed write, so it is not given standard output.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), PROGRAM, &mut script);
-        let script = String::from_utf8_lossy(&script);
+        // For bash it spells a name with hyphens in two ways, and then no subcommand's flags complete.
+        let (wrong, right) = (
+            PROGRAM.replace('-', "__subcmd__"),
+            PROGRAM.replace('-', "__"),
+        );
+        let script = String::from_utf8_lossy(&script).replace(&wrong, &right);
         if context.console.json {
             let shell = self.shell.to_string();
             context

@@ -175,3 +175,18 @@ def test_a_closed_pipe_is_no_error(sandbox, words):
         )
 
     assert (result.returncode, result.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"), [("state pr", "prune"), ("iam-policy --re", "--read-only")]
+)
+def test_bash_completes_inside_a_subcommand(sandbox, typed, offered):
+    press_tab = f"""
+        read -r _ _ function _ < <(complete -p | sed 's/ -o [a-z]*//g')
+        COMP_WORDS=(terraform-provider-cleanup {typed}) COMP_CWORD=2
+        "$function" "${{COMP_WORDS[0]}}" "${{COMP_WORDS[2]}}" "${{COMP_WORDS[1]}}"
+        echo "${{COMPREPLY[*]}}"
+    """
+    script = sandbox.cleanup("completions", "bash").stdout + press_tab
+
+    assert sandbox.run(["bash"], stdin=script).stdout.split() == [offered]

@@ -158,15 +158,7 @@ impl<'a> Told<'a> {
             Verdict::Keep if address.is_some() || finding.reason == Reason::Guarded => {}
             Verdict::Keep => notes.push(format!("Kept: {}", describe::reason(finding))),
         }
-        let Some(step) = next_step(judged, address) else {
-            return;
-        };
-        match step.split_once(": aws ") {
-            Some((words, command)) => {
-                notes.extend([format!("Next: {words}:"), format!("  aws {command}")])
-            }
-            None => notes.push(format!("Next: {step}")),
-        }
+        notes.extend(next_step(judged, address).map(|step| format!("Next: {step}")));
     }
 }
 

@@ -22,7 +22,7 @@ impl Level {
 
 pub(super) struct Tree {
     pub label: String,
-    /// An indented note is a line to copy.
+
     pub notes: Vec<String>,
     pub children: Vec<Tree>,
 }
@@ -35,7 +35,7 @@ pub(super) enum Block {
     Text(String),
     /// Lines to copy, which are never wrapped.
     Code(Vec<String>),
-    /// An indented line of the detail is one to copy.
+
     Message {
         level: Level,
         summary: String,
@@ -133,7 +133,7 @@ impl Tree {
     fn cleaned(self) -> Self {
         Self {
             label: clean(&self.label),
-            notes: self.notes.iter().map(|note| clean_indented(note)).collect(),
+            notes: self.notes.iter().map(|note| clean(note)).collect(),
             children: self.children.into_iter().map(Self::cleaned).collect(),
         }
     }

@@ -55,7 +55,7 @@ pub(super) fn obstacles(outcome: &Outcome) -> Page {
         .filter_map(|finding| remedy::next_step(finding, outcome, Voice::CommandLine))
         .collect();
     if !steps.is_empty() {
-        let steps: String = steps.iter().map(|step| format!("  {step}\n")).collect();
+        let steps: String = steps.iter().map(|step| format!("{step}\n")).collect();
         page.message(Level::Note, "Some of what is kept could go", &steps);
     }
     let holds = outcome.findings.foreign_holds(&outcome.scope);

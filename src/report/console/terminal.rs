@@ -4,6 +4,7 @@ use anstyle::{AnsiColor, Style};
 use textwrap::{Options, WordSplitter};
 use unicode_width::UnicodeWidthStr;
 
+use super::PROGRAM;
 use super::page::{Block, Level, Page, Tree};
 
 const BOLD: Style = Style::new().bold();
@@ -85,12 +86,30 @@ fn message(level: Level, summary: &str, detail: &[String], width: Option<usize>)
     )];
     lines.extend(summary.map(|line| format!("  {line}")));
     for line in detail {
-        match line.chars().next() {
-            None => lines.push(String::new()),
-            Some(' ') => lines.push(format!("  {line}")),
-            Some(_) => lines.extend(wrapped(line, "  ", Style::new(), width)),
+        let text = line.trim_start();
+        let margin = " ".repeat(2 + line.len() - text.len());
+        match text {
+            "" => lines.push(String::new()),
+            _ => lines.extend(advice(text, &margin, width)),
         }
     }
+    lines
+}
+
+/// A command that ends the text gets a line of its own, unwrapped, so that it can be copied.
+fn advice(text: &str, margin: &str, width: Option<usize>) -> Vec<String> {
+    let is_command = |text: &str| text.starts_with("aws ") || text.starts_with(PROGRAM);
+    if width.is_none() || is_command(text) {
+        return vec![format!("{margin}{text}")];
+    }
+    let mut splits = text
+        .match_indices(": ")
+        .filter_map(|(at, _)| text.split_at_checked(at + 2));
+    let Some((words, command)) = splits.find(|(_, rest)| is_command(rest)) else {
+        return wrapped(text, margin, Style::new(), width);
+    };
+    let mut lines = wrapped(words.trim_end(), margin, Style::new(), width);
+    lines.push(format!("{margin}  {command}"));
     lines
 }
 
@@ -144,8 +163,7 @@ fn branch(
         lines.push(format!("{lead}{BOLD}{line}{BOLD:#}"));
     }
     for note in &tree.notes {
-        let width = width.filter(|_| !note.starts_with(' '));
-        lines.extend(wrapped(note, &under, Style::new(), width));
+        lines.extend(advice(note, &under, width));
     }
     for (index, child) in tree.children.iter().enumerate() {
         let is_last = index + 1 == tree.children.len();
