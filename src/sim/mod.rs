@@ -47,6 +47,7 @@ mod seeded;
 mod speed;
 mod table;
 mod tests;
+mod view;
 mod world;
 mod writes;
 

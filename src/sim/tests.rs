@@ -41,7 +41,11 @@ async fn a_blocked_run_still_waits_for_a_dead_pods_health_check() {
     aws.protect(&protected.balancer);
     let node = aws.self_managed_node(&demo);
     let pod = address(&aws.primary_interface(&node));
-    aws.register(web.target_group.as_ref().unwrap(), &pod);
+    let target_group = web.target_group.unwrap();
+    aws.register(&target_group, &pod);
+    for kept in [&target_group, &web.group] {
+        aws.tag(kept, "cleanup-guard/keep", "true");
+    }
     aws.terminate_now(&node);
     assert_eq!(aws.sweep(demo.scope()).await.ending, Ending::Blocked);
     assert!(!aws.exists(&web.balancer));
