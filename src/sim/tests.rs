@@ -4,6 +4,7 @@ use super::{Aws, Controller, Delay, Fault, address};
 use crate::sweep::action::Action;
 use crate::sweep::cloud::ErrorKind;
 use crate::sweep::model::BalancerType;
+use crate::sweep::object::Kind;
 use crate::sweep::outcome::Ending;
 
 #[tokio::test(start_paused = true)]
@@ -49,6 +50,24 @@ async fn a_blocked_run_still_waits_for_a_dead_pods_health_check() {
     aws.terminate_now(&node);
     assert_eq!(aws.sweep(demo.scope()).await.ending, Ending::Blocked);
     assert!(!aws.exists(&web.balancer));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_blocked_run_still_removes_a_volume_that_is_detaching() {
+    let mut aws = Aws::new();
+    let demo = aws.gone_cluster("demo");
+    let protected = aws.ingress(&demo, "vault");
+    aws.protect(&protected.balancer);
+    let node = aws.dead_node(&demo);
+    let volume = aws.csi_volume(&demo, Some(&node));
+    let id = volume.clone();
+    aws.after(8.0, move |aws| {
+        aws.volumes.edit(&id, |volume| volume.available = true)
+    });
+    let mut scope = demo.scope();
+    scope.also_remove.insert(Kind::Volume);
+    assert_eq!(aws.sweep(scope).await.ending, Ending::Blocked);
+    assert!(!aws.exists(&volume));
 }
 
 #[tokio::test(start_paused = true)]

@@ -45,7 +45,7 @@ pub struct Inventory {
 #[derive(Clone, Debug, Default)]
 pub struct Outside {
     pub objects: Vec<Object>,
-    /// Instances anywhere in the region that use one of those profiles or key pairs.
+    /// Instances anywhere in the region that use one of those profiles, volumes or key pairs.
     pub users: Vec<Instance>,
     /// Instances in another VPC carry this cluster's name.
     pub namesake_members: bool,

@@ -18,6 +18,8 @@ use super::scope::Scope;
 const IDLE_WAIT: Duration = Duration::from_secs(60);
 /// Where one object has just appeared, a listing may be hiding the next.
 const SETTLING: Duration = Duration::from_secs(5);
+/// How long a run that must fail waits for AWS to list an ended instance's belongings as detached.
+const DETACHING_PATIENCE: Duration = Duration::from_secs(30);
 const UNREAD_TAGS_PATIENCE: Duration = Duration::from_secs(30);
 
 /// What to do about a live cluster.
@@ -45,6 +47,7 @@ pub struct Watch {
     part_deleting: bool,
     idle_since: Option<Instant>,
     unread_since: Option<Instant>,
+    detaching_since: Option<Instant>,
     settled: Instant,
     seen: HashSet<Key>,
     /// When listings can be trusted to show each new group's users.
@@ -62,6 +65,7 @@ impl Watch {
             part_deleting: false,
             idle_since: None,
             unread_since: None,
+            detaching_since: None,
             settled: now,
             seen: HashSet::new(),
             groups_settled: HashMap::new(),
@@ -108,6 +112,10 @@ impl Watch {
             .iter()
             .any(|finding| finding.reason == Reason::TagsUnread);
         self.unread_since = has_unread.then(|| self.unread_since.unwrap_or(now));
+        let is_detaching = pending
+            .iter()
+            .any(|finding| finding.reason == Reason::StillInUse);
+        self.detaching_since = is_detaching.then(|| self.detaching_since.unwrap_or(now));
 
         let controllers_may_run = self.last.is_some() || vitals.phase != Phase::Gone;
         for object in findings.iter().map(|finding| &finding.object) {
@@ -161,7 +169,10 @@ impl Watch {
         let is_hopeless = obstacles
             .iter()
             .any(|obstacle| obstacle.reason != Reason::Held);
-        let more_may_go = pending.iter().any(|finding| may_become_work(finding));
+        let more_may_go = pending.iter().any(|finding| may_become_work(finding))
+            || self
+                .detaching_since
+                .is_some_and(|since| since.elapsed() < DETACHING_PATIENCE);
         if is_hopeless && !has_work && !more_may_go {
             return Some(Ending::Blocked);
         }

@@ -93,7 +93,11 @@ fn users<'a>(facts: &Facts<'a>, object: &'a Object) -> Vec<&'a str> {
             .filter(|user| user.key_name.as_ref() == Some(&pair.name))
             .map(|user| user.id.as_str())
             .collect(),
-        Object::Volume(volume) => volume.instances.iter().map(String::as_str).collect(),
+        // A volume is listed as attached for a while after its instance has ended.
+        Object::Volume(volume) => instances
+            .filter(|user| volume.instances.contains(&user.id))
+            .map(|user| user.id.as_str())
+            .collect(),
         _ => Vec::new(),
     };
     users.retain(|id| !facts.memory.is_terminated(id));

@@ -157,21 +157,24 @@ async fn profiles_named(client: &Client, names: &BTreeSet<String>) -> CloudResul
 }
 
 async fn users(client: &Client, objects: &[&Object]) -> CloudResult<Vec<Instance>> {
-    let (mut profile_arns, mut key_names) = (Vec::new(), Vec::new());
+    let (mut profile_arns, mut key_names, mut ids) = (Vec::new(), Vec::new(), Vec::new());
     for object in objects {
         match object {
             Object::InstanceProfile(profile) => profile_arns.push(profile.arn.as_str()),
             Object::KeyPair(pair) => key_names.push(pair.name.as_str()),
+            Object::Volume(volume) => ids.extend(volume.instances.iter().map(String::as_str)),
             _ => {}
         }
     }
-    let (by_profile, by_key) = try_join!(
+    let (by_profile, by_key, by_id) = try_join!(
         client.instances(By::ProfileArn, &profile_arns),
-        client.instances(By::KeyName, &key_names)
+        client.instances(By::KeyName, &key_names),
+        client.instances(By::Id, &ids)
     )?;
     let mut users: Vec<_> = by_profile
         .into_iter()
         .chain(by_key)
+        .chain(by_id)
         .filter(|user| user.state != InstanceState::Terminated)
         .collect();
     users.sort_by(|a, b| a.id.cmp(&b.id));
