@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import re
+import statistics
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from pathlib import Path
 _ROOT = Path(__file__).resolve().parent.parent
 _SCENARIOS = "sim::speed::"
 _SCALING = f"{_SCENARIOS}calls_grow_no_faster_than_objects"
-_REPEATS = 3
+_REPEATS = 2
 _ROW = "{:<58} {:>9} {:>8} {:>12}  {}"
 
 
@@ -126,15 +127,18 @@ def _timing_rows(figures: dict[str, float]) -> list[Row]:
     ]
 
 
+def _mean(runs: list[Run]) -> Run:
+    cpu_seconds = statistics.mean(run.cpu_seconds for run in runs)
+    return Run({}, cpu_seconds, statistics.mean(run.peak_megabytes for run in runs))
+
+
 def _scaling_rows(program: Path) -> list[Row]:
-    # Other load only ever adds CPU time, so the least is the truest.
-    small, large = (
-        min(
-            (_run(program, _SCALING, count) for _ in range(_REPEATS)),
-            key=lambda run: run.cpu_seconds,
-        )
-        for count in (1000, 10_000)
-    )
+    # Both sizes do the same work in turn, so that other load on the machine weighs on them alike.
+    small_runs, large_runs = [], []
+    for _ in range(_REPEATS):
+        small_runs += [_run(program, _SCALING, 1000) for _ in range(10)]
+        large_runs.append(_run(program, _SCALING, 10_000))
+    small, large = _mean(small_runs), _mean(large_runs)
     return [
         Row("CPU at 1,000 objects", small.cpu_seconds, "s"),
         Row("CPU at 10,000 objects", large.cpu_seconds, "s"),
