@@ -21,7 +21,7 @@ const TRUNK_TAG: &str = "vpcresources.k8s.aws/trunk-eni-id";
 /// A node that has just been launched may not be listed yet.
 const LISTING_LAG: SignedDuration = SignedDuration::from_mins(5);
 /// How long an interface whose user cannot be seen is given to go by itself.
-const UNSEEN_USER_PATIENCE: Duration = Duration::from_secs(10 * 60);
+const UNSEEN_USER_PATIENCE: Duration = Duration::from_mins(10);
 
 pub fn judge(facts: &Facts, claims: &Claims, findings: &mut Findings) {
     let balancers = facts.inventory.balancers.iter();
@@ -105,7 +105,7 @@ fn in_use(
     };
     let patient = facts.phase_age < UNSEEN_USER_PATIENCE;
     match keep::reason(facts, object, claim) {
-        Some(Reason::Service(_)) if is_balancers(interface) => Reason::GoesWithBalancer,
+        Some(Reason::Service(_)) if patient && is_balancers(interface) => Reason::GoesWithBalancer,
         // Its instance has just ended, or has just begun; the next look will tell.
         Some(Reason::NotOurs | Reason::NoSignature)
             if patient && interface.instance_id().is_some() =>

@@ -104,6 +104,7 @@ async fn case_08_a_classic_balancer_goes_with_its_group_and_the_rule_that_names_
     let bastion = plain_group(&mut aws, "bastion");
     aws.rule(&demo.node_group, &bastion);
     clears(&mut aws, demo.scope(), &[&web]).await;
+    assert_eq!(aws.count(Action::DeleteClassicBalancer), 1);
     assert!(
         aws.interfaces
             .values()

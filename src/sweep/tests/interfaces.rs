@@ -61,6 +61,11 @@ async fn a_detached_interface_waits_for_its_node_to_finish_shutting_down() {
     let interface = aws.cni_interface(&demo, &node);
     aws.detach(&interface);
     aws.terminate(&node);
+    assert_reason(
+        &aws.survey(demo.scope()).await,
+        &interface,
+        Reason::NodeEnding(node),
+    );
     clears(&mut aws, demo.scope(), &[&interface]).await;
     assert!(written_at(&aws, &interface) >= 10.0);
 }
@@ -165,4 +170,60 @@ async fn an_interface_whose_instance_has_just_dropped_from_the_listing_is_waited
     let released = primary.clone();
     aws.after(30.0, move |aws| aws.detach(&released));
     clears(&mut aws, demo.scope(), &[&primary]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_strangers_balancer_that_no_listing_shows_is_given_up_on_and_fails_nothing() {
+    let (mut aws, demo) = gone();
+    let interface = aws.service_interface(
+        VPC,
+        "ELB app/unlisted/0123",
+        "interface",
+        &[&demo.node_group],
+    );
+    assert_eq!(
+        foreign_holders(&clears(&mut aws, demo.scope(), &[]).await),
+        [&interface]
+    );
+    assert!((600.0..610.0).contains(&aws.now));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_attached_interface_is_whose_its_instance_or_balancer_is() {
+    let (mut aws, demo, node) = live();
+    let (web, stranger) = (aws.ingress(&demo, "web"), aws.instance(VPC, &[]));
+    let outcome = aws.survey(demo.scope()).await;
+    assert_evidence(
+        &outcome,
+        &aws.primary_interface(&node),
+        Evidence::AttachedToMember(node),
+    );
+    assert!(finding(&outcome, &web.interface).is_own());
+    assert!(!finding(&outcome, &aws.primary_interface(&stranger)).is_own());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_marked_primary_interface_goes_from_the_guarded_group() {
+    let (mut aws, demo) = gone();
+    let node = aws.karpenter_node(&demo);
+    let primary = aws.primary_interface(&node);
+    aws.leaky.insert(primary.clone());
+    aws.terminate_now(&node);
+    clears(&mut aws, demo.scope(), &[&primary]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn another_clusters_interfaces_on_the_guarded_group_are_strangers() {
+    let (mut aws, demo) = gone();
+    let theirs = [
+        bare_cni_interface(&mut aws, &[&demo.node_group]),
+        aws.interface(VPC, "", &[&demo.node_group]),
+    ];
+    theirs
+        .iter()
+        .for_each(|id| aws.tag(id, CNI_CLUSTER, "prod"));
+    assert_eq!(
+        foreign_holders(&clears(&mut aws, demo.scope(), &[]).await),
+        theirs
+    );
 }

@@ -57,6 +57,11 @@ async fn a_profile_waits_for_a_user_that_is_ending_and_not_for_one_that_stays() 
     aws.use_profile(&ending, &freed);
     aws.use_profile(&staying, &used);
     aws.terminate(&ending);
+    assert_reason(
+        &aws.survey(also(&demo, &[Kind::InstanceProfile])).await,
+        &freed,
+        Reason::Leftover,
+    );
     let outcome = clears(&mut aws, also(&demo, &[Kind::InstanceProfile]), &[&freed]).await;
     assert!(written_at(&aws, &freed) >= 10.0);
     assert_reason(&outcome, &used, Reason::UsedBy(staying));

@@ -235,3 +235,14 @@ async fn an_alias_that_is_a_live_clusters_name_is_an_error() {
     )
     .await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn eks_own_objects_are_waited_for_while_it_deletes_the_cluster() {
+    let mut aws = Aws::new();
+    let demo = aws.cluster("demo");
+    aws.delete_cluster(&demo);
+    aws.after(5.0, Aws::interrupt);
+    let outcome = ends(&mut aws, demo.scope(), Ending::Interrupted, &[]).await;
+    assert_reason(&outcome, &demo.cluster_group, Reason::EksRemoves);
+    assert_eq!(outcome.vitals.unwrap().phase.name(), "deleting");
+}

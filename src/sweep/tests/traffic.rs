@@ -172,6 +172,11 @@ fn fronted() -> (Aws, Eks, Stack, Stack) {
 #[tokio::test(start_paused = true)]
 async fn the_balancer_in_front_goes_first() {
     let (mut aws, demo, front, back) = fronted();
+    assert_reason(
+        &aws.survey(demo.scope()).await,
+        &back.balancer,
+        Reason::Leftover,
+    );
     clears(&mut aws, demo.scope(), &[&front, &back]).await;
     assert!(written_at(&aws, &front.balancer) < written_at(&aws, &back.balancer));
 }
@@ -229,5 +234,30 @@ fn an_address_block_holds_exactly_its_own_addresses() {
     assert_eq!(
         ["10.0.0.0/33", "10.0.0.0/", "ten"].map(AddressBlock::parse),
         [None; 3]
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_address_is_a_strangers_if_its_instance_is_whatever_the_interface_says() {
+    assert_serves(|aws, demo| {
+        let stranger = aws.instance(VPC, &[]);
+        address(&aws.cni_interface(demo, &stranger))
+    })
+    .await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_address_that_a_dead_node_has_yet_to_release_is_not_served() {
+    let (mut aws, demo) = gone();
+    let (web, node) = (aws.ingress(&demo, "web"), aws.dead_node(&demo));
+    let trunk = aws.trunk_interface(&demo, &node);
+    let branch = aws.branch_interface(&demo, &trunk);
+    aws.interfaces
+        .edit(&branch, |branch| branch.available = false);
+    aws.register(&target_group(&web), &address(&branch));
+    assert_reason(
+        &aws.survey(demo.scope()).await,
+        &web.balancer,
+        Reason::Leftover,
     );
 }
