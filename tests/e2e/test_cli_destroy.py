@@ -41,6 +41,8 @@ def test_it_destroys_a_stack_that_has_no_guard(aws, terraform, start_destroy):
     result = start_destroy(*UNATTENDED).wait()
 
     assert "module.vpc.aws_vpc.this" in result.stdout
+    # In one apply, success would rest on Terraform happening to pick the cluster first.
+    assert "two applies" in result.stderr
     assert terraform.resources() == {}
     assert aws.remaining() == {}
 
