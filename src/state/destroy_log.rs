@@ -29,8 +29,10 @@ pub fn blocked_ids(input: impl Read, name: &str) -> Result<Vec<String>> {
     let mut scanner = Scanner::new()?;
     for line in BufReader::new(decoded(input).with_context(context)?).split(b'\n') {
         let line = line.with_context(context)?;
+        let text = String::from_utf8_lossy(&line);
+        let lines = text.trim_end_matches('\r').split('\r');
         // GitHub's workflow commands carry a whole error on one line.
-        for line in String::from_utf8_lossy(&line).split("%0A") {
+        for line in lines.flat_map(|line| line.split("%0A")) {
             scanner.read_line(line);
         }
     }

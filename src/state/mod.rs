@@ -35,7 +35,7 @@ pub use check::{Finding, Problem, check};
 pub use destroy_log::blocked_ids;
 pub use guard_block::{GuardBlock, Reference};
 pub use plan::{Fate, Plan, PlanEffect};
-pub use scope::{FoundScope, StoredGuard, find_scopes, names_passed_over};
+pub use scope::{FoundScope, find_scopes, names_passed_over};
 
 use resource::{Resource, Role};
 

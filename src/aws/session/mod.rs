@@ -32,7 +32,6 @@ pub struct Session {
     pub account_id: String,
     /// The caller's ARN.
     pub principal: String,
-    pub partition: String,
     pub max_retries: u32,
     pub ec2: aws_sdk_ec2::Client,
     pub elb: aws_sdk_elasticloadbalancing::Client,
@@ -77,9 +76,7 @@ impl Session {
                 "sts:GetCallerIdentity failed with credentials from {origin}: {cause}"
             ))
         })?;
-        let principal = identity.arn().unwrap_or_default();
-        let (Some(account_id), Some(partition)) = (identity.account(), principal.split(':').nth(1))
-        else {
+        let (Some(account_id), Some(principal)) = (identity.account(), identity.arn()) else {
             return Err(SessionError::new("sts:GetCallerIdentity named no account"));
         };
         options.admit(account_id, principal)?;
@@ -88,7 +85,6 @@ impl Session {
             region,
             account_id: account_id.to_owned(),
             principal: principal.to_owned(),
-            partition: partition.to_owned(),
             max_retries,
             ec2: aws_sdk_ec2::Client::new(&clients.ec2.signed_by(&credentials)),
             elb: aws_sdk_elasticloadbalancing::Client::new(&clients.elb.signed_by(&credentials)),

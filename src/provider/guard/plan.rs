@@ -62,3 +62,68 @@ fn is_same(before: &Value, after: &Value) -> bool {
         _ => before == after,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn config() -> Value {
+        Value::from_json(
+            json!({"vpc_id": "vpc-0000000a", "security_group_ids": ["sg-0000000a", "sg-0000000b"]}),
+        )
+    }
+
+    fn with_stored_values(mut value: Value) -> Value {
+        for (name, stored) in [
+            ("id", "demo in vpc-0000000a"),
+            ("account_id", "1"),
+            ("cluster_name", "demo"),
+            ("region", "eu-west-1"),
+        ] {
+            if value.get(name).is_null() {
+                value.set(name, stored);
+            }
+        }
+        value.set("inherits_region", Value::Bool(true));
+        value
+    }
+
+    /// Whether the apply will check the scope again, and whether the plan warns of the old one.
+    fn update(name: &str, value: Value) -> (bool, bool) {
+        let mut changed = config();
+        changed.set(name, value);
+        let (planned, warnings) = plan(
+            &with_stored_values(config()),
+            &with_stored_values(changed.clone()),
+            &changed,
+        );
+        (!planned.get("id").is_wholly_known(), !warnings.is_empty())
+    }
+
+    #[test]
+    fn only_a_change_of_scope_repeats_the_checks() {
+        let groups = |ids: &[&str]| Value::from_json(json!(ids));
+        assert_eq!(update("mode", "report".into()), (false, false));
+        assert_eq!(update("cluster_name", "demo".into()), (false, false));
+        assert_eq!(
+            update(
+                "security_group_ids",
+                groups(&["sg-0000000b", "sg-0000000a"])
+            ),
+            (false, false)
+        );
+        assert_eq!(
+            update(
+                "security_group_ids",
+                groups(&["sg-0000000b", "sg-0000000c"])
+            ),
+            (true, false)
+        );
+        assert_eq!(update("cluster_aliases", groups(&["old"])), (true, false));
+        assert_eq!(update("region", "eu-west-1".into()), (true, false));
+        assert_eq!(update("cluster_name", "other".into()), (true, true));
+        assert_eq!(update("vpc_id", Value::Unknown), (true, true));
+    }
+}

@@ -7,9 +7,10 @@ use serde_json::Value;
 
 /// Every attribute of `cleanup_guard`. A resource's type may come after its attributes, so they
 /// are picked by name alone. An argument missing here would be lost to the command line.
-const OF_GUARDS: [&str; 18] = [
+const OF_GUARDS: [&str; 19] = [
     "id",
     "account_id",
+    "inherits_region",
     "vpc_id",
     "cluster_name",
     "security_group_ids",

@@ -50,6 +50,15 @@ fn a_workflow_command_is_unfolded_and_its_ids_listed_once() {
 }
 
 #[test]
+fn any_line_ending_reads_the_same() {
+    let log = include_str!("../../../tests/fixtures/logs/failed-destroy.plain.log");
+    assert!(!ids(log).is_empty());
+    for ending in ["\r\n", "\r", "\r\r\n"] {
+        assert_eq!(ids(&log.replace('\n', ending)), ids(log), "{ending:?}");
+    }
+}
+
+#[test]
 fn a_saved_plan_is_not_a_log() {
     let error = blocked_ids(&b"PK\x03\x04"[..], "plan").unwrap_err();
     assert!(format!("{error:#}").starts_with("cannot read plan: it is a zip archive"));

@@ -112,7 +112,8 @@ async fn the_region_selects_the_partition() {
     ] {
         let block = json!({"region": region, "endpoints": [{"sts": machine.aws.url}]});
         assert_eq!(hosts(&machine, block.clone()).await[4], iam);
-        assert_eq!(machine.open(block).await.unwrap().partition, partition);
+        let principal = machine.open(block).await.unwrap().principal;
+        assert!(principal.starts_with(&format!("arn:{partition}:")));
     }
 }
 
