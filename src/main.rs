@@ -22,9 +22,14 @@ fn main() -> ExitCode {
 }
 
 fn run() -> anyhow::Result<ExitCode> {
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .enable_all()
+        .build()?;
     let code = if plugin::is_launched_by_terraform() {
-        runtime.block_on(plugin::serve(provider::Cleanup::default())).map(|()| ExitCode::SUCCESS)
+        runtime
+            .block_on(plugin::serve(provider::Cleanup::default()))
+            .map(|()| ExitCode::SUCCESS)
     } else {
         Ok(runtime.block_on(cli::run()))
     };

@@ -28,12 +28,22 @@ pub struct Notice {
 
 impl Notice {
     fn warning(summary: String, paragraphs: impl IntoIterator<Item = String>) -> Self {
-        let paragraphs: Vec<_> = paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).collect();
-        Self { is_error: false, summary, detail: paragraphs.join("\n\n") }
+        let paragraphs: Vec<_> = paragraphs
+            .into_iter()
+            .filter(|paragraph| !paragraph.is_empty())
+            .collect();
+        Self {
+            is_error: false,
+            summary,
+            detail: paragraphs.join("\n\n"),
+        }
     }
 
     fn error(summary: String, paragraphs: impl IntoIterator<Item = String>) -> Self {
-        Self { is_error: true, ..Self::warning(summary, paragraphs) }
+        Self {
+            is_error: true,
+            ..Self::warning(summary, paragraphs)
+        }
     }
 }
 

@@ -5,7 +5,7 @@ A scenario first shows that AWS refuses to delete a group or subnet, as it would
 
 from dataclasses import replace
 
-from tests.e2e.support.hcl import GUARD
+from tests.e2e.support.hcl import GUARD, Block
 from tests.e2e.support.network import delete_network, node_security_group_is_held, subnet_is_held
 
 
@@ -203,3 +203,30 @@ def test_everything_goes_with_a_third_of_all_calls_throttled(aws, stack, terrafo
     assert len(aws.calls().throttled()) > len(aws.calls()) / 5
     delete_network(aws, stack)
     assert aws.remaining() == {}
+
+
+def test_a_hidden_auto_mode_instance_is_seen_and_left_to_eks(aws, stack, terraform, apply_guard):
+    apply_guard(also_remove=["instances"], timeouts=Block(delete="3s"))
+    hidden = aws.seed.auto_mode_instance(stack)
+
+    result = terraform.destroy(expect=1)
+
+    assert hidden in result.error_text
+    assert terraform.report().objects[hidden]["verdict"] == "wait"
+    assert hidden in aws.remaining()
+
+
+def test_kinds_with_no_vpc_go_when_asked_and_a_neighbours_stay(aws, stack, terraform, apply_guard):
+    apply_guard(also_remove=["launch_templates", "instance_profiles", "volumes"])
+    seeds = (
+        aws.seed.karpenter_launch_template,
+        aws.seed.karpenter_instance_profile,
+        aws.seed.csi_volume,
+    )
+    theirs = {seed(replace(stack, cluster_name="demo-2")) for seed in seeds}
+    ours = {seed(stack) for seed in seeds}
+    assert ours | theirs <= aws.remaining().keys()
+
+    terraform.destroy()
+
+    assert (ours | theirs) & aws.remaining().keys() == theirs
