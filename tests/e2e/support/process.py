@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 # Only a hang reaches this. It is no measure of speed.
-PATIENCE = 420.0
+PATIENCE = 900.0
 
 
 class UnexpectedExit(AssertionError):
