@@ -6,7 +6,7 @@ from tests.e2e.support.hcl import GUARD, guard
 
 
 @pytest.mark.parametrize("cli", ["terraform-1.3", "terraform", "tofu"])
-def test_the_installed_provider_is_found_in_the_home_folder(stack, sandbox, terraform):
+def test_the_installed_provider_is_found_in_the_home_folder(aws, stack, sandbox, terraform):
     del sandbox.env["TF_CLI_CONFIG_FILE"]
 
     sandbox.cleanup("install")
@@ -16,3 +16,6 @@ def test_the_installed_provider_is_found_in_the_home_folder(stack, sandbox, terr
     terraform.configure(guard(stack))
     terraform.apply()
     assert GUARD in terraform.resources()
+    leaked = aws.seed.cni_interface(stack)
+    terraform.destroy()
+    assert leaked not in aws.remaining()
