@@ -1,11 +1,11 @@
 """The product and its peers, as commands that clear one stack."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
+from scripts.setup_tools import cache_directory
 from simulator import Stack
 
 _PEERS = Path(__file__).parent / "peers"
@@ -22,9 +22,7 @@ class Tool:
 
 
 def peer_programs() -> Path:
-    base = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    cache = Path(os.environ.get("CLEANUP_CACHE") or base / "terraform-provider-cleanup")
-    return cache.resolve() / "bench-venv" / "bin"
+    return cache_directory() / "bench-venv" / "bin"
 
 
 def product(binary: Path) -> Tool:
