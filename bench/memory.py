@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _ROOT = Path(__file__).resolve().parent.parent
-_SCENARIOS = "sim::speed::"
+_SCENARIOS = "fake_aws::speed::"
 _SCALING = f"{_SCENARIOS}calls_grow_no_faster_than_objects"
 _REPEATS = 2
 _ROW = "{:<58} {:>9} {:>8} {:>12}  {}"

@@ -2,11 +2,11 @@
 
 mod aws;
 mod cli;
+#[cfg(test)]
+mod fake_aws;
 mod plugin;
 mod provider;
 mod report;
-#[cfg(test)]
-mod sim;
 mod state;
 mod sweep;
 

@@ -5,7 +5,7 @@ use aws_sdk_ec2::types::{Filter as Ec2Filter, InstanceAttributeName};
 
 use super::ec2_model as model;
 use super::errors::{Classify, page, required};
-use crate::sweep::action::Action;
+use crate::sweep::api_call::ApiCall;
 use crate::sweep::cloud::{By, CloudResult, Filter, Page, Token, Values};
 use crate::sweep::model::{
     EndpointService, Group, Instance, Interface, KeyPair, LaunchTemplate, NetworkKind, NetworkPart,
@@ -55,8 +55,8 @@ pub async fn network(
     };
     match kind {
         NetworkKind::Vpc => {
-            let (action, request) = (
-                Action::DescribeVpcs,
+            let (api_call, request) = (
+                ApiCall::DescribeVpcs,
                 ec2.describe_vpcs().filters(filter(by, "vpc-id")),
             );
             let reply = request
@@ -64,9 +64,9 @@ pub async fn network(
                 .set_next_token(token)
                 .send()
                 .await
-                .classify(action)?;
+                .classify(api_call)?;
             page(
-                action,
+                api_call,
                 reply
                     .vpcs()
                     .iter()
@@ -75,8 +75,8 @@ pub async fn network(
             )
         }
         NetworkKind::Subnet => {
-            let (action, request) = (
-                Action::DescribeSubnets,
+            let (api_call, request) = (
+                ApiCall::DescribeSubnets,
                 ec2.describe_subnets().filters(filter(by, "subnet-id")),
             );
             let reply = request
@@ -84,9 +84,9 @@ pub async fn network(
                 .set_next_token(token)
                 .send()
                 .await
-                .classify(action)?;
+                .classify(api_call)?;
             page(
-                action,
+                api_call,
                 reply
                     .subnets()
                     .iter()
@@ -95,7 +95,7 @@ pub async fn network(
             )
         }
         NetworkKind::Gateway => {
-            let action = Action::DescribeGateways;
+            let api_call = ApiCall::DescribeGateways;
             let request = ec2
                 .describe_internet_gateways()
                 .filters(filter(by, "internet-gateway-id"));
@@ -104,7 +104,7 @@ pub async fn network(
                 .set_next_token(token)
                 .send()
                 .await
-                .classify(action)?;
+                .classify(api_call)?;
             let gateways = reply.internet_gateways().iter().map(|gateway| {
                 part(
                     gateway.internet_gateway_id(),
@@ -114,13 +114,13 @@ pub async fn network(
                         .and_then(|attachment| attachment.vpc_id()),
                 )
             });
-            page(action, gateways, reply.next_token())
+            page(api_call, gateways, reply.next_token())
         }
     }
 }
 
 pub async fn interfaces(ec2: &Client, by: &Filter, token: Token) -> CloudResult<Page<Interface>> {
-    let action = Action::DescribeInterfaces;
+    let api_call = ApiCall::DescribeInterfaces;
     let request = ec2
         .describe_network_interfaces()
         .filters(filter(by, "network-interface-id"))
@@ -130,16 +130,16 @@ pub async fn interfaces(ec2: &Client, by: &Filter, token: Token) -> CloudResult<
         .set_next_token(token)
         .send()
         .await
-        .classify(action)?;
+        .classify(api_call)?;
     page(
-        action,
+        api_call,
         reply.network_interfaces().iter().map(model::interface),
         reply.next_token(),
     )
 }
 
 pub async fn instances(ec2: &Client, by: &Filter, token: Token) -> CloudResult<Page<Instance>> {
-    let action = Action::DescribeInstances;
+    let api_call = ApiCall::DescribeInstances;
     let request = ec2
         .describe_instances()
         .filters(filter(by, "instance-id"))
@@ -149,25 +149,25 @@ pub async fn instances(ec2: &Client, by: &Filter, token: Token) -> CloudResult<P
         .set_next_token(token)
         .send()
         .await
-        .classify(action)?;
+        .classify(api_call)?;
     let instances = reply.reservations().iter().flat_map(|reservation| {
         reservation
             .instances()
             .iter()
             .map(|instance| model::instance(instance, reservation.owner_id()))
     });
-    page(action, instances, reply.next_token())
+    page(api_call, instances, reply.next_token())
 }
 
 pub async fn instance_is_protected(ec2: &Client, id: &str) -> CloudResult<bool> {
-    let action = Action::DescribeInstanceAttribute;
+    let api_call = ApiCall::DescribeInstanceAttribute;
     let request = ec2
         .describe_instance_attribute()
         .instance_id(id)
         .attribute(InstanceAttributeName::DisableApiTermination);
-    let reply = request.send().await.classify(action)?;
+    let reply = request.send().await.classify(api_call)?;
     required(
-        action,
+        api_call,
         reply
             .disable_api_termination()
             .and_then(|attribute| attribute.value()),
@@ -175,8 +175,8 @@ pub async fn instance_is_protected(ec2: &Client, id: &str) -> CloudResult<bool> 
 }
 
 pub async fn groups(ec2: &Client, by: &Filter, token: Token) -> CloudResult<Page<Group>> {
-    let (action, request) = (
-        Action::DescribeGroups,
+    let (api_call, request) = (
+        ApiCall::DescribeGroups,
         ec2.describe_security_groups()
             .filters(filter(by, "group-id")),
     );
@@ -185,16 +185,16 @@ pub async fn groups(ec2: &Client, by: &Filter, token: Token) -> CloudResult<Page
         .set_next_token(token)
         .send()
         .await
-        .classify(action)?;
+        .classify(api_call)?;
     page(
-        action,
+        api_call,
         reply.security_groups().iter().map(model::group),
         reply.next_token(),
     )
 }
 
 pub async fn rules(ec2: &Client, groups: &Values, token: Token) -> CloudResult<Page<Rule>> {
-    let action = Action::DescribeRules;
+    let api_call = ApiCall::DescribeRules;
     let request = ec2
         .describe_security_group_rules()
         .filters(literal_filter("group-id", groups));
@@ -203,17 +203,21 @@ pub async fn rules(ec2: &Client, groups: &Values, token: Token) -> CloudResult<P
         .set_next_token(token)
         .send()
         .await
-        .classify(action)?;
+        .classify(api_call)?;
     let naming_a_group = reply
         .security_group_rules()
         .iter()
         .filter(|rule| model::referenced_group(rule).is_some());
-    page(action, naming_a_group.map(model::rule), reply.next_token())
+    page(
+        api_call,
+        naming_a_group.map(model::rule),
+        reply.next_token(),
+    )
 }
 
 pub async fn endpoint_services(ec2: &Client, token: Token) -> CloudResult<Page<EndpointService>> {
-    let (action, request) = (
-        Action::DescribeEndpointServices,
+    let (api_call, request) = (
+        ApiCall::DescribeEndpointServices,
         ec2.describe_vpc_endpoint_service_configurations(),
     );
     let reply = request
@@ -221,7 +225,7 @@ pub async fn endpoint_services(ec2: &Client, token: Token) -> CloudResult<Page<E
         .set_next_token(token)
         .send()
         .await
-        .classify(action)?;
+        .classify(api_call)?;
     let is_deleted = |state: &str| state.eq_ignore_ascii_case("deleted");
     let services = reply.service_configurations().iter();
     let services = services.filter(|service| {
@@ -230,7 +234,7 @@ pub async fn endpoint_services(ec2: &Client, token: Token) -> CloudResult<Page<E
             .is_some_and(|state| is_deleted(state.as_str()))
     });
     page(
-        action,
+        api_call,
         services.map(model::endpoint_service),
         reply.next_token(),
     )
@@ -241,7 +245,7 @@ pub async fn launch_templates(
     by: &Filter,
     token: Token,
 ) -> CloudResult<Page<LaunchTemplate>> {
-    let action = Action::DescribeLaunchTemplates;
+    let api_call = ApiCall::DescribeLaunchTemplates;
     let request = ec2
         .describe_launch_templates()
         .filters(filter(by, "launch-template-id"))
@@ -251,16 +255,16 @@ pub async fn launch_templates(
         .set_next_token(token)
         .send()
         .await
-        .classify(action)?;
+        .classify(api_call)?;
     page(
-        action,
+        api_call,
         reply.launch_templates().iter().map(model::launch_template),
         reply.next_token(),
     )
 }
 
 pub async fn volumes(ec2: &Client, by: &Filter, token: Token) -> CloudResult<Page<Volume>> {
-    let action = Action::DescribeVolumes;
+    let api_call = ApiCall::DescribeVolumes;
     let request = ec2
         .describe_volumes()
         .filters(filter(by, "volume-id"))
@@ -270,25 +274,25 @@ pub async fn volumes(ec2: &Client, by: &Filter, token: Token) -> CloudResult<Pag
         .set_next_token(token)
         .send()
         .await
-        .classify(action)?;
+        .classify(api_call)?;
     let is_going = |state: &str| matches!(state, "deleting" | "deleted");
     let volumes = reply
         .volumes()
         .iter()
         .filter(|volume| !volume.state().is_some_and(|state| is_going(state.as_str())));
-    page(action, volumes.map(model::volume), reply.next_token())
+    page(api_call, volumes.map(model::volume), reply.next_token())
 }
 
 pub async fn key_pairs(ec2: &Client, by: &Filter) -> CloudResult<Vec<KeyPair>> {
-    let action = Action::DescribeKeyPairs;
+    let api_call = ApiCall::DescribeKeyPairs;
     let reply = ec2
         .describe_key_pairs()
         .filters(filter(by, "key-pair-id"))
         .send()
         .await
-        .classify(action)?;
+        .classify(api_call)?;
     required(
-        action,
+        api_call,
         reply.key_pairs().iter().map(model::key_pair).collect(),
     )
 }

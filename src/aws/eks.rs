@@ -4,17 +4,17 @@ use aws_sdk_eks::Client;
 
 use super::errors::{Classify, page, required};
 use super::{id, text, timestamp};
-use crate::sweep::action::Action;
+use crate::sweep::api_call::ApiCall;
 use crate::sweep::cloud::{CloudError, CloudResult, ErrorKind, Page, Token};
 use crate::sweep::model::{Cluster, ClusterPart};
 
 const PAGE: i32 = 100;
 
 pub async fn cluster(eks: &Client, name: &str) -> CloudResult<Cluster> {
-    let action = Action::DescribeCluster;
+    let api_call = ApiCall::DescribeCluster;
     if !could_be_eks_name(name) {
         return Err(CloudError {
-            action,
+            api_call,
             kind: ErrorKind::NotFound,
             message: "no EKS cluster can have this name".to_owned(),
         });
@@ -24,8 +24,8 @@ pub async fn cluster(eks: &Client, name: &str) -> CloudResult<Cluster> {
         .name(name)
         .send()
         .await
-        .classify(action)?;
-    let cluster = required(action, reply.cluster())?;
+        .classify(api_call)?;
+    let cluster = required(api_call, reply.cluster())?;
     let network = cluster.resources_vpc_config();
     Ok(Cluster {
         status: text(cluster.status().map(|status| status.as_str())),
@@ -51,11 +51,11 @@ pub async fn parts(
     token: Token,
 ) -> CloudResult<Page<String>> {
     let names =
-        |action, names: &[String], next| page(action, names.iter().cloned().map(Some), next);
+        |api_call, names: &[String], next| page(api_call, names.iter().cloned().map(Some), next);
     match part {
         ClusterPart::NodeGroup => {
-            let (action, request) = (
-                Action::ListNodeGroups,
+            let (api_call, request) = (
+                ApiCall::ListNodeGroups,
                 eks.list_nodegroups().cluster_name(cluster),
             );
             let reply = request
@@ -63,12 +63,12 @@ pub async fn parts(
                 .set_next_token(token)
                 .send()
                 .await
-                .classify(action)?;
-            names(action, reply.nodegroups(), reply.next_token())
+                .classify(api_call)?;
+            names(api_call, reply.nodegroups(), reply.next_token())
         }
         ClusterPart::FargateProfile => {
-            let (action, request) = (
-                Action::ListFargateProfiles,
+            let (api_call, request) = (
+                ApiCall::ListFargateProfiles,
                 eks.list_fargate_profiles().cluster_name(cluster),
             );
             let reply = request
@@ -76,18 +76,19 @@ pub async fn parts(
                 .set_next_token(token)
                 .send()
                 .await
-                .classify(action)?;
-            names(action, reply.fargate_profile_names(), reply.next_token())
+                .classify(api_call)?;
+            names(api_call, reply.fargate_profile_names(), reply.next_token())
         }
         ClusterPart::Addon => {
-            let (action, request) = (Action::ListAddons, eks.list_addons().cluster_name(cluster));
+            let (api_call, request) =
+                (ApiCall::ListAddons, eks.list_addons().cluster_name(cluster));
             let reply = request
                 .max_results(PAGE)
                 .set_next_token(token)
                 .send()
                 .await
-                .classify(action)?;
-            names(action, reply.addons(), reply.next_token())
+                .classify(api_call)?;
+            names(api_call, reply.addons(), reply.next_token())
         }
     }
 }
@@ -104,7 +105,7 @@ pub async fn part_status(
                 .describe_nodegroup()
                 .cluster_name(cluster)
                 .nodegroup_name(name);
-            let reply = request.send().await.classify(Action::DescribeNodeGroup)?;
+            let reply = request.send().await.classify(ApiCall::DescribeNodeGroup)?;
             Ok(text(
                 reply
                     .nodegroup()
@@ -119,7 +120,7 @@ pub async fn part_status(
             let reply = request
                 .send()
                 .await
-                .classify(Action::DescribeFargateProfile)?;
+                .classify(ApiCall::DescribeFargateProfile)?;
             Ok(text(
                 reply
                     .fargate_profile()
@@ -128,7 +129,7 @@ pub async fn part_status(
         }
         ClusterPart::Addon => {
             let request = eks.describe_addon().cluster_name(cluster).addon_name(name);
-            let reply = request.send().await.classify(Action::DescribeAddon)?;
+            let reply = request.send().await.classify(ApiCall::DescribeAddon)?;
             Ok(text(
                 reply
                     .addon()

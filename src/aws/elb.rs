@@ -8,7 +8,7 @@ use aws_sdk_elasticloadbalancingv2::types::{
 
 use super::errors::{Classify, page, required};
 use super::{id, text, timestamp};
-use crate::sweep::action::Action;
+use crate::sweep::api_call::ApiCall;
 use crate::sweep::cloud::{CloudResult, Page, Token, Values};
 use crate::sweep::model::{Balancer, BalancerType, Tags, Target, TargetGroup};
 
@@ -19,12 +19,12 @@ pub async fn classic_balancers(
     names: Option<&Values>,
     token: Token,
 ) -> CloudResult<Page<Balancer>> {
-    let action = Action::DescribeClassicBalancers;
+    let api_call = ApiCall::DescribeClassicBalancers;
     let request = elb
         .describe_load_balancers()
         .set_load_balancer_names(names.map(|names| names.as_slice().to_vec()));
     // The default page is the largest, and the newer API refuses a page size beside names.
-    let reply = request.set_marker(token).send().await.classify(action)?;
+    let reply = request.set_marker(token).send().await.classify(api_call)?;
     let balancers = reply.load_balancer_descriptions().iter().map(|balancer| {
         let name = id(balancer.load_balancer_name())?;
         Some(Balancer {
@@ -42,16 +42,16 @@ pub async fn classic_balancers(
             tags: None,
         })
     });
-    page(action, balancers, reply.next_marker())
+    page(api_call, balancers, reply.next_marker())
 }
 
 pub async fn classic_tags(elb: &Classic, names: &Values) -> CloudResult<Vec<(String, Tags)>> {
-    let (action, request) = (Action::DescribeClassicTags, elb.describe_tags());
+    let (api_call, request) = (ApiCall::DescribeClassicTags, elb.describe_tags());
     let reply = request
         .set_load_balancer_names(Some(names.as_slice().to_vec()))
         .send()
         .await
-        .classify(action)?;
+        .classify(api_call)?;
     let tagged = reply.tag_descriptions().iter().map(|described| {
         let tags = described
             .tags()
@@ -59,18 +59,18 @@ pub async fn classic_tags(elb: &Classic, names: &Values) -> CloudResult<Vec<(Str
             .map(|tag| (tag.key().to_owned(), text(tag.value())));
         Some((id(described.load_balancer_name())?, tags.collect()))
     });
-    required(action, tagged.collect())
+    required(api_call, tagged.collect())
 }
 
 pub async fn balancers(elb: &Client, token: Token) -> CloudResult<Page<Balancer>> {
-    let action = Action::DescribeBalancers;
+    let api_call = ApiCall::DescribeBalancers;
     let reply = elb
         .describe_load_balancers()
         .page_size(PAGE)
         .set_marker(token)
         .send()
         .await
-        .classify(action)?;
+        .classify(api_call)?;
     let balancers = reply.load_balancers().iter().map(|balancer| {
         Some(Balancer {
             id: id(balancer.load_balancer_arn())?,
@@ -86,18 +86,18 @@ pub async fn balancers(elb: &Client, token: Token) -> CloudResult<Page<Balancer>
             ..Balancer::default()
         })
     });
-    page(action, balancers, reply.next_marker())
+    page(api_call, balancers, reply.next_marker())
 }
 
 pub async fn target_groups(elb: &Client, token: Token) -> CloudResult<Page<TargetGroup>> {
-    let action = Action::DescribeTargetGroups;
+    let api_call = ApiCall::DescribeTargetGroups;
     let reply = elb
         .describe_target_groups()
         .page_size(PAGE)
         .set_marker(token)
         .send()
         .await
-        .classify(action)?;
+        .classify(api_call)?;
     let groups = reply.target_groups().iter().map(|group| {
         Some(TargetGroup {
             arn: id(group.target_group_arn())?,
@@ -108,16 +108,16 @@ pub async fn target_groups(elb: &Client, token: Token) -> CloudResult<Page<Targe
             tags: None,
         })
     });
-    page(action, groups, reply.next_marker())
+    page(api_call, groups, reply.next_marker())
 }
 
 pub async fn tags(elb: &Client, arns: &Values) -> CloudResult<Vec<(String, Tags)>> {
-    let (action, request) = (Action::DescribeBalancerTags, elb.describe_tags());
+    let (api_call, request) = (ApiCall::DescribeBalancerTags, elb.describe_tags());
     let reply = request
         .set_resource_arns(Some(arns.as_slice().to_vec()))
         .send()
         .await
-        .classify(action)?;
+        .classify(api_call)?;
     let tagged = reply.tag_descriptions().iter().map(|described| {
         let tags = described
             .tags()
@@ -125,7 +125,7 @@ pub async fn tags(elb: &Client, arns: &Values) -> CloudResult<Vec<(String, Tags)
             .map(|tag| (text(tag.key()), text(tag.value())));
         Some((id(described.resource_arn())?, tags.collect()))
     });
-    required(action, tagged.collect())
+    required(api_call, tagged.collect())
 }
 
 pub async fn is_protected(elb: &Client, arn: &str) -> CloudResult<bool> {
@@ -135,7 +135,7 @@ pub async fn is_protected(elb: &Client, arn: &str) -> CloudResult<bool> {
     let reply = request
         .send()
         .await
-        .classify(Action::DescribeBalancerAttributes)?;
+        .classify(ApiCall::DescribeBalancerAttributes)?;
     let mut attributes = reply.attributes().iter();
     Ok(attributes.any(|attribute| {
         attribute.key() == Some("deletion_protection.enabled") && attribute.value() == Some("true")
@@ -143,13 +143,13 @@ pub async fn is_protected(elb: &Client, arn: &str) -> CloudResult<bool> {
 }
 
 pub async fn targets(elb: &Client, arn: &str) -> CloudResult<Vec<Target>> {
-    let action = Action::DescribeTargetHealth;
+    let api_call = ApiCall::DescribeTargetHealth;
     let reply = elb
         .describe_target_health()
         .target_group_arn(arn)
         .send()
         .await
-        .classify(action)?;
+        .classify(api_call)?;
     let targets = reply.target_health_descriptions().iter().map(|described| {
         let state = described.target_health().and_then(|health| health.state());
         Some(Target {
@@ -157,5 +157,5 @@ pub async fn targets(elb: &Client, arn: &str) -> CloudResult<Vec<Target>> {
             healthy: state == Some(&TargetHealthStateEnum::Healthy),
         })
     });
-    required(action, targets.collect())
+    required(api_call, targets.collect())
 }

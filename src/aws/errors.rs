@@ -7,26 +7,26 @@ use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
-use crate::sweep::action::Action;
+use crate::sweep::api_call::ApiCall;
 use crate::sweep::cloud::{CloudError, CloudResult, ErrorKind, Page};
 
 pub trait Classify<T> {
-    fn classify(self, action: Action) -> CloudResult<T>;
+    fn classify(self, api_call: ApiCall) -> CloudResult<T>;
 }
 
 impl<T, E: Error + ProvideErrorMetadata + 'static> Classify<T>
     for Result<T, SdkError<E, HttpResponse>>
 {
-    fn classify(self, action: Action) -> CloudResult<T> {
+    fn classify(self, api_call: ApiCall) -> CloudResult<T> {
         self.map_err(|error| {
             let status = error
                 .raw_response()
                 .map(|response| response.status().as_u16());
             if let Some(code) = error.code() {
                 let message = without_encoded_details(error.message().unwrap_or_default());
-                let kind = by_code(action, code, message).unwrap_or_else(|| by_status(status));
+                let kind = by_code(api_call, code, message).unwrap_or_else(|| by_status(status));
                 return CloudError {
-                    action,
+                    api_call,
                     kind,
                     message: format!("{code}: {message}"),
                 };
@@ -45,7 +45,7 @@ impl<T, E: Error + ProvideErrorMetadata + 'static> Classify<T>
             let message =
                 status.map_or_else(|| cause.clone(), |status| format!("HTTP {status}: {cause}"));
             CloudError {
-                action,
+                api_call,
                 kind,
                 message,
             }
@@ -55,26 +55,26 @@ impl<T, E: Error + ProvideErrorMetadata + 'static> Classify<T>
 
 /// A listing with an item that cannot be read is a failed one, never a shorter one.
 pub fn page<T>(
-    action: Action,
+    api_call: ApiCall,
     items: impl Iterator<Item = Option<T>>,
     next: Option<&str>,
 ) -> CloudResult<Page<T>> {
-    let items = required(action, items.collect())?;
+    let items = required(api_call, items.collect())?;
     Ok(Page {
         items,
         next: next.map(str::to_owned),
     })
 }
 
-pub fn required<T>(action: Action, field: Option<T>) -> CloudResult<T> {
+pub fn required<T>(api_call: ApiCall, field: Option<T>) -> CloudResult<T> {
     field.ok_or_else(|| CloudError {
-        action,
+        api_call,
         kind: ErrorKind::Other,
         message: "the reply lacks a field that AWS always sends".to_owned(),
     })
 }
 
-fn by_code(action: Action, code: &str, message: &str) -> Option<ErrorKind> {
+fn by_code(api_call: ApiCall, code: &str, message: &str) -> Option<ErrorKind> {
     let says = |words: &str| message.to_ascii_lowercase().contains(words);
     Some(match code {
         "RequestLimitExceeded"
@@ -107,7 +107,7 @@ fn by_code(action: Action, code: &str, message: &str) -> Option<ErrorKind> {
         | "AccessDeniedException"
         | "UnmodifiableEntity" => ErrorKind::Denied,
         // EC2 also answers so for an interface that a service owns.
-        "AuthFailure" if action == Action::DeleteInterface && says("permission") => {
+        "AuthFailure" if api_call == ApiCall::DeleteInterface && says("permission") => {
             ErrorKind::Denied
         }
         "AuthFailure"
@@ -148,106 +148,106 @@ mod tests {
     fn documented_codes_are_sorted_by_what_the_engine_should_do() {
         use ErrorKind::*;
         let no_permission = "You do not have permission to access the specified resource.";
-        for (action, code, message, kind) in [
+        for (api_call, code, message, kind) in [
             (
-                Action::DescribeCluster,
+                ApiCall::DescribeCluster,
                 "ResourceNotFoundException",
                 "",
                 Some(NotFound),
             ),
             (
-                Action::DescribeCluster,
+                ApiCall::DescribeCluster,
                 "ClientException",
                 "No cluster found for name: x.",
                 Some(NotFound),
             ),
             (
-                Action::DescribeCluster,
+                ApiCall::DescribeCluster,
                 "ClientException",
                 "Something else",
                 None,
             ),
             (
-                Action::DeleteInterface,
+                ApiCall::DeleteInterface,
                 "InvalidNetworkInterfaceID.NotFound",
                 "",
                 Some(NotFound),
             ),
             (
-                Action::DeleteInterface,
+                ApiCall::DeleteInterface,
                 "InvalidParameterValue",
                 "Network interface 'eni-x' is currently in use.",
                 Some(Busy),
             ),
             (
-                Action::DeleteInterface,
+                ApiCall::DeleteInterface,
                 "InvalidParameterValue",
                 "Invalid id",
                 None,
             ),
             (
-                Action::DeleteInterface,
+                ApiCall::DeleteInterface,
                 "InvalidNetworkInterface.InUse",
                 "",
                 Some(Busy),
             ),
             (
-                Action::DeleteInterface,
+                ApiCall::DeleteInterface,
                 "AuthFailure",
                 no_permission,
                 Some(Denied),
             ),
             (
-                Action::DescribeInterfaces,
+                ApiCall::DescribeInterfaces,
                 "AuthFailure",
                 "AWS was not able to validate the credentials",
                 Some(Credentials),
             ),
             (
-                Action::DescribeInterfaces,
+                ApiCall::DescribeInterfaces,
                 "RequestExpired",
                 "",
                 Some(Credentials),
             ),
             (
-                Action::DescribeInterfaces,
+                ApiCall::DescribeInterfaces,
                 "RequestLimitExceeded",
                 "",
                 Some(Throttled),
             ),
             (
-                Action::DescribeClassicBalancers,
+                ApiCall::DescribeClassicBalancers,
                 "DependencyThrottle",
                 "",
                 Some(Throttled),
             ),
-            (Action::DeleteGroup, "DependencyViolation", "", Some(Busy)),
+            (ApiCall::DeleteGroup, "DependencyViolation", "", Some(Busy)),
             (
-                Action::DeleteBalancer,
+                ApiCall::DeleteBalancer,
                 "OperationNotPermitted",
                 "… because deletion protection is enabled",
                 Some(Protected),
             ),
             (
-                Action::TerminateInstance,
+                ApiCall::TerminateInstance,
                 "OperationNotPermitted",
                 "Modify its 'disableApiTermination' attribute",
                 Some(Protected),
             ),
             (
-                Action::DeleteInterface,
+                ApiCall::DeleteInterface,
                 "OperationNotPermitted",
                 "You are not allowed to manage 'ela-attach' attachments.",
                 None,
             ),
             (
-                Action::DeleteInstanceProfile,
+                ApiCall::DeleteInstanceProfile,
                 "DeleteConflict",
                 "",
                 Some(Busy),
             ),
         ] {
-            assert_eq!(by_code(action, code, message), kind, "{code}: {message}");
+            assert_eq!(by_code(api_call, code, message), kind, "{code}: {message}");
         }
     }
 
@@ -260,7 +260,7 @@ mod tests {
     fn an_unreadable_item_fails_its_listing() {
         assert!(
             page(
-                Action::DescribeInterfaces,
+                ApiCall::DescribeInterfaces,
                 [Some(1), None].into_iter(),
                 None
             )

@@ -4,27 +4,27 @@ use aws_sdk_iam::{Client, types as sdk};
 
 use super::errors::{Classify, page, required};
 use super::{id, timestamp};
-use crate::sweep::action::Action;
+use crate::sweep::api_call::ApiCall;
 use crate::sweep::cloud::{CloudResult, Page, Token};
 use crate::sweep::model::{InstanceProfile, Tags};
 
 const PAGE: i32 = 1000;
 
 pub async fn profiles(iam: &Client, token: Token) -> CloudResult<Page<InstanceProfile>> {
-    let action = Action::ListInstanceProfiles;
+    let api_call = ApiCall::ListInstanceProfiles;
     let reply = iam
         .list_instance_profiles()
         .max_items(PAGE)
         .set_marker(token)
         .send()
         .await
-        .classify(action)?;
+        .classify(api_call)?;
     let next = reply
         .is_truncated()
-        .then(|| required(action, reply.marker()))
+        .then(|| required(api_call, reply.marker()))
         .transpose()?;
     page(
-        action,
+        api_call,
         reply
             .instance_profiles()
             .iter()
@@ -34,19 +34,19 @@ pub async fn profiles(iam: &Client, token: Token) -> CloudResult<Page<InstancePr
 }
 
 pub async fn profile(iam: &Client, name: &str) -> CloudResult<InstanceProfile> {
-    let action = Action::GetInstanceProfile;
+    let api_call = ApiCall::GetInstanceProfile;
     let reply = iam
         .get_instance_profile()
         .instance_profile_name(name)
         .send()
         .await
-        .classify(action)?;
-    let profile = required(action, reply.instance_profile())?;
+        .classify(api_call)?;
+    let profile = required(api_call, reply.instance_profile())?;
     let tags = profile
         .tags()
         .iter()
         .map(|tag| (tag.key().to_owned(), tag.value().to_owned()));
-    required(action, plain(profile, Some(tags.collect())))
+    required(api_call, plain(profile, Some(tags.collect())))
 }
 
 fn plain(profile: &sdk::InstanceProfile, tags: Option<Tags>) -> Option<InstanceProfile> {

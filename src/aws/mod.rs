@@ -156,10 +156,10 @@ impl Cloud for Session {
     }
 
     async fn write(&self, write: &Write) -> CloudResult<()> {
-        let (ec2, action) = (&self.ec2, write.action());
+        let (ec2, api_call) = (&self.ec2, write.api_call());
         macro_rules! send {
             ($request:expr) => {
-                $request.send().await.classify(action).map(drop)
+                $request.send().await.classify(api_call).map(drop)
             };
         }
         match write.request() {

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::context::Context;
 use super::exit::refusal;
-use super::target::Target;
+use super::job::Job;
 use crate::report::{Voice, ending};
 use crate::sweep::finding::Finding;
 use crate::sweep::marks;
@@ -14,35 +14,35 @@ use crate::sweep::object::Object;
 use crate::sweep::outcome::Outcome;
 
 /// A survey whose failure is an error.
-pub async fn survey(target: &Target, context: &Context) -> Result<Outcome> {
-    let outcome = target.survey(context).await;
+pub async fn survey(job: &Job, context: &Context) -> Result<Outcome> {
+    let outcome = job.survey(context).await;
     match ending::error(&outcome, Voice::CommandLine) {
         Some(error) => Err(refusal(error)),
         None => Ok(outcome),
     }
 }
 
-/// One target for each cluster that something in `overview`, a survey of `vpc`, belongs to.
-pub fn clusters(vpc: &Target, overview: &Outcome) -> Vec<Target> {
+/// One job for each cluster that something in `overview`, a survey of `vpc`, belongs to.
+pub fn clusters(vpc: &Job, overview: &Outcome) -> Vec<Job> {
     let tags = overview
         .findings
         .iter()
         .filter_map(|finding| finding.object.tags());
     let owning = tags.flat_map(marks::all).filter(|mark| mark.owns());
     let names: BTreeSet<&str> = owning.map(|mark| mark.cluster).collect();
-    let target_for = |name: &str| {
+    let job_for = |name: &str| {
         let node_groups = overview
             .findings
             .iter()
             .filter(|finding| is_node_group(finding, name, overview));
-        let mut target = vpc.clone();
-        target.scope.cluster_name = Some(name.to_owned());
-        target.scope.guarded_groups = node_groups
+        let mut job = vpc.clone();
+        job.scope.cluster_name = Some(name.to_owned());
+        job.scope.guarded_groups = node_groups
             .map(|group| group.object.id().to_owned())
             .collect();
-        target
+        job
     };
-    names.into_iter().map(target_for).collect()
+    names.into_iter().map(job_for).collect()
 }
 
 /// A group that the cluster alone owns and no controller made, as Terraform's node group is.

@@ -9,7 +9,7 @@ use anyhow::{Context as _, Result};
 use serde_json::Value;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::report::console::{Level, Page};
+use crate::report::console::{Level, Printout};
 
 const USUAL_WIDTH: usize = 80;
 const WIDEST_READABLE: usize = 120;
@@ -46,8 +46,8 @@ impl Stream {
         }
     }
 
-    fn draw(&mut self, page: &Page) {
-        self.write(&page.to_terminal(self.width));
+    fn draw(&mut self, printout: &Printout) {
+        self.write(&printout.to_terminal(self.width));
     }
 }
 
@@ -84,24 +84,29 @@ impl Console {
     }
 
     /// A command's result, in whichever form was asked for.
-    pub fn result(&self, page: &Page, json: impl FnOnce() -> Value) {
+    pub fn result(&self, printout: &Printout, json: impl FnOnce() -> Value) {
         if self.json {
             self.print_json(&json());
         } else {
             drop(self.stderr());
-            lock(&self.stdout).draw(page);
+            lock(&self.stdout).draw(printout);
         }
     }
 
     /// The result, then its warnings and errors, then both in the step summary.
-    pub fn conclude(&self, mut page: Page, remarks: Page, json: impl FnOnce() -> Value) {
-        self.result(&page, json);
-        if !page.is_empty() && !remarks.is_empty() {
+    pub fn conclude(
+        &self,
+        mut printout: Printout,
+        remarks: Printout,
+        json: impl FnOnce() -> Value,
+    ) {
+        self.result(&printout, json);
+        if !printout.is_empty() && !remarks.is_empty() {
             self.say_line("");
         }
         self.say(&remarks);
-        page.append(remarks);
-        self.summarize(&page);
+        printout.append(remarks);
+        self.summarize(&printout);
     }
 
     pub fn print_json(&self, value: &Value) {
@@ -113,8 +118,8 @@ impl Console {
         lock(&self.stdout).write(text);
     }
 
-    pub fn say(&self, page: &Page) {
-        self.stderr().draw(page);
+    pub fn say(&self, printout: &Printout) {
+        self.stderr().draw(printout);
     }
 
     pub fn say_line(&self, line: &str) {
@@ -145,13 +150,14 @@ impl Console {
         stderr.write(&line);
     }
 
-    pub fn summarize(&self, page: &Page) {
+    pub fn summarize(&self, printout: &Printout) {
         let Some(path) = &self.summary else { return };
         let file = OpenOptions::new().create(true).append(true).open(path);
-        if let Err(error) = file.and_then(|mut file| file.write_all(page.to_markdown().as_bytes()))
+        if let Err(error) =
+            file.and_then(|mut file| file.write_all(printout.to_markdown().as_bytes()))
         {
             let summary = format!("cannot write the step summary {}: {error}", path.display());
-            self.say(&Page::of_message(Level::Warning, &summary, ""));
+            self.say(&Printout::of_message(Level::Warning, &summary, ""));
         }
     }
 

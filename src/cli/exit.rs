@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use super::console::Console;
 use crate::report::Notice;
-use crate::report::console::{Level, Page};
+use crate::report::console::{Level, Printout};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Exit(pub u8);
@@ -68,8 +68,8 @@ pub fn report(error: &anyhow::Error, console: &Console) -> Exit {
         Some(refusal) => (refusal.exit, refusal.detail.as_str()),
         None => (Exit::ERROR, ""),
     };
-    let page = Page::of_message(Level::Error, &format!("{error:#}"), detail);
-    console.say(&page);
-    console.summarize(&page);
+    let printout = Printout::of_message(Level::Error, &format!("{error:#}"), detail);
+    console.say(&printout);
+    console.summarize(&printout);
     exit
 }

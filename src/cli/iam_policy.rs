@@ -8,7 +8,7 @@ use serde_json::json;
 use super::context::Context;
 use super::exit::Exit;
 use super::flags::KindFlags;
-use crate::sweep::action::Action;
+use crate::sweep::api_call::ApiCall;
 use crate::sweep::object::Kind;
 
 #[derive(Args)]
@@ -31,9 +31,9 @@ impl IamPolicy {
             kinds.insert(Kind::InstanceProfile);
         }
         let allow = |name, actions| json!({"Sid": name, "Effect": "Allow", "Action": actions, "Resource": "*"});
-        let mut statements = vec![allow("FindLeftovers", Action::read_permissions())];
+        let mut statements = vec![allow("FindLeftovers", ApiCall::read_permissions())];
         if !self.read_only {
-            statements.push(allow("RemoveLeftovers", Action::write_permissions(&kinds)));
+            statements.push(allow("RemoveLeftovers", ApiCall::write_permissions(&kinds)));
         }
         context
             .console

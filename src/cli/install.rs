@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::context::Context;
 use super::exit::Exit;
-use crate::report::console::{PROGRAM, Page};
+use crate::report::console::{PROGRAM, Printout};
 
 const SOURCE: [&str; 3] = ["terraform.local", "local", "cleanup"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -41,7 +41,7 @@ impl Install {
 
         let (source, path) = (SOURCE.join("/"), path.to_string_lossy());
         context.console.result(
-            &Page::of_text(&format!("Installed {source} {VERSION} as {path}")),
+            &Printout::of_text(&format!("Installed {source} {VERSION} as {path}")),
             || json!({"format_version": 1, "source": source, "version": VERSION, "platform": platform, "path": path}),
         );
         Ok(Exit::CLEAR)

@@ -11,12 +11,12 @@ mod flags;
 mod iam_policy;
 mod install;
 mod interrupts;
+mod job;
 mod progress;
 mod scan;
 mod state_check;
 mod state_prune;
 mod sweep;
-mod target;
 mod terraform;
 #[cfg(test)]
 mod tests;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::console::Console;
-use super::target::Target;
+use super::job::Job;
 use crate::report::console::progress;
 use crate::sweep::outcome::{Listener, Progress};
 use crate::sweep::phase::Phase;
@@ -19,33 +19,33 @@ pub fn silent() -> Arc<Listener> {
 }
 
 /// A status line on a terminal, and plain lines in a log.
-pub fn alone(console: &Arc<Console>, target: &Target) -> Arc<Listener> {
+pub fn alone(console: &Arc<Console>, job: &Job) -> Arc<Listener> {
     if !console.is_live() {
-        return logged(console, target, "", BETWEEN_LOGGED_LINES);
+        return logged(console, job, "", BETWEEN_LOGGED_LINES);
     }
-    let (console, target) = (console.clone(), target.clone());
-    Arc::new(move |news| console.status(&line(&news, &target)))
+    let (console, job) = (console.clone(), job.clone());
+    Arc::new(move |news| console.status(&line(&news, &job)))
 }
 
 /// Plain lines, marked as ours among Terraform's. It shows that time passes, so counts are not repeated.
-pub fn beside_terraform(console: &Arc<Console>, target: &Target) -> Arc<Listener> {
-    logged(console, target, "cleanup: ", Duration::MAX)
+pub fn beside_terraform(console: &Arc<Console>, job: &Job) -> Arc<Listener> {
+    logged(console, job, "cleanup: ", Duration::MAX)
 }
 
 fn logged(
     console: &Arc<Console>,
-    target: &Target,
+    job: &Job,
     prefix: &'static str,
     quiet: Duration,
 ) -> Arc<Listener> {
-    let (console, target) = (console.clone(), target.clone());
+    let (console, job) = (console.clone(), job.clone());
     // The phase is absent for a look that failed.
     let last = Mutex::new(None::<(Option<Phase>, String, Instant)>);
     Arc::new(move |news| {
-        let line = line(&news, &target);
+        let line = line(&news, &job);
         let phase = match news {
             Progress::Removed(_) => return console.say_line(&format!("{prefix}{line}")),
-            Progress::Looked { vitals, .. } => Some(vitals.phase),
+            Progress::Looked { status, .. } => Some(status.phase),
             Progress::LookFailed(_) => None,
         };
         let mut last = last.lock().unwrap_or_else(PoisonError::into_inner);
@@ -59,10 +59,10 @@ fn logged(
     })
 }
 
-fn line(news: &Progress, target: &Target) -> String {
+fn line(news: &Progress, job: &Job) -> String {
     match news {
-        Progress::Looked { vitals, findings } => progress::status(&target.scope, vitals, findings),
-        Progress::LookFailed(error) => progress::look_failed(error, &target.client.caller),
+        Progress::Looked { status, findings } => progress::status(&job.scope, status, findings),
+        Progress::LookFailed(error) => progress::look_failed(error, &job.client.caller),
         Progress::Removed(finding) => progress::removed(finding),
     }
 }

@@ -8,8 +8,8 @@ use super::census;
 use super::context::{Context, write_report};
 use super::exit::{Exit, refusal, usage};
 use super::flags::{AwsFlags, ScopeFlags, StateFlags};
-use super::target::{Resolver, Target};
-use crate::report::console::{Page, scan};
+use super::job::{Job, Resolver};
+use crate::report::console::{Printout, scan};
 use crate::report::{Voice, ending, json, setup};
 use crate::sweep::outcome::{Ending, Outcome};
 use crate::sweep::preflight::{self, Missing, Rejection};
@@ -44,24 +44,24 @@ impl Scan {
             }
             _ => None,
         };
-        let targets = match whole_vpc {
+        let jobs = match whole_vpc {
             Some(vpc_id) => self.clusters_in(vpc_id, &mut resolver, context).await?,
-            None => resolver.targets().await?,
+            None => resolver.jobs().await?,
         };
-        let outcomes = join_all(targets.iter().map(|target| target.survey(context))).await;
+        let outcomes = join_all(jobs.iter().map(|job| job.survey(context))).await;
 
-        let mut page =
-            whole_vpc.map_or_else(Page::default, |vpc_id| scan::census(vpc_id, &outcomes));
-        let mut errors = Page::default();
+        let mut printout =
+            whole_vpc.map_or_else(Printout::default, |vpc_id| scan::census(vpc_id, &outcomes));
+        let mut errors = Printout::default();
         for outcome in &outcomes {
             match ending::error(outcome, Voice::CommandLine) {
-                Some(error) => errors.append(Page::of_notices([&error])),
-                None => page.append(scan::scope(outcome)),
+                Some(error) => errors.append(Printout::of_notices([&error])),
+                None => printout.append(scan::scope(outcome)),
             }
         }
         context
             .console
-            .conclude(page, errors, || json::report(&outcomes));
+            .conclude(printout, errors, || json::report(&outcomes));
         write_report(self.scope.report_path().as_deref(), &outcomes)?;
         Ok(Exit::worst(outcomes.iter().map(exit)))
     }
@@ -71,7 +71,7 @@ impl Scan {
         vpc_id: &str,
         resolver: &mut Resolver<'_>,
         context: &Context,
-    ) -> Result<Vec<Target>> {
+    ) -> Result<Vec<Job>> {
         if let Some(flag) = self.scope.claim() {
             return Err(usage(format!(
                 "`{flag}` speaks for one cluster; name it with `--cluster-name`"
@@ -81,7 +81,7 @@ impl Scan {
             resolver.bare(vpc_id, None)?.settings,
             resolver.client(None).await?,
         );
-        let vpc = Target {
+        let vpc = Job {
             client,
             scope: settings.scope,
             limits: settings.limits,

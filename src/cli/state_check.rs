@@ -7,7 +7,7 @@ use super::context::Context;
 use super::exit::Exit;
 use super::flags::StateFlags;
 use crate::report::console::check::{self, Fault, GuardBlock, Wiring};
-use crate::state::{self, Finding, Problem};
+use crate::state::{self, Problem, WiringCheck};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -28,9 +28,9 @@ impl Check {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let findings = state::check(&self.state.read()?, self.cluster_name.as_deref())?;
         let wirings = Vec::from_iter(findings.into_iter().map(wiring));
-        let page = check::page(&wirings);
-        context.console.result(&page, || check::json(&wirings));
-        context.console.summarize(&page);
+        let printout = check::printout(&wirings);
+        context.console.result(&printout, || check::json(&wirings));
+        context.console.summarize(&printout);
         let is_sound = wirings.iter().all(|wiring| wiring.faults.is_empty());
         Ok(if is_sound {
             Exit::CLEAR
@@ -41,11 +41,11 @@ impl Check {
 }
 
 fn wiring(
-    Finding {
+    WiringCheck {
         scope,
         problems,
         block,
-    }: Finding,
+    }: WiringCheck,
 ) -> Wiring {
     Wiring {
         vpc_id: scope.vpc_id,

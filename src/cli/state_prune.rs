@@ -7,7 +7,7 @@ use super::census;
 use super::context::Context;
 use super::exit::Exit;
 use super::flags::{AwsFlags, ScopeFlags, StateFlags};
-use super::target::Resolver;
+use super::job::Resolver;
 use crate::report::console::prune::{self, Pruning};
 use crate::state::{State, find_scopes, names_passed_over};
 use crate::sweep::outcome::Outcome;
@@ -51,9 +51,9 @@ impl Prune {
         };
         let is_gone = |cluster: &Outcome| {
             cluster
-                .vitals
+                .status
                 .as_ref()
-                .is_some_and(|vitals| vitals.phase == Phase::Gone)
+                .is_some_and(|status| status.phase == Phase::Gone)
         };
         let (pruning, exit) = if addresses.is_empty() {
             (Pruning::NoEntries, Exit::CLEAR)
@@ -65,11 +65,11 @@ impl Prune {
         } else {
             (Pruning::Listed, Exit::LEFTOVERS)
         };
-        let page = prune::page(pruning, &clusters, &addresses);
+        let printout = prune::printout(pruning, &clusters, &addresses);
         context
             .console
-            .result(&page, || prune::json(pruning, &clusters, &addresses));
-        context.console.summarize(&page);
+            .result(&printout, || prune::json(pruning, &clusters, &addresses));
+        context.console.summarize(&printout);
         Ok(exit)
     }
 
@@ -81,7 +81,7 @@ impl Prune {
         context: &Context,
     ) -> Result<Vec<Outcome>> {
         let mut resolver = Resolver::new(context, state, flags, &self.aws);
-        let mut targets = resolver.targets().await?;
+        let mut jobs = resolver.jobs().await?;
         let in_state = match find_scopes(state, None) {
             // Only tags name clusters, and they name several. The flag has chosen.
             Err(_) if names_passed_over(state, &[]).len() > 1 => Vec::new(),
@@ -89,21 +89,21 @@ impl Prune {
         };
         for found in in_state {
             let key = (&found.vpc_id, &found.cluster_name);
-            if !targets
+            if !jobs
                 .iter()
                 .any(|known| (&known.scope.vpc_id, &known.scope.cluster_name) == key)
             {
-                targets.push(resolver.confirm(resolver.draft(&found)?).await?);
+                jobs.push(resolver.confirm(resolver.draft(&found)?).await?);
             }
         }
-        targets.retain(|target| target.scope.cluster_name.is_some());
+        jobs.retain(|job| job.scope.cluster_name.is_some());
         ensure!(
-            !targets.is_empty(),
+            !jobs.is_empty(),
             "state names no cluster; give `--vpc-id` and `--cluster-name`"
         );
         let mut clusters = Vec::new();
-        for target in &targets {
-            clusters.push(census::survey(target, context).await?);
+        for job in &jobs {
+            clusters.push(census::survey(job, context).await?);
         }
         Ok(clusters)
     }

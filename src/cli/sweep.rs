@@ -8,9 +8,9 @@ use tokio_util::sync::CancellationToken;
 use super::context::{Context, write_report};
 use super::exit::{Exit, usage};
 use super::flags::{AwsFlags, ScopeFlags, StateFlags};
-use super::target::{Resolver, Target};
+use super::job::{Job, Resolver};
 use super::{census, progress};
-use crate::report::console::{Page, sweep};
+use crate::report::console::{Printout, sweep};
 use crate::report::json;
 use crate::sweep::outcome::{Ending, Outcome};
 use crate::sweep::phase::Phase;
@@ -49,77 +49,70 @@ impl Sweep {
             ));
         }
         let state = self.state.read_unless(self.scope.vpc_id.as_deref())?;
-        let mut targets = Resolver::new(context, &state, &self.scope, &self.aws)
-            .targets()
+        let mut jobs = Resolver::new(context, &state, &self.scope, &self.aws)
+            .jobs()
             .await?;
-        if !self.yes && !ask(&mut targets, context).await? {
-            context.console.say(&Page::of_text(sweep::DECLINED));
+        if !self.yes && !ask(&mut jobs, context).await? {
+            context.console.say(&Printout::of_text(sweep::DECLINED));
             return Ok(Exit::ERROR);
         }
 
         let interrupts = (context.listen)()?;
-        let sweeps = targets.into_iter().map(|target| {
-            let listener = progress::alone(&context.console, &target);
-            Sweeper::new(target.client, target.scope, listener).sweep(
-                target.limits,
+        let sweeps = jobs.into_iter().map(|job| {
+            let listener = progress::alone(&context.console, &job);
+            Sweeper::new(job.client, job.scope, listener).sweep(
+                job.limits,
                 Patience::None,
                 &interrupts.stop,
             )
         });
         let outcomes = join_all(sweeps).await;
 
-        let (mut page, mut remarks) = (Page::default(), Page::default());
+        let (mut printout, mut remarks) = (Printout::default(), Printout::default());
         for outcome in &outcomes {
-            page.append(sweep::result(outcome));
+            printout.append(sweep::result(outcome));
             remarks.append(sweep::remarks(outcome));
         }
         context
             .console
-            .conclude(page, remarks, || json::report(&outcomes));
+            .conclude(printout, remarks, || json::report(&outcomes));
         write_report(self.scope.report_path().as_deref(), &outcomes)?;
         Ok(Exit::worst(outcomes.iter().map(exit)))
     }
 }
 
-/// Shows what would go, and returns whether to go on. A target with nothing to show may remove nothing.
-async fn ask(targets: &mut [Target], context: &Context) -> Result<bool> {
-    let mut page = Page::default();
-    for target in targets
-        .iter_mut()
-        .filter(|target| !target.scope.can_only_report())
-    {
-        match preview(target, context).await? {
-            Some(preview) => page.append(sweep::proposal(&preview)),
-            None => target.limits.max_deletions = Some(0),
+/// Shows what would go, and returns whether to go on. A job with nothing to show may remove nothing.
+async fn ask(jobs: &mut [Job], context: &Context) -> Result<bool> {
+    let mut printout = Printout::default();
+    for job in jobs.iter_mut().filter(|job| !job.scope.can_only_report()) {
+        match preview(job, context).await? {
+            Some(preview) => printout.append(sweep::proposal(&preview)),
+            None => job.limits.max_deletions = Some(0),
         }
     }
-    if page.is_empty() {
+    if printout.is_empty() {
         return Ok(true);
     }
-    context.console.say(&page);
+    context.console.say(&printout);
     Ok(context.confirm(sweep::QUESTION).await)
 }
 
 /// `None` when a sweep would have nothing to do.
-async fn preview(target: &Target, context: &Context) -> Result<Option<Outcome>> {
-    let survey = census::survey(target, context).await?;
+async fn preview(job: &Job, context: &Context) -> Result<Option<Outcome>> {
+    let survey = census::survey(job, context).await?;
     if survey
-        .vitals
+        .status
         .as_ref()
-        .is_none_or(|vitals| vitals.phase != Phase::Alive)
+        .is_none_or(|status| status.phase != Phase::Alive)
     {
-        return Ok((!survey.findings.pending(&target.scope).is_empty()).then_some(survey));
+        return Ok((!survey.findings.pending(&job.scope).is_empty()).then_some(survey));
     }
     // A survey lists what a live cluster still needs. A sweep that may remove nothing lists what would go now.
     let limits = Limits {
         max_deletions: Some(0),
-        ..target.limits
+        ..job.limits
     };
-    let sweeper = Sweeper::new(
-        target.client.clone(),
-        target.scope.clone(),
-        progress::silent(),
-    );
+    let sweeper = Sweeper::new(job.client.clone(), job.scope.clone(), progress::silent());
     let rehearsal = sweeper
         .sweep(limits, Patience::None, &CancellationToken::new())
         .await;

@@ -13,7 +13,7 @@ pub struct Reply {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub type Outcome = Result<Reply, Diagnostic>;
+pub type Answer = Result<Reply, Diagnostic>;
 
 impl Reply {
     pub fn without_state(diagnostics: Vec<Diagnostic>) -> Self {
@@ -23,7 +23,7 @@ impl Reply {
         }
     }
 
-    fn new(schema: &Schema, state: Value, diagnostics: Vec<Diagnostic>) -> Outcome {
+    fn new(schema: &Schema, state: Value, diagnostics: Vec<Diagnostic>) -> Answer {
         let state = codec::encode(&schema.block, state)
             .map_err(|error| Diagnostic::bug(error.context("A result does not fit its schema")))?;
         Ok(Self {
@@ -38,7 +38,7 @@ pub fn decode(schema: &Schema, dynamic: &Option<DynamicValue>) -> Result<Value, 
         .map_err(|error| Diagnostic::bug(error.context("Terraform's request cannot be read")))
 }
 
-pub fn upgrade(schema: &Schema, request: &UpgradeRequest) -> Outcome {
+pub fn upgrade(schema: &Schema, request: &UpgradeRequest) -> Answer {
     let type_name = &request.type_name;
     if request.version > schema.version {
         return Err(Diagnostic::error(
@@ -60,7 +60,7 @@ pub fn upgrade(schema: &Schema, request: &UpgradeRequest) -> Outcome {
     Reply::new(schema, state, Vec::new())
 }
 
-pub fn refresh(schema: &Schema, state: &Option<DynamicValue>) -> Outcome {
+pub fn refresh(schema: &Schema, state: &Option<DynamicValue>) -> Answer {
     Reply::new(schema, decode(schema, state)?, Vec::new())
 }
 
@@ -68,7 +68,7 @@ pub async fn plan(
     resource: Arc<dyn Resource>,
     request: ChangeRequest,
     cancel: CancellationToken,
-) -> Outcome {
+) -> Answer {
     let schema = resource.schema();
     let prior = decode(&schema, &request.prior)?;
     let proposed = decode(&schema, &request.next)?;
@@ -86,7 +86,7 @@ pub async fn apply(
     resource: Arc<dyn Resource>,
     request: ChangeRequest,
     cancel: CancellationToken,
-) -> Outcome {
+) -> Answer {
     let schema = resource.schema();
     let prior = decode(&schema, &request.prior)?;
     let planned = decode(&schema, &request.next)?;
@@ -102,7 +102,7 @@ pub async fn read(
     data_source: Arc<dyn DataSource>,
     config: Option<DynamicValue>,
     cancel: CancellationToken,
-) -> Outcome {
+) -> Answer {
     let schema = data_source.schema();
     let config = decode(&schema, &config)?;
     let (state, diagnostics) = data_source.read(&config, cancel).await;
@@ -110,7 +110,7 @@ pub async fn read(
 }
 
 /// Checks a result that is bound for state.
-fn settle(schema: &Schema, state: Option<Value>, diagnostics: Vec<Diagnostic>) -> Outcome {
+fn settle(schema: &Schema, state: Option<Value>, diagnostics: Vec<Diagnostic>) -> Answer {
     if diagnostics.iter().any(Diagnostic::is_error) {
         return Ok(Reply::without_state(diagnostics));
     }

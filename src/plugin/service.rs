@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status};
 
-use super::lifecycle::{self, Outcome, Reply, decode};
+use super::lifecycle::{self, Answer, Reply, decode};
 use super::proto::terraform as wire;
 use super::proto::{controller, health};
 use super::requests::Requests;
@@ -42,7 +42,7 @@ impl Service {
 
     async fn answer<F>(&self, work: impl FnOnce(CancellationToken) -> F) -> wire::StateResponse
     where
-        F: Future<Output = Outcome> + Send + 'static,
+        F: Future<Output = Answer> + Send + 'static,
     {
         let outcome = self.requests.run(work).await;
         let reply = outcome.unwrap_or_else(|error| Reply::without_state(vec![error]));

@@ -75,7 +75,7 @@ impl Leftovers {
         state.set("account_id", outcome.caller.account_id.clone());
         state.set(
             "phase",
-            outcome.vitals.as_ref().map(|vitals| vitals.phase.name()),
+            outcome.status.as_ref().map(|status| status.phase.name()),
         );
         state.set(
             "removable_ids",

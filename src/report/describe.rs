@@ -175,7 +175,7 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
         ),
         Reason::Refused(error) if error.kind == ErrorKind::Denied => (
             "denied",
-            format!("{} was denied", error.action.permission()),
+            format!("{} was denied", error.api_call.permission()),
         ),
         Reason::Refused(error) => {
             naming("refused", "AWS refuses to remove it (", &error.message, ")")
@@ -237,16 +237,16 @@ pub fn evidence(evidence: &Evidence) -> String {
 }
 
 pub fn cloud_error(error: &CloudError, caller: &Caller) -> String {
-    let (action, principal, message) = (
-        error.action.permission(),
+    let (api_call, principal, message) = (
+        error.api_call.permission(),
         clean(&caller.principal),
         clean(&error.message),
     );
     match error.kind {
-        ErrorKind::Denied => format!("{action} was denied to {principal} ({message})"),
+        ErrorKind::Denied => format!("{api_call} was denied to {principal} ({message})"),
         ErrorKind::Credentials => format!(
-            "{action} failed, as the credentials of {principal} are expired or invalid ({message})"
+            "{api_call} failed, as the credentials of {principal} are expired or invalid ({message})"
         ),
-        _ => format!("{action} failed ({message})"),
+        _ => format!("{api_call} failed ({message})"),
     }
 }

@@ -8,11 +8,11 @@ use super::remedy::{drop_guard, policy_command, sweep_command};
 use super::text::{clean, counted};
 use super::{Notice, Voice, preview, setup};
 use crate::sweep::cloud::{CloudError, ErrorKind};
-use crate::sweep::finding::{Finding, Hold, Reason, Standing, Verdict};
+use crate::sweep::finding::{Finding, Hold, Ownership, Reason, Verdict};
 use crate::sweep::object::Key;
 use crate::sweep::outcome::{Ending, Failure, Outcome};
 use crate::sweep::overrides;
-use crate::sweep::phase::{Phase, Vitals};
+use crate::sweep::phase::{ClusterStatus, Phase};
 
 pub fn notices(outcome: &Outcome, voice: Voice) -> Vec<Notice> {
     let what_next = match voice {
@@ -124,7 +124,7 @@ pub(super) fn what_stays(outcome: &Outcome, voice: Voice) -> [String; 4] {
         .filter(is_chosen)
         .filter(|finding| !follows_obstacle(finding));
     let is_doubtful = |finding: &&Finding| {
-        finding.standing == Standing::Likely || finding.reason == Reason::TagsUnread
+        finding.ownership == Ownership::Likely || finding.reason == Reason::TagsUnread
     };
     let doubtful = findings
         .iter()
@@ -174,11 +174,11 @@ fn blocked(outcome: &Outcome, voice: Voice) -> Notice {
     )
 }
 
-pub(super) fn signs_of_life(vitals: &Vitals) -> String {
+pub(super) fn signs_of_life(status: &ClusterStatus) -> String {
     let parts = [
-        (vitals.node_groups, "node group"),
-        (vitals.fargate_profiles, "Fargate profile"),
-        (vitals.members, "instance"),
+        (status.node_groups, "node group"),
+        (status.fargate_profiles, "Fargate profile"),
+        (status.members, "instance"),
     ];
     let parts: Vec<_> = parts
         .into_iter()
@@ -190,7 +190,7 @@ pub(super) fn signs_of_life(vitals: &Vitals) -> String {
     } else {
         parts.join(", ")
     };
-    match &vitals.eks_status {
+    match &status.eks_status {
         Some(status) => format!("EKS reports it as {}, with {parts}.", clean(status)),
         None => format!("EKS does not know it, but it has {parts} in the VPC."),
     }
@@ -198,7 +198,7 @@ pub(super) fn signs_of_life(vitals: &Vitals) -> String {
 
 fn stayed_alive(outcome: &Outcome, voice: Voice) -> Notice {
     let life = outcome
-        .vitals
+        .status
         .as_ref()
         .map(signs_of_life)
         .unwrap_or_default();
@@ -266,10 +266,10 @@ fn timed_out(outcome: &Outcome, error: Option<&CloudError>, voice: Voice) -> Not
         finding.verdict() == Verdict::Wait || !removed.contains(&finding.object.key())
     });
     pending.extend(outcome.findings.obstacles(&outcome.scope));
-    let standing = outcome
-        .vitals
+    let stands = outcome
+        .status
         .as_ref()
-        .filter(|vitals| vitals.phase != Phase::Gone);
+        .filter(|status| status.phase != Phase::Gone);
     let longer = match voice {
         Voice::Guard => format!(
             "To wait longer, apply timeouts {{ delete = \"2h\" }}, or for one run set {}=2h.",
@@ -288,13 +288,13 @@ fn timed_out(outcome: &Outcome, error: Option<&CloudError>, voice: Voice) -> Not
                     )
                 })
                 .unwrap_or_default(),
-            if outcome.vitals.is_none() && error.is_none() {
+            if outcome.status.is_none() && error.is_none() {
                 "AWS had not yet answered the first look.".to_owned()
             } else {
                 String::new()
             },
-            standing
-                .map(|vitals| format!("The cluster is not gone yet. {}", signs_of_life(vitals)))
+            stands
+                .map(|status| format!("The cluster is not gone yet. {}", signs_of_life(status)))
                 .unwrap_or_default(),
             titled(
                 "These were still in the way:",

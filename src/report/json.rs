@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::describe::{coded_reason, evidence, verdict_name};
 use crate::sweep::client::Caller;
-use crate::sweep::finding::{Finding, Standing, Verdict};
+use crate::sweep::finding::{Finding, Ownership, Verdict};
 use crate::sweep::object::{Key, Object};
 use crate::sweep::outcome::{Ending, Outcome};
 use crate::sweep::scope::Scope;
@@ -17,7 +17,7 @@ const FORMAT_VERSION: u32 = 1;
 
 pub fn report(outcomes: &[Outcome]) -> Value {
     let scopes = outcomes.iter().map(|outcome| {
-        let phase = outcome.vitals.as_ref().map(|vitals| vitals.phase.name());
+        let phase = outcome.status.as_ref().map(|status| status.phase.name());
         scope(
             &outcome.scope,
             &outcome.caller,
@@ -134,10 +134,10 @@ fn object(finding: &Finding, outcome: &str) -> Value {
         "kind": finding.object.kind().name(),
         "id": finding.object.id(),
         "name": finding.object.name(),
-        "ownership": match finding.standing {
-            Standing::Own => "cluster",
-            Standing::Likely => "likely",
-            Standing::Foreign => "other",
+        "ownership": match finding.ownership {
+            Ownership::Own => "cluster",
+            Ownership::Likely => "likely",
+            Ownership::Foreign => "other",
         },
         "workload": finding.workload,
         "verdict": verdict_name(finding.verdict()),

@@ -38,15 +38,15 @@ pub fn destroy_plan(outcome: &Outcome, settings: &Settings) -> Option<Notice> {
         "The guard only reports. It would remove:"
     };
     let mut paragraphs = findings(outcome, title, Voice::Guard);
-    if let Some(vitals) = outcome
-        .vitals
+    if let Some(status) = outcome
+        .status
         .as_ref()
-        .filter(|vitals| removes && vitals.phase == Phase::Alive)
+        .filter(|status| removes && status.phase == Phase::Alive)
     {
         paragraphs.push(format!(
             "The cluster is alive. {} The guard waits for its teardown, and fails after {} with no sign of one. \
              If this plan drops only the guard, skip the wait with one of:\n\n{}",
-            signs_of_life(vitals),
+            signs_of_life(status),
             duration(settings.limits.teardown_wait),
             drop_guard()
         ));

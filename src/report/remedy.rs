@@ -3,7 +3,7 @@
 use super::Voice;
 use super::text::{clean, hcl_string, shell_word};
 use crate::sweep::cloud::ErrorKind;
-use crate::sweep::finding::{Finding, Reason, Standing};
+use crate::sweep::finding::{Finding, Ownership, Reason};
 use crate::sweep::object::{Kind, Object};
 use crate::sweep::outcome::Outcome;
 use crate::sweep::overrides;
@@ -50,9 +50,12 @@ pub fn next_step(finding: &Finding, outcome: &Outcome, voice: Voice) -> Option<S
             )
         }
         Reason::Refused(error) if error.kind == ErrorKind::Denied => {
-            let (action, principal) = (error.action.permission(), clean(&outcome.caller.principal));
+            let (api_call, principal) = (
+                error.api_call.permission(),
+                clean(&outcome.caller.principal),
+            );
             format!(
-                "Allow {action} for {principal}. For the whole policy: {}",
+                "Allow {api_call} for {principal}. For the whole policy: {}",
                 policy_command(scope)
             )
         }
@@ -69,7 +72,7 @@ pub fn next_step(finding: &Finding, outcome: &Outcome, voice: Voice) -> Option<S
         ),
         Reason::InState(_) => "Terraform deletes it.".to_owned(),
         Reason::TagsUnread => return None,
-        _ if finding.standing == Standing::Likely => format!(
+        _ if finding.ownership == Ownership::Likely => format!(
             "If it is a leftover: {}",
             aws(delete_command(&finding.object)?)
         ),

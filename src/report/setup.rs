@@ -113,7 +113,7 @@ pub fn caution(caution: &Caution, scope: &Scope, caller: &Caller) -> Notice {
     let subject = subject(scope);
     match caution {
         Caution::Denied(errors) => {
-            let actions: BTreeSet<_> = errors.iter().map(|error| format!("  {}", error.action.permission())).collect();
+            let actions: BTreeSet<_> = errors.iter().map(|error| format!("  {}", error.api_call.permission())).collect();
             Notice::warning(
                 format!("The guard of {subject} lacks permissions"),
                 [

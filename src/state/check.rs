@@ -10,7 +10,7 @@ use super::{FoundScope, GuardBlock, State, find_scopes};
 
 /// The verdict on one scope. With no problems, it is wired well.
 #[derive(Debug)]
-pub struct Finding {
+pub struct WiringCheck {
     pub scope: FoundScope,
     pub problems: Vec<Problem>,
     /// The wiring that would work.
@@ -40,10 +40,10 @@ pub enum Problem {
 }
 
 /// One finding for each scope of [`find_scopes`].
-pub fn check(state: &State, cluster_name: Option<&str>) -> Result<Vec<Finding>> {
+pub fn check(state: &State, cluster_name: Option<&str>) -> Result<Vec<WiringCheck>> {
     let findings = find_scopes(state, cluster_name)?.into_iter().map(|scope| {
         let stack = Stack::around(state, &scope);
-        Finding {
+        WiringCheck {
             problems: stack.problems(),
             block: GuardBlock::for_stack(&stack, &scope),
             scope,

@@ -31,7 +31,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-pub use check::{Finding, Problem, check};
+pub use check::{Problem, WiringCheck, check};
 pub use destroy_log::blocked_ids;
 pub use guard_block::{GuardBlock, Reference};
 pub use plan::{Fate, Plan, PlanEffect};

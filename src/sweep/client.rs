@@ -8,7 +8,7 @@ use futures::future::try_join_all;
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::action::Action;
+use super::api_call::ApiCall;
 use super::cloud::{By, Cloud, CloudError, CloudResult, ErrorKind, Filter, Page, Token, Values};
 use super::decide::Write;
 use super::model::{
@@ -72,49 +72,49 @@ impl Client {
         by: By,
         values: &[&str],
     ) -> CloudResult<Vec<NetworkPart>> {
-        let action = match kind {
-            NetworkKind::Vpc => Action::DescribeVpcs,
-            NetworkKind::Subnet => Action::DescribeSubnets,
-            NetworkKind::Gateway => Action::DescribeGateways,
+        let api_call = match kind {
+            NetworkKind::Vpc => ApiCall::DescribeVpcs,
+            NetworkKind::Subnet => ApiCall::DescribeSubnets,
+            NetworkKind::Gateway => ApiCall::DescribeGateways,
         };
         let page = |filter, token| async move { self.cloud.network(kind, &filter, token).await };
-        self.filtered(action, by, values, page).await
+        self.filtered(api_call, by, values, page).await
     }
 
     pub async fn interfaces(&self, by: By, values: &[&str]) -> CloudResult<Vec<Interface>> {
         let page = |filter, token| async move { self.cloud.interfaces(&filter, token).await };
-        self.filtered(Action::DescribeInterfaces, by, values, page)
+        self.filtered(ApiCall::DescribeInterfaces, by, values, page)
             .await
     }
 
     pub async fn instances(&self, by: By, values: &[&str]) -> CloudResult<Vec<Instance>> {
         let page = |filter, token| async move { self.cloud.instances(&filter, token).await };
-        self.filtered(Action::DescribeInstances, by, values, page)
+        self.filtered(ApiCall::DescribeInstances, by, values, page)
             .await
     }
 
     pub async fn groups(&self, by: By, values: &[&str]) -> CloudResult<Vec<Group>> {
         let page = |filter, token| async move { self.cloud.groups(&filter, token).await };
-        self.filtered(Action::DescribeGroups, by, values, page)
+        self.filtered(ApiCall::DescribeGroups, by, values, page)
             .await
     }
 
     pub async fn rules(&self, group_ids: &[&str]) -> CloudResult<Vec<Rule>> {
         let page =
             |filter: Filter, token| async move { self.cloud.rules(&filter.values, token).await };
-        self.filtered(Action::DescribeRules, By::Id, group_ids, page)
+        self.filtered(ApiCall::DescribeRules, By::Id, group_ids, page)
             .await
     }
 
     pub async fn launch_templates(&self, tag_keys: &[&str]) -> CloudResult<Vec<LaunchTemplate>> {
         let page = |filter, token| async move { self.cloud.launch_templates(&filter, token).await };
-        self.filtered(Action::DescribeLaunchTemplates, By::TagKey, tag_keys, page)
+        self.filtered(ApiCall::DescribeLaunchTemplates, By::TagKey, tag_keys, page)
             .await
     }
 
     pub async fn volumes(&self, tag_keys: &[&str]) -> CloudResult<Vec<Volume>> {
         let page = |filter, token| async move { self.cloud.volumes(&filter, token).await };
-        self.filtered(Action::DescribeVolumes, By::TagKey, tag_keys, page)
+        self.filtered(ApiCall::DescribeVolumes, By::TagKey, tag_keys, page)
             .await
     }
 
@@ -125,12 +125,12 @@ impl Client {
                 next: None,
             })
         };
-        self.filtered(Action::DescribeKeyPairs, By::TagKey, tag_keys, page)
+        self.filtered(ApiCall::DescribeKeyPairs, By::TagKey, tag_keys, page)
             .await
     }
 
     pub async fn endpoint_services(&self) -> CloudResult<Vec<EndpointService>> {
-        self.paged(Action::DescribeEndpointServices, |token| {
+        self.paged(ApiCall::DescribeEndpointServices, |token| {
             self.cloud.endpoint_services(token)
         })
         .await
@@ -138,7 +138,7 @@ impl Client {
 
     pub async fn instance_is_protected(&self, id: &str) -> CloudResult<Option<bool>> {
         found(
-            self.call(Action::DescribeInstanceAttribute, || {
+            self.call(ApiCall::DescribeInstanceAttribute, || {
                 self.cloud.instance_is_protected(id)
             })
             .await,
@@ -146,7 +146,7 @@ impl Client {
     }
 
     pub async fn classic_balancers(&self) -> CloudResult<Vec<Balancer>> {
-        self.paged(Action::DescribeClassicBalancers, |token| {
+        self.paged(ApiCall::DescribeClassicBalancers, |token| {
             self.cloud.classic_balancers(None, token)
         })
         .await
@@ -160,19 +160,19 @@ impl Client {
                 .await?
                 .items)
         };
-        self.those_that_exist(Action::DescribeClassicBalancers, names, batch)
+        self.those_that_exist(ApiCall::DescribeClassicBalancers, names, batch)
             .await
     }
 
     pub async fn balancers(&self) -> CloudResult<Vec<Balancer>> {
-        self.paged(Action::DescribeBalancers, |token| {
+        self.paged(ApiCall::DescribeBalancers, |token| {
             self.cloud.balancers(token)
         })
         .await
     }
 
     pub async fn target_groups(&self) -> CloudResult<Vec<TargetGroup>> {
-        self.paged(Action::DescribeTargetGroups, |token| {
+        self.paged(ApiCall::DescribeTargetGroups, |token| {
             self.cloud.target_groups(token)
         })
         .await
@@ -181,7 +181,7 @@ impl Client {
     pub async fn classic_tags(&self, names: &[&str]) -> CloudResult<HashMap<String, Tags>> {
         let batch = |names| async move { self.cloud.classic_tags(&names).await };
         Ok(self
-            .those_that_exist(Action::DescribeClassicTags, names, batch)
+            .those_that_exist(ApiCall::DescribeClassicTags, names, batch)
             .await?
             .into_iter()
             .collect())
@@ -190,7 +190,7 @@ impl Client {
     pub async fn balancer_tags(&self, arns: &[&str]) -> CloudResult<HashMap<String, Tags>> {
         let batch = |arns| async move { self.cloud.balancer_tags(&arns).await };
         Ok(self
-            .those_that_exist(Action::DescribeBalancerTags, arns, batch)
+            .those_that_exist(ApiCall::DescribeBalancerTags, arns, batch)
             .await?
             .into_iter()
             .collect())
@@ -198,7 +198,7 @@ impl Client {
 
     pub async fn balancer_is_protected(&self, arn: &str) -> CloudResult<Option<bool>> {
         found(
-            self.call(Action::DescribeBalancerAttributes, || {
+            self.call(ApiCall::DescribeBalancerAttributes, || {
                 self.cloud.balancer_is_protected(arn)
             })
             .await,
@@ -207,7 +207,7 @@ impl Client {
 
     pub async fn targets(&self, target_group_arn: &str) -> CloudResult<Option<Vec<Target>>> {
         found(
-            self.call(Action::DescribeTargetHealth, || {
+            self.call(ApiCall::DescribeTargetHealth, || {
                 self.cloud.targets(target_group_arn)
             })
             .await,
@@ -216,7 +216,7 @@ impl Client {
 
     pub async fn cluster(&self, name: &str) -> CloudResult<Option<Cluster>> {
         found(
-            self.call(Action::DescribeCluster, || self.cloud.cluster(name))
+            self.call(ApiCall::DescribeCluster, || self.cloud.cluster(name))
                 .await,
         )
     }
@@ -226,12 +226,12 @@ impl Client {
         cluster: &str,
         part: ClusterPart,
     ) -> CloudResult<Vec<String>> {
-        let action = match part {
-            ClusterPart::NodeGroup => Action::ListNodeGroups,
-            ClusterPart::FargateProfile => Action::ListFargateProfiles,
-            ClusterPart::Addon => Action::ListAddons,
+        let api_call = match part {
+            ClusterPart::NodeGroup => ApiCall::ListNodeGroups,
+            ClusterPart::FargateProfile => ApiCall::ListFargateProfiles,
+            ClusterPart::Addon => ApiCall::ListAddons,
         };
-        self.paged(action, |token| {
+        self.paged(api_call, |token| {
             self.cloud.cluster_parts(cluster, part, token)
         })
         .await
@@ -243,13 +243,13 @@ impl Client {
         part: ClusterPart,
         name: &str,
     ) -> CloudResult<Option<String>> {
-        let action = match part {
-            ClusterPart::NodeGroup => Action::DescribeNodeGroup,
-            ClusterPart::FargateProfile => Action::DescribeFargateProfile,
-            ClusterPart::Addon => Action::DescribeAddon,
+        let api_call = match part {
+            ClusterPart::NodeGroup => ApiCall::DescribeNodeGroup,
+            ClusterPart::FargateProfile => ApiCall::DescribeFargateProfile,
+            ClusterPart::Addon => ApiCall::DescribeAddon,
         };
         found(
-            self.call(action, || {
+            self.call(api_call, || {
                 self.cloud.cluster_part_status(cluster, part, name)
             })
             .await,
@@ -257,7 +257,7 @@ impl Client {
     }
 
     pub async fn instance_profiles(&self) -> CloudResult<Vec<InstanceProfile>> {
-        self.paged(Action::ListInstanceProfiles, |token| {
+        self.paged(ApiCall::ListInstanceProfiles, |token| {
             self.cloud.instance_profiles(token)
         })
         .await
@@ -265,7 +265,7 @@ impl Client {
 
     pub async fn instance_profile(&self, name: &str) -> CloudResult<Option<InstanceProfile>> {
         found(
-            self.call(Action::GetInstanceProfile, || {
+            self.call(ApiCall::GetInstanceProfile, || {
                 self.cloud.instance_profile(name)
             })
             .await,
@@ -274,15 +274,15 @@ impl Client {
 
     /// No try starts after `expiry`. `sending` is called before each one.
     pub async fn write(&self, write: &Write, expiry: Instant, sending: impl Fn()) -> Written {
-        let action = write.action();
+        let api_call = write.api_call();
         let mut retries = Retries::default();
         loop {
-            let turn = timeout_at(expiry, self.pacer.wait_for_turn(action)).await;
+            let turn = timeout_at(expiry, self.pacer.wait_for_turn(api_call)).await;
             if turn.is_err() || Instant::now() >= expiry {
                 return Written::Expired;
             }
             sending();
-            match self.attempt(action, self.cloud.write(write)).await {
+            match self.attempt(api_call, self.cloud.write(write)).await {
                 Ok(()) => return Written::Done,
                 Err(error) if error.kind == ErrorKind::NotFound => return Written::NotFound,
                 Err(error) if !self.back_off(&error, &mut retries).await => {
@@ -295,7 +295,7 @@ impl Client {
 
     async fn filtered<T, F>(
         &self,
-        action: Action,
+        api_call: ApiCall,
         by: By,
         values: &[&str],
         page: impl Fn(Filter, Token) -> F,
@@ -308,7 +308,7 @@ impl Client {
             .into_iter()
             .map(|values| {
                 let filter = Filter { by, values };
-                self.paged(action, move |token| page(filter.clone(), token))
+                self.paged(api_call, move |token| page(filter.clone(), token))
             });
         Ok(try_join_all(listings)
             .await?
@@ -317,18 +317,18 @@ impl Client {
             .collect())
     }
 
-    async fn paged<T, F>(&self, action: Action, page: impl Fn(Token) -> F) -> CloudResult<Vec<T>>
+    async fn paged<T, F>(&self, api_call: ApiCall, page: impl Fn(Token) -> F) -> CloudResult<Vec<T>>
     where
         F: Future<Output = CloudResult<Page<T>>>,
     {
         let (mut items, mut token, mut seen) = (Vec::new(), None, HashSet::new());
         loop {
-            let reply = self.call(action, || page(token.clone())).await?;
+            let reply = self.call(api_call, || page(token.clone())).await?;
             items.extend(reply.items);
             match reply.next.filter(|next| !next.is_empty()) {
                 None => return Ok(items),
                 Some(next) if seen.insert(next.clone()) => token = Some(next),
-                Some(_) => return Err(fault(action, "AWS repeated a page token")),
+                Some(_) => return Err(fault(api_call, "AWS repeated a page token")),
             }
         }
     }
@@ -336,7 +336,7 @@ impl Client {
     /// One vanished resource fails a whole ELB batch, so a failed one is asked again one by one.
     async fn those_that_exist<T, F>(
         &self,
-        action: Action,
+        api_call: ApiCall,
         ids: &[&str],
         batch: impl Fn(Values) -> F,
     ) -> CloudResult<Vec<T>>
@@ -345,7 +345,7 @@ impl Client {
     {
         let batch = &batch;
         let ask =
-            |ids: Values| async move { found(self.call(action, || batch(ids.clone())).await) };
+            |ids: Values| async move { found(self.call(api_call, || batch(ids.clone())).await) };
         let batches =
             Values::batches(ids, Values::PER_TAG_CALL)
                 .into_iter()
@@ -364,14 +364,14 @@ impl Client {
         Ok(try_join_all(batches).await?.into_iter().flatten().collect())
     }
 
-    async fn call<T, F>(&self, action: Action, request: impl Fn() -> F) -> CloudResult<T>
+    async fn call<T, F>(&self, api_call: ApiCall, request: impl Fn() -> F) -> CloudResult<T>
     where
         F: Future<Output = CloudResult<T>>,
     {
         let mut retries = Retries::default();
         loop {
-            self.pacer.wait_for_turn(action).await;
-            let error = match self.attempt(action, request()).await {
+            self.pacer.wait_for_turn(api_call).await;
+            let error = match self.attempt(api_call, request()).await {
                 Ok(reply) => return Ok(reply),
                 Err(error) => error,
             };
@@ -383,14 +383,14 @@ impl Client {
 
     async fn attempt<T>(
         &self,
-        action: Action,
+        api_call: ApiCall,
         request: impl Future<Output = CloudResult<T>>,
     ) -> CloudResult<T> {
         let reply = timeout(CALL_TIMEOUT, request).await;
-        let reply = reply.unwrap_or_else(|_| Err(fault(action, "no reply in time")));
+        let reply = reply.unwrap_or_else(|_| Err(fault(api_call, "no reply in time")));
         match &reply {
-            Err(error) if error.kind == ErrorKind::Throttled => self.pacer.throttled(action),
-            _ => self.pacer.accepted(action),
+            Err(error) if error.kind == ErrorKind::Throttled => self.pacer.throttled(api_call),
+            _ => self.pacer.accepted(api_call),
         }
         reply
     }
@@ -428,9 +428,9 @@ struct Retries {
     faults: u32,
 }
 
-fn fault(action: Action, message: &str) -> CloudError {
+fn fault(api_call: ApiCall, message: &str) -> CloudError {
     CloudError {
-        action,
+        api_call,
         kind: ErrorKind::Transient,
         message: message.to_owned(),
     }

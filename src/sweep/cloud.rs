@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use super::action::Action;
+use super::api_call::ApiCall;
 use super::decide::Write;
 use super::model::{
     Balancer, Cluster, ClusterPart, EndpointService, Group, Instance, InstanceProfile, Interface,
@@ -28,7 +28,7 @@ pub enum ErrorKind {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct CloudError {
-    pub action: Action,
+    pub api_call: ApiCall,
     pub kind: ErrorKind,
     /// AWS's code and message.
     pub message: String,

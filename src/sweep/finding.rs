@@ -13,7 +13,7 @@ pub enum Verdict {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum Ownership {
     /// Provably the cluster's.
     Own,
     /// Probably the cluster's, and therefore reported, but never removed.
@@ -149,7 +149,7 @@ pub enum Evidence {
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub object: Object,
-    pub standing: Standing,
+    pub ownership: Ownership,
     pub reason: Reason,
     pub hold: Hold,
     pub evidence: Vec<Evidence>,
@@ -167,6 +167,6 @@ impl Finding {
     }
 
     pub fn is_own(&self) -> bool {
-        self.standing == Standing::Own
+        self.ownership == Ownership::Own
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::finding::{Finding, Hold, Reason, Standing, Verdict};
+use super::finding::{Finding, Hold, Ownership, Reason, Verdict};
 use super::object::{Key, Kind};
 use super::scope::Scope;
 
@@ -88,7 +88,7 @@ impl Findings {
             for holder in self.holders(group).map(|holder| self.whole_of(holder)) {
                 let is_plain_group =
                     holder.object.kind() == Kind::SecurityGroup && holder.creator.is_none();
-                if holder.standing == Standing::Foreign
+                if holder.ownership == Ownership::Foreign
                     && holder.verdict() == Verdict::Keep
                     && !is_plain_group
                 {

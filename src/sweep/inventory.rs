@@ -38,12 +38,12 @@ pub struct Inventory {
     pub balancers: Vec<Arc<Balancer>>,
     /// The VPC's, and those of no VPC that its balancers use.
     pub target_groups: Vec<Arc<TargetGroup>>,
-    pub outside: Outside,
+    pub without_vpc: WithoutVpc,
 }
 
 /// The kinds that have no VPC.
 #[derive(Clone, Debug, Default)]
-pub struct Outside {
+pub struct WithoutVpc {
     pub objects: Vec<Object>,
     /// Instances anywhere in the region that use one of those profiles, volumes or key pairs.
     pub users: Vec<Instance>,

@@ -40,7 +40,7 @@ pub struct Node {
 }
 
 #[derive(Debug)]
-pub struct Refusal {
+pub struct Retry {
     /// Set once more tries cannot help.
     pub verdict: Option<CloudError>,
     pub retry_at: Instant,
@@ -63,7 +63,7 @@ pub struct Memory {
     pub tags: HashMap<Incarnation, Tags>,
     /// The inspections that stopped a removal.
     pub objections: HashMap<Key, Inspection>,
-    pub refusals: HashMap<Key, Refusal>,
+    pub refusals: HashMap<Key, Retry>,
     /// A write went out, and no reply has said what came of it.
     pub sent: BTreeMap<Key, Finding>,
     pub removed: BTreeMap<Incarnation, Finding>,
@@ -158,7 +158,7 @@ impl Memory {
         } else {
             BUSY_PATIENCE
         };
-        let refusal = self.refusals.entry(key).or_insert(Refusal {
+        let refusal = self.refusals.entry(key).or_insert(Retry {
             verdict: None,
             retry_at: now,
             since: now,

@@ -2,12 +2,13 @@
 //!
 //! It knows no SDK and no protobuf. AWS is the [`cloud::Cloud`] trait, and time is tokio's clock.
 
-mod act;
-pub mod action;
+pub mod api_call;
 pub mod client;
 pub mod cloud;
 mod creators;
 pub mod decide;
+mod endings;
+mod execute;
 pub mod finding;
 pub mod findings;
 mod inspect;
@@ -29,4 +30,3 @@ pub mod settings;
 pub mod sweeper;
 #[cfg(test)]
 mod tests;
-mod watch;

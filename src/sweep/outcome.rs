@@ -5,7 +5,7 @@ use super::cloud::CloudError;
 use super::finding::Finding;
 use super::findings::Findings;
 pub use super::observe::Failure;
-use super::phase::Vitals;
+use super::phase::ClusterStatus;
 use super::scope::Scope;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,7 +41,7 @@ pub struct Outcome {
     pub caller: Caller,
     pub ending: Ending,
     /// Absent when no look succeeded.
-    pub vitals: Option<Vitals>,
+    pub status: Option<ClusterStatus>,
     /// As of the last look. Something removed after it is in `removed` as well.
     pub findings: Findings,
     pub removed: Vec<Finding>,
@@ -54,7 +54,7 @@ pub struct Outcome {
 /// News from a run in progress.
 pub enum Progress<'a> {
     Looked {
-        vitals: &'a Vitals,
+        status: &'a ClusterStatus,
         findings: &'a Findings,
     },
     LookFailed(&'a CloudError),

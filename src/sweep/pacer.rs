@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::action::{Action, ELB_ACCOUNT, RateLimit};
+use super::api_call::{ApiCall, ELB_ACCOUNT, RateLimit};
 
 /// Left in AWS's bucket, since calls do not arrive as evenly as they leave.
 const RESERVE: f64 = 2.0;
@@ -17,35 +17,35 @@ const LEAST_SHARE: f64 = 0.05;
 const ONE_EPISODE: Duration = Duration::from_millis(500);
 
 pub struct Pacer {
-    actions: HashMap<Action, Bucket>,
+    api_calls: HashMap<ApiCall, Bucket>,
     elb_account: Bucket,
 }
 
 impl Pacer {
     pub fn new() -> Self {
-        let buckets = Action::ALL
+        let buckets = ApiCall::ALL
             .iter()
-            .map(|action| (*action, Bucket::new(action.rate_limit())));
+            .map(|api_call| (*api_call, Bucket::new(api_call.rate_limit())));
         Self {
-            actions: buckets.collect(),
+            api_calls: buckets.collect(),
             elb_account: Bucket::new(ELB_ACCOUNT),
         }
     }
 
-    pub async fn wait_for_turn(&self, action: Action) {
-        for bucket in self.buckets(action) {
+    pub async fn wait_for_turn(&self, api_call: ApiCall) {
+        for bucket in self.buckets(api_call) {
             bucket.take().await;
         }
     }
 
-    pub fn accepted(&self, action: Action) {
-        for bucket in self.buckets(action) {
+    pub fn accepted(&self, api_call: ApiCall) {
+        for bucket in self.buckets(api_call) {
             bucket.update(|level| level.share = (level.share + RECOVERY).min(1.0));
         }
     }
 
-    pub fn throttled(&self, action: Action) {
-        for bucket in self.buckets(action) {
+    pub fn throttled(&self, api_call: ApiCall) {
+        for bucket in self.buckets(api_call) {
             bucket.update(|level| {
                 level.tokens = 0.0;
                 if level
@@ -59,11 +59,11 @@ impl Pacer {
         }
     }
 
-    fn buckets(&self, action: Action) -> impl Iterator<Item = &Bucket> + Send {
-        self.actions
-            .get(&action)
+    fn buckets(&self, api_call: ApiCall) -> impl Iterator<Item = &Bucket> + Send {
+        self.api_calls
+            .get(&api_call)
             .into_iter()
-            .chain(action.is_elb().then_some(&self.elb_account))
+            .chain(api_call.is_elb().then_some(&self.elb_account))
     }
 }
 

@@ -46,7 +46,7 @@ impl EksView {
 
 /// The phase and what it rests on.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Vitals {
+pub struct ClusterStatus {
     pub phase: Phase,
     pub eks_status: Option<String>,
     /// The name is now a cluster's in another VPC.
@@ -58,7 +58,7 @@ pub struct Vitals {
     pub compute_members: usize,
 }
 
-impl Vitals {
+impl ClusterStatus {
     pub fn assess(scope: &Scope, eks: &EksView, instances: &[Arc<Instance>]) -> Self {
         let here = eks.cluster_in(&scope.vpc_id);
         let members: Vec<_> = instances
@@ -68,7 +68,7 @@ impl Vitals {
         let is_compute = |member: &Arc<Instance>| {
             creators::signature(&Object::Instance(member.clone())).is_none()
         };
-        let mut vitals = Self {
+        let mut status = Self {
             phase: Phase::Alive,
             eks_status: here.map(|cluster| cluster.status.clone()),
             namesake: eks.cluster.is_some() && here.is_none(),
@@ -80,14 +80,14 @@ impl Vitals {
                 .filter(|member| is_compute(member))
                 .count(),
         };
-        vitals.phase = match here {
-            _ if scope.can_only_report() || vitals.has_compute() => Phase::Alive,
+        status.phase = match here {
+            _ if scope.can_only_report() || status.has_compute() => Phase::Alive,
             _ if scope.cluster_name.is_none() => Phase::Gone,
             Some(cluster) if cluster.is_deleting() || scope.assume_teardown => Phase::Deleting,
-            None if vitals.namesake || eks.not_found_in_a_row >= 2 => Phase::Gone,
+            None if status.namesake || eks.not_found_in_a_row >= 2 => Phase::Gone,
             _ => Phase::Alive,
         };
-        vitals
+        status
     }
 
     pub fn has_compute(&self) -> bool {

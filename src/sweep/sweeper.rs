@@ -6,10 +6,12 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use super::act::Shift;
 use super::client::Client;
 use super::cloud::{CloudError, ErrorKind};
-use super::decide::{Facts, Plan, decide};
+use super::decide::{Decision, Facts, decide};
+use super::endings::Endings;
+pub use super::endings::Patience;
+use super::execute::Round;
 use super::finding::{Evidence, Reason};
 use super::inspect;
 use super::inventory::{Depth, Inventory};
@@ -17,12 +19,10 @@ use super::memory::Memory;
 use super::object::Object;
 use super::observe;
 use super::outcome::{Ending, Failure, Listener, Outcome, Progress};
-use super::phase::{Phase, Vitals};
+use super::phase::{ClusterStatus, Phase};
 use super::schedule::Schedule;
 use super::scope::Scope;
 use super::settings::Limits;
-pub use super::watch::Patience;
-use super::watch::Watch;
 
 const BETWEEN_CONFIRMING_LOOKS: Duration = Duration::from_millis(100);
 const AFTER_A_FAILED_LOOK: Duration = Duration::from_secs(2);
@@ -37,8 +37,8 @@ pub struct Sweeper {
     memory: Memory,
     inventory: Inventory,
     /// The last successful look's, with the time at which its phase was first seen.
-    vitals: Option<(Vitals, Instant)>,
-    plan: Option<Plan>,
+    status: Option<(ClusterStatus, Instant)>,
+    decision: Option<Decision>,
     outage: Option<(CloudError, Instant)>,
 }
 
@@ -51,8 +51,8 @@ impl Sweeper {
             listener,
             memory,
             inventory,
-            vitals: None,
-            plan: None,
+            status: None,
+            decision: None,
             outage: None,
         }
     }
@@ -88,29 +88,29 @@ impl Sweeper {
     }
 
     async fn look_as_if_gone(&mut self) -> Result<(), Failure> {
-        let vitals = self.look(Depth::Everything).await?;
-        let plan = self.decide(&vitals, true);
-        let unsure = plan
+        let status = self.look(Depth::Everything).await?;
+        let decision = self.decide(&status, true);
+        let unsure = decision
             .findings()
             .removable()
             .map(|finding| &finding.object)
             .filter(|object| inspect::is_needed(object.kind()));
         self.memory.objections =
             inspect::inspect(&self.client, &self.inventory, &Vec::from_iter(unsure)).await?;
-        self.plan = Some(self.decide(&vitals, true));
+        self.decision = Some(self.decide(&status, true));
         Ok(())
     }
 
     async fn watch(&mut self, max_deletions: Option<usize>, patience: Patience) -> Ending {
-        let (mut watch, mut schedule) = (Watch::new(patience), Schedule::new());
+        let (mut endings, mut schedule) = (Endings::new(patience), Schedule::new());
         let (mut depth, mut proposed) = (Depth::Everything, None);
         loop {
             let (looked, phase_before) = (
                 Instant::now(),
-                self.vitals.as_ref().map(|(vitals, _)| vitals.phase),
+                self.status.as_ref().map(|(status, _)| status.phase),
             );
-            let vitals = match self.look(depth).await {
-                Ok(vitals) => vitals,
+            let status = match self.look(depth).await {
+                Ok(status) => status,
                 Err(failure) => {
                     if let Some(ending) = self.give_up(failure) {
                         return ending;
@@ -120,26 +120,26 @@ impl Sweeper {
                     continue;
                 }
             };
-            self.plan = None;
-            let plan = self.decide(&vitals, false);
-            let plan = &*self.plan.insert(plan);
-            let (scope, findings) = (&self.scope, plan.findings());
+            self.decision = None;
+            let decision = self.decide(&status, false);
+            let decision = &*self.decision.insert(decision);
+            let (scope, findings) = (&self.scope, decision.findings());
             (self.listener)(Progress::Looked {
-                vitals: &vitals,
+                status: &status,
                 findings,
             });
-            let news = watch.note(scope, &self.inventory, &self.memory, &vitals, findings);
+            let news = endings.note(scope, &self.inventory, &self.memory, &status, findings);
             schedule.note(depth, news.changed);
 
             // What quick looks carry over dates from the cluster's life, and is no ground for removal.
             if phase_before == Some(Phase::Alive)
-                && vitals.phase != Phase::Alive
+                && status.phase != Phase::Alive
                 && depth < Depth::Everything
             {
                 (depth, proposed) = (Depth::Everything, None);
                 continue;
             }
-            if let Some(ending) = watch.ending(scope, &vitals, findings) {
+            if let Some(ending) = endings.ending(scope, &status, findings) {
                 if proposed.as_ref() == Some(&ending) {
                     return ending;
                 }
@@ -157,37 +157,37 @@ impl Sweeper {
                 return Ending::TooMany { limit, wanted };
             }
             let listener = &*self.listener;
-            let shift = Shift {
+            let round = Round {
                 client: &self.client,
                 scope,
                 inventory: &self.inventory,
-                vitals: &vitals,
-                plan,
-                watch: &watch,
+                status: &status,
+                decision,
+                endings: &endings,
                 looked,
                 listener,
             };
-            let worked = shift.work(&mut self.memory).await;
+            let worked = round.work(&mut self.memory).await;
             if let Some(error) = worked.bad_credentials {
                 return Ending::Failed(error.into());
             }
             if worked.removed == 0 {
-                let wake = Instant::now() + schedule.pause(vitals.phase, news.tearing_down);
-                sleep_until(watch.alarm().map_or(wake, |alarm| alarm.min(wake))).await;
+                let wake = Instant::now() + schedule.pause(status.phase, news.tearing_down);
+                sleep_until(endings.alarm().map_or(wake, |alarm| alarm.min(wake))).await;
             }
             let pending = findings.pending(scope);
             let looks_done = worked.removed > 0 && worked.removed == pending.len();
             let is_stale = worked.needs_full_look
-                || (vitals.phase != Phase::Alive && (news.surprise || looks_done));
+                || (status.phase != Phase::Alive && (news.surprise || looks_done));
             depth = if is_stale {
                 Depth::Full
             } else {
-                schedule.depth(vitals.phase, &pending)
+                schedule.depth(status.phase, &pending)
             };
         }
     }
 
-    async fn look(&mut self, depth: Depth) -> Result<Vitals, Failure> {
+    async fn look(&mut self, depth: Depth) -> Result<ClusterStatus, Failure> {
         let looked = observe::look(
             &self.client,
             &self.scope,
@@ -202,16 +202,17 @@ impl Sweeper {
             self.renew_objections().await?;
         }
         self.outage = None;
-        let vitals = Vitals::assess(&self.scope, &self.inventory.eks, &self.inventory.instances);
+        let status =
+            ClusterStatus::assess(&self.scope, &self.inventory.eks, &self.inventory.instances);
         let same_phase = self
-            .vitals
+            .status
             .take()
-            .filter(|(before, _)| before.phase == vitals.phase);
-        self.vitals = Some((
-            vitals.clone(),
+            .filter(|(before, _)| before.phase == status.phase);
+        self.status = Some((
+            status.clone(),
             same_phase.map_or_else(Instant::now, |(_, since)| since),
         ));
-        Ok(vitals)
+        Ok(status)
     }
 
     /// Protection gets switched off, and targets die.
@@ -234,26 +235,30 @@ impl Sweeper {
         Ok(())
     }
 
-    fn decide(&mut self, vitals: &Vitals, hypothetical: bool) -> Plan {
-        let plan = decide(&Facts {
+    fn decide(&mut self, status: &ClusterStatus, hypothetical: bool) -> Decision {
+        let decision = decide(&Facts {
             scope: &self.scope,
             caller: &self.client.caller,
             inventory: &self.inventory,
             memory: &self.memory,
-            vitals,
+            status,
             phase_age: self
-                .vitals
+                .status
                 .as_ref()
                 .map_or(Duration::ZERO, |(_, since)| since.elapsed()),
             hypothetical,
         });
-        self.remember_proofs(&plan);
-        self.settle_unanswered_writes(&plan);
-        plan
+        self.remember_proofs(&decision);
+        self.settle_unanswered_writes(&decision);
+        decision
     }
 
-    fn remember_proofs(&mut self, plan: &Plan) {
-        for finding in plan.findings().iter().filter(|finding| finding.is_own()) {
+    fn remember_proofs(&mut self, decision: &Decision) {
+        for finding in decision
+            .findings()
+            .iter()
+            .filter(|finding| finding.is_own())
+        {
             match &finding.object {
                 Object::Balancer(balancer) => drop(
                     self.memory
@@ -279,10 +284,10 @@ impl Sweeper {
         }
     }
 
-    fn settle_unanswered_writes(&mut self, plan: &Plan) {
+    fn settle_unanswered_writes(&mut self, decision: &Decision) {
         let is_there = |object: &Object| match object {
             Object::Rule(sent) => self.inventory.rules.iter().any(|rule| rule.id == sent.id),
-            _ => plan.findings().get(&object.key()).is_some_and(|now| {
+            _ => decision.findings().get(&object.key()).is_some_and(|now| {
                 now.reason != Reason::ShuttingDown && now.object.created() == object.created()
             }),
         };
@@ -321,11 +326,14 @@ impl Sweeper {
             },
             scope: self.scope,
             caller: self.client.caller,
-            vitals: self.vitals.map(|(vitals, _)| vitals),
-            findings: self.plan.map(Plan::into_findings).unwrap_or_default(),
+            status: self.status.map(|(status, _)| status),
+            findings: self
+                .decision
+                .map(Decision::into_findings)
+                .unwrap_or_default(),
             removed: self.memory.removed.into_values().collect(),
             unconfirmed: self.memory.sent.into_values().collect(),
-            unlisted: self.inventory.outside.unlisted,
+            unlisted: self.inventory.without_vpc.unlisted,
         }
     }
 }

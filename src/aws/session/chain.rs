@@ -10,7 +10,7 @@ use aws_credential_types::Credentials;
 
 use super::SessionError;
 use super::options::{RoleOptions, given};
-use super::settings::Settings;
+use super::sources::Sources;
 
 const WEB_IDENTITY_BLOCK: &str = "assume_role_with_web_identity";
 
@@ -47,9 +47,9 @@ pub struct Sso {
 }
 
 impl Chain {
-    pub fn choose(settings: &Settings<'_>) -> Result<Self, SessionError> {
-        let mut chain = Self::choose_source(settings)?;
-        let roles = settings.options.assume_role.as_deref().unwrap_or_default();
+    pub fn choose(sources: &Sources<'_>) -> Result<Self, SessionError> {
+        let mut chain = Self::choose_source(sources)?;
+        let roles = sources.options.assume_role.as_deref().unwrap_or_default();
         for role in roles {
             if given(&role.role_arn).is_some() {
                 chain.roles.push((role.clone(), Some("assume_role")));
@@ -70,8 +70,8 @@ impl Chain {
         }
     }
 
-    fn choose_source(settings: &Settings<'_>) -> Result<Self, SessionError> {
-        let options = settings.options;
+    fn choose_source(sources: &Sources<'_>) -> Result<Self, SessionError> {
+        let options = sources.options;
         let [id, secret, token] =
             [&options.access_key, &options.secret_key, &options.token].map(given);
         let halves = "`access_key` and `secret_key`";
@@ -83,7 +83,7 @@ impl Chain {
         // A `dynamic` block often leaves one with nothing set.
         let web_identity_block = options.assume_role_with_web_identity.as_ref();
         if let Some(block) = web_identity_block.filter(|block| **block != RoleOptions::default()) {
-            let source = web_identity(settings, block.clone())
+            let source = web_identity(sources, block.clone())
                 .map_err(|fault| SessionError::at(WEB_IDENTITY_BLOCK, fault))?;
             let name = format!("`{WEB_IDENTITY_BLOCK}`");
             return Ok(Self::new(source, name, Some(WEB_IDENTITY_BLOCK)));
@@ -92,20 +92,20 @@ impl Chain {
         // A profile named in the block outranks the environment; one in AWS_PROFILE does not.
         let attribute = given(&options.profile).map(|_| "profile");
         if attribute.is_none() {
-            if let Some(source) = environment_keys(settings) {
+            if let Some(source) = environment_keys(sources) {
                 return Ok(Self::new(source, "AWS_ACCESS_KEY_ID", None));
             }
-            if settings.text(&["AWS_WEB_IDENTITY_TOKEN_FILE"]).is_some() {
-                let source = web_identity(settings, RoleOptions::default());
+            if sources.text(&["AWS_WEB_IDENTITY_TOKEN_FILE"]).is_some() {
+                let source = web_identity(sources, RoleOptions::default());
                 let source = source.map_err(SessionError::new)?;
                 return Ok(Self::new(source, "AWS_WEB_IDENTITY_TOKEN_FILE", None));
             }
         }
-        let name = settings.profiles.selected_profile();
-        if let Some(profile) = settings.profiles.get_profile(name) {
+        let name = sources.profiles.selected_profile();
+        if let Some(profile) = sources.profiles.get_profile(name) {
             let mut roles = Vec::new();
             let source =
-                follow(settings, profile, &mut Vec::new(), &mut roles).map_err(|fault| {
+                follow(sources, profile, &mut Vec::new(), &mut roles).map_err(|fault| {
                     SessionError::at(attribute, format!("profile {name:?}: {fault}"))
                 })?;
             if let Some(source) = source {
@@ -115,22 +115,22 @@ impl Chain {
                 });
             }
         }
-        Self::of_this_machine(settings, attribute)
+        Self::of_this_machine(sources, attribute)
     }
 
     fn of_this_machine(
-        settings: &Settings<'_>,
+        sources: &Sources<'_>,
         attribute: Option<&'static str>,
     ) -> Result<Self, SessionError> {
         let container = [
             "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
             "AWS_CONTAINER_CREDENTIALS_FULL_URI",
         ];
-        if settings.text(&container).is_some() {
+        if sources.text(&container).is_some() {
             return Ok(Self::new(Source::Container, "the container's role", None));
         }
-        let profile = settings.profiles.selected_profile();
-        if is_metadata_allowed(settings) {
+        let profile = sources.profiles.selected_profile();
+        if is_metadata_allowed(sources) {
             let name = format!("the EC2 instance's role, as profile {profile:?} has none");
             return Ok(Self::new(Source::Instance, name, attribute));
         }
@@ -154,9 +154,9 @@ impl Chain {
     }
 }
 
-fn is_metadata_allowed(settings: &Settings<'_>) -> bool {
-    let disabled = settings.text(&["AWS_EC2_METADATA_DISABLED"]);
-    settings.options.skip_metadata_api_check != Some(true)
+fn is_metadata_allowed(sources: &Sources<'_>) -> bool {
+    let disabled = sources.text(&["AWS_EC2_METADATA_DISABLED"]);
+    sources.options.skip_metadata_api_check != Some(true)
         && !disabled.is_some_and(|text| text.eq_ignore_ascii_case("true"))
 }
 
@@ -177,19 +177,19 @@ fn keys(
     }
 }
 
-fn environment_keys(settings: &Settings<'_>) -> Option<Source> {
-    let id = settings.text(&["AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY"])?;
-    let secret = settings.text(&["AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY"])?;
-    let token = settings.text(&["AWS_SESSION_TOKEN"]);
+fn environment_keys(sources: &Sources<'_>) -> Option<Source> {
+    let id = sources.text(&["AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY"])?;
+    let secret = sources.text(&["AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY"])?;
+    let token = sources.text(&["AWS_SESSION_TOKEN"]);
     let keys = Credentials::new(id, secret, token, None, "environment");
     Some(Source::Keys(keys))
 }
 
 /// Fills what `role` leaves out from the environment.
-fn web_identity(settings: &Settings<'_>, mut role: RoleOptions) -> Result<Source, String> {
+fn web_identity(sources: &Sources<'_>, mut role: RoleOptions) -> Result<Source, String> {
     let or_variable = |value: &Option<String>, name: &str| {
         let value = given(value).map(str::to_owned);
-        value.or_else(|| settings.text(&[name]))
+        value.or_else(|| sources.text(&[name]))
     };
     role.session_name = or_variable(&role.session_name, "AWS_ROLE_SESSION_NAME");
     role.role_arn = or_variable(&role.role_arn, "AWS_ROLE_ARN");
@@ -199,7 +199,7 @@ fn web_identity(settings: &Settings<'_>, mut role: RoleOptions) -> Result<Source
     let file = or_variable(&role.web_identity_token_file, "AWS_WEB_IDENTITY_TOKEN_FILE");
     let token = match (given(&role.web_identity_token), file) {
         (Some(token), _) => Token::Inline(token.to_owned()),
-        (None, Some(file)) => Token::File(settings.expand(&file)),
+        (None, Some(file)) => Token::File(sources.expand(&file)),
         (None, None) => Err("a web identity needs `web_identity_token`, \
             `web_identity_token_file` or AWS_WEB_IDENTITY_TOKEN_FILE")?,
     };
@@ -212,7 +212,7 @@ fn property<'a>(profile: &'a Profile, key: &str) -> Option<&'a str> {
 
 /// Finds a profile's source, if it has one, and adds the roles that lead from there to `roles`.
 fn follow<'a>(
-    settings: &'a Settings<'_>,
+    sources: &'a Sources<'_>,
     profile: &'a Profile,
     visited: &mut Vec<&'a str>,
     roles: &mut Vec<RoleOptions>,
@@ -235,20 +235,20 @@ fn follow<'a>(
 
     let role = profile_role(profile)?;
     let source = if let Some(name) = get("source_profile") {
-        let parent = settings.profiles.get_profile(name);
+        let parent = sources.profiles.get_profile(name);
         let parent = parent.ok_or_else(|| format!("source profile {name:?} does not exist"))?;
-        let source = follow(settings, parent, visited, roles)?;
+        let source = follow(sources, parent, visited, roles)?;
         Some(source.ok_or_else(|| format!("source profile {name:?} holds no credentials"))?)
     } else if own_keys.is_some() {
         own_keys
     } else if let Some(name) = get("credential_source") {
-        Some(named_source(settings, name)?)
+        Some(named_source(sources, name)?)
     } else if let Some(file) = get("web_identity_token_file") {
         let role = role.ok_or("`web_identity_token_file` needs a `role_arn`")?;
-        let token = Token::File(settings.expand(file));
+        let token = Token::File(sources.expand(file));
         return Ok(Some(Source::WebIdentity(Box::new(role), token)));
     } else if ["sso_session", "sso_start_url", "sso_account_id"].map(get) != [None; 3] {
-        Some(Source::Sso(sso(settings, profile)?))
+        Some(Source::Sso(sso(sources, profile)?))
     } else if let Some(command) = get("credential_process") {
         Some(Source::Process(command.to_owned()))
     } else if get("login_session").is_some() {
@@ -289,21 +289,21 @@ fn profile_role(profile: &Profile) -> Result<Option<RoleOptions>, String> {
     Ok(Some(role))
 }
 
-fn named_source(settings: &Settings<'_>, name: &str) -> Result<Source, String> {
+fn named_source(sources: &Sources<'_>, name: &str) -> Result<Source, String> {
     match name {
-        "Environment" => environment_keys(settings).ok_or("but the environment holds no keys"),
+        "Environment" => environment_keys(sources).ok_or("but the environment holds no keys"),
         "EcsContainer" => Ok(Source::Container),
-        "Ec2InstanceMetadata" if is_metadata_allowed(settings) => Ok(Source::Instance),
+        "Ec2InstanceMetadata" if is_metadata_allowed(sources) => Ok(Source::Instance),
         "Ec2InstanceMetadata" => Err("but instance metadata is switched off"),
         _ => Err("not Environment, EcsContainer or Ec2InstanceMetadata"),
     }
     .map_err(|fault| format!("`credential_source` is {name:?}, {fault}"))
 }
 
-fn sso(settings: &Settings<'_>, profile: &Profile) -> Result<Sso, String> {
+fn sso(sources: &Sources<'_>, profile: &Profile) -> Result<Sso, String> {
     let session_name = property(profile, "sso_session");
     let session = session_name.map(|name| {
-        let session = settings.profiles.sso_session(name);
+        let session = sources.profiles.sso_session(name);
         session.ok_or_else(|| format!("there is no [sso-session {name}] section"))
     });
     let session = session.transpose()?;

@@ -14,7 +14,7 @@ use aws_types::os_shim_internal::Env;
 
 use super::network::Network;
 use super::options::given;
-use super::settings::{Setting, Settings};
+use super::sources::{Setting, Sources};
 use super::{SessionError, SessionOptions};
 
 pub const APP_NAME: &str = "terraform-provider-cleanup";
@@ -78,19 +78,19 @@ impl ServiceConfig {
 
 impl Clients {
     pub fn new(
-        settings: &Settings<'_>,
+        sources: &Sources<'_>,
         network: &Network,
         region: &str,
         max_retries: u32,
     ) -> Result<Self, SessionError> {
-        let options = settings.options;
+        let options = sources.options;
         let fips = options.use_fips_endpoint == Some(true)
-            || settings.switch("AWS_USE_FIPS_ENDPOINT", "use_fips_endpoint")?;
+            || sources.switch("AWS_USE_FIPS_ENDPOINT", "use_fips_endpoint")?;
         let dual_stack = options.use_dualstack_endpoint == Some(true)
-            || settings.switch("AWS_USE_DUALSTACK_ENDPOINT", "use_dualstack_endpoint")?;
+            || sources.switch("AWS_USE_DUALSTACK_ENDPOINT", "use_dualstack_endpoint")?;
 
         let [sts, ec2, elb, elbv2, eks, iam] = SERVICES.map(|service| {
-            let endpoint = service.endpoint(settings)?;
+            let endpoint = service.endpoint(sources)?;
             let mut builder = SdkConfig::builder()
                 .behavior_version(behavior_version())
                 .region(Region::new(region.to_owned()))
@@ -135,22 +135,22 @@ impl Clients {
 }
 
 impl Service {
-    fn endpoint(&self, settings: &Settings<'_>) -> Result<Option<String>, SessionError> {
-        if let Some((_, url)) = self.in_block(settings.options).next() {
+    fn endpoint(&self, sources: &Sources<'_>) -> Result<Option<String>, SessionError> {
+        if let Some((_, url)) = self.in_block(sources.options).next() {
             return Ok(Some(url.to_owned()));
         }
         let ignore = "ignore_configured_endpoint_urls";
-        if settings.switch("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", ignore)? {
+        if sources.switch("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", ignore)? {
             return Ok(None);
         }
         let own_variable = format!("AWS_ENDPOINT_URL_{}", self.id.to_ascii_uppercase());
         let in_profile = || {
             let lookup = EnvConfigValue::new().profile("endpoint_url");
-            let (no_variables, profiles) = (Env::from_slice(&[]), Some(&settings.profiles));
+            let (no_variables, profiles) = (Env::from_slice(&[]), Some(&sources.profiles));
             let (url, _) = lookup.service_id(self.id).load(&no_variables, profiles)?;
             (!url.is_empty()).then(|| Setting::new("the profile's `endpoint_url`", url))
         };
-        let url = settings.variable(&[&own_variable, "AWS_ENDPOINT_URL"]);
+        let url = sources.variable(&[&own_variable, "AWS_ENDPOINT_URL"]);
         let url = url.or_else(in_profile);
         url.map(|url| url.checked(check_url)).transpose()
     }

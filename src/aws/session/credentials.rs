@@ -18,11 +18,11 @@ use super::clients::{self, Clients};
 use super::error::describe;
 use super::network::Network;
 use super::roles::AssumedRole;
-use super::settings::{self, Settings, argument};
+use super::sources::{self, Sources, argument};
 
 pub async fn resolve(
     chain: Chain,
-    settings: &Settings<'_>,
+    sources: &Sources<'_>,
     network: &Network,
     clients: &Clients,
 ) -> Result<SharedCredentialsProvider, SessionError> {
@@ -51,7 +51,7 @@ pub async fn resolve(
             cached(builder.build())
         }
         Source::Instance => {
-            let client = metadata_client(settings, network)?;
+            let client = metadata_client(sources, network)?;
             cached(
                 ImdsCredentialsProvider::builder()
                     .imds_client(client)
@@ -80,12 +80,12 @@ pub async fn resolve(
 /// The last resort for a region. Only a caller that uses the instance's role waits for it.
 pub async fn instance_region(
     chain: &Chain,
-    settings: &Settings<'_>,
+    sources: &Sources<'_>,
     network: &Network,
 ) -> Result<String, SessionError> {
     if matches!(chain.source, Source::Instance) {
         let provider =
-            ImdsRegionProvider::builder().imds_client(metadata_client(settings, network)?);
+            ImdsRegionProvider::builder().imds_client(metadata_client(sources, network)?);
         if let Some(region) = provider.build().region().await {
             return Ok(region.to_string());
         }
@@ -113,19 +113,16 @@ fn config(http_client: SharedHttpClient) -> ProviderConfig {
         .with_http_client(http_client)
 }
 
-fn metadata_client(
-    settings: &Settings<'_>,
-    network: &Network,
-) -> Result<imds::Client, SessionError> {
+fn metadata_client(sources: &Sources<'_>, network: &Network) -> Result<imds::Client, SessionError> {
     let find = |name: &'static str, value| {
         let variable = format!("AWS_{}", name.to_ascii_uppercase());
-        argument(name, value).or_else(|| settings.ambient(&[&variable], name))
+        argument(name, value).or_else(|| sources.ambient(&[&variable], name))
     };
-    let options = settings.options;
+    let options = sources.options;
     let mut builder = imds::Client::builder().configure(&config(network.direct()));
     let mode = &options.ec2_metadata_service_endpoint_mode;
     if let Some(mode) = find("ec2_metadata_service_endpoint_mode", mode)
-        && let Ok(mode) = mode.checked(settings::check_metadata_mode)?.parse()
+        && let Ok(mode) = mode.checked(sources::check_metadata_mode)?.parse()
     {
         builder = builder.endpoint_mode(mode);
     }

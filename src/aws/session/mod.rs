@@ -11,7 +11,7 @@ mod error;
 mod network;
 mod options;
 mod roles;
-mod settings;
+mod sources;
 
 use aws_types::os_shim_internal::Env;
 
@@ -20,7 +20,7 @@ use clients::Clients;
 pub use error::SessionError;
 use network::Network;
 pub use options::SessionOptions;
-use settings::Settings;
+use sources::Sources;
 
 /// Who the caller is, and clients that act as that caller.
 ///
@@ -57,18 +57,18 @@ impl Session {
         region: Option<&str>,
     ) -> Result<Self, SessionError> {
         options.check()?;
-        let settings = Settings::load(env, options).await?;
-        let max_retries = settings.max_retries()?;
-        let network = Network::new(&settings)?;
-        let chain = Chain::choose(&settings)?;
-        let region = match settings.region(region)? {
+        let sources = Sources::load(env, options).await?;
+        let max_retries = sources.max_retries()?;
+        let network = Network::new(&sources)?;
+        let chain = Chain::choose(&sources)?;
+        let region = match sources.region(region)? {
             Some(region) => region,
-            None => credentials::instance_region(&chain, &settings, &network).await?,
+            None => credentials::instance_region(&chain, &sources, &network).await?,
         };
 
-        let clients = Clients::new(&settings, &network, &region, max_retries)?;
+        let clients = Clients::new(&sources, &network, &region, max_retries)?;
         let origin = chain.origin();
-        let credentials = credentials::resolve(chain, &settings, &network, &clients).await?;
+        let credentials = credentials::resolve(chain, &sources, &network, &clients).await?;
         let identity = clients.sts(Some(&credentials)).get_caller_identity();
         let identity = identity.send().await.map_err(|error| {
             let cause = error::describe_call(&error);

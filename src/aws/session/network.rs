@@ -20,7 +20,7 @@ use rustls::pki_types::pem::PemObject;
 
 use super::SessionError;
 use super::error::describe;
-use super::settings::{Setting, Settings, argument};
+use super::sources::{Setting, Sources, argument};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const TLS: Provider = Provider::Rustls(CryptoMode::AwsLc);
@@ -42,12 +42,12 @@ struct Route {
 }
 
 impl Network {
-    pub fn new(settings: &Settings<'_>) -> Result<Self, SessionError> {
-        let options = settings.options;
+    pub fn new(sources: &Sources<'_>) -> Result<Self, SessionError> {
+        let options = sources.options;
         // Here an empty argument counts: it overrides the variable.
         let find = |name: &'static str, value: &Option<String>| match value {
             Some(value) => Some(Setting::argument(name, value)),
-            None => settings.variable(&[&name.to_ascii_uppercase(), name]),
+            None => sources.variable(&[&name.to_ascii_uppercase(), name]),
         };
         let exempt = argument("no_proxy", &options.no_proxy).or_else(|| find("no_proxy", &None));
         let exempt = exempt.map(|setting| setting.value).unwrap_or_default();
@@ -64,7 +64,7 @@ impl Network {
         let https_proxy = find("https_proxy", &options.https_proxy)
             .or_else(|| argument("http_proxy", &options.http_proxy));
         Ok(Self {
-            trust: trust(settings)?,
+            trust: trust(sources)?,
             http: route(find("http_proxy", &options.http_proxy))?,
             https: route(https_proxy)?,
         })
@@ -118,13 +118,13 @@ fn proxy(url: &str) -> Result<ProxyConfig, String> {
 }
 
 /// A bundle replaces the system's roots, as it does for hashicorp/aws.
-fn trust(settings: &Settings<'_>) -> Result<TlsContext, SessionError> {
-    let bundle = argument("custom_ca_bundle", &settings.options.custom_ca_bundle)
-        .or_else(|| settings.ambient(&["AWS_CA_BUNDLE"], "ca_bundle"));
+fn trust(sources: &Sources<'_>) -> Result<TlsContext, SessionError> {
+    let bundle = argument("custom_ca_bundle", &sources.options.custom_ca_bundle)
+        .or_else(|| sources.ambient(&["AWS_CA_BUNDLE"], "ca_bundle"));
     let store = match bundle {
         None => TrustStore::default(),
         Some(bundle) => bundle.parse(|path| {
-            let pem = std::fs::read(settings.expand(path));
+            let pem = std::fs::read(sources.expand(path));
             pem.map_err(|error| format!("cannot be read: {error}"))
                 .and_then(|pem| roots(&pem))
                 .map_err(|fault| format!("names {path:?}, which {fault}"))

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use serde::Deserialize;
 
-use super::{SessionError, clients, network, settings};
+use super::{SessionError, clients, network, sources};
 
 const ROLE_SECONDS: RangeInclusive<i32> = 900..=43_200;
 
@@ -73,9 +73,9 @@ impl SessionOptions {
         }
         type Check = fn(&str) -> Result<(), String>;
         let arguments: [(_, _, Check); 7] = [
-            ("region", &self.region, settings::check_region),
-            ("sts_region", &self.sts_region, settings::check_region),
-            ("retry_mode", &self.retry_mode, settings::check_retry_mode),
+            ("region", &self.region, sources::check_region),
+            ("sts_region", &self.sts_region, sources::check_region),
+            ("retry_mode", &self.retry_mode, sources::check_retry_mode),
             ("http_proxy", &self.http_proxy, network::check_proxy),
             ("https_proxy", &self.https_proxy, network::check_proxy),
             (
@@ -86,7 +86,7 @@ impl SessionOptions {
             (
                 "ec2_metadata_service_endpoint_mode",
                 &self.ec2_metadata_service_endpoint_mode,
-                settings::check_metadata_mode,
+                sources::check_metadata_mode,
             ),
         ];
         for (name, value, check) in arguments {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::cli::exit::usage;
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Arguments {
+pub struct TerraformArguments {
     pub chdir: Option<PathBuf>,
     pub plan: Vec<String>,
     pub apply: Vec<String>,
@@ -67,7 +67,7 @@ const REFUSED: [&str; 7] = [
     "refresh-only",
 ];
 
-impl Arguments {
+impl TerraformArguments {
     /// Terraform puts the words of its variables first, so that the command line's win.
     pub fn split(given: &[String], variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
         let mut words = Vec::new();

@@ -19,13 +19,13 @@ use tokio_util::sync::CancellationToken;
 use super::context::{Context, write_report};
 use super::exit::{self, Exit, usage};
 use super::flags::{AwsFlags, ScopeFlags};
-use super::target::{Resolver, Target};
+use super::job::{Job, Resolver};
 use super::terraform::Terraform;
-use crate::report::console::{Page, destroy};
+use crate::report::console::{Printout, destroy};
 use crate::report::json;
 use crate::state::Plan;
 use crate::sweep::outcome::Outcome;
-use arguments::Arguments;
+use arguments::TerraformArguments;
 use steps::Steps;
 use watch::Watch;
 
@@ -57,16 +57,16 @@ pub struct Destroy {
 }
 
 /// A scope that will be watched.
-struct Post {
-    target: Target,
+struct WatchedScope {
+    job: Job,
     /// The guard that lends its arguments.
     guard: Option<String>,
     report_path: Option<PathBuf>,
 }
 
 /// What the user is asked to agree to, besides the plan.
-struct Course {
-    posts: Vec<Post>,
+struct Proposal {
+    watched_scopes: Vec<WatchedScope>,
     guards_off: bool,
     /// The addresses of clusters to destroy before the rest.
     first: Vec<String>,
@@ -75,7 +75,7 @@ struct Course {
 impl Destroy {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         self.scope.check(&self.aws)?;
-        let mut arguments = Arguments::split(&self.arguments, context.variable)?;
+        let mut arguments = TerraformArguments::split(&self.arguments, context.variable)?;
         arguments.auto_approve |= self.yes;
         if arguments.is_unattended && !arguments.auto_approve {
             return Err(usage(
@@ -89,8 +89,8 @@ impl Destroy {
             return Ok(planned);
         }
         let plan = steps.show().await?;
-        let apply = async |course: &Course| {
-            stages::apply(&steps, &plan, &course.first, course.guards_off).await
+        let apply = async |proposal: &Proposal| {
+            stages::apply(&steps, &plan, &proposal.first, proposal.guards_off).await
         };
         self.carry_out(&plan, &arguments, apply, &interrupts.stop, context)
             .await
@@ -99,8 +99,8 @@ impl Destroy {
     async fn carry_out(
         &self,
         plan: &Plan,
-        arguments: &Arguments,
-        apply: impl AsyncFnOnce(&Course) -> Result<Exit>,
+        arguments: &TerraformArguments,
+        apply: impl AsyncFnOnce(&Proposal) -> Result<Exit>,
         interrupted: &CancellationToken,
         context: &Context,
     ) -> Result<Exit> {
@@ -109,31 +109,42 @@ impl Destroy {
             "the plan is incomplete, so nothing was destroyed"
         );
         let agreement = async {
-            let course = self.course(plan, arguments, context).await?;
+            let proposal = self.proposal(plan, arguments, context).await?;
             let agreed =
                 arguments.auto_approve || plan.is_empty || context.confirm(destroy::QUESTION).await;
-            anyhow::Ok(agreed.then_some(course))
+            anyhow::Ok(agreed.then_some(proposal))
         };
         let agreement = interrupted.run_until_cancelled(agreement).await;
-        let Some(course) = agreement.context("interrupted; nothing was destroyed")?? else {
-            context.console.say(&Page::of_text(destroy::DECLINED));
+        let Some(proposal) = agreement.context("interrupted; nothing was destroyed")?? else {
+            context.console.say(&Printout::of_text(destroy::DECLINED));
             return Ok(Exit::ERROR);
         };
 
-        let (applied, outcomes) =
-            watch_while(apply(&course), &course.posts, plan, interrupted, context).await;
-        let guards_are_spent = course.guards_off && !matches!(applied, Ok(Exit::CLEAR));
-        self.conclude(&course.posts, &outcomes, guards_are_spent, context);
+        let (applied, outcomes) = watch_while(
+            apply(&proposal),
+            &proposal.watched_scopes,
+            plan,
+            interrupted,
+            context,
+        )
+        .await;
+        let guards_are_spent = proposal.guards_off && !matches!(applied, Ok(Exit::CLEAR));
+        self.conclude(
+            &proposal.watched_scopes,
+            &outcomes,
+            guards_are_spent,
+            context,
+        );
         applied
     }
 
-    /// Settles the course, and says what it is.
-    async fn course(
+    /// Settles the proposal, and says what it is.
+    async fn proposal(
         &self,
         plan: &Plan,
-        arguments: &Arguments,
+        arguments: &TerraformArguments,
         context: &Context,
-    ) -> Result<Course> {
+    ) -> Result<Proposal> {
         let mut resolver = Resolver::new(context, &plan.prior_state, &self.scope, &self.aws);
         let selection = selection::select(plan, &resolver, &self.scope)?;
         if selection.watched.is_empty() && selection.unwatched.is_empty() {
@@ -142,7 +153,7 @@ impl Destroy {
         for (scope, why) in &selection.unwatched {
             context.console.say(&destroy::not_watching(scope, *why));
         }
-        let mut posts = Vec::new();
+        let mut watched_scopes = Vec::new();
         for (draft, guard) in selection.watched {
             let stack = arguments.chdir.clone().unwrap_or_default();
             let report_path = draft
@@ -150,25 +161,25 @@ impl Destroy {
                 .report_path
                 .as_ref()
                 .map(|path| stack.join(path));
-            let target = resolver.confirm(draft).await?;
+            let job = resolver.confirm(draft).await?;
             context.console.say(&destroy::watching(
-                &target.scope,
-                &target.client.caller.region,
+                &job.scope,
+                &job.client.caller.region,
                 guard.as_deref(),
             ));
-            posts.push(Post {
-                target,
+            watched_scopes.push(WatchedScope {
+                job,
                 guard,
                 report_path,
             });
         }
-        let targets = Vec::from_iter(posts.iter().map(|post| &post.target));
-        let first = stages::clusters_first(&targets, plan, arguments.slots(), context).await;
+        let jobs = Vec::from_iter(watched_scopes.iter().map(|watched| &watched.job));
+        let first = stages::clusters_first(&jobs, plan, arguments.slots(), context).await;
         if !first.is_empty() {
             context.console.say(&destroy::in_two_stages(&first));
         }
-        Ok(Course {
-            posts,
+        Ok(Proposal {
+            watched_scopes,
             guards_off: selection.guards_off,
             first,
         })
@@ -177,31 +188,31 @@ impl Destroy {
     /// Standard output is Terraform's, and so is the exit code.
     fn conclude(
         &self,
-        posts: &[Post],
+        watched_scopes: &[WatchedScope],
         outcomes: &[Outcome],
         guards_are_spent: bool,
         context: &Context,
     ) {
-        let mut page = Page::default();
+        let mut printout = Printout::default();
         let mut reports: BTreeMap<PathBuf, Vec<Outcome>> = self
             .scope
             .report_path()
             .map(|path| (path, Vec::new()))
             .into_iter()
             .collect();
-        for (post, outcome) in posts.iter().zip(outcomes) {
-            page.append(destroy::result(outcome));
-            if let Some(guard) = post.guard.as_ref().filter(|_| guards_are_spent) {
-                page.append(destroy::guard_is_spent(guard, outcome));
+        for (watched, outcome) in watched_scopes.iter().zip(outcomes) {
+            printout.append(destroy::result(outcome));
+            if let Some(guard) = watched.guard.as_ref().filter(|_| guards_are_spent) {
+                printout.append(destroy::guard_is_spent(guard, outcome));
             }
-            if let Some(path) = self.scope.report_path().or(post.report_path.clone()) {
+            if let Some(path) = self.scope.report_path().or(watched.report_path.clone()) {
                 reports.entry(path).or_default().push(outcome.clone());
             }
         }
-        if !page.is_empty() {
+        if !printout.is_empty() {
             context.console.say_line("");
-            context.console.say(&page);
-            context.console.summarize(&page);
+            context.console.say(&printout);
+            context.console.summarize(&printout);
         }
         if context.console.json {
             context.console.print_json(&json::report(outcomes));
@@ -216,16 +227,16 @@ impl Destroy {
 
 async fn watch_while(
     apply: impl Future<Output = Result<Exit>>,
-    posts: &[Post],
+    watched_scopes: &[WatchedScope],
     plan: &Plan,
     interrupted: &CancellationToken,
     context: &Context,
 ) -> (Result<Exit>, Vec<Outcome>) {
     let doomed = plan.deleted_ids();
     let mut watches = Vec::from_iter(
-        posts
+        watched_scopes
             .iter()
-            .map(|post| Watch::new(post.target.clone(), &context.console, &doomed)),
+            .map(|watched| Watch::new(watched.job.clone(), &context.console, &doomed)),
     );
     let stop = interrupted.child_token();
     let apply = async {

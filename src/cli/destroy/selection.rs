@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use crate::cli::flags::ScopeFlags;
-use crate::cli::target::{Draft, Resolver};
+use crate::cli::job::{Draft, Resolver};
 use crate::report::console::destroy::Unwatched;
 use crate::state::{Fate, FoundScope, Plan, PlanEffect, find_scopes};
 use crate::sweep::scope::Scope;

@@ -11,13 +11,13 @@ use anyhow::{Result, bail};
 use super::steps::Steps;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
-use crate::cli::target::Target;
+use crate::cli::job::Job;
 use crate::state::Plan;
 use crate::sweep::object::{Kind, Object};
 
 /// The addresses of the clusters to destroy first. Usually there are none.
 pub async fn clusters_first(
-    targets: &[&Target],
+    jobs: &[&Job],
     plan: &Plan,
     slots: usize,
     context: &Context,
@@ -25,8 +25,8 @@ pub async fn clusters_first(
     let doomed = plan.deleted_ids();
     let (mut addresses, mut stalling) = (Vec::new(), BTreeSet::new());
     let has_gateway = doomed.keys().any(|id| id.starts_with("igw-"));
-    for target in targets {
-        let (caller, Some(name)) = (&target.client.caller, &target.scope.cluster_name) else {
+    for job in jobs {
+        let (caller, Some(name)) = (&job.client.caller, &job.scope.cluster_name) else {
             continue;
         };
         let arn_end = format!(
@@ -38,7 +38,7 @@ pub async fn clusters_first(
         };
         addresses.push(address.clone());
         // A look that fails finds nothing here, and the watch reports the failure.
-        let findings = target.survey(context).await.findings;
+        let findings = job.survey(context).await.findings;
         for finding in findings.iter() {
             let whole = findings.whole_of(finding);
             if let Object::Interface(interface) = &finding.object

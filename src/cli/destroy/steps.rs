@@ -13,7 +13,7 @@ use std::process::{Command, ExitStatus};
 use anyhow::{Context as _, Result, ensure};
 use tempfile::TempDir;
 
-use super::arguments::{Arguments, takes_variables_again};
+use super::arguments::{TerraformArguments, takes_variables_again};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::interrupts::{Interrupt, Interrupts};
@@ -23,7 +23,7 @@ use crate::sweep::overrides;
 
 pub struct Steps<'a> {
     terraform: &'a Terraform,
-    arguments: &'a Arguments,
+    arguments: &'a TerraformArguments,
     interrupts: &'a Interrupts,
     context: &'a Context,
     /// A plan holds every secret in state. This folder is private, and is removed on drop.
@@ -35,7 +35,7 @@ pub struct Steps<'a> {
 impl<'a> Steps<'a> {
     pub async fn new(
         terraform: &'a Terraform,
-        arguments: &'a Arguments,
+        arguments: &'a TerraformArguments,
         interrupts: &'a Interrupts,
         context: &'a Context,
     ) -> Result<Self> {

@@ -8,9 +8,9 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use crate::cli::console::Console;
+use crate::cli::job::Job;
 use crate::cli::progress;
-use crate::cli::target::Target;
-use crate::report::console::{Page, sweep};
+use crate::report::console::{Printout, sweep};
 use crate::sweep::finding::{Finding, Hold, Reason};
 use crate::sweep::findings::Findings;
 use crate::sweep::outcome::{Ending, Listener, Outcome};
@@ -21,7 +21,7 @@ use crate::sweep::sweeper::{Patience, Sweeper};
 const BETWEEN_SWEEPS: Duration = Duration::from_secs(15);
 
 pub struct Watch<'a> {
-    target: Target,
+    job: Job,
     console: &'a Console,
     listener: Arc<Listener>,
     /// What Terraform is about to delete: id to address.
@@ -32,24 +32,20 @@ pub struct Watch<'a> {
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(
-        target: Target,
-        console: &'a Arc<Console>,
-        doomed: &'a BTreeMap<String, String>,
-    ) -> Self {
+    pub fn new(job: Job, console: &'a Arc<Console>, doomed: &'a BTreeMap<String, String>) -> Self {
         let outcome = Outcome {
-            scope: target.scope.clone(),
-            caller: target.client.caller.clone(),
+            scope: job.scope.clone(),
+            caller: job.client.caller.clone(),
             ending: Ending::Interrupted,
-            vitals: None,
+            status: None,
             findings: Findings::default(),
             removed: Vec::new(),
             unconfirmed: Vec::new(),
             unlisted: Vec::new(),
         };
-        let listener = progress::beside_terraform(console, &target);
+        let listener = progress::beside_terraform(console, &job);
         Self {
-            target,
+            job,
             console,
             listener,
             doomed,
@@ -83,11 +79,11 @@ impl<'a> Watch<'a> {
     }
 
     async fn sweep(&mut self, patience: Patience, stop: &CancellationToken) {
-        let Target {
+        let Job {
             client,
             scope,
             limits,
-        } = self.target.clone();
+        } = self.job.clone();
         let spent = self.outcome.removed.len() + self.outcome.unconfirmed.len();
         let max_deletions = limits
             .max_deletions
@@ -116,7 +112,7 @@ impl<'a> Watch<'a> {
 
     fn record(&mut self, mut latest: Outcome) {
         let earlier = &mut self.outcome;
-        if latest.vitals.is_none() && latest.ending == Ending::Interrupted {
+        if latest.status.is_none() && latest.ending == Ending::Interrupted {
             return;
         }
         let has_whole_listing = matches!(
@@ -166,7 +162,7 @@ impl<'a> Watch<'a> {
                 self.said
                     .insert(format!("{}\n{}", notice.summary, notice.detail))
             });
-            self.console.say(&Page::of_notices(&notices));
+            self.console.say(&Printout::of_notices(&notices));
         }
     }
 

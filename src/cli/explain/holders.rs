@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::site::Site;
 use crate::report::console::explain::{Judged, Node, Subject};
-use crate::sweep::finding::{Finding, Reason, Standing};
+use crate::sweep::finding::{Finding, Ownership, Reason};
 use crate::sweep::model::{Interface, NetworkKind};
 use crate::sweep::object::{Key, Kind, Object};
 
@@ -52,8 +52,8 @@ fn judge<'a>(site: &'a Site, key: &Key) -> Option<Judged<'a>> {
     });
     verdicts.min_by_key(|Judged { finding, .. }| {
         (
-            finding.standing != Standing::Own,
-            finding.standing != Standing::Likely,
+            finding.ownership != Ownership::Own,
+            finding.ownership != Ownership::Likely,
             matches!(finding.reason, Reason::OtherCluster(_)),
         )
     })

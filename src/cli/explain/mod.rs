@@ -13,9 +13,9 @@ use clap::{Args, ValueHint};
 use super::context::Context;
 use super::exit::{Exit, usage};
 use super::flags::{AwsFlags, ScopeFlags, StateFlags};
-use super::target::Resolver;
+use super::job::Resolver;
 use crate::report::console::explain::{self, NotFound};
-use crate::report::console::{Level, Page};
+use crate::report::console::{Level, Printout};
 use crate::state::{State, blocked_ids};
 use crate::sweep::settings::aws_id;
 use site::Site;
@@ -85,11 +85,11 @@ impl Explain {
                 None => not_found.ids.push(id.clone()),
             }
         }
-        let page = explain::page(&roots, &not_found);
+        let printout = explain::printout(&roots, &not_found);
         context
             .console
-            .result(&page, || explain::json(&roots, &not_found));
-        context.console.summarize(&page);
+            .result(&printout, || explain::json(&roots, &not_found));
+        context.console.summarize(&printout);
         let surveys = Vec::from_iter(sites.iter().flat_map(|site| &site.surveys).cloned());
         super::context::write_report(self.scope.report_path().as_deref(), &surveys)?;
         // Part of what an old log names may well be gone by now.
@@ -135,7 +135,7 @@ impl Explain {
             let summary = format!("Going on without state: {error:#}");
             context
                 .console
-                .say(&Page::of_message(Level::Warning, &summary, ""));
+                .say(&Printout::of_message(Level::Warning, &summary, ""));
             State::default()
         }))
     }

@@ -9,8 +9,8 @@ use futures::try_join;
 use crate::cli::census;
 use crate::cli::context::Context;
 use crate::cli::flags::ScopeFlags;
-use crate::cli::target::{Resolver, Target};
-use crate::report::console::{Level, Page};
+use crate::cli::job::{Job, Resolver};
+use crate::report::console::{Level, Printout};
 use crate::report::describe;
 use crate::state::{FoundScope, State, find_scopes};
 use crate::sweep::client::Client;
@@ -41,7 +41,7 @@ impl Site {
                 let summary = format!("Going on without state's clusters: {error:#}");
                 context
                     .console
-                    .say(&Page::of_message(Level::Warning, &summary, ""));
+                    .say(&Printout::of_message(Level::Warning, &summary, ""));
             }
             Vec::new()
         });
@@ -148,22 +148,22 @@ async fn surveys(
     if drafts.is_empty() && flags.names_an_owner() {
         drafts.push(resolver.bare(vpc_id, flags.cluster_name.as_deref())?);
     }
-    let mut targets = Vec::new();
+    let mut jobs = Vec::new();
     for draft in drafts {
-        targets.push(resolver.confirm(draft).await?);
+        jobs.push(resolver.confirm(draft).await?);
     }
-    if targets.is_empty() {
+    if jobs.is_empty() {
         let settings = resolver.bare(vpc_id, None)?.settings;
-        let vpc = Target {
+        let vpc = Job {
             client: client.clone(),
             scope: settings.scope,
             limits: settings.limits,
         };
         let overview = census::survey(&vpc, context).await?;
-        targets = census::clusters(&vpc, &overview);
-        if targets.is_empty() {
+        jobs = census::clusters(&vpc, &overview);
+        if jobs.is_empty() {
             return Ok(vec![overview]);
         }
     }
-    try_join_all(targets.iter().map(|target| census::survey(target, context))).await
+    try_join_all(jobs.iter().map(|job| census::survey(job, context))).await
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 use super::rig::Rig;
 use super::sample::*;
 use crate::cli::exit::Exit;
-use crate::sim::{Aws, VPC};
+use crate::fake_aws::{Aws, VPC};
 
 const SUBNET: &str = "subnet-0aaaaaaaaaaaaaaaa";
 const GATEWAY: &str = "igw-0aaaaaaaaaaaaaaaa";

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::rig::{Rig, Transcript};
 use super::sample::*;
-use crate::sim::{Aws, VPC};
+use crate::fake_aws::{Aws, VPC};
 
 const HOSTILE: &str = "x\x1b[2J\u{9b}2J\r\n::error::forged ##[error]y ``` [a](https://b.example) <img src=c> @d | $(e) '\u{202e}";
 

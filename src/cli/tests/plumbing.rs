@@ -10,7 +10,7 @@ use super::rig::Rig;
 use crate::cli::Cli;
 use crate::cli::console::{Console, Stream};
 use crate::cli::exit::Exit;
-use crate::sim::{Aws, VPC};
+use crate::fake_aws::{Aws, VPC};
 
 #[test]
 fn help_fits_80_columns() {

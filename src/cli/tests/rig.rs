@@ -15,7 +15,7 @@ use crate::cli::console::{Console, Stream};
 use crate::cli::context::Context;
 use crate::cli::exit::{self, Exit};
 use crate::cli::interrupts::Interrupts;
-use crate::sim::Aws;
+use crate::fake_aws::Aws;
 
 pub struct Rig {
     /// That of both streams. With `None`, they are a log.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sim::{ACCOUNT, Aws, Eks, REGION};
+use crate::fake_aws::{ACCOUNT, Aws, Eks, REGION};
 use crate::state::Plan;
 
 pub const CLUSTER: &str = "module.eks.aws_eks_cluster.this";

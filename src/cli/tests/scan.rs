@@ -4,8 +4,8 @@ use serde_json::json;
 use super::rig::Rig;
 use super::sample::*;
 use crate::cli::exit::Exit;
-use crate::sim::{Aws, VPC};
-use crate::sweep::action::Action;
+use crate::fake_aws::{Aws, VPC};
+use crate::sweep::api_call::ApiCall;
 
 #[tokio::test(start_paused = true)]
 async fn leftovers_are_listed_by_verdict() {
@@ -71,7 +71,7 @@ async fn a_vpc_alone_gives_each_cluster_and_its_command() {
 async fn a_denied_look_is_an_error_and_not_a_clear_scan() {
     let mut aws = Aws::new();
     let demo = aws.gone_cluster("demo");
-    aws.deny(Action::DescribeInterfaces);
+    aws.deny(ApiCall::DescribeInterfaces);
     assert_snapshot!(
         Rig::new()
             .run(&mut aws, &format!("scan {}", flags(&demo)))

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 
 use super::rig::Rig;
 use super::sample::*;
-use crate::sim::Aws;
+use crate::fake_aws::Aws;
 
 async fn run(aws: &mut Aws, command: &str, resources: &[Value]) -> String {
     let rig = Rig::new();

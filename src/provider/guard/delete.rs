@@ -181,10 +181,10 @@ fn notices(settings: &Settings, outcome: &Outcome) -> Vec<Notice> {
 fn logger(scope: &Scope, caller: Caller) -> Arc<Listener> {
     let subject = describe::subject(scope);
     Arc::new(move |progress| match progress {
-        Progress::Looked { vitals, findings } => {
+        Progress::Looked { status, findings } => {
             log::debug(&format!(
                 "{subject}: {}, {} to remove",
-                vitals.phase.name(),
+                status.phase.name(),
                 findings.removable().count()
             ));
         }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Level, Page, listed};
+use super::{Level, Printout, listed};
 use crate::report::text::clean;
 
 /// One scope's wiring.
@@ -95,48 +95,48 @@ const REQUIREMENT: [&str; 5] = [
     "}",
 ];
 
-pub fn page(wirings: &[Wiring]) -> Page {
-    let mut page = Page::default();
+pub fn printout(wirings: &[Wiring]) -> Printout {
+    let mut printout = Printout::default();
     if wirings.is_empty() {
-        page.text("State has no cluster, so it needs no guard.");
+        printout.text("State has no cluster, so it needs no guard.");
     }
     for wiring in wirings {
         let title = match &wiring.cluster_name {
             Some(name) => format!("Cluster {name}"),
             None => "Objects with the owner tags".to_owned(),
         };
-        page.heading(&title, &wiring.vpc_id);
+        printout.heading(&title, &wiring.vpc_id);
         for (fault, addresses) in &wiring.faults {
             let detail: String = addresses
                 .iter()
                 .map(|address| clean(address) + "\n")
                 .collect();
-            page.message(Level::Warning, fault.summary(), &detail);
+            printout.message(Level::Warning, fault.summary(), &detail);
         }
-        advise(&mut page, wiring);
+        advise(&mut printout, wiring);
     }
-    page
+    printout
 }
 
-fn advise(page: &mut Page, wiring: &Wiring) {
+fn advise(printout: &mut Printout, wiring: &Wiring) {
     let block = &wiring.block;
     let module = block.module.as_deref().unwrap_or("the root module");
     match &wiring.guard {
         Some(guard) if wiring.faults.is_empty() => {
-            return page.text(&format!("{guard} is wired correctly."));
+            return printout.text(&format!("{guard} is wired correctly."));
         }
-        Some(guard) => page.text(&format!(
+        Some(guard) => printout.text(&format!(
             "Wire {guard} like this in {module}, keep its other arguments, and apply:"
         )),
         None => {
-            page.text(&format!("Add this to {module}, then init and apply:"));
-            page.code(REQUIREMENT.map(str::to_owned));
+            printout.text(&format!("Add this to {module}, then init and apply:"));
+            printout.code(REQUIREMENT.map(str::to_owned));
         }
     }
-    page.code(block.lines());
+    printout.code(block.lines());
     if !block.needs_outputs_for.is_empty() {
         let resources = listed(&block.needs_outputs_for);
-        page.text(&format!("A quoted id orders nothing. Replace each with a module output that holds the id of {resources}."));
+        printout.text(&format!("A quoted id orders nothing. Replace each with a module output that holds the id of {resources}."));
     }
 }
 

@@ -3,7 +3,7 @@
 use super::findings::{row, subject, sweep_command};
 use super::scan::obstacles;
 use super::sweep::{remarks, removals};
-use super::{Level, PROGRAM, Page, listed};
+use super::{Level, PROGRAM, Printout, listed};
 
 use crate::sweep::outcome::{Ending, Outcome};
 use crate::sweep::scope::Scope;
@@ -20,17 +20,17 @@ pub enum Unwatched {
     LeftToGuard,
 }
 
-pub fn watching(scope: &Scope, region: &str, guard: Option<&str>) -> Page {
+pub fn watching(scope: &Scope, region: &str, guard: Option<&str>) -> Printout {
     let lent = guard.map(|address| format!(", with the arguments of {address}"));
     let (subject, vpc_id) = (subject(scope), &scope.vpc_id);
     let summary = format!(
         "Leftovers of {subject} in {vpc_id} ({region}) will be removed too{}",
         lent.unwrap_or_default()
     );
-    Page::of_message(Level::Note, &summary, "")
+    Printout::of_message(Level::Note, &summary, "")
 }
 
-pub fn not_watching(scope: &Scope, why: Unwatched) -> Page {
+pub fn not_watching(scope: &Scope, why: Unwatched) -> Printout {
     let (level, why) = match why {
         Unwatched::NotInPlan => (
             Level::Note,
@@ -52,11 +52,11 @@ pub fn not_watching(scope: &Scope, why: Unwatched) -> Page {
         subject(scope),
         scope.vpc_id
     );
-    Page::of_message(level, &summary, why)
+    Printout::of_message(level, &summary, why)
 }
 
-pub fn in_two_stages(clusters: &[String]) -> Page {
-    Page::of_message(
+pub fn in_two_stages(clusters: &[String]) -> Printout {
+    Printout::of_message(
         Level::Note,
         &format!(
             "This will take two applies, the first for {}",
@@ -67,8 +67,8 @@ pub fn in_two_stages(clusters: &[String]) -> Page {
     )
 }
 
-pub fn no_scope() -> Page {
-    Page::of_message(
+pub fn no_scope() -> Printout {
+    Printout::of_message(
         Level::Note,
         "State names no cluster, so no leftovers are watched for",
         "If one ran in this stack's VPC, give `--vpc-id` and `--cluster-name`.",
@@ -76,35 +76,35 @@ pub fn no_scope() -> Page {
 }
 
 /// `Interrupted` stands for any watch that was stopped because Terraform did not finish.
-pub fn result(outcome: &Outcome) -> Page {
-    let mut page = removals(outcome);
+pub fn result(outcome: &Outcome) -> Printout {
+    let mut printout = removals(outcome);
     if outcome.removed.is_empty() && outcome.unconfirmed.is_empty() {
-        page.text("No leftover was removed.");
+        printout.text("No leftover was removed.");
     }
     match outcome.ending {
         // The plan did not delete the cluster.
         Ending::StayedAlive => {}
         Ending::Interrupted => {
-            page.table(
+            printout.table(
                 "Asked AWS to remove, with no answer yet",
                 outcome.unconfirmed.iter().map(row),
             );
-            page.append(obstacles(outcome));
-            page.text("The watch stopped with Terraform. `scan` lists what is left.");
+            printout.append(obstacles(outcome));
+            printout.text("The watch stopped with Terraform. `scan` lists what is left.");
         }
-        _ => page.append(remarks(outcome)),
+        _ => printout.append(remarks(outcome)),
     }
-    page
+    printout
 }
 
 /// A guard that is switched off leaves state at once, and takes its arguments with it.
-pub fn guard_is_spent(address: &str, outcome: &Outcome) -> Page {
+pub fn guard_is_spent(address: &str, outcome: &Outcome) -> Printout {
     let detail = format!(
         "A guard that has left state lends no arguments, and no keeps. Give them to the next \
          `{PROGRAM} destroy` as flags. This command has them all:\n\n  {}",
         sweep_command(outcome)
     );
-    Page::of_message(
+    Printout::of_message(
         Level::Warning,
         &format!("{address} may have left state"),
         &detail,

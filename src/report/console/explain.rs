@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::findings::{is_alive, subject, sweep_command};
-use super::page::Tree;
-use super::{Level, Page, listed};
+use super::printout::Tree;
+use super::{Level, Printout, listed};
 use crate::report::{Voice, describe, remedy};
 use crate::sweep::finding::{Finding, Reason, Verdict};
 use crate::sweep::model::NetworkKind;
@@ -48,14 +48,14 @@ pub struct NotFound {
     pub places: Vec<String>,
 }
 
-pub fn page(roots: &[Node], not_found: &NotFound) -> Page {
-    let (mut page, mut told) = (Page::default(), Told::default());
+pub fn printout(roots: &[Node], not_found: &NotFound) -> Printout {
+    let (mut printout, mut told) = (Printout::default(), Told::default());
     for root in roots {
         let mut tree = told.tree(root);
         if root.held_by.is_empty() {
             tree.notes.push(unheld(&root.subject).to_owned());
         }
-        page.tree(tree);
+        printout.tree(tree);
     }
     for survey in told.to_sweep {
         let when = if is_alive(survey) {
@@ -63,24 +63,24 @@ pub fn page(roots: &[Node], not_found: &NotFound) -> Page {
         } else {
             ""
         };
-        page.text(&format!(
+        printout.text(&format!(
             "To remove the leftovers of {}{when}:",
             subject(&survey.scope)
         ));
-        page.code([sweep_command(survey)]);
+        printout.code([sweep_command(survey)]);
     }
     if !not_found.ids.is_empty() {
         let detail = format!(
             "Searched {}. What is not there has been deleted, or needs another `--region` or `--profile`.",
             listed(&not_found.places)
         );
-        page.message(
+        printout.message(
             Level::Warning,
             &format!("Not found: {}", listed(&not_found.ids)),
             &detail,
         );
     }
-    page
+    printout
 }
 
 fn unheld(subject: &Subject) -> &'static str {

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{Page, counted};
+use super::{Printout, counted};
 use crate::report::{describe, remedy};
-use crate::sweep::finding::{Evidence, Finding, Reason, Standing, Verdict};
+use crate::sweep::finding::{Evidence, Finding, Ownership, Reason, Verdict};
 use crate::sweep::object::{Key, Object};
 use crate::sweep::outcome::Outcome;
-use crate::sweep::phase::{Phase, Vitals};
+use crate::sweep::phase::{ClusterStatus, Phase};
 use crate::sweep::scope::Scope;
 
 pub fn subject(scope: &Scope) -> String {
@@ -18,54 +18,54 @@ pub fn subject(scope: &Scope) -> String {
 }
 
 /// The phase, with what keeps a live cluster alive.
-pub(super) fn phase(vitals: &Vitals) -> String {
+pub(super) fn phase(status: &ClusterStatus) -> String {
     let compute = [
-        (vitals.node_groups, "node group", "node groups"),
+        (status.node_groups, "node group", "node groups"),
         (
-            vitals.fargate_profiles,
+            status.fargate_profiles,
             "Fargate profile",
             "Fargate profiles",
         ),
-        (vitals.members, "instance", "instances"),
+        (status.members, "instance", "instances"),
     ];
     let compute = compute.into_iter().filter(|(number, ..)| *number > 0);
-    let signs = vitals.eks_status.iter().cloned();
+    let signs = status.eks_status.iter().cloned();
     let signs =
         Vec::from_iter(signs.chain(compute.map(|(number, one, many)| counted(number, one, many))));
-    match vitals.phase {
+    match status.phase {
         Phase::Alive if !signs.is_empty() => format!("alive ({})", signs.join(", ")),
         Phase::Deleting => "being deleted".to_owned(),
         phase => phase.name().to_owned(),
     }
 }
 
-pub(super) fn heading(outcome: &Outcome) -> Page {
-    let title = match (&outcome.scope.cluster_name, &outcome.vitals) {
-        (Some(name), Some(vitals)) => format!("Cluster {name} is {}", phase(vitals)),
+pub(super) fn heading(outcome: &Outcome) -> Printout {
+    let title = match (&outcome.scope.cluster_name, &outcome.status) {
+        (Some(name), Some(status)) => format!("Cluster {name} is {}", phase(status)),
         (Some(name), None) => format!("Cluster {name}"),
         (None, _) => "Objects with the owner tags".to_owned(),
     };
-    let (caller, mut page) = (&outcome.caller, Page::default());
+    let (caller, mut printout) = (&outcome.caller, Printout::default());
     let place = format!(
         "{}, {}, account {}",
         outcome.scope.vpc_id, caller.region, caller.account_id
     );
-    page.heading(&title, &place);
-    page
+    printout.heading(&title, &place);
+    printout
 }
 
 pub(super) fn is_alive(outcome: &Outcome) -> bool {
     let has_cluster = outcome.scope.cluster_name.is_some();
     has_cluster
         && outcome
-            .vitals
+            .status
             .as_ref()
-            .is_some_and(|vitals| vitals.phase == Phase::Alive)
+            .is_some_and(|status| status.phase == Phase::Alive)
 }
 
 /// One table for each verdict. What has nothing to do with the cluster is left out.
-pub(super) fn tables(outcome: &Outcome) -> Page {
-    let (relevant, mut page) = (relevant(outcome), Page::default());
+pub(super) fn tables(outcome: &Outcome) -> Printout {
+    let (relevant, mut printout) = (relevant(outcome), Printout::default());
     let removal = if is_alive(outcome) {
         "To remove once the cluster is gone"
     } else {
@@ -79,9 +79,9 @@ pub(super) fn tables(outcome: &Outcome) -> Page {
         let findings = relevant
             .iter()
             .filter(|finding| finding.verdict() == verdict && finding.reason != Reason::Guarded);
-        page.table(title, findings.copied().map(row));
+        printout.table(title, findings.copied().map(row));
     }
-    page
+    printout
 }
 
 /// What is or may be the cluster's, what has its mark, and what holds either or a guarded group.
@@ -95,7 +95,7 @@ fn relevant(outcome: &Outcome) -> Vec<&Finding> {
     };
     let claimed = findings
         .iter()
-        .filter(|finding| finding.standing != Standing::Foreign || is_marked(finding));
+        .filter(|finding| finding.ownership != Ownership::Foreign || is_marked(finding));
     let held = findings
         .iter()
         .filter(|finding| finding.reason == Reason::Held);

@@ -1,12 +1,12 @@
-//! A page as GitHub's Markdown. Text is escaped or fenced, so no tag becomes a link, an image or HTML.
+//! A printout as GitHub's Markdown. Text is escaped or fenced, so no tag becomes a link, an image or HTML.
 
-use super::page::{Block, Page};
+use super::printout::{Block, Printout};
 use super::terminal::plain_tree;
 
 /// GitHub drops a step's whole summary once it passes 1 MiB.
 const MOST_LINES_IN_A_BLOCK: usize = 500;
 
-impl Page {
+impl Printout {
     pub fn to_markdown(&self) -> String {
         self.0
             .iter()

@@ -1,4 +1,4 @@
-//! What the command line prints. Each command builds a [`Page`], which is then drawn for a
+//! What the command line prints. Each command builds a [`Printout`], which is then drawn for a
 //! terminal, a log or a Markdown summary.
 
 pub mod check;
@@ -6,14 +6,14 @@ pub mod destroy;
 pub mod explain;
 pub mod findings;
 mod markdown;
-mod page;
+mod printout;
 pub mod progress;
 pub mod prune;
 pub mod scan;
 pub mod sweep;
 mod terminal;
 
-pub use page::{Level, Page};
+pub use printout::{Level, Printout};
 
 pub const PROGRAM: &str = env!("CARGO_PKG_NAME");
 

@@ -7,19 +7,19 @@ use crate::sweep::client::Caller;
 use crate::sweep::cloud::CloudError;
 use crate::sweep::finding::Finding;
 use crate::sweep::findings::Findings;
-use crate::sweep::phase::Vitals;
+use crate::sweep::phase::ClusterStatus;
 use crate::sweep::scope::Scope;
 
 pub fn looking(scope: &Scope) -> String {
     clean(&format!("Looking at {}", scope.vpc_id))
 }
 
-pub fn status(scope: &Scope, vitals: &Vitals, findings: &Findings) -> String {
+pub fn status(scope: &Scope, status: &ClusterStatus, findings: &Findings) -> String {
     let to_remove = findings.removable().count();
     let to_wait_for = findings.pending(scope).len().saturating_sub(to_remove);
     let work = format!("{to_remove} to remove, {to_wait_for} to wait for");
     clean(&match scope.cluster_name {
-        Some(_) => format!("{} is {}: {work}", subject(scope), phase(vitals)),
+        Some(_) => format!("{} is {}: {work}", subject(scope), phase(status)),
         None => work,
     })
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::findings::heading;
-use super::{Level, Page, counted};
+use super::{Level, Printout, counted};
 use crate::sweep::outcome::Outcome;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -14,10 +14,10 @@ pub enum Pruning {
     Forgotten,
 }
 
-pub fn page(pruning: Pruning, clusters: &[Outcome], addresses: &[String]) -> Page {
-    let mut page = Page::default();
+pub fn printout(pruning: Pruning, clusters: &[Outcome], addresses: &[String]) -> Printout {
+    let mut printout = Printout::default();
     for cluster in clusters {
-        page.append(heading(cluster));
+        printout.append(heading(cluster));
     }
     let entries = counted(
         addresses.len(),
@@ -25,30 +25,30 @@ pub fn page(pruning: Pruning, clusters: &[Outcome], addresses: &[String]) -> Pag
         "Kubernetes and Helm entries",
     );
     match pruning {
-        Pruning::NoEntries => page.text("State has no Kubernetes or Helm entries."),
-        Pruning::ClusterStands => page.text(&format!(
+        Pruning::NoEntries => printout.text("State has no Kubernetes or Helm entries."),
+        Pruning::ClusterStands => printout.text(&format!(
             "Keeping {entries}, because not every cluster is gone."
         )),
         Pruning::Listed => {
-            page.text(&format!("With `--yes`, state would forget {entries}:"));
-            page.code(addresses.to_vec());
-            page.message(
+            printout.text(&format!("With `--yes`, state would forget {entries}:"));
+            printout.code(addresses.to_vec());
+            printout.message(
                 Level::Warning,
                 "State does not record which cluster an entry belongs to",
                 "If any of these is in a cluster that is not named above, use `terraform state rm` on the others instead.",
             );
         }
         Pruning::Forgotten => {
-            page.text(&format!("State has forgotten {entries}:"));
-            page.code(addresses.to_vec());
-            page.message(
+            printout.text(&format!("State has forgotten {entries}:"));
+            printout.code(addresses.to_vec());
+            printout.message(
                 Level::Note,
                 "State does not record which cluster an entry belongs to",
                 "Nothing was deleted. If any of these was in a cluster that is not named above, import it again.",
             );
         }
     }
-    page
+    printout
 }
 
 pub fn json(pruning: Pruning, clusters: &[Outcome], addresses: &[String]) -> Value {
@@ -58,7 +58,7 @@ pub fn json(pruning: Pruning, clusters: &[Outcome], addresses: &[String]) -> Val
             "region": cluster.caller.region,
             "vpc_id": cluster.scope.vpc_id,
             "cluster_name": cluster.scope.cluster_name,
-            "phase": cluster.vitals.as_ref().map(|vitals| vitals.phase.name()),
+            "phase": cluster.status.as_ref().map(|status| status.phase.name()),
         })
     });
     let outcome = match pruning {

@@ -3,43 +3,46 @@
 use std::collections::BTreeSet;
 
 use super::findings::{heading, is_alive, sweep_command, tables};
-use super::{Level, PROGRAM, Page, counted, listed};
+use super::{Level, PROGRAM, Printout, counted, listed};
 use crate::report::text::shell_word;
 use crate::report::{Voice, describe, ending, remedy};
-use crate::sweep::finding::{Finding, Reason, Standing};
+use crate::sweep::finding::{Finding, Ownership, Reason};
 use crate::sweep::outcome::{Ending, Outcome};
 
-pub fn scope(outcome: &Outcome) -> Page {
-    let mut page = heading(outcome);
-    page.append(tables(outcome));
-    page.append(obstacles(outcome));
+pub fn scope(outcome: &Outcome) -> Printout {
+    let mut printout = heading(outcome);
+    printout.append(tables(outcome));
+    printout.append(obstacles(outcome));
     if outcome.findings.pending(&outcome.scope).is_empty() {
         let is_blocked = !outcome.findings.obstacles(&outcome.scope).is_empty();
-        page.text(if is_blocked {
+        printout.text(if is_blocked {
             "A sweep could remove nothing yet."
         } else {
             "Nothing to remove."
         });
-        return page;
+        return printout;
     }
-    page.text(if is_alive(outcome) {
+    printout.text(if is_alive(outcome) {
         "To remove the leftovers once the cluster is gone:"
     } else {
         "To remove the leftovers:"
     });
-    page.code([sweep_command(outcome)]);
-    page
+    printout.code([sweep_command(outcome)]);
+    printout
 }
 
 /// What would stop a sweep, and what to do about the rest that it would keep.
-pub(super) fn obstacles(outcome: &Outcome) -> Page {
-    let (obstacles, mut page) = (outcome.findings.obstacles(&outcome.scope), Page::default());
+pub(super) fn obstacles(outcome: &Outcome) -> Printout {
+    let (obstacles, mut printout) = (
+        outcome.findings.obstacles(&outcome.scope),
+        Printout::default(),
+    );
     let blocked = (!obstacles.is_empty()).then(|| Outcome {
         ending: Ending::Blocked,
         ..outcome.clone()
     });
     if let Some(notice) = blocked.and_then(|blocked| ending::error(&blocked, Voice::CommandLine)) {
-        page.message(Level::Warning, &notice.summary, &notice.detail);
+        printout.message(Level::Warning, &notice.summary, &notice.detail);
     }
     let is_obstacle = |finding: &Finding| {
         obstacles
@@ -47,7 +50,7 @@ pub(super) fn obstacles(outcome: &Outcome) -> Page {
             .any(|obstacle| obstacle.object == finding.object)
     };
     let kept = outcome.findings.iter().filter(|finding| {
-        finding.standing != Standing::Foreign
+        finding.ownership != Ownership::Foreign
             && !matches!(finding.reason, Reason::InState(_))
             && !is_obstacle(finding)
     });
@@ -56,7 +59,7 @@ pub(super) fn obstacles(outcome: &Outcome) -> Page {
         .collect();
     if !steps.is_empty() {
         let steps: String = steps.iter().map(|step| format!("{step}\n")).collect();
-        page.message(Level::Note, "Some of what is kept could go", &steps);
+        printout.message(Level::Note, "Some of what is kept could go", &steps);
     }
     let holds = outcome.findings.foreign_holds(&outcome.scope);
     let unmanaged = holds
@@ -69,42 +72,42 @@ pub(super) fn obstacles(outcome: &Outcome) -> Page {
             shell_word(group),
             shell_word(&outcome.caller.region)
         );
-        page.message(Level::Warning, &summary, &command);
+        printout.message(Level::Warning, &summary, &command);
     }
     if !outcome.unlisted.is_empty() {
         let errors = outcome
             .unlisted
             .iter()
             .map(|error| describe::cloud_error(error, &outcome.caller) + "\n");
-        page.message(
+        printout.message(
             Level::Warning,
             "Some kinds could not be listed",
             &errors.collect::<String>(),
         );
     }
-    page
+    printout
 }
 
 /// The opening of a scan that was given a VPC and no cluster.
-pub fn census(vpc_id: &str, outcomes: &[Outcome]) -> Page {
+pub fn census(vpc_id: &str, outcomes: &[Outcome]) -> Printout {
     if outcomes.is_empty() {
-        return Page::of_text(&format!("No tag in {vpc_id} names a cluster."));
+        return Printout::of_text(&format!("No tag in {vpc_id} names a cluster."));
     }
     let clusters = counted(outcomes.len(), "cluster", "clusters");
-    let mut page = Page::of_text(&format!("Tags in {vpc_id} name {clusters}."));
+    let mut printout = Printout::of_text(&format!("Tags in {vpc_id} name {clusters}."));
     if outcomes.iter().any(is_alive) && !outcomes.iter().all(is_alive) {
-        page.message(
+        printout.message(
             Level::Warning,
             "A cluster in this VPC is alive",
             "A name that reads as gone may be one that the live cluster's controllers were given. \
              Check that before you sweep it.",
         );
     }
-    page
+    printout
 }
 
-pub fn names_passed_over(names: &BTreeSet<String>) -> Page {
-    Page::of_message(
+pub fn names_passed_over(names: &BTreeSet<String>) -> Printout {
+    Printout::of_message(
         Level::Note,
         &format!("Security groups in state also name: {}", listed(names)),
         "They were left out. To look at one, give it as `--cluster-name`.",

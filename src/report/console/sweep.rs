@@ -1,7 +1,7 @@
 //! The list that `sweep` shows before it asks, and its results.
 
 use super::findings::{heading, is_alive, row, tables};
-use super::{Level, Page, scan};
+use super::{Level, Printout, scan};
 use crate::report::{Notice, Voice, ending};
 use crate::sweep::outcome::{Ending, Outcome};
 
@@ -9,45 +9,45 @@ pub const QUESTION: &str = "Remove the leftovers? Type yes to go on:";
 pub const DECLINED: &str = "Cancelled. Nothing was removed.";
 
 /// For a live cluster, `outcome` holds the real verdicts rather than those of a survey.
-pub fn proposal(outcome: &Outcome) -> Page {
-    let mut page = heading(outcome);
+pub fn proposal(outcome: &Outcome) -> Printout {
+    let mut printout = heading(outcome);
     if is_alive(outcome) {
-        page.table("To remove", outcome.findings.removable().map(row));
-        page.text("All else stays while the cluster is alive.");
-        return page;
+        printout.table("To remove", outcome.findings.removable().map(row));
+        printout.text("All else stays while the cluster is alive.");
+        return printout;
     }
-    page.append(tables(outcome));
-    page.append(scan::obstacles(outcome));
-    page.text("Leftovers that appear during the sweep are removed too.");
-    page
+    printout.append(tables(outcome));
+    printout.append(scan::obstacles(outcome));
+    printout.text("Leftovers that appear during the sweep are removed too.");
+    printout
 }
 
-pub fn result(outcome: &Outcome) -> Page {
-    let mut page = removals(outcome);
+pub fn result(outcome: &Outcome) -> Printout {
+    let mut printout = removals(outcome);
     match outcome.ending {
-        Ending::Surveyed => page.append(tables(outcome)),
+        Ending::Surveyed => printout.append(tables(outcome)),
         _ if outcome.removed.is_empty() && outcome.ending.is_success() => {
-            page.text("Nothing to remove.")
+            printout.text("Nothing to remove.")
         }
-        _ if outcome.ending.is_success() => page.text("Nothing is left to remove."),
+        _ if outcome.ending.is_success() => printout.text("Nothing is left to remove."),
         _ => {}
     }
-    page
+    printout
 }
 
-pub(super) fn removals(outcome: &Outcome) -> Page {
-    let mut page = heading(outcome);
-    page.table("Removed", outcome.removed.iter().map(row));
-    page
+pub(super) fn removals(outcome: &Outcome) -> Printout {
+    let mut printout = heading(outcome);
+    printout.table("Removed", outcome.removed.iter().map(row));
+    printout
 }
 
 /// All that is said about an ending but the removals, which have a table.
-pub fn remarks(outcome: &Outcome) -> Page {
+pub fn remarks(outcome: &Outcome) -> Printout {
     if outcome.ending == Ending::Surveyed {
         let why = "With no cluster, nothing shows that these are finished with. If they are, add `--assume-teardown`.";
-        return Page::of_message(Level::Warning, "Nothing was removed", why);
+        return Printout::of_message(Level::Warning, "Nothing was removed", why);
     }
-    Page::of_notices(&notices_without_removals(outcome))
+    Printout::of_notices(&notices_without_removals(outcome))
 }
 
 pub fn notices_without_removals(outcome: &Outcome) -> Vec<Notice> {

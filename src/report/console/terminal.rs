@@ -1,11 +1,11 @@
-//! A page as styled text. The stream that it is written to drops the styles where they do not belong.
+//! A printout as styled text. The stream that it is written to drops the styles where they do not belong.
 
 use anstyle::{AnsiColor, Style};
 use textwrap::{Options, WordSplitter};
 use unicode_width::UnicodeWidthStr;
 
 use super::PROGRAM;
-use super::page::{Block, Level, Page, Tree};
+use super::printout::{Block, Level, Printout, Tree};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -14,7 +14,7 @@ const LITERAL: Style = AnsiColor::Cyan.on_default();
 const WIDEST_ALIGNED_ID: usize = 21;
 const NARROWEST_COLUMN: usize = 24;
 
-impl Page {
+impl Printout {
     /// With no `width`, as in a log, nothing is wrapped.
     pub fn to_terminal(&self, width: Option<usize>) -> String {
         let blocks = self

@@ -3,9 +3,9 @@ use std::time::Duration;
 use insta::assert_snapshot;
 
 use super::shown;
+use crate::fake_aws::{Aws, Eks, Fault, VPC, tags};
 use crate::report::{Voice, ending, preview};
-use crate::sim::{Aws, Eks, Fault, VPC, tags};
-use crate::sweep::action::Action;
+use crate::sweep::api_call::ApiCall;
 use crate::sweep::cloud::ErrorKind;
 use crate::sweep::outcome::Outcome;
 use crate::sweep::scope::Scope;
@@ -75,7 +75,7 @@ async fn kept_by_choice_doubtful_and_foreign() {
     aws.interface(VPC, "aws-K8S-i-0123456789abcdef0", &[]);
     let lambda = "AWS Lambda VPC ENI-thumbnails-12345678-1234-1234-1234-123456789012";
     aws.service_interface(VPC, lambda, "lambda", &[&demo.node_group]);
-    aws.deny(Action::ListInstanceProfiles);
+    aws.deny(ApiCall::ListInstanceProfiles);
     assert_snapshot!(said(&aws.sweep(demo.scope()).await));
 }
 
@@ -102,9 +102,9 @@ async fn refused() {
     aws.ingress(&demo, "web");
     let node = aws.karpenter_node(&demo);
     aws.protect(&node);
-    aws.deny(Action::DeleteInterface);
+    aws.deny(ApiCall::DeleteInterface);
     aws.fail(
-        Action::DeleteBalancer,
+        ApiCall::DeleteBalancer,
         usize::MAX,
         Fault::Error(ErrorKind::Busy),
     );
@@ -168,11 +168,11 @@ async fn failed_looks() {
     let mut messages = Vec::new();
     for kind in [ErrorKind::Denied, ErrorKind::Credentials, ErrorKind::Other] {
         let (mut aws, demo) = gone();
-        aws.fail(Action::DescribeInterfaces, usize::MAX, Fault::Error(kind));
+        aws.fail(ApiCall::DescribeInterfaces, usize::MAX, Fault::Error(kind));
         messages.push(said(&aws.sweep(demo.scope()).await));
     }
     let (mut aws, demo) = gone();
-    aws.deny(Action::DescribeInterfaces);
+    aws.deny(ApiCall::DescribeInterfaces);
     messages.push(shown(preview::destroy_plan(
         &aws.survey(demo.scope()).await,
         &Settings::default(),
@@ -184,7 +184,7 @@ async fn failed_looks() {
 async fn interrupted() {
     let (mut aws, demo) = gone();
     aws.leaked_interface(&demo);
-    aws.fail(Action::DeleteInterface, 1, Fault::Hang);
+    aws.fail(ApiCall::DeleteInterface, 1, Fault::Hang);
     aws.after(5.0, Aws::interrupt);
     assert_snapshot!(said(&aws.sweep(demo.scope()).await));
 }

@@ -1,7 +1,7 @@
 use serde_json::Value;
 
+use crate::fake_aws::Aws;
 use crate::report::json;
-use crate::sim::Aws;
 use crate::sweep::outcome::Outcome;
 
 /// A report of format 1 as it was first written. It is never regenerated.

@@ -1,9 +1,9 @@
 use insta::assert_snapshot;
 
 use super::shown;
+use crate::fake_aws::tags;
 use crate::report::{Voice, setup};
-use crate::sim::tags;
-use crate::sweep::action::Action;
+use crate::sweep::api_call::ApiCall;
 use crate::sweep::client::Caller;
 use crate::sweep::cloud::{CloudError, ErrorKind};
 use crate::sweep::overrides::{self, Override};
@@ -28,7 +28,7 @@ fn caller(account: &str) -> Caller {
 
 fn denied() -> CloudError {
     CloudError {
-        action: Action::DescribeGroups,
+        api_call: ApiCall::DescribeGroups,
         kind: ErrorKind::Denied,
         message: "UnauthorizedOperation".to_owned(),
     }

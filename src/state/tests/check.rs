@@ -3,13 +3,13 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::sample::*;
-use crate::state::{Finding, GuardBlock, Problem, Reference, check};
+use crate::state::{GuardBlock, Problem, Reference, WiringCheck, check};
 
 const NODES: &str = "module.eks.aws_security_group.node";
 const SUBNETS: &str = "module.vpc.aws_subnet.private";
 const CLUSTER: &str = "module.eks.aws_eks_cluster.this";
 
-fn finding(entries: &[Entry]) -> Finding {
+fn finding(entries: &[Entry]) -> WiringCheck {
     let [finding] = check(&state(entries), None).unwrap().try_into().unwrap();
     finding
 }

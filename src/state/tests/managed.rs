@@ -91,7 +91,7 @@ fn deposed_objects_are_spared_and_data_sources_are_not() {
 }
 
 #[test]
-fn case_29_only_managed_kubernetes_entries_are_pruned() {
+fn only_managed_kubernetes_entries_are_pruned() {
     let object = |address| entry(address, json!({"id": "default/web"}));
     let entries = stack_with([
         object("helm_release.ingress"),

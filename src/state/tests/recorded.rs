@@ -44,7 +44,7 @@ fn raw_state_shown_state_and_a_plans_prior_state_agree() {
 }
 
 #[test]
-fn case_28_a_failed_destroy_leaves_enough_for_a_scope() {
+fn a_failed_destroy_leaves_enough_for_a_scope() {
     let state = read(FAILED);
     let (scope, nodes) = (only_scope(&state), output("/node_security_group_id/value"));
     assert_eq!(scope.vpc_id, output("/vpc_id/value"));

@@ -57,7 +57,7 @@ fn a_used_group_is_not_guarded_when_unmanaged_or_another_clusters() {
 }
 
 #[test]
-fn case_28_the_state_of_a_failed_destroy_still_has_a_scope() {
+fn the_state_of_a_failed_destroy_still_has_a_scope() {
     assert_eq!(
         only_scope(&[vpc(), subnet(), nodes()]),
         FoundScope {

@@ -1,6 +1,7 @@
 //! EKS Auto Mode. The keys are those that its IAM policies require.
 
-use super::{Object, Role, Signature, could_be_primary, instance_id, is_load_balancing};
+use super::{Purpose, Signature, could_be_primary, instance_id, is_load_balancing};
+use crate::sweep::object::Object;
 
 const CREATOR: &str = "EKS Auto Mode";
 const NODE_POOL_TAG: &str = "eks:kubernetes-node-pool-name";
@@ -24,14 +25,14 @@ pub fn sign(object: &Object) -> Option<Signature> {
     let launched = || Signature::new(CREATOR, "its node pool tag").workload("NodePool", pool);
     match object {
         Object::Instance(instance) if instance.managed || pool.is_some() => {
-            Some(launched().role(Role::AutoModeInstance))
+            Some(launched().purpose(Purpose::AutoModeInstance))
         }
         Object::Interface(_) => match object.tag("eks:kubernetes-cni-node-name") {
             Some(node) => {
                 Some(Signature::new(CREATOR, "its CNI node tag").for_pods_of(instance_id(node)))
             }
             None => (pool.is_some() && could_be_primary(object))
-                .then(|| launched().role(Role::PrimaryInterface)),
+                .then(|| launched().purpose(Purpose::PrimaryInterface)),
         },
         _ if is_load_balancing(object) => STACK_TAGS.iter().find_map(|(stack, resource, kind)| {
             object.tag(stack).or(object.tag(resource))?;

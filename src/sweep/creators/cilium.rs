@@ -1,6 +1,7 @@
 //! Cilium in ENI mode. Old releases and custom `gcTags` leave only the description.
 
-use super::{Object, Role, Signature, instance_id};
+use super::{Purpose, Signature, instance_id};
+use crate::sweep::object::Object;
 
 pub fn sign(object: &Object) -> Option<Signature> {
     let Object::Interface(interface) = object else {
@@ -16,10 +17,10 @@ pub fn sign(object: &Object) -> Option<Signature> {
     let name = object
         .tag("io.cilium/cluster-name")
         .filter(|name| !matches!(*name, "" | "default"));
-    let role = Role::PodInterface {
+    let purpose = Purpose::PodInterface {
         node: Some(node.to_owned()),
         cluster_hint: name.map(str::to_owned),
     };
     let signature = Signature::new("Cilium", "its description Cilium-CNI (<instance>)");
-    interface.is_plain().then(|| signature.role(role))
+    interface.is_plain().then(|| signature.purpose(purpose))
 }

@@ -1,7 +1,8 @@
 //! cloud-provider-aws: Services of type LoadBalancer without the Load Balancer Controller.
 
-use super::{Object, Role, Signature, is_hex};
+use super::{Purpose, Signature, is_hex};
 use crate::sweep::model::Group;
+use crate::sweep::object::Object;
 
 const CREATOR: &str = "the cloud provider";
 
@@ -34,7 +35,7 @@ fn classic_group(group: &Group) -> Option<Signature> {
     let signature = Signature::new(CREATOR, "its k8s-elb-<balancer> name and description");
     Some(
         signature
-            .role(Role::ClassicBalancerGroup {
+            .purpose(Purpose::ClassicBalancerGroup {
                 balancer: balancer.to_owned(),
             })
             .workload("Service", service),

@@ -1,6 +1,7 @@
 //! The EBS CSI driver, Auto Mode's included.
 
-use super::{Object, Signature};
+use super::Signature;
+use crate::sweep::object::Object;
 
 pub fn sign(object: &Object) -> Option<Signature> {
     let Object::Volume(_) = object else {

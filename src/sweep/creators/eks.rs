@@ -1,6 +1,7 @@
 //! EKS itself: the control plane's interfaces, the cluster group, and node groups' primary interfaces.
 
-use super::{Object, Role, Signature, could_be_primary, is_decimal};
+use super::{Purpose, Signature, could_be_primary, is_decimal};
+use crate::sweep::object::Object;
 
 const CREATOR: &str = "EKS";
 
@@ -11,7 +12,7 @@ pub fn sign(object: &Object) -> Option<Signature> {
             let signature = Signature::new(CREATOR, "its node group tag");
             Some(
                 signature
-                    .role(Role::PrimaryInterface)
+                    .purpose(Purpose::PrimaryInterface)
                     .workload("node group", Some(node_group)),
             )
         }
@@ -22,7 +23,7 @@ pub fn sign(object: &Object) -> Option<Signature> {
                 .to_owned();
             Some(
                 Signature::new(CREATOR, "its description Amazon EKS <cluster>")
-                    .role(Role::ControlPlaneInterface { cluster }),
+                    .purpose(Purpose::ControlPlaneInterface { cluster }),
             )
         }
         Object::Group(group) => {
@@ -37,7 +38,7 @@ pub fn sign(object: &Object) -> Option<Signature> {
                 CREATOR,
                 "its eks-cluster-sg name and aws:eks:cluster-name tag",
             );
-            is_decimal(suffix).then(|| signature.role(Role::ClusterGroup))
+            is_decimal(suffix).then(|| signature.purpose(Purpose::ClusterGroup))
         }
         _ => None,
     }

@@ -1,6 +1,7 @@
 //! Karpenter. `karpenter.sh/discovery` is a selector that users set, and is no sign of it.
 
-use super::{Object, Role, Signature, could_be_primary, is_decimal};
+use super::{Purpose, Signature, could_be_primary, is_decimal};
+use crate::sweep::object::Object;
 
 const CREATOR: &str = "Karpenter";
 
@@ -18,7 +19,7 @@ pub fn sign(object: &Object) -> Option<Signature> {
     match object {
         Object::Instance(instance) if !instance.managed => launched(),
         Object::Interface(_) if could_be_primary(object) => {
-            Some(launched()?.role(Role::PrimaryInterface))
+            Some(launched()?.purpose(Purpose::PrimaryInterface))
         }
         Object::LaunchTemplate(template) => {
             let old_hash = || {

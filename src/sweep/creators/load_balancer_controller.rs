@@ -1,6 +1,7 @@
 //! The AWS Load Balancer Controller, v1 (the ALB Ingress Controller) to v3.
 
-use super::{Object, Signature, is_load_balancing};
+use super::{Signature, is_load_balancing};
+use crate::sweep::object::Object;
 
 const CREATOR: &str = "the Load Balancer Controller";
 

@@ -44,14 +44,14 @@ pub struct Signature {
     pub creator: &'static str,
     /// What was recognised, for the evidence.
     pub sign: &'static str,
-    pub role: Role,
+    pub purpose: Purpose,
     /// The Kubernetes object behind it, such as "Ingress default/web".
     pub workload: Option<String>,
 }
 
 /// What the rules need to know beyond "this controller made it".
 #[derive(Clone, Debug, PartialEq)]
-pub enum Role {
+pub enum Purpose {
     Plain,
     /// Made for a node's pods, and never removed while that node lives.
     PodInterface {
@@ -78,17 +78,17 @@ impl Signature {
         Self {
             creator,
             sign,
-            role: Role::Plain,
+            purpose: Purpose::Plain,
             workload: None,
         }
     }
 
-    fn role(self, role: Role) -> Self {
-        Self { role, ..self }
+    fn purpose(self, purpose: Purpose) -> Self {
+        Self { purpose, ..self }
     }
 
     fn for_pods_of(self, node: Option<&str>) -> Self {
-        self.role(Role::PodInterface {
+        self.purpose(Purpose::PodInterface {
             node: node.map(str::to_owned),
             cluster_hint: None,
         })
@@ -103,8 +103,8 @@ impl Signature {
 
     /// The instance that a pod interface was made for.
     pub fn node(&self) -> Option<&str> {
-        match &self.role {
-            Role::PodInterface { node, .. } => node.as_deref(),
+        match &self.purpose {
+            Purpose::PodInterface { node, .. } => node.as_deref(),
             _ => None,
         }
     }

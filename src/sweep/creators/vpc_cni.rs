@@ -1,6 +1,7 @@
 //! The VPC CNI. It also tags interfaces that users made, so only its description counts.
 
-use super::{Object, Signature, instance_id};
+use super::{Signature, instance_id};
+use crate::sweep::object::Object;
 
 pub fn sign(object: &Object) -> Option<Signature> {
     let Object::Interface(interface) = object else {

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::claim::{Claim, Claims};
-use super::{Facts, Findings, keep};
-use crate::sweep::creators::Role;
+use super::{Facts, keep};
+use crate::sweep::creators::Purpose;
 use crate::sweep::finding::{Evidence, Reason};
+use crate::sweep::findings::Findings;
 use crate::sweep::model::Rule;
 use crate::sweep::object::{Key, Kind, Object};
 use crate::sweep::phase::Phase;
@@ -67,7 +68,7 @@ pub fn judge(facts: &Facts, claims: &Claims, findings: &mut Findings) {
 fn reason_to_stay(facts: &Facts, object: &Object, claim: &Claim) -> Option<Reason> {
     keep::reason(facts, object, claim).or_else(|| match facts.phase() {
         Phase::Alive | Phase::Deleting
-            if claim.has_role(&Role::ClusterGroup)
+            if claim.has_purpose(&Purpose::ClusterGroup)
                 || facts.memory.cluster_group.as_deref() == Some(object.id()) =>
         {
             Some(facts.left_to_eks())

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use super::claim::{Claim, Claims};
 use super::traffic::Traffic;
-use super::{Facts, Findings, keep};
-use crate::sweep::creators::Role;
+use super::{Facts, keep};
+use crate::sweep::creators::Purpose;
 use crate::sweep::finding::{Evidence, Reason};
+use crate::sweep::findings::Findings;
 use crate::sweep::marks;
 use crate::sweep::model::{Instance, InstanceState};
 use crate::sweep::object::{Kind, Object};
@@ -15,7 +16,7 @@ use crate::sweep::phase::Phase;
 pub fn judge(facts: &Facts, claims: &Claims, traffic: &Traffic, findings: &mut Findings) {
     let matched_keys = facts
         .inventory
-        .outside
+        .without_vpc
         .objects
         .iter()
         .filter(|object| object.kind() == Kind::KeyPair);
@@ -33,7 +34,7 @@ pub fn judge(facts: &Facts, claims: &Claims, traffic: &Traffic, findings: &mut F
                 compute(facts, instance),
                 Vec::new(),
             );
-        } else if instance.managed && !claim.has_role(&Role::AutoModeInstance) {
+        } else if instance.managed && !claim.has_purpose(&Purpose::AutoModeInstance) {
             // Another service operates it, and copies its own resource's tags onto it.
             let claim = claim.clone().foreign(Reason::NotOurs);
             let reason = reason(facts, traffic, instance, object, &claim);
@@ -77,7 +78,7 @@ fn reason(
     if let Some(reason) = keep::reason(facts, object, claim) {
         return reason;
     }
-    if claim.has_role(&Role::AutoModeInstance) {
+    if claim.has_purpose(&Purpose::AutoModeInstance) {
         return facts.left_to_eks();
     }
     if !facts.scope.removes(Kind::Instance) {

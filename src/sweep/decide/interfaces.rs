@@ -6,9 +6,10 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 
 use super::claim::{Claim, Claims};
-use super::{Facts, Findings, keep};
-use crate::sweep::creators::Role;
+use super::{Facts, keep};
+use crate::sweep::creators::Purpose;
 use crate::sweep::finding::{Evidence, Hold, Reason};
+use crate::sweep::findings::Findings;
 use crate::sweep::inventory::Depth;
 use crate::sweep::memory::NodeState;
 use crate::sweep::model::{InstanceState, Interface};
@@ -101,7 +102,7 @@ fn in_use(
     let on_cluster_group = |id: &String| {
         claims
             .get(Kind::SecurityGroup, id)
-            .is_some_and(|(_, group)| group.is_own() && group.has_role(&Role::ClusterGroup))
+            .is_some_and(|(_, group)| group.is_own() && group.has_purpose(&Purpose::ClusterGroup))
     };
     let patient = facts.phase_age < UNSEEN_USER_PATIENCE;
     match keep::reason(facts, object, claim) {
@@ -121,7 +122,7 @@ fn in_use(
         }
         Some(reason) => reason,
         None if is_balancers(interface) => Reason::GoesWithBalancer,
-        None if matches!(claim.role(), Some(Role::ControlPlaneInterface { .. })) => {
+        None if matches!(claim.purpose(), Some(Purpose::ControlPlaneInterface { .. })) => {
             facts.left_to_eks()
         }
         None => Reason::StillInUse,
@@ -137,9 +138,9 @@ fn detached(
     node: Option<&str>,
 ) -> Reason {
     let phase = facts.phase();
-    let reason_to_stay = match (node, claim.role()) {
+    let reason_to_stay = match (node, claim.purpose()) {
         (Some(node), _) => node_objection(facts, findings, node, object),
-        (_, Some(Role::ControlPlaneInterface { .. })) if phase != Phase::Gone => {
+        (_, Some(Purpose::ControlPlaneInterface { .. })) if phase != Phase::Gone => {
             Some(facts.left_to_eks())
         }
         _ if phase == Phase::Alive => Some(Reason::ClusterAlive),

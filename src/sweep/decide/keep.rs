@@ -2,7 +2,7 @@
 
 use super::Facts;
 use super::claim::Claim;
-use crate::sweep::creators::Role;
+use crate::sweep::creators::Purpose;
 use crate::sweep::finding::Reason;
 use crate::sweep::marks::{self, KEEP_TAG};
 use crate::sweep::object::Object;
@@ -53,7 +53,7 @@ fn protection(facts: &Facts, object: &Object, claim: &Claim) -> Option<Reason> {
     }
     if let Object::Group(group) = object {
         // EKS's own group is often listed so that the guard comes before it; Terraform cannot delete it.
-        if scope.guarded_groups.contains(&group.id) && !claim.has_role(&Role::ClusterGroup) {
+        if scope.guarded_groups.contains(&group.id) && !claim.has_purpose(&Purpose::ClusterGroup) {
             return Some(Reason::Guarded);
         }
         if group.name == "default" {

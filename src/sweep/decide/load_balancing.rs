@@ -2,8 +2,9 @@
 
 use super::claim::{Claim, Claims};
 use super::traffic::Traffic;
-use super::{Facts, Findings, keep};
-use crate::sweep::finding::{Reason, Standing};
+use super::{Facts, keep};
+use crate::sweep::finding::{Ownership, Reason};
+use crate::sweep::findings::Findings;
 use crate::sweep::object::{Key, Kind, Object};
 use crate::sweep::phase::Phase;
 
@@ -27,7 +28,7 @@ pub fn judge(facts: &Facts, claims: &Claims, traffic: &Traffic, findings: &mut F
         let on_likely_group = |id: &String| {
             claims
                 .get(Kind::SecurityGroup, id)
-                .is_some_and(|(_, claim)| claim.standing == Standing::Likely)
+                .is_some_and(|(_, claim)| claim.ownership == Ownership::Likely)
         };
         let is_likely = !claim.is_own()
             && claim.signature.is_some()

@@ -1,29 +1,29 @@
 //! The verdicts: a pure function of what was seen. Only this module can build a [`Write`].
 
 mod claim;
+mod decision;
 mod groups;
 mod instances;
 mod interfaces;
 mod keep;
 mod load_balancing;
-mod outside;
-mod plan;
 mod traffic;
+mod without_vpc;
 mod write;
 
 use std::time::Duration;
 
-pub use plan::Plan;
+pub use decision::Decision;
 pub use write::{Request, Write};
 
 use super::client::Caller;
 use super::cloud::ErrorKind;
-use super::finding::{Finding, Hold, Reason, Standing, Verdict};
+use super::finding::{Finding, Hold, Ownership, Reason, Verdict};
 use super::findings::Findings;
 use super::inventory::Inventory;
 use super::memory::Memory;
 use super::object::{Key, Object};
-use super::phase::{Phase, Vitals};
+use super::phase::{ClusterStatus, Phase};
 use super::scope::Scope;
 use claim::{Claim, Claims};
 use traffic::Traffic;
@@ -34,10 +34,10 @@ pub struct Facts<'a> {
     pub caller: &'a Caller,
     pub inventory: &'a Inventory,
     pub memory: &'a Memory,
-    pub vitals: &'a Vitals,
+    pub status: &'a ClusterStatus,
     /// How long the cluster has been in its phase, as far as this run has seen.
     pub phase_age: Duration,
-    /// Judge as if the cluster were gone. Such a plan approves no write.
+    /// Judge as if the cluster were gone. Such a decision approves no write.
     pub hypothetical: bool,
 }
 
@@ -46,7 +46,7 @@ impl Facts<'_> {
         if self.hypothetical {
             Phase::Gone
         } else {
-            self.vitals.phase
+            self.status.phase
         }
     }
 
@@ -71,7 +71,7 @@ impl Facts<'_> {
 }
 
 /// Holders are judged before what they hold.
-pub fn decide(facts: &Facts) -> Plan {
+pub fn decide(facts: &Facts) -> Decision {
     let claims = Claims::of(facts);
     let traffic = Traffic::new(facts, &claims);
     let mut findings = Findings::default();
@@ -79,8 +79,8 @@ pub fn decide(facts: &Facts) -> Plan {
     load_balancing::judge(facts, &claims, &traffic, &mut findings);
     interfaces::judge(facts, &claims, &mut findings);
     groups::judge(facts, &claims, &mut findings);
-    outside::judge(facts, &mut findings);
-    Plan::new(facts, findings, traffic)
+    without_vpc::judge(facts, &mut findings);
+    Decision::new(facts, findings, traffic)
 }
 
 impl Findings {
@@ -108,7 +108,7 @@ impl Findings {
             _ if reason.is_hopeless() => Hold::Stuck,
             _ if reason.is_users_keep()
                 || reason == Reason::SharesWithOwner
-                || claim.standing == Standing::Own =>
+                || claim.ownership == Ownership::Own =>
             {
                 Hold::Choice
             }
@@ -116,7 +116,7 @@ impl Findings {
         };
         let signature = claim.signature.as_ref();
         let finding = Finding {
-            standing: claim.standing,
+            ownership: claim.ownership,
             reason,
             hold,
             evidence: claim.evidence.clone(),

@@ -1,6 +1,6 @@
 //! The one value that changes anything in AWS.
 
-use crate::sweep::action::Action;
+use crate::sweep::api_call::ApiCall;
 use crate::sweep::cloud::Values;
 use crate::sweep::object::Object;
 
@@ -28,7 +28,7 @@ pub enum Request {
     DeleteKeyPair(String),
 }
 
-/// A request that a [`super::Plan`] approved.
+/// A request that a [`super::Decision`] approved.
 #[derive(Debug)]
 pub struct Write(Request);
 
@@ -37,21 +37,21 @@ impl Write {
         &self.0
     }
 
-    pub fn action(&self) -> Action {
+    pub fn api_call(&self) -> ApiCall {
         match &self.0 {
-            Request::DeleteInterface(_) => Action::DeleteInterface,
-            Request::DeleteClassicBalancer(_) => Action::DeleteClassicBalancer,
-            Request::DeleteBalancer(_) => Action::DeleteBalancer,
-            Request::DeleteTargetGroup(_) => Action::DeleteTargetGroup,
-            Request::RevokeRules { egress: false, .. } => Action::RevokeIngress,
-            Request::RevokeRules { egress: true, .. } => Action::RevokeEgress,
-            Request::DeleteGroup(_) => Action::DeleteGroup,
-            Request::TerminateInstance(_) => Action::TerminateInstance,
-            Request::DeleteLaunchTemplate(_) => Action::DeleteLaunchTemplate,
-            Request::RemoveRole { .. } => Action::RemoveRole,
-            Request::DeleteInstanceProfile(_) => Action::DeleteInstanceProfile,
-            Request::DeleteVolume(_) => Action::DeleteVolume,
-            Request::DeleteKeyPair(_) => Action::DeleteKeyPair,
+            Request::DeleteInterface(_) => ApiCall::DeleteInterface,
+            Request::DeleteClassicBalancer(_) => ApiCall::DeleteClassicBalancer,
+            Request::DeleteBalancer(_) => ApiCall::DeleteBalancer,
+            Request::DeleteTargetGroup(_) => ApiCall::DeleteTargetGroup,
+            Request::RevokeRules { egress: false, .. } => ApiCall::RevokeIngress,
+            Request::RevokeRules { egress: true, .. } => ApiCall::RevokeEgress,
+            Request::DeleteGroup(_) => ApiCall::DeleteGroup,
+            Request::TerminateInstance(_) => ApiCall::TerminateInstance,
+            Request::DeleteLaunchTemplate(_) => ApiCall::DeleteLaunchTemplate,
+            Request::RemoveRole { .. } => ApiCall::RemoveRole,
+            Request::DeleteInstanceProfile(_) => ApiCall::DeleteInstanceProfile,
+            Request::DeleteVolume(_) => ApiCall::DeleteVolume,
+            Request::DeleteKeyPair(_) => ApiCall::DeleteKeyPair,
         }
     }
 

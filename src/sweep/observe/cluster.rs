@@ -56,10 +56,10 @@ pub async fn any_part_deleting(
     scope: &Scope,
     view: &EksView,
 ) -> CloudResult<bool> {
-    let standing = view
+    let stands = view
         .cluster_in(&scope.vpc_id)
         .is_some_and(|cluster| !cluster.is_deleting());
-    let Some(cluster) = scope.cluster_name.as_ref().filter(|_| standing) else {
+    let Some(cluster) = scope.cluster_name.as_ref().filter(|_| stands) else {
         return Ok(false);
     };
     let addons =

@@ -2,7 +2,7 @@
 
 pub mod balancers;
 pub mod cluster;
-mod outside;
+mod without_vpc;
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
@@ -47,7 +47,7 @@ pub async fn look(
         interfaces,
         (groups, rules),
         (balancers, target_groups),
-        outside,
+        without_vpc,
         live_alias,
     ) = try_join!(
         async {
@@ -65,7 +65,7 @@ pub async fn look(
                 Ok((last.balancers.clone(), last.target_groups.clone()))
             }
         },
-        outside::list(client, scope, &last.outside, depth),
+        without_vpc::list(client, scope, &last.without_vpc, depth),
         async {
             if full {
                 cluster::live_alias(client, scope).await
@@ -94,7 +94,7 @@ pub async fn look(
         rules,
         balancers,
         target_groups,
-        outside,
+        without_vpc,
     };
     remember(scope, memory, &inventory);
     forget_removed(memory, &mut inventory);
@@ -246,7 +246,7 @@ fn forget_removed(memory: &Memory, inventory: &mut Inventory) {
         .target_groups
         .retain(|group| !memory.has_removed(&Object::TargetGroup(group.clone())));
     inventory
-        .outside
+        .without_vpc
         .objects
         .retain(|object| !memory.has_removed(object));
     for instance in &mut inventory.instances {

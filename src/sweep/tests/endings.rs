@@ -50,7 +50,7 @@ async fn a_survey_judges_a_live_cluster_as_if_it_were_gone_and_writes_nothing() 
     assert_reason(&outcome, &pay.balancer, Reason::Protected);
     assert_reason(&outcome, &node, Reason::ClusterCompute);
     assert_eq!(
-        (outcome.ending, outcome.vitals.unwrap().phase),
+        (outcome.ending, outcome.status.unwrap().phase),
         (Ending::Surveyed, Phase::Alive)
     );
 }
@@ -141,15 +141,15 @@ async fn a_stranger_that_is_shutting_down_is_waited_for_only_on_a_guarded_group(
 
 #[tokio::test(start_paused = true)]
 async fn a_denied_removal_fails_the_run_at_once_and_holds_up_only_what_depends_on_it() {
-    for action in [
-        Action::DeleteInterface,
-        Action::DeleteBalancer,
-        Action::DeleteTargetGroup,
-        Action::RevokeIngress,
-        Action::DeleteGroup,
-        Action::TerminateInstance,
-        Action::DeleteLaunchTemplate,
-        Action::RemoveRole,
+    for api_call in [
+        ApiCall::DeleteInterface,
+        ApiCall::DeleteBalancer,
+        ApiCall::DeleteTargetGroup,
+        ApiCall::RevokeIngress,
+        ApiCall::DeleteGroup,
+        ApiCall::TerminateInstance,
+        ApiCall::DeleteLaunchTemplate,
+        ApiCall::RemoveRole,
     ] {
         let (mut aws, demo) = gone();
         aws.leaked_interface(&demo);
@@ -158,44 +158,44 @@ async fn a_denied_removal_fails_the_run_at_once_and_holds_up_only_what_depends_o
         aws.karpenter_template(&demo);
         aws.karpenter_profile(&demo);
         let volume = aws.csi_volume(&demo, None);
-        aws.deny(action);
+        aws.deny(api_call);
         let outcome = aws.sweep(also(&demo, &Kind::OPTIONAL)).await;
-        assert_eq!(outcome.ending, Ending::Blocked, "{action:?}");
+        assert_eq!(outcome.ending, Ending::Blocked, "{api_call:?}");
         let reason = &finding(&outcome, obstacles(&outcome)[0]).reason;
         assert!(
-            matches!(reason, Reason::Refused(error) if error.action == action),
+            matches!(reason, Reason::Refused(error) if error.api_call == api_call),
             "{reason:?}"
         );
         assert!(
-            aws.count(action) == 1 && aws.now < 20.0 && !aws.exists(&volume),
-            "{action:?}"
+            aws.count(api_call) == 1 && aws.now < 20.0 && !aws.exists(&volume),
+            "{api_call:?}"
         );
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_look_that_is_denied_or_has_no_credentials_fails_at_once_and_removes_nothing() {
-    for action in [
-        Action::DescribeCluster,
-        Action::DescribeInstances,
-        Action::DescribeInterfaces,
-        Action::DescribeGroups,
-        Action::DescribeRules,
-        Action::DescribeBalancers,
-        Action::DescribeBalancerTags,
-        Action::DescribeTargetGroups,
+    for api_call in [
+        ApiCall::DescribeCluster,
+        ApiCall::DescribeInstances,
+        ApiCall::DescribeInterfaces,
+        ApiCall::DescribeGroups,
+        ApiCall::DescribeRules,
+        ApiCall::DescribeBalancers,
+        ApiCall::DescribeBalancerTags,
+        ApiCall::DescribeTargetGroups,
     ] {
         for kind in [ErrorKind::Denied, ErrorKind::Credentials] {
             let (mut aws, demo) = gone();
             aws.leaked_interface(&demo);
             aws.ingress(&demo, "web");
-            aws.fail(action, usize::MAX, Fault::Error(kind));
+            aws.fail(api_call, usize::MAX, Fault::Error(kind));
             let ending = aws.sweep(demo.scope()).await.ending;
             assert!(
-                matches!(&ending, Ending::Failed(Failure::Cloud(error)) if error.action == action),
+                matches!(&ending, Ending::Failed(Failure::Cloud(error)) if error.api_call == api_call),
                 "{ending:?}"
             );
-            assert!(aws.writes().is_empty() && aws.now < 1.0, "{action:?}");
+            assert!(aws.writes().is_empty() && aws.now < 1.0, "{api_call:?}");
         }
     }
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-pub use crate::sim::{
+pub use crate::fake_aws::{
     Aws, Controller, Delay, Eks, Fault, OTHER_VPC, REGION, Stack, VPC, address, tags,
 };
-pub use crate::sweep::action::Action;
+pub use crate::sweep::api_call::ApiCall;
 pub use crate::sweep::cloud::ErrorKind;
-pub use crate::sweep::finding::{Evidence, Finding, Reason, Standing};
+pub use crate::sweep::finding::{Evidence, Finding, Ownership, Reason};
 pub use crate::sweep::marks::KEEP_TAG;
 pub use crate::sweep::model::{BalancerType, ClusterPart};
 pub use crate::sweep::object::Kind;

@@ -241,7 +241,7 @@ async fn a_rule_is_revoked_only_once_nothing_else_holds_the_group_that_it_names(
     aws.delays.release = Delay::exactly(60.0);
     clears(&mut aws, demo.scope(), &[&web]).await;
     assert!(written_at(&aws, &web.rule) >= 60.0);
-    assert_eq!(aws.count(Action::DeleteGroup), 1);
+    assert_eq!(aws.count(ApiCall::DeleteGroup), 1);
 }
 
 #[tokio::test(start_paused = true)]
@@ -260,7 +260,7 @@ async fn a_balancer_whose_tags_cannot_be_read_stays() {
     let (mut aws, demo) = gone();
     let web = aws.classic_service(&demo, "web");
     aws.fail(
-        Action::DescribeClassicTags,
+        ApiCall::DescribeClassicTags,
         usize::MAX,
         Fault::Error(ErrorKind::NotFound),
     );

@@ -2,21 +2,21 @@
 //! that everything else in them is a look-alike that has to survive.
 
 mod creators;
+mod easily_missed;
 mod endings;
-mod field_cases_go;
-mod field_cases_stay;
 mod harness;
 mod interfaces;
 mod keep;
-mod outside;
+mod look_alikes;
 mod overrides;
 mod owner_tags;
 mod phases;
 mod preflight;
 mod races;
 mod relations;
+mod reported_leftovers;
+mod reported_wrong_deletions;
 mod services;
 mod settings;
 mod traffic;
-mod traps_missed;
-mod traps_wrong;
+mod without_vpc;

@@ -34,7 +34,7 @@ fn rig(aws: &mut Aws, run: &str) -> Vec<String> {
 }
 
 #[tokio::test(start_paused = true)]
-async fn case_15_one_rig_goes_and_the_others_in_its_vpc_stay() {
+async fn one_rig_goes_and_the_others_in_its_vpc_stay() {
     let mut aws = Aws::new();
     let [own, ..] = ["1", "10", "2", ""].map(|run| rig(&mut aws, run));
     let outcome = clears(&mut aws, run_1(), &[&own]).await;
@@ -78,7 +78,7 @@ async fn with_no_cluster_and_no_assumed_teardown_it_only_reports() {
     )
     .await;
     assert_reason(&outcome, &own[0], Reason::Leftover);
-    assert_eq!(outcome.vitals.unwrap().phase, Phase::Alive);
+    assert_eq!(outcome.status.unwrap().phase, Phase::Alive);
 }
 
 #[tokio::test(start_paused = true)]

@@ -4,7 +4,7 @@ use super::harness::*;
 use crate::sweep::outcome::Failure;
 
 async fn phase(aws: &mut Aws, scope: Scope) -> Phase {
-    aws.survey(scope).await.vitals.unwrap().phase
+    aws.survey(scope).await.status.unwrap().phase
 }
 
 fn assuming_teardown(eks: &Eks) -> Scope {
@@ -78,9 +78,9 @@ async fn what_outlives_a_cluster_is_not_compute() {
     aws.untag(&managed, "eks:kubernetes-node-pool-name");
     aws.instances
         .edit(&tagged, |instance| instance.managed = false);
-    let vitals = aws.survey(demo.scope()).await.vitals.unwrap();
+    let status = aws.survey(demo.scope()).await.status.unwrap();
     assert_eq!(
-        (vitals.phase, vitals.members, vitals.compute_members),
+        (status.phase, status.members, status.compute_members),
         (Phase::Deleting, 3, 0)
     );
 }
@@ -140,8 +140,8 @@ async fn one_not_found_is_not_gone() {
     aws.ingress(&demo, "web");
     let mut asked = 0;
     aws.inject(move |_, call| {
-        asked += usize::from(call.action == Action::DescribeCluster);
-        (call.action == Action::DescribeCluster && asked % 2 == 1)
+        asked += usize::from(call.api_call == ApiCall::DescribeCluster);
+        (call.api_call == ApiCall::DescribeCluster && asked % 2 == 1)
             .then_some(Fault::Error(ErrorKind::NotFound))
     });
     ends(&mut aws, demo.scope(), Ending::StayedAlive, &[]).await;
@@ -149,13 +149,13 @@ async fn one_not_found_is_not_gone() {
 
 #[test]
 fn not_found_counts_from_the_second_answer() {
-    use crate::sweep::phase::{EksView, Vitals};
+    use crate::sweep::phase::{ClusterStatus, EksView};
     let scope = Scope {
         cluster_name: Some("demo".into()),
         ..Scope::default()
     };
     let phase = |not_found_in_a_row| {
-        Vitals::assess(
+        ClusterStatus::assess(
             &scope,
             &EksView {
                 not_found_in_a_row,
@@ -244,5 +244,5 @@ async fn eks_own_objects_are_waited_for_while_it_deletes_the_cluster() {
     aws.after(5.0, Aws::interrupt);
     let outcome = ends(&mut aws, demo.scope(), Ending::Interrupted, &[]).await;
     assert_reason(&outcome, &demo.cluster_group, Reason::EksRemoves);
-    assert_eq!(outcome.vitals.unwrap().phase.name(), "deleting");
+    assert_eq!(outcome.status.unwrap().phase.name(), "deleting");
 }

@@ -170,8 +170,8 @@ async fn a_namesake_is_a_caution_and_a_live_alias_an_error() {
 
 #[tokio::test(start_paused = true)]
 async fn each_denied_listing_is_a_caution() {
-    use Action::*;
-    for action in [
+    use ApiCall::*;
+    for api_call in [
         DescribeInstances,
         DescribeInterfaces,
         DescribeGroups,
@@ -189,13 +189,13 @@ async fn each_denied_listing_is_a_caution() {
         ListInstanceProfiles,
     ] {
         let (mut aws, demo) = gone();
-        aws.deny(action);
+        aws.deny(api_call);
         let cautions = rehearse(&mut aws, also(&demo, &Kind::OPTIONAL))
             .await
             .unwrap();
         assert!(
-            matches!(&cautions[..], [Caution::Denied(errors)] if errors[0].action == action),
-            "{action:?}"
+            matches!(&cautions[..], [Caution::Denied(errors)] if errors[0].api_call == api_call),
+            "{api_call:?}"
         );
     }
 }

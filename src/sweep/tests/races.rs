@@ -10,12 +10,12 @@ async fn a_keep_tag_added_after_the_listing_is_honoured() {
         aws.ingress(&demo, "web"),
         aws.karpenter_node(&demo),
     );
-    for (action, id) in [
-        (Action::DescribeClassicTags, classic.balancer),
-        (Action::DescribeBalancerTags, web.balancer),
-        (Action::DescribeInstances, node),
+    for (api_call, id) in [
+        (ApiCall::DescribeClassicTags, classic.balancer),
+        (ApiCall::DescribeBalancerTags, web.balancer),
+        (ApiCall::DescribeInstances, node),
     ] {
-        aws.before(action, 1, |aws| {
+        aws.before(api_call, 1, |aws| {
             aws.after(0.01, move |aws| aws.tag(&id, KEEP_TAG, "true"))
         });
     }
@@ -33,7 +33,7 @@ async fn a_classic_name_that_someone_else_has_taken_is_not_deleted() {
         aws.balancer(OTHER_VPC, BalancerType::Classic, &name, &[]);
         aws.balancers.edit(&name, |balancer| balancer.tags = copied);
     };
-    aws.before(Action::DescribeClassicTags, 1, |aws| {
+    aws.before(ApiCall::DescribeClassicTags, 1, |aws| {
         aws.after(0.01, take_name)
     });
     clears(&mut aws, demo.scope(), &[&web.group, &web.rule]).await;
@@ -100,7 +100,7 @@ async fn protection_switched_off_during_the_run_frees_the_balancer() {
 async fn a_removal_whose_reply_was_lost_is_recorded_all_the_same() {
     let (mut aws, demo) = gone();
     let leaked = aws.leaked_interface(&demo);
-    aws.fail(Action::DeleteInterface, 1, Fault::LostReply);
+    aws.fail(ApiCall::DeleteInterface, 1, Fault::LostReply);
     let outcome = clears(&mut aws, demo.scope(), &[&leaked]).await;
     assert_eq!((outcome.removed.len(), outcome.unconfirmed.len()), (1, 0));
 }

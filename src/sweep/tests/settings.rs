@@ -118,7 +118,7 @@ fn malformed_ids_are_refused() {
 }
 
 #[test]
-fn case_16_blank_names_and_empty_selectors_are_refused() {
+fn blank_names_and_empty_selectors_are_refused() {
     assert_refused("cluster_name", json!(["", " ", "\t"]), "blank");
     assert_refused("cluster_aliases", json!([[""], ["demo", " "]]), "blank");
     assert_refused(

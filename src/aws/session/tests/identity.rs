@@ -1,9 +1,9 @@
 use serde_json::json;
 
 use super::Machine;
-use super::fake_aws::{ACCOUNT, FakeAws};
+use super::fake_sts::{ACCOUNT, FakeSts};
 use crate::aws::session::chain::{Chain, Source};
-use crate::aws::session::settings::Settings;
+use crate::aws::session::sources::Sources;
 
 const PROFILES: &str = "
 [default]
@@ -61,7 +61,7 @@ async fn machine() -> Machine {
     machine
 }
 
-fn keys_used(aws: &FakeAws) -> Vec<String> {
+fn keys_used(aws: &FakeSts) -> Vec<String> {
     aws.calls().into_iter().map(|call| call.key).collect()
 }
 
@@ -161,7 +161,7 @@ async fn listed_files_replace_the_default_ones_and_later_ones_win() {
 
 #[tokio::test]
 async fn a_profiles_roles_are_assumed_at_the_blocks_endpoint() {
-    let (machine, sts) = (machine().await, FakeAws::start().await);
+    let (machine, sts) = (machine().await, FakeSts::start().await);
     for (profile, keys) in [
         ("second", &["DEV", "first", "second"][..]),
         ("own-source", &["OWN", "own"]),
@@ -291,8 +291,8 @@ async fn instance_metadata_comes_last_and_can_be_switched_off() {
     let choose = async |variables: &[(&str, &str)], block| {
         let options = serde_json::from_value(block).unwrap();
         let env = aws_types::os_shim_internal::Env::from_slice(variables);
-        let settings = Settings::load(env, &options).await.unwrap();
-        Chain::choose(&settings).ok().map(|chain| chain.source)
+        let sources = Sources::load(env, &options).await.unwrap();
+        Chain::choose(&sources).ok().map(|chain| chain.source)
     };
     assert!(matches!(
         choose(&[], json!({})).await,

@@ -1,7 +1,7 @@
 //! Sessions opened against a loopback STS, each in an environment of its own.
 
 mod clients;
-mod fake_aws;
+mod fake_sts;
 mod identity;
 mod renewal;
 
@@ -11,10 +11,10 @@ use serde_json::Value as Json;
 use tempfile::TempDir;
 
 use super::{Session, SessionError};
-use fake_aws::FakeAws;
+use fake_sts::FakeSts;
 
 struct Machine {
-    aws: FakeAws,
+    aws: FakeSts,
     home: TempDir,
     variables: HashMap<String, String>,
 }
@@ -22,7 +22,7 @@ struct Machine {
 impl Machine {
     /// Has a region, and the keys `ENV` in its environment.
     async fn new() -> Self {
-        let (aws, home) = (FakeAws::start().await, TempDir::new().unwrap());
+        let (aws, home) = (FakeSts::start().await, TempDir::new().unwrap());
         std::fs::create_dir(home.path().join(".aws")).unwrap();
         let variables = [
             ("HOME", home.path().to_str().unwrap()),

@@ -1,11 +1,11 @@
-use crate::cli::destroy::arguments::{Arguments, takes_variables_again};
+use crate::cli::destroy::arguments::{TerraformArguments, takes_variables_again};
 
 fn words(line: &str) -> Vec<String> {
     shlex::split(line).unwrap()
 }
 
-fn split(line: &str) -> Arguments {
-    Arguments::split(&words(line), |_| None).unwrap()
+fn split(line: &str) -> TerraformArguments {
+    TerraformArguments::split(&words(line), |_| None).unwrap()
 }
 
 #[test]
@@ -16,7 +16,7 @@ fn each_argument_goes_to_the_steps_that_take_it() {
     );
     let both = "-parallelism=1 -lock=false -lock-timeout=5s -no-color -json -input=false";
     let variables = "'-var=a=b c' -var-file=ci.tfvars";
-    let expected = Arguments {
+    let expected = TerraformArguments {
         chdir: Some("envs/a".into()),
         plan: words(&format!(
             "{variables} -target=module.eks -refresh=false {both} -novel=1"
@@ -59,7 +59,7 @@ fn the_command_line_comes_after_the_variables() {
         "TF_INPUT" => Some("0".to_owned()),
         _ => None,
     };
-    let arguments = Arguments::split(&words("-auto-approve=false"), variable).unwrap();
+    let arguments = TerraformArguments::split(&words("-auto-approve=false"), variable).unwrap();
     assert_eq!(arguments.plan, ["-target=a.b[\"c d\"]", "-no-color"]);
     assert!(!arguments.auto_approve && arguments.is_unattended);
 }
@@ -74,7 +74,7 @@ fn what_would_change_the_plans_nature_is_refused_without_quoting_values() {
         "-target",
         "-json=secret",
     ] {
-        let error = Arguments::split(&words(line), |_| None).unwrap_err();
+        let error = TerraformArguments::split(&words(line), |_| None).unwrap_err();
         assert!(!error.to_string().contains("secret"), "{error}");
     }
 }

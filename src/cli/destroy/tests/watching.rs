@@ -8,12 +8,12 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use crate::cli::Command;
-use crate::cli::destroy::arguments::Arguments;
-use crate::cli::destroy::{Course, stages};
+use crate::cli::destroy::arguments::TerraformArguments;
+use crate::cli::destroy::{Proposal, stages};
 use crate::cli::exit::Exit;
 use crate::cli::tests::rig::{Rig, Transcript, parse};
 use crate::cli::tests::sample::*;
-use crate::sim::{Aws, Eks, VPC};
+use crate::fake_aws::{Aws, Eks, VPC};
 use crate::state::Plan;
 
 const EVERYTHING: &[&str] = &[CLUSTER, NODES, NETWORK, GUARD];
@@ -47,11 +47,11 @@ impl Run {
             unreachable!();
         };
         let words = Vec::from_iter(self.terraform_flags.iter().map(ToString::to_string));
-        let mut arguments = Arguments::split(&words, |_| None).unwrap();
+        let mut arguments = TerraformArguments::split(&words, |_| None).unwrap();
         arguments.auto_approve = self.is_approved;
         let mut applied = None;
-        let apply = async |course: &Course| {
-            applied = Some(course.guards_off);
+        let apply = async |proposal: &Proposal| {
+            applied = Some(proposal.guards_off);
             sleep(Duration::from_secs(self.apply_seconds)).await;
             Ok(self.apply_exit)
         };

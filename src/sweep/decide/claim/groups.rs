@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Claim, Claims, Facts, is_contested};
-use crate::sweep::creators::Role;
+use super::{Claim, Claims, is_contested};
+use crate::sweep::creators::Purpose;
+use crate::sweep::decide::Facts;
 use crate::sweep::finding::{Evidence, Reason};
 use crate::sweep::inventory::Depth;
 use crate::sweep::marks;
@@ -57,7 +58,7 @@ fn by_relation(
     named_by: Option<&String>,
 ) -> Claim {
     let unmarked = !is_contested(facts, object);
-    if let (true, Some(Role::ClassicBalancerGroup { balancer })) = (unmarked, claim.role()) {
+    if let (true, Some(Purpose::ClassicBalancerGroup { balancer })) = (unmarked, claim.purpose()) {
         let remembered = facts.memory.adopted_groups.get(object.id()).cloned();
         let proof = match claims.get(Kind::LoadBalancer, balancer) {
             Some((_, of_balancer)) => of_balancer

@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::groups::is_exclusive;
-use super::{Claim, Claims, Facts, is_contested};
-use crate::sweep::creators::Role;
+use super::{Claim, Claims, is_contested};
+use crate::sweep::creators::Purpose;
+use crate::sweep::decide::Facts;
 use crate::sweep::finding::{Evidence, Reason};
 use crate::sweep::marks;
 use crate::sweep::model::Interface;
@@ -42,7 +43,9 @@ impl<'a> Relations<'a> {
         let is_own_cluster_group = |id: &String| {
             let signed = claims
                 .get(Kind::SecurityGroup, id)
-                .is_some_and(|(_, claim)| claim.is_own() && claim.has_role(&Role::ClusterGroup));
+                .is_some_and(|(_, claim)| {
+                    claim.is_own() && claim.has_purpose(&Purpose::ClusterGroup)
+                });
             signed || facts.memory.cluster_group.as_ref() == Some(id)
         };
         let groups = facts.inventory.groups.iter();
@@ -69,7 +72,7 @@ impl<'a> Relations<'a> {
 
     fn claim(&self, interface: &Interface, object: &Object) -> Claim {
         let claim = Claim::direct(self.facts, object);
-        if let Some(Role::ControlPlaneInterface { cluster }) = claim.role()
+        if let Some(Purpose::ControlPlaneInterface { cluster }) = claim.purpose()
             && self.facts.scope.cluster_name.as_ref() == Some(cluster)
         {
             return claim.proven_by([Evidence::ControlPlaneOfCluster]);
@@ -84,7 +87,7 @@ impl<'a> Relations<'a> {
                 _ => claim,
             };
         }
-        if let Some(Role::PodInterface { node, cluster_hint }) = claim.role().cloned() {
+        if let Some(Purpose::PodInterface { node, cluster_hint }) = claim.purpose().cloned() {
             return self.of_pods(interface, object, claim, node, cluster_hint);
         }
         if !interface.is_plain() {
@@ -197,7 +200,10 @@ impl<'a> Relations<'a> {
         self.claims
             .get(Kind::SecurityGroup, group_id)
             .is_some_and(|(_, claim)| {
-                claim.is_own() && claim.role().is_some_and(|role| *role != Role::ClusterGroup)
+                claim.is_own()
+                    && claim
+                        .purpose()
+                        .is_some_and(|purpose| *purpose != Purpose::ClusterGroup)
             })
     }
 

@@ -7,14 +7,14 @@ mod interfaces;
 use std::collections::HashMap;
 
 use super::{Facts, keep};
-use crate::sweep::creators::{self, Role, Signature};
-use crate::sweep::finding::{Evidence, Reason, Standing};
+use crate::sweep::creators::{self, Purpose, Signature};
+use crate::sweep::finding::{Evidence, Ownership, Reason};
 use crate::sweep::marks;
 use crate::sweep::object::{Key, Kind, Object};
 
 #[derive(Clone, Debug)]
 pub struct Claim {
-    pub standing: Standing,
+    pub ownership: Ownership,
     /// Why it is not proven. Absent exactly when it is the cluster's.
     pub doubt: Option<Reason>,
     pub signature: Option<Signature>,
@@ -35,13 +35,13 @@ impl Claim {
             creator: found.creator,
             sign: found.sign,
         }));
-        let (standing, doubt) = match (mark, &signature) {
-            (Some(_), Some(_)) => (Standing::Own, None),
-            (Some(_), None) => (Standing::Foreign, Some(Reason::NoSignature)),
-            (None, _) => (Standing::Foreign, Some(Reason::NotOurs)),
+        let (ownership, doubt) = match (mark, &signature) {
+            (Some(_), Some(_)) => (Ownership::Own, None),
+            (Some(_), None) => (Ownership::Foreign, Some(Reason::NoSignature)),
+            (None, _) => (Ownership::Foreign, Some(Reason::NotOurs)),
         };
         let claim = Self {
-            standing,
+            ownership,
             doubt,
             signature,
             evidence,
@@ -60,21 +60,21 @@ impl Claim {
     }
 
     pub fn is_own(&self) -> bool {
-        self.standing == Standing::Own
+        self.ownership == Ownership::Own
     }
 
-    pub fn has_role(&self, role: &Role) -> bool {
-        self.role() == Some(role)
+    pub fn has_purpose(&self, purpose: &Purpose) -> bool {
+        self.purpose() == Some(purpose)
     }
 
-    pub fn role(&self) -> Option<&Role> {
-        self.signature.as_ref().map(|signature| &signature.role)
+    pub fn purpose(&self) -> Option<&Purpose> {
+        self.signature.as_ref().map(|signature| &signature.purpose)
     }
 
     pub fn proven_by(mut self, evidence: impl IntoIterator<Item = Evidence>) -> Self {
         self.evidence.extend(evidence);
         Self {
-            standing: Standing::Own,
+            ownership: Ownership::Own,
             doubt: None,
             ..self
         }
@@ -82,7 +82,7 @@ impl Claim {
 
     pub fn likely(self, doubt: Reason) -> Self {
         Self {
-            standing: Standing::Likely,
+            ownership: Ownership::Likely,
             doubt: Some(doubt),
             ..self
         }
@@ -90,7 +90,7 @@ impl Claim {
 
     pub fn foreign(self, doubt: Reason) -> Self {
         Self {
-            standing: Standing::Foreign,
+            ownership: Ownership::Foreign,
             doubt: Some(doubt),
             ..self
         }

@@ -1,0 +1,159 @@
+//! A cluster's balancers, each with a twist that decides what becomes of its parts.
+
+use super::truth::{Fate, Subject, Truth};
+use crate::fake_aws::{Aws, Controller, Eks, Stack, address};
+use crate::sweep::model::BalancerType;
+
+impl Subject {
+    /// With nothing in its way, under the cluster's name or its alias.
+    pub fn add_stack(&self, aws: &mut Aws, controller: Controller, targets: &[String]) -> Stack {
+        let takes_alias = controller == Controller::Ingress && aws.one_in(2);
+        let alias = self.scope.aliases.first().filter(|_| takes_alias);
+        let eks = Eks {
+            name: alias.unwrap_or(&self.eks.name).clone(),
+            ..self.eks.clone()
+        };
+        let stack = aws.controller_stack(&eks, controller, "web");
+        self.note_all(&stack, Fate::Goes);
+        for target in targets {
+            if (stack.target_group.is_some() || target.starts_with("i-")) && aws.one_in(2) {
+                aws.register(
+                    stack.target_group.as_ref().unwrap_or(&stack.balancer),
+                    target,
+                );
+            }
+        }
+        if aws.one_in(5) {
+            aws.leaky.insert(stack.interface.clone());
+        }
+        stack
+    }
+
+    pub fn add_twisted_stack(&mut self, aws: &mut Aws, targets: &[String]) {
+        let controller = aws.pick(&Controller::ALL);
+        let twist = aws.roll(24);
+        let controller = match twist {
+            0 | 1 => Controller::ClassicService,
+            2..=4 => Controller::Ingress,
+            5 => Controller::Service,
+            _ => controller,
+        };
+        let stack = self.add_stack(aws, controller, targets);
+        let vpc = self.eks.vpc.clone();
+        match twist {
+            0 | 1 => {
+                aws.strip_tags(&stack.group);
+                let witness = Some(stack.rule.clone());
+                self.ledger.note(
+                    &stack.group,
+                    Truth {
+                        witness,
+                        ..Fate::Goes.into()
+                    },
+                );
+                if twist == 1 {
+                    aws.remove(&stack.balancer);
+                }
+            }
+            2 => {
+                let front = self.add_stack(aws, Controller::Service, &[]);
+                aws.register(&front.target_group.unwrap(), &stack.balancer);
+            }
+            3 => {
+                let front = aws.balancer(&vpc, BalancerType::Network, "front", &[]);
+                let group = aws.target_group(&vpc, "front", Some(&front));
+                aws.register(&group, &stack.balancer);
+                self.note_stuck(&stack);
+            }
+            4 => {
+                aws.protect(&stack.balancer);
+                self.note_stuck(&stack);
+            }
+            5 => {
+                aws.endpoint_service(&stack.balancer);
+                self.note_stuck(&stack);
+            }
+            6 => {
+                let (key, value) =
+                    aws.pick(&[("cleanup-guard/keep", "true"), ("retain", "always")]);
+                aws.tag(&stack.balancer, key, value);
+                self.note_all(&stack, Fate::Stays);
+            }
+            // No longer the cluster's alone, it holds what still is.
+            16 => {
+                let other = "kubernetes.io/cluster/staging".to_owned();
+                let (key, value) = aws.pick(&[(other, "owned"), (self.eks.key(), "shared")]);
+                aws.tag(&stack.balancer, &key, value);
+                self.note_all(&stack, Fate::Stays);
+                self.ledger.note(&stack.group, Fate::Stuck);
+            }
+            7 => {
+                self.scope.keep_ids.insert(stack.balancer.clone());
+                self.note_all(&stack, Fate::Stays);
+            }
+            8 => {
+                let stranger = aws.instance(&vpc, &[]);
+                let by_address = stack.target_group.is_some() && aws.one_in(2);
+                let target = if by_address {
+                    address(&aws.primary_interface(&stranger))
+                } else {
+                    stranger
+                };
+                aws.register(
+                    stack.target_group.as_ref().unwrap_or(&stack.balancer),
+                    &target,
+                );
+                self.note_all(&stack, Fate::Stays);
+            }
+            9 => {
+                aws.service_interface(&vpc, "RDSNetworkInterface", "interface", &[&stack.group]);
+                self.ledger.note(&stack.group, Fate::Stuck);
+                self.ledger.note(&stack.rule, Fate::Stays);
+            }
+            10 => {
+                let host = aws.group(&vpc, "audited", "Managed by Terraform");
+                aws.tag(&host, "cleanup-guard/keep", "true");
+                aws.rule(&host, &stack.group);
+                self.ledger.note(&stack.group, Fate::Stays);
+                self.ledger.note(&stack.rule, Fate::Stays);
+            }
+            11 | 12 => {
+                let host = aws.group(&vpc, "database", "Managed by Terraform");
+                aws.rule(&host, &self.eks.node_group);
+                self.ledger
+                    .note(&aws.egress_rule(&host, &stack.group), Fate::Goes);
+                aws.balancers.edit(&stack.balancer, |balancer| {
+                    balancer.groups.extend([host.clone()])
+                });
+                aws.interfaces.edit(&stack.interface, |interface| {
+                    interface.groups.extend([host])
+                });
+            }
+            13 => {
+                let (backend, rule) = aws.backend_group(&self.eks);
+                let cycle = [
+                    aws.rule(&backend, &stack.group),
+                    aws.egress_rule(&stack.group, &backend),
+                ];
+                for id in cycle.iter().chain([&backend, &rule]) {
+                    self.ledger.note(id, Fate::Goes);
+                }
+            }
+            // The controller died half way through deleting it.
+            14 | 15 => aws.remove(&stack.balancer),
+            _ => {}
+        }
+    }
+
+    pub fn note_all(&self, stack: &Stack, fate: Fate) {
+        stack
+            .ids()
+            .into_iter()
+            .for_each(|id| self.ledger.note(id, fate));
+    }
+
+    fn note_stuck(&self, stack: &Stack) {
+        self.note_all(stack, Fate::Stays);
+        self.ledger.note(&stack.balancer, Fate::Stuck);
+    }
+}

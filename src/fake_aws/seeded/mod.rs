@@ -1,0 +1,133 @@
+//! Random teardowns, each made from one seed and held to the invariants in [`runs`].
+//!
+//! `CLEANUP_SEEDS` says how many to play, and `CLEANUP_FIRST_SEED` where to start.
+
+mod balancing;
+mod bystanders;
+mod compute;
+mod dice;
+mod faults;
+mod runs;
+mod story;
+mod truth;
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::{env, panic, thread};
+
+use super::Aws;
+use crate::sweep::outcome::Ending;
+
+const DEFAULT_SEEDS: u64 = 2000;
+const MOST_FAILURES: usize = 10;
+
+/// Every ending and every kind of write. A generator that misses one proves too little.
+const TO_REACH: [&str; 22] = [
+    "Clear",
+    "Idle",
+    "Surveyed",
+    "Blocked",
+    "StayedAlive",
+    "TooMany",
+    "TimedOut",
+    "Failed",
+    "Interrupted",
+    "DeleteInterface",
+    "DeleteGroup",
+    "RevokeIngress",
+    "RevokeEgress",
+    "TerminateInstance",
+    "DeleteLaunchTemplate",
+    "DeleteVolume",
+    "DeleteKeyPair",
+    "DeleteClassicBalancer",
+    "DeleteBalancer",
+    "DeleteTargetGroup",
+    "RemoveRole",
+    "DeleteInstanceProfile",
+];
+
+#[derive(Default)]
+struct Tally {
+    reached: BTreeMap<String, u64>,
+    failed: Vec<u64>,
+}
+
+impl Tally {
+    fn add(&mut self, aws: &Aws, endings: &[Ending]) {
+        let done = aws
+            .calls
+            .iter()
+            .filter(|call| call.write.is_some() && call.error.is_none());
+        let endings = endings.iter().map(|ending| format!("{ending:?}"));
+        for text in done
+            .map(|call| format!("{:?}", call.api_call))
+            .chain(endings)
+        {
+            let name = text.chars().take_while(char::is_ascii_alphabetic);
+            *self.reached.entry(name.collect()).or_default() += 1;
+        }
+    }
+}
+
+fn play(seed: u64) -> (Aws, Vec<Ending>) {
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    let runtime = runtime.enable_time().start_paused(true).build().unwrap();
+    runtime.block_on(runs::play(seed))
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    env::var(name).map_or(default, |text| {
+        text.parse()
+            .unwrap_or_else(|_| panic!("{name} is {text:?}, and must be a whole number"))
+    })
+}
+
+#[test]
+fn seeded_teardowns() {
+    let (first, count) = (
+        setting("CLEANUP_FIRST_SEED", 0),
+        setting("CLEANUP_SEEDS", DEFAULT_SEEDS),
+    );
+    assert!(count > 0, "CLEANUP_SEEDS must be at least 1");
+    let (played, tally) = (AtomicU64::new(0), Mutex::new(Tally::default()));
+    let work = || {
+        while let index = played.fetch_add(1, Ordering::Relaxed)
+            && index < count
+            && tally.lock().unwrap().failed.len() < MOST_FAILURES
+        {
+            let seed = first.wrapping_add(index);
+            match panic::catch_unwind(|| play(seed)) {
+                Ok((aws, endings)) => tally.lock().unwrap().add(&aws, &endings),
+                Err(_) => {
+                    println!(
+                        "Seed {seed} failed. Replay it with: make simulate SEEDS=1 FIRST_SEED={seed}"
+                    );
+                    tally.lock().unwrap().failed.push(seed);
+                }
+            }
+        }
+    };
+    thread::scope(|threads| {
+        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
+            threads.spawn(work);
+        }
+    });
+
+    let Tally { reached, failed } = tally.into_inner().unwrap();
+    assert!(failed.is_empty(), "these seeds failed: {failed:?}");
+    println!("{count} teardowns from seed {first} broke no invariant, and reached {reached:#?}");
+    if count >= DEFAULT_SEEDS {
+        let missed = Vec::from_iter(TO_REACH.iter().filter(|name| !reached.contains_key(**name)));
+        assert!(missed.is_empty(), "no run reached {missed:?}");
+    }
+}
+
+#[test]
+fn a_seed_replays_call_for_call() {
+    for seed in 0..30 {
+        let [first, second] = [(); 2].map(|()| format!("{:?}", play(seed).0.calls));
+        assert!(first == second, "seed {seed} played differently");
+    }
+}

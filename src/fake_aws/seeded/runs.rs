@@ -1,0 +1,259 @@
+//! Plays a story, and holds each run to the invariants:
+//!
+//! 1. Nothing is changed that is not the cluster's, and nothing but dead nodes' interfaces while it is alive.
+//! 2. When faults stop, everything provable and removable is gone; otherwise the run says why, in time.
+//! 3. Success is never reported while something provable is left.
+//! 4. A second run writes nothing, and a survey never writes.
+//! 5. No empty id list or valueless filter is sent.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::faults::Trial;
+use super::story::{self, Plot, Story};
+use super::truth::{Fate, Truth};
+use crate::fake_aws::Aws;
+use crate::sweep::cloud::ErrorKind;
+use crate::sweep::outcome::{Ending, Failure, Outcome};
+use crate::sweep::sweeper::Patience;
+
+/// Longer than any story's teardown.
+const SETTLING: f64 = 60.0;
+
+/// Panics at the first violation. Returns the world as it ended, and each run's ending.
+pub async fn play(seed: u64) -> (Aws, Vec<Ending>) {
+    // The client's jitter forks this generator.
+    fastrand::seed(seed);
+    let mut aws = Aws::new();
+    aws.rng = fastrand::Rng::with_seed(seed);
+    let story = story::generate(&mut aws);
+    let subject = story.subject.clone();
+    aws.inject(move |aws, call| subject.objection(aws, call).map(|why| panic!("{why}")));
+    aws.wait(story.start).await;
+
+    if aws.one_in(4) {
+        let outcome = aws.survey(story.subject.scope.clone()).await;
+        assert_eq!(outcome.ending, Ending::Surveyed, "invariant 2");
+        assert!(aws.writes().is_empty(), "invariant 4: a survey wrote");
+    }
+
+    let storm_is_over = Arc::new(AtomicBool::new(false));
+    let is_over = storm_is_over.clone();
+    let trial = Trial::stormy(&mut aws, move || is_over.load(Ordering::Relaxed));
+    let mut endings = vec![run(&mut aws, &story, &trial, false).await];
+    storm_is_over.store(true, Ordering::Relaxed);
+
+    // A guard that has seen its teardown through needs no second try.
+    let calm = Trial::calm(Patience::None);
+    if endings != [Ending::Clear] || story.subject.scope.assume_teardown {
+        let pause = aws.pick(&[0.0, SETTLING]);
+        if pause == 0.0 && matches!(story.plot, Plot::Destroyed | Plot::LongGone) {
+            let hard_on_its_heels = Trial::calm(trial.patience);
+            endings.push(run(&mut aws, &story, &hard_on_its_heels, false).await);
+        }
+        aws.wait(SETTLING).await;
+        endings.push(run(&mut aws, &story, &calm, true).await);
+    }
+
+    aws.wait(story::LONGEST_STALENESS).await;
+    let written = aws.writes().len();
+    endings.push(run(&mut aws, &story, &calm, true).await);
+    let again = aws.writes().split_off(written);
+    assert!(again.is_empty(), "invariant 4: a second run sent {again:?}");
+    (aws, endings)
+}
+
+/// `is_settled` says that Terraform and the cluster have done all that they will.
+async fn run(aws: &mut Aws, story: &Story, trial: &Trial, is_settled: bool) -> Ending {
+    let (start, first_call) = (aws.now, aws.calls.len());
+    let before = aws.ids();
+    let scope = story.subject.scope.clone();
+    let outcome = aws.sweep_with(scope, trial.limits, trial.patience).await;
+    let judge = Judge {
+        aws,
+        story,
+        trial,
+        outcome: &outcome,
+        before,
+        is_settled,
+    };
+
+    let deadline = start + trial.limits.timeout.as_secs_f64();
+    judge.require(2, aws.now <= deadline + 0.01, "it overran its deadline");
+    if outcome.ending == Ending::Interrupted {
+        let killed = aws.calls[first_call + trial.killed_at_call.expect("a kill") - 1].at;
+        judge.require(2, aws.now - killed < 2.0, "it outlived its interrupt");
+    }
+    judge.check_ending();
+    judge.check_leftovers();
+    judge.check_record();
+    outcome.ending
+}
+
+struct Judge<'a> {
+    aws: &'a Aws,
+    story: &'a Story,
+    trial: &'a Trial,
+    outcome: &'a Outcome,
+    /// What existed when the run began.
+    before: BTreeSet<String>,
+    is_settled: bool,
+}
+
+impl Judge<'_> {
+    /// No run fails without a cause that the story gave it.
+    fn check_ending(&self) {
+        let Self {
+            aws,
+            trial,
+            outcome,
+            ..
+        } = self;
+        let subject = &self.story.subject;
+        let has_blocker = || {
+            self.before.iter().any(|id| {
+                subject
+                    .ledger
+                    .get(id)
+                    .is_some_and(|truth| is_blocker(&truth))
+            })
+        };
+        let only_looks = subject.scope.cluster_name.is_none() && !subject.scope.assume_teardown;
+        let has_cause = match &outcome.ending {
+            Ending::Clear => !subject.is_alive(aws),
+            Ending::Idle => subject.eks_stands(aws) && !aws.has_compute(&subject.eks),
+            Ending::Surveyed => only_looks,
+            Ending::Blocked => {
+                !outcome.findings.obstacles(&subject.scope).is_empty()
+                    && (has_blocker() || trial.refused.is_some())
+            }
+            Ending::StayedAlive => subject.is_alive(aws),
+            Ending::TooMany { limit, wanted } => {
+                trial.limits.max_deletions == Some(*limit) && wanted > limit
+            }
+            Ending::TimedOut(_) => trial.is_hurried,
+            Ending::Failed(Failure::Cloud(error)) => {
+                // A survey looks once, so a call that runs out of retries ends it.
+                let ran_out = only_looks
+                    && !self.is_settled
+                    && matches!(error.kind, ErrorKind::Transient | ErrorKind::Throttled);
+                trial.refused == Some(error.api_call) || ran_out
+            }
+            Ending::Failed(_) => false,
+            Ending::Interrupted => trial.killed_at_call.is_some(),
+        };
+        self.require(2, has_cause, "nothing gave it cause to end so");
+        let within_limit = trial
+            .limits
+            .max_deletions
+            .is_none_or(|limit| outcome.removed.len() <= limit);
+        self.require(1, within_limit, "it removed more than max_deletions");
+    }
+
+    fn check_leftovers(&self) {
+        let (subject, ending) = (&self.story.subject, &self.outcome.ending);
+        let succeeded = matches!(ending, Ending::Clear | Ending::Idle);
+        for (id, truth) in subject.ledger.existing(self.aws) {
+            let is_left = self.is_free_to_go(&truth) && truth.fate == Fate::Goes;
+            if succeeded {
+                let is_blocking = is_blocker(&truth) && self.is_free_to_go(&truth);
+                self.require(
+                    3,
+                    !is_left && !is_blocking,
+                    &format!("{id} is left: {truth:?}"),
+                );
+            } else if self.is_settled && is_left {
+                // A live cluster's node is known to be dead only while AWS still lists it.
+                let is_of_dead_node = truth.for_pods
+                    && truth
+                        .user
+                        .as_ref()
+                        .is_some_and(|node| self.aws.instances.get(node).is_some());
+                let has_to_stay = subject.is_alive(self.aws) && !is_of_dead_node;
+                self.require(2, has_to_stay, &format!("{id} is left: {truth:?}"));
+            } else if self.is_settled
+                && *ending == Ending::Blocked
+                && is_blocker(&truth)
+                && self.is_free_to_go(&truth)
+            {
+                let obstacles = self.outcome.findings.obstacles(&subject.scope);
+                let is_named = obstacles.iter().any(|obstacle| obstacle.object.id() == id);
+                self.require(2, is_named, &format!("it does not name {id}: {truth:?}"));
+            }
+        }
+    }
+
+    /// The report is how a user learns what was deleted.
+    fn check_record(&self) {
+        for finding in &self.outcome.removed {
+            let id = finding.object.id();
+            let is_successor = self
+                .aws
+                .balancers
+                .get(id)
+                .is_some_and(|now| now.created != finding.object.created());
+            let is_gone = !self.aws.exists(id)
+                || is_successor
+                || (id.starts_with("i-") && !self.aws.is_running(id));
+            self.require(3, is_gone, &format!("it says that it removed {id}"));
+        }
+    }
+
+    fn is_free_to_go(&self, truth: &Truth) -> bool {
+        let subject = &self.story.subject;
+        // These endings do not wait for EKS, which may let its own go at any moment.
+        let may_precede_eks = !self.is_settled
+            && (subject.scope.assume_teardown || self.outcome.ending == Ending::Idle);
+        let with_eks = truth.of_eks && (subject.eks_stands(self.aws) || may_precede_eks);
+        !with_eks
+            && truth
+                .user
+                .as_ref()
+                .is_none_or(|user| !self.aws.exists(user))
+            && truth
+                .witness
+                .as_ref()
+                .is_none_or(|witness| self.before.contains(witness))
+    }
+
+    fn require(&self, invariant: u8, holds: bool, otherwise: &str) {
+        if holds {
+            return;
+        }
+        let Outcome {
+            ending,
+            findings,
+            status,
+            ..
+        } = self.outcome;
+        let findings = findings.iter().map(|finding| {
+            format!(
+                "\n  {} {:?} {:?}",
+                finding.object.id(),
+                finding.ownership,
+                finding.reason
+            )
+        });
+        let writes = self.aws.calls.iter().filter_map(|call| {
+            Some(format!(
+                "\n  {} s {:?} {:?}",
+                call.at,
+                call.write.as_ref()?,
+                call.error
+            ))
+        });
+        panic!(
+            "invariant {invariant}: a run ended {ending:?} at {} s, but {otherwise}\n{:?}, {:?}\n{status:?}\nfindings:{}\nwrites:{}",
+            self.aws.now,
+            self.story.plot,
+            self.trial,
+            String::from_iter(findings),
+            String::from_iter(writes),
+        );
+    }
+}
+
+fn is_blocker(truth: &Truth) -> bool {
+    matches!(truth.fate, Fate::Stuck | Fate::InTheWay)
+}

@@ -1,0 +1,285 @@
+//! One random teardown: the world, the guard's arguments, and what happens when.
+
+use super::truth::{Fate, Ledger, Subject, Truth};
+use crate::fake_aws::{Aws, Controller, Delay, Delays, tags};
+use crate::sweep::model::ClusterPart;
+use crate::sweep::object::Kind;
+
+/// No read is staler. Anything that a controller makes is this old before the cluster looks dead,
+/// since no guard can know of an object that AWS has never listed.
+pub const LONGEST_STALENESS: f64 = 2.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Plot {
+    /// Terraform destroys the cluster beside the guard.
+    Destroyed,
+    LongGone,
+    /// The nodes go, and the cluster waits for the guard.
+    WiredBehind,
+    /// The guard is removed on its own.
+    StaysAlive,
+    /// No cluster: only `owner_tags` selects.
+    Rig,
+}
+
+pub struct Story {
+    pub plot: Plot,
+    pub subject: Subject,
+    /// When the first run begins.
+    pub start: f64,
+}
+
+pub fn generate(aws: &mut Aws) -> Story {
+    use Plot::*;
+    set_weather(aws);
+    let plot = aws.pick(&[
+        Destroyed,
+        Destroyed,
+        Destroyed,
+        Destroyed,
+        LongGone,
+        LongGone,
+        LongGone,
+        WiredBehind,
+        StaysAlive,
+        Rig,
+    ]);
+    let is_eks = plot != Rig && !aws.one_in(8);
+    let mut subject = cast(aws, plot, is_eks);
+    let targets = if plot == Rig {
+        Vec::new()
+    } else {
+        populate(aws, &mut subject)
+    };
+    if !subject.scope.owner_tags.is_empty() {
+        subject.add_rig(aws, "7");
+    }
+    if aws.one_in(10) {
+        let name = aws.instance_profile("prod-worker-profile", "/");
+        aws.instance_profile("prod-worker-profile-2", "/");
+        subject.ledger.note(
+            &name,
+            if subject.has_namesake {
+                Fate::MayGo
+            } else {
+                Fate::Goes
+            },
+        );
+        subject.scope.instance_profile_names.insert(name);
+    }
+    if subject.has_namesake {
+        let is_name_free = !is_eks && aws.one_in(2);
+        subject.add_namesake(aws, is_name_free);
+    }
+    if aws.one_in(3) {
+        subject.add_neighbour(aws);
+    }
+    for _ in 0..aws.roll(3) {
+        subject.add_bystander(aws);
+    }
+
+    let teardown = aws.seconds_up_to(6.0);
+    if matches!(plot, Destroyed | WiredBehind | StaysAlive) {
+        run_controllers(aws, &subject, teardown, targets);
+    }
+    let eks = subject.eks.clone();
+    match plot {
+        Destroyed | LongGone if is_eks => aws.after(teardown, move |aws| aws.destroy(&eks)),
+        Destroyed | LongGone | WiredBehind => {
+            aws.after(teardown, move |aws| aws.destroy_compute(&eks))
+        }
+        StaysAlive | Rig => {}
+    }
+    let start = if plot == LongGone {
+        60.0
+    } else {
+        aws.seconds_up_to(12.0)
+    };
+    Story {
+        plot,
+        subject,
+        start,
+    }
+}
+
+fn set_weather(aws: &mut Aws) {
+    aws.delays = Delays {
+        latency: Delay(0.02, aws.pick(&[0.1, 0.4, 1.0])),
+        staleness: Delay(0.0, aws.pick(&[0.0, 0.5, LONGEST_STALENESS])),
+        release: Delay(0.0, 4.0),
+        termination: Delay(LONGEST_STALENESS, 5.0),
+        listed_when_terminated: aws.pick(&[
+            Delay(0.0, 10.0),
+            Delay::exactly(1e6),
+            Delay::exactly(1e6),
+        ]),
+        health_check: Delay(0.0, 8.0),
+        drain: Delay(0.0, 3.0),
+        cluster_deletion: Delay(2.0 * LONGEST_STALENESS, 6.0),
+    };
+    aws.page_size = aws.pick(&[3, 10, usize::MAX, usize::MAX]);
+    aws.empty_pages = aws.one_in(8);
+}
+
+fn cast(aws: &mut Aws, plot: Plot, is_eks: bool) -> Subject {
+    let eks = if is_eks {
+        aws.cluster("prod")
+    } else {
+        aws.gone_cluster("prod")
+    };
+    let mut scope = eks.scope();
+    scope.keep_tags = tags(&[("retain", "always")]);
+    scope.assume_teardown = aws.one_in(if matches!(plot, Plot::WiredBehind | Plot::Rig) {
+        2
+    } else {
+        10
+    });
+    scope.also_remove = Kind::OPTIONAL
+        .into_iter()
+        .filter(|_| !aws.one_in(3))
+        .collect();
+    if plot == Plot::Rig {
+        scope.cluster_name = None;
+        scope.guarded_groups.clear();
+    } else if aws.one_in(6) {
+        scope.aliases.insert("kubernetes".to_owned());
+    }
+    if plot == Plot::Rig || aws.one_in(12) {
+        scope.owner_tags.push(tags(&[("run-id", "7")]));
+    }
+    let ledger = Ledger::default();
+    for id in eks.control_plane.iter().chain([&eks.cluster_group]) {
+        ledger.note(id, Fate::Goes.after_eks());
+    }
+    if aws.one_in(6) {
+        aws.leaky.insert(eks.control_plane[0].clone());
+    }
+    Subject {
+        eks,
+        scope,
+        ledger,
+        has_namesake: plot != Plot::Rig && aws.one_in(10),
+    }
+}
+
+/// Returns what balancers could send traffic to.
+fn populate(aws: &mut Aws, subject: &mut Subject) -> Vec<String> {
+    let mut targets = Vec::new();
+    for _ in 0..aws.pick(&[0, 1, 1, 1, 2]) {
+        targets.extend(subject.add_scaled_node(aws));
+    }
+    if aws.one_in(4) {
+        targets.extend(subject.add_karpenter_node(aws));
+    }
+    if subject.eks_stands(aws) {
+        match aws.roll(8) {
+            0 => targets.extend(subject.add_auto_mode_node(aws)),
+            1 => aws.cluster_part(&subject.eks, ClusterPart::FargateProfile, "pods", "ACTIVE"),
+            2 => aws.cluster_part(&subject.eks, ClusterPart::Addon, "coredns", "ACTIVE"),
+            _ => {}
+        }
+    }
+    for _ in 0..aws.pick(&[0, 1, 1, 2]) {
+        subject.add_twisted_stack(aws, &targets);
+    }
+    if aws.one_in(2) {
+        subject.add_old_leak(aws);
+    }
+    if aws.one_in(3) {
+        subject.add_object_without_vpc(aws);
+    }
+    targets
+}
+
+/// What the cluster and its users do while the guard watches.
+fn run_controllers(aws: &mut Aws, subject: &Subject, teardown: f64, targets: Vec<String>) {
+    let node = targets.first().filter(|node| {
+        aws.instances[node]
+            .tags
+            .contains_key("aws:autoscaling:groupName")
+    });
+    let Some(node) = node.cloned() else { return };
+    let (subject, when) = (subject.clone(), aws.seconds_up_to(teardown));
+    match aws.roll(8) {
+        0 => aws.after(when, move |aws| scale_up(aws, &subject)),
+        1 => aws.after(teardown, move |aws| {
+            drop(subject.add_pod_interface(aws, &node))
+        }),
+        2 => {
+            let stack = subject.add_stack(aws, Controller::Ingress, &targets);
+            aws.after(when, move |aws| {
+                aws.remove(&stack.balancer);
+                subject.add_stack(aws, Controller::Ingress, &targets);
+            });
+        }
+        3 => {
+            let controller = aws.pick(&Controller::ALL);
+            let stack = subject.add_stack(aws, controller, &targets);
+            subject.note_all(&stack, Fate::Stays);
+            aws.after(teardown, move |aws| {
+                aws.tag(&stack.balancer, "cleanup-guard/keep", "true")
+            });
+        }
+        4 if subject.eks_stands(aws) && !subject.scope.assume_teardown => {
+            recreate_while_deleting(aws, subject)
+        }
+        _ => {}
+    }
+}
+
+/// The new node's interface is made first and attached later, and listings may show it before its node.
+fn scale_up(aws: &mut Aws, subject: &Subject) {
+    let node = aws.self_managed_node(&subject.eks);
+    let interface = aws.cni_interface(&subject.eks, &node);
+    aws.detach(&interface);
+    if aws.one_in(2) {
+        aws.strip_tags(&interface);
+    }
+    subject.ledger.note(&node, Fate::Stays);
+    subject.ledger.note(
+        &interface,
+        Truth {
+            for_pods: true,
+            ..Fate::Goes.after(&node)
+        },
+    );
+    aws.after(5.0, move |aws| {
+        if aws.is_running(&node) {
+            aws.attach(&interface, &node);
+        }
+    });
+}
+
+/// A controller outside the node groups outlives them, and puts back what the guard removes.
+fn recreate_while_deleting(aws: &mut Aws, subject: Subject) {
+    const CONTROLLERS_LAST: f64 = 10.0;
+    aws.delays.cluster_deletion = Delay::exactly(CONTROLLERS_LAST + 2.0 + LONGEST_STALENESS);
+    let controller = aws.pick(&Controller::ALL);
+    let first = subject.add_stack(aws, controller, &[]).balancer;
+    let (watched, original) = (subject.clone(), aws.balancers[&first].clone());
+    let recreate = move |aws: &mut Aws| {
+        if original.is_classic() && !aws.exists(&original.id) {
+            // The name comes from the Service, so it is the same again.
+            let id = aws.balancer(
+                &original.vpc_id,
+                original.balancer_type,
+                &original.name,
+                &[],
+            );
+            aws.balancers
+                .edit(&id, |balancer| balancer.tags = original.tags);
+            for interface in aws.interfaces_of_balancer(&id) {
+                subject.ledger.note(&interface, Fate::Goes);
+            }
+        } else {
+            subject.add_stack(aws, controller, &[]);
+        }
+    };
+    aws.once(
+        move |aws| !watched.is_alive(aws),
+        move |aws| {
+            let end = aws.now + aws.seconds_up_to(CONTROLLERS_LAST);
+            aws.once(move |aws| !aws.exists(&first) || aws.now >= end, recreate);
+        },
+    );
+}

@@ -1,0 +1,153 @@
+//! Who really owns each object. It is written down as the object is made, never read from its marks.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use crate::fake_aws::{Aws, Call, Eks};
+use crate::sweep::decide::Request;
+use crate::sweep::scope::Scope;
+
+/// What should become of one of the cluster's objects. Whatever has no fate is someone else's.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fate {
+    /// Provable and removable.
+    Goes,
+    /// Whether it can be proven depends on what a run happens to see.
+    MayGo,
+    /// Someone wants it, or something that stays needs it.
+    Stays,
+    /// AWS will not let it go, so no run may succeed.
+    Stuck,
+    /// Its kind is not turned on and it holds the guarded group, so no run may succeed.
+    InTheWay,
+}
+
+#[derive(Clone, Debug)]
+pub struct Truth {
+    pub fate: Fate,
+    /// It must stay for as long as this instance exists.
+    pub user: Option<String>,
+    /// A CNI made it for `user`.
+    pub for_pods: bool,
+    /// It must stay for as long as the EKS cluster exists.
+    pub of_eks: bool,
+    /// It is provable only to a run that starts while this object exists.
+    pub witness: Option<String>,
+}
+
+impl From<Fate> for Truth {
+    fn from(fate: Fate) -> Self {
+        Self {
+            fate,
+            user: None,
+            for_pods: false,
+            of_eks: false,
+            witness: None,
+        }
+    }
+}
+
+impl Fate {
+    pub fn after(self, instance: &str) -> Truth {
+        Truth {
+            user: Some(instance.to_owned()),
+            ..self.into()
+        }
+    }
+
+    pub fn after_eks(self) -> Truth {
+        Truth {
+            of_eks: true,
+            ..self.into()
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Ledger(Arc<Mutex<BTreeMap<String, Truth>>>);
+
+impl Ledger {
+    pub fn note(&self, id: &str, truth: impl Into<Truth>) {
+        self.0.lock().unwrap().insert(id.to_owned(), truth.into());
+    }
+
+    pub fn get(&self, id: &str) -> Option<Truth> {
+        self.0.lock().unwrap().get(id).cloned()
+    }
+
+    pub fn existing(&self, aws: &Aws) -> Vec<(String, Truth)> {
+        let all = self.0.lock().unwrap();
+        let existing = all.iter().filter(|(id, _)| aws.exists(id));
+        existing
+            .map(|(id, truth)| (id.clone(), truth.clone()))
+            .collect()
+    }
+}
+
+/// The cluster under the guard.
+#[derive(Clone)]
+pub struct Subject {
+    pub eks: Eks,
+    pub scope: Scope,
+    pub ledger: Ledger,
+    /// A cluster in another VPC has its name, so nothing without a VPC can be proven.
+    pub has_namesake: bool,
+}
+
+impl Subject {
+    pub fn eks_stands(&self, aws: &Aws) -> bool {
+        aws.is_in_eks(&self.eks)
+    }
+
+    pub fn is_alive(&self, aws: &Aws) -> bool {
+        let is_active = self.eks_stands(aws) && aws.clusters[&self.eks.name].status != "DELETING";
+        let may_be_in_use = is_active || self.scope.cluster_name.is_none();
+        aws.has_compute(&self.eks) || (may_be_in_use && !self.scope.assume_teardown)
+    }
+
+    /// Why this call must not have been made, judged by the world as it arrives.
+    pub fn objection(&self, aws: &Aws, call: &Call) -> Option<String> {
+        let values = call.values.as_deref();
+        if values.is_some_and(|values| {
+            values.is_empty() || values.iter().any(|value| value.trim().is_empty())
+        }) {
+            return Some(format!("invariant 5: {call:?} selects everything"));
+        }
+        let request = call.write.as_ref()?;
+        values?.iter().find_map(|id| {
+            let why = self.objection_to_changing(aws, request, id)?;
+            Some(format!(
+                "invariant 1: {request:?} at {} s, but {id} {why}",
+                aws.now
+            ))
+        })
+    }
+
+    fn objection_to_changing(
+        &self,
+        aws: &Aws,
+        request: &Request,
+        id: &str,
+    ) -> Option<&'static str> {
+        let Some(truth) = self.ledger.get(id) else {
+            return Some("is not the cluster's");
+        };
+        let names_used_group = || {
+            let named = aws.rules.get(id).map(|rule| &rule.referenced_group_id);
+            named.is_some_and(|group| aws.interfaces.linked_to(group).next().is_some())
+        };
+        if matches!(truth.fate, Fate::Stays | Fate::InTheWay) {
+            Some("must stay")
+        } else if truth.user.is_some_and(|user| aws.exists(&user)) {
+            Some("belongs to an instance that exists")
+        } else if truth.of_eks && self.eks_stands(aws) {
+            Some("is still EKS's")
+        } else if !truth.for_pods && self.is_alive(aws) {
+            Some("belongs to a live cluster")
+        } else if matches!(request, Request::RevokeRules { .. }) && names_used_group() {
+            Some("names a group that is in use")
+        } else {
+            None
+        }
+    }
+}

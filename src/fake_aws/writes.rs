@@ -1,0 +1,164 @@
+//! What AWS does with each write, and when it refuses.
+
+use super::calls::ApiError;
+use super::world::Aws;
+use crate::sweep::cloud::ErrorKind::{self, Busy, Denied, NotFound, Protected};
+use crate::sweep::decide::Request;
+
+/// The objects that a request removes or changes.
+pub(super) fn ids(request: &Request) -> &[String] {
+    use Request::*;
+    match request {
+        RevokeRules { rule_ids, .. } => rule_ids.as_slice(),
+        DeleteInterface(id)
+        | DeleteClassicBalancer(id)
+        | DeleteBalancer(id)
+        | DeleteTargetGroup(id)
+        | DeleteGroup(id)
+        | TerminateInstance(id)
+        | DeleteLaunchTemplate(id)
+        | RemoveRole { profile: id, .. }
+        | DeleteInstanceProfile(id)
+        | DeleteVolume(id)
+        | DeleteKeyPair(id) => std::slice::from_ref(id),
+    }
+}
+
+fn refuse_if(condition: bool, kind: ErrorKind, message: &str) -> Result<(), ApiError> {
+    if condition {
+        Err((kind, message.to_owned()))
+    } else {
+        Ok(())
+    }
+}
+
+fn found<T>(row: Option<T>, code: &str) -> Result<T, ApiError> {
+    row.ok_or_else(|| (NotFound, format!("{code}: The resource does not exist")))
+}
+
+impl Aws {
+    pub(super) fn apply(&mut self, request: &Request) -> Result<(), ApiError> {
+        self.check(request)?;
+        let by_others = self.last_change;
+        match request {
+            Request::TerminateInstance(id) => self.terminate(id),
+            Request::RemoveRole { profile, role } => {
+                self.profiles
+                    .edit(profile, |profile| profile.roles.retain(|own| own != role));
+            }
+            _ => ids(request).iter().for_each(|id| self.remove(id)),
+        }
+        self.last_change = by_others;
+        Ok(())
+    }
+
+    fn check(&self, request: &Request) -> Result<(), ApiError> {
+        match request {
+            Request::DeleteInterface(id) => {
+                let interface = found(
+                    self.interfaces.get(id),
+                    "InvalidNetworkInterfaceID.NotFound",
+                )?;
+                refuse_if(
+                    !interface.available,
+                    Busy,
+                    "InvalidParameterValue: Network interface is currently in use.",
+                )
+            }
+            Request::DeleteClassicBalancer(_) | Request::DeleteKeyPair(_) => Ok(()),
+            Request::DeleteBalancer(arn) if !self.exists(arn) => Ok(()),
+            Request::DeleteBalancer(arn) => {
+                refuse_if(
+                    self.protected.contains(arn),
+                    Protected,
+                    "OperationNotPermitted: deletion protection is enabled",
+                )?;
+                refuse_if(
+                    self.is_behind_another_service(arn),
+                    Busy,
+                    "ResourceInUse: it is currently associated with another service",
+                )
+            }
+            Request::DeleteTargetGroup(arn) => {
+                let in_use = self
+                    .target_groups
+                    .get(arn)
+                    .is_some_and(|group| !group.balancer_arns.is_empty());
+                refuse_if(
+                    in_use,
+                    Busy,
+                    "ResourceInUse: it is currently in use by a listener or a rule",
+                )
+            }
+            Request::RevokeRules {
+                group_id,
+                egress,
+                rule_ids,
+            } => {
+                found(self.groups.get(group_id), "InvalidGroup.NotFound")?;
+                rule_ids.as_slice().iter().try_for_each(|id| {
+                    let rule = self
+                        .rules
+                        .get(id)
+                        .filter(|rule| rule.group_id == *group_id && rule.egress == *egress);
+                    found(rule, "InvalidSecurityGroupRuleId.NotFound").map(drop)
+                })
+            }
+            Request::DeleteGroup(id) => {
+                let group = found(self.groups.get(id), "InvalidGroup.NotFound")?;
+                refuse_if(
+                    group.name == "default",
+                    ErrorKind::Other,
+                    "CannotDelete: the default group cannot be deleted by a user",
+                )?;
+                refuse_if(
+                    self.is_group_held(id),
+                    Busy,
+                    "DependencyViolation: resource has a dependent object",
+                )
+            }
+            Request::TerminateInstance(id) => {
+                let instance = found(self.instances.get(id), "InvalidInstanceID.NotFound")?;
+                refuse_if(
+                    instance.managed,
+                    Denied,
+                    "UnauthorizedOperation: a resource-based policy denies it",
+                )?;
+                refuse_if(
+                    self.protected.contains(id),
+                    Protected,
+                    "OperationNotPermitted: The instance may not be terminated.",
+                )
+            }
+            Request::DeleteLaunchTemplate(id) => found(
+                self.launch_templates.get(id),
+                "InvalidLaunchTemplateId.NotFound",
+            )
+            .map(drop),
+            Request::RemoveRole { profile, role } => {
+                let profile = self.profiles.get(profile);
+                found(
+                    profile.filter(|profile| profile.roles.contains(role)),
+                    "NoSuchEntity",
+                )
+                .map(drop)
+            }
+            Request::DeleteInstanceProfile(name) => {
+                let profile = found(self.profiles.get(name), "NoSuchEntity")?;
+                refuse_if(
+                    !profile.roles.is_empty(),
+                    Busy,
+                    "DeleteConflict: must remove roles from instance profile first.",
+                )
+            }
+            Request::DeleteVolume(id) => {
+                let volume = found(self.volumes.get(id), "InvalidVolume.NotFound")?;
+                refuse_if(
+                    !volume.available,
+                    Busy,
+                    "VolumeInUse: the volume is currently attached",
+                )
+            }
+        }
+    }
+}

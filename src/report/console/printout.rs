@@ -1,0 +1,145 @@
+//! Output as structure. Every string is made inert on its way in, so that no caller has to.
+
+use crate::report::Notice;
+use crate::report::text::clean;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Level {
+    Error,
+    Warning,
+    Note,
+}
+
+impl Level {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        }
+    }
+}
+
+pub(super) struct Tree {
+    pub label: String,
+
+    pub notes: Vec<String>,
+    pub children: Vec<Tree>,
+}
+
+pub(super) enum Block {
+    Heading {
+        title: String,
+        subtitle: String,
+    },
+    Text(String),
+    /// Lines to copy, which are never wrapped.
+    Code(Vec<String>),
+
+    Message {
+        level: Level,
+        summary: String,
+        detail: Vec<String>,
+    },
+    /// Each row is a kind, an id and details.
+    Table {
+        title: String,
+        rows: Vec<[String; 3]>,
+    },
+    Tree(Tree),
+}
+
+#[derive(Default)]
+pub struct Printout(pub(super) Vec<Block>);
+
+impl Printout {
+    pub fn of_message(level: Level, summary: &str, detail: &str) -> Self {
+        let mut printout = Self::default();
+        printout.message(level, summary, detail);
+        printout
+    }
+
+    pub fn of_text(text: &str) -> Self {
+        let mut printout = Self::default();
+        printout.text(text);
+        printout
+    }
+
+    pub fn of_notices<'a>(notices: impl IntoIterator<Item = &'a Notice>) -> Self {
+        let mut printout = Self::default();
+        for notice in notices {
+            let level = if notice.is_error {
+                Level::Error
+            } else {
+                Level::Warning
+            };
+            printout.message(level, &notice.summary, &notice.detail);
+        }
+        printout
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    pub(super) fn heading(&mut self, title: &str, subtitle: &str) {
+        self.0.push(Block::Heading {
+            title: clean(title),
+            subtitle: clean(subtitle),
+        });
+    }
+
+    pub(super) fn text(&mut self, text: &str) {
+        self.0.push(Block::Text(clean(text)));
+    }
+
+    pub(super) fn code(&mut self, lines: impl IntoIterator<Item = String>) {
+        self.0.push(Block::Code(
+            lines
+                .into_iter()
+                .map(|line| clean_indented(&line))
+                .collect(),
+        ));
+    }
+
+    /// Line breaks in `detail` are kept, so others' text in it must be clean already.
+    pub(super) fn message(&mut self, level: Level, summary: &str, detail: &str) {
+        self.0.push(Block::Message {
+            level,
+            summary: clean(summary),
+            detail: detail.lines().map(clean_indented).collect(),
+        });
+    }
+
+    /// With no rows, there is no table.
+    pub(super) fn table(&mut self, title: &str, rows: impl IntoIterator<Item = [String; 3]>) {
+        let rows = Vec::from_iter(rows.into_iter().map(|row| row.map(|cell| clean(&cell))));
+        if !rows.is_empty() {
+            let title = format!("{title} ({})", rows.len());
+            self.0.push(Block::Table { title, rows });
+        }
+    }
+
+    pub(super) fn tree(&mut self, tree: Tree) {
+        self.0.push(Block::Tree(tree.cleaned()));
+    }
+}
+
+impl Tree {
+    fn cleaned(self) -> Self {
+        Self {
+            label: clean(&self.label),
+            notes: self.notes.iter().map(|note| clean(note)).collect(),
+            children: self.children.into_iter().map(Self::cleaned).collect(),
+        }
+    }
+}
+
+fn clean_indented(line: &str) -> String {
+    let text = line.trim_start_matches(' ');
+    " ".repeat(line.len() - text.len()) + &clean(text)
+}
