@@ -5,11 +5,10 @@ use aws_sdk_ec2::types::{Filter as Ec2Filter, InstanceAttributeName};
 
 use super::ec2_model as model;
 use super::errors::{Classify, page, required};
-use crate::sweep::api_call::ApiCall;
-use crate::sweep::cloud::{By, CloudResult, Filter, Page, Token, Values};
+use crate::sweep::cloud::api::{Page, Token};
 use crate::sweep::model::{
-    EndpointService, Group, Instance, Interface, KeyPair, LaunchTemplate, NetworkKind, NetworkPart,
-    Rule, Volume,
+    ApiCall, By, CloudResult, EndpointService, Filter, Group, Instance, Interface, KeyPair,
+    LaunchTemplate, NetworkKind, NetworkPart, Rule, Values, Volume,
 };
 
 const PAGE: i32 = 1000;

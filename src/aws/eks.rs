@@ -4,9 +4,8 @@ use aws_sdk_eks::Client;
 
 use super::errors::{Classify, page, required};
 use super::{id, text, timestamp};
-use crate::sweep::api_call::ApiCall;
-use crate::sweep::cloud::{CloudError, CloudResult, ErrorKind, Page, Token};
-use crate::sweep::model::{Cluster, ClusterPart};
+use crate::sweep::cloud::api::{Page, Token};
+use crate::sweep::model::{ApiCall, CloudError, CloudResult, Cluster, ClusterPart, ErrorKind};
 
 const PAGE: i32 = 100;
 

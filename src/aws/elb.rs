@@ -8,9 +8,10 @@ use aws_sdk_elasticloadbalancingv2::types::{
 
 use super::errors::{Classify, page, required};
 use super::{id, text, timestamp};
-use crate::sweep::api_call::ApiCall;
-use crate::sweep::cloud::{CloudResult, Page, Token, Values};
-use crate::sweep::model::{Balancer, BalancerType, Tags, Target, TargetGroup};
+use crate::sweep::cloud::api::{Page, Token};
+use crate::sweep::model::{
+    ApiCall, Balancer, BalancerType, CloudResult, Tags, Target, TargetGroup, Values,
+};
 
 const PAGE: i32 = 400;
 

@@ -7,8 +7,8 @@ use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
-use crate::sweep::api_call::ApiCall;
-use crate::sweep::cloud::{CloudError, CloudResult, ErrorKind, Page};
+use crate::sweep::cloud::api::Page;
+use crate::sweep::model::{ApiCall, CloudError, CloudResult, ErrorKind};
 
 pub trait Classify<T> {
     fn classify(self, api_call: ApiCall) -> CloudResult<T>;

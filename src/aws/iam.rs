@@ -4,9 +4,8 @@ use aws_sdk_iam::{Client, types as sdk};
 
 use super::errors::{Classify, page, required};
 use super::{id, timestamp};
-use crate::sweep::api_call::ApiCall;
-use crate::sweep::cloud::{CloudResult, Page, Token};
-use crate::sweep::model::{InstanceProfile, Tags};
+use crate::sweep::cloud::api::{Page, Token};
+use crate::sweep::model::{ApiCall, CloudResult, InstanceProfile, Tags};
 
 const PAGE: i32 = 1000;
 

@@ -14,12 +14,13 @@ use async_trait::async_trait;
 use aws_smithy_types::DateTime;
 use jiff::Timestamp;
 
-use crate::sweep::client::{Caller, Client};
-use crate::sweep::cloud::{Cloud, CloudResult, Filter, Page, Token, Values};
-use crate::sweep::decide::{Request, Write};
+use crate::sweep::cloud::api::{Cloud, Page, Token};
+use crate::sweep::cloud::client::Client;
+use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
-    Balancer, Cluster, ClusterPart, EndpointService, Group, Instance, InstanceProfile, Interface,
-    KeyPair, LaunchTemplate, NetworkKind, NetworkPart, Rule, Tags, Target, TargetGroup, Volume,
+    Balancer, Caller, CloudResult, Cluster, ClusterPart, EndpointService, Filter, Group, Instance,
+    InstanceProfile, Interface, KeyPair, LaunchTemplate, NetworkKind, NetworkPart, Request, Rule,
+    Tags, Target, TargetGroup, Values, Volume,
 };
 use errors::Classify;
 use session::{Session, SessionError, SessionOptions};

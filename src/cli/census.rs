@@ -8,10 +8,8 @@ use super::context::Context;
 use super::exit::refusal;
 use super::job::Job;
 use crate::report::{Voice, ending};
-use crate::sweep::finding::Finding;
-use crate::sweep::marks;
-use crate::sweep::object::Object;
-use crate::sweep::outcome::Outcome;
+use crate::sweep::model::{Finding, Object, marks};
+use crate::sweep::run::outcome::Outcome;
 
 /// A survey whose failure is an error.
 pub async fn survey(job: &Job, context: &Context) -> Result<Outcome> {

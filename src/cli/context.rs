@@ -15,9 +15,9 @@ use super::interrupts::Interrupts;
 use crate::aws;
 use crate::aws::session::SessionOptions;
 use crate::report::json;
-use crate::sweep::client::Client;
-use crate::sweep::outcome::Outcome;
-use crate::sweep::overrides;
+use crate::sweep::cloud::client::Client;
+use crate::sweep::config::variables;
+use crate::sweep::run::outcome::Outcome;
 
 type Connect = dyn Fn(AwsFlags) -> LocalBoxFuture<'static, Result<Client>>;
 
@@ -37,7 +37,7 @@ impl Context {
             console: Arc::new(Console::of_process(json)),
             connect: Box::new(|flags| connect(flags).boxed_local()),
             listen: Interrupts::listen,
-            variable: overrides::from_environment,
+            variable: variables::from_environment,
             is_attended: io::stdin().is_terminal(),
             read_answer: || {
                 io::stdin()

@@ -9,8 +9,9 @@ use clap::{Args, ValueHint};
 use super::exit::usage;
 use super::terraform::Terraform;
 use crate::state::State;
-use crate::sweep::object::Kind;
-use crate::sweep::settings::{self, Arguments, Invalid, Settings, Timeouts};
+use crate::sweep::config::settings;
+use crate::sweep::config::settings::{Arguments, Invalid, Settings, Timeouts};
+use crate::sweep::model::Kind;
 
 type Pair = (String, String);
 

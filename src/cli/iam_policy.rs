@@ -8,8 +8,7 @@ use serde_json::json;
 use super::context::Context;
 use super::exit::Exit;
 use super::flags::KindFlags;
-use crate::sweep::api_call::ApiCall;
-use crate::sweep::object::Kind;
+use crate::sweep::model::{ApiCall, Kind};
 
 #[derive(Args)]
 #[command(after_help = "\

@@ -14,13 +14,13 @@ use crate::report::console::findings::subject;
 use crate::report::console::{Printout, progress, scan};
 use crate::report::{Voice, setup};
 use crate::state::{FoundScope, State, find_scopes, names_passed_over};
-use crate::sweep::client::Client;
-use crate::sweep::outcome::Outcome;
-use crate::sweep::overrides;
-use crate::sweep::preflight::{self, Missing};
-use crate::sweep::scope::Scope;
-use crate::sweep::settings::{Arguments, Invalid, Limits, Settings};
-use crate::sweep::sweeper::Sweeper;
+use crate::sweep::cloud::client::Client;
+use crate::sweep::config::settings::{Arguments, Invalid, Limits, Settings};
+use crate::sweep::config::variables;
+use crate::sweep::model::Scope;
+use crate::sweep::run::outcome::Outcome;
+use crate::sweep::run::preflight::{self, Missing};
+use crate::sweep::run::sweeper::Sweeper;
 
 /// A scope as state and flags describe it.
 pub struct Draft {
@@ -131,7 +131,7 @@ impl<'a> Resolver<'a> {
         let guard_assumes_teardown = std::mem::take(&mut settings.scope.assume_teardown);
         if found.guard.is_some() {
             let applied =
-                overrides::apply(&mut settings, self.context.variable).map_err(invalid)?;
+                variables::apply(&mut settings, self.context.variable).map_err(invalid)?;
             self.context
                 .console
                 .say(&Printout::of_notices(&setup::overrides(&applied)));

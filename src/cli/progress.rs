@@ -8,8 +8,8 @@ use tokio::time::Instant;
 use super::console::Console;
 use super::job::Job;
 use crate::report::console::progress;
-use crate::sweep::outcome::{Listener, Progress};
-use crate::sweep::phase::Phase;
+use crate::sweep::model::Phase;
+use crate::sweep::run::outcome::{Listener, Progress};
 
 /// A log gets a line when the phase changes, and otherwise no more often than this.
 const BETWEEN_LOGGED_LINES: Duration = Duration::from_secs(30);

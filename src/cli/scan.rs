@@ -11,8 +11,8 @@ use super::flags::{AwsFlags, ScopeFlags, StateFlags};
 use super::job::{Job, Resolver};
 use crate::report::console::{Printout, scan};
 use crate::report::{Voice, ending, json, setup};
-use crate::sweep::outcome::{Ending, Outcome};
-use crate::sweep::preflight::{self, Missing, Rejection};
+use crate::sweep::run::outcome::{Ending, Outcome};
+use crate::sweep::run::preflight::{self, Missing, Rejection};
 
 #[derive(Args)]
 #[command(after_help = "\

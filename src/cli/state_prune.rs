@@ -10,8 +10,8 @@ use super::flags::{AwsFlags, ScopeFlags, StateFlags};
 use super::job::Resolver;
 use crate::report::console::prune::{self, Pruning};
 use crate::state::{State, find_scopes, names_passed_over};
-use crate::sweep::outcome::Outcome;
-use crate::sweep::phase::Phase;
+use crate::sweep::model::Phase;
+use crate::sweep::run::outcome::Outcome;
 
 #[derive(Args)]
 #[command(after_help = "\

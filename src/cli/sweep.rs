@@ -12,10 +12,11 @@ use super::job::{Job, Resolver};
 use super::{census, progress};
 use crate::report::console::{Printout, sweep};
 use crate::report::json;
-use crate::sweep::outcome::{Ending, Outcome};
-use crate::sweep::phase::Phase;
-use crate::sweep::settings::Limits;
-use crate::sweep::sweeper::{Patience, Sweeper};
+use crate::sweep::config::settings::Limits;
+use crate::sweep::model::Phase;
+use crate::sweep::run::endings::Patience;
+use crate::sweep::run::outcome::{Ending, Outcome};
+use crate::sweep::run::sweeper::Sweeper;
 
 #[derive(Args)]
 #[command(after_help = "\

@@ -11,12 +11,12 @@ use super::calls::{ApiError, Call};
 use super::view::{View, whole};
 use super::world::Aws;
 use super::writes;
-use crate::sweep::api_call::ApiCall;
-use crate::sweep::cloud::{By, Cloud, CloudResult, ErrorKind, Filter, Page, Token, Values};
-use crate::sweep::decide::{Request, Write};
+use crate::sweep::cloud::api::{Cloud, Page, Token};
+use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
-    Balancer, Cluster, ClusterPart, EndpointService, Group, Instance, InstanceProfile, Interface,
-    KeyPair, LaunchTemplate, NetworkKind, NetworkPart, Rule, Tags, Target, TargetGroup, Volume,
+    ApiCall, Balancer, By, CloudResult, Cluster, ClusterPart, EndpointService, ErrorKind, Filter,
+    Group, Instance, InstanceProfile, Interface, KeyPair, LaunchTemplate, NetworkKind, NetworkPart,
+    Request, Rule, Tags, Target, TargetGroup, Values, Volume,
 };
 
 pub(super) struct Api(pub Mutex<Aws>);

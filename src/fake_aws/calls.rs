@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::world::{Aws, Event};
-use crate::sweep::api_call::ApiCall;
-use crate::sweep::cloud::{CloudError, CloudResult, ErrorKind};
-use crate::sweep::decide::Request;
+use crate::sweep::model::{ApiCall, CloudError, CloudResult, ErrorKind, Request};
 
 #[derive(Clone, Debug)]
 pub struct Call {

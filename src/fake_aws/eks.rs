@@ -3,8 +3,7 @@
 use super::ec2::set;
 use super::table::Row;
 use super::world::{Aws, VPC};
-use crate::sweep::model::{Attachment, Cluster, ClusterPart, Instance};
-use crate::sweep::scope::Scope;
+use crate::sweep::model::{Attachment, Cluster, ClusterPart, Instance, Scope};
 
 /// The names and ids of one cluster. To make its objects under an alias or in another VPC, change a clone.
 #[derive(Clone, Debug)]

@@ -7,11 +7,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::api::Api;
 use super::world::{ACCOUNT, Aws, REGION};
-use crate::sweep::client::{Caller, Client};
-use crate::sweep::outcome::Outcome;
-use crate::sweep::scope::Scope;
-use crate::sweep::settings::Limits;
-use crate::sweep::sweeper::{Patience, Sweeper};
+use crate::sweep::cloud::client::Client;
+use crate::sweep::config::settings::Limits;
+use crate::sweep::model::{Caller, Scope};
+use crate::sweep::run::endings::Patience;
+use crate::sweep::run::outcome::Outcome;
+use crate::sweep::run::sweeper::Sweeper;
 
 /// hashicorp/aws's default.
 const MAX_RETRIES: u32 = 25;

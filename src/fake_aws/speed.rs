@@ -8,11 +8,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::run::sweeper;
 use super::{Aws, Delay, Delays, Eks, OTHER_VPC, address};
-use crate::sweep::cloud::ErrorKind;
-use crate::sweep::model::{BalancerType, ClusterPart};
-use crate::sweep::outcome::Ending;
-use crate::sweep::settings::Limits;
-use crate::sweep::sweeper::Patience;
+use crate::sweep::config::settings::Limits;
+use crate::sweep::model::{BalancerType, ClusterPart, ErrorKind};
+use crate::sweep::run::endings::Patience;
+use crate::sweep::run::outcome::Ending;
 
 const INTERFACES_PER_NODE: usize = 10;
 

@@ -1,11 +1,8 @@
 //! The loop's races and timing, each as a small case.
 
 use super::{Aws, Controller, Delay, Fault, address};
-use crate::sweep::api_call::ApiCall;
-use crate::sweep::cloud::ErrorKind;
-use crate::sweep::model::BalancerType;
-use crate::sweep::object::Kind;
-use crate::sweep::outcome::Ending;
+use crate::sweep::model::{ApiCall, BalancerType, ErrorKind, Kind};
+use crate::sweep::run::outcome::Ending;
 
 #[tokio::test(start_paused = true)]
 async fn a_destroy_leaves_only_terraforms_group() {

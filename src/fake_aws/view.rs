@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::calls::ApiError;
 use super::table::{Row, Table};
 use super::world::Aws;
-use crate::sweep::cloud::{By, ErrorKind, Filter, Page, Token, Values};
-use crate::sweep::model::Tags;
+use crate::sweep::cloud::api::{Page, Token};
+use crate::sweep::model::{By, ErrorKind, Filter, Tags, Values};
 
 /// The world as one read sees it.
 pub(super) struct View<'a> {

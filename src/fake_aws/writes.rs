@@ -2,8 +2,8 @@
 
 use super::calls::ApiError;
 use super::world::Aws;
-use crate::sweep::cloud::ErrorKind::{self, Busy, Denied, NotFound, Protected};
-use crate::sweep::decide::Request;
+use crate::sweep::model::ErrorKind::{self, Busy, Denied, NotFound, Protected};
+use crate::sweep::model::Request;
 
 /// The objects that a request removes or changes.
 pub(super) fn ids(request: &Request) -> &[String] {

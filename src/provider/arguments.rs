@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::diagnostic;
 use crate::plugin::{Attribute, Block, Diagnostic, Type, Value};
 use crate::report::{Voice, setup};
-use crate::sweep::client::Client;
-use crate::sweep::preflight::{self, Missing, Rejection};
-use crate::sweep::scope::Scope;
-use crate::sweep::settings::{Arguments, Invalid, Settings};
+use crate::sweep::cloud::client::Client;
+use crate::sweep::config::settings::{Arguments, Invalid, Settings};
+use crate::sweep::model::Scope;
+use crate::sweep::run::preflight::{self, Missing, Rejection};
 
 pub fn selectors(block: Block) -> Block {
     let strings = |description| Attribute::optional(Type::set(Type::String), description);

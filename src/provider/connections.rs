@@ -8,7 +8,7 @@ use crate::aws;
 use crate::aws::session::SessionOptions;
 use crate::plugin::Diagnostic;
 use crate::report::text::clean;
-use crate::sweep::client::Client;
+use crate::sweep::cloud::client::Client;
 
 #[derive(Default)]
 pub struct Connections(Mutex<Option<Configured>>);

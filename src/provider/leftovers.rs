@@ -10,7 +10,7 @@ use super::connections::Connections;
 use super::{arguments, diagnostic, interruptible};
 use crate::plugin::{Attribute, Block, DataSource, Diagnostic, Schema, Type, Value};
 use crate::report::{Voice, ending, json};
-use crate::sweep::sweeper::Sweeper;
+use crate::sweep::run::sweeper::Sweeper;
 
 const TIMEOUT: Duration = Duration::from_secs(5 * 60);
 

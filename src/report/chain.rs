@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 
 use super::describe::{label, reason};
-use crate::sweep::finding::{Finding, Reason};
-use crate::sweep::findings::Findings;
-use crate::sweep::object::{Key, Kind};
+use crate::sweep::decide::holders::Findings;
+use crate::sweep::model::{Finding, Key, Kind, Reason};
 
 const LONGEST: usize = 6;
 

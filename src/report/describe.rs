@@ -1,11 +1,9 @@
 //! Objects, reasons and evidence in words. What comes from AWS is cleaned here.
 
 use super::text::clean;
-use crate::sweep::client::Caller;
-use crate::sweep::cloud::{CloudError, ErrorKind};
-use crate::sweep::finding::{Evidence, Finding, Reason, Verdict};
-use crate::sweep::object::{Kind, Object};
-use crate::sweep::scope::Scope;
+use crate::sweep::model::{
+    Caller, CloudError, ErrorKind, Evidence, Finding, Kind, Object, Reason, Scope, Verdict,
+};
 
 pub fn kind_noun(kind: Kind) -> &'static str {
     match kind {

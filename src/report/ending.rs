@@ -7,12 +7,12 @@ use super::listing::{by_kind, explained, titled};
 use super::remedy::{drop_guard, policy_command, sweep_command};
 use super::text::{clean, counted};
 use super::{Notice, Voice, preview, setup};
-use crate::sweep::cloud::{CloudError, ErrorKind};
-use crate::sweep::finding::{Finding, Hold, Ownership, Reason, Verdict};
-use crate::sweep::object::Key;
-use crate::sweep::outcome::{Ending, Failure, Outcome};
-use crate::sweep::overrides;
-use crate::sweep::phase::{ClusterStatus, Phase};
+use crate::sweep::config::variables;
+use crate::sweep::model::{
+    CloudError, ClusterStatus, ErrorKind, Finding, Hold, Key, Ownership, Phase, Reason, Verdict,
+};
+use crate::sweep::run::observe::look::Failure;
+use crate::sweep::run::outcome::{Ending, Outcome};
 
 pub fn notices(outcome: &Outcome, voice: Voice) -> Vec<Notice> {
     let what_next = match voice {
@@ -21,7 +21,7 @@ pub fn notices(outcome: &Outcome, voice: Voice) -> Vec<Notice> {
         }
         Voice::Guard => format!(
             "The guard stays in state, and the next destroy carries on from here. To go on without the cleanup, set {}=continue.",
-            overrides::ON_FAILURE
+            variables::ON_FAILURE
         ),
         Voice::CommandLine => "The next run carries on from here.".to_owned(),
     };
@@ -223,7 +223,7 @@ fn stayed_alive(outcome: &Outcome, voice: Voice) -> Notice {
                  module.eks.cluster_name, or guards have used up -parallelism. Give a plain cluster_name, or raise \
                  -parallelism. If the nodes are gone and the cluster is to follow, apply assume_teardown = true, or run:\n\n  \
                  {}={name} terraform destroy",
-                overrides::ASSUME_TEARDOWN
+                variables::ASSUME_TEARDOWN
             ),
             "3. The destroy failed elsewhere. Mend that error, and destroy again.".to_owned(),
         ]),
@@ -238,7 +238,7 @@ fn too_many(outcome: &Outcome, limit: usize, wanted: usize, voice: Voice) -> Not
     let raise = match voice {
         Voice::Guard => format!(
             "If the list is right, apply max_deletions = {wanted} or more, or for one run set {}={wanted}.",
-            overrides::MAX_DELETIONS
+            variables::MAX_DELETIONS
         ),
         Voice::CommandLine => {
             format!("If the list is right, pass --max-deletions {wanted} or more.")
@@ -273,7 +273,7 @@ fn timed_out(outcome: &Outcome, error: Option<&CloudError>, voice: Voice) -> Not
     let longer = match voice {
         Voice::Guard => format!(
             "To wait longer, apply timeouts {{ delete = \"2h\" }}, or for one run set {}=2h.",
-            overrides::TIMEOUT
+            variables::TIMEOUT
         ),
         Voice::CommandLine => "To wait longer, pass --timeout 2h.".to_owned(),
     };

@@ -7,11 +7,8 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::describe::{coded_reason, evidence, verdict_name};
-use crate::sweep::client::Caller;
-use crate::sweep::finding::{Finding, Ownership, Verdict};
-use crate::sweep::object::{Key, Object};
-use crate::sweep::outcome::{Ending, Outcome};
-use crate::sweep::scope::Scope;
+use crate::sweep::model::{Caller, Finding, Key, Object, Ownership, Scope, Verdict};
+use crate::sweep::run::outcome::{Ending, Outcome};
 
 const FORMAT_VERSION: u32 = 1;
 

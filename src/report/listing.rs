@@ -7,9 +7,8 @@ use super::chain::{self, Chains};
 use super::describe::short_label;
 use super::remedy::next_step;
 use super::text::count;
-use crate::sweep::finding::Finding;
-use crate::sweep::object::Kind;
-use crate::sweep::outcome::Outcome;
+use crate::sweep::model::{Finding, Kind};
+use crate::sweep::run::outcome::Outcome;
 
 /// The JSON report has them all.
 const MOST_LINES: usize = 25;

@@ -6,10 +6,10 @@ use super::listing::{by_kind, explained, titled};
 use super::remedy::drop_guard;
 use super::text::duration;
 use super::{Notice, Voice};
-use crate::sweep::outcome::{Ending, Failure, Outcome};
-use crate::sweep::phase::Phase;
-use crate::sweep::scope::Scope;
-use crate::sweep::settings::{Mode, Settings};
+use crate::sweep::config::settings::{Mode, Settings};
+use crate::sweep::model::{Phase, Scope};
+use crate::sweep::run::observe::look::Failure;
+use crate::sweep::run::outcome::{Ending, Outcome};
 
 const NO_CLUSTER: &str = "With no cluster there is no sign that a teardown is under way, so owner_tags alone only report.";
 

@@ -2,12 +2,9 @@
 
 use super::Voice;
 use super::text::{clean, hcl_string, shell_word};
-use crate::sweep::cloud::ErrorKind;
-use crate::sweep::finding::{Finding, Ownership, Reason};
-use crate::sweep::object::{Kind, Object};
-use crate::sweep::outcome::Outcome;
-use crate::sweep::overrides;
-use crate::sweep::scope::Scope;
+use crate::sweep::config::variables;
+use crate::sweep::model::{ErrorKind, Finding, Kind, Object, Ownership, Reason, Scope};
+use crate::sweep::run::outcome::Outcome;
 
 const PROGRAM: &str = "terraform-provider-cleanup";
 
@@ -94,7 +91,7 @@ pub fn also_remove(scope: &Scope, more: impl IntoIterator<Item = Kind>, voice: V
     format!(
         "To remove these too, {}",
         list_setting(
-            ("also_remove", overrides::ALSO_REMOVE, "--also-remove"),
+            ("also_remove", variables::ALSO_REMOVE, "--also-remove"),
             &names,
             voice
         )
@@ -111,7 +108,7 @@ fn alias(scope: &Scope, name: &str, voice: Voice) -> String {
     let setting = list_setting(
         (
             "cluster_aliases",
-            overrides::CLUSTER_ALIASES,
+            variables::CLUSTER_ALIASES,
             "--cluster-alias",
         ),
         &names,
@@ -221,6 +218,6 @@ pub fn sweep_command(scope: &Scope, region: &str) -> String {
 pub fn drop_guard() -> String {
     format!(
         "  {}=off terraform apply    (every guard that this run deletes)\n  terraform state rm ADDRESS                (one guard)",
-        overrides::MODE
+        variables::MODE
     )
 }

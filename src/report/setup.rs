@@ -7,11 +7,10 @@ use super::preview::needs_users_word;
 use super::remedy::{drop_guard, policy_command, sweep_command};
 use super::text::clean;
 use super::{Notice, Voice};
-use crate::sweep::client::Caller;
-use crate::sweep::overrides::Override;
-use crate::sweep::preflight::{Caution, Rejection};
-use crate::sweep::scope::Scope;
-use crate::sweep::settings::Invalid;
+use crate::sweep::config::settings::Invalid;
+use crate::sweep::config::variables::Override;
+use crate::sweep::model::{Caller, Scope};
+use crate::sweep::run::preflight::{Caution, Rejection};
 
 pub fn rejection(rejection: &Rejection, scope: &Scope, caller: &Caller, voice: Voice) -> Notice {
     let [name_setting, group_setting, _] = selector_names(voice);

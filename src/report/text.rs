@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::describe::kind_noun;
-use crate::sweep::object::Kind;
+use crate::sweep::model::Kind;
 
 /// One line that neither a terminal nor a CI runner will act on.
 pub fn clean(text: &str) -> String {

@@ -24,7 +24,7 @@ use super::terraform::Terraform;
 use crate::report::console::{Printout, destroy};
 use crate::report::json;
 use crate::state::Plan;
-use crate::sweep::outcome::Outcome;
+use crate::sweep::run::outcome::Outcome;
 use arguments::TerraformArguments;
 use steps::Steps;
 use watch::Watch;

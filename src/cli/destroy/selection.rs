@@ -8,8 +8,8 @@ use crate::cli::flags::ScopeFlags;
 use crate::cli::job::{Draft, Resolver};
 use crate::report::console::destroy::Unwatched;
 use crate::state::{Fate, FoundScope, Plan, PlanEffect, find_scopes};
-use crate::sweep::scope::Scope;
-use crate::sweep::settings::Mode;
+use crate::sweep::config::settings::Mode;
+use crate::sweep::model::Scope;
 
 pub struct Selection {
     /// Each with the address of the guard that lends its arguments.

@@ -13,7 +13,7 @@ use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::job::Job;
 use crate::state::Plan;
-use crate::sweep::object::{Kind, Object};
+use crate::sweep::model::{Kind, Object};
 
 /// The addresses of the clusters to destroy first. Usually there are none.
 pub async fn clusters_first(

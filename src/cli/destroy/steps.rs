@@ -19,7 +19,7 @@ use crate::cli::exit::Exit;
 use crate::cli::interrupts::{Interrupt, Interrupts};
 use crate::cli::terraform::Terraform;
 use crate::state::Plan;
-use crate::sweep::overrides;
+use crate::sweep::config::variables;
 
 pub struct Steps<'a> {
     terraform: &'a Terraform,
@@ -91,7 +91,7 @@ impl<'a> Steps<'a> {
             .args(self.variables())
             .arg(self.plan_file());
         if guards_off {
-            command.env(overrides::MODE, "off");
+            command.env(variables::MODE, "off");
         }
         self.run(command).await
     }

@@ -11,11 +11,12 @@ use crate::cli::console::Console;
 use crate::cli::job::Job;
 use crate::cli::progress;
 use crate::report::console::{Printout, sweep};
-use crate::sweep::finding::{Finding, Hold, Reason};
-use crate::sweep::findings::Findings;
-use crate::sweep::outcome::{Ending, Listener, Outcome};
-use crate::sweep::settings::Limits;
-use crate::sweep::sweeper::{Patience, Sweeper};
+use crate::sweep::config::settings::Limits;
+use crate::sweep::decide::holders::Findings;
+use crate::sweep::model::{Finding, Hold, Reason};
+use crate::sweep::run::endings::Patience;
+use crate::sweep::run::outcome::{Ending, Listener, Outcome};
+use crate::sweep::run::sweeper::Sweeper;
 
 /// Someone may yet switch protection off or renew credentials, and Terraform retries for minutes.
 const BETWEEN_SWEEPS: Duration = Duration::from_secs(15);

@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 
 use super::site::Site;
 use crate::report::console::explain::{Judged, Node, Subject};
-use crate::sweep::finding::{Finding, Ownership, Reason};
-use crate::sweep::model::{Interface, NetworkKind};
-use crate::sweep::object::{Key, Kind, Object};
+use crate::sweep::model::{Finding, Interface, Key, Kind, NetworkKind, Object, Ownership, Reason};
 
 /// `None` if `id` is not at this site.
 pub fn tree<'a>(site: &'a Site, id: &'a str) -> Option<Node<'a>> {

@@ -17,7 +17,7 @@ use super::job::Resolver;
 use crate::report::console::explain::{self, NotFound};
 use crate::report::console::{Level, Printout};
 use crate::state::{State, blocked_ids};
-use crate::sweep::settings::aws_id;
+use crate::sweep::config::settings::aws_id;
 use site::Site;
 
 /// Any of these shows that `state pull` is worth trying.

@@ -13,10 +13,9 @@ use crate::cli::job::{Job, Resolver};
 use crate::report::console::{Level, Printout};
 use crate::report::describe;
 use crate::state::{FoundScope, State, find_scopes};
-use crate::sweep::client::Client;
-use crate::sweep::cloud::{By, CloudError, CloudResult};
-use crate::sweep::model::NetworkKind;
-use crate::sweep::outcome::Outcome;
+use crate::sweep::cloud::client::Client;
+use crate::sweep::model::{By, CloudError, CloudResult, NetworkKind};
+use crate::sweep::run::outcome::Outcome;
 
 pub struct Site {
     /// Absent for gateways that are attached to none.

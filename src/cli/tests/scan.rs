@@ -5,7 +5,7 @@ use super::rig::Rig;
 use super::sample::*;
 use crate::cli::exit::Exit;
 use crate::fake_aws::{Aws, VPC};
-use crate::sweep::api_call::ApiCall;
+use crate::sweep::model::ApiCall;
 
 #[tokio::test(start_paused = true)]
 async fn leftovers_are_listed_by_verdict() {

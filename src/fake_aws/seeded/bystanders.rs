@@ -2,8 +2,7 @@
 
 use super::truth::{Fate, Ledger, Subject};
 use crate::fake_aws::{Aws, Controller, Eks, OTHER_VPC};
-use crate::sweep::model::BalancerType;
-use crate::sweep::scope::Scope;
+use crate::sweep::model::{BalancerType, Scope};
 
 const SERVICES: [(&str, &str); 6] = [
     ("AWS Lambda VPC ENI-resize", "lambda"),

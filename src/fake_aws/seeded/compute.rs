@@ -2,7 +2,7 @@
 
 use super::truth::{Fate, Subject, Truth};
 use crate::fake_aws::{Aws, REGION, address};
-use crate::sweep::object::Kind;
+use crate::sweep::model::Kind;
 
 const CLUSTER_TAG: &str = "cluster.k8s.amazonaws.com/name";
 

@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use crate::fake_aws::{Aws, Fault};
-use crate::sweep::api_call::ApiCall;
-use crate::sweep::cloud::ErrorKind;
-use crate::sweep::settings::Limits;
-use crate::sweep::sweeper::Patience;
+use crate::sweep::config::settings::Limits;
+use crate::sweep::model::{ApiCall, ErrorKind};
+use crate::sweep::run::endings::Patience;
 
 const TEARDOWN_WAIT: Duration = Duration::from_secs(70);
 

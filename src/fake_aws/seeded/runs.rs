@@ -14,9 +14,10 @@ use super::faults::Trial;
 use super::story::{self, Plot, Story};
 use super::truth::{Fate, Truth};
 use crate::fake_aws::Aws;
-use crate::sweep::cloud::ErrorKind;
-use crate::sweep::outcome::{Ending, Failure, Outcome};
-use crate::sweep::sweeper::Patience;
+use crate::sweep::model::ErrorKind;
+use crate::sweep::run::endings::Patience;
+use crate::sweep::run::observe::look::Failure;
+use crate::sweep::run::outcome::{Ending, Outcome};
 
 /// Longer than any story's teardown.
 const SETTLING: f64 = 60.0;

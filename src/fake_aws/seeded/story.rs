@@ -2,8 +2,7 @@
 
 use super::truth::{Fate, Ledger, Subject, Truth};
 use crate::fake_aws::{Aws, Controller, Delay, Delays, tags};
-use crate::sweep::model::ClusterPart;
-use crate::sweep::object::Kind;
+use crate::sweep::model::{ClusterPart, Kind};
 
 /// No read is staler. Anything that a controller makes is this old before the cluster looks dead,
 /// since no guard can know of an object that AWS has never listed.

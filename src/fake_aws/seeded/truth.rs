@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use crate::fake_aws::{Aws, Call, Eks};
-use crate::sweep::decide::Request;
-use crate::sweep::scope::Scope;
+use crate::sweep::model::{Request, Scope};
 
 /// What should become of one of the cluster's objects. Whatever has no fate is someone else's.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -5,7 +5,7 @@ use crate::plugin::{Diagnostic, Value};
 use crate::provider::connections::Connections;
 use crate::provider::{arguments, diagnostic};
 use crate::report::setup;
-use crate::sweep::preflight::{self, Caution};
+use crate::sweep::run::preflight::{self, Caution};
 
 pub async fn apply(
     connections: &Connections,

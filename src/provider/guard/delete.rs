@@ -11,12 +11,14 @@ use crate::provider::connections::Connections;
 use crate::provider::{arguments, diagnostic, interruptible};
 use crate::report::text::clean;
 use crate::report::{Notice, Voice, describe, ending, json, preview, setup};
-use crate::sweep::client::{Caller, Client};
-use crate::sweep::outcome::{Ending, Failure, Listener, Outcome, Progress};
-use crate::sweep::overrides::{self, Override};
-use crate::sweep::scope::Scope;
-use crate::sweep::settings::{Mode, OnFailure, Settings};
-use crate::sweep::sweeper::{Patience, Sweeper};
+use crate::sweep::cloud::client::Client;
+use crate::sweep::config::settings::{Mode, OnFailure, Settings};
+use crate::sweep::config::variables::{self, Override};
+use crate::sweep::model::{Caller, Scope};
+use crate::sweep::run::endings::Patience;
+use crate::sweep::run::observe::look::Failure;
+use crate::sweep::run::outcome::{Ending, Listener, Outcome, Progress};
+use crate::sweep::run::sweeper::Sweeper;
 
 const PREVIEW_TIME: Duration = Duration::from_secs(20);
 
@@ -33,7 +35,7 @@ impl Stored {
     fn read(prior: &Value) -> Result<Self, Vec<Diagnostic>> {
         let mut settings = arguments::settings(prior)?;
         let overrides =
-            overrides::apply(&mut settings, overrides::from_environment).map_err(|problems| {
+            variables::apply(&mut settings, variables::from_environment).map_err(|problems| {
                 Vec::from_iter(problems.iter().map(setup::invalid).map(diagnostic))
             })?;
         let stored = |name| prior.get(name).as_str().unwrap_or_default().to_owned();

@@ -4,9 +4,8 @@ use super::findings::{row, subject, sweep_command};
 use super::scan::obstacles;
 use super::sweep::{remarks, removals};
 use super::{Level, PROGRAM, Printout, listed};
-
-use crate::sweep::outcome::{Ending, Outcome};
-use crate::sweep::scope::Scope;
+use crate::sweep::model::Scope;
+use crate::sweep::run::outcome::{Ending, Outcome};
 
 pub const QUESTION: &str = "Destroy all this? There is no undo. Type yes to go on:";
 pub const DECLINED: &str = "Cancelled. Nothing was destroyed or removed.";

@@ -8,9 +8,8 @@ use super::findings::{is_alive, subject, sweep_command};
 use super::printout::Tree;
 use super::{Level, Printout, listed};
 use crate::report::{Voice, describe, remedy};
-use crate::sweep::finding::{Finding, Reason, Verdict};
-use crate::sweep::model::NetworkKind;
-use crate::sweep::outcome::Outcome;
+use crate::sweep::model::{Finding, NetworkKind, Reason, Verdict};
+use crate::sweep::run::outcome::Outcome;
 
 /// An object, and what must go before it can.
 pub struct Node<'a> {

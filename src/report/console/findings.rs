@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use super::{Printout, counted};
 use crate::report::{describe, remedy};
-use crate::sweep::finding::{Evidence, Finding, Ownership, Reason, Verdict};
-use crate::sweep::object::{Key, Object};
-use crate::sweep::outcome::Outcome;
-use crate::sweep::phase::{ClusterStatus, Phase};
-use crate::sweep::scope::Scope;
+use crate::sweep::model::{
+    ClusterStatus, Evidence, Finding, Key, Object, Ownership, Phase, Reason, Scope, Verdict,
+};
+use crate::sweep::run::outcome::Outcome;
 
 pub fn subject(scope: &Scope) -> String {
     match &scope.cluster_name {

@@ -3,12 +3,8 @@
 use super::findings::{phase, subject};
 use crate::report::describe;
 use crate::report::text::clean;
-use crate::sweep::client::Caller;
-use crate::sweep::cloud::CloudError;
-use crate::sweep::finding::Finding;
-use crate::sweep::findings::Findings;
-use crate::sweep::phase::ClusterStatus;
-use crate::sweep::scope::Scope;
+use crate::sweep::decide::holders::Findings;
+use crate::sweep::model::{Caller, CloudError, ClusterStatus, Finding, Scope};
 
 pub fn looking(scope: &Scope) -> String {
     clean(&format!("Looking at {}", scope.vpc_id))

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::findings::heading;
 use super::{Level, Printout, counted};
-use crate::sweep::outcome::Outcome;
+use crate::sweep::run::outcome::Outcome;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pruning {

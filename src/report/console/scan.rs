@@ -6,8 +6,8 @@ use super::findings::{heading, is_alive, sweep_command, tables};
 use super::{Level, PROGRAM, Printout, counted, listed};
 use crate::report::text::shell_word;
 use crate::report::{Voice, describe, ending, remedy};
-use crate::sweep::finding::{Finding, Ownership, Reason};
-use crate::sweep::outcome::{Ending, Outcome};
+use crate::sweep::model::{Finding, Ownership, Reason};
+use crate::sweep::run::outcome::{Ending, Outcome};
 
 pub fn scope(outcome: &Outcome) -> Printout {
     let mut printout = heading(outcome);

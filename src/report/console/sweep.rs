@@ -3,7 +3,7 @@
 use super::findings::{heading, is_alive, row, tables};
 use super::{Level, Printout, scan};
 use crate::report::{Notice, Voice, ending};
-use crate::sweep::outcome::{Ending, Outcome};
+use crate::sweep::run::outcome::{Ending, Outcome};
 
 pub const QUESTION: &str = "Remove the leftovers? Type yes to go on:";
 pub const DECLINED: &str = "Cancelled. Nothing was removed.";

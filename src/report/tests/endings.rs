@@ -5,12 +5,10 @@ use insta::assert_snapshot;
 use super::shown;
 use crate::fake_aws::{Aws, Eks, Fault, VPC, tags};
 use crate::report::{Voice, ending, preview};
-use crate::sweep::api_call::ApiCall;
-use crate::sweep::cloud::ErrorKind;
-use crate::sweep::outcome::Outcome;
-use crate::sweep::scope::Scope;
-use crate::sweep::settings::{Limits, Settings};
-use crate::sweep::sweeper::Patience;
+use crate::sweep::config::settings::{Limits, Settings};
+use crate::sweep::model::{ApiCall, ErrorKind, Scope};
+use crate::sweep::run::endings::Patience;
+use crate::sweep::run::outcome::Outcome;
 
 fn gone() -> (Aws, Eks) {
     let mut aws = Aws::new();
@@ -109,7 +107,7 @@ async fn refused() {
         Fault::Error(ErrorKind::Busy),
     );
     let scope = Scope {
-        also_remove: [crate::sweep::object::Kind::Instance].into(),
+        also_remove: [crate::sweep::model::Kind::Instance].into(),
         ..demo.scope()
     };
     let outcome = aws.sweep(scope).await;

@@ -2,7 +2,7 @@ use serde_json::Value;
 
 use crate::fake_aws::Aws;
 use crate::report::json;
-use crate::sweep::outcome::Outcome;
+use crate::sweep::run::outcome::Outcome;
 
 /// A report of format 1 as it was first written. It is never regenerated.
 const FORMAT_1: &str = include_str!("../../../tests/fixtures/reports/format-1.json");

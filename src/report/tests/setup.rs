@@ -3,12 +3,9 @@ use insta::assert_snapshot;
 use super::shown;
 use crate::fake_aws::tags;
 use crate::report::{Voice, setup};
-use crate::sweep::api_call::ApiCall;
-use crate::sweep::client::Caller;
-use crate::sweep::cloud::{CloudError, ErrorKind};
-use crate::sweep::overrides::{self, Override};
-use crate::sweep::preflight::{Caution, Rejection};
-use crate::sweep::scope::Scope;
+use crate::sweep::config::variables::{self, Override};
+use crate::sweep::model::{ApiCall, Caller, CloudError, ErrorKind, Scope};
+use crate::sweep::run::preflight::{Caution, Rejection};
 
 fn scope() -> Scope {
     Scope {
@@ -90,8 +87,8 @@ fn changes_of_scope_place_and_environment() {
         applied,
     };
     let overridden = setup::overrides(&[
-        set(overrides::MODE, "report", true),
-        set(overrides::ASSUME_TEARDOWN, "true", false),
+        set(variables::MODE, "report", true),
+        set(variables::ASSUME_TEARDOWN, "true", false),
     ]);
     let notices = [
         setup::scope_moves(&old, "eu-west-1"),

@@ -1,7 +1,7 @@
 //! EKS Auto Mode. The keys are those that its IAM policies require.
 
-use super::{Purpose, Signature, could_be_primary, instance_id, is_load_balancing};
-use crate::sweep::object::Object;
+use super::common::{could_be_primary, instance_id, is_load_balancing};
+use crate::sweep::model::{Object, Purpose, Signature};
 
 const CREATOR: &str = "EKS Auto Mode";
 const NODE_POOL_TAG: &str = "eks:kubernetes-node-pool-name";

@@ -1,7 +1,7 @@
 //! Cilium in ENI mode. Old releases and custom `gcTags` leave only the description.
 
-use super::{Purpose, Signature, instance_id};
-use crate::sweep::object::Object;
+use super::common::instance_id;
+use crate::sweep::model::{Object, Purpose, Signature};
 
 pub fn sign(object: &Object) -> Option<Signature> {
     let Object::Interface(interface) = object else {

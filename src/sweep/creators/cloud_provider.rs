@@ -1,8 +1,7 @@
 //! cloud-provider-aws: Services of type LoadBalancer without the Load Balancer Controller.
 
-use super::{Purpose, Signature, is_hex};
-use crate::sweep::model::Group;
-use crate::sweep::object::Object;
+use super::common::is_hex;
+use crate::sweep::model::{Group, Object, Purpose, Signature};
 
 const CREATOR: &str = "the cloud provider";
 

@@ -1,7 +1,6 @@
 //! The EBS CSI driver, Auto Mode's included.
 
-use super::Signature;
-use crate::sweep::object::Object;
+use crate::sweep::model::{Object, Signature};
 
 pub fn sign(object: &Object) -> Option<Signature> {
     let Object::Volume(_) = object else {

@@ -1,7 +1,7 @@
 //! EKS itself: the control plane's interfaces, the cluster group, and node groups' primary interfaces.
 
-use super::{Purpose, Signature, could_be_primary, is_decimal};
-use crate::sweep::object::Object;
+use super::common::{could_be_primary, is_decimal};
+use crate::sweep::model::{Object, Purpose, Signature};
 
 const CREATOR: &str = "EKS";
 

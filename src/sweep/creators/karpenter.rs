@@ -1,7 +1,7 @@
 //! Karpenter. `karpenter.sh/discovery` is a selector that users set, and is no sign of it.
 
-use super::{Purpose, Signature, could_be_primary, is_decimal};
-use crate::sweep::object::Object;
+use super::common::{could_be_primary, is_decimal};
+use crate::sweep::model::{Object, Purpose, Signature};
 
 const CREATOR: &str = "Karpenter";
 

@@ -1,7 +1,7 @@
 //! The AWS Load Balancer Controller, v1 (the ALB Ingress Controller) to v3.
 
-use super::{Signature, is_load_balancing};
-use crate::sweep::object::Object;
+use super::common::is_load_balancing;
+use crate::sweep::model::{Object, Signature};
 
 const CREATOR: &str = "the Load Balancer Controller";
 

@@ -1,7 +1,7 @@
 //! The VPC resource controller: trunk and branch interfaces for security groups for pods.
 
-use super::{NODE_TAG, Signature, instance_id};
-use crate::sweep::object::Object;
+use super::common::{NODE_TAG, instance_id};
+use crate::sweep::model::{Object, Signature};
 
 pub fn sign(object: &Object) -> Option<Signature> {
     let Object::Interface(interface) = object else {

@@ -1,7 +1,7 @@
 //! The VPC CNI. It also tags interfaces that users made, so only its description counts.
 
-use super::{Signature, instance_id};
-use crate::sweep::object::Object;
+use super::common::instance_id;
+use crate::sweep::model::{Object, Signature};
 
 pub fn sign(object: &Object) -> Option<Signature> {
     let Object::Interface(interface) = object else {

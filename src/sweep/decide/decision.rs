@@ -2,14 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::traffic::Traffic;
-use super::{Facts, Write};
-use crate::sweep::cloud::Values;
-use crate::sweep::finding::{Finding, Verdict};
-use crate::sweep::findings::Findings;
-use crate::sweep::inspect;
-use crate::sweep::inventory::Inspection;
-use crate::sweep::object::{Kind, Object};
+use super::Facts;
+use super::holders::Findings;
+use super::write::Write;
+use crate::sweep::kinds::traffic::Traffic;
+use crate::sweep::model::{Finding, Inspection, Kind, Object, Values, Verdict};
+use crate::sweep::run::inspect;
 
 const RULES_PER_CALL: usize = 100;
 
@@ -20,7 +18,7 @@ pub struct Decision {
 }
 
 impl Decision {
-    pub(super) fn new(facts: &Facts, findings: Findings, traffic: Traffic) -> Self {
+    pub fn new(facts: &Facts, findings: Findings, traffic: Traffic) -> Self {
         Self {
             findings,
             traffic,

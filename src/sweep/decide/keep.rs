@@ -1,12 +1,9 @@
 //! Keep always wins. These rules come before any proof of ownership.
 
 use super::Facts;
-use super::claim::Claim;
-use crate::sweep::creators::Purpose;
-use crate::sweep::finding::Reason;
-use crate::sweep::marks::{self, KEEP_TAG};
-use crate::sweep::object::Object;
-use crate::sweep::scope::Scope;
+use crate::sweep::kinds::claim::Claim;
+use crate::sweep::model::marks::{self, KEEP_TAG};
+use crate::sweep::model::{Object, Purpose, Reason, Scope};
 
 const NO_MANAGE_TAG: &str = "node.k8s.amazonaws.com/no_manage";
 

@@ -1,32 +1,23 @@
 //! The verdicts: a pure function of what was seen. Only this module can build a [`Write`].
 
-mod claim;
-mod decision;
-mod groups;
-mod instances;
-mod interfaces;
-mod keep;
-mod load_balancing;
-mod traffic;
-mod without_vpc;
-mod write;
+pub mod decision;
+pub mod holders;
+pub mod keep;
+pub mod life;
+pub mod write;
 
 use std::time::Duration;
 
-pub use decision::Decision;
-pub use write::{Request, Write};
-
-use super::client::Caller;
-use super::cloud::ErrorKind;
-use super::finding::{Finding, Hold, Ownership, Reason, Verdict};
-use super::findings::Findings;
-use super::inventory::Inventory;
-use super::memory::Memory;
-use super::object::{Key, Object};
-use super::phase::{ClusterStatus, Phase};
-use super::scope::Scope;
-use claim::{Claim, Claims};
-use traffic::Traffic;
+use super::kinds::claim::{Claim, Claims};
+use super::kinds::traffic::Traffic;
+use super::kinds::{instance, load_balancer, network_interface, security_group, without_vpc};
+use super::model::{
+    Caller, ClusterStatus, ErrorKind, Finding, Hold, Inventory, Key, Object, Ownership, Phase,
+    Reason, Scope, Verdict,
+};
+use super::run::memory::Memory;
+use decision::Decision;
+use holders::Findings;
 
 /// Everything that a verdict may depend on.
 pub struct Facts<'a> {
@@ -42,7 +33,7 @@ pub struct Facts<'a> {
 }
 
 impl Facts<'_> {
-    fn phase(&self) -> Phase {
+    pub fn phase(&self) -> Phase {
         if self.hypothetical {
             Phase::Gone
         } else {
@@ -51,7 +42,7 @@ impl Facts<'_> {
     }
 
     /// What becomes of an object that EKS deletes with its cluster.
-    fn left_to_eks(&self) -> Reason {
+    pub fn left_to_eks(&self) -> Reason {
         match self.phase() {
             Phase::Alive => Reason::EksStays,
             Phase::Deleting if self.scope.assume_teardown => Reason::EksStays,
@@ -60,7 +51,7 @@ impl Facts<'_> {
     }
 
     /// Why AWS, for good, will not remove it.
-    fn refusal(&self, object: &Object) -> Option<Reason> {
+    pub fn refusal(&self, object: &Object) -> Option<Reason> {
         let error = self.memory.refusals.get(&object.key())?.verdict.as_ref()?;
         Some(if error.kind == ErrorKind::Protected {
             Reason::Protected
@@ -75,17 +66,17 @@ pub fn decide(facts: &Facts) -> Decision {
     let claims = Claims::of(facts);
     let traffic = Traffic::new(facts, &claims);
     let mut findings = Findings::default();
-    instances::judge(facts, &claims, &traffic, &mut findings);
-    load_balancing::judge(facts, &claims, &traffic, &mut findings);
-    interfaces::judge(facts, &claims, &mut findings);
-    groups::judge(facts, &claims, &mut findings);
+    instance::judge(facts, &claims, &traffic, &mut findings);
+    load_balancer::judge::judge(facts, &claims, &traffic, &mut findings);
+    network_interface::judge::judge(facts, &claims, &mut findings);
+    security_group::judge::judge(facts, &claims, &mut findings);
     without_vpc::judge(facts, &mut findings);
     Decision::new(facts, findings, traffic)
 }
 
 impl Findings {
     /// The worst that any of these holders means. One that was not judged is not ours.
-    fn worst_hold(&self, holders: &[Key]) -> Option<Hold> {
+    pub fn worst_hold(&self, holders: &[Key]) -> Option<Hold> {
         holders
             .iter()
             .map(|key| self.get(key).map_or(Hold::Foreign, |holder| holder.hold))
@@ -93,7 +84,7 @@ impl Findings {
     }
 
     /// The reason for an object of the cluster's that is free to go once its holders have.
-    fn reason_behind(&self, holders: &[Key]) -> Reason {
+    pub fn reason_behind(&self, holders: &[Key]) -> Reason {
         match self.worst_hold(holders) {
             None | Some(Hold::Leaving) => Reason::Leftover,
             Some(Hold::Choice) => Reason::Needed,
@@ -101,7 +92,7 @@ impl Findings {
         }
     }
 
-    fn add(&mut self, object: Object, claim: &Claim, reason: Reason, held_by: Vec<Key>) {
+    pub fn add(&mut self, object: Object, claim: &Claim, reason: Reason, held_by: Vec<Key>) {
         let hold = match &reason {
             Reason::PartOf | Reason::Held => self.worst_hold(&held_by).unwrap_or(Hold::Foreign),
             _ if reason.verdict() != Verdict::Keep => Hold::Leaving,

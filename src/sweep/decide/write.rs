@@ -1,32 +1,6 @@
 //! The one value that changes anything in AWS.
 
-use crate::sweep::api_call::ApiCall;
-use crate::sweep::cloud::Values;
-use crate::sweep::object::Object;
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Request {
-    DeleteInterface(String),
-    DeleteClassicBalancer(String),
-    DeleteBalancer(String),
-    DeleteTargetGroup(String),
-    RevokeRules {
-        group_id: String,
-        egress: bool,
-        rule_ids: Values,
-    },
-    DeleteGroup(String),
-    /// One at a time: a batch with a protected instance half succeeds.
-    TerminateInstance(String),
-    DeleteLaunchTemplate(String),
-    RemoveRole {
-        profile: String,
-        role: String,
-    },
-    DeleteInstanceProfile(String),
-    DeleteVolume(String),
-    DeleteKeyPair(String),
-}
+use crate::sweep::model::{ApiCall, Object, Request, Values};
 
 /// A request that a [`super::Decision`] approved.
 #[derive(Debug)]
@@ -55,7 +29,7 @@ impl Write {
         }
     }
 
-    pub(super) fn revoking(group_id: &str, egress: bool, rule_ids: Values) -> Self {
+    pub fn revoking(group_id: &str, egress: bool, rule_ids: Values) -> Self {
         Self(Request::RevokeRules {
             group_id: group_id.to_owned(),
             egress,
@@ -64,7 +38,7 @@ impl Write {
     }
 
     /// In order; the last one removes the object. Rules go in batches, by [`Self::revoking`].
-    pub(super) fn removing(object: &Object) -> Vec<Self> {
+    pub fn removing(object: &Object) -> Vec<Self> {
         let id = object.id().to_owned();
         let requests = match object {
             Object::Interface(_) => vec![Request::DeleteInterface(id)],

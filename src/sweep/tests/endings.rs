@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::harness::*;
-use crate::sweep::outcome::Failure;
+use crate::sweep::run::observe::look::Failure;
 
 async fn within(aws: &mut Aws, scope: Scope, limits: Limits) -> Outcome {
     aws.sweep_with(scope, limits, Patience::Guard(limits.teardown_wait))

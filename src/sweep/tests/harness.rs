@@ -5,17 +5,21 @@ use std::collections::BTreeSet;
 pub use crate::fake_aws::{
     Aws, Controller, Delay, Eks, Fault, OTHER_VPC, REGION, Stack, VPC, address, tags,
 };
-pub use crate::sweep::api_call::ApiCall;
-pub use crate::sweep::cloud::ErrorKind;
-pub use crate::sweep::finding::{Evidence, Finding, Ownership, Reason};
-pub use crate::sweep::marks::KEEP_TAG;
+pub use crate::sweep::config::settings::Limits;
+pub use crate::sweep::model::ApiCall;
+pub use crate::sweep::model::ErrorKind;
+pub use crate::sweep::model::Evidence;
+pub use crate::sweep::model::Finding;
+pub use crate::sweep::model::Kind;
+pub use crate::sweep::model::Ownership;
+pub use crate::sweep::model::Phase;
+pub use crate::sweep::model::Reason;
+pub use crate::sweep::model::Scope;
+pub use crate::sweep::model::marks::KEEP_TAG;
 pub use crate::sweep::model::{BalancerType, ClusterPart};
-pub use crate::sweep::object::Kind;
-pub use crate::sweep::outcome::{Ending, Outcome};
-pub use crate::sweep::phase::Phase;
-pub use crate::sweep::scope::Scope;
-pub use crate::sweep::settings::Limits;
-pub use crate::sweep::sweeper::Patience;
+pub use crate::sweep::run::endings::Patience;
+pub use crate::sweep::run::outcome::Ending;
+pub use crate::sweep::run::outcome::Outcome;
 
 pub const OWNED: &str = "kubernetes.io/cluster/demo";
 pub const CNI_CLUSTER: &str = "cluster.k8s.amazonaws.com/name";

@@ -1,7 +1,7 @@
 //! The user's own statement of ownership, for test rigs and for clusters that are not EKS.
 
 use super::harness::*;
-use crate::sweep::outcome::Failure;
+use crate::sweep::run::observe::look::Failure;
 
 fn owned_by(maps: &[&[(&str, &str)]]) -> Scope {
     Scope {

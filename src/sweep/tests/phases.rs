@@ -1,7 +1,7 @@
 //! What makes a cluster alive, deleting or gone.
 
 use super::harness::*;
-use crate::sweep::outcome::Failure;
+use crate::sweep::run::observe::look::Failure;
 
 async fn phase(aws: &mut Aws, scope: Scope) -> Phase {
     aws.survey(scope).await.status.unwrap().phase
@@ -149,7 +149,7 @@ async fn one_not_found_is_not_gone() {
 
 #[test]
 fn not_found_counts_from_the_second_answer() {
-    use crate::sweep::phase::{ClusterStatus, EksView};
+    use crate::sweep::model::{ClusterStatus, EksView};
     let scope = Scope {
         cluster_name: Some("demo".into()),
         ..Scope::default()

@@ -1,7 +1,7 @@
 //! The checks that a guard's create makes.
 
 use super::harness::*;
-use crate::sweep::preflight::{self, Caution, Missing, Rejection};
+use crate::sweep::run::preflight::{self, Caution, Missing, Rejection};
 
 async fn identify(aws: &mut Aws, scope: Scope) -> Result<Option<String>, Rejection> {
     aws.with_client(async |client| preflight::identify(&client, &scope, Missing::IsWrong).await)

@@ -1,7 +1,7 @@
 //! Naming the service behind an interface that is in the way.
 
 use super::harness::*;
-use crate::sweep::services::ServiceOwner;
+use crate::sweep::model::services::ServiceOwner;
 
 /// Description, type, service, and the resource if it is named.
 #[rustfmt::skip]

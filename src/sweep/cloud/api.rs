@@ -1,0 +1,85 @@
+//! What the engine asks of AWS. One method is one request: no paging, pacing or retry happens below.
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+
+use crate::sweep::decide::write::Write;
+use crate::sweep::model::{
+    Balancer, CloudResult, Cluster, ClusterPart, EndpointService, Filter, Group, Instance,
+    InstanceProfile, Interface, KeyPair, LaunchTemplate, NetworkKind, NetworkPart, Rule, Tags,
+    Target, TargetGroup, Values, Volume,
+};
+
+/// A page may be empty and still have a next one.
+#[derive(Clone, Debug)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    pub next: Option<String>,
+}
+
+pub type Token = Option<String>;
+
+/// Listings include the resources that AWS services manage and hide by default.
+#[async_trait]
+pub trait Cloud: Send + Sync {
+    fn now(&self) -> Timestamp;
+
+    async fn network(
+        &self,
+        kind: NetworkKind,
+        filter: &Filter,
+        token: Token,
+    ) -> CloudResult<Page<NetworkPart>>;
+    async fn interfaces(&self, filter: &Filter, token: Token) -> CloudResult<Page<Interface>>;
+    async fn instances(&self, filter: &Filter, token: Token) -> CloudResult<Page<Instance>>;
+    async fn instance_is_protected(&self, id: &str) -> CloudResult<bool>;
+    async fn groups(&self, filter: &Filter, token: Token) -> CloudResult<Page<Group>>;
+    /// Those rules of the given groups that name a group.
+    async fn rules(&self, groups: &Values, token: Token) -> CloudResult<Page<Rule>>;
+    async fn endpoint_services(&self, token: Token) -> CloudResult<Page<EndpointService>>;
+    async fn launch_templates(
+        &self,
+        filter: &Filter,
+        token: Token,
+    ) -> CloudResult<Page<LaunchTemplate>>;
+    async fn volumes(&self, filter: &Filter, token: Token) -> CloudResult<Page<Volume>>;
+    async fn key_pairs(&self, filter: &Filter) -> CloudResult<Vec<KeyPair>>;
+
+    /// The whole region's, or the named ones: then one unknown name fails the call as not found.
+    async fn classic_balancers(
+        &self,
+        names: Option<&Values>,
+        token: Token,
+    ) -> CloudResult<Page<Balancer>>;
+    /// One unknown name fails the call as not found.
+    async fn classic_tags(&self, names: &Values) -> CloudResult<Vec<(String, Tags)>>;
+    /// The whole region's.
+    async fn balancers(&self, token: Token) -> CloudResult<Page<Balancer>>;
+    /// The whole region's.
+    async fn target_groups(&self, token: Token) -> CloudResult<Page<TargetGroup>>;
+    /// Of balancers or target groups. One unknown ARN fails the call as not found.
+    async fn balancer_tags(&self, arns: &Values) -> CloudResult<Vec<(String, Tags)>>;
+    async fn balancer_is_protected(&self, arn: &str) -> CloudResult<bool>;
+    async fn targets(&self, target_group_arn: &str) -> CloudResult<Vec<Target>>;
+
+    async fn cluster(&self, name: &str) -> CloudResult<Cluster>;
+    async fn cluster_parts(
+        &self,
+        cluster: &str,
+        part: ClusterPart,
+        token: Token,
+    ) -> CloudResult<Page<String>>;
+    async fn cluster_part_status(
+        &self,
+        cluster: &str,
+        part: ClusterPart,
+        name: &str,
+    ) -> CloudResult<String>;
+
+    /// The whole account's, without tags.
+    async fn instance_profiles(&self, token: Token) -> CloudResult<Page<InstanceProfile>>;
+    async fn instance_profile(&self, name: &str) -> CloudResult<InstanceProfile>;
+
+    /// The only way to change anything. Only the deciding code can build a [`Write`].
+    async fn write(&self, write: &Write) -> CloudResult<()>;
+}

@@ -1,0 +1,436 @@
+//! The cloud with pacing, retries, paging and batching. A listing is whole or it is an error.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use futures::future::try_join_all;
+use jiff::Timestamp;
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+
+use super::api::{Cloud, Page, Token};
+use super::pacer::Pacer;
+use crate::sweep::decide::write::Write;
+use crate::sweep::model::{
+    ApiCall, Balancer, By, Caller, CloudError, CloudResult, Cluster, ClusterPart, EndpointService,
+    ErrorKind, Filter, Group, Instance, InstanceProfile, Interface, KeyPair, LaunchTemplate,
+    NetworkKind, NetworkPart, Rule, Tags, Target, TargetGroup, Values, Volume,
+};
+
+const CALL_TIMEOUT: Duration = Duration::from_secs(45);
+/// An endpoint that is down should be reported in seconds, whatever `max_retries` is.
+const MOST_FAULT_RETRIES: u32 = 7;
+const FIRST_BACKOFF: Duration = Duration::from_millis(100);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
+
+/// Clones share their pacing.
+#[derive(Clone)]
+pub struct Client {
+    pub caller: Caller,
+    cloud: Arc<dyn Cloud>,
+    pacer: Arc<Pacer>,
+    jitter: Arc<Mutex<fastrand::Rng>>,
+    max_retries: u32,
+}
+
+pub enum Written {
+    Done,
+    /// AWS did not know the object. An earlier try whose reply was lost may be why.
+    NotFound,
+    /// Its evidence grew too old before its turn came.
+    Expired,
+    Failed(CloudError),
+}
+
+impl Client {
+    pub fn new(cloud: Arc<dyn Cloud>, caller: Caller, max_retries: u32) -> Self {
+        let jitter = Arc::new(Mutex::new(fastrand::Rng::new()));
+        Self {
+            caller,
+            cloud,
+            pacer: Arc::new(Pacer::new()),
+            jitter,
+            max_retries,
+        }
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.cloud.now()
+    }
+
+    pub async fn network(
+        &self,
+        kind: NetworkKind,
+        by: By,
+        values: &[&str],
+    ) -> CloudResult<Vec<NetworkPart>> {
+        let api_call = match kind {
+            NetworkKind::Vpc => ApiCall::DescribeVpcs,
+            NetworkKind::Subnet => ApiCall::DescribeSubnets,
+            NetworkKind::Gateway => ApiCall::DescribeGateways,
+        };
+        let page = |filter, token| async move { self.cloud.network(kind, &filter, token).await };
+        self.filtered(api_call, by, values, page).await
+    }
+
+    pub async fn interfaces(&self, by: By, values: &[&str]) -> CloudResult<Vec<Interface>> {
+        let page = |filter, token| async move { self.cloud.interfaces(&filter, token).await };
+        self.filtered(ApiCall::DescribeInterfaces, by, values, page)
+            .await
+    }
+
+    pub async fn instances(&self, by: By, values: &[&str]) -> CloudResult<Vec<Instance>> {
+        let page = |filter, token| async move { self.cloud.instances(&filter, token).await };
+        self.filtered(ApiCall::DescribeInstances, by, values, page)
+            .await
+    }
+
+    pub async fn groups(&self, by: By, values: &[&str]) -> CloudResult<Vec<Group>> {
+        let page = |filter, token| async move { self.cloud.groups(&filter, token).await };
+        self.filtered(ApiCall::DescribeGroups, by, values, page)
+            .await
+    }
+
+    pub async fn rules(&self, group_ids: &[&str]) -> CloudResult<Vec<Rule>> {
+        let page =
+            |filter: Filter, token| async move { self.cloud.rules(&filter.values, token).await };
+        self.filtered(ApiCall::DescribeRules, By::Id, group_ids, page)
+            .await
+    }
+
+    pub async fn launch_templates(&self, tag_keys: &[&str]) -> CloudResult<Vec<LaunchTemplate>> {
+        let page = |filter, token| async move { self.cloud.launch_templates(&filter, token).await };
+        self.filtered(ApiCall::DescribeLaunchTemplates, By::TagKey, tag_keys, page)
+            .await
+    }
+
+    pub async fn volumes(&self, tag_keys: &[&str]) -> CloudResult<Vec<Volume>> {
+        let page = |filter, token| async move { self.cloud.volumes(&filter, token).await };
+        self.filtered(ApiCall::DescribeVolumes, By::TagKey, tag_keys, page)
+            .await
+    }
+
+    pub async fn key_pairs(&self, tag_keys: &[&str]) -> CloudResult<Vec<KeyPair>> {
+        let page = |filter, _| async move {
+            Ok(Page {
+                items: self.cloud.key_pairs(&filter).await?,
+                next: None,
+            })
+        };
+        self.filtered(ApiCall::DescribeKeyPairs, By::TagKey, tag_keys, page)
+            .await
+    }
+
+    pub async fn endpoint_services(&self) -> CloudResult<Vec<EndpointService>> {
+        self.paged(ApiCall::DescribeEndpointServices, |token| {
+            self.cloud.endpoint_services(token)
+        })
+        .await
+    }
+
+    pub async fn instance_is_protected(&self, id: &str) -> CloudResult<Option<bool>> {
+        found(
+            self.call(ApiCall::DescribeInstanceAttribute, || {
+                self.cloud.instance_is_protected(id)
+            })
+            .await,
+        )
+    }
+
+    pub async fn classic_balancers(&self) -> CloudResult<Vec<Balancer>> {
+        self.paged(ApiCall::DescribeClassicBalancers, |token| {
+            self.cloud.classic_balancers(None, token)
+        })
+        .await
+    }
+
+    pub async fn classic_balancers_named(&self, names: &[&str]) -> CloudResult<Vec<Balancer>> {
+        let batch = |names| async move {
+            Ok(self
+                .cloud
+                .classic_balancers(Some(&names), None)
+                .await?
+                .items)
+        };
+        self.those_that_exist(ApiCall::DescribeClassicBalancers, names, batch)
+            .await
+    }
+
+    pub async fn balancers(&self) -> CloudResult<Vec<Balancer>> {
+        self.paged(ApiCall::DescribeBalancers, |token| {
+            self.cloud.balancers(token)
+        })
+        .await
+    }
+
+    pub async fn target_groups(&self) -> CloudResult<Vec<TargetGroup>> {
+        self.paged(ApiCall::DescribeTargetGroups, |token| {
+            self.cloud.target_groups(token)
+        })
+        .await
+    }
+
+    pub async fn classic_tags(&self, names: &[&str]) -> CloudResult<HashMap<String, Tags>> {
+        let batch = |names| async move { self.cloud.classic_tags(&names).await };
+        Ok(self
+            .those_that_exist(ApiCall::DescribeClassicTags, names, batch)
+            .await?
+            .into_iter()
+            .collect())
+    }
+
+    pub async fn balancer_tags(&self, arns: &[&str]) -> CloudResult<HashMap<String, Tags>> {
+        let batch = |arns| async move { self.cloud.balancer_tags(&arns).await };
+        Ok(self
+            .those_that_exist(ApiCall::DescribeBalancerTags, arns, batch)
+            .await?
+            .into_iter()
+            .collect())
+    }
+
+    pub async fn balancer_is_protected(&self, arn: &str) -> CloudResult<Option<bool>> {
+        found(
+            self.call(ApiCall::DescribeBalancerAttributes, || {
+                self.cloud.balancer_is_protected(arn)
+            })
+            .await,
+        )
+    }
+
+    pub async fn targets(&self, target_group_arn: &str) -> CloudResult<Option<Vec<Target>>> {
+        found(
+            self.call(ApiCall::DescribeTargetHealth, || {
+                self.cloud.targets(target_group_arn)
+            })
+            .await,
+        )
+    }
+
+    pub async fn cluster(&self, name: &str) -> CloudResult<Option<Cluster>> {
+        found(
+            self.call(ApiCall::DescribeCluster, || self.cloud.cluster(name))
+                .await,
+        )
+    }
+
+    pub async fn cluster_parts(
+        &self,
+        cluster: &str,
+        part: ClusterPart,
+    ) -> CloudResult<Vec<String>> {
+        let api_call = match part {
+            ClusterPart::NodeGroup => ApiCall::ListNodeGroups,
+            ClusterPart::FargateProfile => ApiCall::ListFargateProfiles,
+            ClusterPart::Addon => ApiCall::ListAddons,
+        };
+        self.paged(api_call, |token| {
+            self.cloud.cluster_parts(cluster, part, token)
+        })
+        .await
+    }
+
+    pub async fn cluster_part_status(
+        &self,
+        cluster: &str,
+        part: ClusterPart,
+        name: &str,
+    ) -> CloudResult<Option<String>> {
+        let api_call = match part {
+            ClusterPart::NodeGroup => ApiCall::DescribeNodeGroup,
+            ClusterPart::FargateProfile => ApiCall::DescribeFargateProfile,
+            ClusterPart::Addon => ApiCall::DescribeAddon,
+        };
+        found(
+            self.call(api_call, || {
+                self.cloud.cluster_part_status(cluster, part, name)
+            })
+            .await,
+        )
+    }
+
+    pub async fn instance_profiles(&self) -> CloudResult<Vec<InstanceProfile>> {
+        self.paged(ApiCall::ListInstanceProfiles, |token| {
+            self.cloud.instance_profiles(token)
+        })
+        .await
+    }
+
+    pub async fn instance_profile(&self, name: &str) -> CloudResult<Option<InstanceProfile>> {
+        found(
+            self.call(ApiCall::GetInstanceProfile, || {
+                self.cloud.instance_profile(name)
+            })
+            .await,
+        )
+    }
+
+    /// No try starts after `expiry`. `sending` is called before each one.
+    pub async fn write(&self, write: &Write, expiry: Instant, sending: impl Fn()) -> Written {
+        let api_call = write.api_call();
+        let mut retries = Retries::default();
+        loop {
+            let turn = timeout_at(expiry, self.pacer.wait_for_turn(api_call)).await;
+            if turn.is_err() || Instant::now() >= expiry {
+                return Written::Expired;
+            }
+            sending();
+            match self.attempt(api_call, self.cloud.write(write)).await {
+                Ok(()) => return Written::Done,
+                Err(error) if error.kind == ErrorKind::NotFound => return Written::NotFound,
+                Err(error) if !self.back_off(&error, &mut retries).await => {
+                    return Written::Failed(error);
+                }
+                Err(_) => {}
+            }
+        }
+    }
+
+    async fn filtered<T, F>(
+        &self,
+        api_call: ApiCall,
+        by: By,
+        values: &[&str],
+        page: impl Fn(Filter, Token) -> F,
+    ) -> CloudResult<Vec<T>>
+    where
+        F: Future<Output = CloudResult<Page<T>>>,
+    {
+        let page = &page;
+        let listings = Values::batches(values, Values::PER_FILTER)
+            .into_iter()
+            .map(|values| {
+                let filter = Filter { by, values };
+                self.paged(api_call, move |token| page(filter.clone(), token))
+            });
+        Ok(try_join_all(listings)
+            .await?
+            .into_iter()
+            .flatten()
+            .collect())
+    }
+
+    async fn paged<T, F>(&self, api_call: ApiCall, page: impl Fn(Token) -> F) -> CloudResult<Vec<T>>
+    where
+        F: Future<Output = CloudResult<Page<T>>>,
+    {
+        let (mut items, mut token, mut seen) = (Vec::new(), None, HashSet::new());
+        loop {
+            let reply = self.call(api_call, || page(token.clone())).await?;
+            items.extend(reply.items);
+            match reply.next.filter(|next| !next.is_empty()) {
+                None => return Ok(items),
+                Some(next) if seen.insert(next.clone()) => token = Some(next),
+                Some(_) => return Err(fault(api_call, "AWS repeated a page token")),
+            }
+        }
+    }
+
+    /// One vanished resource fails a whole ELB batch, so a failed one is asked again one by one.
+    async fn those_that_exist<T, F>(
+        &self,
+        api_call: ApiCall,
+        ids: &[&str],
+        batch: impl Fn(Values) -> F,
+    ) -> CloudResult<Vec<T>>
+    where
+        F: Future<Output = CloudResult<Vec<T>>>,
+    {
+        let batch = &batch;
+        let ask =
+            |ids: Values| async move { found(self.call(api_call, || batch(ids.clone())).await) };
+        let batches =
+            Values::batches(ids, Values::PER_TAG_CALL)
+                .into_iter()
+                .map(|ids| async move {
+                    match ask(ids.clone()).await? {
+                        Some(items) => Ok(items),
+                        None if ids.as_slice().len() == 1 => Ok(Vec::new()),
+                        None => {
+                            let singles = try_join_all(
+                                Values::batches(ids.as_slice(), 1).into_iter().map(ask),
+                            );
+                            Ok(singles.await?.into_iter().flatten().flatten().collect())
+                        }
+                    }
+                });
+        Ok(try_join_all(batches).await?.into_iter().flatten().collect())
+    }
+
+    async fn call<T, F>(&self, api_call: ApiCall, request: impl Fn() -> F) -> CloudResult<T>
+    where
+        F: Future<Output = CloudResult<T>>,
+    {
+        let mut retries = Retries::default();
+        loop {
+            self.pacer.wait_for_turn(api_call).await;
+            let error = match self.attempt(api_call, request()).await {
+                Ok(reply) => return Ok(reply),
+                Err(error) => error,
+            };
+            if !self.back_off(&error, &mut retries).await {
+                return Err(error);
+            }
+        }
+    }
+
+    async fn attempt<T>(
+        &self,
+        api_call: ApiCall,
+        request: impl Future<Output = CloudResult<T>>,
+    ) -> CloudResult<T> {
+        let reply = timeout(CALL_TIMEOUT, request).await;
+        let reply = reply.unwrap_or_else(|_| Err(fault(api_call, "no reply in time")));
+        match &reply {
+            Err(error) if error.kind == ErrorKind::Throttled => self.pacer.throttled(api_call),
+            _ => self.pacer.accepted(api_call),
+        }
+        reply
+    }
+
+    /// Sleeps and says yes if the call is worth another try.
+    async fn back_off(&self, error: &CloudError, retries: &mut Retries) -> bool {
+        let (count, most) = match error.kind {
+            ErrorKind::Throttled => (&mut retries.throttles, self.max_retries),
+            ErrorKind::Transient => (
+                &mut retries.faults,
+                self.max_retries.min(MOST_FAULT_RETRIES),
+            ),
+            _ => return false,
+        };
+        if *count >= most {
+            return false;
+        }
+        let ceiling = FIRST_BACKOFF
+            .saturating_mul(2_u32.saturating_pow(*count))
+            .min(LONGEST_BACKOFF);
+        *count += 1;
+        let fraction = self
+            .jitter
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .f64();
+        sleep(ceiling.mul_f64(fraction)).await;
+        true
+    }
+}
+
+#[derive(Default)]
+struct Retries {
+    throttles: u32,
+    faults: u32,
+}
+
+fn fault(api_call: ApiCall, message: &str) -> CloudError {
+    CloudError {
+        api_call,
+        kind: ErrorKind::Transient,
+        message: message.to_owned(),
+    }
+}
+
+pub fn found<T>(result: CloudResult<T>) -> CloudResult<Option<T>> {
+    match result {
+        Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}

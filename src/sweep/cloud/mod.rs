@@ -1,0 +1,5 @@
+//! The way to AWS: the trait that stands for it, and the paced client over that.
+
+pub mod api;
+pub mod client;
+mod pacer;

@@ -1,0 +1,122 @@
+//! Mirrors AWS's token buckets on the client, and slows down when others drain them.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use crate::sweep::model::{ApiCall, ELB_ACCOUNT, RateLimit};
+
+/// Left in AWS's bucket, since calls do not arrive as evenly as they leave.
+const RESERVE: f64 = 2.0;
+const SLOWDOWN: f64 = 0.7;
+const RECOVERY: f64 = 0.1;
+const LEAST_SHARE: f64 = 0.05;
+/// Calls in flight are throttled together; that is one piece of news.
+const ONE_EPISODE: Duration = Duration::from_millis(500);
+
+pub struct Pacer {
+    api_calls: HashMap<ApiCall, Bucket>,
+    elb_account: Bucket,
+}
+
+impl Pacer {
+    pub fn new() -> Self {
+        let buckets = ApiCall::ALL
+            .iter()
+            .map(|api_call| (*api_call, Bucket::new(api_call.rate_limit())));
+        Self {
+            api_calls: buckets.collect(),
+            elb_account: Bucket::new(ELB_ACCOUNT),
+        }
+    }
+
+    pub async fn wait_for_turn(&self, api_call: ApiCall) {
+        for bucket in self.buckets(api_call) {
+            bucket.take().await;
+        }
+    }
+
+    pub fn accepted(&self, api_call: ApiCall) {
+        for bucket in self.buckets(api_call) {
+            bucket.update(|level| level.share = (level.share + RECOVERY).min(1.0));
+        }
+    }
+
+    pub fn throttled(&self, api_call: ApiCall) {
+        for bucket in self.buckets(api_call) {
+            bucket.update(|level| {
+                level.tokens = 0.0;
+                if level
+                    .slowed
+                    .is_none_or(|slowed| slowed.elapsed() >= ONE_EPISODE)
+                {
+                    level.share = (level.share * SLOWDOWN).max(LEAST_SHARE);
+                    level.slowed = Some(Instant::now());
+                }
+            });
+        }
+    }
+
+    fn buckets(&self, api_call: ApiCall) -> impl Iterator<Item = &Bucket> + Send {
+        self.api_calls
+            .get(&api_call)
+            .into_iter()
+            .chain(api_call.is_elb().then_some(&self.elb_account))
+    }
+}
+
+struct Bucket {
+    limit: RateLimit,
+    /// Fair, so that no call starves.
+    queue: tokio::sync::Mutex<()>,
+    level: Mutex<Level>,
+}
+
+struct Level {
+    tokens: f64,
+    /// The part of the refill that this process counts on.
+    share: f64,
+    refilled: Instant,
+    slowed: Option<Instant>,
+}
+
+impl Bucket {
+    fn new(limit: RateLimit) -> Self {
+        let level = Level {
+            tokens: limit.burst,
+            share: 1.0,
+            refilled: Instant::now(),
+            slowed: None,
+        };
+        Self {
+            limit,
+            queue: tokio::sync::Mutex::default(),
+            level: Mutex::new(level),
+        }
+    }
+
+    async fn take(&self) {
+        let _turn = self.queue.lock().await;
+        while let Some(wait) = self.update(|level| {
+            if level.tokens >= 1.0 {
+                level.tokens -= 1.0;
+                return None;
+            }
+            let seconds = (1.0 - level.tokens) / (self.limit.per_second * level.share);
+            Some(Duration::from_secs_f64(seconds).max(Duration::from_millis(1)))
+        }) {
+            sleep(wait).await;
+        }
+    }
+
+    fn update<T>(&self, change: impl FnOnce(&mut Level) -> T) -> T {
+        let mut level = self.level.lock().unwrap_or_else(PoisonError::into_inner);
+        let now = Instant::now();
+        let refill = (now - level.refilled).as_secs_f64() * self.limit.per_second * level.share;
+        level.tokens = (level.tokens + refill).min(self.limit.burst - RESERVE);
+        level.refilled = now;
+        change(&mut level)
+    }
+}

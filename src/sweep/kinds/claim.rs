@@ -1,0 +1,157 @@
+//! Whose an object is. Proof is the VPC, a mark that names this cluster, and its creator's signature.
+//! Where a mark is missing, a relation to something proven may stand in for it.
+
+use std::collections::HashMap;
+
+use super::{network_interface, security_group};
+use crate::sweep::creators;
+use crate::sweep::decide::{Facts, keep};
+use crate::sweep::model::{
+    Evidence, Key, Kind, Object, Ownership, Purpose, Reason, Signature, marks,
+};
+
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub ownership: Ownership,
+    /// Why it is not proven. Absent exactly when it is the cluster's.
+    pub doubt: Option<Reason>,
+    pub signature: Option<Signature>,
+    pub evidence: Vec<Evidence>,
+}
+
+impl Claim {
+    /// By the object's own tags and description alone.
+    pub fn direct(facts: &Facts, object: &Object) -> Self {
+        let signature = creators::signature(object);
+        let mark = object.tags().and_then(|tags| marks::own(facts.scope, tags));
+        let mut evidence = Vec::from_iter(object.kind().has_vpc().then_some(Evidence::InVpc));
+        evidence.extend(mark.map(|mark| Evidence::Mark {
+            key: mark.key.to_owned(),
+            value: mark.value.to_owned(),
+        }));
+        evidence.extend(signature.iter().map(|found| Evidence::Signature {
+            creator: found.creator,
+            sign: found.sign,
+        }));
+        let (ownership, doubt) = match (mark, &signature) {
+            (Some(_), Some(_)) => (Ownership::Own, None),
+            (Some(_), None) => (Ownership::Foreign, Some(Reason::NoSignature)),
+            (None, _) => (Ownership::Foreign, Some(Reason::NotOurs)),
+        };
+        let claim = Self {
+            ownership,
+            doubt,
+            signature,
+            evidence,
+        };
+        // Were it counted as the cluster's, it would vouch for its groups and interfaces.
+        if let Some(reason) = keep::contest(facts.scope, object) {
+            return claim.foreign(reason);
+        }
+        match object
+            .tags()
+            .and_then(|tags| facts.scope.matching_owner_tags(tags))
+        {
+            Some(pairs) => claim.proven_by([Evidence::OwnerTags(pairs.clone())]),
+            None => claim,
+        }
+    }
+
+    pub fn is_own(&self) -> bool {
+        self.ownership == Ownership::Own
+    }
+
+    pub fn has_purpose(&self, purpose: &Purpose) -> bool {
+        self.purpose() == Some(purpose)
+    }
+
+    pub fn purpose(&self) -> Option<&Purpose> {
+        self.signature.as_ref().map(|signature| &signature.purpose)
+    }
+
+    pub fn proven_by(mut self, evidence: impl IntoIterator<Item = Evidence>) -> Self {
+        self.evidence.extend(evidence);
+        Self {
+            ownership: Ownership::Own,
+            doubt: None,
+            ..self
+        }
+    }
+
+    pub fn likely(self, doubt: Reason) -> Self {
+        Self {
+            ownership: Ownership::Likely,
+            doubt: Some(doubt),
+            ..self
+        }
+    }
+
+    pub fn foreign(self, doubt: Reason) -> Self {
+        Self {
+            ownership: Ownership::Foreign,
+            doubt: Some(doubt),
+            ..self
+        }
+    }
+}
+
+/// The claims on everything in the VPC, by kind and in the inventory's order.
+#[derive(Default)]
+pub struct Claims {
+    by_kind: HashMap<Kind, Vec<(Object, Claim)>>,
+    positions: HashMap<Key, usize>,
+}
+
+impl Claims {
+    pub fn of(facts: &Facts) -> Self {
+        let (inventory, mut claims) = (facts.inventory, Self::default());
+        for instance in &inventory.instances {
+            let object = Object::Instance(instance.clone());
+            let claim = Claim::direct(facts, &object);
+            claims.add(object, claim);
+        }
+        for balancer in &inventory.balancers {
+            let object = Object::Balancer(balancer.clone());
+            let claim = Claim::direct(facts, &object);
+            claims.add(object, claim);
+        }
+        // One that has no VPC is listed only for what it says about its balancer.
+        for group in inventory
+            .target_groups
+            .iter()
+            .filter(|group| group.vpc_id.is_some())
+        {
+            let object = Object::TargetGroup(group.clone());
+            let claim = Claim::direct(facts, &object);
+            claims.add(object, claim);
+        }
+        security_group::claim::claim(facts, &mut claims);
+        network_interface::claim::claim(facts, &mut claims);
+        claims
+    }
+
+    pub fn all(&self, kind: Kind) -> impl Iterator<Item = &(Object, Claim)> {
+        self.by_kind.get(&kind).into_iter().flatten()
+    }
+
+    pub fn get(&self, kind: Kind, id: &str) -> Option<&(Object, Claim)> {
+        self.by_kind
+            .get(&kind)?
+            .get(*self.positions.get(&Key::new(kind, id))?)
+    }
+
+    pub fn is_own(&self, kind: Kind, id: &str) -> bool {
+        self.get(kind, id).is_some_and(|(_, claim)| claim.is_own())
+    }
+
+    pub fn add(&mut self, object: Object, claim: Claim) {
+        let listed = self.by_kind.entry(object.kind()).or_default();
+        self.positions.insert(object.key(), listed.len());
+        listed.push((object, claim));
+    }
+}
+
+/// No relation can stand in for a mark on an object that is shared or names another cluster.
+pub fn is_contested(facts: &Facts, object: &Object) -> bool {
+    keep::contest(facts.scope, object).is_some()
+}

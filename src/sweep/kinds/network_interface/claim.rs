@@ -1,0 +1,223 @@
+//! Network interfaces, which are the least tagged of all kinds.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::sweep::decide::Facts;
+use crate::sweep::kinds::claim::{Claim, Claims, is_contested};
+use crate::sweep::kinds::security_group::claim::is_exclusive;
+use crate::sweep::model::services::{self, BALANCER_PREFIX};
+use crate::sweep::model::{Evidence, Interface, Kind, Object, Purpose, Reason, marks};
+
+pub fn claim(facts: &Facts, claims: &mut Claims) {
+    let relations = Relations::new(facts, claims);
+    let judged: Vec<_> = facts
+        .inventory
+        .interfaces
+        .iter()
+        .map(|interface| {
+            let object = Object::Interface(interface.clone());
+            let claim = relations.claim(interface, &object);
+            (object, claim)
+        })
+        .collect();
+    for (object, claim) in judged {
+        claims.add(object, claim);
+    }
+}
+
+struct Relations<'a> {
+    facts: &'a Facts<'a>,
+    claims: &'a Claims,
+    /// Guarded groups and the cluster's own, where no other cluster shares them.
+    cluster_groups: HashSet<&'a str>,
+    /// Interface description to whether that balancer is the cluster's.
+    balancers: HashMap<String, bool>,
+}
+
+impl<'a> Relations<'a> {
+    fn new(facts: &'a Facts, claims: &'a Claims) -> Self {
+        let is_own_cluster_group = |id: &String| {
+            let signed = claims
+                .get(Kind::SecurityGroup, id)
+                .is_some_and(|(_, claim)| {
+                    claim.is_own() && claim.has_purpose(&Purpose::ClusterGroup)
+                });
+            signed || facts.memory.cluster_group.as_ref() == Some(id)
+        };
+        let groups = facts.inventory.groups.iter();
+        let cluster_groups = groups
+            .filter(|group| {
+                facts.scope.guarded_groups.contains(&group.id) || is_own_cluster_group(&group.id)
+            })
+            .filter(|group| is_exclusive(facts, group));
+        let balancers = facts.inventory.balancers.iter();
+        Self {
+            facts,
+            claims,
+            cluster_groups: cluster_groups.map(|group| group.id.as_str()).collect(),
+            balancers: balancers
+                .map(|balancer| {
+                    (
+                        balancer.interface_description(),
+                        claims.is_own(Kind::LoadBalancer, &balancer.id),
+                    )
+                })
+                .collect(),
+        }
+    }
+
+    fn claim(&self, interface: &Interface, object: &Object) -> Claim {
+        let claim = Claim::direct(self.facts, object);
+        if let Some(Purpose::ControlPlaneInterface { cluster }) = claim.purpose()
+            && self.facts.scope.cluster_name.as_ref() == Some(cluster)
+        {
+            return claim.proven_by([Evidence::ControlPlaneOfCluster]);
+        }
+        // A service's interface is never the cluster's by its tags: services copy those from their resources.
+        if let Some(owner) = services::owner(interface) {
+            let claim = claim.foreign(Reason::Service(owner));
+            return match interface.description.strip_prefix(BALANCER_PREFIX) {
+                Some(balancer) if interface.requester_managed => {
+                    self.of_balancer(interface, balancer, claim)
+                }
+                _ => claim,
+            };
+        }
+        if let Some(Purpose::PodInterface { node, cluster_hint }) = claim.purpose().cloned() {
+            return self.of_pods(interface, object, claim, node, cluster_hint);
+        }
+        if !interface.is_plain() {
+            return claim.foreign(Reason::NotOurs);
+        }
+        if claim.is_own() || is_contested(self.facts, object) {
+            return claim;
+        }
+        self.of_plain(interface, claim)
+    }
+
+    fn of_pods(
+        &self,
+        interface: &Interface,
+        object: &Object,
+        claim: Claim,
+        node: Option<String>,
+        hint: Option<String>,
+    ) -> Claim {
+        let known = node.as_ref().and_then(|id| self.facts.memory.nodes.get(id));
+        if let Some(other) = known.and_then(|node| node.other_cluster.clone()) {
+            return claim.foreign(Reason::OtherCluster(other));
+        }
+        if claim.is_own() || is_contested(self.facts, object) {
+            return claim;
+        }
+        if let Some(member) = node.filter(|_| known.is_some_and(|node| node.member)) {
+            return claim.proven_by([Evidence::NodeWasMember(member)]);
+        }
+        match (hint, self.cluster_group_of(interface)) {
+            (Some(name), _) if self.facts.scope.is_named(&name) => {
+                claim.proven_by([Evidence::Mark {
+                    key: "io.cilium/cluster-name".to_owned(),
+                    value: name,
+                }])
+            }
+            (Some(name), Some(_)) => claim.likely(Reason::OtherCluster(name)),
+            (Some(name), None) => claim.foreign(Reason::OtherCluster(name)),
+            (None, Some(group)) if !self.holds_other_clusters_group(interface) => {
+                claim.proven_by([Evidence::HoldsClusterGroup(group.clone())])
+            }
+            (None, _) if interface.is_detached() && !self.holds_other_clusters_group(interface) => {
+                claim.likely(Reason::Unproven)
+            }
+            (None, _) => claim,
+        }
+    }
+
+    fn of_balancer(&self, interface: &Interface, balancer: &str, claim: Claim) -> Claim {
+        let of_own = [Evidence::OfOwnBalancer(balancer.to_owned())];
+        match self.balancers.get(&interface.description) {
+            Some(true) => claim.proven_by(of_own),
+            Some(false) => claim,
+            None if self
+                .facts
+                .memory
+                .own_balancers
+                .contains(&interface.description) =>
+            {
+                claim.proven_by(of_own)
+            }
+            // An earlier run, or the controller, removed the balancer.
+            None => match interface
+                .groups
+                .iter()
+                .find(|id| self.is_for_own_balancers(id))
+            {
+                Some(group) => claim.proven_by([
+                    Evidence::BalancerGone(balancer.to_owned()),
+                    Evidence::HoldsClusterGroup(group.clone()),
+                ]),
+                None => claim,
+            },
+        }
+    }
+
+    fn of_plain(&self, interface: &Interface, claim: Claim) -> Claim {
+        if !interface.is_detached() {
+            return claim;
+        }
+        let member = self.facts.memory.primaries.get(&interface.id);
+        let only_cluster_groups = !interface.groups.is_empty()
+            && interface
+                .groups
+                .iter()
+                .all(|id| self.cluster_groups.contains(id.as_str()));
+        let undescribed = interface.description.is_empty();
+        match member {
+            // An address on a detached interface is an Elastic IP that someone put there.
+            _ if interface.public_ip.is_some() && (member.is_some() || only_cluster_groups) => {
+                claim.likely(Reason::Unproven)
+            }
+            Some(member) if undescribed => {
+                claim.proven_by([Evidence::PrimaryOfMember(member.clone())])
+            }
+            // Someone made it beforehand to give a node a fixed address, and may use it again.
+            Some(_) => claim.likely(Reason::Unproven),
+            None if only_cluster_groups && undescribed && interface.tags.is_empty() => {
+                claim.proven_by([Evidence::BareOnClusterGroups])
+            }
+            None if undescribed && self.cluster_group_of(interface).is_some() => {
+                claim.likely(Reason::Unproven)
+            }
+            None => claim,
+        }
+    }
+
+    /// Users put balancers of their own on the cluster's group, and on groups with their tags.
+    fn is_for_own_balancers(&self, group_id: &str) -> bool {
+        self.claims
+            .get(Kind::SecurityGroup, group_id)
+            .is_some_and(|(_, claim)| {
+                claim.is_own()
+                    && claim
+                        .purpose()
+                        .is_some_and(|purpose| *purpose != Purpose::ClusterGroup)
+            })
+    }
+
+    fn holds_other_clusters_group(&self, interface: &Interface) -> bool {
+        let groups = interface
+            .groups
+            .iter()
+            .filter_map(|id| self.claims.get(Kind::SecurityGroup, id));
+        groups
+            .filter_map(|(group, _)| group.tags())
+            .flat_map(marks::all)
+            .any(|mark| mark.owns() && self.facts.scope.is_other_cluster(mark.cluster))
+    }
+
+    fn cluster_group_of<'i>(&self, interface: &'i Interface) -> Option<&'i String> {
+        interface
+            .groups
+            .iter()
+            .find(|id| self.cluster_groups.contains(id.as_str()))
+    }
+}

@@ -1,0 +1,4 @@
+//! Network interfaces.
+
+pub mod claim;
+pub mod judge;

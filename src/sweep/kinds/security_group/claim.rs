@@ -1,0 +1,97 @@
+//! Security groups whose mark is missing or differs.
+
+use std::collections::HashMap;
+
+use crate::sweep::decide::Facts;
+use crate::sweep::kinds::claim::{Claim, Claims, is_contested};
+use crate::sweep::model::services::BALANCER_PREFIX;
+use crate::sweep::model::{Depth, Evidence, Group, Kind, Object, Purpose, Reason, marks};
+
+pub fn claim(facts: &Facts, claims: &mut Claims) {
+    let witnesses = facts.inventory.groups.iter().filter(|group| {
+        facts.scope.guarded_groups.contains(&group.id) && is_exclusive(facts, group)
+    });
+    let named_by: HashMap<&String, &String> = witnesses
+        .flat_map(|guarded| guarded.references.iter().map(|named| (named, &guarded.id)))
+        .collect();
+    for group in &facts.inventory.groups {
+        let object = Object::Group(group.clone());
+        let mut claim = Claim::direct(facts, &object);
+        if !claim.is_own() && claim.signature.is_some() {
+            claim = by_relation(
+                facts,
+                claims,
+                &object,
+                claim,
+                named_by.get(&group.id).copied(),
+            );
+        }
+        claims.add(object, claim);
+    }
+}
+
+/// Whether using this group says anything about whose an object is.
+pub fn is_exclusive(facts: &Facts, group: &Group) -> bool {
+    let marked_for_others = marks::all(&group.tags)
+        .any(|mark| mark.shares() || facts.scope.is_other_cluster(mark.cluster));
+    let mut users = facts
+        .inventory
+        .instances
+        .iter()
+        .filter(|instance| instance.groups.contains(&group.id));
+    // Whatever is made without naming a group gets the default one.
+    group.name != "default"
+        && !marked_for_others
+        && users.all(|user| marks::other_cluster(facts.scope, &user.tags).is_none())
+}
+
+fn by_relation(
+    facts: &Facts,
+    claims: &Claims,
+    object: &Object,
+    claim: Claim,
+    named_by: Option<&String>,
+) -> Claim {
+    let unmarked = !is_contested(facts, object);
+    if let (true, Some(Purpose::ClassicBalancerGroup { balancer })) = (unmarked, claim.purpose()) {
+        let remembered = facts.memory.adopted_groups.get(object.id()).cloned();
+        let proof = match claims.get(Kind::LoadBalancer, balancer) {
+            Some((_, of_balancer)) => of_balancer
+                .is_own()
+                .then(|| vec![Evidence::OfOwnBalancer(balancer.clone())]),
+            None => remembered.or_else(|| without_balancer(facts, balancer, named_by)),
+        };
+        return match proof {
+            Some(evidence) => claim.proven_by(evidence),
+            None if claims.get(Kind::LoadBalancer, balancer).is_none() => {
+                claim.likely(Reason::Unproven)
+            }
+            None => claim,
+        };
+    }
+    // A controller that was given another name still opens the nodes' group to its balancers.
+    match named_by {
+        Some(_) => claim.likely(Reason::Unproven),
+        None => claim,
+    }
+}
+
+fn without_balancer(
+    facts: &Facts,
+    balancer: &str,
+    named_by: Option<&String>,
+) -> Option<Vec<Evidence>> {
+    if facts
+        .memory
+        .own_balancers
+        .contains(&format!("{BALANCER_PREFIX}{balancer}"))
+    {
+        return Some(vec![Evidence::OfOwnBalancer(balancer.to_owned())]);
+    }
+    // Only a fresh listing of balancers shows that one is gone.
+    let guarded = named_by.filter(|_| facts.inventory.depth >= Depth::Full)?;
+    Some(vec![
+        Evidence::BalancerGone(balancer.to_owned()),
+        Evidence::NamedByGuardedGroup(guarded.clone()),
+    ])
+}

@@ -1,0 +1,4 @@
+//! Security groups.
+
+pub mod claim;
+pub mod judge;

@@ -1,0 +1,279 @@
+//! AWS's objects as plain data, with only the fields that a verdict or a message needs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
+
+use jiff::Timestamp;
+
+pub type Tags = BTreeMap<String, String>;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Interface {
+    pub id: String,
+    pub vpc_id: String,
+    pub subnet_id: String,
+    pub owner_id: String,
+    pub description: String,
+    /// An open set: AWS returns types that its own model lacks.
+    pub interface_type: String,
+    /// The status is `available`.
+    pub available: bool,
+    pub attachment: Option<Attachment>,
+    pub requester_managed: bool,
+    pub groups: BTreeSet<String>,
+    pub addresses: Vec<AddressBlock>,
+    pub public_ip: Option<String>,
+    pub tags: Tags,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Attachment {
+    /// Absent when the instance is AWS's own.
+    pub instance_id: Option<String>,
+    pub primary: bool,
+}
+
+impl Interface {
+    pub fn is_detached(&self) -> bool {
+        self.available && self.attachment.is_none()
+    }
+
+    /// Neither a service's nor of a special type.
+    pub fn is_plain(&self) -> bool {
+        self.interface_type == "interface" && !self.requester_managed
+    }
+
+    pub fn instance_id(&self) -> Option<&str> {
+        self.attachment.as_ref()?.instance_id.as_deref()
+    }
+}
+
+/// One address, or a prefix delegated to an interface for its pods.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct AddressBlock {
+    base: IpAddr,
+    host_bits: u32,
+}
+
+impl AddressBlock {
+    pub fn parse(text: &str) -> Option<Self> {
+        let (address, length) = text
+            .split_once('/')
+            .map_or((text, None), |(a, l)| (a, Some(l)));
+        let base: IpAddr = address.parse().ok()?;
+        let width: u32 = if base.is_ipv4() { 32 } else { 128 };
+        let length = length.map_or(Some(width), |length| length.parse().ok())?;
+        Some(Self {
+            base,
+            host_bits: width.checked_sub(length)?,
+        })
+    }
+
+    pub fn contains(&self, address: IpAddr) -> bool {
+        let difference = match (self.base, address) {
+            (IpAddr::V4(a), IpAddr::V4(b)) => u128::from(a.to_bits() ^ b.to_bits()),
+            (IpAddr::V6(a), IpAddr::V6(b)) => a.to_bits() ^ b.to_bits(),
+            _ => return false,
+        };
+        difference.checked_shr(self.host_bits).unwrap_or(0) == 0
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum InstanceState {
+    /// Pending, running, stopping, stopped, or a state that this release does not know.
+    #[default]
+    Live,
+    ShuttingDown,
+    Terminated,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Instance {
+    pub id: String,
+    /// Lost on termination.
+    pub vpc_id: Option<String>,
+    pub owner_id: String,
+    pub state: InstanceState,
+    pub groups: BTreeSet<String>,
+    pub key_name: Option<String>,
+    pub profile_arn: Option<String>,
+    /// An AWS service operates it, as under EKS Auto Mode.
+    pub managed: bool,
+    pub tags: Tags,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Group {
+    pub id: String,
+    pub vpc_id: String,
+    pub owner_id: String,
+    pub name: String,
+    pub description: String,
+    /// The groups that its rules name, in either direction.
+    pub references: BTreeSet<String>,
+    pub tags: Tags,
+}
+
+/// A rule that names a group. It is whole, so that a revoked one can be put back.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Rule {
+    pub id: String,
+    pub group_id: String,
+    pub referenced_group_id: String,
+    pub egress: bool,
+    pub protocol: String,
+    pub from_port: Option<i32>,
+    pub to_port: Option<i32>,
+    pub description: Option<String>,
+    pub tags: Tags,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BalancerType {
+    #[default]
+    Classic,
+    Application,
+    Network,
+    Other,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Balancer {
+    /// The ARN, or a classic balancer's name.
+    pub id: String,
+    pub name: String,
+    pub balancer_type: BalancerType,
+    pub vpc_id: String,
+    /// Tells a classic balancer from a later one of the same name.
+    pub created: Option<Timestamp>,
+    pub groups: BTreeSet<String>,
+    /// A classic balancer's registered instances.
+    pub instances: BTreeSet<String>,
+    /// `None` until they are read: listings carry no tags.
+    pub tags: Option<Tags>,
+}
+
+impl Balancer {
+    pub fn is_classic(&self) -> bool {
+        self.balancer_type == BalancerType::Classic
+    }
+
+    /// The description that AWS gives this balancer's interfaces.
+    pub fn interface_description(&self) -> String {
+        let path = self
+            .id
+            .split_once(":loadbalancer/")
+            .map_or(self.name.as_str(), |(_, path)| path);
+        format!("ELB {path}")
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TargetGroup {
+    pub arn: String,
+    pub name: String,
+    /// Absent for Lambda targets.
+    pub vpc_id: Option<String>,
+    pub balancer_arns: BTreeSet<String>,
+    /// Its target type is `alb`.
+    pub targets_balancers: bool,
+    pub tags: Option<Tags>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Target {
+    /// An instance id, an address or an ARN.
+    pub id: String,
+    pub healthy: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct EndpointService {
+    pub id: String,
+    pub balancer_arns: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LaunchTemplate {
+    pub id: String,
+    pub name: String,
+    pub tags: Tags,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct InstanceProfile {
+    pub name: String,
+    pub arn: String,
+    pub path: String,
+    /// Tells a profile from a later one of the same name.
+    pub created: Option<Timestamp>,
+    pub roles: Vec<String>,
+    /// `None` in listings.
+    pub tags: Option<Tags>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Volume {
+    pub id: String,
+    pub available: bool,
+    pub instances: BTreeSet<String>,
+    pub tags: Tags,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct KeyPair {
+    pub id: String,
+    pub name: String,
+    pub tags: Tags,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Cluster {
+    pub status: String,
+    pub vpc_id: Option<String>,
+    /// The `eks-cluster-sg-*` group.
+    pub security_group_id: Option<String>,
+    pub created: Option<Timestamp>,
+}
+
+impl Cluster {
+    pub fn is_deleting(&self) -> bool {
+        self.status == "DELETING"
+    }
+
+    /// A cluster that does not say where it is counts as here.
+    pub fn is_in(&self, vpc_id: &str) -> bool {
+        self.vpc_id.as_ref().is_none_or(|own| own == vpc_id)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClusterPart {
+    NodeGroup,
+    FargateProfile,
+    Addon,
+}
+
+/// What Terraform fails to delete when leftovers hold it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NetworkKind {
+    Vpc,
+    Subnet,
+    Gateway,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct NetworkPart {
+    pub id: String,
+    /// Absent for a detached gateway.
+    pub vpc_id: Option<String>,
+}
+
+/// Whose credentials these are, and where they point.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Caller {
+    pub account_id: String,
+    pub region: String,
+    pub principal: String,
+}

@@ -1,0 +1,172 @@
+//! The verdict on one object, with its reason and evidence as data.
+
+use super::Tags;
+use super::error::CloudError;
+use super::object::{Key, Object};
+use super::services::ServiceOwner;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Remove,
+    Wait,
+    Keep,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ownership {
+    /// Provably the cluster's.
+    Own,
+    /// Probably the cluster's, and therefore reported, but never removed.
+    Likely,
+    Foreign,
+}
+
+/// What an object means for whatever it holds, from mildest to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Hold {
+    /// It is being removed, or AWS will release it.
+    Leaving,
+    /// Someone wants it to stay.
+    Choice,
+    /// It is not ours to remove.
+    Foreign,
+    /// It should go, and AWS will not let it.
+    Stuck,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reason {
+    Leftover,
+
+    // Waited for.
+    ShuttingDown,
+    /// Terraform has yet to delete this node. Only when judging as if the cluster were gone.
+    ClusterCompute,
+    GoesWithInstance,
+    GoesWithBalancer,
+    NodeEnding(String),
+    StillInUse,
+    EksRemoves,
+    PerhapsFargate,
+    HealthyTarget(String),
+
+    // Kept whatever else is true.
+    KeepId,
+    KeepTag(String),
+    Guarded,
+    InState(String),
+    OtherAccount(String),
+    Shared,
+    OtherCluster(String),
+    NoManage,
+    TagsUnread,
+    DefaultGroup,
+    Serves(String),
+
+    // The cluster's, but not now or not by us.
+    NotEnabled,
+    ClusterAlive,
+    NodeLives(String),
+    NodeUnconfirmed(String),
+    EksStays,
+    Namesake,
+    OtherRegion,
+    UsedBy(String),
+    /// It follows the instance or balancer in `held_by`.
+    PartOf,
+    Needed,
+    RuleInKeptGroup,
+
+    // The cluster's, and in the way.
+    Held,
+    Protected,
+    EndpointService(String),
+    Refused(CloudError),
+
+    // Not provably the cluster's.
+    Unproven,
+    NoSignature,
+    SharesWithOwner,
+    Service(ServiceOwner),
+    NotOurs,
+}
+
+impl Reason {
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            Self::Leftover => Verdict::Remove,
+            Self::ShuttingDown
+            | Self::ClusterCompute
+            | Self::GoesWithInstance
+            | Self::GoesWithBalancer
+            | Self::NodeEnding(_)
+            | Self::StillInUse
+            | Self::EksRemoves
+            | Self::PerhapsFargate
+            | Self::HealthyTarget(_) => Verdict::Wait,
+            _ => Verdict::Keep,
+        }
+    }
+
+    pub fn is_users_keep(&self) -> bool {
+        matches!(self, Self::KeepId | Self::KeepTag(_))
+    }
+
+    /// No amount of waiting changes it.
+    pub fn is_hopeless(&self) -> bool {
+        matches!(
+            self,
+            Self::Protected | Self::EndpointService(_) | Self::Refused(_)
+        )
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Evidence {
+    InVpc,
+    Mark {
+        key: String,
+        value: String,
+    },
+    Signature {
+        creator: &'static str,
+        sign: &'static str,
+    },
+    OwnerTags(Tags),
+    NamedProfile,
+    ControlPlaneOfCluster,
+    NodeWasMember(String),
+    AttachedToMember(String),
+    PrimaryOfMember(String),
+    HoldsClusterGroup(String),
+    BareOnClusterGroups,
+    OfOwnBalancer(String),
+    BalancerGone(String),
+    NamedByGuardedGroup(String),
+    NamesRemovedGroup(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub object: Object,
+    pub ownership: Ownership,
+    pub reason: Reason,
+    pub hold: Hold,
+    pub evidence: Vec<Evidence>,
+    /// The controller whose signature it has, whichever cluster that works for.
+    pub creator: Option<&'static str>,
+    /// Such as "Ingress default/web".
+    pub workload: Option<String>,
+    /// What must go first. For a group, rules stand for the groups that they are in where known.
+    pub held_by: Vec<Key>,
+}
+
+impl Finding {
+    pub fn verdict(&self) -> Verdict {
+        self.reason.verdict()
+    }
+
+    pub fn is_own(&self) -> bool {
+        self.ownership == Ownership::Own
+    }
+}

@@ -1,0 +1,122 @@
+//! The tags that name a cluster. A mark says whose an object is, never who made it.
+
+use super::Tags;
+use super::scope::Scope;
+
+pub const KEEP_TAG: &str = "cleanup-guard/keep";
+pub const CLUSTER_KEY_PREFIX: &str = "kubernetes.io/cluster/";
+pub const LEGACY_KEY: &str = "KubernetesCluster";
+
+/// The name follows in the key, and the value is `owned` or `shared`.
+const KEY_PREFIXES: [&str; 3] = [
+    CLUSTER_KEY_PREFIX,
+    "karpenter.sh/cluster/",
+    "sigs.k8s.io/cluster-api-provider-aws/cluster/",
+];
+
+/// The name is the value, and an instance that has it is a member.
+const MEMBER_KEYS: [&str; 4] = [
+    LEGACY_KEY,
+    "aws:eks:cluster-name",
+    "eks:cluster-name",
+    "eks:eks-cluster-name",
+];
+
+/// The name is the value.
+const CONTROLLER_KEYS: [&str; 7] = [
+    "cluster.k8s.amazonaws.com/name",
+    "elbv2.k8s.aws/cluster",
+    "ingress.k8s.aws/cluster",
+    "kubernetes.io/cluster-name",
+    "karpenter.sh/managed-by",
+    "karpenter.k8s.aws/cluster",
+    "ebs.csi.aws.com/cluster-name",
+];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Mark<'a> {
+    pub cluster: &'a str,
+    pub key: &'a str,
+    pub value: &'a str,
+    name_in_key: bool,
+}
+
+impl Mark<'_> {
+    pub fn owns(&self) -> bool {
+        !self.name_in_key || self.value == "owned"
+    }
+
+    /// Any spelling counts, since this only ever keeps.
+    pub fn shares(&self) -> bool {
+        self.name_in_key && self.value.trim().eq_ignore_ascii_case("shared")
+    }
+
+    fn makes_member(&self) -> bool {
+        self.owns() && (self.key.starts_with(CLUSTER_KEY_PREFIX) || MEMBER_KEYS.contains(&self.key))
+    }
+}
+
+pub fn all(tags: &Tags) -> impl Iterator<Item = Mark<'_>> {
+    tags.iter().filter_map(|(key, value)| {
+        let (key, value) = (key.as_str(), value.as_str());
+        let in_key = KEY_PREFIXES
+            .iter()
+            .find_map(|prefix| key.strip_prefix(prefix));
+        let in_value =
+            || (MEMBER_KEYS.contains(&key) || CONTROLLER_KEYS.contains(&key)).then_some(value);
+        let cluster = in_key
+            .or_else(in_value)
+            .filter(|name| !name.trim().is_empty())?;
+        Some(Mark {
+            cluster,
+            key,
+            value,
+            name_in_key: in_key.is_some(),
+        })
+    })
+}
+
+/// A mark that gives the object to this cluster: whole value, exact case.
+pub fn own<'a>(scope: &Scope, tags: &'a Tags) -> Option<Mark<'a>> {
+    all(tags).find(|mark| mark.owns() && scope.is_named(mark.cluster))
+}
+
+/// The name of another cluster that has a say, whatever the mark's value.
+pub fn other_cluster<'a>(scope: &Scope, tags: &'a Tags) -> Option<&'a str> {
+    all(tags)
+        .map(|mark| mark.cluster)
+        .find(|name| scope.is_other_cluster(name))
+}
+
+/// The mark that makes an instance a member of this cluster.
+pub fn membership<'a>(scope: &Scope, tags: &'a Tags) -> Option<Mark<'a>> {
+    all(tags).find(|mark| mark.makes_member() && scope.is_named(mark.cluster))
+}
+
+/// The clusters in `kubernetes.io/cluster/<name> = owned` tags.
+pub fn owners(tags: &Tags) -> impl Iterator<Item = &str> {
+    let owned = all(tags).filter(|mark| mark.owns() && mark.key.starts_with(CLUSTER_KEY_PREFIX));
+    owned.map(|mark| mark.cluster)
+}
+
+/// Every tag key that could select an object for this scope, to narrow listings that have no VPC.
+pub fn selecting_keys(scope: &Scope) -> Vec<String> {
+    let mut keys: Vec<String> = scope
+        .owner_tags
+        .iter()
+        .flat_map(Tags::keys)
+        .cloned()
+        .collect();
+    for name in scope.names() {
+        keys.extend(KEY_PREFIXES.map(|prefix| format!("{prefix}{name}")));
+        keys.extend(
+            MEMBER_KEYS
+                .into_iter()
+                .chain(CONTROLLER_KEYS)
+                .map(str::to_owned),
+        );
+    }
+    keys.sort();
+    keys.dedup();
+    keys
+}

@@ -1,0 +1,26 @@
+//! Plain data. Nothing here imports anything else of ours.
+
+mod api_call;
+mod aws;
+mod error;
+mod finding;
+mod inventory;
+pub mod marks;
+mod object;
+mod scope;
+pub mod services;
+mod signature;
+mod status;
+mod values;
+
+pub use api_call::*;
+pub use aws::*;
+pub use finding::*;
+pub use inventory::*;
+pub use object::*;
+pub use scope::*;
+pub use signature::*;
+pub use status::*;
+
+pub use error::*;
+pub use values::*;

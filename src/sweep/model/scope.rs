@@ -1,0 +1,68 @@
+//! Which cluster to clean up after, and what the user allows and forbids.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::object::Kind;
+use super::{Tags, marks};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scope {
+    pub vpc_id: String,
+    /// Absent when only `owner_tags` selects.
+    pub cluster_name: Option<String>,
+    pub aliases: BTreeSet<String>,
+    /// Terraform's groups, to be freed and never removed.
+    pub guarded_groups: BTreeSet<String>,
+    pub assume_teardown: bool,
+    pub also_remove: BTreeSet<Kind>,
+    pub keep_ids: BTreeSet<String>,
+    pub keep_tags: Tags,
+    pub owner_tags: Vec<Tags>,
+    pub instance_profile_names: BTreeSet<String>,
+    /// What Terraform state manages: id to address.
+    pub managed: BTreeMap<String, String>,
+}
+
+impl Scope {
+    /// Aliases are other names of a cluster, so without one they name nothing.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let aliases = self.aliases.iter().filter(|_| self.cluster_name.is_some());
+        self.cluster_name.iter().chain(aliases).map(String::as_str)
+    }
+
+    pub fn is_named(&self, name: &str) -> bool {
+        self.names().any(|own| own == name)
+    }
+
+    /// Clusters whose marks the user gave as `owner_tags`, as for kOps or OpenShift.
+    pub fn owner_tag_clusters(&self) -> impl Iterator<Item = &str> {
+        self.owner_tags
+            .iter()
+            .flat_map(marks::all)
+            .filter(|mark| mark.owns())
+            .map(|mark| mark.cluster)
+    }
+
+    pub fn is_other_cluster(&self, name: &str) -> bool {
+        !self.is_named(name) && !self.owner_tag_clusters().any(|stated| stated == name)
+    }
+
+    /// The first of the `owner_tags` maps whose every pair is in `tags`.
+    pub fn matching_owner_tags(&self, tags: &Tags) -> Option<&Tags> {
+        self.owner_tags.iter().find(|pairs| {
+            !pairs.is_empty()
+                && pairs
+                    .iter()
+                    .all(|(key, value)| tags.get(key) == Some(value))
+        })
+    }
+
+    pub fn removes(&self, kind: Kind) -> bool {
+        !Kind::OPTIONAL.contains(&kind) || self.also_remove.contains(&kind)
+    }
+
+    /// With no cluster there is no phase to trust, so removing needs the user's word.
+    pub fn can_only_report(&self) -> bool {
+        self.cluster_name.is_none() && !self.assume_teardown
+    }
+}

@@ -1,0 +1,251 @@
+//! When a run is over: the signs of a teardown, and the endings that they allow.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::memory::{Memory, incarnation};
+use super::outcome::Ending;
+use crate::sweep::decide::holders::Findings;
+use crate::sweep::model::{
+    ClusterStatus, Depth, Finding, Inventory, Key, Kind, Object, Phase, Reason, Scope,
+};
+
+/// A cluster that stays this long with no nodes is taken to be waiting for the guard.
+const IDLE_WAIT: Duration = Duration::from_secs(60);
+/// Where one object has just appeared, a listing may be hiding the next.
+const SETTLING: Duration = Duration::from_secs(5);
+/// How long a run that must fail waits for AWS to list an ended instance's belongings as detached.
+const DETACHING_PATIENCE: Duration = Duration::from_secs(30);
+const UNREAD_TAGS_PATIENCE: Duration = Duration::from_secs(30);
+
+/// What to do about a live cluster.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Patience {
+    /// Fail after this long with no sign of a teardown.
+    Guard(Duration),
+    /// Remove what may go now, and stop.
+    None,
+    /// The caller knows that a teardown is under way, and will say when to stop.
+    Endless,
+}
+
+/// What one look says that the one before did not.
+pub struct News {
+    pub changed: bool,
+    /// Something that matters has appeared.
+    pub surprise: bool,
+    pub tearing_down: bool,
+}
+
+pub struct Endings {
+    patience: Patience,
+    last_sign: Instant,
+    part_deleting: bool,
+    idle_since: Option<Instant>,
+    unread_since: Option<Instant>,
+    detaching_since: Option<Instant>,
+    settled: Instant,
+    seen: HashSet<Key>,
+    /// When listings can be trusted to show each new group's users.
+    groups_settled: HashMap<String, Instant>,
+    own: Vec<Object>,
+    last: Option<(ClusterStatus, usize)>,
+}
+
+impl Endings {
+    pub fn new(patience: Patience) -> Self {
+        let now = Instant::now();
+        Self {
+            patience,
+            last_sign: now,
+            part_deleting: false,
+            idle_since: None,
+            unread_since: None,
+            detaching_since: None,
+            settled: now,
+            seen: HashSet::new(),
+            groups_settled: HashMap::new(),
+            own: Vec::new(),
+            last: None,
+        }
+    }
+
+    pub fn note(
+        &mut self,
+        scope: &Scope,
+        inventory: &Inventory,
+        memory: &Memory,
+        status: &ClusterStatus,
+        findings: &Findings,
+    ) -> News {
+        let (now, pending) = (Instant::now(), findings.pending(scope));
+        let is_new = |finding: &&Finding| {
+            finding.object.kind() != Kind::SecurityGroupRule
+                && !self.seen.contains(&finding.object.key())
+        };
+        let surprise = self.last.is_some() && pending.iter().any(is_new);
+        let vanished = self.own.iter().any(|object| {
+            findings.get(&object.key()).is_none()
+                && !memory.removed.contains_key(&incarnation(object))
+        });
+        if inventory.depth >= Depth::Full {
+            self.part_deleting = inventory.part_deleting;
+        }
+        let tearing_down = self.part_deleting
+            || status.eks_status.as_deref() == Some("DELETING")
+            || pending
+                .iter()
+                .any(|finding| finding.is_own() && finding.reason == Reason::ShuttingDown);
+        if tearing_down || vanished || status.phase != Phase::Alive {
+            self.last_sign = now;
+        }
+        if surprise {
+            self.settled = now + SETTLING;
+        }
+        let is_idle = status.eks_status.is_some() && !status.has_compute() && status.members == 0;
+        self.idle_since = is_idle.then(|| self.idle_since.unwrap_or(now));
+        let has_unread = findings
+            .iter()
+            .any(|finding| finding.reason == Reason::TagsUnread);
+        self.unread_since = has_unread.then(|| self.unread_since.unwrap_or(now));
+        let is_detaching = pending
+            .iter()
+            .any(|finding| finding.reason == Reason::StillInUse);
+        self.detaching_since = is_detaching.then(|| self.detaching_since.unwrap_or(now));
+
+        let controllers_may_run = self.last.is_some() || status.phase != Phase::Gone;
+        for object in findings.iter().map(|finding| &finding.object) {
+            let is_new = self.seen.insert(object.key());
+            if is_new && controllers_may_run && object.kind() == Kind::SecurityGroup {
+                self.groups_settled
+                    .insert(object.id().to_owned(), now + SETTLING);
+            }
+        }
+        let own = findings
+            .iter()
+            .filter(|finding| finding.is_own() && finding.object.kind() != Kind::SecurityGroupRule);
+        self.own = own.map(|finding| finding.object.clone()).collect();
+        let summary = Some((status.clone(), pending.len()));
+        let changed = vanished || surprise || self.last != summary;
+        self.last = summary;
+        News {
+            changed,
+            surprise,
+            tearing_down,
+        }
+    }
+
+    /// A controller makes a group just before its balancer, so a new one only looks unused.
+    pub fn is_too_new(&self, object: &Object, looked: Instant) -> bool {
+        let group = match object {
+            Object::Group(group) => &group.id,
+            Object::Rule(rule) => &rule.referenced_group_id,
+            _ => return false,
+        };
+        self.groups_settled
+            .get(group)
+            .is_some_and(|settled| looked < *settled)
+    }
+
+    /// The ending that this look calls for. It takes two full looks in a row to act on one.
+    pub fn ending(
+        &self,
+        scope: &Scope,
+        status: &ClusterStatus,
+        findings: &Findings,
+    ) -> Option<Ending> {
+        let (pending, obstacles) = (findings.pending(scope), findings.obstacles(scope));
+        let has_work = findings.removable().next().is_some();
+        if status.phase == Phase::Alive {
+            let is_denied = obstacles
+                .iter()
+                .any(|obstacle| obstacle.reason.is_hopeless());
+            return if is_denied && !has_work {
+                Some(Ending::Blocked)
+            } else {
+                self.while_alive(findings, !pending.is_empty(), has_work)
+            };
+        }
+        // A foreign holder may be on its way out, so only the end of the teardown settles that one.
+        let is_hopeless = obstacles
+            .iter()
+            .any(|obstacle| obstacle.reason != Reason::Held);
+        let more_may_go = pending.iter().any(|finding| may_become_work(finding))
+            || self
+                .detaching_since
+                .is_some_and(|since| since.elapsed() < DETACHING_PATIENCE);
+        if is_hopeless && !has_work && !more_may_go {
+            return Some(Ending::Blocked);
+        }
+        let is_over = status.phase == Phase::Gone || scope.assume_teardown;
+        let is_sure = Instant::now() >= self.settled
+            && self
+                .unread_since
+                .is_none_or(|since| since.elapsed() >= UNREAD_TAGS_PATIENCE);
+        (pending.is_empty() && is_over && is_sure).then_some(if obstacles.is_empty() {
+            Ending::Clear
+        } else {
+            Ending::Blocked
+        })
+    }
+
+    /// The next moment at which mere time changes the ending.
+    pub fn alarm(&self) -> Option<Instant> {
+        let gives_up = match self.patience {
+            Patience::Guard(wait) => Some(self.last_sign + wait),
+            Patience::None | Patience::Endless => None,
+        };
+        let alarms = [
+            gives_up,
+            self.idle_since.map(|since| since + IDLE_WAIT),
+            Some(self.settled),
+        ];
+        alarms
+            .into_iter()
+            .flatten()
+            .filter(|alarm| *alarm > Instant::now())
+            .min()
+    }
+
+    fn while_alive(
+        &self,
+        findings: &Findings,
+        has_pending: bool,
+        has_work: bool,
+    ) -> Option<Ending> {
+        let teardown_wait = match self.patience {
+            Patience::Guard(wait) => wait,
+            Patience::None => return (!has_work).then_some(Ending::StayedAlive),
+            Patience::Endless => return None,
+        };
+        let awaits_teardown = |finding: &Finding| {
+            matches!(
+                finding.reason,
+                Reason::ClusterAlive
+                    | Reason::NodeLives(_)
+                    | Reason::NodeUnconfirmed(_)
+                    | Reason::TagsUnread
+            )
+        };
+        if self
+            .idle_since
+            .is_some_and(|since| since.elapsed() >= IDLE_WAIT)
+            && !has_pending
+            && !findings.iter().any(awaits_teardown)
+        {
+            return Some(Ending::Idle);
+        }
+        (self.last_sign.elapsed() >= teardown_wait && !has_work).then_some(Ending::StayedAlive)
+    }
+}
+
+/// A wait that ends by itself, and may leave something to remove. Even a run that must fail sits it out.
+fn may_become_work(finding: &Finding) -> bool {
+    match finding.reason {
+        Reason::ShuttingDown => true,
+        Reason::GoesWithBalancer | Reason::HealthyTarget(_) => finding.is_own(),
+        _ => false,
+    }
+}

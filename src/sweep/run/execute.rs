@@ -1,0 +1,327 @@
+//! Carries out a decision. Each API action has a lane of its own, so that every bucket is busy at once
+//! and a failure holds up only what depends on it.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use futures::future::join_all;
+use futures::{join, try_join};
+use tokio::time::Instant;
+
+use super::endings::Endings;
+use super::memory::{Memory, incarnation};
+use super::outcome::{Listener, Progress};
+use crate::sweep::cloud::client::{Client, Written};
+use crate::sweep::decide::decision::Decision;
+use crate::sweep::decide::write::Write;
+use crate::sweep::model::{
+    By, CloudError, CloudResult, ClusterStatus, Depth, ErrorKind, Finding, Inspection, Inventory,
+    Key, Kind, Object, Scope, Values,
+};
+use crate::sweep::run::inspect;
+use crate::sweep::run::observe::cluster;
+
+/// No write is sent on evidence older than this.
+const EVIDENCE_LIFETIME: Duration = Duration::from_secs(45);
+/// Older evidence is read again first, where that can be done by id.
+const FRESH: Duration = Duration::from_secs(10);
+const SHORTEST_ROUND: Duration = Duration::from_secs(2);
+/// A quarter of the time that a queued write takes at AWS's usual 5 a second. Looks thus thin out
+/// as the backlog grows, and the work stays linear in the number of objects.
+const ROUND_PER_OBJECT: Duration = Duration::from_millis(50);
+
+/// The work between two looks.
+pub struct Round<'a> {
+    pub client: &'a Client,
+    pub scope: &'a Scope,
+    pub inventory: &'a Inventory,
+    pub status: &'a ClusterStatus,
+    pub decision: &'a Decision,
+    pub endings: &'a Endings,
+    /// When the look began.
+    pub looked: Instant,
+    pub listener: &'a Listener,
+}
+
+#[derive(Default)]
+pub struct Worked {
+    pub removed: usize,
+    /// A verdict has changed, or a listing that quick looks carry over is out of date.
+    pub needs_full_look: bool,
+    pub bad_credentials: Option<CloudError>,
+}
+
+impl Round<'_> {
+    pub async fn work(&self, memory: &mut Memory) -> Worked {
+        let is_listed_now = |finding: &&Finding| {
+            finding.object.kind().has_vpc() || self.inventory.depth >= Depth::Full
+        };
+        let mut queues: BTreeMap<(Kind, bool), Vec<&Finding>> = BTreeMap::new();
+        for finding in self
+            .decision
+            .ready()
+            .filter(is_listed_now)
+            .filter(|finding| !self.endings.is_too_new(&finding.object, self.looked))
+            .filter(|finding| memory.is_due(&finding.object.key()))
+        {
+            let is_classic =
+                matches!(&finding.object, Object::Balancer(balancer) if balancer.is_classic());
+            queues
+                .entry((finding.object.kind(), is_classic))
+                .or_default()
+                .push(finding);
+        }
+        let backlog = queues.values().map(Vec::len).max().unwrap_or(0);
+        let length = ROUND_PER_OBJECT
+            .saturating_mul(u32::try_from(backlog).unwrap_or(u32::MAX))
+            .max(SHORTEST_ROUND);
+        let lanes = Lanes {
+            round: self,
+            until: Instant::now() + length,
+            phase_seen: tokio::sync::Mutex::new(Some(self.looked)),
+            ledger: Mutex::new((memory, Worked::default())),
+        };
+        let rules = queues
+            .remove(&(Kind::SecurityGroupRule, false))
+            .unwrap_or_default();
+        let groups = queues
+            .remove(&(Kind::SecurityGroup, false))
+            .unwrap_or_default();
+        let others: Vec<_> = queues.values().map(|lane| lanes.lane(lane)).collect();
+        join!(join_all(others), lanes.groups_lane(&rules, groups));
+        lanes
+            .ledger
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner)
+            .1
+    }
+}
+
+struct Lanes<'a> {
+    round: &'a Round<'a>,
+    until: Instant,
+    /// When the phase was last confirmed. `None` ends the round.
+    phase_seen: tokio::sync::Mutex<Option<Instant>>,
+    /// Written at once, so that an interrupt loses no record.
+    ledger: Mutex<(&'a mut Memory, Worked)>,
+}
+
+impl Lanes<'_> {
+    async fn lane(&self, findings: &[&Finding]) {
+        for (index, batch) in findings.chunks(Values::PER_TAG_CALL).enumerate() {
+            if index > 0 && Instant::now() >= self.until {
+                return;
+            }
+            let Some(phase_seen) = self.confirm_phase().await else {
+                return;
+            };
+            if let Err(error) = self.remove_batch(batch, phase_seen).await {
+                batch
+                    .iter()
+                    .for_each(|finding| self.refused(finding, Some(error.clone())));
+                // What could not be read again says nothing; the next look starts over.
+                return;
+            }
+        }
+    }
+
+    async fn groups_lane(&self, rules: &[&Finding], mut groups: Vec<&Finding>) {
+        let expiry = self.round.looked + EVIDENCE_LIFETIME;
+        if rules.is_empty() || self.confirm_phase().await.is_some() {
+            let revocations = self.round.decision.approve_rules(rules);
+            join_all(
+                revocations
+                    .iter()
+                    .map(|(write, rules)| self.send(write, rules, expiry, true))
+                    .collect::<Vec<_>>(),
+            )
+            .await;
+        }
+        let findings = self.round.decision.findings();
+        self.record(|memory, _| {
+            groups.retain(|group| {
+                findings
+                    .holders(group)
+                    .all(|rule| memory.has_removed(&rule.object))
+            })
+        });
+        self.lane(&groups).await;
+    }
+
+    /// A long round must notice a cluster that has come to life.
+    async fn confirm_phase(&self) -> Option<Instant> {
+        let Round {
+            client,
+            scope,
+            inventory,
+            status,
+            ..
+        } = *self.round;
+        let mut seen = self.phase_seen.lock().await;
+        if seen.is_some_and(|seen| seen.elapsed() >= FRESH) {
+            let (began, vpc) = (Instant::now(), [scope.vpc_id.as_str()]);
+            let looked = try_join!(
+                cluster::view(client, scope, &inventory.eks),
+                client.instances(By::Vpc, &vpc)
+            );
+            let now = looked.map(|(eks, instances)| {
+                ClusterStatus::assess(
+                    scope,
+                    &eks,
+                    &Vec::from_iter(instances.into_iter().map(Into::into)),
+                )
+            });
+            *seen = now
+                .is_ok_and(|now| now.phase >= status.phase && now.namesake == status.namesake)
+                .then_some(began);
+        }
+        seen.filter(|_| self.record(|_, worked| worked.bad_credentials.is_none()))
+    }
+
+    async fn remove_batch(&self, batch: &[&Finding], phase_seen: Instant) -> CloudResult<()> {
+        let Round {
+            client,
+            inventory,
+            looked,
+            ..
+        } = *self.round;
+        let judged: Vec<&Object> = batch.iter().map(|finding| &finding.object).collect();
+        let Some(kind) = judged.first().map(|object| object.kind()) else {
+            return Ok(());
+        };
+        let rereads = inspect::is_needed(kind)
+            || (kind == Kind::NetworkInterface && looked.elapsed() >= FRESH);
+        let seen = if rereads { Instant::now() } else { looked };
+        let (current, inspections) = if rereads {
+            try_join!(
+                inspect::reread(client, &judged),
+                inspect::inspect(client, inventory, &judged)
+            )?
+        } else {
+            (
+                judged
+                    .iter()
+                    .map(|object| (object.key(), Object::clone(object)))
+                    .collect(),
+                HashMap::new(),
+            )
+        };
+        let expiry = seen.min(phase_seen) + EVIDENCE_LIFETIME;
+        let removals = batch.iter().map(|finding| {
+            let key = finding.object.key();
+            self.remove(finding, current.get(&key), inspections.get(&key), expiry)
+        });
+        join_all(removals.collect::<Vec<_>>()).await;
+        Ok(())
+    }
+
+    async fn remove(
+        &self,
+        finding: &Finding,
+        current: Option<&Object>,
+        inspection: Option<&Inspection>,
+        expiry: Instant,
+    ) {
+        let decision = self.round.decision;
+        let writes = current
+            .map(|current| decision.approve(current, inspection))
+            .unwrap_or_default();
+        if writes.is_empty() {
+            self.refused(finding, None);
+            self.record(|memory, worked| {
+                worked.needs_full_look |= finding.object.kind() != Kind::NetworkInterface;
+                memory.tags.remove(&incarnation(&finding.object));
+                if let Some(inspection) =
+                    inspection.filter(|inspection| decision.objects_to(inspection))
+                {
+                    memory
+                        .objections
+                        .insert(finding.object.key(), inspection.clone());
+                }
+            });
+        }
+        for (step, write) in writes.iter().enumerate() {
+            if !self
+                .send(write, &[finding], expiry, step + 1 == writes.len())
+                .await
+            {
+                return;
+            }
+        }
+    }
+
+    /// Says whether the write took effect.
+    async fn send(
+        &self,
+        write: &Write,
+        findings: &[&Finding],
+        expiry: Instant,
+        completes: bool,
+    ) -> bool {
+        let keys: Vec<Key> = findings
+            .iter()
+            .map(|finding| finding.object.key())
+            .collect();
+        let in_doubt_before =
+            self.record(|memory, _| keys.iter().any(|key| memory.sent.contains_key(key)));
+        let tries = AtomicU32::new(0);
+        let sending = || {
+            tries.fetch_add(1, Ordering::Relaxed);
+            self.record(|memory, _| {
+                memory
+                    .sent
+                    .extend(keys.iter().cloned().zip(findings.iter().copied().cloned()))
+            });
+        };
+        let error = match self.round.client.write(write, expiry, sending).await {
+            Written::Done | Written::NotFound if !completes => return true,
+            Written::Done => {
+                for finding in findings {
+                    self.record(|memory, worked| {
+                        memory.note_removed(Finding::clone(finding));
+                        worked.removed += 1;
+                    });
+                    (self.round.listener)(Progress::Removed(finding));
+                }
+                return true;
+            }
+            Written::Expired => return false,
+            // Only a listing can confirm that: AWS also says so of an object that is too new.
+            Written::NotFound => None,
+            Written::Failed(error) => Some(error),
+        };
+        let may_have_happened = tries.into_inner() > 1
+            || error
+                .as_ref()
+                .is_some_and(|error| error.kind == ErrorKind::Transient);
+        self.record(|memory, worked| {
+            worked.needs_full_look |= error.is_none() && write.api_call().is_elb();
+            if !may_have_happened && !in_doubt_before {
+                keys.iter().for_each(|key| drop(memory.sent.remove(key)));
+            }
+        });
+        findings
+            .iter()
+            .for_each(|finding| self.refused(finding, error.clone()));
+        false
+    }
+
+    fn refused(&self, finding: &Finding, error: Option<CloudError>) {
+        self.record(|memory, worked| {
+            if error
+                .as_ref()
+                .is_some_and(|error| error.kind == ErrorKind::Credentials)
+            {
+                worked.bad_credentials.clone_from(&error);
+            }
+            memory.note_refusal(finding.object.key(), error);
+        });
+    }
+
+    fn record<T>(&self, change: impl FnOnce(&mut Memory, &mut Worked) -> T) -> T {
+        let (memory, worked) = &mut *self.ledger.lock().unwrap_or_else(PoisonError::into_inner);
+        change(memory, worked)
+    }
+}

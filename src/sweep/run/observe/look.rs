@@ -1,0 +1,255 @@
+//! One look at AWS. It is whole or it fails: a failed listing is never an empty one.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use futures::try_join;
+
+use super::{balancers, cluster, without_vpc};
+use crate::sweep::cloud::client::Client;
+use crate::sweep::creators;
+use crate::sweep::model::{
+    By, CloudError, CloudResult, Depth, Group, Instance, InstanceState, Interface, Inventory,
+    Object, Rule, Scope,
+};
+use crate::sweep::run::memory::{Memory, NodeState};
+
+/// Why a run cannot go on looking.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Failure {
+    Cloud(CloudError),
+    /// An alias, or a cluster named in `owner_tags`, is a live EKS cluster.
+    LiveAlias(String),
+}
+
+impl From<CloudError> for Failure {
+    fn from(error: CloudError) -> Self {
+        Self::Cloud(error)
+    }
+}
+
+pub async fn look(
+    client: &Client,
+    scope: &Scope,
+    memory: &mut Memory,
+    last: &Inventory,
+    depth: Depth,
+) -> Result<Inventory, Failure> {
+    let (taken, vpc, known) = (client.now(), [scope.vpc_id.as_str()], &*memory);
+    let full = depth >= Depth::Full;
+    let (
+        (eks, part_deleting),
+        instances,
+        interfaces,
+        (groups, rules),
+        (balancers, target_groups),
+        without_vpc,
+        live_alias,
+    ) = try_join!(
+        async {
+            let eks = cluster::view(client, scope, &last.eks).await?;
+            let part_deleting = full && cluster::any_part_deleting(client, scope, &eks).await?;
+            Ok((eks, part_deleting))
+        },
+        client.instances(By::Vpc, &vpc),
+        client.interfaces(By::Vpc, &vpc),
+        groups_and_rules(client, scope),
+        async {
+            if full {
+                balancers::list(client, scope, known).await
+            } else {
+                Ok((last.balancers.clone(), last.target_groups.clone()))
+            }
+        },
+        without_vpc::list(client, scope, &last.without_vpc, depth),
+        async {
+            if full {
+                cluster::live_alias(client, scope).await
+            } else {
+                Ok(None)
+            }
+        },
+    )?;
+    if let Some(name) = live_alias {
+        return Err(Failure::LiveAlias(name));
+    }
+    let interfaces: Vec<_> = interfaces
+        .into_iter()
+        .filter(|interface| interface.vpc_id == scope.vpc_id)
+        .map(Arc::new)
+        .collect();
+    let instances = with_nodes(client, scope, memory, instances, &interfaces).await?;
+    let mut inventory = Inventory {
+        depth,
+        taken,
+        eks,
+        part_deleting,
+        instances,
+        interfaces,
+        groups,
+        rules,
+        balancers,
+        target_groups,
+        without_vpc,
+    };
+    remember(scope, memory, &inventory);
+    forget_removed(memory, &mut inventory);
+    Ok(inventory)
+}
+
+async fn groups_and_rules(
+    client: &Client,
+    scope: &Scope,
+) -> CloudResult<(Vec<Arc<Group>>, Vec<Arc<Rule>>)> {
+    let listed = client.groups(By::Vpc, &[&scope.vpc_id]).await?;
+    let groups: Vec<_> = listed
+        .into_iter()
+        .filter(|group| group.vpc_id == scope.vpc_id)
+        .map(Arc::new)
+        .collect();
+    let could_be_own = |group: &&Arc<Group>| {
+        creators::signature(&Object::Group(Arc::clone(group))).is_some()
+            || scope.matching_owner_tags(&group.tags).is_some()
+    };
+    let candidates: HashSet<&str> = groups
+        .iter()
+        .filter(could_be_own)
+        .map(|group| group.id.as_str())
+        .collect();
+    let names_candidate = |group: &Group| {
+        group
+            .references
+            .iter()
+            .any(|id| *id != group.id && candidates.contains(id.as_str()))
+    };
+    let hosts: BTreeSet<&str> = groups
+        .iter()
+        .filter(|group| names_candidate(group))
+        .map(|group| group.id.as_str())
+        .collect();
+    let listed = client.rules(&Vec::from_iter(hosts.iter().copied())).await?;
+    let wanted = |rule: &Rule| {
+        hosts.contains(rule.group_id.as_str())
+            && candidates.contains(rule.referenced_group_id.as_str())
+    };
+    let rules = listed.into_iter().filter(wanted).map(Arc::new).collect();
+    Ok((groups, rules))
+}
+
+/// The VPC's instances, after asking by id about those that it no longer shows: an instance loses
+/// its VPC as it ends. This comes after the interfaces, so no node is older news than its interface.
+async fn with_nodes(
+    client: &Client,
+    scope: &Scope,
+    memory: &mut Memory,
+    mut instances: Vec<Instance>,
+    interfaces: &[Arc<Interface>],
+) -> CloudResult<Vec<Arc<Instance>>> {
+    instances.retain(|instance| instance.vpc_id.as_ref() == Some(&scope.vpc_id));
+    for instance in &instances {
+        memory.note_node(scope, instance);
+    }
+    let listed: HashSet<&str> = instances
+        .iter()
+        .map(|instance| instance.id.as_str())
+        .collect();
+    let signatures = interfaces
+        .iter()
+        .filter_map(|interface| creators::signature(&Object::Interface(interface.clone())));
+    let nodes = signatures.filter_map(|signature| signature.node().map(str::to_owned));
+    let members = memory
+        .nodes
+        .iter()
+        .filter(|(_, node)| node.member && matches!(node.state, NodeState::Seen(_)));
+    let unlisted = nodes.chain(members.map(|(id, _)| id.clone()));
+    let mut unlisted: BTreeSet<String> = unlisted
+        .filter(|id| !listed.contains(id.as_str()) && !memory.is_terminated(id))
+        .collect();
+
+    for instance in client
+        .instances(By::Id, &Vec::from_iter(unlisted.iter().map(String::as_str)))
+        .await?
+    {
+        if unlisted.remove(&instance.id) {
+            memory.note_node(scope, &instance);
+            if instance
+                .vpc_id
+                .as_ref()
+                .is_none_or(|vpc_id| *vpc_id == scope.vpc_id)
+            {
+                instances.push(instance);
+            }
+        }
+    }
+    for id in &unlisted {
+        memory.note_missing_node(id, client.now());
+    }
+    Ok(instances
+        .into_iter()
+        .filter(|instance| !memory.is_terminated(&instance.id))
+        .map(Arc::new)
+        .collect())
+}
+
+fn remember(scope: &Scope, memory: &mut Memory, inventory: &Inventory) {
+    if let Some(group) = inventory
+        .eks
+        .cluster_in(&scope.vpc_id)
+        .and_then(|cluster| cluster.security_group_id.clone())
+    {
+        memory.cluster_group = Some(group);
+    }
+    for interface in &inventory.interfaces {
+        let is_primary = interface
+            .attachment
+            .as_ref()
+            .is_some_and(|attachment| attachment.primary);
+        let is_member = |id: &&str| {
+            memory
+                .nodes
+                .get(*id)
+                .is_some_and(|node| node.member && node.other_cluster.is_none())
+        };
+        if let Some(member) = interface
+            .instance_id()
+            .filter(|id| is_primary && is_member(id))
+        {
+            memory
+                .primaries
+                .insert(interface.id.clone(), member.to_owned());
+        }
+    }
+    if inventory.depth >= Depth::Full {
+        balancers::remember_tags(memory, inventory);
+    }
+}
+
+/// Listings lag behind deletions that AWS has confirmed.
+fn forget_removed(memory: &Memory, inventory: &mut Inventory) {
+    inventory
+        .interfaces
+        .retain(|interface| !memory.has_removed(&Object::Interface(interface.clone())));
+    inventory
+        .groups
+        .retain(|group| !memory.has_removed(&Object::Group(group.clone())));
+    inventory
+        .rules
+        .retain(|rule| !memory.has_removed(&Object::Rule(rule.clone())));
+    inventory
+        .balancers
+        .retain(|balancer| !memory.has_removed(&Object::Balancer(balancer.clone())));
+    inventory
+        .target_groups
+        .retain(|group| !memory.has_removed(&Object::TargetGroup(group.clone())));
+    inventory
+        .without_vpc
+        .objects
+        .retain(|object| !memory.has_removed(object));
+    for instance in &mut inventory.instances {
+        if instance.state == InstanceState::Live
+            && memory.has_removed(&Object::Instance(instance.clone()))
+        {
+            Arc::make_mut(instance).state = InstanceState::ShuttingDown;
+        }
+    }
+}

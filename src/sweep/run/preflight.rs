@@ -1,0 +1,228 @@
+//! Checks that a scope means what its author thinks, before anything rests on it.
+
+use std::collections::BTreeSet;
+
+use futures::future::{self, BoxFuture};
+use futures::{FutureExt, TryFutureExt, try_join};
+use jiff::SignedDuration;
+
+use super::observe::cluster::live_alias;
+use crate::sweep::cloud::client::Client;
+use crate::sweep::model::{
+    By, CloudError, CloudResult, ClusterPart, ErrorKind, Group, Kind, NetworkKind, Scope, marks,
+};
+
+const YOUNG: SignedDuration = SignedDuration::from_hours(1);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Rejection {
+    Cloud(CloudError),
+    NoVpc,
+    NoGroup(String),
+    GroupInOtherVpc {
+        group: String,
+        vpc: String,
+    },
+    GroupOfOtherAccount {
+        group: String,
+        account: String,
+    },
+    /// A mistyped name must not read as "gone".
+    OwnedByOthers(BTreeSet<String>),
+    SeveralNames(BTreeSet<String>),
+    NoName,
+    LiveAlias(String),
+}
+
+impl From<CloudError> for Rejection {
+    fn from(error: CloudError) -> Self {
+        Self::Cloud(error)
+    }
+}
+
+/// What may go wrong at destroy time.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Caution {
+    Denied(Vec<CloudError>),
+    /// The guard was made just after its cluster, as when it depends on it.
+    YoungCluster,
+    ClusterInOtherVpc(String),
+    ReportsOnly,
+}
+
+/// What a missing VPC or guarded group means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Missing {
+    IsWrong,
+    /// Account and region are known to be right, so a destroy has deleted it.
+    IsDeleted,
+}
+
+/// Returns the cluster's name: the given one, or else the one in the guarded groups' `owned` tag.
+pub async fn identify(
+    client: &Client,
+    scope: &Scope,
+    missing: Missing,
+) -> Result<Option<String>, Rejection> {
+    let (vpc, ids) = (
+        [scope.vpc_id.as_str()],
+        Vec::from_iter(scope.guarded_groups.iter().map(String::as_str)),
+    );
+    let (vpcs, mut groups) = try_join!(
+        client.network(NetworkKind::Vpc, By::Id, &vpc),
+        client.groups(By::Id, &ids)
+    )?;
+    groups.retain(|group| scope.guarded_groups.contains(&group.id));
+    if missing == Missing::IsWrong {
+        if !vpcs.iter().any(|found| found.id == scope.vpc_id) {
+            return Err(Rejection::NoVpc);
+        }
+        if let Some(id) = ids
+            .iter()
+            .find(|id| groups.iter().all(|group| group.id != **id))
+        {
+            return Err(Rejection::NoGroup((*id).to_owned()));
+        }
+    }
+    for group in &groups {
+        if group.owner_id != client.caller.account_id {
+            return Err(Rejection::GroupOfOtherAccount {
+                group: group.id.clone(),
+                account: group.owner_id.clone(),
+            });
+        }
+        if group.vpc_id != scope.vpc_id {
+            return Err(Rejection::GroupInOtherVpc {
+                group: group.id.clone(),
+                vpc: group.vpc_id.clone(),
+            });
+        }
+    }
+    cluster_name(scope, &groups)
+}
+
+fn cluster_name(scope: &Scope, groups: &[Group]) -> Result<Option<String>, Rejection> {
+    let owners = |group: &Group| BTreeSet::from_iter(marks::owners(&group.tags).map(str::to_owned));
+    if let Some(name) = &scope.cluster_name {
+        // An alias does not excuse it: the phase is asked under the name alone.
+        let others: BTreeSet<String> = groups
+            .iter()
+            .map(owners)
+            .filter(|owners| !owners.contains(name))
+            .flatten()
+            .collect();
+        return if others.is_empty() {
+            Ok(Some(name.clone()))
+        } else {
+            Err(Rejection::OwnedByOthers(others))
+        };
+    }
+    let mut names: BTreeSet<String> = groups.iter().flat_map(owners).collect();
+    match names.len() {
+        0 if scope.owner_tags.is_empty() => Err(Rejection::NoName),
+        0 | 1 => Ok(names.pop_first()),
+        _ => Err(Rejection::SeveralNames(names)),
+    }
+}
+
+/// Tries the reads that a destroy will need. Only a live alias is more than a caution.
+pub async fn rehearse(client: &Client, scope: &Scope) -> Result<Vec<Caution>, Rejection> {
+    let cluster = async {
+        match &scope.cluster_name {
+            Some(name) => client.cluster(name).await,
+            None => Ok(None),
+        }
+    };
+    let (reads, cluster, alias) = futures::join!(
+        future::join_all(reads(client, scope)),
+        cluster,
+        live_alias(client, scope)
+    );
+    if let Ok(Some(name)) = alias {
+        return Err(Rejection::LiveAlias(name));
+    }
+    let errors = reads
+        .into_iter()
+        .filter_map(Result::err)
+        .chain(cluster.clone().err());
+    let denied: Vec<_> = errors
+        .filter(|error| error.kind == ErrorKind::Denied)
+        .collect();
+    let mut cautions = Vec::from_iter((!denied.is_empty()).then_some(Caution::Denied(denied)));
+    if let Ok(Some(cluster)) = cluster {
+        let is_young = cluster
+            .created
+            .is_some_and(|created| client.now().duration_since(created) < YOUNG);
+        match cluster.vpc_id {
+            Some(vpc_id) if vpc_id != scope.vpc_id => {
+                cautions.push(Caution::ClusterInOtherVpc(vpc_id))
+            }
+            _ if cluster.status == "ACTIVE" && is_young => cautions.push(Caution::YoungCluster),
+            _ => {}
+        }
+    }
+    cautions.extend(scope.can_only_report().then_some(Caution::ReportsOnly));
+    Ok(cautions)
+}
+
+fn reads<'a>(client: &'a Client, scope: &'a Scope) -> Vec<BoxFuture<'a, CloudResult<()>>> {
+    fn read<'a, T: 'a>(
+        call: impl Future<Output = CloudResult<T>> + Send + 'a,
+    ) -> BoxFuture<'a, CloudResult<()>> {
+        call.map_ok(drop).boxed()
+    }
+    let (vpc, any_key) = (scope.vpc_id.as_str(), &[marks::KEEP_TAG]);
+    let mut reads = vec![
+        read(async move { client.instances(By::Vpc, &[vpc]).await }),
+        read(async move { client.interfaces(By::Vpc, &[vpc]).await }),
+        read(async move { client.groups(By::Vpc, &[vpc]).await }),
+        read(client.classic_balancers()),
+        read(client.balancers()),
+        read(client.target_groups()),
+    ];
+    reads.extend(
+        scope
+            .guarded_groups
+            .first()
+            .map(|id| read(async move { client.rules(&[id]).await })),
+    );
+    for part in [
+        ClusterPart::NodeGroup,
+        ClusterPart::FargateProfile,
+        ClusterPart::Addon,
+    ] {
+        reads.extend(
+            scope
+                .cluster_name
+                .as_ref()
+                .map(|name| read(client.cluster_parts(name, part))),
+        );
+    }
+    reads.extend(
+        scope
+            .removes(Kind::LaunchTemplate)
+            .then(|| read(client.launch_templates(any_key))),
+    );
+    reads.extend(
+        scope
+            .removes(Kind::Volume)
+            .then(|| read(client.volumes(any_key))),
+    );
+    reads.extend(
+        scope
+            .removes(Kind::KeyPair)
+            .then(|| read(client.key_pairs(any_key))),
+    );
+    reads.extend(
+        scope
+            .removes(Kind::InstanceProfile)
+            .then(|| read(client.instance_profiles())),
+    );
+    reads.extend(
+        scope
+            .instance_profile_names
+            .first()
+            .map(|name| read(client.instance_profile(name))),
+    );
+    reads
+}

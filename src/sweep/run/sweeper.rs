@@ -1,0 +1,350 @@
+//! The loop: observe, decide, act, and observe again.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use super::endings::{Endings, Patience};
+use super::execute::Round;
+use super::inspect;
+use super::memory::Memory;
+use super::observe::look::{Failure, look};
+use super::outcome::{Ending, Listener, Outcome, Progress};
+use super::schedule::Schedule;
+use crate::sweep::cloud::client::Client;
+use crate::sweep::config::settings::Limits;
+use crate::sweep::decide::decision::Decision;
+use crate::sweep::decide::{Facts, decide};
+use crate::sweep::model::{
+    CloudError, ClusterStatus, Depth, ErrorKind, Evidence, Inventory, Object, Phase, Reason, Scope,
+};
+
+const BETWEEN_CONFIRMING_LOOKS: Duration = Duration::from_millis(100);
+const AFTER_A_FAILED_LOOK: Duration = Duration::from_secs(2);
+const LONGEST_OUTAGE: Duration = Duration::from_secs(10 * 60);
+/// An error of no known kind is seldom a passing one.
+const LONGEST_UNKNOWN_ERROR: Duration = Duration::from_secs(5);
+
+pub struct Sweeper {
+    client: Client,
+    scope: Scope,
+    listener: Arc<Listener>,
+    memory: Memory,
+    inventory: Inventory,
+    /// The last successful look's, with the time at which its phase was first seen.
+    status: Option<(ClusterStatus, Instant)>,
+    decision: Option<Decision>,
+    outage: Option<(CloudError, Instant)>,
+}
+
+impl Sweeper {
+    pub fn new(client: Client, scope: Scope, listener: Arc<Listener>) -> Self {
+        let (memory, inventory) = Default::default();
+        Self {
+            client,
+            scope,
+            listener,
+            memory,
+            inventory,
+            status: None,
+            decision: None,
+            outage: None,
+        }
+    }
+
+    /// Looks once, judges as if the cluster were gone, and writes nothing.
+    pub async fn survey(mut self, timeout: Duration, cancel: &CancellationToken) -> Outcome {
+        let surveyed = async {
+            self.look_as_if_gone()
+                .await
+                .map_or_else(Ending::Failed, |()| Ending::Surveyed)
+        };
+        let ending = bounded(surveyed, timeout, cancel).await;
+        self.finish(ending)
+    }
+
+    /// Removes each leftover as soon as that is safe, and returns when the way is clear.
+    pub async fn sweep(
+        mut self,
+        limits: Limits,
+        patience: Patience,
+        cancel: &CancellationToken,
+    ) -> Outcome {
+        if self.scope.can_only_report() {
+            return self.survey(limits.timeout, cancel).await;
+        }
+        let ending = bounded(
+            self.watch(limits.max_deletions, patience),
+            limits.timeout,
+            cancel,
+        )
+        .await;
+        self.finish(ending)
+    }
+
+    async fn look_as_if_gone(&mut self) -> Result<(), Failure> {
+        let status = self.look(Depth::Everything).await?;
+        let decision = self.decide(&status, true);
+        let unsure = decision
+            .findings()
+            .removable()
+            .map(|finding| &finding.object)
+            .filter(|object| inspect::is_needed(object.kind()));
+        self.memory.objections =
+            inspect::inspect(&self.client, &self.inventory, &Vec::from_iter(unsure)).await?;
+        self.decision = Some(self.decide(&status, true));
+        Ok(())
+    }
+
+    async fn watch(&mut self, max_deletions: Option<usize>, patience: Patience) -> Ending {
+        let (mut endings, mut schedule) = (Endings::new(patience), Schedule::new());
+        let (mut depth, mut proposed) = (Depth::Everything, None);
+        loop {
+            let (looked, phase_before) = (
+                Instant::now(),
+                self.status.as_ref().map(|(status, _)| status.phase),
+            );
+            let status = match self.look(depth).await {
+                Ok(status) => status,
+                Err(failure) => {
+                    if let Some(ending) = self.give_up(failure) {
+                        return ending;
+                    }
+                    proposed = None;
+                    sleep(AFTER_A_FAILED_LOOK).await;
+                    continue;
+                }
+            };
+            self.decision = None;
+            let decision = self.decide(&status, false);
+            let decision = &*self.decision.insert(decision);
+            let (scope, findings) = (&self.scope, decision.findings());
+            (self.listener)(Progress::Looked {
+                status: &status,
+                findings,
+            });
+            let news = endings.note(scope, &self.inventory, &self.memory, &status, findings);
+            schedule.note(depth, news.changed);
+
+            // What quick looks carry over dates from the cluster's life, and is no ground for removal.
+            if phase_before == Some(Phase::Alive)
+                && status.phase != Phase::Alive
+                && depth < Depth::Everything
+            {
+                (depth, proposed) = (Depth::Everything, None);
+                continue;
+            }
+            if let Some(ending) = endings.ending(scope, &status, findings) {
+                if proposed.as_ref() == Some(&ending) {
+                    return ending;
+                }
+                proposed = (depth >= Depth::Full).then_some(ending);
+                depth = Depth::Full;
+                if proposed.is_some() {
+                    sleep(BETWEEN_CONFIRMING_LOOKS).await;
+                }
+                continue;
+            }
+            proposed = None;
+
+            let wanted = self.memory.removed.len() + findings.removable().count();
+            if let Some(limit) = max_deletions.filter(|limit| wanted > *limit) {
+                return Ending::TooMany { limit, wanted };
+            }
+            let listener = &*self.listener;
+            let round = Round {
+                client: &self.client,
+                scope,
+                inventory: &self.inventory,
+                status: &status,
+                decision,
+                endings: &endings,
+                looked,
+                listener,
+            };
+            let worked = round.work(&mut self.memory).await;
+            if let Some(error) = worked.bad_credentials {
+                return Ending::Failed(error.into());
+            }
+            if worked.removed == 0 {
+                let wake = Instant::now() + schedule.pause(status.phase, news.tearing_down);
+                sleep_until(endings.alarm().map_or(wake, |alarm| alarm.min(wake))).await;
+            }
+            let pending = findings.pending(scope);
+            let looks_done = worked.removed > 0 && worked.removed == pending.len();
+            let is_stale = worked.needs_full_look
+                || (status.phase != Phase::Alive && (news.surprise || looks_done));
+            depth = if is_stale {
+                Depth::Full
+            } else {
+                schedule.depth(status.phase, &pending)
+            };
+        }
+    }
+
+    async fn look(&mut self, depth: Depth) -> Result<ClusterStatus, Failure> {
+        let looked = look(
+            &self.client,
+            &self.scope,
+            &mut self.memory,
+            &self.inventory,
+            depth,
+        )
+        .await;
+        // "Not found" counts only when it comes twice running.
+        self.inventory = looked.inspect_err(|_| self.inventory.eks.not_found_in_a_row = 0)?;
+        if depth >= Depth::Full {
+            self.renew_objections().await?;
+        }
+        self.outage = None;
+        let status =
+            ClusterStatus::assess(&self.scope, &self.inventory.eks, &self.inventory.instances);
+        let same_phase = self
+            .status
+            .take()
+            .filter(|(before, _)| before.phase == status.phase);
+        self.status = Some((
+            status.clone(),
+            same_phase.map_or_else(Instant::now, |(_, since)| since),
+        ));
+        Ok(status)
+    }
+
+    /// Protection gets switched off, and targets die.
+    async fn renew_objections(&mut self) -> Result<(), CloudError> {
+        let inventory = &self.inventory;
+        let objects = (inventory.instances.iter().cloned().map(Object::Instance))
+            .chain(inventory.balancers.iter().cloned().map(Object::Balancer))
+            .chain(
+                inventory
+                    .target_groups
+                    .iter()
+                    .cloned()
+                    .map(Object::TargetGroup),
+            );
+        let objected: Vec<Object> = objects
+            .filter(|object| self.memory.objections.contains_key(&object.key()))
+            .collect();
+        self.memory.objections =
+            inspect::inspect(&self.client, inventory, &Vec::from_iter(&objected)).await?;
+        Ok(())
+    }
+
+    fn decide(&mut self, status: &ClusterStatus, hypothetical: bool) -> Decision {
+        let decision = decide(&Facts {
+            scope: &self.scope,
+            caller: &self.client.caller,
+            inventory: &self.inventory,
+            memory: &self.memory,
+            status,
+            phase_age: self
+                .status
+                .as_ref()
+                .map_or(Duration::ZERO, |(_, since)| since.elapsed()),
+            hypothetical,
+        });
+        self.remember_proofs(&decision);
+        self.settle_unanswered_writes(&decision);
+        decision
+    }
+
+    fn remember_proofs(&mut self, decision: &Decision) {
+        for finding in decision
+            .findings()
+            .iter()
+            .filter(|finding| finding.is_own())
+        {
+            match &finding.object {
+                Object::Balancer(balancer) => drop(
+                    self.memory
+                        .own_balancers
+                        .insert(balancer.interface_description()),
+                ),
+                Object::Group(group) if !self.memory.adopted_groups.contains_key(&group.id) => {
+                    let relations = finding.evidence.iter().filter(|proof| {
+                        matches!(
+                            proof,
+                            Evidence::BalancerGone(_) | Evidence::NamedByGuardedGroup(_)
+                        )
+                    });
+                    let relations: Vec<_> = relations.cloned().collect();
+                    if !relations.is_empty() {
+                        self.memory
+                            .adopted_groups
+                            .insert(group.id.clone(), relations);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn settle_unanswered_writes(&mut self, decision: &Decision) {
+        let is_there = |object: &Object| match object {
+            Object::Rule(sent) => self.inventory.rules.iter().any(|rule| rule.id == sent.id),
+            _ => decision.findings().get(&object.key()).is_some_and(|now| {
+                now.reason != Reason::ShuttingDown && now.object.created() == object.created()
+            }),
+        };
+        for finding in self.memory.settle_unanswered_writes(is_there) {
+            (self.listener)(Progress::Removed(&finding));
+        }
+    }
+
+    fn give_up(&mut self, failure: Failure) -> Option<Ending> {
+        let Failure::Cloud(error) = &failure else {
+            return Some(Ending::Failed(failure));
+        };
+        (self.listener)(Progress::LookFailed(error));
+        let patience = match error.kind {
+            ErrorKind::Denied | ErrorKind::Credentials => Duration::ZERO,
+            ErrorKind::Throttled => Duration::MAX,
+            ErrorKind::Transient => LONGEST_OUTAGE,
+            ErrorKind::NotFound | ErrorKind::Busy | ErrorKind::Protected | ErrorKind::Other => {
+                LONGEST_UNKNOWN_ERROR
+            }
+        };
+        let since = self
+            .outage
+            .take()
+            .filter(|(last, _)| last.kind == error.kind)
+            .map_or_else(Instant::now, |(_, since)| since);
+        self.outage = Some((error.clone(), since));
+        (since.elapsed() >= patience).then_some(Ending::Failed(failure))
+    }
+
+    fn finish(self, ending: Ending) -> Outcome {
+        Outcome {
+            ending: match ending {
+                Ending::TimedOut(_) => Ending::TimedOut(self.outage.map(|(error, _)| error)),
+                other => other,
+            },
+            scope: self.scope,
+            caller: self.client.caller,
+            status: self.status.map(|(status, _)| status),
+            findings: self
+                .decision
+                .map(Decision::into_findings)
+                .unwrap_or_default(),
+            removed: self.memory.removed.into_values().collect(),
+            unconfirmed: self.memory.sent.into_values().collect(),
+            unlisted: self.inventory.without_vpc.unlisted,
+        }
+    }
+}
+
+/// Dropping the work is what guarantees that no write follows an interrupt or the deadline.
+async fn bounded(
+    work: impl Future<Output = Ending>,
+    timeout: Duration,
+    cancel: &CancellationToken,
+) -> Ending {
+    tokio::select! {
+        biased;
+        () = cancel.cancelled() => Ending::Interrupted,
+        () = sleep(timeout) => Ending::TimedOut(None),
+        ending = Box::pin(work) => ending,
+    }
+}
