@@ -7,8 +7,8 @@ use super::ec2_model as model;
 use super::errors::{Classify, page, required};
 use crate::sweep::cloud::api::{Page, Token};
 use crate::sweep::model::{
-    ApiCall, By, CloudResult, EndpointService, Filter, Group, Instance, Interface, KeyPair,
-    LaunchTemplate, NetworkKind, NetworkPart, Rule, Values, Volume,
+    ApiCall, By, CloudResult, EndpointService, Filter, Group, Instance, Interface, Listing, Named,
+    NetworkKind, NetworkPart, Object, Rule, Values, Volume,
 };
 
 const PAGE: i32 = 1000;
@@ -239,11 +239,26 @@ pub async fn endpoint_services(ec2: &Client, token: Token) -> CloudResult<Page<E
     )
 }
 
-pub async fn launch_templates(
+pub async fn objects(
     ec2: &Client,
+    listing: Listing,
     by: &Filter,
     token: Token,
-) -> CloudResult<Page<LaunchTemplate>> {
+) -> CloudResult<Page<Object>> {
+    Ok(match listing {
+        Listing::LaunchTemplates => launch_templates(ec2, by, token)
+            .await?
+            .map(|it| Object::LaunchTemplate(it.into())),
+        Listing::Volumes => volumes(ec2, by, token)
+            .await?
+            .map(|it| Object::Volume(it.into())),
+        Listing::KeyPairs => key_pairs(ec2, by)
+            .await?
+            .map(|it| Object::KeyPair(it.into())),
+    })
+}
+
+async fn launch_templates(ec2: &Client, by: &Filter, token: Token) -> CloudResult<Page<Named>> {
     let api_call = ApiCall::DescribeLaunchTemplates;
     let request = ec2
         .describe_launch_templates()
@@ -257,12 +272,18 @@ pub async fn launch_templates(
         .classify(api_call)?;
     page(
         api_call,
-        reply.launch_templates().iter().map(model::launch_template),
+        reply.launch_templates().iter().map(|it| {
+            model::named(
+                it.launch_template_id(),
+                it.launch_template_name(),
+                it.tags(),
+            )
+        }),
         reply.next_token(),
     )
 }
 
-pub async fn volumes(ec2: &Client, by: &Filter, token: Token) -> CloudResult<Page<Volume>> {
+async fn volumes(ec2: &Client, by: &Filter, token: Token) -> CloudResult<Page<Volume>> {
     let api_call = ApiCall::DescribeVolumes;
     let request = ec2
         .describe_volumes()
@@ -282,7 +303,7 @@ pub async fn volumes(ec2: &Client, by: &Filter, token: Token) -> CloudResult<Pag
     page(api_call, volumes.map(model::volume), reply.next_token())
 }
 
-pub async fn key_pairs(ec2: &Client, by: &Filter) -> CloudResult<Vec<KeyPair>> {
+async fn key_pairs(ec2: &Client, by: &Filter) -> CloudResult<Page<Named>> {
     let api_call = ApiCall::DescribeKeyPairs;
     let reply = ec2
         .describe_key_pairs()
@@ -290,9 +311,11 @@ pub async fn key_pairs(ec2: &Client, by: &Filter) -> CloudResult<Vec<KeyPair>> {
         .send()
         .await
         .classify(api_call)?;
-    required(
+    let pairs = reply.key_pairs().iter();
+    page(
         api_call,
-        reply.key_pairs().iter().map(model::key_pair).collect(),
+        pairs.map(|it| model::named(it.key_pair_id(), it.key_name(), it.tags())),
+        None,
     )
 }
 

@@ -4,8 +4,8 @@ use aws_sdk_ec2::types as sdk;
 
 use super::{id, text};
 use crate::sweep::model::{
-    AddressBlock, Attachment, EndpointService, Group, Instance, InstanceState, Interface, KeyPair,
-    LaunchTemplate, Rule, Tags, Volume,
+    AddressBlock, Attachment, EndpointService, Group, Instance, InstanceState, Interface, Named,
+    Rule, Tags, Volume,
 };
 
 fn tags(tags: &[sdk::Tag]) -> Tags {
@@ -153,11 +153,11 @@ pub fn endpoint_service(service: &sdk::ServiceConfiguration) -> Option<EndpointS
     })
 }
 
-pub fn launch_template(template: &sdk::LaunchTemplate) -> Option<LaunchTemplate> {
-    Some(LaunchTemplate {
-        id: id(template.launch_template_id())?,
-        name: text(template.launch_template_name()),
-        tags: tags(template.tags()),
+pub fn named(own_id: Option<&str>, name: Option<&str>, own_tags: &[sdk::Tag]) -> Option<Named> {
+    Some(Named {
+        id: id(own_id)?,
+        name: text(name),
+        tags: tags(own_tags),
     })
 }
 
@@ -173,13 +173,5 @@ pub fn volume(volume: &sdk::Volume) -> Option<Volume> {
             .filter_map(|attachment| id(attachment.instance_id()))
             .collect(),
         tags: tags(volume.tags()),
-    })
-}
-
-pub fn key_pair(pair: &sdk::KeyPairInfo) -> Option<KeyPair> {
-    Some(KeyPair {
-        id: id(pair.key_pair_id())?,
-        name: text(pair.key_name()),
-        tags: tags(pair.tags()),
     })
 }

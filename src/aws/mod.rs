@@ -7,6 +7,7 @@ mod elb;
 mod errors;
 mod iam;
 pub mod session;
+mod writes;
 
 use std::sync::Arc;
 
@@ -19,10 +20,9 @@ use crate::sweep::cloud::client::Client;
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     Balancer, Caller, CloudResult, Cluster, ClusterPart, EndpointService, Filter, Group, Instance,
-    InstanceProfile, Interface, KeyPair, LaunchTemplate, NetworkKind, NetworkPart, Request, Rule,
-    Tags, Target, TargetGroup, Values, Volume,
+    InstanceProfile, Interface, Listing, NetworkKind, NetworkPart, Object, Rule, Tags, Target,
+    TargetGroup, Values,
 };
-use errors::Classify;
 use session::{Session, SessionError, SessionOptions};
 
 pub async fn connect(
@@ -78,20 +78,13 @@ impl Cloud for Session {
         ec2::endpoint_services(&self.ec2, token).await
     }
 
-    async fn launch_templates(
+    async fn objects(
         &self,
+        listing: Listing,
         filter: &Filter,
         token: Token,
-    ) -> CloudResult<Page<LaunchTemplate>> {
-        ec2::launch_templates(&self.ec2, filter, token).await
-    }
-
-    async fn volumes(&self, filter: &Filter, token: Token) -> CloudResult<Page<Volume>> {
-        ec2::volumes(&self.ec2, filter, token).await
-    }
-
-    async fn key_pairs(&self, filter: &Filter) -> CloudResult<Vec<KeyPair>> {
-        ec2::key_pairs(&self.ec2, filter).await
+    ) -> CloudResult<Page<Object>> {
+        ec2::objects(&self.ec2, listing, filter, token).await
     }
 
     async fn classic_balancers(
@@ -157,66 +150,7 @@ impl Cloud for Session {
     }
 
     async fn write(&self, write: &Write) -> CloudResult<()> {
-        let (ec2, api_call) = (&self.ec2, write.api_call());
-        macro_rules! send {
-            ($request:expr) => {
-                $request.send().await.classify(api_call).map(drop)
-            };
-        }
-        match write.request() {
-            Request::DeleteInterface(id) => {
-                send!(ec2.delete_network_interface().network_interface_id(id))
-            }
-            Request::DeleteClassicBalancer(name) => {
-                send!(self.elb.delete_load_balancer().load_balancer_name(name))
-            }
-            Request::DeleteBalancer(arn) => {
-                send!(self.elbv2.delete_load_balancer().load_balancer_arn(arn))
-            }
-            Request::DeleteTargetGroup(arn) => {
-                send!(self.elbv2.delete_target_group().target_group_arn(arn))
-            }
-            Request::RevokeRules {
-                group_id,
-                egress,
-                rule_ids,
-            } => {
-                let ids = Some(rule_ids.as_slice().to_vec());
-                if *egress {
-                    send!(
-                        ec2.revoke_security_group_egress()
-                            .group_id(group_id)
-                            .set_security_group_rule_ids(ids)
-                    )
-                } else {
-                    send!(
-                        ec2.revoke_security_group_ingress()
-                            .group_id(group_id)
-                            .set_security_group_rule_ids(ids)
-                    )
-                }
-            }
-            Request::DeleteGroup(id) => send!(ec2.delete_security_group().group_id(id)),
-            Request::TerminateInstance(id) => send!(ec2.terminate_instances().instance_ids(id)),
-            Request::DeleteLaunchTemplate(id) => {
-                send!(ec2.delete_launch_template().launch_template_id(id))
-            }
-            Request::RemoveRole { profile, role } => {
-                send!(
-                    self.iam
-                        .remove_role_from_instance_profile()
-                        .instance_profile_name(profile)
-                        .role_name(role)
-                )
-            }
-            Request::DeleteInstanceProfile(name) => send!(
-                self.iam
-                    .delete_instance_profile()
-                    .instance_profile_name(name)
-            ),
-            Request::DeleteVolume(id) => send!(ec2.delete_volume().volume_id(id)),
-            Request::DeleteKeyPair(id) => send!(ec2.delete_key_pair().key_pair_id(id)),
-        }
+        writes::send(self, write).await
     }
 }
 

@@ -1,14 +1,13 @@
 //! `iam-policy`: the least policy, from the table that every call is made through.
 
-use std::collections::BTreeSet;
-
 use clap::Args;
 use serde_json::json;
 
 use super::context::Context;
 use super::exit::Exit;
 use super::flags::KindFlags;
-use crate::sweep::model::{ApiCall, Kind};
+use crate::sweep::cloud::policy;
+use crate::sweep::model::Scope;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -25,14 +24,15 @@ pub struct IamPolicy {
 
 impl IamPolicy {
     pub fn run(self, context: &Context) -> Exit {
-        let mut kinds = BTreeSet::from_iter(self.kinds.also_remove);
-        if !self.kinds.instance_profile_name.is_empty() {
-            kinds.insert(Kind::InstanceProfile);
-        }
+        let scope = Scope {
+            also_remove: self.kinds.also_remove.into_iter().collect(),
+            instance_profile_names: self.kinds.instance_profile_name.into_iter().collect(),
+            ..Scope::default()
+        };
         let allow = |name, actions| json!({"Sid": name, "Effect": "Allow", "Action": actions, "Resource": "*"});
-        let mut statements = vec![allow("FindLeftovers", ApiCall::read_permissions())];
+        let mut statements = vec![allow("FindLeftovers", policy::reads())];
         if !self.read_only {
-            statements.push(allow("RemoveLeftovers", ApiCall::write_permissions(&kinds)));
+            statements.push(allow("RemoveLeftovers", policy::writes(&scope)));
         }
         context
             .console

@@ -15,8 +15,8 @@ use crate::sweep::cloud::api::{Cloud, Page, Token};
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     ApiCall, Balancer, By, CloudResult, Cluster, ClusterPart, EndpointService, ErrorKind, Filter,
-    Group, Instance, InstanceProfile, Interface, KeyPair, LaunchTemplate, NetworkKind, NetworkPart,
-    Request, Rule, Tags, Target, TargetGroup, Values, Volume,
+    Group, Instance, InstanceProfile, Interface, Listing, Named, NetworkKind, NetworkPart, Object,
+    Request, Rule, Tags, Target, TargetGroup, Values,
 };
 
 pub(super) struct Api(pub Mutex<Aws>);
@@ -197,41 +197,39 @@ impl Cloud for Api {
         .await
     }
 
-    async fn launch_templates(
+    async fn objects(
         &self,
+        listing: Listing,
         filter: &Filter,
         token: Token,
-    ) -> CloudResult<Page<LaunchTemplate>> {
-        self.read(
-            ApiCall::DescribeLaunchTemplates,
-            listed(&filter.values),
-            |view| {
-                view.filtered(&view.aws.launch_templates, filter, token, 200, |row| {
-                    field(filter.by, None, &row.tags)
-                })
-            },
-        )
-        .await
-    }
-
-    async fn volumes(&self, filter: &Filter, token: Token) -> CloudResult<Page<Volume>> {
-        self.read(ApiCall::DescribeVolumes, listed(&filter.values), |view| {
-            view.filtered(&view.aws.volumes, filter, token, 500, |row| {
-                field(filter.by, None, &row.tags)
+    ) -> CloudResult<Page<Object>> {
+        self.read(listing.api_call(), listed(&filter.values), |view| {
+            Ok(match listing {
+                Listing::LaunchTemplates => view
+                    .filtered(&view.aws.launch_templates, filter, token, 200, |row| {
+                        field(filter.by, None, &row.tags)
+                    })?
+                    .map(|row| Object::LaunchTemplate(row.into())),
+                Listing::Volumes => view
+                    .filtered(&view.aws.volumes, filter, token, 500, |row| {
+                        field(filter.by, None, &row.tags)
+                    })?
+                    .map(|row| Object::Volume(row.into())),
+                // This listing has no pages.
+                Listing::KeyPairs => {
+                    let keys = filter.values.as_slice();
+                    let matches = |pair: &Named| keys.iter().any(|key| pair.tags.contains_key(key));
+                    let pairs = view
+                        .aws
+                        .key_pairs
+                        .list_as_of(view.time, "", usize::MAX, matches);
+                    whole(
+                        pairs
+                            .into_iter()
+                            .map(|(_, pair)| Object::KeyPair(pair.clone().into())),
+                    )
+                }
             })
-        })
-        .await
-    }
-
-    async fn key_pairs(&self, filter: &Filter) -> CloudResult<Vec<KeyPair>> {
-        let keys = filter.values.as_slice();
-        self.read(ApiCall::DescribeKeyPairs, listed(&filter.values), |view| {
-            let matches = |pair: &KeyPair| keys.iter().any(|key| pair.tags.contains_key(key));
-            let pairs = view
-                .aws
-                .key_pairs
-                .list_as_of(view.time, "", usize::MAX, matches);
-            Ok(pairs.into_iter().map(|(_, pair)| pair.clone()).collect())
         })
         .await
     }

@@ -5,8 +5,8 @@ use std::net::Ipv4Addr;
 
 use super::world::{ACCOUNT, Aws};
 use crate::sweep::model::{
-    AddressBlock, Attachment, Group, Instance, InstanceProfile, InstanceState, Interface, KeyPair,
-    LaunchTemplate, Rule, Tags, Volume,
+    AddressBlock, Attachment, Group, Instance, InstanceProfile, InstanceState, Interface, Named,
+    Rule, Tags, Volume,
 };
 
 pub(super) fn set(ids: &[&str]) -> BTreeSet<String> {
@@ -227,7 +227,7 @@ impl Aws {
 
     pub fn launch_template(&mut self, name: &str) -> String {
         let id = self.new_id("lt");
-        let template = LaunchTemplate {
+        let template = Named {
             id: id.clone(),
             name: name.to_owned(),
             tags: Tags::new(),
@@ -270,7 +270,7 @@ impl Aws {
 
     pub fn key_pair(&mut self, name: &str) -> String {
         let id = self.new_id("key");
-        let pair = KeyPair {
+        let pair = Named {
             id: id.clone(),
             name: name.to_owned(),
             tags: Tags::new(),

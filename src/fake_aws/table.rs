@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::{Bound, Index};
 
 use crate::sweep::model::{
-    Balancer, Cluster, Group, Instance, InstanceProfile, Interface, KeyPair, LaunchTemplate, Rule,
-    Tags, TargetGroup, Volume,
+    Balancer, Cluster, Group, Instance, InstanceProfile, Interface, Named, Rule, Tags, TargetGroup,
+    Volume,
 };
 
 pub trait Row: Clone {
@@ -191,21 +191,20 @@ macro_rules! rows {
 }
 
 rows! {
-    Interface: |row| &mut row.tags, |row| {
-        let instance = row.attachment.iter().flat_map(|to| &to.instance_id);
-        let service = row.requester_managed.then_some(&row.description);
-        let trunk = row.tags.get("vpcresources.k8s.aws/trunk-eni-id");
-        row.groups.iter().chain(instance).chain(service).chain(trunk).collect()
-    };
-    Instance: |row| &mut row.tags, |row| row.groups.iter().collect();
-    Group: |row| &mut row.tags, |_| Vec::new();
-    Rule: |row| &mut row.tags, |row| vec![&row.group_id, &row.referenced_group_id];
-    Balancer: |row| row.tags.as_mut(), |row| row.groups.iter().collect();
-    TargetGroup: |row| row.tags.as_mut(), |row| row.balancer_arns.iter().collect();
-    LaunchTemplate: |row| &mut row.tags, |_| Vec::new();
-    InstanceProfile: |row| row.tags.as_mut(), |_| Vec::new();
-    Volume: |row| &mut row.tags, |row| row.instances.iter().collect();
-    KeyPair: |row| &mut row.tags, |_| Vec::new();
+Interface: |row| &mut row.tags, |row| {
+    let instance = row.attachment.iter().flat_map(|to| &to.instance_id);
+    let service = row.requester_managed.then_some(&row.description);
+    let trunk = row.tags.get("vpcresources.k8s.aws/trunk-eni-id");
+    row.groups.iter().chain(instance).chain(service).chain(trunk).collect()
+};
+Instance: |row| &mut row.tags, |row| row.groups.iter().collect();
+Group: |row| &mut row.tags, |_| Vec::new();
+Rule: |row| &mut row.tags, |row| vec![&row.group_id, &row.referenced_group_id];
+Balancer: |row| row.tags.as_mut(), |row| row.groups.iter().collect();
+TargetGroup: |row| row.tags.as_mut(), |row| row.balancer_arns.iter().collect();
+Named: |row| &mut row.tags, |_| Vec::new();
+InstanceProfile: |row| row.tags.as_mut(), |_| Vec::new();
+Volume: |row| &mut row.tags, |row| row.instances.iter().collect();
 }
 
 impl Row for Cluster {}

@@ -11,7 +11,7 @@ use super::eks::Part;
 use super::table::{AnyTable, Table};
 use crate::sweep::model::{
     Balancer, Cluster, EndpointService, Group, Instance, InstanceProfile, InstanceState, Interface,
-    KeyPair, LaunchTemplate, NetworkKind, NetworkPart, Rule, Tags, Target, TargetGroup, Volume,
+    Named, NetworkKind, NetworkPart, Rule, Tags, Target, TargetGroup, Volume,
 };
 
 pub const ACCOUNT: &str = "111122223333";
@@ -86,10 +86,10 @@ pub struct Aws {
     pub rules: Table<Rule>,
     pub balancers: Table<Balancer>,
     pub target_groups: Table<TargetGroup>,
-    pub launch_templates: Table<LaunchTemplate>,
+    pub launch_templates: Table<Named>,
     pub profiles: Table<InstanceProfile>,
     pub volumes: Table<Volume>,
-    pub key_pairs: Table<KeyPair>,
+    pub key_pairs: Table<Named>,
     /// By name.
     pub clusters: Table<Cluster>,
     pub(super) parts: Table<Part>,

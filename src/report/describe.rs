@@ -5,21 +5,6 @@ use crate::sweep::model::{
     Caller, CloudError, ErrorKind, Evidence, Finding, Kind, Object, Reason, Scope, Verdict,
 };
 
-pub fn kind_noun(kind: Kind) -> &'static str {
-    match kind {
-        Kind::Instance => "instance",
-        Kind::LoadBalancer => "load balancer",
-        Kind::TargetGroup => "target group",
-        Kind::NetworkInterface => "network interface",
-        Kind::SecurityGroupRule => "security group rule",
-        Kind::SecurityGroup => "security group",
-        Kind::LaunchTemplate => "launch template",
-        Kind::InstanceProfile => "instance profile",
-        Kind::Volume => "volume",
-        Kind::KeyPair => "key pair",
-    }
-}
-
 pub fn verdict_name(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Remove => "remove",
@@ -38,20 +23,20 @@ pub fn subject(scope: &Scope) -> String {
 
 /// "load balancer k8s-web (Ingress default/web)".
 pub fn label(finding: &Finding) -> String {
-    match &finding.object {
-        Object::Rule(_) => format!("rule {}", short_label(finding)),
-        object => format!("{} {}", kind_noun(object.kind()), short_label(finding)),
-    }
+    let noun = match finding.object.as_rule() {
+        Some(_) => "rule",
+        None => finding.object.kind().spec().noun,
+    };
+    format!("{noun} {}", short_label(finding))
 }
 
 /// The label without its kind.
 pub fn short_label(finding: &Finding) -> String {
     let object = &finding.object;
-    let shown = match object {
-        Object::Rule(rule) => return clean(&format!("{} in {}", rule.id, rule.group_id)),
-        Object::Balancer(_) | Object::TargetGroup(_) => object.name().unwrap_or(object.id()),
-        _ => object.id(),
-    };
+    if let Some(rule) = object.as_rule() {
+        return clean(&format!("{} in {}", rule.id, rule.group_id));
+    }
+    let shown = short_id(object);
     let name = object
         .name()
         .or(object.tag("Name"))
@@ -66,6 +51,14 @@ pub fn short_label(finding: &Finding) -> String {
     } else {
         format!("{} ({})", clean(shown), notes.join(", "))
     }
+}
+
+/// An ARN is too long to read, and a keep takes the name as well.
+pub fn short_id(object: &Object) -> &str {
+    object
+        .name()
+        .filter(|_| object.id().starts_with("arn:"))
+        .unwrap_or(object.id())
 }
 
 pub fn reason(finding: &Finding) -> String {

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::describe::{coded_reason, evidence, verdict_name};
-use crate::sweep::model::{Caller, Finding, Key, Object, Ownership, Scope, Verdict};
+use crate::sweep::model::{Caller, Finding, Key, Ownership, Scope, Verdict};
 use crate::sweep::run::outcome::{Ending, Outcome};
 
 const FORMAT_VERSION: u32 = 1;
@@ -114,8 +114,8 @@ pub fn objects(outcome: &Outcome) -> Vec<Value> {
 
 fn object(finding: &Finding, outcome: &str) -> Value {
     let (reason_code, reason) = coded_reason(finding);
-    let rule = match &finding.object {
-        Object::Rule(rule) => json!({
+    let rule = match finding.object.as_rule() {
+        Some(rule) => json!({
             "group_id": rule.group_id,
             "direction": if rule.egress { "egress" } else { "ingress" },
             "protocol": rule.protocol,
@@ -125,7 +125,7 @@ fn object(finding: &Finding, outcome: &str) -> Value {
             "description": rule.description,
             "tags": rule.tags,
         }),
-        _ => Value::Null,
+        None => Value::Null,
     };
     json!({
         "kind": finding.object.kind().name(),

@@ -2,6 +2,7 @@
 
 use super::Voice;
 use super::text::{clean, hcl_string, shell_word};
+use crate::sweep::cloud::policy;
 use crate::sweep::config::variables;
 use crate::sweep::model::{ErrorKind, Finding, Kind, Object, Ownership, Reason, Scope};
 use crate::sweep::run::outcome::Outcome;
@@ -145,28 +146,12 @@ fn list_setting(
 }
 
 fn delete_command(object: &Object) -> Option<String> {
-    let command = match object {
-        Object::Instance(_) => "ec2 terminate-instances --instance-ids",
-        Object::Balancer(balancer) if balancer.is_classic() => {
-            "elb delete-load-balancer --load-balancer-name"
-        }
-        Object::Balancer(_) => "elbv2 delete-load-balancer --load-balancer-arn",
-        Object::TargetGroup(_) => "elbv2 delete-target-group --target-group-arn",
-        Object::Interface(_) => "ec2 delete-network-interface --network-interface-id",
-        Object::Group(_) => "ec2 delete-security-group --group-id",
-        Object::LaunchTemplate(_) => "ec2 delete-launch-template --launch-template-id",
-        Object::InstanceProfile(_) => "iam delete-instance-profile --instance-profile-name",
-        Object::Volume(_) => "ec2 delete-volume --volume-id",
-        Object::KeyPair(_) => "ec2 delete-key-pair --key-pair-id",
-        Object::Rule(_) => return None,
-    };
+    let command = (object.kind().spec().delete_command)(object)?;
     Some(format!("{command} {}", shell_word(object.id())))
 }
 
 pub fn policy_command(scope: &Scope) -> String {
-    let mut kinds = scope.also_remove.clone();
-    kinds.extend((!scope.instance_profile_names.is_empty()).then_some(Kind::InstanceProfile));
-    kinds
+    policy::optional_kinds(scope)
         .iter()
         .fold(format!("{PROGRAM} iam-policy"), |command, kind| {
             format!("{command} --also-remove {}s", kind.name())

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use super::describe::kind_noun;
 use crate::sweep::model::Kind;
 
 /// One line that neither a terminal nor a CI runner will act on.
@@ -48,7 +47,7 @@ pub fn hcl_string(text: &str) -> String {
 
 /// "1 load balancer", "2 load balancers".
 pub fn count(number: usize, kind: Kind) -> String {
-    counted(number, kind_noun(kind))
+    counted(number, kind.spec().noun)
 }
 
 pub fn counted(number: usize, noun: &str) -> String {

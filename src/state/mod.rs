@@ -70,8 +70,8 @@ impl State {
             }));
     }
 
-    /// Each managed resource's own id and ARN, mapped to its address. Classic balancers, instance
-    /// profiles and key pairs are listed by name too.
+    /// Each managed resource's own id and ARN, mapped to its address. The kinds that AWS's calls
+    /// name by their name are listed by that too.
     pub fn managed_ids(&self) -> BTreeMap<String, String> {
         resource::addresses_by_id(&self.resources)
     }

@@ -7,16 +7,7 @@ use serde_json::Value;
 
 use super::address::Address;
 use super::read::Attributes;
-
-/// Types that AWS's calls name by their name.
-const KNOWN_BY_NAME: [&str; 6] = [
-    "aws_elb",
-    "aws_iam_instance_profile",
-    "aws_key_pair",
-    "awscc_elasticloadbalancing_load_balancer",
-    "awscc_iam_instance_profile",
-    "awscc_ec2_key_pair",
-];
+use crate::sweep::kinds::names_in_state;
 
 /// Endings of types that only adorn or link objects, and may borrow the id of one of them. A type
 /// that is not listed is taken to own its id, which errs on the side of sparing.
@@ -222,8 +213,10 @@ fn own_ids(resource_type: &str, attributes: &Attributes) -> Box<[String]> {
     }
     let mut ids = BTreeSet::new();
     let mut names = vec!["arn", "security_group_rule_id", "spot_instance_id"];
-    if KNOWN_BY_NAME.contains(&resource_type) {
-        names.extend(["id", "name", "key_name", "key_pair_id"]);
+    if let Some(named) =
+        names_in_state().find(|named| named.resource_types.contains(&resource_type))
+    {
+        names.extend(named.attributes);
     } else {
         // A role or a cluster has its name for an id, and must not shield a profile of that name.
         ids.extend(id.filter(|id| id.starts_with("arn:") || is_aws_id(id)));

@@ -133,10 +133,7 @@ fn cast(aws: &mut Aws, plot: Plot, is_eks: bool) -> Subject {
     } else {
         10
     });
-    scope.also_remove = Kind::OPTIONAL
-        .into_iter()
-        .filter(|_| !aws.one_in(3))
-        .collect();
+    scope.also_remove = Kind::optional().filter(|_| !aws.one_in(3)).collect();
     if plot == Plot::Rig {
         scope.cluster_name = None;
         scope.guarded_groups.clear();

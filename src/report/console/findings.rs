@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{Printout, counted};
 use crate::report::{describe, remedy};
 use crate::sweep::model::{
-    ClusterStatus, Evidence, Finding, Key, Object, Ownership, Phase, Reason, Scope, Verdict,
+    ClusterStatus, Evidence, Finding, Key, Ownership, Phase, Reason, Scope, Verdict,
 };
 use crate::sweep::run::outcome::Outcome;
 
@@ -114,24 +114,20 @@ fn relevant(outcome: &Outcome) -> Vec<&Finding> {
 
 pub(super) fn row(finding: &Finding) -> [String; 3] {
     let object = &finding.object;
-    let origin = match object {
-        Object::Rule(rule) => Some(format!(
+    let origin = match object.as_rule() {
+        Some(rule) => Some(format!(
             "in {}, names {}",
             rule.group_id, rule.referenced_group_id
         )),
-        _ => (finding.workload.clone())
+        None => (finding.workload.clone())
             .or_else(|| finding.creator.map(|creator| format!("made by {creator}"))),
     };
     let reason = (finding.reason != Reason::Leftover).then(|| describe::reason(finding));
     let details = Vec::from_iter(origin.into_iter().chain(reason)).join("; ");
-    // An ARN is too long for a table, and `--keep-id` takes the name as well.
-    let id = object
-        .name()
-        .filter(|_| object.id().starts_with("arn:"))
-        .unwrap_or(object.id());
+
     [
-        describe::kind_noun(object.kind()).to_owned(),
-        id.to_owned(),
+        object.kind().spec().noun.to_owned(),
+        describe::short_id(object).to_owned(),
         details,
     ]
 }

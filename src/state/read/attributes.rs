@@ -1,9 +1,13 @@
 //! The few attributes worth keeping. All others are skipped without being stored.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::LazyLock;
 
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
+
+use crate::sweep::kinds::names_in_state;
 
 /// Every attribute of `cleanup_guard`. A resource's type may come after its attributes, so they
 /// are picked by name alone. An argument missing here would be lost to the command line.
@@ -28,11 +32,9 @@ const OF_GUARDS: [&str; 19] = [
     "teardown_wait",
     "report_path",
 ];
-const OF_OTHERS: [&str; 10] = [
+const OF_OTHERS: [&str; 8] = [
     "arn",
     "name",
-    "key_name",
-    "key_pair_id",
     "security_group_rule_id",
     "spot_instance_id",
     "tags",
@@ -41,6 +43,15 @@ const OF_OTHERS: [&str; 10] = [
     "vpc_config",
 ];
 const CLUSTER_TAG_PREFIX: &str = "kubernetes.io/cluster/";
+
+static WANTED: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
+    let of_kinds = names_in_state().flat_map(|named| named.attributes).copied();
+    OF_GUARDS
+        .into_iter()
+        .chain(OF_OTHERS)
+        .chain(of_kinds)
+        .collect()
+});
 
 #[derive(Default)]
 pub struct Attributes(Vec<(&'static str, Value)>);
@@ -94,11 +105,7 @@ impl<'de> Visitor<'de> for Attributes {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some(key) = map.next_key::<String>()? {
-            let Some(name) = OF_GUARDS
-                .iter()
-                .chain(&OF_OTHERS)
-                .find(|name| **name == key)
-            else {
+            let Some(name) = WANTED.get(key.as_str()) else {
                 map.next_value::<IgnoredAny>()?;
                 continue;
             };

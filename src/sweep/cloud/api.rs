@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     Balancer, CloudResult, Cluster, ClusterPart, EndpointService, Filter, Group, Instance,
-    InstanceProfile, Interface, KeyPair, LaunchTemplate, NetworkKind, NetworkPart, Rule, Tags,
-    Target, TargetGroup, Values, Volume,
+    InstanceProfile, Interface, Listing, NetworkKind, NetworkPart, Object, Rule, Tags, Target,
+    TargetGroup, Values,
 };
 
 /// A page may be empty and still have a next one.
@@ -15,6 +15,15 @@ use crate::sweep::model::{
 pub struct Page<T> {
     pub items: Vec<T>,
     pub next: Option<String>,
+}
+
+impl<T> Page<T> {
+    pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Page<U> {
+        Page {
+            items: self.items.into_iter().map(convert).collect(),
+            next: self.next,
+        }
+    }
 }
 
 pub type Token = Option<String>;
@@ -37,13 +46,12 @@ pub trait Cloud: Send + Sync {
     /// Those rules of the given groups that name a group.
     async fn rules(&self, groups: &Values, token: Token) -> CloudResult<Page<Rule>>;
     async fn endpoint_services(&self, token: Token) -> CloudResult<Page<EndpointService>>;
-    async fn launch_templates(
+    async fn objects(
         &self,
+        listing: Listing,
         filter: &Filter,
         token: Token,
-    ) -> CloudResult<Page<LaunchTemplate>>;
-    async fn volumes(&self, filter: &Filter, token: Token) -> CloudResult<Page<Volume>>;
-    async fn key_pairs(&self, filter: &Filter) -> CloudResult<Vec<KeyPair>>;
+    ) -> CloudResult<Page<Object>>;
 
     /// The whole region's, or the named ones: then one unknown name fails the call as not found.
     async fn classic_balancers(

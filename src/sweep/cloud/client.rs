@@ -13,8 +13,8 @@ use super::pacer::Pacer;
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     ApiCall, Balancer, By, Caller, CloudError, CloudResult, Cluster, ClusterPart, EndpointService,
-    ErrorKind, Filter, Group, Instance, InstanceProfile, Interface, KeyPair, LaunchTemplate,
-    NetworkKind, NetworkPart, Rule, Tags, Target, TargetGroup, Values, Volume,
+    ErrorKind, Filter, Group, Instance, InstanceProfile, Interface, Listing, NetworkKind,
+    NetworkPart, Object, Rule, Tags, Target, TargetGroup, Values,
 };
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(45);
@@ -98,26 +98,9 @@ impl Client {
             .await
     }
 
-    pub async fn launch_templates(&self, tag_keys: &[&str]) -> CloudResult<Vec<LaunchTemplate>> {
-        let page = |filter, token| async move { self.cloud.launch_templates(&filter, token).await };
-        self.filtered(ApiCall::DescribeLaunchTemplates, By::TagKey, tag_keys, page)
-            .await
-    }
-
-    pub async fn volumes(&self, tag_keys: &[&str]) -> CloudResult<Vec<Volume>> {
-        let page = |filter, token| async move { self.cloud.volumes(&filter, token).await };
-        self.filtered(ApiCall::DescribeVolumes, By::TagKey, tag_keys, page)
-            .await
-    }
-
-    pub async fn key_pairs(&self, tag_keys: &[&str]) -> CloudResult<Vec<KeyPair>> {
-        let page = |filter, _| async move {
-            Ok(Page {
-                items: self.cloud.key_pairs(&filter).await?,
-                next: None,
-            })
-        };
-        self.filtered(ApiCall::DescribeKeyPairs, By::TagKey, tag_keys, page)
+    pub async fn tagged(&self, listing: Listing, tag_keys: &[&str]) -> CloudResult<Vec<Object>> {
+        let page = |filter, token| async move { self.cloud.objects(listing, &filter, token).await };
+        self.filtered(listing.api_call(), By::TagKey, tag_keys, page)
             .await
     }
 
@@ -267,7 +250,7 @@ impl Client {
     /// No try starts after `expiry`. `sending` is called before each one.
     pub async fn write(&self, write: &Write, expiry: Instant, sending: impl Fn()) -> Written {
         let api_call = write.api_call();
-        let mut retries = Retries::default();
+        let mut tries = Tries::default();
         loop {
             let turn = timeout_at(expiry, self.pacer.wait_for_turn(api_call)).await;
             if turn.is_err() || Instant::now() >= expiry {
@@ -277,7 +260,7 @@ impl Client {
             match self.attempt(api_call, self.cloud.write(write)).await {
                 Ok(()) => return Written::Done,
                 Err(error) if error.kind == ErrorKind::NotFound => return Written::NotFound,
-                Err(error) if !self.back_off(&error, &mut retries).await => {
+                Err(error) if !self.back_off(&error, &mut tries).await => {
                     return Written::Failed(error);
                 }
                 Err(_) => {}
@@ -360,14 +343,14 @@ impl Client {
     where
         F: Future<Output = CloudResult<T>>,
     {
-        let mut retries = Retries::default();
+        let mut tries = Tries::default();
         loop {
             self.pacer.wait_for_turn(api_call).await;
             let error = match self.attempt(api_call, request()).await {
                 Ok(reply) => return Ok(reply),
                 Err(error) => error,
             };
-            if !self.back_off(&error, &mut retries).await {
+            if !self.back_off(&error, &mut tries).await {
                 return Err(error);
             }
         }
@@ -388,13 +371,10 @@ impl Client {
     }
 
     /// Sleeps and says yes if the call is worth another try.
-    async fn back_off(&self, error: &CloudError, retries: &mut Retries) -> bool {
+    async fn back_off(&self, error: &CloudError, tries: &mut Tries) -> bool {
         let (count, most) = match error.kind {
-            ErrorKind::Throttled => (&mut retries.throttles, self.max_retries),
-            ErrorKind::Transient => (
-                &mut retries.faults,
-                self.max_retries.min(MOST_FAULT_RETRIES),
-            ),
+            ErrorKind::Throttled => (&mut tries.throttles, self.max_retries),
+            ErrorKind::Transient => (&mut tries.faults, self.max_retries.min(MOST_FAULT_RETRIES)),
             _ => return false,
         };
         if *count >= most {
@@ -415,7 +395,7 @@ impl Client {
 }
 
 #[derive(Default)]
-struct Retries {
+struct Tries {
     throttles: u32,
     faults: u32,
 }

@@ -3,3 +3,4 @@
 pub mod api;
 pub mod client;
 mod pacer;
+pub mod policy;

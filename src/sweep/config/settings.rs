@@ -294,12 +294,10 @@ fn region(text: &str) -> Parsed<String> {
 
 pub fn optional_kind(text: &str) -> Parsed<Kind> {
     let singular = text.strip_suffix('s').unwrap_or(text);
-    Kind::OPTIONAL
-        .into_iter()
+    Kind::optional()
         .find(|kind| kind.name() == singular)
         .ok_or_else(|| {
-            let kinds = Kind::OPTIONAL
-                .map(|kind| format!("\"{}s\"", kind.name()))
+            let kinds = Vec::from_iter(Kind::optional().map(|kind| format!("{:?}", kind.plural())))
                 .join(", ");
             format!("{text:?} is not a kind that can be turned on. Choose from {kinds}.")
         })

@@ -3,8 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use super::settings::{Checker, Invalid, Parsed, Settings};
-use crate::sweep::config::settings;
+use super::settings::{self, Checker, Invalid, Parsed, Settings};
 
 pub const MODE: &str = "CLEANUP_GUARD_MODE";
 pub const ON_FAILURE: &str = "CLEANUP_GUARD_ON_FAILURE";

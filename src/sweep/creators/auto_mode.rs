@@ -23,24 +23,24 @@ pub fn sign(object: &Object) -> Option<Signature> {
     object.tag("eks:eks-cluster-name")?;
     let pool = object.tag(NODE_POOL_TAG);
     let launched = || Signature::new(CREATOR, "its node pool tag").workload("NodePool", pool);
-    match object {
-        Object::Instance(instance) if instance.managed || pool.is_some() => {
-            Some(launched().purpose(Purpose::AutoModeInstance))
-        }
-        Object::Interface(_) => match object.tag("eks:kubernetes-cni-node-name") {
+    if let Object::Instance(instance) = object {
+        return (instance.managed || pool.is_some())
+            .then(|| launched().purpose(Purpose::AutoModeInstance));
+    }
+    if let Object::Interface(_) = object {
+        return match object.tag("eks:kubernetes-cni-node-name") {
             Some(node) => {
                 Some(Signature::new(CREATOR, "its CNI node tag").for_pods_of(instance_id(node)))
             }
             None => (pool.is_some() && could_be_primary(object))
                 .then(|| launched().purpose(Purpose::PrimaryInterface)),
-        },
-        _ if is_load_balancing(object) => STACK_TAGS.iter().find_map(|(stack, resource, kind)| {
-            object.tag(stack).or(object.tag(resource))?;
-            Some(
-                Signature::new(CREATOR, "its stack or resource tag")
-                    .workload(kind, object.tag(stack)),
-            )
-        }),
-        _ => None,
+        };
     }
+    if !is_load_balancing(object) {
+        return None;
+    }
+    STACK_TAGS.iter().find_map(|(stack, resource, kind)| {
+        object.tag(stack).or(object.tag(resource))?;
+        Some(Signature::new(CREATOR, "its stack or resource tag").workload(kind, object.tag(stack)))
+    })
 }

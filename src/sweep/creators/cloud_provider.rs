@@ -1,22 +1,21 @@
 //! cloud-provider-aws: Services of type LoadBalancer without the Load Balancer Controller.
 
-use super::common::is_hex;
+use super::common::{is_hex, is_load_balancing};
 use crate::sweep::model::{Group, Object, Purpose, Signature};
 
 const CREATOR: &str = "the cloud provider";
 
 pub fn sign(object: &Object) -> Option<Signature> {
-    match object {
-        Object::Balancer(_) | Object::TargetGroup(_) => {
-            let service = object.tag("kubernetes.io/service-name")?;
-            Some(
-                Signature::new(CREATOR, "its kubernetes.io/service-name tag")
-                    .workload("Service", Some(service)),
-            )
-        }
-        Object::Group(group) => classic_group(group).or_else(|| network_group(group)),
-        _ => None,
+    if let Some(group) = object.as_group() {
+        return classic_group(group).or_else(|| network_group(group));
     }
+    let service = object
+        .tag("kubernetes.io/service-name")
+        .filter(|_| is_load_balancing(object))?;
+    Some(
+        Signature::new(CREATOR, "its kubernetes.io/service-name tag")
+            .workload("Service", Some(service)),
+    )
 }
 
 fn classic_group(group: &Group) -> Option<Signature> {

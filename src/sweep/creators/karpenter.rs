@@ -16,33 +16,41 @@ pub fn sign(object: &Object) -> Option<Signature> {
         .or(object.tag("karpenter.sh/provisioner-name"));
     let launched =
         || pool.map(|_| Signature::new(CREATOR, "its node pool tag").workload("NodePool", pool));
-    match object {
-        Object::Instance(instance) if !instance.managed => launched(),
-        Object::Interface(_) if could_be_primary(object) => {
-            Some(launched()?.purpose(Purpose::PrimaryInterface))
-        }
-        Object::LaunchTemplate(template) => {
-            let old_hash = || {
-                Some(
-                    template
-                        .name
-                        .strip_prefix("Karpenter-")?
-                        .rsplit_once('-')?
-                        .1,
-                )
-            };
-            let hash = template
-                .name
-                .strip_prefix("karpenter.k8s.aws/")
-                .or_else(old_hash)?;
-            is_hash(hash).then(|| Signature::new(CREATOR, "its generated name"))
-        }
-        Object::InstanceProfile(profile) => {
-            let class = object.tag("karpenter.k8s.aws/ec2nodeclass")?;
-            let signature = Signature::new(CREATOR, "its generated name and node class tag");
-            is_hash(profile.name.rsplit_once('_')?.1)
-                .then(|| signature.workload("EC2NodeClass", Some(class)))
-        }
-        _ => None,
+    if object
+        .as_instance()
+        .is_some_and(|instance| !instance.managed)
+    {
+        return launched();
     }
+    if could_be_primary(object) {
+        return Some(launched()?.purpose(Purpose::PrimaryInterface));
+    }
+    launch_template(object).or_else(|| instance_profile(object))
+}
+
+fn launch_template(object: &Object) -> Option<Signature> {
+    let Object::LaunchTemplate(template) = object else {
+        return None;
+    };
+    let old_hash = || {
+        Some(
+            template
+                .name
+                .strip_prefix("Karpenter-")?
+                .rsplit_once('-')?
+                .1,
+        )
+    };
+    let hash = template
+        .name
+        .strip_prefix("karpenter.k8s.aws/")
+        .or_else(old_hash)?;
+    is_hash(hash).then(|| Signature::new(CREATOR, "its generated name"))
+}
+
+fn instance_profile(object: &Object) -> Option<Signature> {
+    let (_, hash) = object.as_profile()?.name.rsplit_once('_')?;
+    let class = object.tag("karpenter.k8s.aws/ec2nodeclass")?;
+    let signature = Signature::new(CREATOR, "its generated name and node class tag");
+    is_hash(hash).then(|| signature.workload("EC2NodeClass", Some(class)))
 }

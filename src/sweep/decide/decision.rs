@@ -1,31 +1,55 @@
-//! The verdicts of one look, and the gate through which every write passes.
+//! The verdicts of one look, and the writes that they allow.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use super::Facts;
+use super::gate::Gate;
 use super::holders::Findings;
+use super::traffic::Traffic;
 use super::write::Write;
-use crate::sweep::kinds::traffic::Traffic;
-use crate::sweep::model::{Finding, Inspection, Kind, Object, Values, Verdict};
-use crate::sweep::run::inspect;
+use crate::sweep::kinds::claim::{Claim, Claims};
+use crate::sweep::model::{Facts, Finding, Inspection, Key, Kind, Object, Request, Values};
 
 const RULES_PER_CALL: usize = 100;
 
 pub struct Decision {
     findings: Findings,
     traffic: Traffic,
-    hypothetical: bool,
+    /// Empty when the cluster was only supposed to be gone.
+    passed: HashSet<Key>,
+}
+
+pub fn decide(facts: &Facts) -> Decision {
+    let mut claims = Claims::default();
+    for object in facts.inventory.objects() {
+        let spec = object.kind().spec();
+        let claim = Claim::direct(facts.scope, &object, spec.has_vpc(), spec.takes_owner_tags);
+        claims.add(object, claim);
+    }
+    // What is held vouches for its holders, and holders decide what becomes of what they hold.
+    for relate in Kind::ALL.iter().rev().filter_map(|kind| kind.spec().relate) {
+        relate(facts, &mut claims);
+    }
+    let traffic = Traffic::new(facts, &claims);
+    let mut gate = Gate::new(facts, &claims, &traffic);
+    for judge in Kind::ALL.iter().filter_map(|kind| kind.spec().judge) {
+        judge(facts, &claims, &mut gate);
+    }
+    let Gate {
+        findings,
+        mut passed,
+        ..
+    } = gate;
+    if facts.hypothetical {
+        passed.clear();
+    }
+    Decision {
+        findings,
+        traffic,
+        passed,
+    }
 }
 
 impl Decision {
-    pub fn new(facts: &Facts, findings: Findings, traffic: Traffic) -> Self {
-        Self {
-            findings,
-            traffic,
-            hypothetical: facts.hypothetical,
-        }
-    }
-
     pub fn findings(&self) -> &Findings {
         &self.findings
     }
@@ -48,14 +72,18 @@ impl Decision {
 
     /// The writes that remove `current`: none unless it is ready and exactly as it was judged.
     pub fn approve(&self, current: &Object, inspection: Option<&Inspection>) -> Vec<Write> {
+        let spec = current.kind().spec();
         let judged = self.findings.get(&current.key());
         let stands =
             judged.is_some_and(|finding| self.is_ready(finding) && finding.object == *current);
-        let cleared = inspection.map_or(!inspect::is_needed(current.kind()), |inspection| {
+        let cleared = inspection.map_or(!spec.is_inspected(), |inspection| {
             !self.objects_to(inspection)
         });
         if stands && cleared {
-            Write::removing(current)
+            (spec.requests)(current)
+                .into_iter()
+                .map(Write::approved)
+                .collect()
         } else {
             Vec::new()
         }
@@ -82,10 +110,14 @@ impl Decision {
                     batch.iter().map(|finding| finding.object.id()),
                     RULES_PER_CALL,
                 );
-                writes.extend(
-                    ids.into_iter()
-                        .map(|ids| (Write::revoking(group_id, egress, ids), batch.to_vec())),
-                );
+                writes.extend(ids.into_iter().map(|rule_ids| {
+                    let request = Request::RevokeRules {
+                        group_id: group_id.to_owned(),
+                        egress,
+                        rule_ids,
+                    };
+                    (Write::approved(request), batch.to_vec())
+                }));
             }
         }
         writes
@@ -96,6 +128,6 @@ impl Decision {
             .held_by
             .iter()
             .all(|holder| holder.kind == Kind::SecurityGroupRule);
-        !self.hypothetical && finding.verdict() == Verdict::Remove && unheld
+        unheld && self.passed.contains(&finding.object.key())
     }
 }

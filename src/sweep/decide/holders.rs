@@ -17,7 +17,7 @@ impl Findings {
         self.0.values()
     }
 
-    pub fn insert(&mut self, finding: Finding) {
+    pub(super) fn insert(&mut self, finding: Finding) {
         self.0.insert(finding.object.key(), finding);
     }
 

@@ -1,9 +1,8 @@
 //! Keep always wins. These rules come before any proof of ownership.
 
-use super::Facts;
 use crate::sweep::kinds::claim::Claim;
-use crate::sweep::model::marks::{self, KEEP_TAG};
-use crate::sweep::model::{Object, Purpose, Reason, Scope};
+use crate::sweep::model::marks::KEEP_TAG;
+use crate::sweep::model::{Facts, Object, Purpose, Reason, Scope};
 
 const NO_MANAGE_TAG: &str = "node.k8s.amazonaws.com/no_manage";
 
@@ -25,25 +24,8 @@ pub fn of_other_account(facts: &Facts, object: &Object) -> Option<Reason> {
     Some(Reason::OtherAccount(owner.to_owned()))
 }
 
-/// Why its tags do not leave it to this cluster alone. No proof outweighs that.
-pub fn contest(scope: &Scope, object: &Object) -> Option<Reason> {
-    let Some(tags) = object.tags() else {
-        return Some(Reason::TagsUnread);
-    };
-    if let Some(name) = marks::other_cluster(scope, tags) {
-        return Some(Reason::OtherCluster(name.to_owned()));
-    }
-    marks::all(tags)
-        .any(|mark| mark.shares())
-        .then_some(Reason::Shared)
-}
-
-/// Why the object stays even if it is the cluster's, or because it is not proven to be.
+/// Why the object stays even if it is the cluster's.
 pub fn reason(facts: &Facts, object: &Object, claim: &Claim) -> Option<Reason> {
-    protection(facts, object, claim).or_else(|| claim.doubt.clone())
-}
-
-fn protection(facts: &Facts, object: &Object, claim: &Claim) -> Option<Reason> {
     let scope = facts.scope;
     if let Some(reason) = by_user(scope, object) {
         return Some(reason);
@@ -63,7 +45,7 @@ fn protection(facts: &Facts, object: &Object, claim: &Claim) -> Option<Reason> {
     if let Some(reason) = of_other_account(facts, object) {
         return Some(reason);
     }
-    if let Some(reason) = contest(scope, object) {
+    if let Some(reason) = scope.contest(object) {
         return Some(reason);
     }
     object

@@ -3,11 +3,9 @@
 
 use std::collections::HashMap;
 
-use super::{network_interface, security_group};
 use crate::sweep::creators;
-use crate::sweep::decide::{Facts, keep};
 use crate::sweep::model::{
-    Evidence, Key, Kind, Object, Ownership, Purpose, Reason, Signature, marks,
+    Evidence, Key, Kind, Object, Ownership, Purpose, Reason, Scope, Signature,
 };
 
 #[derive(Clone, Debug)]
@@ -21,10 +19,10 @@ pub struct Claim {
 
 impl Claim {
     /// By the object's own tags and description alone.
-    pub fn direct(facts: &Facts, object: &Object) -> Self {
+    pub fn direct(scope: &Scope, object: &Object, has_vpc: bool, takes_owner_tags: bool) -> Self {
         let signature = creators::signature(object);
-        let mark = object.tags().and_then(|tags| marks::own(facts.scope, tags));
-        let mut evidence = Vec::from_iter(object.kind().has_vpc().then_some(Evidence::InVpc));
+        let mark = object.tags().and_then(|tags| scope.own_mark(tags));
+        let mut evidence = Vec::from_iter(has_vpc.then_some(Evidence::InVpc));
         evidence.extend(mark.map(|mark| Evidence::Mark {
             key: mark.key.to_owned(),
             value: mark.value.to_owned(),
@@ -45,12 +43,13 @@ impl Claim {
             evidence,
         };
         // Were it counted as the cluster's, it would vouch for its groups and interfaces.
-        if let Some(reason) = keep::contest(facts.scope, object) {
+        if let Some(reason) = scope.contest(object) {
             return claim.foreign(reason);
         }
         match object
             .tags()
-            .and_then(|tags| facts.scope.matching_owner_tags(tags))
+            .filter(|_| takes_owner_tags)
+            .and_then(|tags| scope.matching_owner_tags(tags))
         {
             Some(pairs) => claim.proven_by([Evidence::OwnerTags(pairs.clone())]),
             None => claim,
@@ -95,7 +94,7 @@ impl Claim {
     }
 }
 
-/// The claims on everything in the VPC, by kind and in the inventory's order.
+/// The claims on everything that a look found, by kind and in the inventory's order.
 #[derive(Default)]
 pub struct Claims {
     by_kind: HashMap<Kind, Vec<(Object, Claim)>>,
@@ -103,33 +102,6 @@ pub struct Claims {
 }
 
 impl Claims {
-    pub fn of(facts: &Facts) -> Self {
-        let (inventory, mut claims) = (facts.inventory, Self::default());
-        for instance in &inventory.instances {
-            let object = Object::Instance(instance.clone());
-            let claim = Claim::direct(facts, &object);
-            claims.add(object, claim);
-        }
-        for balancer in &inventory.balancers {
-            let object = Object::Balancer(balancer.clone());
-            let claim = Claim::direct(facts, &object);
-            claims.add(object, claim);
-        }
-        // One that has no VPC is listed only for what it says about its balancer.
-        for group in inventory
-            .target_groups
-            .iter()
-            .filter(|group| group.vpc_id.is_some())
-        {
-            let object = Object::TargetGroup(group.clone());
-            let claim = Claim::direct(facts, &object);
-            claims.add(object, claim);
-        }
-        security_group::claim::claim(facts, &mut claims);
-        network_interface::claim::claim(facts, &mut claims);
-        claims
-    }
-
     pub fn all(&self, kind: Kind) -> impl Iterator<Item = &(Object, Claim)> {
         self.by_kind.get(&kind).into_iter().flatten()
     }
@@ -140,8 +112,25 @@ impl Claims {
             .get(*self.positions.get(&Key::new(kind, id))?)
     }
 
+    /// The keys of those of `ids` that the look found.
+    pub fn keys<'a>(&self, kind: Kind, ids: impl Iterator<Item = &'a String>) -> Vec<Key> {
+        let keys = ids.map(|id| Key::new(kind, id));
+        keys.filter(|key| self.positions.contains_key(key))
+            .collect()
+    }
+
     pub fn is_own(&self, kind: Kind, id: &str) -> bool {
         self.get(kind, id).is_some_and(|(_, claim)| claim.is_own())
+    }
+
+    /// Replaces the claims of one kind, in the order of [`Self::all`], where there is a new one.
+    pub fn revise(&mut self, kind: Kind, revised: Vec<Option<Claim>>) {
+        let listed = self.by_kind.entry(kind).or_default().iter_mut();
+        for ((_, claim), revised) in listed.zip(revised) {
+            if let Some(revised) = revised {
+                *claim = revised;
+            }
+        }
     }
 
     pub fn add(&mut self, object: Object, claim: Claim) {
@@ -149,9 +138,4 @@ impl Claims {
         self.positions.insert(object.key(), listed.len());
         listed.push((object, claim));
     }
-}
-
-/// No relation can stand in for a mark on an object that is shared or names another cluster.
-pub fn is_contested(facts: &Facts, object: &Object) -> bool {
-    keep::contest(facts.scope, object).is_some()
 }

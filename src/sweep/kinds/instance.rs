@@ -2,55 +2,84 @@
 
 use std::collections::HashSet;
 
+use super::case::{Case, Verdicts};
 use super::claim::{Claim, Claims};
-use super::traffic::Traffic;
-use crate::sweep::decide::holders::Findings;
-use crate::sweep::decide::{Facts, keep};
+use super::spec::{Place, Recheck, Reread, Spec, USUAL_BUSY_PATIENCE};
 use crate::sweep::model::{
-    Evidence, Instance, InstanceState, Kind, Object, Phase, Purpose, Reason, marks,
+    ApiCall, Evidence, Facts, Instance, InstanceState, Kind, Object, Purpose, Reason, Request,
 };
 
-pub fn judge(facts: &Facts, claims: &Claims, traffic: &Traffic, findings: &mut Findings) {
-    let matched_keys = facts
-        .inventory
-        .without_vpc
-        .objects
-        .iter()
-        .filter(|object| object.kind() == Kind::KeyPair);
-    let matched_keys: HashSet<&str> = matched_keys.filter_map(Object::name).collect();
+pub const SPEC: Spec = Spec {
+    name: "instance",
+    noun: "instance",
+    place: Place::Vpc,
+    is_opt_in: true,
+    takes_owner_tags: true,
+    relate: Some(relate),
+    judge: Some(judge),
+    recheck: Recheck::Inspection(Reread::Instances),
+    busy_patience: USUAL_BUSY_PATIENCE,
+    requests: |object| vec![Request::TerminateInstance(object.id().to_owned())],
+    delete_command: |_| Some("ec2 terminate-instances --instance-ids"),
+    reads: &[
+        ApiCall::DescribeInstances,
+        ApiCall::DescribeInstanceAttribute,
+    ],
+    writes: &[ApiCall::TerminateInstance],
+    names_in_state: None,
+};
+
+fn relate(_: &Facts, claims: &mut Claims) {
+    let is_matched = |(_, claim): &&(Object, Claim)| {
+        claim
+            .evidence
+            .iter()
+            .any(|proof| matches!(proof, Evidence::OwnerTags(_)))
+    };
+    let matched = claims.all(Kind::SecurityGroup).filter(is_matched);
+    let matched: HashSet<String> = matched.map(|(group, _)| group.id().to_owned()).collect();
+    suspect_bare(claims, |instance| {
+        instance.groups.iter().any(|id| matched.contains(id))
+    });
+}
+
+/// A launch whose tagging call was throttled leaves an instance that only what it uses gives away.
+pub fn suspect_bare(claims: &mut Claims, uses_owners: impl Fn(&Instance) -> bool) {
+    let revised = claims.all(Kind::Instance).map(|(object, claim)| {
+        let instance = object.as_instance()?;
+        let is_bare = instance.tags.keys().all(|key| key.starts_with("aws:"));
+        (instance.state == InstanceState::Live
+            && is_bare
+            && !claim.is_own()
+            && uses_owners(instance))
+        .then(|| claim.clone().likely(Reason::SharesWithOwner))
+    });
+    let revised = revised.collect();
+    claims.revise(Kind::Instance, revised);
+}
+
+fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
     for (object, claim) in claims.all(Kind::Instance) {
-        let Object::Instance(instance) = object else {
+        let Some(instance) = object.as_instance() else {
             continue;
         };
-        let is_member = marks::membership(facts.scope, &instance.tags).is_some();
-        if is_member && claim.signature.is_none() {
+        let is_of_auto_mode = claim.has_purpose(&Purpose::AutoModeInstance);
+        let mut case = Case {
+            settled: (instance.state != InstanceState::Live).then_some(Reason::ShuttingDown),
+            reserved: is_of_auto_mode.then(|| facts.left_to_eks()),
+            ..Case::new(object, claim)
+        };
+        if facts.scope.membership(&instance.tags).is_some() && claim.signature.is_none() {
             // Its life is what keeps the cluster alive, so not even `owner_tags` ends it.
-            findings.add(
-                object.clone(),
-                &claim.clone().proven_by([]),
-                compute(facts, instance),
-                Vec::new(),
-            );
-        } else if instance.managed && !claim.has_purpose(&Purpose::AutoModeInstance) {
+            case.claim = case.claim.proven_by([]);
+            case.settled = Some(compute(facts, instance));
+        } else if instance.managed && !is_of_auto_mode {
             // Another service operates it, and copies its own resource's tags onto it.
-            let claim = claim.clone().foreign(Reason::NotOurs);
-            let reason = reason(facts, traffic, instance, object, &claim);
-            findings.add(object.clone(), &claim, reason, Vec::new());
-        } else if !claim.is_own() && was_left_bare(claims, &matched_keys, instance) {
-            findings.add(
-                object.clone(),
-                &claim.clone().likely(Reason::SharesWithOwner),
-                Reason::SharesWithOwner,
-                Vec::new(),
-            );
-        } else {
-            findings.add(
-                object.clone(),
-                claim,
-                reason(facts, traffic, instance, object, claim),
-                Vec::new(),
-            );
+            case.claim = case.claim.foreign(Reason::NotOurs);
+        } else if claim.doubt == Some(Reason::SharesWithOwner) {
+            case.settled = Some(Reason::SharesWithOwner);
         }
+        verdicts.judge(case);
     }
 }
 
@@ -60,54 +89,4 @@ fn compute(facts: &Facts, instance: &Instance) -> Reason {
         InstanceState::Live => Reason::ClusterAlive,
         InstanceState::ShuttingDown | InstanceState::Terminated => Reason::ShuttingDown,
     }
-}
-
-fn reason(
-    facts: &Facts,
-    traffic: &Traffic,
-    instance: &Instance,
-    object: &Object,
-    claim: &Claim,
-) -> Reason {
-    if instance.state != InstanceState::Live {
-        return Reason::ShuttingDown;
-    }
-    if let Some(reason) = keep::reason(facts, object, claim) {
-        return reason;
-    }
-    if claim.has_purpose(&Purpose::AutoModeInstance) {
-        return facts.left_to_eks();
-    }
-    if !facts.scope.removes(Kind::Instance) {
-        return Reason::NotEnabled;
-    }
-    if facts.phase() == Phase::Alive {
-        return Reason::ClusterAlive;
-    }
-    traffic
-        .remembered_objection(facts, object)
-        .or_else(|| facts.refusal(object))
-        .unwrap_or(Reason::Leftover)
-}
-
-/// A launch whose tagging call was throttled leaves an instance that only its group or key gives away.
-fn was_left_bare(claims: &Claims, matched_keys: &HashSet<&str>, instance: &Instance) -> bool {
-    let is_matched = |id: &String| {
-        claims
-            .get(Kind::SecurityGroup, id)
-            .is_some_and(|(_, claim)| {
-                claim
-                    .evidence
-                    .iter()
-                    .any(|proof| matches!(proof, Evidence::OwnerTags(_)))
-            })
-    };
-    let shares_key = instance
-        .key_name
-        .as_deref()
-        .is_some_and(|name| matched_keys.contains(name));
-    let is_bare = instance.tags.keys().all(|key| key.starts_with("aws:"));
-    instance.state == InstanceState::Live
-        && is_bare
-        && (shares_key || instance.groups.iter().any(is_matched))
 }

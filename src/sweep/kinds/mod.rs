@@ -1,9 +1,75 @@
-//! What is particular to each kind of object.
+//! What is particular to each kind of object: its spec, its claim, and what holds it.
 
+pub mod case;
 pub mod claim;
-pub mod instance;
-pub mod load_balancer;
-pub mod network_interface;
-pub mod security_group;
-pub mod traffic;
-pub mod without_vpc;
+mod instance;
+mod instance_profile;
+mod key_pair;
+mod launch_template;
+mod load_balancer;
+mod network_interface;
+mod security_group;
+mod security_group_rule;
+pub mod spec;
+mod target_group;
+mod volume;
+mod without_vpc;
+
+use super::model::{Kind, Scope};
+use spec::{NamesInState, Place, Search, Spec};
+
+impl Kind {
+    pub fn spec(self) -> &'static Spec {
+        match self {
+            Self::Instance => &instance::SPEC,
+            Self::LoadBalancer => &load_balancer::SPEC,
+            Self::TargetGroup => &target_group::SPEC,
+            Self::NetworkInterface => &network_interface::SPEC,
+            Self::SecurityGroupRule => &security_group_rule::SPEC,
+            Self::SecurityGroup => &security_group::SPEC,
+            Self::LaunchTemplate => &launch_template::SPEC,
+            Self::InstanceProfile => &instance_profile::SPEC,
+            Self::Volume => &volume::SPEC,
+            Self::KeyPair => &key_pair::SPEC,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.spec().name
+    }
+
+    /// As in `also_remove`.
+    pub fn plural(self) -> String {
+        format!("{}s", self.name())
+    }
+
+    /// The kinds that only `also_remove` turns on.
+    pub fn optional() -> impl Iterator<Item = Self> {
+        Self::ALL
+            .iter()
+            .copied()
+            .filter(|kind| kind.spec().is_opt_in)
+    }
+
+    pub fn without_vpc() -> impl Iterator<Item = (Self, &'static Search)> {
+        Self::ALL
+            .iter()
+            .filter_map(|kind| match &kind.spec().place {
+                Place::Vpc => None,
+                Place::NoVpc(search) => Some((*kind, search)),
+            })
+    }
+}
+
+impl Scope {
+    pub fn removes(&self, kind: Kind) -> bool {
+        !kind.spec().is_opt_in || self.also_remove.contains(&kind)
+    }
+}
+
+/// How state names the objects that it does not know by an EC2 id or an ARN.
+pub fn names_in_state() -> impl Iterator<Item = &'static NamesInState> {
+    Kind::ALL
+        .iter()
+        .filter_map(|kind| kind.spec().names_in_state.as_ref())
+}

@@ -1,8 +1,6 @@
-//! The table of every AWS call. Pacing, error messages and `iam-policy` all read it.
+//! The table of every AWS call, and what a call is given. Pacing, error messages and `iam-policy` all read it.
 
-use std::collections::BTreeSet;
-
-use super::object::Kind;
+use super::aws::Instance;
 use super::values::Values;
 
 /// A token bucket, as AWS documents it for one action in one account and region.
@@ -26,14 +24,8 @@ pub const ELB_ACCOUNT: RateLimit = limit(40.0, 10.0);
 /// AWS publishes no figures for EKS or IAM.
 const UNPUBLISHED: RateLimit = limit(20.0, 10.0);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Access {
-    Read,
-    Write(Kind),
-}
-
 macro_rules! api_calls {
-    ($($api_call:ident => $permission:literal, $limit:expr, $access:expr;)*) => {
+    ($($api_call:ident => $permission:literal, $limit:expr;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum ApiCall { $($api_call),* }
 
@@ -49,84 +41,63 @@ macro_rules! api_calls {
                 match self { $(Self::$api_call => $limit),* }
             }
 
-            fn access(self) -> Access {
-                use Access::{Read, Write};
-                match self { $(Self::$api_call => $access),* }
-            }
+
         }
     };
 }
 
 api_calls! {
-    DescribeVpcs => "ec2:DescribeVpcs", EC2_READ, Read;
-    DescribeSubnets => "ec2:DescribeSubnets", EC2_READ, Read;
-    DescribeGateways => "ec2:DescribeInternetGateways", EC2_READ, Read;
-    DescribeInterfaces => "ec2:DescribeNetworkInterfaces", EC2_READ, Read;
-    DescribeInstances => "ec2:DescribeInstances", EC2_READ, Read;
-    DescribeInstanceAttribute => "ec2:DescribeInstanceAttribute", EC2_READ, Read;
-    DescribeGroups => "ec2:DescribeSecurityGroups", EC2_READ, Read;
-    DescribeRules => "ec2:DescribeSecurityGroupRules", EC2_READ, Read;
-    DescribeEndpointServices => "ec2:DescribeVpcEndpointServiceConfigurations", EC2_READ, Read;
-    DescribeLaunchTemplates => "ec2:DescribeLaunchTemplates", EC2_READ, Read;
-    DescribeVolumes => "ec2:DescribeVolumes", EC2_READ, Read;
-    DescribeKeyPairs => "ec2:DescribeKeyPairs", EC2_READ, Read;
-    DescribeClassicBalancers => "elasticloadbalancing:DescribeLoadBalancers", ELB_READ, Read;
-    DescribeClassicTags => "elasticloadbalancing:DescribeTags", ELB_READ, Read;
-    DescribeBalancers => "elasticloadbalancing:DescribeLoadBalancers", ELB_READ, Read;
-    DescribeBalancerTags => "elasticloadbalancing:DescribeTags", ELB_READ, Read;
-    DescribeBalancerAttributes => "elasticloadbalancing:DescribeLoadBalancerAttributes", ELB_READ, Read;
-    DescribeTargetGroups => "elasticloadbalancing:DescribeTargetGroups", ELB_READ, Read;
-    DescribeTargetHealth => "elasticloadbalancing:DescribeTargetHealth", ELB_READ, Read;
-    DescribeCluster => "eks:DescribeCluster", UNPUBLISHED, Read;
-    ListNodeGroups => "eks:ListNodegroups", UNPUBLISHED, Read;
-    DescribeNodeGroup => "eks:DescribeNodegroup", UNPUBLISHED, Read;
-    ListFargateProfiles => "eks:ListFargateProfiles", UNPUBLISHED, Read;
-    DescribeFargateProfile => "eks:DescribeFargateProfile", UNPUBLISHED, Read;
-    ListAddons => "eks:ListAddons", UNPUBLISHED, Read;
-    DescribeAddon => "eks:DescribeAddon", UNPUBLISHED, Read;
-    ListInstanceProfiles => "iam:ListInstanceProfiles", UNPUBLISHED, Read;
-    GetInstanceProfile => "iam:GetInstanceProfile", UNPUBLISHED, Read;
-    DeleteInterface => "ec2:DeleteNetworkInterface", EC2_BULK_WRITE, Write(Kind::NetworkInterface);
-    DeleteGroup => "ec2:DeleteSecurityGroup", EC2_WRITE, Write(Kind::SecurityGroup);
-    RevokeIngress => "ec2:RevokeSecurityGroupIngress", EC2_WRITE, Write(Kind::SecurityGroupRule);
-    RevokeEgress => "ec2:RevokeSecurityGroupEgress", EC2_WRITE, Write(Kind::SecurityGroupRule);
-    TerminateInstance => "ec2:TerminateInstances", EC2_BULK_WRITE, Write(Kind::Instance);
-    DeleteLaunchTemplate => "ec2:DeleteLaunchTemplate", EC2_WRITE, Write(Kind::LaunchTemplate);
-    DeleteVolume => "ec2:DeleteVolume", EC2_BULK_WRITE, Write(Kind::Volume);
-    DeleteKeyPair => "ec2:DeleteKeyPair", EC2_WRITE, Write(Kind::KeyPair);
-    DeleteClassicBalancer => "elasticloadbalancing:DeleteLoadBalancer", ELB_WRITE, Write(Kind::LoadBalancer);
-    DeleteBalancer => "elasticloadbalancing:DeleteLoadBalancer", ELB_WRITE, Write(Kind::LoadBalancer);
-    DeleteTargetGroup => "elasticloadbalancing:DeleteTargetGroup", ELB_WRITE, Write(Kind::TargetGroup);
-    RemoveRole => "iam:RemoveRoleFromInstanceProfile", UNPUBLISHED, Write(Kind::InstanceProfile);
-    DeleteInstanceProfile => "iam:DeleteInstanceProfile", UNPUBLISHED, Write(Kind::InstanceProfile);
+    DescribeVpcs => "ec2:DescribeVpcs", EC2_READ;
+    DescribeSubnets => "ec2:DescribeSubnets", EC2_READ;
+    DescribeGateways => "ec2:DescribeInternetGateways", EC2_READ;
+    DescribeInterfaces => "ec2:DescribeNetworkInterfaces", EC2_READ;
+    DescribeInstances => "ec2:DescribeInstances", EC2_READ;
+    DescribeInstanceAttribute => "ec2:DescribeInstanceAttribute", EC2_READ;
+    DescribeGroups => "ec2:DescribeSecurityGroups", EC2_READ;
+    DescribeRules => "ec2:DescribeSecurityGroupRules", EC2_READ;
+    DescribeEndpointServices => "ec2:DescribeVpcEndpointServiceConfigurations", EC2_READ;
+    DescribeLaunchTemplates => "ec2:DescribeLaunchTemplates", EC2_READ;
+    DescribeVolumes => "ec2:DescribeVolumes", EC2_READ;
+    DescribeKeyPairs => "ec2:DescribeKeyPairs", EC2_READ;
+    DescribeClassicBalancers => "elasticloadbalancing:DescribeLoadBalancers", ELB_READ;
+    DescribeClassicTags => "elasticloadbalancing:DescribeTags", ELB_READ;
+    DescribeBalancers => "elasticloadbalancing:DescribeLoadBalancers", ELB_READ;
+    DescribeBalancerTags => "elasticloadbalancing:DescribeTags", ELB_READ;
+    DescribeBalancerAttributes => "elasticloadbalancing:DescribeLoadBalancerAttributes", ELB_READ;
+    DescribeTargetGroups => "elasticloadbalancing:DescribeTargetGroups", ELB_READ;
+    DescribeTargetHealth => "elasticloadbalancing:DescribeTargetHealth", ELB_READ;
+    DescribeCluster => "eks:DescribeCluster", UNPUBLISHED;
+    ListNodeGroups => "eks:ListNodegroups", UNPUBLISHED;
+    DescribeNodeGroup => "eks:DescribeNodegroup", UNPUBLISHED;
+    ListFargateProfiles => "eks:ListFargateProfiles", UNPUBLISHED;
+    DescribeFargateProfile => "eks:DescribeFargateProfile", UNPUBLISHED;
+    ListAddons => "eks:ListAddons", UNPUBLISHED;
+    DescribeAddon => "eks:DescribeAddon", UNPUBLISHED;
+    ListInstanceProfiles => "iam:ListInstanceProfiles", UNPUBLISHED;
+    GetInstanceProfile => "iam:GetInstanceProfile", UNPUBLISHED;
+    DeleteInterface => "ec2:DeleteNetworkInterface", EC2_BULK_WRITE;
+    DeleteGroup => "ec2:DeleteSecurityGroup", EC2_WRITE;
+    RevokeIngress => "ec2:RevokeSecurityGroupIngress", EC2_WRITE;
+    RevokeEgress => "ec2:RevokeSecurityGroupEgress", EC2_WRITE;
+    TerminateInstance => "ec2:TerminateInstances", EC2_BULK_WRITE;
+    DeleteLaunchTemplate => "ec2:DeleteLaunchTemplate", EC2_WRITE;
+    DeleteVolume => "ec2:DeleteVolume", EC2_BULK_WRITE;
+    DeleteKeyPair => "ec2:DeleteKeyPair", EC2_WRITE;
+    DeleteClassicBalancer => "elasticloadbalancing:DeleteLoadBalancer", ELB_WRITE;
+    DeleteBalancer => "elasticloadbalancing:DeleteLoadBalancer", ELB_WRITE;
+    DeleteTargetGroup => "elasticloadbalancing:DeleteTargetGroup", ELB_WRITE;
+    RemoveRole => "iam:RemoveRoleFromInstanceProfile", UNPUBLISHED;
+    DeleteInstanceProfile => "iam:DeleteInstanceProfile", UNPUBLISHED;
 }
 
 impl ApiCall {
     pub fn is_elb(self) -> bool {
         self.permission().starts_with("elasticloadbalancing:")
     }
-
-    pub fn read_permissions() -> BTreeSet<&'static str> {
-        Self::permissions(|access| access == Access::Read)
-    }
-
-    /// For the default kinds and those in `also_remove`.
-    pub fn write_permissions(also_remove: &BTreeSet<Kind>) -> BTreeSet<&'static str> {
-        Self::permissions(
-            |access| matches!(access, Access::Write(kind) if !Kind::OPTIONAL.contains(&kind) || also_remove.contains(&kind)),
-        )
-    }
-
-    fn permissions(wanted: impl Fn(Access) -> bool) -> BTreeSet<&'static str> {
-        let api_calls = Self::ALL
-            .iter()
-            .filter(|api_call| wanted(api_call.access()));
-        api_calls.map(|api_call| api_call.permission()).collect()
-    }
 }
 
 /// The field that a listing is filtered on. Values are literal: `*` and `?` are plain characters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum By {
     Vpc,
     Id,
@@ -137,12 +108,44 @@ pub enum By {
     KeyName,
 }
 
+impl By {
+    /// What an instance has in this field, for those that hold one value.
+    pub fn of(self, instance: &Instance) -> Option<&str> {
+        match self {
+            Self::Vpc => instance.vpc_id.as_deref(),
+            Self::Id => Some(&instance.id),
+            Self::TagKey => None,
+            Self::ProfileArn => instance.profile_arn.as_deref(),
+            Self::KeyName => instance.key_name.as_deref(),
+        }
+    }
+}
+
+/// EC2's listings of kinds that have no VPC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Listing {
+    LaunchTemplates,
+    Volumes,
+    KeyPairs,
+}
+
+impl Listing {
+    pub fn api_call(self) -> ApiCall {
+        match self {
+            Self::LaunchTemplates => ApiCall::DescribeLaunchTemplates,
+            Self::Volumes => ApiCall::DescribeVolumes,
+            Self::KeyPairs => ApiCall::DescribeKeyPairs,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Filter {
     pub by: By,
     pub values: Values,
 }
 
+/// A change to AWS. It can be sent only once the gate has made a `Write` of it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Request {
     DeleteInterface(String),
@@ -165,4 +168,24 @@ pub enum Request {
     DeleteInstanceProfile(String),
     DeleteVolume(String),
     DeleteKeyPair(String),
+}
+
+impl Request {
+    pub fn api_call(&self) -> ApiCall {
+        match self {
+            Self::DeleteInterface(_) => ApiCall::DeleteInterface,
+            Self::DeleteClassicBalancer(_) => ApiCall::DeleteClassicBalancer,
+            Self::DeleteBalancer(_) => ApiCall::DeleteBalancer,
+            Self::DeleteTargetGroup(_) => ApiCall::DeleteTargetGroup,
+            Self::RevokeRules { egress: false, .. } => ApiCall::RevokeIngress,
+            Self::RevokeRules { egress: true, .. } => ApiCall::RevokeEgress,
+            Self::DeleteGroup(_) => ApiCall::DeleteGroup,
+            Self::TerminateInstance(_) => ApiCall::TerminateInstance,
+            Self::DeleteLaunchTemplate(_) => ApiCall::DeleteLaunchTemplate,
+            Self::RemoveRole { .. } => ApiCall::RemoveRole,
+            Self::DeleteInstanceProfile(_) => ApiCall::DeleteInstanceProfile,
+            Self::DeleteVolume(_) => ApiCall::DeleteVolume,
+            Self::DeleteKeyPair(_) => ApiCall::DeleteKeyPair,
+        }
+    }
 }

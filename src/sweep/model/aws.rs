@@ -194,8 +194,9 @@ pub struct EndpointService {
     pub balancer_arns: BTreeSet<String>,
 }
 
+/// An object of which no more than this matters.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct LaunchTemplate {
+pub struct Named {
     pub id: String,
     pub name: String,
     pub tags: Tags,
@@ -218,13 +219,6 @@ pub struct Volume {
     pub id: String,
     pub available: bool,
     pub instances: BTreeSet<String>,
-    pub tags: Tags,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct KeyPair {
-    pub id: String,
-    pub name: String,
     pub tags: Tags,
 }
 

@@ -41,11 +41,28 @@ pub struct Inventory {
     pub without_vpc: WithoutVpc,
 }
 
+impl Inventory {
+    /// All that gets a claim. A target group of no VPC is listed only for what it says of its balancer.
+    pub fn objects(&self) -> impl Iterator<Item = Object> {
+        let target_groups = self
+            .target_groups
+            .iter()
+            .filter(|group| group.vpc_id.is_some());
+        (self.instances.iter().cloned().map(Object::Instance))
+            .chain(self.balancers.iter().cloned().map(Object::Balancer))
+            .chain(target_groups.cloned().map(Object::TargetGroup))
+            .chain(self.interfaces.iter().cloned().map(Object::Interface))
+            .chain(self.rules.iter().cloned().map(Object::Rule))
+            .chain(self.groups.iter().cloned().map(Object::Group))
+            .chain(self.without_vpc.objects.iter().cloned())
+    }
+}
+
 /// The kinds that have no VPC.
 #[derive(Clone, Debug, Default)]
 pub struct WithoutVpc {
     pub objects: Vec<Object>,
-    /// Instances anywhere in the region that use one of those profiles, volumes or key pairs.
+    /// Instances anywhere in the region that use one of those.
     pub users: Vec<Instance>,
     /// Instances in another VPC carry this cluster's name.
     pub namesake_members: bool,

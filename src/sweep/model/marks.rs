@@ -1,7 +1,6 @@
 //! The tags that name a cluster. A mark says whose an object is, never who made it.
 
 use super::Tags;
-use super::scope::Scope;
 
 pub const KEEP_TAG: &str = "cleanup-guard/keep";
 pub const CLUSTER_KEY_PREFIX: &str = "kubernetes.io/cluster/";
@@ -51,7 +50,7 @@ impl Mark<'_> {
         self.name_in_key && self.value.trim().eq_ignore_ascii_case("shared")
     }
 
-    fn makes_member(&self) -> bool {
+    pub fn makes_member(&self) -> bool {
         self.owns() && (self.key.starts_with(CLUSTER_KEY_PREFIX) || MEMBER_KEYS.contains(&self.key))
     }
 }
@@ -76,47 +75,15 @@ pub fn all(tags: &Tags) -> impl Iterator<Item = Mark<'_>> {
     })
 }
 
-/// A mark that gives the object to this cluster: whole value, exact case.
-pub fn own<'a>(scope: &Scope, tags: &'a Tags) -> Option<Mark<'a>> {
-    all(tags).find(|mark| mark.owns() && scope.is_named(mark.cluster))
-}
-
-/// The name of another cluster that has a say, whatever the mark's value.
-pub fn other_cluster<'a>(scope: &Scope, tags: &'a Tags) -> Option<&'a str> {
-    all(tags)
-        .map(|mark| mark.cluster)
-        .find(|name| scope.is_other_cluster(name))
-}
-
-/// The mark that makes an instance a member of this cluster.
-pub fn membership<'a>(scope: &Scope, tags: &'a Tags) -> Option<Mark<'a>> {
-    all(tags).find(|mark| mark.makes_member() && scope.is_named(mark.cluster))
-}
-
 /// The clusters in `kubernetes.io/cluster/<name> = owned` tags.
 pub fn owners(tags: &Tags) -> impl Iterator<Item = &str> {
     let owned = all(tags).filter(|mark| mark.owns() && mark.key.starts_with(CLUSTER_KEY_PREFIX));
     owned.map(|mark| mark.cluster)
 }
 
-/// Every tag key that could select an object for this scope, to narrow listings that have no VPC.
-pub fn selecting_keys(scope: &Scope) -> Vec<String> {
-    let mut keys: Vec<String> = scope
-        .owner_tags
-        .iter()
-        .flat_map(Tags::keys)
-        .cloned()
-        .collect();
-    for name in scope.names() {
-        keys.extend(KEY_PREFIXES.map(|prefix| format!("{prefix}{name}")));
-        keys.extend(
-            MEMBER_KEYS
-                .into_iter()
-                .chain(CONTROLLER_KEYS)
-                .map(str::to_owned),
-        );
-    }
-    keys.sort();
-    keys.dedup();
-    keys
+/// Every tag key that could be a mark of this cluster.
+pub fn keys_of(cluster: &str) -> impl Iterator<Item = String> {
+    let naming = KEY_PREFIXES.map(|prefix| format!("{prefix}{cluster}"));
+    let holding = MEMBER_KEYS.into_iter().chain(CONTROLLER_KEYS);
+    naming.into_iter().chain(holding.map(str::to_owned))
 }

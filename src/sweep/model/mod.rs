@@ -3,7 +3,9 @@
 mod api_call;
 mod aws;
 mod error;
+mod facts;
 mod finding;
+mod history;
 mod inventory;
 pub mod marks;
 mod object;
@@ -24,3 +26,6 @@ pub use status::*;
 
 pub use error::*;
 pub use values::*;
+
+pub use facts::*;
+pub use history::*;

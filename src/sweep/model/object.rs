@@ -4,14 +4,24 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::aws::Named;
 use super::{
-    Balancer, Group, Instance, InstanceProfile, Interface, KeyPair, LaunchTemplate, Rule, Tags,
-    TargetGroup, Volume,
+    Balancer, Group, Instance, InstanceProfile, Interface, Rule, Tags, TargetGroup, Volume,
 };
 
-/// In the order in which reports list them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
+macro_rules! kinds {
+    ($($kind:ident),*) => {
+        /// In the order in which reports list them, and with holders before what they hold.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Kind { $($kind),* }
+
+        impl Kind {
+            pub const ALL: &[Self] = &[$(Self::$kind),*];
+        }
+    };
+}
+
+kinds!(
     Instance,
     LoadBalancer,
     TargetGroup,
@@ -21,42 +31,8 @@ pub enum Kind {
     LaunchTemplate,
     InstanceProfile,
     Volume,
-    KeyPair,
-}
-
-impl Kind {
-    /// The kinds that only `also_remove` turns on.
-    pub const OPTIONAL: [Self; 5] = [
-        Self::Instance,
-        Self::LaunchTemplate,
-        Self::InstanceProfile,
-        Self::Volume,
-        Self::KeyPair,
-    ];
-
-    /// The public name, as in the JSON report.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Instance => "instance",
-            Self::LoadBalancer => "load_balancer",
-            Self::TargetGroup => "target_group",
-            Self::NetworkInterface => "network_interface",
-            Self::SecurityGroupRule => "security_group_rule",
-            Self::SecurityGroup => "security_group",
-            Self::LaunchTemplate => "launch_template",
-            Self::InstanceProfile => "instance_profile",
-            Self::Volume => "volume",
-            Self::KeyPair => "key_pair",
-        }
-    }
-
-    pub fn has_vpc(self) -> bool {
-        !matches!(
-            self,
-            Self::LaunchTemplate | Self::InstanceProfile | Self::Volume | Self::KeyPair
-        )
-    }
-}
+    KeyPair
+);
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
@@ -81,41 +57,56 @@ pub enum Object {
     Interface(Arc<Interface>),
     Rule(Arc<Rule>),
     Group(Arc<Group>),
-    LaunchTemplate(Arc<LaunchTemplate>),
+    LaunchTemplate(Arc<Named>),
     InstanceProfile(Arc<InstanceProfile>),
     Volume(Arc<Volume>),
-    KeyPair(Arc<KeyPair>),
+    KeyPair(Arc<Named>),
+}
+
+/// What every kind has to say of itself. It has no default, so a new kind must give each.
+struct Basics<'a> {
+    kind: Kind,
+    id: &'a str,
+    name: Option<&'a str>,
+    /// `None` when they could not be read.
+    tags: Option<&'a Tags>,
 }
 
 impl Object {
-    pub fn kind(&self) -> Kind {
-        match self {
-            Self::Instance(_) => Kind::Instance,
-            Self::Balancer(_) => Kind::LoadBalancer,
-            Self::TargetGroup(_) => Kind::TargetGroup,
-            Self::Interface(_) => Kind::NetworkInterface,
-            Self::Rule(_) => Kind::SecurityGroupRule,
-            Self::Group(_) => Kind::SecurityGroup,
-            Self::LaunchTemplate(_) => Kind::LaunchTemplate,
-            Self::InstanceProfile(_) => Kind::InstanceProfile,
-            Self::Volume(_) => Kind::Volume,
-            Self::KeyPair(_) => Kind::KeyPair,
+    fn basics(&self) -> Basics<'_> {
+        let (kind, id, name, tags) = match self {
+            Self::Instance(it) => (Kind::Instance, &it.id, None, Some(&it.tags)),
+            Self::Balancer(it) => (Kind::LoadBalancer, &it.id, Some(&it.name), it.tags.as_ref()),
+            Self::TargetGroup(it) => (Kind::TargetGroup, &it.arn, Some(&it.name), it.tags.as_ref()),
+            Self::Interface(it) => (Kind::NetworkInterface, &it.id, None, Some(&it.tags)),
+            Self::Rule(it) => (Kind::SecurityGroupRule, &it.id, None, Some(&it.tags)),
+            Self::Group(it) => (Kind::SecurityGroup, &it.id, Some(&it.name), Some(&it.tags)),
+            Self::LaunchTemplate(it) => {
+                (Kind::LaunchTemplate, &it.id, Some(&it.name), Some(&it.tags))
+            }
+            Self::InstanceProfile(it) => (
+                Kind::InstanceProfile,
+                &it.name,
+                Some(&it.name),
+                it.tags.as_ref(),
+            ),
+            Self::Volume(it) => (Kind::Volume, &it.id, None, Some(&it.tags)),
+            Self::KeyPair(it) => (Kind::KeyPair, &it.id, Some(&it.name), Some(&it.tags)),
+        };
+        Basics {
+            kind,
+            id,
+            name: name.map(String::as_str),
+            tags,
         }
     }
 
+    pub fn kind(&self) -> Kind {
+        self.basics().kind
+    }
+
     pub fn id(&self) -> &str {
-        match self {
-            Self::Instance(instance) => &instance.id,
-            Self::Balancer(balancer) => &balancer.id,
-            Self::TargetGroup(group) => &group.arn,
-            Self::Interface(interface) => &interface.id,
-            Self::Rule(rule) => &rule.id,
-            Self::Group(group) => &group.id,
-            Self::LaunchTemplate(template) => &template.id,
-            Self::InstanceProfile(profile) => &profile.name,
-            Self::Volume(volume) => &volume.id,
-            Self::KeyPair(pair) => &pair.id,
-        }
+        self.basics().id
     }
 
     pub fn key(&self) -> Key {
@@ -124,40 +115,18 @@ impl Object {
 
     /// The name that AWS itself knows it by, where it has one.
     pub fn name(&self) -> Option<&str> {
-        match self {
-            Self::Balancer(balancer) => Some(&balancer.name),
-            Self::TargetGroup(group) => Some(&group.name),
-            Self::Group(group) => Some(&group.name),
-            Self::LaunchTemplate(template) => Some(&template.name),
-            Self::InstanceProfile(profile) => Some(&profile.name),
-            Self::KeyPair(pair) => Some(&pair.name),
-            Self::Instance(_) | Self::Interface(_) | Self::Rule(_) | Self::Volume(_) => None,
-        }
+        self.basics().name
     }
 
     /// Everything that a user or a state file may call it.
     pub fn identifiers(&self) -> impl Iterator<Item = &str> {
-        let other = match self {
-            Self::InstanceProfile(profile) => Some(profile.arn.as_str()),
-            _ => self.name(),
-        };
-        std::iter::once(self.id()).chain(other)
+        let arn = self.as_profile().map(|profile| profile.arn.as_str());
+        std::iter::once(self.id()).chain(arn.or(self.name()))
     }
 
     /// `None` when they could not be read.
     pub fn tags(&self) -> Option<&Tags> {
-        match self {
-            Self::Instance(instance) => Some(&instance.tags),
-            Self::Balancer(balancer) => balancer.tags.as_ref(),
-            Self::TargetGroup(group) => group.tags.as_ref(),
-            Self::Interface(interface) => Some(&interface.tags),
-            Self::Rule(rule) => Some(&rule.tags),
-            Self::Group(group) => Some(&group.tags),
-            Self::LaunchTemplate(template) => Some(&template.tags),
-            Self::InstanceProfile(profile) => profile.tags.as_ref(),
-            Self::Volume(volume) => Some(&volume.tags),
-            Self::KeyPair(pair) => Some(&pair.tags),
-        }
+        self.basics().tags
     }
 
     pub fn tag(&self, key: &str) -> Option<&str> {
@@ -170,7 +139,13 @@ impl Object {
             Self::Instance(instance) => Some(&instance.owner_id),
             Self::Interface(interface) => Some(&interface.owner_id),
             Self::Group(group) => Some(&group.owner_id),
-            _ => None,
+            Self::Balancer(_)
+            | Self::TargetGroup(_)
+            | Self::Rule(_)
+            | Self::LaunchTemplate(_)
+            | Self::InstanceProfile(_)
+            | Self::Volume(_)
+            | Self::KeyPair(_) => None,
         }
     }
 
@@ -179,7 +154,42 @@ impl Object {
         match self {
             Self::Balancer(balancer) => balancer.created,
             Self::InstanceProfile(profile) => profile.created,
-            _ => None,
+            Self::Instance(_)
+            | Self::TargetGroup(_)
+            | Self::Interface(_)
+            | Self::Rule(_)
+            | Self::Group(_)
+            | Self::LaunchTemplate(_)
+            | Self::Volume(_)
+            | Self::KeyPair(_) => None,
         }
     }
+
+    pub fn incarnation(&self) -> Incarnation {
+        (self.key(), self.created())
+    }
+}
+
+/// An id and, where a later object can take it, the time of creation.
+pub type Incarnation = (Key, Option<Timestamp>);
+
+macro_rules! accessors {
+    ($($name:ident: $variant:ident($data:ty);)*) => {
+        impl Object {$(
+            pub fn $name(&self) -> Option<&$data> {
+                if let Self::$variant(data) = self { Some(data) } else { None }
+            }
+        )*}
+    };
+}
+
+accessors! {
+    as_instance: Instance(Instance);
+    as_balancer: Balancer(Balancer);
+    as_target_group: TargetGroup(TargetGroup);
+    as_interface: Interface(Interface);
+    as_rule: Rule(Rule);
+    as_group: Group(Group);
+    as_profile: InstanceProfile(InstanceProfile);
+    as_volume: Volume(Volume);
 }

@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::object::Kind;
-use super::{Tags, marks};
+use super::Tags;
+use super::finding::Reason;
+use super::marks::{self, Mark};
+use super::object::{Kind, Object};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scope {
@@ -57,8 +59,49 @@ impl Scope {
         })
     }
 
-    pub fn removes(&self, kind: Kind) -> bool {
-        !Kind::OPTIONAL.contains(&kind) || self.also_remove.contains(&kind)
+    /// A mark that gives the object to this cluster: whole value, exact case.
+    pub fn own_mark<'a>(&self, tags: &'a Tags) -> Option<Mark<'a>> {
+        marks::all(tags).find(|mark| mark.owns() && self.is_named(mark.cluster))
+    }
+
+    /// The name of another cluster that has a say, whatever the mark's value.
+    pub fn other_cluster<'a>(&self, tags: &'a Tags) -> Option<&'a str> {
+        marks::all(tags)
+            .map(|mark| mark.cluster)
+            .find(|name| self.is_other_cluster(name))
+    }
+
+    /// The mark that makes an instance a member of this cluster.
+    pub fn membership<'a>(&self, tags: &'a Tags) -> Option<Mark<'a>> {
+        marks::all(tags).find(|mark| mark.makes_member() && self.is_named(mark.cluster))
+    }
+
+    /// Why its tags do not leave it to this cluster alone. No proof outweighs that.
+    pub fn contest(&self, object: &Object) -> Option<Reason> {
+        let Some(tags) = object.tags() else {
+            return Some(Reason::TagsUnread);
+        };
+        if let Some(name) = self.other_cluster(tags) {
+            return Some(Reason::OtherCluster(name.to_owned()));
+        }
+        marks::all(tags)
+            .any(|mark| mark.shares())
+            .then_some(Reason::Shared)
+    }
+
+    /// Every tag key that could select an object, to narrow listings that have no VPC.
+    pub fn selecting_keys(&self) -> BTreeSet<String> {
+        let stated = self.owner_tags.iter().flat_map(Tags::keys).cloned();
+        stated
+            .chain(self.names().flat_map(marks::keys_of))
+            .collect()
+    }
+
+    /// The user named this very object for removal.
+    pub fn singles_out(&self, object: &Object) -> bool {
+        object
+            .as_profile()
+            .is_some_and(|profile| self.instance_profile_names.contains(&profile.name))
     }
 
     /// With no cluster there is no phase to trust, so removing needs the user's word.

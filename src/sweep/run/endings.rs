@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::memory::{Memory, incarnation};
 use super::outcome::Ending;
+use super::removals::Removals;
 use crate::sweep::decide::holders::Findings;
 use crate::sweep::model::{
     ClusterStatus, Depth, Finding, Inventory, Key, Kind, Object, Phase, Reason, Scope,
@@ -76,7 +76,7 @@ impl Endings {
         &mut self,
         scope: &Scope,
         inventory: &Inventory,
-        memory: &Memory,
+        removals: &Removals,
         status: &ClusterStatus,
         findings: &Findings,
     ) -> News {
@@ -86,10 +86,10 @@ impl Endings {
                 && !self.seen.contains(&finding.object.key())
         };
         let surprise = self.last.is_some() && pending.iter().any(is_new);
-        let vanished = self.own.iter().any(|object| {
-            findings.get(&object.key()).is_none()
-                && !memory.removed.contains_key(&incarnation(object))
-        });
+        let vanished = self
+            .own
+            .iter()
+            .any(|object| findings.get(&object.key()).is_none() && !removals.includes(object));
         if inventory.depth >= Depth::Full {
             self.part_deleting = inventory.part_deleting;
         }
@@ -139,13 +139,10 @@ impl Endings {
 
     /// A controller makes a group just before its balancer, so a new one only looks unused.
     pub fn is_too_new(&self, object: &Object, looked: Instant) -> bool {
-        let group = match object {
-            Object::Group(group) => &group.id,
-            Object::Rule(rule) => &rule.referenced_group_id,
-            _ => return false,
-        };
-        self.groups_settled
-            .get(group)
+        let named = object.as_rule().map(|rule| &rule.referenced_group_id);
+        let group = named.or(object.as_group().map(|group| &group.id));
+        group
+            .and_then(|group| self.groups_settled.get(group))
             .is_some_and(|settled| looked < *settled)
     }
 

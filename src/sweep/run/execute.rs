@@ -11,17 +11,19 @@ use futures::{join, try_join};
 use tokio::time::Instant;
 
 use super::endings::Endings;
-use super::memory::{Memory, incarnation};
+use super::inspect;
+use super::memory::Memory;
+use super::observe::cluster;
 use super::outcome::{Listener, Progress};
 use crate::sweep::cloud::client::{Client, Written};
 use crate::sweep::decide::decision::Decision;
+use crate::sweep::decide::life;
 use crate::sweep::decide::write::Write;
+use crate::sweep::kinds::spec::Recheck;
 use crate::sweep::model::{
-    By, CloudError, CloudResult, ClusterStatus, Depth, ErrorKind, Finding, Inspection, Inventory,
-    Key, Kind, Object, Scope, Values,
+    Balancer, By, CloudError, CloudResult, ClusterStatus, Depth, ErrorKind, Finding, Inspection,
+    Inventory, Kind, Object, Scope, Values,
 };
-use crate::sweep::run::inspect;
-use crate::sweep::run::observe::cluster;
 
 /// No write is sent on evidence older than this.
 const EVIDENCE_LIFETIME: Duration = Duration::from_secs(45);
@@ -56,7 +58,7 @@ pub struct Worked {
 impl Round<'_> {
     pub async fn work(&self, memory: &mut Memory) -> Worked {
         let is_listed_now = |finding: &&Finding| {
-            finding.object.kind().has_vpc() || self.inventory.depth >= Depth::Full
+            finding.object.kind().spec().has_vpc() || self.inventory.depth >= Depth::Full
         };
         let mut queues: BTreeMap<(Kind, bool), Vec<&Finding>> = BTreeMap::new();
         for finding in self
@@ -64,10 +66,12 @@ impl Round<'_> {
             .ready()
             .filter(is_listed_now)
             .filter(|finding| !self.endings.is_too_new(&finding.object, self.looked))
-            .filter(|finding| memory.is_due(&finding.object.key()))
+            .filter(|finding| memory.retries.is_due(&finding.object.key()))
         {
-            let is_classic =
-                matches!(&finding.object, Object::Balancer(balancer) if balancer.is_classic());
+            let is_classic = finding
+                .object
+                .as_balancer()
+                .is_some_and(Balancer::is_classic);
             queues
                 .entry((finding.object.kind(), is_classic))
                 .or_default()
@@ -144,7 +148,7 @@ impl Lanes<'_> {
             groups.retain(|group| {
                 findings
                     .holders(group)
-                    .all(|rule| memory.has_removed(&rule.object))
+                    .all(|rule| memory.removals.confirms(&rule.object))
             })
         });
         self.lane(&groups).await;
@@ -167,7 +171,7 @@ impl Lanes<'_> {
                 client.instances(By::Vpc, &vpc)
             );
             let now = looked.map(|(eks, instances)| {
-                ClusterStatus::assess(
+                life::assess(
                     scope,
                     &eks,
                     &Vec::from_iter(instances.into_iter().map(Into::into)),
@@ -191,22 +195,24 @@ impl Lanes<'_> {
         let Some(kind) = judged.first().map(|object| object.kind()) else {
             return Ok(());
         };
-        let rereads = inspect::is_needed(kind)
-            || (kind == Kind::NetworkInterface && looked.elapsed() >= FRESH);
-        let seen = if rereads { Instant::now() } else { looked };
-        let (current, inspections) = if rereads {
-            try_join!(
-                inspect::reread(client, &judged),
+        let reread = match kind.spec().recheck {
+            Recheck::Listing => None,
+            Recheck::WhenOld(reread) => (looked.elapsed() >= FRESH).then_some(reread),
+            Recheck::Inspection(reread) => Some(reread),
+        };
+        let seen = reread.map_or(looked, |_| Instant::now());
+        let (current, inspections) = match reread {
+            Some(reread) => try_join!(
+                inspect::reread(client, reread, &judged),
                 inspect::inspect(client, inventory, &judged)
-            )?
-        } else {
-            (
+            )?,
+            None => (
                 judged
                     .iter()
                     .map(|object| (object.key(), Object::clone(object)))
                     .collect(),
                 HashMap::new(),
-            )
+            ),
         };
         let expiry = seen.min(phase_seen) + EVIDENCE_LIFETIME;
         let removals = batch.iter().map(|finding| {
@@ -231,12 +237,14 @@ impl Lanes<'_> {
         if writes.is_empty() {
             self.refused(finding, None);
             self.record(|memory, worked| {
-                worked.needs_full_look |= finding.object.kind() != Kind::NetworkInterface;
-                memory.tags.remove(&incarnation(&finding.object));
+                worked.needs_full_look |=
+                    !matches!(finding.object.kind().spec().recheck, Recheck::WhenOld(_));
+                memory.tags.forget(&finding.object);
                 if let Some(inspection) =
                     inspection.filter(|inspection| decision.objects_to(inspection))
                 {
                     memory
+                        .history
                         .objections
                         .insert(finding.object.key(), inspection.clone());
                 }
@@ -260,19 +268,18 @@ impl Lanes<'_> {
         expiry: Instant,
         completes: bool,
     ) -> bool {
-        let keys: Vec<Key> = findings
-            .iter()
-            .map(|finding| finding.object.key())
-            .collect();
-        let in_doubt_before =
-            self.record(|memory, _| keys.iter().any(|key| memory.sent.contains_key(key)));
+        let in_doubt_before = self.record(|memory, _| {
+            findings
+                .iter()
+                .any(|finding| memory.removals.is_in_doubt(finding))
+        });
         let tries = AtomicU32::new(0);
         let sending = || {
             tries.fetch_add(1, Ordering::Relaxed);
             self.record(|memory, _| {
-                memory
-                    .sent
-                    .extend(keys.iter().cloned().zip(findings.iter().copied().cloned()))
+                findings
+                    .iter()
+                    .for_each(|finding| memory.removals.note_sent(finding))
             });
         };
         let error = match self.round.client.write(write, expiry, sending).await {
@@ -280,7 +287,8 @@ impl Lanes<'_> {
             Written::Done => {
                 for finding in findings {
                     self.record(|memory, worked| {
-                        memory.note_removed(Finding::clone(finding));
+                        memory.removals.note_removed(finding);
+                        memory.retries.forget(&finding.object.key());
                         worked.removed += 1;
                     });
                     (self.round.listener)(Progress::Removed(finding));
@@ -299,7 +307,9 @@ impl Lanes<'_> {
         self.record(|memory, worked| {
             worked.needs_full_look |= error.is_none() && write.api_call().is_elb();
             if !may_have_happened && !in_doubt_before {
-                keys.iter().for_each(|key| drop(memory.sent.remove(key)));
+                findings
+                    .iter()
+                    .for_each(|finding| memory.removals.note_had_no_effect(finding));
             }
         });
         findings
@@ -316,7 +326,7 @@ impl Lanes<'_> {
             {
                 worked.bad_credentials.clone_from(&error);
             }
-            memory.note_refusal(finding.object.key(), error);
+            memory.retries.note_refusal(finding.object.key(), error);
         });
     }
 

@@ -9,58 +9,49 @@ use futures::try_join;
 
 use super::observe::balancers::read_missing_tags;
 use crate::sweep::cloud::client::Client;
+use crate::sweep::kinds::spec::Reread;
 use crate::sweep::model::{
     Balancer, BalancerType, By, CloudResult, EndpointService, ErrorKind, Health, Inspection,
-    Inventory, Key, Kind, Object, Target, TargetGroup,
+    Inventory, Key, Object, Target, TargetGroup,
 };
 
-/// The kinds whose verdict is not final until they are inspected.
-pub fn is_needed(kind: Kind) -> bool {
-    matches!(
-        kind,
-        Kind::LoadBalancer | Kind::TargetGroup | Kind::Instance
-    )
-}
-
-/// Interfaces, instances, balancers and target groups as they are now. Those that are gone are left out.
-pub async fn reread(client: &Client, objects: &[&Object]) -> CloudResult<HashMap<Key, Object>> {
-    let (mut interfaces, mut instances, mut classic_names) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut balancers, mut target_groups) = (Vec::new(), Vec::new());
-    for object in objects {
-        match object {
-            Object::Interface(_) => interfaces.push(object.id()),
-            Object::Instance(_) => instances.push(object.id()),
-            // It is deleted by name, which another balancer may have taken.
-            Object::Balancer(balancer) if balancer.is_classic() => classic_names.push(object.id()),
-            Object::Balancer(balancer) => balancers.push(Balancer {
-                tags: None,
-                ..Balancer::clone(balancer)
-            }),
-            Object::TargetGroup(group) => target_groups.push(TargetGroup {
-                tags: None,
-                ..TargetGroup::clone(group)
-            }),
-            _ => {}
-        }
+/// `objects`, which are of one kind, as they are now. Those that are gone are left out.
+pub async fn reread(
+    client: &Client,
+    how: Reread,
+    objects: &[&Object],
+) -> CloudResult<HashMap<Key, Object>> {
+    fn by_key<T>(items: Vec<T>, wrap: fn(Arc<T>) -> Object) -> HashMap<Key, Object> {
+        let objects = items.into_iter().map(Arc::new).map(wrap);
+        objects.map(|object| (object.key(), object)).collect()
     }
-    let (interfaces, instances, classic) = try_join!(
-        client.interfaces(By::Id, &interfaces),
-        client.instances(By::Id, &instances),
-        client.classic_balancers_named(&classic_names),
-    )?;
-    balancers.extend(classic);
-    read_missing_tags(client, &mut balancers, &mut target_groups).await?;
-
-    let fresh = (interfaces.into_iter().map(Arc::new).map(Object::Interface))
-        .chain(instances.into_iter().map(Arc::new).map(Object::Instance))
-        .chain(balancers.into_iter().map(Arc::new).map(Object::Balancer))
-        .chain(
-            target_groups
-                .into_iter()
-                .map(Arc::new)
-                .map(Object::TargetGroup),
-        );
-    Ok(fresh.map(|object| (object.key(), object)).collect())
+    let ids = Vec::from_iter(objects.iter().map(|object| object.id()));
+    Ok(match how {
+        Reread::Interfaces => by_key(client.interfaces(By::Id, &ids).await?, Object::Interface),
+        Reread::Instances => by_key(client.instances(By::Id, &ids).await?, Object::Instance),
+        Reread::Balancers => {
+            let judged = objects.iter().filter_map(|object| object.as_balancer());
+            let (classic, modern): (Vec<_>, Vec<_>) = judged.partition(|it| it.is_classic());
+            // A classic one is deleted by name, which another balancer may have taken.
+            let names = Vec::from_iter(classic.iter().map(|balancer| balancer.id.as_str()));
+            let mut balancers = client.classic_balancers_named(&names).await?;
+            balancers.extend(modern.into_iter().map(|balancer| Balancer {
+                tags: None,
+                ..balancer.clone()
+            }));
+            read_missing_tags(client, &mut balancers, &mut []).await?;
+            by_key(balancers, Object::Balancer)
+        }
+        Reread::TargetGroups => {
+            let judged = objects.iter().filter_map(|object| object.as_target_group());
+            let mut groups = Vec::from_iter(judged.map(|group| TargetGroup {
+                tags: None,
+                ..group.clone()
+            }));
+            read_missing_tags(client, &mut [], &mut groups).await?;
+            by_key(groups, Object::TargetGroup)
+        }
+    })
 }
 
 /// Those that vanish meanwhile, and kinds that need no inspection, are left out.
@@ -147,31 +138,32 @@ async fn inspect_one(
 ) -> CloudResult<Option<Inspection>> {
     let mut inspection = Inspection::default();
     let mut instance_ids = BTreeSet::new();
-    let (protected, targets) = match object {
-        Object::Instance(instance) => (
+    let (protected, targets) = if let Some(instance) = object.as_instance() {
+        (
             client.instance_is_protected(&instance.id).await?,
             Vec::new(),
-        ),
-        Object::Balancer(balancer) if balancer.is_classic() => {
-            instance_ids.clone_from(&balancer.instances);
-            (Some(false), Vec::new())
-        }
-        Object::Balancer(balancer) => {
-            let service = services
-                .iter()
-                .find(|service| service.balancer_arns.contains(&balancer.id));
-            inspection.endpoint_service = service.map(|service| service.id.clone());
-            inspection.fronted_by = fronting(client, inventory, balancer).await?;
-            try_join!(
-                client.balancer_is_protected(&balancer.id),
-                targets_of(client, inventory, &balancer.id)
-            )?
-        }
-        Object::TargetGroup(group) => match client.targets(&group.arn).await? {
-            Some(targets) => (Some(false), targets),
-            None => return Ok(None),
-        },
-        _ => return Ok(None),
+        )
+    } else if let Some(classic) = object.as_balancer().filter(|it| it.is_classic()) {
+        instance_ids.clone_from(&classic.instances);
+        (Some(false), Vec::new())
+    } else if let Some(balancer) = object.as_balancer() {
+        let service = services
+            .iter()
+            .find(|service| service.balancer_arns.contains(&balancer.id));
+        inspection.endpoint_service = service.map(|service| service.id.clone());
+        inspection.fronted_by = fronting(client, inventory, balancer).await?;
+        try_join!(
+            client.balancer_is_protected(&balancer.id),
+            targets_of(client, inventory, &balancer.id)
+        )?
+    } else if let Some(group) = object.as_target_group() {
+        let targets = client.targets(&group.arn).await?;
+        (
+            targets.is_some().then_some(false),
+            targets.unwrap_or_default(),
+        )
+    } else {
+        return Ok(None);
     };
     let Some(protected) = protected else {
         return Ok(None);

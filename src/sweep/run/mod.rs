@@ -3,9 +3,12 @@
 pub mod endings;
 mod execute;
 pub mod inspect;
-pub mod memory;
+mod memory;
 pub mod observe;
 pub mod outcome;
 pub mod preflight;
+mod removals;
+mod retries;
 mod schedule;
 pub mod sweeper;
+mod tag_cache;

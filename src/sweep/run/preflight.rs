@@ -8,6 +8,7 @@ use jiff::SignedDuration;
 
 use super::observe::cluster::live_alias;
 use crate::sweep::cloud::client::Client;
+use crate::sweep::kinds::spec::Through;
 use crate::sweep::model::{
     By, CloudError, CloudResult, ClusterPart, ErrorKind, Group, Kind, NetworkKind, Scope, marks,
 };
@@ -198,26 +199,12 @@ fn reads<'a>(client: &'a Client, scope: &'a Scope) -> Vec<BoxFuture<'a, CloudRes
                 .map(|name| read(client.cluster_parts(name, part))),
         );
     }
-    reads.extend(
-        scope
-            .removes(Kind::LaunchTemplate)
-            .then(|| read(client.launch_templates(any_key))),
-    );
-    reads.extend(
-        scope
-            .removes(Kind::Volume)
-            .then(|| read(client.volumes(any_key))),
-    );
-    reads.extend(
-        scope
-            .removes(Kind::KeyPair)
-            .then(|| read(client.key_pairs(any_key))),
-    );
-    reads.extend(
-        scope
-            .removes(Kind::InstanceProfile)
-            .then(|| read(client.instance_profiles())),
-    );
+    for (_, search) in Kind::without_vpc().filter(|(kind, _)| scope.removes(*kind)) {
+        reads.push(match search.through {
+            Through::TagKeys(listing) => read(client.tagged(listing, any_key)),
+            Through::Profiles(_) => read(client.instance_profiles()),
+        });
+    }
     reads.extend(
         scope
             .instance_profile_names

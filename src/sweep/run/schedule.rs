@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::sweep::model::{Depth, Finding, Object, Phase, Reason};
+use crate::sweep::model::{Depth, Finding, Interface, Phase, Reason};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3);
@@ -73,9 +73,11 @@ impl Schedule {
 }
 
 fn only_a_full_look_moves(finding: &Finding) -> bool {
-    match (&finding.object, &finding.reason) {
-        (Object::Interface(interface), Reason::GoesWithBalancer) => interface.is_detached(),
-        (_, Reason::HealthyTarget(_)) => true,
-        (object, _) => !object.kind().has_vpc(),
-    }
+    let is_detached = finding
+        .object
+        .as_interface()
+        .is_some_and(Interface::is_detached);
+    (is_detached && finding.reason == Reason::GoesWithBalancer)
+        || matches!(finding.reason, Reason::HealthyTarget(_))
+        || !finding.object.kind().spec().has_vpc()
 }

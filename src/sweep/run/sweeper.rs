@@ -15,10 +15,10 @@ use super::outcome::{Ending, Listener, Outcome, Progress};
 use super::schedule::Schedule;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::settings::Limits;
-use crate::sweep::decide::decision::Decision;
-use crate::sweep::decide::{Facts, decide};
+use crate::sweep::decide::decision::{Decision, decide};
+use crate::sweep::decide::life;
 use crate::sweep::model::{
-    CloudError, ClusterStatus, Depth, ErrorKind, Evidence, Inventory, Object, Phase, Reason, Scope,
+    CloudError, ClusterStatus, Depth, ErrorKind, Facts, Inventory, Object, Phase, Reason, Scope,
 };
 
 const BETWEEN_CONFIRMING_LOOKS: Duration = Duration::from_millis(100);
@@ -91,8 +91,8 @@ impl Sweeper {
             .findings()
             .removable()
             .map(|finding| &finding.object)
-            .filter(|object| inspect::is_needed(object.kind()));
-        self.memory.objections =
+            .filter(|object| object.kind().spec().is_inspected());
+        self.memory.history.objections =
             inspect::inspect(&self.client, &self.inventory, &Vec::from_iter(unsure)).await?;
         self.decision = Some(self.decide(&status, true));
         Ok(())
@@ -125,7 +125,13 @@ impl Sweeper {
                 status: &status,
                 findings,
             });
-            let news = endings.note(scope, &self.inventory, &self.memory, &status, findings);
+            let news = endings.note(
+                scope,
+                &self.inventory,
+                &self.memory.removals,
+                &status,
+                findings,
+            );
             schedule.note(depth, news.changed);
 
             // What quick looks carry over dates from the cluster's life, and is no ground for removal.
@@ -149,7 +155,7 @@ impl Sweeper {
             }
             proposed = None;
 
-            let wanted = self.memory.removed.len() + findings.removable().count();
+            let wanted = self.memory.removals.removed().len() + findings.removable().count();
             if let Some(limit) = max_deletions.filter(|limit| wanted > *limit) {
                 return Ending::TooMany { limit, wanted };
             }
@@ -199,8 +205,7 @@ impl Sweeper {
             self.renew_objections().await?;
         }
         self.outage = None;
-        let status =
-            ClusterStatus::assess(&self.scope, &self.inventory.eks, &self.inventory.instances);
+        let status = life::assess(&self.scope, &self.inventory.eks, &self.inventory.instances);
         let same_phase = self
             .status
             .take()
@@ -215,19 +220,11 @@ impl Sweeper {
     /// Protection gets switched off, and targets die.
     async fn renew_objections(&mut self) -> Result<(), CloudError> {
         let inventory = &self.inventory;
-        let objects = (inventory.instances.iter().cloned().map(Object::Instance))
-            .chain(inventory.balancers.iter().cloned().map(Object::Balancer))
-            .chain(
-                inventory
-                    .target_groups
-                    .iter()
-                    .cloned()
-                    .map(Object::TargetGroup),
-            );
-        let objected: Vec<Object> = objects
-            .filter(|object| self.memory.objections.contains_key(&object.key()))
+        let objected: Vec<Object> = inventory
+            .objects()
+            .filter(|object| self.memory.history.objections.contains_key(&object.key()))
             .collect();
-        self.memory.objections =
+        self.memory.history.objections =
             inspect::inspect(&self.client, inventory, &Vec::from_iter(&objected)).await?;
         Ok(())
     }
@@ -237,7 +234,8 @@ impl Sweeper {
             scope: &self.scope,
             caller: &self.client.caller,
             inventory: &self.inventory,
-            memory: &self.memory,
+            history: &self.memory.history,
+            final_errors: &self.memory.retries.final_errors,
             status,
             phase_age: self
                 .status
@@ -245,50 +243,26 @@ impl Sweeper {
                 .map_or(Duration::ZERO, |(_, since)| since.elapsed()),
             hypothetical,
         });
-        self.remember_proofs(&decision);
-        self.settle_unanswered_writes(&decision);
-        decision
-    }
-
-    fn remember_proofs(&mut self, decision: &Decision) {
-        for finding in decision
+        for own in decision
             .findings()
             .iter()
             .filter(|finding| finding.is_own())
         {
-            match &finding.object {
-                Object::Balancer(balancer) => drop(
-                    self.memory
-                        .own_balancers
-                        .insert(balancer.interface_description()),
-                ),
-                Object::Group(group) if !self.memory.adopted_groups.contains_key(&group.id) => {
-                    let relations = finding.evidence.iter().filter(|proof| {
-                        matches!(
-                            proof,
-                            Evidence::BalancerGone(_) | Evidence::NamedByGuardedGroup(_)
-                        )
-                    });
-                    let relations: Vec<_> = relations.cloned().collect();
-                    if !relations.is_empty() {
-                        self.memory
-                            .adopted_groups
-                            .insert(group.id.clone(), relations);
-                    }
-                }
-                _ => {}
-            }
+            self.memory.history.note_proof(own);
         }
+        self.settle_unanswered_writes(&decision);
+        decision
     }
 
     fn settle_unanswered_writes(&mut self, decision: &Decision) {
-        let is_there = |object: &Object| match object {
-            Object::Rule(sent) => self.inventory.rules.iter().any(|rule| rule.id == sent.id),
-            _ => decision.findings().get(&object.key()).is_some_and(|now| {
+        let is_there = |object: &Object| match object.as_rule() {
+            Some(sent) => self.inventory.rules.iter().any(|rule| rule.id == sent.id),
+            None => decision.findings().get(&object.key()).is_some_and(|now| {
                 now.reason != Reason::ShuttingDown && now.object.created() == object.created()
             }),
         };
-        for finding in self.memory.settle_unanswered_writes(is_there) {
+        for finding in self.memory.removals.settle_unanswered_writes(is_there) {
+            self.memory.retries.forget(&finding.object.key());
             (self.listener)(Progress::Removed(&finding));
         }
     }
@@ -328,8 +302,8 @@ impl Sweeper {
                 .decision
                 .map(Decision::into_findings)
                 .unwrap_or_default(),
-            removed: self.memory.removed.into_values().collect(),
-            unconfirmed: self.memory.sent.into_values().collect(),
+            removed: self.memory.removals.removed().cloned().collect(),
+            unconfirmed: self.memory.removals.unconfirmed().cloned().collect(),
             unlisted: self.inventory.without_vpc.unlisted,
         }
     }

@@ -95,12 +95,7 @@ async fn balancers_and_target_groups_need_both_mark_and_signature() {
         let target_group = needing_all(&mut aws, pairs, |aws| aws.target_group(VPC, "web", None));
         tagged(&mut aws, pairs, interface("of another kind"));
         tagged(&mut aws, pairs, |aws| aws.volume(None));
-        clears(
-            &mut aws,
-            also(&demo, &Kind::OPTIONAL),
-            &[&balancer, &target_group],
-        )
-        .await;
+        clears(&mut aws, every_kind(&demo), &[&balancer, &target_group]).await;
     }
 }
 

@@ -159,7 +159,7 @@ async fn a_denied_removal_fails_the_run_at_once_and_holds_up_only_what_depends_o
         aws.karpenter_profile(&demo);
         let volume = aws.csi_volume(&demo, None);
         aws.deny(api_call);
-        let outcome = aws.sweep(also(&demo, &Kind::OPTIONAL)).await;
+        let outcome = aws.sweep(every_kind(&demo)).await;
         assert_eq!(outcome.ending, Ending::Blocked, "{api_call:?}");
         let reason = &finding(&outcome, obstacles(&outcome)[0]).reason;
         assert!(

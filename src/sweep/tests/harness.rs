@@ -49,6 +49,10 @@ pub fn also(eks: &Eks, kinds: &[Kind]) -> Scope {
     }
 }
 
+pub fn every_kind(eks: &Eks) -> Scope {
+    also(eks, &Vec::from_iter(Kind::optional()))
+}
+
 /// For making objects that name another cluster and use this one's groups.
 pub fn renamed(eks: &Eks, name: &str) -> Eks {
     Eks {

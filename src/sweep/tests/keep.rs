@@ -31,7 +31,7 @@ fn one_of_each(aws: &mut Aws, demo: &Eks) -> Vec<String> {
 
 async fn assert_keeps_every_kind(reason: Reason, keep: impl Fn(&mut Aws, &mut Scope, &str)) {
     let (mut aws, demo) = gone();
-    let mut scope = also(&demo, &Kind::OPTIONAL);
+    let mut scope = every_kind(&demo);
     let [kept, removed] = [(); 2].map(|()| one_of_each(&mut aws, &demo));
     kept.iter().for_each(|id| keep(&mut aws, &mut scope, id));
     // The right key with another value, and the right value under another key.
@@ -113,7 +113,7 @@ async fn keep_ids_also_takes_names_and_arns() {
         &mut aws,
         Scope {
             keep_ids,
-            ..also(&demo, &Kind::OPTIONAL)
+            ..every_kind(&demo)
         },
         &[],
     )

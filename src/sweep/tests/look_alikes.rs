@@ -16,7 +16,7 @@ async fn an_owned_tag_alone_proves_nothing() {
     terraforms.iter().for_each(|id| aws.tag(id, OWNED, "owned"));
     let scope = Scope {
         guarded_groups: [].into(),
-        ..also(&demo, &Kind::OPTIONAL)
+        ..every_kind(&demo)
     };
     let outcome = clears(&mut aws, scope, &[]).await;
     terraforms
@@ -160,7 +160,7 @@ async fn selectors_and_membership_tags_name_no_creator() {
             ("karpenter.sh/nodepool", "default"),
         ],
     );
-    clears(&mut aws, also(&demo, &Kind::OPTIONAL), &[]).await;
+    clears(&mut aws, every_kind(&demo), &[]).await;
     let joined = aws.instance(VPC, &[]);
     aws.add_tags(
         &joined,
@@ -169,7 +169,7 @@ async fn selectors_and_membership_tags_name_no_creator() {
             ("eks:eks-cluster-name", "demo"),
         ],
     );
-    finds_alive(&mut aws, also(&demo, &Kind::OPTIONAL), &[]).await;
+    finds_alive(&mut aws, every_kind(&demo), &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -285,7 +285,7 @@ async fn the_same_name_in_another_vpc_is_another_cluster() {
     aws.leaked_interface(&namesake);
     let template = aws.karpenter_template(&namesake);
     let [own, _] = [&demo, &namesake].map(|eks| aws.ingress(eks, "web"));
-    let outcome = clears(&mut aws, also(&demo, &Kind::OPTIONAL), &[&own]).await;
+    let outcome = clears(&mut aws, every_kind(&demo), &[&own]).await;
     assert_reason(&outcome, &template, Reason::Namesake);
 }
 
@@ -305,7 +305,7 @@ async fn nothing_of_a_live_cluster_goes_whatever_is_turned_on() {
     let scope = Scope {
         assume_teardown: true,
         instance_profile_names,
-        ..also(&demo, &Kind::OPTIONAL)
+        ..every_kind(&demo)
     };
     finds_alive(&mut aws, scope, &[]).await;
 }

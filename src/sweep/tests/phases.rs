@@ -1,6 +1,8 @@
 //! What makes a cluster alive, deleting or gone.
 
 use super::harness::*;
+use crate::sweep::decide::life;
+use crate::sweep::model::EksView;
 use crate::sweep::run::observe::look::Failure;
 
 async fn phase(aws: &mut Aws, scope: Scope) -> Phase {
@@ -149,13 +151,12 @@ async fn one_not_found_is_not_gone() {
 
 #[test]
 fn not_found_counts_from_the_second_answer() {
-    use crate::sweep::model::{ClusterStatus, EksView};
     let scope = Scope {
         cluster_name: Some("demo".into()),
         ..Scope::default()
     };
     let phase = |not_found_in_a_row| {
-        ClusterStatus::assess(
+        life::assess(
             &scope,
             &EksView {
                 not_found_in_a_row,

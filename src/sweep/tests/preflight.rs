@@ -142,10 +142,7 @@ async fn a_cluster_that_is_active_and_under_an_hour_old_is_a_caution() {
 #[tokio::test(start_paused = true)]
 async fn a_cluster_that_is_yet_to_be_made_is_no_caution() {
     let (mut aws, demo) = gone();
-    assert_eq!(
-        rehearse(&mut aws, also(&demo, &Kind::OPTIONAL)).await,
-        Ok(vec![])
-    );
+    assert_eq!(rehearse(&mut aws, every_kind(&demo)).await, Ok(vec![]));
     assert_removed_exactly(&aws, &[]);
 }
 
@@ -190,9 +187,7 @@ async fn each_denied_listing_is_a_caution() {
     ] {
         let (mut aws, demo) = gone();
         aws.deny(api_call);
-        let cautions = rehearse(&mut aws, also(&demo, &Kind::OPTIONAL))
-            .await
-            .unwrap();
+        let cautions = rehearse(&mut aws, every_kind(&demo)).await.unwrap();
         assert!(
             matches!(&cautions[..], [Caution::Denied(errors)] if errors[0].api_call == api_call),
             "{api_call:?}"

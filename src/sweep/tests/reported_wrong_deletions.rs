@@ -19,7 +19,7 @@ async fn a_selector_that_matches_nothing_removes_nothing() {
                 vpc_id: VPC.into(),
                 cluster_name: name.map(str::to_owned),
                 owner_tags: vec![tags(pairs)],
-                also_remove: Kind::OPTIONAL.into(),
+                also_remove: Kind::optional().collect(),
                 assume_teardown: true,
                 ..Scope::default()
             };

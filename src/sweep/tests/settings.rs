@@ -179,7 +179,7 @@ fn null_elements_are_refused_but_among_guarded_groups() {
 
 #[test]
 fn kinds_are_taken_in_the_singular_and_the_plural() {
-    for kind in Kind::OPTIONAL {
+    for kind in Kind::optional() {
         for word in [kind.name().to_owned(), format!("{}s", kind.name())] {
             let settings = parse(json!({"also_remove": [word]})).unwrap();
             assert_eq!(Vec::from_iter(settings.scope.also_remove), [kind]);

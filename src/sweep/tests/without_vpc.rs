@@ -76,7 +76,7 @@ async fn a_nodes_profile_and_volume_go_after_it() {
         aws.csi_volume(&demo, Some(&node)),
     ];
     aws.use_profile(&node, &used[0]);
-    clears(&mut aws, also(&demo, &Kind::OPTIONAL), &[&node, &used]).await;
+    clears(&mut aws, every_kind(&demo), &[&node, &used]).await;
     assert!(used.iter().all(|id| written_at(&aws, id) >= 10.0));
 }
 
@@ -128,7 +128,7 @@ async fn nothing_goes_while_a_cluster_of_the_same_name_lives_elsewhere() {
             aws.karpenter_profile(&demo),
         ];
         namesake(&mut aws);
-        let outcome = clears(&mut aws, also(&demo, &Kind::OPTIONAL), &[]).await;
+        let outcome = clears(&mut aws, every_kind(&demo), &[]).await;
         objects
             .iter()
             .for_each(|id| assert_reason(&outcome, id, Reason::Namesake));

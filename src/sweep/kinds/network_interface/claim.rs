@@ -2,27 +2,18 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::sweep::decide::Facts;
-use crate::sweep::kinds::claim::{Claim, Claims, is_contested};
+use crate::sweep::kinds::claim::{Claim, Claims};
 use crate::sweep::kinds::security_group::claim::is_exclusive;
 use crate::sweep::model::services::{self, BALANCER_PREFIX};
-use crate::sweep::model::{Evidence, Interface, Kind, Object, Purpose, Reason, marks};
+use crate::sweep::model::{Evidence, Facts, Interface, Kind, Object, Purpose, Reason, marks};
 
-pub fn claim(facts: &Facts, claims: &mut Claims) {
+pub fn relate(facts: &Facts, claims: &mut Claims) {
     let relations = Relations::new(facts, claims);
-    let judged: Vec<_> = facts
-        .inventory
-        .interfaces
-        .iter()
-        .map(|interface| {
-            let object = Object::Interface(interface.clone());
-            let claim = relations.claim(interface, &object);
-            (object, claim)
-        })
-        .collect();
-    for (object, claim) in judged {
-        claims.add(object, claim);
-    }
+    let revised = claims.all(Kind::NetworkInterface).map(|(object, claim)| {
+        Some(relations.claim(object.as_interface()?, object, claim.clone()))
+    });
+    let revised = revised.collect();
+    claims.revise(Kind::NetworkInterface, revised);
 }
 
 struct Relations<'a> {
@@ -42,7 +33,7 @@ impl<'a> Relations<'a> {
                 .is_some_and(|(_, claim)| {
                     claim.is_own() && claim.has_purpose(&Purpose::ClusterGroup)
                 });
-            signed || facts.memory.cluster_group.as_ref() == Some(id)
+            signed || facts.history.cluster_group.as_ref() == Some(id)
         };
         let groups = facts.inventory.groups.iter();
         let cluster_groups = groups
@@ -66,8 +57,7 @@ impl<'a> Relations<'a> {
         }
     }
 
-    fn claim(&self, interface: &Interface, object: &Object) -> Claim {
-        let claim = Claim::direct(self.facts, object);
+    fn claim(&self, interface: &Interface, object: &Object, claim: Claim) -> Claim {
         if let Some(Purpose::ControlPlaneInterface { cluster }) = claim.purpose()
             && self.facts.scope.cluster_name.as_ref() == Some(cluster)
         {
@@ -89,7 +79,7 @@ impl<'a> Relations<'a> {
         if !interface.is_plain() {
             return claim.foreign(Reason::NotOurs);
         }
-        if claim.is_own() || is_contested(self.facts, object) {
+        if claim.is_own() || self.facts.scope.contest(object).is_some() {
             return claim;
         }
         self.of_plain(interface, claim)
@@ -103,11 +93,13 @@ impl<'a> Relations<'a> {
         node: Option<String>,
         hint: Option<String>,
     ) -> Claim {
-        let known = node.as_ref().and_then(|id| self.facts.memory.nodes.get(id));
+        let known = node
+            .as_ref()
+            .and_then(|id| self.facts.history.nodes.get(id));
         if let Some(other) = known.and_then(|node| node.other_cluster.clone()) {
             return claim.foreign(Reason::OtherCluster(other));
         }
-        if claim.is_own() || is_contested(self.facts, object) {
+        if claim.is_own() || self.facts.scope.contest(object).is_some() {
             return claim;
         }
         if let Some(member) = node.filter(|_| known.is_some_and(|node| node.member)) {
@@ -139,7 +131,7 @@ impl<'a> Relations<'a> {
             Some(false) => claim,
             None if self
                 .facts
-                .memory
+                .history
                 .own_balancers
                 .contains(&interface.description) =>
             {
@@ -164,7 +156,7 @@ impl<'a> Relations<'a> {
         if !interface.is_detached() {
             return claim;
         }
-        let member = self.facts.memory.primaries.get(&interface.id);
+        let member = self.facts.history.primaries.get(&interface.id);
         let only_cluster_groups = !interface.groups.is_empty()
             && interface
                 .groups

@@ -3,25 +3,18 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
-
-use crate::sweep::decide::holders::Findings;
-use crate::sweep::decide::{Facts, keep};
+use crate::sweep::kinds::case::{Case, Verdicts};
 use crate::sweep::kinds::claim::{Claim, Claims};
 use crate::sweep::model::services::BALANCER_PREFIX;
 use crate::sweep::model::{
-    Depth, Evidence, Hold, InstanceState, Interface, Key, Kind, Object, Phase, Purpose, Reason,
+    Depth, Evidence, Facts, Finding, Hold, Interface, Key, Kind, Object, Phase, Purpose, Reason,
 };
-use crate::sweep::run::memory::NodeState;
 
-const CREATED_AT_TAG: &str = "node.k8s.amazonaws.com/createdAt";
 const TRUNK_TAG: &str = "vpcresources.k8s.aws/trunk-eni-id";
-/// A node that has just been launched may not be listed yet.
-const LISTING_LAG: SignedDuration = SignedDuration::from_mins(5);
 /// How long an interface whose user cannot be seen is given to go by itself.
 const UNSEEN_USER_PATIENCE: Duration = Duration::from_mins(10);
 
-pub fn judge(facts: &Facts, claims: &Claims, findings: &mut Findings) {
+pub fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
     let balancers = facts.inventory.balancers.iter();
     let balancers: HashMap<String, &str> = balancers
         .map(|balancer| (balancer.interface_description(), balancer.id.as_str()))
@@ -41,45 +34,43 @@ pub fn judge(facts: &Facts, claims: &Claims, findings: &mut Findings) {
             .filter(|_| interface.requester_managed);
         let parent = instance.or(balancer.map(|id| Key::new(Kind::LoadBalancer, id)));
 
-        if let Some(parent) = parent.as_ref().and_then(|key| findings.get(key)) {
-            let key = parent.object.key();
-            let reason = match (parent.hold, key.kind) {
-                (Hold::Leaving, Kind::Instance) => Reason::GoesWithInstance,
-                (Hold::Leaving, _) => Reason::GoesWithBalancer,
-                _ => Reason::PartOf,
-            };
-            let follows_member = key.kind == Kind::Instance && parent.is_own() && !claim.is_own();
-            let claim = if follows_member {
-                &claim
-                    .clone()
-                    .proven_by([Evidence::AttachedToMember(key.id.clone())])
-            } else {
-                claim
-            };
-            findings.add(object.clone(), claim, reason, vec![key]);
+        let mut case = Case::new(object, claim);
+        if let Some(parent) = parent.as_ref().and_then(|key| verdicts.finding(key)) {
+            follow(&mut case, parent);
         } else if interface.is_detached() {
-            let reason = keep::reason(facts, object, claim)
-                .unwrap_or_else(|| detached(facts, findings, interface, object, claim, node));
-            findings.add(object.clone(), claim, reason, Vec::new());
+            case.node = node.map(str::to_owned);
+            object_while_detached(facts, interface, &mut case);
         } else {
-            findings.add(
-                object.clone(),
-                claim,
-                in_use(facts, claims, interface, object, claim),
-                Vec::new(),
-            );
+            object_while_in_use(facts, claims, interface, &mut case);
         }
+        verdicts.judge(case);
     }
+}
+
+/// An interface of an instance or a balancer goes or stays with it.
+fn follow(case: &mut Case, parent: &Finding) {
+    let key = parent.object.key();
+    let is_instance = key.kind == Kind::Instance;
+    case.settled = Some(match parent.hold {
+        Hold::Leaving if is_instance => Reason::GoesWithInstance,
+        Hold::Leaving => Reason::GoesWithBalancer,
+        Hold::Choice | Hold::Foreign | Hold::Stuck => Reason::PartOf,
+    });
+    if is_instance && parent.is_own() && !case.claim.is_own() {
+        case.claim = case
+            .claim
+            .clone()
+            .proven_by([Evidence::AttachedToMember(key.id.clone())]);
+    }
+    case.held_by = vec![key];
 }
 
 /// The instance that a pod interface was made for. An old branch interface names only its trunk.
 fn node_of<'a>(claims: &'a Claims, object: &Object, claim: &'a Claim) -> Option<&'a str> {
-    let of_trunk = || match claims.get(Kind::NetworkInterface, object.tag(TRUNK_TAG)?)? {
-        (Object::Interface(trunk), _) => {
-            let node = trunk.instance_id()?;
-            claims.get(Kind::Instance, node).map(|_| node)
-        }
-        _ => None,
+    let of_trunk = || {
+        let (trunk, _) = claims.get(Kind::NetworkInterface, object.tag(TRUNK_TAG)?)?;
+        let node = trunk.as_interface()?.instance_id()?;
+        claims.get(Kind::Instance, node).map(|_| node)
     };
     claim.signature.as_ref()?.node().or_else(of_trunk)
 }
@@ -89,98 +80,47 @@ fn is_balancers(interface: &Interface) -> bool {
 }
 
 /// In use by nothing that the VPC's listings show.
-fn in_use(
-    facts: &Facts,
-    claims: &Claims,
-    interface: &Interface,
-    object: &Object,
-    claim: &Claim,
-) -> Reason {
+fn object_while_in_use(facts: &Facts, claims: &Claims, interface: &Interface, case: &mut Case) {
     let on_cluster_group = |id: &String| {
         claims
             .get(Kind::SecurityGroup, id)
             .is_some_and(|(_, group)| group.is_own() && group.has_purpose(&Purpose::ClusterGroup))
     };
-    let patient = facts.phase_age < UNSEEN_USER_PATIENCE;
-    match keep::reason(facts, object, claim) {
-        Some(Reason::Service(_)) if patient && is_balancers(interface) => Reason::GoesWithBalancer,
+    case.reserved = Some(match case.claim.purpose() {
+        _ if is_balancers(interface) => Reason::GoesWithBalancer,
+        Some(Purpose::ControlPlaneInterface { .. }) => facts.left_to_eks(),
+        _ => Reason::StillInUse,
+    });
+    if facts.phase_age >= UNSEEN_USER_PATIENCE {
+        return;
+    }
+    // For a while, one that is not proven the cluster's is waited for all the same.
+    case.claim.doubt = case.claim.doubt.take().map(|doubt| match doubt {
+        Reason::Service(_) if is_balancers(interface) => Reason::GoesWithBalancer,
         // Its instance has just ended, or has just begun; the next look will tell.
-        Some(Reason::NotOurs | Reason::NoSignature)
-            if patient && interface.instance_id().is_some() =>
-        {
+        Reason::NotOurs | Reason::NoSignature if interface.instance_id().is_some() => {
             Reason::StillInUse
         }
-        Some(Reason::NotOurs) if patient && interface.groups.iter().any(on_cluster_group) => {
-            if facts.left_to_eks() == Reason::EksRemoves {
-                Reason::PerhapsFargate
-            } else {
-                Reason::NotOurs
-            }
+        Reason::NotOurs
+            if interface.groups.iter().any(on_cluster_group)
+                && facts.left_to_eks() == Reason::EksRemoves =>
+        {
+            Reason::PerhapsFargate
         }
-        Some(reason) => reason,
-        None if is_balancers(interface) => Reason::GoesWithBalancer,
-        None if matches!(claim.purpose(), Some(Purpose::ControlPlaneInterface { .. })) => {
-            facts.left_to_eks()
-        }
-        None => Reason::StillInUse,
+        doubt => doubt,
+    });
+}
+
+fn object_while_detached(facts: &Facts, interface: &Interface, case: &mut Case) {
+    let is_of_control_plane = matches!(
+        case.claim.purpose(),
+        Some(Purpose::ControlPlaneInterface { .. })
+    );
+    if is_of_control_plane && facts.phase() != Phase::Gone {
+        case.reserved = Some(facts.left_to_eks());
     }
-}
-
-fn detached(
-    facts: &Facts,
-    findings: &Findings,
-    interface: &Interface,
-    object: &Object,
-    claim: &Claim,
-    node: Option<&str>,
-) -> Reason {
-    let phase = facts.phase();
-    let reason_to_stay = match (node, claim.purpose()) {
-        (Some(node), _) => node_objection(facts, findings, node, object),
-        (_, Some(Purpose::ControlPlaneInterface { .. })) if phase != Phase::Gone => {
-            Some(facts.left_to_eks())
-        }
-        _ if phase == Phase::Alive => Some(Reason::ClusterAlive),
-        // Only a fresh listing of balancers shows that this one's is gone.
-        _ if is_balancers(interface) && facts.inventory.depth < Depth::Full => {
-            Some(Reason::GoesWithBalancer)
-        }
-        _ => None,
-    };
-    reason_to_stay
-        .or_else(|| facts.refusal(object))
-        .unwrap_or(Reason::Leftover)
-}
-
-/// The CNI makes an interface before it attaches it, so "detached" proves nothing while the node lives.
-fn node_objection(
-    facts: &Facts,
-    findings: &Findings,
-    node: &str,
-    object: &Object,
-) -> Option<Reason> {
-    let unconfirmed = Some(Reason::NodeUnconfirmed(node.to_owned()));
-    match facts.memory.nodes.get(node).map(|known| known.state) {
-        Some(NodeState::Seen(InstanceState::Terminated)) => None,
-        Some(NodeState::Seen(_)) => match findings.get(&Key::new(Kind::Instance, node)) {
-            Some(instance) if instance.hold == Hold::Leaving => {
-                Some(Reason::NodeEnding(node.to_owned()))
-            }
-            _ => Some(Reason::NodeLives(node.to_owned())),
-        },
-        Some(NodeState::MissingSince(_)) if facts.phase() != Phase::Alive => None,
-        Some(NodeState::MissingSince(missing)) => {
-            let created = object
-                .tag(CREATED_AT_TAG)
-                .and_then(|text| text.parse::<Timestamp>().ok());
-            let is_old =
-                |since: Timestamp| facts.inventory.taken.duration_since(since) >= LISTING_LAG;
-            if is_old(created.unwrap_or(missing)) {
-                None
-            } else {
-                unconfirmed
-            }
-        }
-        None => unconfirmed,
+    // Only a fresh listing of balancers shows that this one's is gone.
+    if is_balancers(interface) && facts.inventory.depth < Depth::Full {
+        case.objection = Some(Reason::GoesWithBalancer);
     }
 }

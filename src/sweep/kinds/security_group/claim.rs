@@ -2,32 +2,29 @@
 
 use std::collections::HashMap;
 
-use crate::sweep::decide::Facts;
-use crate::sweep::kinds::claim::{Claim, Claims, is_contested};
+use crate::sweep::kinds::claim::{Claim, Claims};
 use crate::sweep::model::services::BALANCER_PREFIX;
-use crate::sweep::model::{Depth, Evidence, Group, Kind, Object, Purpose, Reason, marks};
+use crate::sweep::model::{Depth, Evidence, Facts, Group, Kind, Object, Purpose, Reason, marks};
 
-pub fn claim(facts: &Facts, claims: &mut Claims) {
+pub fn relate(facts: &Facts, claims: &mut Claims) {
     let witnesses = facts.inventory.groups.iter().filter(|group| {
         facts.scope.guarded_groups.contains(&group.id) && is_exclusive(facts, group)
     });
-    let named_by: HashMap<&String, &String> = witnesses
-        .flat_map(|guarded| guarded.references.iter().map(|named| (named, &guarded.id)))
+    let named_by: HashMap<&str, &String> = witnesses
+        .flat_map(|guarded| {
+            guarded
+                .references
+                .iter()
+                .map(|named| (named.as_str(), &guarded.id))
+        })
         .collect();
-    for group in &facts.inventory.groups {
-        let object = Object::Group(group.clone());
-        let mut claim = Claim::direct(facts, &object);
-        if !claim.is_own() && claim.signature.is_some() {
-            claim = by_relation(
-                facts,
-                claims,
-                &object,
-                claim,
-                named_by.get(&group.id).copied(),
-            );
-        }
-        claims.add(object, claim);
-    }
+    let revised = claims.all(Kind::SecurityGroup).map(|(object, claim)| {
+        let witness = named_by.get(object.id()).copied();
+        (!claim.is_own() && claim.signature.is_some())
+            .then(|| by_relation(facts, claims, object, claim.clone(), witness))
+    });
+    let revised = revised.collect();
+    claims.revise(Kind::SecurityGroup, revised);
 }
 
 /// Whether using this group says anything about whose an object is.
@@ -42,7 +39,7 @@ pub fn is_exclusive(facts: &Facts, group: &Group) -> bool {
     // Whatever is made without naming a group gets the default one.
     group.name != "default"
         && !marked_for_others
-        && users.all(|user| marks::other_cluster(facts.scope, &user.tags).is_none())
+        && users.all(|user| facts.scope.other_cluster(&user.tags).is_none())
 }
 
 fn by_relation(
@@ -52,9 +49,9 @@ fn by_relation(
     claim: Claim,
     named_by: Option<&String>,
 ) -> Claim {
-    let unmarked = !is_contested(facts, object);
+    let unmarked = facts.scope.contest(object).is_none();
     if let (true, Some(Purpose::ClassicBalancerGroup { balancer })) = (unmarked, claim.purpose()) {
-        let remembered = facts.memory.adopted_groups.get(object.id()).cloned();
+        let remembered = facts.history.adopted_groups.get(object.id()).cloned();
         let proof = match claims.get(Kind::LoadBalancer, balancer) {
             Some((_, of_balancer)) => of_balancer
                 .is_own()
@@ -82,7 +79,7 @@ fn without_balancer(
     named_by: Option<&String>,
 ) -> Option<Vec<Evidence>> {
     if facts
-        .memory
+        .history
         .own_balancers
         .contains(&format!("{BALANCER_PREFIX}{balancer}"))
     {

@@ -6,15 +6,13 @@ use std::sync::Arc;
 use futures::try_join;
 
 use crate::sweep::cloud::client::Client;
-use crate::sweep::model::{
-    Balancer, CloudResult, Inventory, Key, Kind, Object, Scope, TargetGroup,
-};
-use crate::sweep::run::memory::{Memory, incarnation};
+use crate::sweep::model::{Balancer, CloudResult, Kind, Scope, TargetGroup};
+use crate::sweep::run::tag_cache::TagCache;
 
 pub async fn list(
     client: &Client,
     scope: &Scope,
-    memory: &Memory,
+    known: &TagCache,
 ) -> CloudResult<(Vec<Arc<Balancer>>, Vec<Arc<TargetGroup>>)> {
     let (mut balancers, modern, mut target_groups) = try_join!(
         client.classic_balancers(),
@@ -30,16 +28,10 @@ pub async fn list(
     });
 
     for balancer in &mut balancers {
-        balancer.tags = memory
-            .tags
-            .get(&(Key::new(Kind::LoadBalancer, &balancer.id), balancer.created))
-            .cloned();
+        balancer.tags = known.get(Kind::LoadBalancer, &balancer.id, balancer.created);
     }
     for group in &mut target_groups {
-        group.tags = memory
-            .tags
-            .get(&(Key::new(Kind::TargetGroup, &group.arn), None))
-            .cloned();
+        group.tags = known.get(Kind::TargetGroup, &group.arn, None);
     }
     read_missing_tags(client, &mut balancers, &mut target_groups).await?;
     Ok((
@@ -83,23 +75,4 @@ pub async fn read_missing_tags(
         group.tags = group.tags.take().or_else(|| tags.remove(&group.arn));
     }
     Ok(())
-}
-
-/// No tags may mean "not tagged yet", so that answer is not kept.
-pub fn remember_tags(memory: &mut Memory, inventory: &Inventory) {
-    let balancers = inventory.balancers.iter().cloned().map(Object::Balancer);
-    for object in balancers.chain(
-        inventory
-            .target_groups
-            .iter()
-            .cloned()
-            .map(Object::TargetGroup),
-    ) {
-        if let Some(tags) = object.tags().filter(|tags| !tags.is_empty()) {
-            memory
-                .tags
-                .entry(incarnation(&object))
-                .or_insert_with(|| tags.clone());
-        }
-    }
 }

@@ -9,10 +9,11 @@ use super::{balancers, cluster, without_vpc};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::creators;
 use crate::sweep::model::{
-    By, CloudError, CloudResult, Depth, Group, Instance, InstanceState, Interface, Inventory,
-    Object, Rule, Scope,
+    By, CloudError, CloudResult, Depth, Group, History, Instance, InstanceState, Interface,
+    Inventory, NodeState, Object, Rule, Scope,
 };
-use crate::sweep::run::memory::{Memory, NodeState};
+use crate::sweep::run::memory::Memory;
+use crate::sweep::run::removals::Removals;
 
 /// Why a run cannot go on looking.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,7 +36,7 @@ pub async fn look(
     last: &Inventory,
     depth: Depth,
 ) -> Result<Inventory, Failure> {
-    let (taken, vpc, known) = (client.now(), [scope.vpc_id.as_str()], &*memory);
+    let (taken, vpc, known) = (client.now(), [scope.vpc_id.as_str()], &memory.tags);
     let full = depth >= Depth::Full;
     let (
         (eks, part_deleting),
@@ -78,7 +79,7 @@ pub async fn look(
         .filter(|interface| interface.vpc_id == scope.vpc_id)
         .map(Arc::new)
         .collect();
-    let instances = with_nodes(client, scope, memory, instances, &interfaces).await?;
+    let instances = with_nodes(client, scope, &mut memory.history, instances, &interfaces).await?;
     let mut inventory = Inventory {
         depth,
         taken,
@@ -92,8 +93,11 @@ pub async fn look(
         target_groups,
         without_vpc,
     };
-    remember(scope, memory, &inventory);
-    forget_removed(memory, &mut inventory);
+    memory.history.note_look(scope, &inventory);
+    if full {
+        memory.tags.note_look(&inventory);
+    }
+    forget_removed(&memory.removals, &mut inventory);
     Ok(inventory)
 }
 
@@ -141,13 +145,13 @@ async fn groups_and_rules(
 async fn with_nodes(
     client: &Client,
     scope: &Scope,
-    memory: &mut Memory,
+    history: &mut History,
     mut instances: Vec<Instance>,
     interfaces: &[Arc<Interface>],
 ) -> CloudResult<Vec<Arc<Instance>>> {
     instances.retain(|instance| instance.vpc_id.as_ref() == Some(&scope.vpc_id));
     for instance in &instances {
-        memory.note_node(scope, instance);
+        history.note_node(scope, instance);
     }
     let listed: HashSet<&str> = instances
         .iter()
@@ -157,13 +161,13 @@ async fn with_nodes(
         .iter()
         .filter_map(|interface| creators::signature(&Object::Interface(interface.clone())));
     let nodes = signatures.filter_map(|signature| signature.node().map(str::to_owned));
-    let members = memory
+    let members = history
         .nodes
         .iter()
         .filter(|(_, node)| node.member && matches!(node.state, NodeState::Seen(_)));
     let unlisted = nodes.chain(members.map(|(id, _)| id.clone()));
     let mut unlisted: BTreeSet<String> = unlisted
-        .filter(|id| !listed.contains(id.as_str()) && !memory.is_terminated(id))
+        .filter(|id| !listed.contains(id.as_str()) && !history.is_terminated(id))
         .collect();
 
     for instance in client
@@ -171,7 +175,7 @@ async fn with_nodes(
         .await?
     {
         if unlisted.remove(&instance.id) {
-            memory.note_node(scope, &instance);
+            history.note_node(scope, &instance);
             if instance
                 .vpc_id
                 .as_ref()
@@ -182,72 +186,39 @@ async fn with_nodes(
         }
     }
     for id in &unlisted {
-        memory.note_missing_node(id, client.now());
+        history.note_missing_node(id, client.now());
     }
     Ok(instances
         .into_iter()
-        .filter(|instance| !memory.is_terminated(&instance.id))
+        .filter(|instance| !history.is_terminated(&instance.id))
         .map(Arc::new)
         .collect())
 }
 
-fn remember(scope: &Scope, memory: &mut Memory, inventory: &Inventory) {
-    if let Some(group) = inventory
-        .eks
-        .cluster_in(&scope.vpc_id)
-        .and_then(|cluster| cluster.security_group_id.clone())
-    {
-        memory.cluster_group = Some(group);
-    }
-    for interface in &inventory.interfaces {
-        let is_primary = interface
-            .attachment
-            .as_ref()
-            .is_some_and(|attachment| attachment.primary);
-        let is_member = |id: &&str| {
-            memory
-                .nodes
-                .get(*id)
-                .is_some_and(|node| node.member && node.other_cluster.is_none())
-        };
-        if let Some(member) = interface
-            .instance_id()
-            .filter(|id| is_primary && is_member(id))
-        {
-            memory
-                .primaries
-                .insert(interface.id.clone(), member.to_owned());
-        }
-    }
-    if inventory.depth >= Depth::Full {
-        balancers::remember_tags(memory, inventory);
-    }
-}
-
 /// Listings lag behind deletions that AWS has confirmed.
-fn forget_removed(memory: &Memory, inventory: &mut Inventory) {
+fn forget_removed(removals: &Removals, inventory: &mut Inventory) {
     inventory
         .interfaces
-        .retain(|interface| !memory.has_removed(&Object::Interface(interface.clone())));
+        .retain(|interface| !removals.confirms(&Object::Interface(interface.clone())));
     inventory
         .groups
-        .retain(|group| !memory.has_removed(&Object::Group(group.clone())));
+        .retain(|group| !removals.confirms(&Object::Group(group.clone())));
     inventory
         .rules
-        .retain(|rule| !memory.has_removed(&Object::Rule(rule.clone())));
+        .retain(|rule| !removals.confirms(&Object::Rule(rule.clone())));
     inventory
         .balancers
-        .retain(|balancer| !memory.has_removed(&Object::Balancer(balancer.clone())));
+        .retain(|balancer| !removals.confirms(&Object::Balancer(balancer.clone())));
     inventory
         .target_groups
-        .retain(|group| !memory.has_removed(&Object::TargetGroup(group.clone())));
+        .retain(|group| !removals.confirms(&Object::TargetGroup(group.clone())));
     inventory
         .without_vpc
         .objects
-        .retain(|object| !memory.has_removed(object));
+        .retain(|object| !removals.confirms(object));
     for instance in &mut inventory.instances {
         if instance.state == InstanceState::Live
-            && memory.has_removed(&Object::Instance(instance.clone()))
+            && removals.confirms(&Object::Instance(instance.clone()))
         {
             Arc::make_mut(instance).state = InstanceState::ShuttingDown;
         }

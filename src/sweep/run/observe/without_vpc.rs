@@ -1,6 +1,6 @@
-//! The kinds that have no VPC: launch templates, instance profiles, volumes and key pairs.
+//! The kinds that have no VPC, each found as its spec says.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,17 +9,11 @@ use futures::try_join;
 use tokio::time::timeout;
 
 use crate::sweep::cloud::client::Client;
+use crate::sweep::kinds::spec::{Search, Through};
 use crate::sweep::model::{
-    ApiCall, By, CloudError, CloudResult, Depth, ErrorKind, Instance, InstanceProfile,
-    InstanceState, Kind, Object, Scope, WithoutVpc, marks,
+    By, CloudError, CloudResult, Depth, ErrorKind, Instance, InstanceState, Kind, Object, Scope,
+    WithoutVpc, marks,
 };
-
-const KINDS: [(Kind, ApiCall); 4] = [
-    (Kind::LaunchTemplate, ApiCall::DescribeLaunchTemplates),
-    (Kind::InstanceProfile, ApiCall::ListInstanceProfiles),
-    (Kind::Volume, ApiCall::DescribeVolumes),
-    (Kind::KeyPair, ApiCall::DescribeKeyPairs),
-];
 
 /// A kind that is only reported must not hold a teardown up, as when IAM cannot be reached.
 const REPORTING_PATIENCE: Duration = Duration::from_secs(10);
@@ -33,9 +27,10 @@ pub async fn list(
     if depth == Depth::Quick {
         return Ok(last.clone());
     }
-    let listings = KINDS.map(|(kind, api_call)| async move {
+    let listings = Kind::without_vpc().map(|(kind, search)| async move {
+        let api_call = search.api_call();
         if scope.removes(kind) {
-            return Ok((list_kind(client, scope, kind).await?, None));
+            return Ok((find(client, scope, search).await?, None));
         }
         if depth < Depth::Everything {
             let objects = last
@@ -58,7 +53,7 @@ pub async fn list(
             message: "no reply in time".to_owned(),
         };
         Ok(
-            match timeout(REPORTING_PATIENCE, list_kind(client, scope, kind))
+            match timeout(REPORTING_PATIENCE, find(client, scope, search))
                 .await
                 .unwrap_or(Err(late))
             {
@@ -77,7 +72,7 @@ pub async fn list(
         without_vpc.objects.extend(
             objects
                 .into_iter()
-                .filter(|object| is_selected(scope, object) && !is_named(scope, object)),
+                .filter(|object| is_selected(scope, object) && !scope.singles_out(object)),
         );
         without_vpc.unlisted.extend(unlisted);
     }
@@ -88,7 +83,7 @@ pub async fn list(
     let enabled: Vec<_> = without_vpc
         .objects
         .iter()
-        .filter(|object| scope.removes(object.kind()) || is_named(scope, object))
+        .filter(|object| scope.removes(object.kind()) || scope.singles_out(object))
         .collect();
     if !enabled.is_empty() {
         (without_vpc.users, without_vpc.namesake_members) =
@@ -99,48 +94,29 @@ pub async fn list(
 
 fn is_selected(scope: &Scope, object: &Object) -> bool {
     object.tags().is_some_and(|tags| {
-        marks::own(scope, tags).is_some() || scope.matching_owner_tags(tags).is_some()
+        scope.own_mark(tags).is_some() || scope.matching_owner_tags(tags).is_some()
     })
 }
 
-fn is_named(scope: &Scope, object: &Object) -> bool {
-    object.kind() == Kind::InstanceProfile && scope.instance_profile_names.contains(object.id())
-}
-
-async fn list_kind(client: &Client, scope: &Scope, kind: Kind) -> CloudResult<Vec<Object>> {
-    fn objects<T>(items: Vec<T>, wrap: fn(Arc<T>) -> Object) -> Vec<Object> {
-        items.into_iter().map(Arc::new).map(wrap).collect()
+async fn find(client: &Client, scope: &Scope, search: &Search) -> CloudResult<Vec<Object>> {
+    let keys = scope.selecting_keys();
+    if keys.is_empty() || (!search.has_creator && scope.owner_tags.is_empty()) {
+        return Ok(Vec::new());
     }
-    let keys = marks::selecting_keys(scope);
-    let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
-    match kind {
-        Kind::LaunchTemplate => Ok(objects(
-            client.launch_templates(&keys).await?,
-            Object::LaunchTemplate,
-        )),
-        Kind::Volume => Ok(objects(client.volumes(&keys).await?, Object::Volume)),
-        Kind::KeyPair if !scope.owner_tags.is_empty() => {
-            Ok(objects(client.key_pairs(&keys).await?, Object::KeyPair))
+    match search.through {
+        Through::TagKeys(listing) => {
+            client
+                .tagged(listing, &Vec::from_iter(keys.iter().map(String::as_str)))
+                .await
         }
-        Kind::InstanceProfile if !keys.is_empty() => {
+        Through::Profiles(is_worth_reading) => {
             let listed = client.instance_profiles().await?.into_iter();
             let candidates = listed
                 .filter(|profile| is_worth_reading(scope, profile))
                 .map(|profile| profile.name);
             profiles_named(client, &candidates.collect()).await
         }
-        _ => Ok(Vec::new()),
     }
-}
-
-/// Tags cost one call a profile.
-fn is_worth_reading(scope: &Scope, profile: &InstanceProfile) -> bool {
-    let any_could_match = !scope.owner_tags.is_empty() && scope.removes(Kind::InstanceProfile);
-    any_could_match
-        || profile
-            .name
-            .rsplit_once('_')
-            .is_some_and(|(cluster, _)| scope.is_named(cluster))
 }
 
 async fn profiles_named(client: &Client, names: &BTreeSet<String>) -> CloudResult<Vec<Object>> {
@@ -154,26 +130,21 @@ async fn profiles_named(client: &Client, names: &BTreeSet<String>) -> CloudResul
 }
 
 async fn users(client: &Client, objects: &[&Object]) -> CloudResult<Vec<Instance>> {
-    let (mut profile_arns, mut key_names, mut ids) = (Vec::new(), Vec::new(), Vec::new());
-    for object in objects {
-        match object {
-            Object::InstanceProfile(profile) => profile_arns.push(profile.arn.as_str()),
-            Object::KeyPair(pair) => key_names.push(pair.name.as_str()),
-            Object::Volume(volume) => ids.extend(volume.instances.iter().map(String::as_str)),
-            _ => {}
-        }
+    let mut wanted: BTreeMap<By, Vec<&str>> = BTreeMap::new();
+    for (by, value) in objects
+        .iter()
+        .flat_map(|object| object.kind().spec().users_of(object))
+    {
+        wanted.entry(by).or_default().push(value);
     }
-    let (by_profile, by_key, by_id) = try_join!(
-        client.instances(By::ProfileArn, &profile_arns),
-        client.instances(By::KeyName, &key_names),
-        client.instances(By::Id, &ids)
-    )?;
-    let mut users: Vec<_> = by_profile
+    let listings = wanted
+        .iter()
+        .map(|(by, values)| client.instances(*by, values));
+    let listed = try_join_all(Vec::from_iter(listings))
+        .await?
         .into_iter()
-        .chain(by_key)
-        .chain(by_id)
-        .filter(|user| user.state != InstanceState::Terminated)
-        .collect();
+        .flatten();
+    let mut users = Vec::from_iter(listed.filter(|user| user.state != InstanceState::Terminated));
     users.sort_by(|a, b| a.id.cmp(&b.id));
     users.dedup_by(|a, b| a.id == b.id);
     Ok(users)

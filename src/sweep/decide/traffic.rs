@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::claim::Claims;
-use crate::sweep::decide::{Facts, keep};
+use super::keep;
+use crate::sweep::kinds::claim::Claims;
 use crate::sweep::model::{
-    Health, Inspection, Instance, InstanceState, Interface, Kind, Object, Reason, Scope, marks,
+    Facts, Health, Inspection, Instance, InstanceState, Interface, Kind, Object, Reason, Scope,
 };
 
 /// A dead pod's target stays healthy until enough checks have failed.
@@ -33,7 +33,7 @@ impl Traffic {
             _ => {
                 let of_dead_node = interface
                     .instance_id()
-                    .is_some_and(|id| facts.memory.is_terminated(id));
+                    .is_some_and(|id| facts.history.is_terminated(id));
                 of_dead_node || claims.is_own(Kind::NetworkInterface, &interface.id)
             }
         };
@@ -55,16 +55,12 @@ impl Traffic {
                 .map(|(object, claim)| {
                     (
                         object.id().to_owned(),
-                        keep::reason(facts, object, claim).is_none(),
+                        claim.is_own() && keep::reason(facts, object, claim).is_none(),
                     )
                 })
                 .collect(),
             health_may_lag: facts.phase_age < HEALTH_CHECK_LAG,
         }
-    }
-
-    pub fn remembered_objection(&self, facts: &Facts, object: &Object) -> Option<Reason> {
-        self.objection(facts.memory.objections.get(&object.key())?)
     }
 
     pub fn fronting<'a>(&self, inspection: &'a Inspection) -> impl Iterator<Item = &'a String> {
@@ -125,8 +121,8 @@ impl Traffic {
 }
 
 fn is_live_stranger(scope: &Scope, instance: &Instance) -> bool {
-    let claimed = marks::membership(scope, &instance.tags).is_some()
+    let claimed = scope.membership(&instance.tags).is_some()
         || scope.matching_owner_tags(&instance.tags).is_some();
     instance.state == InstanceState::Live
-        && !(claimed && marks::other_cluster(scope, &instance.tags).is_none())
+        && !(claimed && scope.other_cluster(&instance.tags).is_none())
 }

@@ -1,0 +1,71 @@
+//! Every request that changes anything.
+
+use super::errors::Classify;
+use super::session::Session;
+use crate::sweep::decide::write::Write;
+use crate::sweep::model::{CloudResult, Request};
+
+pub async fn send(session: &Session, write: &Write) -> CloudResult<()> {
+    let (ec2, api_call) = (&session.ec2, write.api_call());
+    macro_rules! send {
+        ($request:expr) => {
+            $request.send().await.classify(api_call).map(drop)
+        };
+    }
+    match write.request() {
+        Request::DeleteInterface(id) => {
+            send!(ec2.delete_network_interface().network_interface_id(id))
+        }
+        Request::DeleteClassicBalancer(name) => {
+            send!(session.elb.delete_load_balancer().load_balancer_name(name))
+        }
+        Request::DeleteBalancer(arn) => {
+            send!(session.elbv2.delete_load_balancer().load_balancer_arn(arn))
+        }
+        Request::DeleteTargetGroup(arn) => {
+            send!(session.elbv2.delete_target_group().target_group_arn(arn))
+        }
+        Request::RevokeRules {
+            group_id,
+            egress,
+            rule_ids,
+        } => {
+            let ids = Some(rule_ids.as_slice().to_vec());
+            if *egress {
+                send!(
+                    ec2.revoke_security_group_egress()
+                        .group_id(group_id)
+                        .set_security_group_rule_ids(ids)
+                )
+            } else {
+                send!(
+                    ec2.revoke_security_group_ingress()
+                        .group_id(group_id)
+                        .set_security_group_rule_ids(ids)
+                )
+            }
+        }
+        Request::DeleteGroup(id) => send!(ec2.delete_security_group().group_id(id)),
+        Request::TerminateInstance(id) => send!(ec2.terminate_instances().instance_ids(id)),
+        Request::DeleteLaunchTemplate(id) => {
+            send!(ec2.delete_launch_template().launch_template_id(id))
+        }
+        Request::RemoveRole { profile, role } => {
+            send!(
+                session
+                    .iam
+                    .remove_role_from_instance_profile()
+                    .instance_profile_name(profile)
+                    .role_name(role)
+            )
+        }
+        Request::DeleteInstanceProfile(name) => send!(
+            session
+                .iam
+                .delete_instance_profile()
+                .instance_profile_name(name)
+        ),
+        Request::DeleteVolume(id) => send!(ec2.delete_volume().volume_id(id)),
+        Request::DeleteKeyPair(id) => send!(ec2.delete_key_pair().key_pair_id(id)),
+    }
+}

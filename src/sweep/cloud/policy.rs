@@ -1,0 +1,48 @@
+//! The least that IAM must allow.
+
+use std::collections::BTreeSet;
+
+use crate::sweep::model::{ApiCall, Kind, Scope};
+
+/// The reads that belong to no kind: those of the network and of the cluster's life.
+const COMMON_READS: &[ApiCall] = &[
+    ApiCall::DescribeVpcs,
+    ApiCall::DescribeSubnets,
+    ApiCall::DescribeGateways,
+    ApiCall::DescribeCluster,
+    ApiCall::ListNodeGroups,
+    ApiCall::DescribeNodeGroup,
+    ApiCall::ListFargateProfiles,
+    ApiCall::DescribeFargateProfile,
+    ApiCall::ListAddons,
+    ApiCall::DescribeAddon,
+];
+
+/// Every kind is read, since one that is not turned on is still reported.
+pub fn reads() -> BTreeSet<&'static str> {
+    let of_kinds = Kind::ALL.iter().flat_map(|kind| kind.spec().reads);
+    COMMON_READS
+        .iter()
+        .chain(of_kinds)
+        .map(|call| call.permission())
+        .collect()
+}
+
+pub fn writes(scope: &Scope) -> BTreeSet<&'static str> {
+    let turned_on = optional_kinds(scope);
+    let kinds = Kind::ALL
+        .iter()
+        .filter(|kind| !kind.spec().is_opt_in)
+        .chain(&turned_on);
+    kinds
+        .flat_map(|kind| kind.spec().writes)
+        .map(|call| call.permission())
+        .collect()
+}
+
+/// The opt-in kinds of which `scope` may remove anything.
+pub fn optional_kinds(scope: &Scope) -> BTreeSet<Kind> {
+    let mut kinds = scope.also_remove.clone();
+    kinds.extend((!scope.instance_profile_names.is_empty()).then_some(Kind::InstanceProfile));
+    kinds
+}

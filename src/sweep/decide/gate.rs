@@ -1,0 +1,188 @@
+//! The one place that can say `remove`. Every object of every kind passes the same steps in the
+//! same order, and a kind's own code can only add objections to them.
+
+use std::collections::HashSet;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::holders::Findings;
+use super::keep;
+use super::traffic::Traffic;
+use crate::sweep::kinds::case::{Case, Verdicts};
+use crate::sweep::kinds::claim::Claims;
+use crate::sweep::model::{
+    ErrorKind, Facts, Finding, Hold, InstanceState, Key, Kind, NodeState, Object, Phase, Reason,
+    Verdict,
+};
+
+const CREATED_AT_TAG: &str = "node.k8s.amazonaws.com/createdAt";
+/// A node that has just been launched may not be listed yet.
+const LISTING_LAG: SignedDuration = SignedDuration::from_mins(5);
+
+pub struct Gate<'a> {
+    facts: &'a Facts<'a>,
+    claims: &'a Claims,
+    traffic: &'a Traffic,
+    pub findings: Findings,
+    /// What no step objected to. Only these are ever written to, whatever a finding says.
+    pub passed: HashSet<Key>,
+}
+
+impl Verdicts for Gate<'_> {
+    fn finding(&self, key: &Key) -> Option<&Finding> {
+        self.findings.get(key)
+    }
+
+    fn objection(&self, case: &Case) -> Option<Reason> {
+        (case.settled.clone())
+            .or_else(|| self.keeps(case))
+            .or_else(|| case.claim.doubt.clone())
+            .or_else(|| case.reserved.clone())
+            .or_else(|| self.opt_in(case))
+            .or_else(|| self.phase(case))
+            .or_else(|| self.objections(case))
+            .or_else(|| self.holders(case))
+    }
+
+    fn objection_to_editing(&self, group_id: &str) -> Option<Reason> {
+        let Some((host, _)) = self.claims.get(Kind::SecurityGroup, group_id) else {
+            return Some(Reason::RuleInKeptGroup);
+        };
+        keep::by_user(self.facts.scope, host)
+            .map(|_| Reason::RuleInKeptGroup)
+            .or_else(|| keep::of_other_account(self.facts, host))
+    }
+
+    fn judge(&mut self, case: Case) {
+        let reason = self.objection(&case).unwrap_or_else(|| {
+            self.passed.insert(case.object.key());
+            Reason::Leftover
+        });
+        let (hold, claim) = (self.hold(&case, &reason), case.claim);
+        self.findings.insert(Finding {
+            object: case.object,
+            ownership: claim.ownership,
+            reason,
+            hold,
+            evidence: claim.evidence,
+            creator: claim.signature.as_ref().map(|signature| signature.creator),
+            workload: claim.signature.and_then(|signature| signature.workload),
+            held_by: case.held_by,
+        });
+    }
+}
+
+impl<'a> Gate<'a> {
+    pub fn new(facts: &'a Facts, claims: &'a Claims, traffic: &'a Traffic) -> Self {
+        Self {
+            facts,
+            claims,
+            traffic,
+            findings: Findings::default(),
+            passed: HashSet::new(),
+        }
+    }
+
+    fn keeps(&self, case: &Case) -> Option<Reason> {
+        let host = case.object.as_rule().map(|rule| &rule.group_id);
+        host.and_then(|host| self.objection_to_editing(host))
+            .or_else(|| keep::reason(self.facts, &case.object, &case.claim))
+    }
+
+    fn opt_in(&self, case: &Case) -> Option<Reason> {
+        let scope = self.facts.scope;
+        let is_wanted = scope.removes(case.object.kind()) || scope.singles_out(&case.object);
+        (!is_wanted).then_some(Reason::NotEnabled)
+    }
+
+    /// A pod interface goes by the life of its node, and all else by that of the cluster.
+    fn phase(&self, case: &Case) -> Option<Reason> {
+        match case
+            .node
+            .as_ref()
+            .filter(|_| case.object.kind() == Kind::NetworkInterface)
+        {
+            Some(node) => node_objection(self.facts, &self.findings, node, &case.object),
+            None => (self.facts.phase() == Phase::Alive).then_some(Reason::ClusterAlive),
+        }
+    }
+
+    /// The kind's own, an inspection's, and AWS's.
+    fn objections(&self, case: &Case) -> Option<Reason> {
+        let key = case.object.key();
+        let inspected = || {
+            self.traffic
+                .objection(self.facts.history.objections.get(&key)?)
+        };
+        let refused = || {
+            self.facts
+                .final_errors
+                .get(&key)
+                .map(|error| match error.kind {
+                    ErrorKind::Protected => Reason::Protected,
+                    _ => Reason::Refused(error.clone()),
+                })
+        };
+        case.objection.clone().or_else(inspected).or_else(refused)
+    }
+
+    fn holders(&self, case: &Case) -> Option<Reason> {
+        match self.worst_hold(case)? {
+            Hold::Leaving => None,
+            Hold::Choice => Some(Reason::Needed),
+            Hold::Foreign | Hold::Stuck => Some(Reason::Held),
+        }
+    }
+
+    fn worst_hold(&self, case: &Case) -> Option<Hold> {
+        case.held_by
+            .iter()
+            .map(|key| self.hold_of(self.facts, key))
+            .max()
+    }
+
+    fn hold(&self, case: &Case, reason: &Reason) -> Hold {
+        let is_chosen =
+            reason.is_users_keep() || *reason == Reason::SharesWithOwner || case.claim.is_own();
+        match reason {
+            Reason::PartOf | Reason::Held => self.worst_hold(case).unwrap_or(Hold::Foreign),
+            _ if reason.verdict() != Verdict::Keep => Hold::Leaving,
+            _ if reason.is_hopeless() => Hold::Stuck,
+            _ if is_chosen => Hold::Choice,
+            _ => Hold::Foreign,
+        }
+    }
+}
+
+/// The CNI makes an interface before it attaches it, so "detached" proves nothing while the node lives.
+fn node_objection(
+    facts: &Facts,
+    findings: &Findings,
+    node: &str,
+    object: &Object,
+) -> Option<Reason> {
+    let unconfirmed = Some(Reason::NodeUnconfirmed(node.to_owned()));
+    match facts.history.nodes.get(node).map(|known| known.state) {
+        Some(NodeState::Seen(InstanceState::Terminated)) => None,
+        Some(NodeState::Seen(_)) => match findings.get(&Key::new(Kind::Instance, node)) {
+            Some(instance) if instance.hold == Hold::Leaving => {
+                Some(Reason::NodeEnding(node.to_owned()))
+            }
+            _ => Some(Reason::NodeLives(node.to_owned())),
+        },
+        Some(NodeState::MissingSince(_)) if facts.phase() != Phase::Alive => None,
+        Some(NodeState::MissingSince(missing)) => {
+            let created = object
+                .tag(CREATED_AT_TAG)
+                .and_then(|text| text.parse::<Timestamp>().ok());
+            let is_old =
+                |since: Timestamp| facts.inventory.taken.duration_since(since) >= LISTING_LAG;
+            if is_old(created.unwrap_or(missing)) {
+                None
+            } else {
+                unconfirmed
+            }
+        }
+        None => unconfirmed,
+    }
+}

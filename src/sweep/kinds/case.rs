@@ -1,0 +1,58 @@
+//! What a kind puts before the gate. It can hold objections, and no approval.
+
+use super::claim::Claim;
+use crate::sweep::model::{Facts, Finding, Hold, Instance, InstanceState, Key, Object, Reason};
+
+#[derive(Clone)]
+pub struct Case {
+    pub object: Object,
+    pub claim: Claim,
+    /// Its fate is out of our hands, so that not even a keep changes it.
+    pub settled: Option<Reason>,
+    /// It is proven, and yet not ours to remove, whatever is turned on.
+    pub reserved: Option<Reason>,
+    /// It may not go yet.
+    pub objection: Option<Reason>,
+    /// The instance that a detached pod interface was made for.
+    pub node: Option<String>,
+    /// What must go first.
+    pub held_by: Vec<Key>,
+}
+
+impl Case {
+    pub fn new(object: &Object, claim: &Claim) -> Self {
+        Self {
+            object: object.clone(),
+            claim: claim.clone(),
+            settled: None,
+            reserved: None,
+            objection: None,
+            node: None,
+            held_by: Vec::new(),
+        }
+    }
+}
+
+/// The gate, as a kind sees it.
+pub trait Verdicts {
+    /// The verdict on something that has been judged.
+    fn finding(&self, key: &Key) -> Option<&Finding>;
+
+    /// What the gate would say against this case. It records nothing.
+    fn objection(&self, case: &Case) -> Option<Reason>;
+
+    /// Why no rule of this group may be revoked.
+    fn objection_to_editing(&self, group_id: &str) -> Option<Reason>;
+
+    fn judge(&mut self, case: Case);
+
+    /// A holder that was not judged is not ours, but may be an instance that is ending elsewhere.
+    fn hold_of(&self, facts: &Facts, holder: &Key) -> Hold {
+        let is_ending = |user: &Instance| user.id == holder.id && user.state != InstanceState::Live;
+        match self.finding(holder) {
+            Some(finding) => finding.hold,
+            None if facts.inventory.without_vpc.users.iter().any(is_ending) => Hold::Leaving,
+            None => Hold::Foreign,
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Instance profiles. Their roles stay.
+
+use super::case::Verdicts;
+use super::claim::Claims;
+use super::spec::{NamesInState, Place, Recheck, Search, Spec, Through, USUAL_BUSY_PATIENCE};
+use super::without_vpc;
+use crate::sweep::model::{
+    ApiCall, By, Evidence, Facts, InstanceProfile, Kind, Object, Reason, Request, Scope,
+};
+
+const REGION_TAG: &str = "topology.kubernetes.io/region";
+
+pub const SPEC: Spec = Spec {
+    name: "instance_profile",
+    noun: "instance profile",
+    place: Place::NoVpc(Search {
+        through: Through::Profiles(is_worth_reading),
+        has_creator: true,
+        users,
+    }),
+    is_opt_in: true,
+    takes_owner_tags: true,
+    relate: Some(relate),
+    judge: Some(judge),
+    recheck: Recheck::Listing,
+    busy_patience: USUAL_BUSY_PATIENCE,
+    requests,
+    delete_command: |_| Some("iam delete-instance-profile --instance-profile-name"),
+    reads: &[ApiCall::ListInstanceProfiles, ApiCall::GetInstanceProfile],
+    writes: &[ApiCall::RemoveRole, ApiCall::DeleteInstanceProfile],
+    names_in_state: Some(NamesInState {
+        resource_types: &["aws_iam_instance_profile", "awscc_iam_instance_profile"],
+        attributes: &["id", "name"],
+    }),
+};
+
+/// Tags cost one call a profile.
+fn is_worth_reading(scope: &Scope, profile: &InstanceProfile) -> bool {
+    let any_could_match =
+        !scope.owner_tags.is_empty() && scope.also_remove.contains(&Kind::InstanceProfile);
+    any_could_match
+        || profile
+            .name
+            .rsplit_once('_')
+            .is_some_and(|(cluster, _)| scope.is_named(cluster))
+}
+
+fn users(object: &Object) -> Vec<(By, &str)> {
+    Vec::from_iter(
+        object
+            .as_profile()
+            .map(|it| (By::ProfileArn, it.arn.as_str())),
+    )
+}
+
+fn relate(facts: &Facts, claims: &mut Claims) {
+    let revised = claims.all(Kind::InstanceProfile).map(|(object, claim)| {
+        facts
+            .scope
+            .singles_out(object)
+            .then(|| claim.clone().proven_by([Evidence::NamedProfile]))
+    });
+    let revised = revised.collect();
+    claims.revise(Kind::InstanceProfile, revised);
+}
+
+fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
+    for claimed @ (object, _) in claims.all(Kind::InstanceProfile) {
+        let mut case = without_vpc::case(facts, verdicts, claimed, &users(object));
+        if !facts.scope.singles_out(object) && !is_of_region(object, &facts.caller.region) {
+            case.reserved = Some(Reason::OtherRegion);
+        }
+        verdicts.judge(case);
+    }
+}
+
+/// IAM is global, and cluster names repeat across regions.
+fn is_of_region(object: &Object, region: &str) -> bool {
+    match object.tag(REGION_TAG) {
+        Some(tagged) => tagged == region,
+        None => object
+            .as_profile()
+            .is_some_and(|profile| profile.path.split('/').any(|segment| segment == region)),
+    }
+}
+
+fn requests(object: &Object) -> Vec<Request> {
+    let name = || object.id().to_owned();
+    let roles = object.as_profile().into_iter().flat_map(|it| &it.roles);
+    roles
+        .map(|role| Request::RemoveRole {
+            profile: name(),
+            role: role.clone(),
+        })
+        .chain([Request::DeleteInstanceProfile(name())])
+        .collect()
+}

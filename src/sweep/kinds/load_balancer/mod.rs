@@ -1,3 +1,0 @@
-//! Load balancers.
-
-pub mod judge;

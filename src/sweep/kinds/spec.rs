@@ -1,0 +1,107 @@
+//! What the engine must be told of a kind. Nothing here has a default.
+
+use std::time::Duration;
+
+use super::case::Verdicts;
+use super::claim::Claims;
+use crate::sweep::model::{ApiCall, By, Facts, InstanceProfile, Listing, Object, Request, Scope};
+
+/// AWS can take minutes to notice that a holder is gone.
+pub const USUAL_BUSY_PATIENCE: Duration = Duration::from_secs(10 * 60);
+
+pub struct Spec {
+    /// The public name, as in the JSON report. With an `s`, it is the one in `also_remove`.
+    pub name: &'static str,
+    pub noun: &'static str,
+    pub place: Place,
+    /// Only `also_remove` turns it on.
+    pub is_opt_in: bool,
+    /// `owner_tags` can stand in for its mark and signature.
+    pub takes_owner_tags: bool,
+    /// Revises claims where a relation stands in for a mark.
+    pub relate: Option<fn(&Facts, &mut Claims)>,
+    /// Brings its objects before the gate. With `None`, another kind's judge does, or they stay.
+    pub judge: Option<fn(&Facts, &Claims, &mut dyn Verdicts)>,
+    pub recheck: Recheck,
+    /// How long a removal is tried while AWS says that something depends on the object.
+    pub busy_patience: Duration,
+    /// What removes one, in order. The last removes the object itself.
+    pub requests: fn(&Object) -> Vec<Request>,
+    /// The words of the AWS CLI that do so, up to the id.
+    pub delete_command: fn(&Object) -> Option<&'static str>,
+    pub reads: &'static [ApiCall],
+    pub writes: &'static [ApiCall],
+    /// Where state does not know it by an EC2 id or an ARN.
+    pub names_in_state: Option<NamesInState>,
+}
+
+pub enum Place {
+    Vpc,
+    /// With no VPC to tell two clusters of one name apart, these need more care.
+    NoVpc(Search),
+}
+
+/// How to find the objects of a kind that has no VPC, and the instances that use them.
+pub struct Search {
+    pub through: Through,
+    /// With no controller that makes them, only `owner_tags` can select them.
+    pub has_creator: bool,
+    /// The filters on instances that find an object's users.
+    pub users: fn(&Object) -> Vec<(By, &str)>,
+}
+
+pub enum Through {
+    TagKeys(Listing),
+    /// All of the account's are listed, and tags are read for those that pass this test.
+    Profiles(fn(&Scope, &InstanceProfile) -> bool),
+}
+
+/// What is read between a verdict and its write.
+#[derive(Clone, Copy)]
+pub enum Recheck {
+    /// Nothing: it goes on the look's listing, while that is fresh.
+    Listing,
+    /// It is read again if the look is some seconds old.
+    WhenOld(Reread),
+    /// It is always read again, with its protection and its traffic.
+    Inspection(Reread),
+}
+
+#[derive(Clone, Copy)]
+pub enum Reread {
+    Interfaces,
+    Instances,
+    Balancers,
+    TargetGroups,
+}
+
+pub struct NamesInState {
+    pub resource_types: &'static [&'static str],
+    pub attributes: &'static [&'static str],
+}
+
+impl Spec {
+    pub fn has_vpc(&self) -> bool {
+        matches!(self.place, Place::Vpc)
+    }
+
+    pub fn is_inspected(&self) -> bool {
+        matches!(self.recheck, Recheck::Inspection(_))
+    }
+
+    pub fn users_of<'a>(&self, object: &'a Object) -> Vec<(By, &'a str)> {
+        match &self.place {
+            Place::Vpc => Vec::new(),
+            Place::NoVpc(search) => (search.users)(object),
+        }
+    }
+}
+
+impl Search {
+    pub fn api_call(&self) -> ApiCall {
+        match self.through {
+            Through::TagKeys(listing) => listing.api_call(),
+            Through::Profiles(_) => ApiCall::ListInstanceProfiles,
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Target groups.
+
+use super::case::{Case, Verdicts};
+use super::claim::Claims;
+use super::spec::{Place, Recheck, Reread, Spec, USUAL_BUSY_PATIENCE};
+use crate::sweep::model::{ApiCall, Facts, Kind, Request};
+
+pub const SPEC: Spec = Spec {
+    name: "target_group",
+    noun: "target group",
+    place: Place::Vpc,
+    is_opt_in: false,
+    takes_owner_tags: true,
+    relate: None,
+    judge: Some(judge),
+    recheck: Recheck::Inspection(Reread::TargetGroups),
+    busy_patience: USUAL_BUSY_PATIENCE,
+    requests: |object| vec![Request::DeleteTargetGroup(object.id().to_owned())],
+    delete_command: |_| Some("elbv2 delete-target-group --target-group-arn"),
+    reads: &[
+        ApiCall::DescribeTargetGroups,
+        ApiCall::DescribeBalancerTags,
+        ApiCall::DescribeTargetHealth,
+    ],
+    writes: &[ApiCall::DeleteTargetGroup],
+    names_in_state: None,
+};
+
+fn judge(_: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
+    for (object, claim) in claims.all(Kind::TargetGroup) {
+        let balancers = object
+            .as_target_group()
+            .into_iter()
+            .flat_map(|group| &group.balancer_arns);
+        verdicts.judge(Case {
+            held_by: claims.keys(Kind::LoadBalancer, balancers),
+            ..Case::new(object, claim)
+        });
+    }
+}

@@ -1,0 +1,44 @@
+//! EBS volumes. They hold data.
+
+use super::case::Verdicts;
+use super::claim::Claims;
+use super::spec::{Place, Recheck, Search, Spec, Through, USUAL_BUSY_PATIENCE};
+use super::without_vpc;
+use crate::sweep::model::{ApiCall, By, Facts, Kind, Listing, Object, Reason, Request};
+
+pub const SPEC: Spec = Spec {
+    name: "volume",
+    noun: "volume",
+    place: Place::NoVpc(Search {
+        through: Through::TagKeys(Listing::Volumes),
+        has_creator: true,
+        users,
+    }),
+    is_opt_in: true,
+    takes_owner_tags: true,
+    relate: None,
+    judge: Some(judge),
+    recheck: Recheck::Listing,
+    busy_patience: USUAL_BUSY_PATIENCE,
+    requests: |object| vec![Request::DeleteVolume(object.id().to_owned())],
+    delete_command: |_| Some("ec2 delete-volume --volume-id"),
+    reads: &[ApiCall::DescribeVolumes],
+    writes: &[ApiCall::DeleteVolume],
+    names_in_state: None,
+};
+
+fn users(object: &Object) -> Vec<(By, &str)> {
+    let ids = object.as_volume().into_iter().flat_map(|it| &it.instances);
+    ids.map(|id| (By::Id, id.as_str())).collect()
+}
+
+fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
+    for claimed @ (object, _) in claims.all(Kind::Volume) {
+        let mut case = without_vpc::case(facts, verdicts, claimed, &users(object));
+        // A volume is listed as attached for a while after its instance has ended.
+        if case.held_by.is_empty() && object.as_volume().is_none_or(|volume| !volume.available) {
+            case.objection = Some(Reason::StillInUse);
+        }
+        verdicts.judge(case);
+    }
+}

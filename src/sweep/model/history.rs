@@ -1,0 +1,133 @@
+//! The evidence that a run has gathered beyond its latest look. Nothing here outlives the process.
+
+use std::collections::{HashMap, HashSet};
+
+use jiff::Timestamp;
+
+use super::aws::{Instance, InstanceState};
+use super::finding::{Evidence, Finding};
+use super::inventory::{Inspection, Inventory};
+use super::object::Key;
+use super::scope::Scope;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NodeState {
+    Seen(InstanceState),
+    /// Long terminated, or too new to be listed.
+    MissingSince(Timestamp),
+}
+
+#[derive(Clone, Debug)]
+pub struct KnownNode {
+    pub state: NodeState,
+    pub member: bool,
+    pub other_cluster: Option<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct History {
+    pub nodes: HashMap<String, KnownNode>,
+    /// Interface to the member whose primary one it was.
+    pub primaries: HashMap<String, String>,
+    /// Interface descriptions of the balancers that were proven the cluster's.
+    pub own_balancers: HashSet<String>,
+    /// Groups proven by a relation that removal itself destroys.
+    pub adopted_groups: HashMap<String, Vec<Evidence>>,
+    /// The cluster's `eks-cluster-sg-*`, as EKS reported it.
+    pub cluster_group: Option<String>,
+    /// The inspections that stopped a removal.
+    pub objections: HashMap<Key, Inspection>,
+}
+
+impl History {
+    pub fn note_node(&mut self, scope: &Scope, instance: &Instance) {
+        let known = self.nodes.get(&instance.id);
+        // A terminated instance may lose its tags, and a stale read must not revive it.
+        let was_member =
+            known.is_some_and(|node| node.member) && instance.state != InstanceState::Live;
+        let state = if self.is_terminated(&instance.id) {
+            InstanceState::Terminated
+        } else {
+            instance.state
+        };
+        let node = KnownNode {
+            state: NodeState::Seen(state),
+            member: was_member || scope.membership(&instance.tags).is_some(),
+            other_cluster: scope
+                .other_cluster(&instance.tags)
+                .map(str::to_owned)
+                .or_else(|| known.and_then(|node| node.other_cluster.clone())),
+        };
+        self.nodes.insert(instance.id.clone(), node);
+    }
+
+    pub fn note_missing_node(&mut self, id: &str, now: Timestamp) {
+        let missing = NodeState::MissingSince(now);
+        let node = self.nodes.entry(id.to_owned()).or_insert(KnownNode {
+            state: missing,
+            member: false,
+            other_cluster: None,
+        });
+        node.state = match node.state {
+            NodeState::Seen(InstanceState::Live) => missing,
+            NodeState::Seen(_) => NodeState::Seen(InstanceState::Terminated),
+            already_missing => already_missing,
+        };
+    }
+
+    pub fn is_terminated(&self, instance_id: &str) -> bool {
+        self.nodes
+            .get(instance_id)
+            .is_some_and(|node| node.state == NodeState::Seen(InstanceState::Terminated))
+    }
+
+    pub fn note_look(&mut self, scope: &Scope, inventory: &Inventory) {
+        if let Some(group) = inventory
+            .eks
+            .cluster_in(&scope.vpc_id)
+            .and_then(|cluster| cluster.security_group_id.clone())
+        {
+            self.cluster_group = Some(group);
+        }
+        for interface in &inventory.interfaces {
+            let is_primary = interface
+                .attachment
+                .as_ref()
+                .is_some_and(|attachment| attachment.primary);
+            let is_member = |id: &&str| {
+                self.nodes
+                    .get(*id)
+                    .is_some_and(|node| node.member && node.other_cluster.is_none())
+            };
+            if let Some(member) = interface
+                .instance_id()
+                .filter(|id| is_primary && is_member(id))
+            {
+                self.primaries
+                    .insert(interface.id.clone(), member.to_owned());
+            }
+        }
+    }
+
+    /// Keeps what proves other objects, and what removal would destroy.
+    pub fn note_proof(&mut self, own: &Finding) {
+        if let Some(balancer) = own.object.as_balancer() {
+            self.own_balancers.insert(balancer.interface_description());
+        }
+        let Some(group) = own.object.as_group() else {
+            return;
+        };
+        let relations = own.evidence.iter().filter(|proof| {
+            matches!(
+                proof,
+                Evidence::BalancerGone(_) | Evidence::NamedByGuardedGroup(_)
+            )
+        });
+        let relations: Vec<_> = relations.cloned().collect();
+        if !relations.is_empty() {
+            self.adopted_groups
+                .entry(group.id.clone())
+                .or_insert(relations);
+        }
+    }
+}

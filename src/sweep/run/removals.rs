@@ -1,0 +1,73 @@
+//! The record of what was removed, and of the writes whose fate is not known.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::sweep::model::{Finding, Incarnation, Key, Object};
+
+#[derive(Debug, Default)]
+pub struct Removals {
+    /// A write went out, and no reply has said what came of it.
+    sent: BTreeMap<Key, Finding>,
+    removed: BTreeMap<Incarnation, Finding>,
+    /// Those of `removed` that no reply confirmed: a listing merely lacked them.
+    presumed: BTreeSet<Incarnation>,
+}
+
+impl Removals {
+    pub fn removed(&self) -> impl ExactSizeIterator<Item = &Finding> {
+        self.removed.values()
+    }
+
+    pub fn unconfirmed(&self) -> impl Iterator<Item = &Finding> {
+        self.sent.values()
+    }
+
+    pub fn includes(&self, object: &Object) -> bool {
+        self.removed.contains_key(&object.incarnation())
+    }
+
+    /// AWS has said so, which outweighs any listing that still shows it.
+    pub fn confirms(&self, object: &Object) -> bool {
+        let id = object.incarnation();
+        self.removed.contains_key(&id) && !self.presumed.contains(&id)
+    }
+
+    pub fn is_in_doubt(&self, finding: &Finding) -> bool {
+        self.sent.contains_key(&finding.object.key())
+    }
+
+    pub fn note_sent(&mut self, finding: &Finding) {
+        self.sent.insert(finding.object.key(), finding.clone());
+    }
+
+    pub fn note_had_no_effect(&mut self, finding: &Finding) {
+        self.sent.remove(&finding.object.key());
+    }
+
+    pub fn note_removed(&mut self, finding: &Finding) {
+        self.sent.remove(&finding.object.key());
+        self.presumed.remove(&finding.object.incarnation());
+        self.removed
+            .insert(finding.object.incarnation(), finding.clone());
+    }
+
+    /// A write whose reply was lost took effect if its object is no longer there. A stale listing
+    /// can miss an object, so one that comes back is in doubt again. Returns those newly gone.
+    pub fn settle_unanswered_writes(&mut self, is_there: impl Fn(&Object) -> bool) -> Vec<Finding> {
+        let has_returned = |id: &Incarnation| {
+            let removed = self.removed.get(id);
+            removed.is_some_and(|finding| is_there(&finding.object))
+        };
+        for id in Vec::from_iter(self.presumed.extract_if(.., has_returned)) {
+            let finding = self.removed.remove(&id);
+            self.sent.extend(finding.map(|finding| (id.0, finding)));
+        }
+        let gone = self.sent.values().filter(|sent| !is_there(&sent.object));
+        let gone: Vec<Finding> = gone.cloned().collect();
+        for finding in &gone {
+            self.note_removed(finding);
+            self.presumed.insert(finding.object.incarnation());
+        }
+        gone
+    }
+}

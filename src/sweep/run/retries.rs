@@ -1,0 +1,67 @@
+//! When to try a refused removal again, and when to stop.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use crate::sweep::model::{CloudError, ErrorKind, Key};
+
+const TRIES_FOR_UNKNOWN_ERRORS: u32 = 3;
+const RETRY_STEP: Duration = Duration::from_millis(750);
+const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(3);
+
+#[derive(Debug, Default)]
+pub struct Retries {
+    tried: HashMap<Key, Tried>,
+    /// The errors that more tries cannot help.
+    pub final_errors: HashMap<Key, CloudError>,
+}
+
+#[derive(Debug)]
+struct Tried {
+    times: u32,
+    since: Instant,
+    next: Instant,
+}
+
+impl Retries {
+    /// A write or its inspection did not go through. With no error, it is only worth a pause.
+    pub fn note_refusal(&mut self, key: Key, error: Option<CloudError>) {
+        let now = Instant::now();
+        let tried = self.tried.entry(key.clone()).or_insert(Tried {
+            times: 0,
+            since: now,
+            next: now,
+        });
+        tried.times += 1;
+        tried.next = now
+            + RETRY_STEP
+                .saturating_mul(tried.times)
+                .min(LONGEST_RETRY_PAUSE);
+        let is_final = |error: &CloudError| match error.kind {
+            ErrorKind::Denied | ErrorKind::Protected => true,
+            ErrorKind::Busy => now - tried.since >= key.kind.spec().busy_patience,
+            ErrorKind::Other => tried.times >= TRIES_FOR_UNKNOWN_ERRORS,
+            ErrorKind::NotFound
+            | ErrorKind::Throttled
+            | ErrorKind::Transient
+            | ErrorKind::Credentials => false,
+        };
+        match error.filter(is_final) {
+            Some(error) => self.final_errors.insert(key, error),
+            None => self.final_errors.remove(&key),
+        };
+    }
+
+    pub fn forget(&mut self, key: &Key) {
+        self.tried.remove(key);
+        self.final_errors.remove(key);
+    }
+
+    pub fn is_due(&self, key: &Key) -> bool {
+        self.tried
+            .get(key)
+            .is_none_or(|tried| tried.next <= Instant::now())
+    }
+}
