@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::describe::{label, reason};
-use crate::sweep::decide::holders::Findings;
+use crate::sweep::decide::holders::{Findings, Held};
 use crate::sweep::model::{Finding, Key, Kind, Reason};
 
 const LONGEST: usize = 6;
@@ -16,20 +16,10 @@ pub struct Chains<'a> {
 
 impl<'a> Chains<'a> {
     pub fn new(findings: &'a Findings) -> Self {
-        let mut holds: HashMap<Key, Vec<&Finding>> = HashMap::new();
-        let matters = |held: &&Finding| {
-            held.object.kind() != Kind::NetworkInterface
-                && (held.is_own() || held.reason == Reason::Guarded)
-        };
-        for held in findings.iter().filter(matters) {
-            for holder in findings.holders(held) {
-                holds
-                    .entry(findings.whole_of(holder).object.key())
-                    .or_default()
-                    .push(held);
-            }
+        Self {
+            findings,
+            holds: findings.held_by_each(),
         }
-        Self { findings, holds }
     }
 
     /// From what Terraform wants to delete, through `finding`, down to the cause.
@@ -64,12 +54,11 @@ impl<'a> Chains<'a> {
             Reason::Held | Reason::Needed | Reason::PartOf | Reason::Leftover
         );
         // Another group holds it only by a rule, which would be revoked if nothing else held it.
-        let worst = self
-            .findings
-            .holders(finding)
-            .max_by_key(|holder| (holder.object.kind() != Kind::SecurityGroup, holder.hold))
-            .filter(|_| follows_holder)?;
-        Some(self.findings.whole_of(worst))
+        let holders = self.findings.holders_of(Held::Object(finding)).into_iter();
+        let worst = holders.max_by_key(|holder| (!holder.by_rule, holder.finding.hold));
+        worst
+            .filter(|_| follows_holder)
+            .map(|holder| holder.finding)
     }
 
     fn held_by(&self, finding: &Finding) -> Option<&'a Finding> {

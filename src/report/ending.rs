@@ -8,6 +8,7 @@ use super::remedy::{drop_guard, policy_command, sweep_command};
 use super::text::{clean, counted};
 use super::{Notice, Voice, preview, setup};
 use crate::sweep::config::variables;
+use crate::sweep::decide::holders::Held;
 use crate::sweep::model::{
     CloudError, ClusterStatus, ErrorKind, Finding, Hold, Key, Ownership, Phase, Reason, Verdict,
 };
@@ -115,8 +116,9 @@ pub(super) fn what_stays(outcome: &Outcome, voice: Voice) -> [String; 4] {
     // A group that only an obstacle needs is told with that obstacle.
     let follows_obstacle = |finding: &Finding| {
         let mut holders = findings
-            .holders(finding)
-            .map(|holder| findings.whole_of(holder).object.key());
+            .holders_of(Held::Object(finding))
+            .into_iter()
+            .map(|holder| holder.finding.object.key());
         obstacles.contains(&finding.object.key()) || holders.any(|key| obstacles.contains(&key))
     };
     let chosen = findings

@@ -13,7 +13,8 @@ use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::job::Job;
 use crate::state::Plan;
-use crate::sweep::model::{Kind, Object};
+use crate::sweep::decide::holders::Held;
+use crate::sweep::model::Kind;
 
 /// The addresses of the clusters to destroy first. Usually there are none.
 pub async fn clusters_first(
@@ -39,24 +40,14 @@ pub async fn clusters_first(
         addresses.push(address.clone());
         // A look that fails finds nothing here, and the watch reports the failure.
         let findings = job.survey(context).await.findings;
-        for finding in findings.iter() {
-            let whole = findings.whole_of(finding);
-            if let Object::Interface(interface) = &finding.object
-                && whole.object.kind() == Kind::LoadBalancer
-                && whole.is_own()
-            {
-                stalling.extend(
-                    doomed
-                        .contains_key(&interface.subnet_id)
-                        .then(|| interface.subnet_id.clone()),
-                );
-                // A VPC has one gateway, so its id stands for that.
-                stalling.extend(
-                    (has_gateway && interface.public_ip.is_some())
-                        .then(|| interface.vpc_id.clone()),
-                );
-            }
-        }
+        let stalls = |held| {
+            let mut holders = findings.holders_of(held).into_iter();
+            holders.any(|it| it.finding.object.kind() == Kind::LoadBalancer && it.finding.is_own())
+        };
+        let subnets = doomed.keys().filter(|id| id.starts_with("subnet-"));
+        stalling.extend(subnets.filter(|id| stalls(Held::Subnet(id))));
+        // A VPC has one gateway, so its id stands for that.
+        stalling.extend((has_gateway && stalls(Held::Gateway)).then_some(&job.scope.vpc_id));
     }
     if stalling.len() < slots.max(1) {
         addresses.clear();

@@ -12,7 +12,7 @@ use crate::cli::job::Job;
 use crate::cli::progress;
 use crate::report::console::{Printout, sweep};
 use crate::sweep::config::settings::Limits;
-use crate::sweep::decide::holders::Findings;
+use crate::sweep::decide::holders::{Findings, Held};
 use crate::sweep::model::{Finding, Hold, Reason};
 use crate::sweep::run::endings::Patience;
 use crate::sweep::run::outcome::{Ending, Listener, Outcome};
@@ -168,12 +168,10 @@ impl<'a> Watch<'a> {
     }
 
     fn awaits_terraform(&self, obstacle: &Finding) -> bool {
-        let findings = &self.outcome.findings;
-        let mut staying = findings
-            .holders(obstacle)
-            .filter(|holder| holder.hold != Hold::Leaving);
+        let holders = self.outcome.findings.holders_of(Held::Object(obstacle));
+        let mut holders = holders.iter().map(|holder| holder.finding);
         obstacle.reason == Reason::Held
-            && staying.all(|holder| self.is_doomed(findings.whole_of(holder)))
+            && holders.all(|holder| holder.hold == Hold::Leaving || self.is_doomed(holder))
     }
 
     fn is_doomed(&self, finding: &Finding) -> bool {

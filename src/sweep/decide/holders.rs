@@ -1,11 +1,29 @@
-//! All the verdicts of one look, and what they add up to.
+//! The graph of holders: all the verdicts of one look, what holds what, and what is in the way.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::sweep::model::{Finding, Hold, Key, Kind, Ownership, Reason, Scope, Verdict};
+use crate::sweep::model::{Finding, Hold, Interface, Key, Kind, Ownership, Reason, Scope, Verdict};
 
 #[derive(Clone, Debug, Default)]
 pub struct Findings(BTreeMap<Key, Finding>);
+
+/// Something that cannot be deleted while it is held.
+#[derive(Clone, Copy)]
+pub enum Held<'a> {
+    Object(&'a Finding),
+    Subnet(&'a str),
+    /// The VPC's one internet gateway.
+    Gateway,
+}
+
+/// An instance or a balancer stands for its interfaces.
+pub struct Holder<'a> {
+    pub finding: &'a Finding,
+    /// Those of its interfaces that do the holding.
+    pub through: Vec<&'a str>,
+    /// A group that holds another by a rule alone, and need not go itself.
+    pub by_rule: bool,
+}
 
 impl Findings {
     pub fn get(&self, key: &Key) -> Option<&Finding> {
@@ -21,8 +39,65 @@ impl Findings {
         self.0.insert(finding.object.key(), finding);
     }
 
+    /// Its direct edges.
     pub fn holders<'a>(&'a self, finding: &'a Finding) -> impl Iterator<Item = &'a Finding> {
         finding.held_by.iter().filter_map(|key| self.get(key))
+    }
+
+    /// Each once, by kind and id, with those that hold by a rule last.
+    pub fn holders_of<'a>(&'a self, held: Held<'a>) -> Vec<Holder<'a>> {
+        let interfaces = |holds: &dyn Fn(&Interface) -> bool| {
+            Vec::from_iter(
+                self.iter()
+                    .filter(|it| it.object.as_interface().is_some_and(holds)),
+            )
+        };
+        let parts = match held {
+            Held::Object(finding) => self.holders(finding).collect(),
+            Held::Subnet(id) => interfaces(&|interface| interface.subnet_id == id),
+            Held::Gateway => interfaces(&|interface| interface.public_ip.is_some()),
+        };
+        let mut holders = BTreeMap::new();
+        for part in parts {
+            let finding = self.whole_of(part);
+            let key = finding.object.key();
+            let through = (key != part.object.key()).then(|| part.object.id());
+            let by_rule = key.kind == Kind::SecurityGroup;
+            let holder = holders.entry((by_rule, key)).or_insert(Holder {
+                finding,
+                through: Vec::new(),
+                by_rule,
+            });
+            holder.through.extend(through);
+        }
+        holders.into_values().collect()
+    }
+
+    /// The groups that hold the VPC. AWS deletes the default one with it.
+    pub fn groups_of_vpc(&self) -> impl Iterator<Item = &Finding> {
+        self.iter().filter(|it| {
+            it.object
+                .as_group()
+                .is_some_and(|group| group.name != "default")
+        })
+    }
+
+    /// The edges the other way: what each holder holds, of the guarded groups and the cluster's own.
+    pub fn held_by_each(&self) -> HashMap<Key, Vec<&Finding>> {
+        let matters = |held: &&Finding| {
+            held.object.kind() != Kind::NetworkInterface
+                && (held.is_own() || held.reason == Reason::Guarded)
+        };
+        let mut holds: HashMap<Key, Vec<&Finding>> = HashMap::new();
+        for held in self.iter().filter(matters) {
+            for holder in self.holders_of(Held::Object(held)) {
+                holds
+                    .entry(holder.finding.object.key())
+                    .or_default()
+                    .push(held);
+            }
+        }
+        holds
     }
 
     /// The instance or balancer that an interface belongs to, or else the finding itself.
@@ -62,8 +137,8 @@ impl Findings {
     pub fn obstacles(&self, scope: &Scope) -> Vec<&Finding> {
         let on_guarded: BTreeSet<Key> = self
             .guarded(scope)
-            .flat_map(|group| self.holders(group))
-            .map(|holder| self.whole_of(holder).object.key())
+            .flat_map(|group| self.holders_of(Held::Object(group)))
+            .map(|holder| holder.finding.object.key())
             .collect();
         let stuck = self.0.iter().filter(|(key, finding)| match finding.reason {
             Reason::Held => finding.hold == Hold::Foreign,
@@ -83,9 +158,13 @@ impl Findings {
             .guarded(scope)
             .filter(|group| group.reason != Reason::Held)
         {
-            for holder in self.holders(group).map(|holder| self.whole_of(holder)) {
-                let is_plain_group =
-                    holder.object.kind() == Kind::SecurityGroup && holder.creator.is_none();
+            for Holder {
+                finding: holder,
+                by_rule,
+                ..
+            } in self.holders_of(Held::Object(group))
+            {
+                let is_plain_group = by_rule && holder.creator.is_none();
                 if holder.ownership == Ownership::Foreign
                     && holder.verdict() == Verdict::Keep
                     && !is_plain_group
