@@ -13,7 +13,10 @@ use crate::sweep::run::outcome::Outcome;
 
 /// A survey whose failure is an error.
 pub async fn survey(job: &Job, context: &Context) -> Result<Outcome> {
-    let outcome = job.survey(context).await;
+    succeeded(job.survey(context).await)
+}
+
+pub fn succeeded(outcome: Outcome) -> Result<Outcome> {
     match ending::error(&outcome, Voice::CommandLine) {
         Some(error) => Err(refusal(error)),
         None => Ok(outcome),

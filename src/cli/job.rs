@@ -41,15 +41,26 @@ pub struct Job {
 
 impl Job {
     pub async fn survey(&self, context: &Context) -> Outcome {
+        let never = CancellationToken::new();
+        self.looker(context)
+            .survey(self.limits.timeout, &never)
+            .await
+    }
+
+    pub async fn dry_run(&self, context: &Context) -> Outcome {
+        let never = CancellationToken::new();
+        self.looker(context)
+            .dry_run(self.limits.timeout, &never)
+            .await
+    }
+
+    fn looker(&self, context: &Context) -> Sweeper {
         context.console.status(&progress::looking(&self.scope));
-        let sweeper = Sweeper::new(
+        Sweeper::new(
             self.client.clone(),
             self.scope.clone(),
             super::progress::silent(),
-        );
-        sweeper
-            .survey(self.limits.timeout, &CancellationToken::new())
-            .await
+        )
     }
 }
 

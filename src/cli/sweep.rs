@@ -3,7 +3,6 @@
 use anyhow::Result;
 use clap::Args;
 use futures::future::join_all;
-use tokio_util::sync::CancellationToken;
 
 use super::context::{Context, write_report};
 use super::exit::{Exit, usage};
@@ -12,7 +11,6 @@ use super::job::{Job, Resolver};
 use super::{census, progress};
 use crate::report::console::{Printout, sweep};
 use crate::report::json;
-use crate::sweep::config::settings::Limits;
 use crate::sweep::model::Phase;
 use crate::sweep::run::endings::Patience;
 use crate::sweep::run::outcome::{Ending, Outcome};
@@ -59,13 +57,12 @@ impl Sweep {
         }
 
         let interrupts = (context.listen)()?;
-        let sweeps = jobs.into_iter().map(|job| {
+        let sweeps = jobs.into_iter().map(async |job| {
             let listener = progress::alone(&context.console, &job);
-            Sweeper::new(job.client, job.scope, listener).sweep(
-                job.limits,
-                Patience::None,
-                &interrupts.stop,
-            )
+            let mut sweeper = Sweeper::new(job.client, job.scope, listener);
+            sweeper
+                .sweep(job.limits, Patience::None, &interrupts.stop)
+                .await
         });
         let outcomes = join_all(sweeps).await;
 
@@ -108,16 +105,10 @@ async fn preview(job: &Job, context: &Context) -> Result<Option<Outcome>> {
     {
         return Ok((!survey.findings.pending(&job.scope).is_empty()).then_some(survey));
     }
-    // A survey lists what a live cluster still needs. A sweep that may remove nothing lists what would go now.
-    let limits = Limits {
-        max_deletions: Some(0),
-        ..job.limits
-    };
-    let sweeper = Sweeper::new(job.client.clone(), job.scope.clone(), progress::silent());
-    let rehearsal = sweeper
-        .sweep(limits, Patience::None, &CancellationToken::new())
-        .await;
-    Ok(matches!(rehearsal.ending, Ending::TooMany { .. }).then_some(rehearsal))
+    // A survey lists what a live cluster still needs.
+    let dry_run = census::succeeded(job.dry_run(context).await)?;
+    let has_work = dry_run.findings.removable().next().is_some();
+    Ok(has_work.then_some(dry_run))
 }
 
 fn exit(outcome: &Outcome) -> Exit {

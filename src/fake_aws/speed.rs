@@ -181,8 +181,11 @@ async fn fifty_guards_share_one_account() {
         eks.scope()
     }));
     let never = CancellationToken::new();
-    let guard =
-        |(client, scope)| sweeper(client, scope).sweep(Limits::default(), Patience::None, &never);
+    let guard = async |(client, scope)| {
+        sweeper(client, scope)
+            .sweep(Limits::default(), Patience::None, &never)
+            .await
+    };
     let outcomes = aws
         .with_clients(GUARDS, async |clients| {
             join_all(clients.into_iter().zip(scopes).map(guard)).await

@@ -15,16 +15,16 @@ use crate::sweep::config::settings::Limits;
 use crate::sweep::decide::holders::{Findings, Held};
 use crate::sweep::model::{Finding, Hold, Reason};
 use crate::sweep::run::endings::Patience;
-use crate::sweep::run::outcome::{Ending, Listener, Outcome};
+use crate::sweep::run::outcome::{Ending, Outcome};
 use crate::sweep::run::sweeper::Sweeper;
 
 /// Someone may yet switch protection off or renew credentials, and Terraform retries for minutes.
 const BETWEEN_SWEEPS: Duration = Duration::from_secs(15);
 
 pub struct Watch<'a> {
-    job: Job,
+    sweeper: Sweeper,
+    limits: Limits,
     console: &'a Console,
-    listener: Arc<Listener>,
     /// What Terraform is about to delete: id to address.
     doomed: &'a BTreeMap<String, String>,
     /// The latest sweep's, with the removals of them all.
@@ -46,9 +46,9 @@ impl<'a> Watch<'a> {
         };
         let listener = progress::beside_terraform(console, &job);
         Self {
-            job,
+            sweeper: Sweeper::new(job.client, job.scope, listener),
+            limits: job.limits,
             console,
-            listener,
             doomed,
             outcome,
             said: BTreeSet::new(),
@@ -80,66 +80,11 @@ impl<'a> Watch<'a> {
     }
 
     async fn sweep(&mut self, patience: Patience, stop: &CancellationToken) {
-        let Job {
-            client,
-            scope,
-            limits,
-        } = self.job.clone();
-        let spent = self.outcome.removed.len() + self.outcome.unconfirmed.len();
-        let max_deletions = limits
-            .max_deletions
-            .map(|limit| limit.saturating_sub(spent));
-        let sweeper = Sweeper::new(client, scope, self.listener.clone());
-        let mut latest = sweeper
-            .sweep(
-                Limits {
-                    max_deletions,
-                    ..limits
-                },
-                patience,
-                stop,
-            )
-            .await;
-        if let (Ending::TooMany { wanted, .. }, Some(limit)) =
-            (&latest.ending, limits.max_deletions)
-        {
-            latest.ending = Ending::TooMany {
-                limit,
-                wanted: wanted + spent,
-            };
+        let latest = self.sweeper.sweep(self.limits, patience, stop).await;
+        // One that was stopped before its first look has nothing to add.
+        if latest.status.is_some() || latest.ending != Ending::Interrupted {
+            self.outcome = latest;
         }
-        self.record(latest);
-    }
-
-    fn record(&mut self, mut latest: Outcome) {
-        let earlier = &mut self.outcome;
-        if latest.status.is_none() && latest.ending == Ending::Interrupted {
-            return;
-        }
-        let has_whole_listing = matches!(
-            latest.ending,
-            Ending::Clear | Ending::Blocked | Ending::StayedAlive
-        );
-        for sent in earlier.unconfirmed.drain(..) {
-            let key = sent.object.key();
-            if latest
-                .removed
-                .iter()
-                .chain(&latest.unconfirmed)
-                .any(|again| again.object.key() == key)
-            {
-                continue;
-            }
-            match latest.findings.get(&key) {
-                None if has_whole_listing => latest.removed.push(sent),
-                _ => latest.unconfirmed.push(sent),
-            }
-        }
-        latest.removed.append(&mut earlier.removed);
-        latest.removed.sort_by_key(|finding| finding.object.key());
-        // A listing that lags shows a new sweep what the last one removed.
-        latest.removed.dedup_by_key(|finding| finding.object.key());
-        *earlier = latest;
     }
 
     /// Says at once, and only once, what waiting will not cure.

@@ -157,7 +157,7 @@ pub async fn delete(
 }
 
 async fn run(stored: &Stored, client: Client, cancel: &CancellationToken) -> Outcome {
-    let (sweeper, limits) = (stored.sweeper(client), stored.settings.limits);
+    let (mut sweeper, limits) = (stored.sweeper(client), stored.settings.limits);
     match stored.settings.mode {
         Mode::Delete => {
             sweeper

@@ -10,7 +10,7 @@ pub enum Ending {
     Clear,
     /// The cluster stands, but has no nodes and no leftovers, so nothing more can leak.
     Idle,
-    /// It only looked, and judged as if the cluster were gone.
+    /// It only looked.
     Surveyed,
     /// See [`Findings::obstacles`].
     Blocked,

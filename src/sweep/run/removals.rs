@@ -51,6 +51,11 @@ impl Removals {
             .insert(finding.object.incarnation(), finding.clone());
     }
 
+    /// From now on, listings outweigh the replies so far.
+    pub fn doubt_replies(&mut self) {
+        self.presumed.extend(self.removed.keys().cloned());
+    }
+
     /// A write whose reply was lost took effect if its object is no longer there. A stale listing
     /// can miss an object, so one that comes back is in doubt again. Returns those newly gone.
     pub fn settle_unanswered_writes(&mut self, is_there: impl Fn(&Object) -> bool) -> Vec<Finding> {

@@ -27,6 +27,7 @@ const LONGEST_OUTAGE: Duration = Duration::from_secs(10 * 60);
 /// An error of no known kind is seldom a passing one.
 const LONGEST_UNKNOWN_ERROR: Duration = Duration::from_secs(5);
 
+/// It may run several times, with one record of removals and one deletion limit.
 pub struct Sweeper {
     client: Client,
     scope: Scope,
@@ -55,19 +56,18 @@ impl Sweeper {
     }
 
     /// Looks once, judges as if the cluster were gone, and writes nothing.
-    pub async fn survey(mut self, timeout: Duration, cancel: &CancellationToken) -> Outcome {
-        let surveyed = async {
-            self.look_as_if_gone()
-                .await
-                .map_or_else(Ending::Failed, |()| Ending::Surveyed)
-        };
-        let ending = bounded(surveyed, timeout, cancel).await;
-        self.finish(ending)
+    pub async fn survey(&mut self, timeout: Duration, cancel: &CancellationToken) -> Outcome {
+        self.report(true, timeout, cancel).await
+    }
+
+    /// Looks once, finds what a sweep would remove now, and writes nothing.
+    pub async fn dry_run(&mut self, timeout: Duration, cancel: &CancellationToken) -> Outcome {
+        self.report(false, timeout, cancel).await
     }
 
     /// Removes each leftover as soon as that is safe, and returns when the way is clear.
     pub async fn sweep(
-        mut self,
+        &mut self,
         limits: Limits,
         patience: Patience,
         cancel: &CancellationToken,
@@ -75,6 +75,7 @@ impl Sweeper {
         if self.scope.can_only_report() {
             return self.survey(limits.timeout, cancel).await;
         }
+        self.start();
         let ending = bounded(
             self.watch(limits.max_deletions, patience),
             limits.timeout,
@@ -84,9 +85,36 @@ impl Sweeper {
         self.finish(ending)
     }
 
-    async fn look_as_if_gone(&mut self) -> Result<(), Failure> {
+    async fn report(
+        &mut self,
+        hypothetical: bool,
+        timeout: Duration,
+        cancel: &CancellationToken,
+    ) -> Outcome {
+        self.start();
+        let judged = async {
+            self.judge_once(hypothetical)
+                .await
+                .map_or_else(Ending::Failed, |()| Ending::Surveyed)
+        };
+        let ending = bounded(judged, timeout, cancel).await;
+        self.finish(ending)
+    }
+
+    /// Of an earlier run, only the record of removals stays.
+    fn start(&mut self) {
+        let mut removals = std::mem::take(&mut self.memory.removals);
+        removals.doubt_replies();
+        self.memory = Memory {
+            removals,
+            ..Memory::default()
+        };
+        (self.inventory, self.status, self.outage) = Default::default();
+    }
+
+    async fn judge_once(&mut self, hypothetical: bool) -> Result<(), Failure> {
         let status = self.look(Depth::Everything).await?;
-        let decision = self.decide(&status, true);
+        let decision = self.decide(&status, hypothetical);
         let unsure = decision
             .findings()
             .removable()
@@ -94,7 +122,7 @@ impl Sweeper {
             .filter(|object| object.kind().spec().is_inspected());
         self.memory.history.objections =
             inspect::inspect(&self.client, &self.inventory, &Vec::from_iter(unsure)).await?;
-        self.decision = Some(self.decide(&status, true));
+        self.decision = Some(self.decide(&status, hypothetical));
         Ok(())
     }
 
@@ -289,22 +317,23 @@ impl Sweeper {
         (since.elapsed() >= patience).then_some(Ending::Failed(failure))
     }
 
-    fn finish(self, ending: Ending) -> Outcome {
+    fn finish(&mut self, ending: Ending) -> Outcome {
         Outcome {
             ending: match ending {
-                Ending::TimedOut(_) => Ending::TimedOut(self.outage.map(|(error, _)| error)),
+                Ending::TimedOut(_) => Ending::TimedOut(self.outage.take().map(|(error, _)| error)),
                 other => other,
             },
-            scope: self.scope,
-            caller: self.client.caller,
-            status: self.status.map(|(status, _)| status),
+            scope: self.scope.clone(),
+            caller: self.client.caller.clone(),
+            status: self.status.take().map(|(status, _)| status),
             findings: self
                 .decision
+                .take()
                 .map(Decision::into_findings)
                 .unwrap_or_default(),
             removed: self.memory.removals.removed().cloned().collect(),
             unconfirmed: self.memory.removals.unconfirmed().cloned().collect(),
-            unlisted: self.inventory.without_vpc.unlisted,
+            unlisted: self.inventory.without_vpc.unlisted.clone(),
         }
     }
 }
