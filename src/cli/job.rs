@@ -10,9 +10,8 @@ use tokio_util::sync::CancellationToken;
 use super::context::Context;
 use super::exit::{refusal, usage};
 use super::flags::{AwsFlags, ScopeFlags};
-use crate::report::console::findings::subject;
 use crate::report::console::{Printout, progress, scan};
-use crate::report::{Voice, setup};
+use crate::report::{Voice, describe, setup};
 use crate::state::{FoundScope, State, find_scopes, names_passed_over};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::settings::{Arguments, Invalid, Limits, Settings};
@@ -200,7 +199,7 @@ impl<'a> Resolver<'a> {
         {
             bail!(
                 "state has {} in {stored}, but `--region` is {given}; leave the flag out",
-                subject(&scope)
+                describe::owner(&scope)
             );
         }
         let client = self.client(region.as_deref()).await?;
@@ -213,7 +212,7 @@ impl<'a> Resolver<'a> {
             bail!(
                 "state has {} in account {stored}, but the caller is {} in account {}; \
                  choose other credentials, as with `--profile`",
-                subject(&scope),
+                describe::owner(&scope),
                 caller.principal,
                 caller.account_id
             );

@@ -1,8 +1,9 @@
 //! Objects, reasons and evidence in words. What comes from AWS is cleaned here.
 
-use super::text::clean;
+use super::text::{clean, counted};
 use crate::sweep::model::{
-    Caller, CloudError, ErrorKind, Evidence, Finding, Kind, Object, Reason, Scope, Verdict,
+    Caller, CloudError, ClusterStatus, ErrorKind, Evidence, Finding, Kind, Object, Reason, Scope,
+    Verdict,
 };
 
 pub fn verdict_name(verdict: Verdict) -> &'static str {
@@ -13,12 +14,30 @@ pub fn verdict_name(verdict: Verdict) -> &'static str {
     }
 }
 
+/// Whose leftovers are meant: "cluster demo".
+pub fn owner(scope: &Scope) -> String {
+    match &scope.cluster_name {
+        Some(name) => format!("cluster {}", clean(name)),
+        None => "the owner tags".to_owned(),
+    }
+}
+
 /// "cluster demo in vpc-…". It names the guard, which Terraform does not do for a delete.
 pub fn subject(scope: &Scope) -> String {
-    match &scope.cluster_name {
-        Some(name) => format!("cluster {} in {}", clean(name), scope.vpc_id),
-        None => format!("the owner tags in {}", scope.vpc_id),
-    }
+    format!("{} in {}", owner(scope), scope.vpc_id)
+}
+
+/// "1 node group", "2 instances".
+pub fn compute(status: &ClusterStatus) -> Vec<String> {
+    let parts = [
+        (status.node_groups, "node group"),
+        (status.fargate_profiles, "Fargate profile"),
+        (status.members, "instance"),
+    ];
+    let present = parts.into_iter().filter(|(number, _)| *number > 0);
+    present
+        .map(|(number, noun)| counted(number, noun))
+        .collect()
 }
 
 /// "load balancer k8s-web (Ingress default/web)".

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::describe::{cloud_error, subject};
+use super::describe::{self, cloud_error, subject};
 use super::listing::{by_kind, explained, titled};
 use super::remedy::{drop_guard, policy_command, sweep_command};
 use super::text::{clean, counted};
@@ -177,16 +177,7 @@ fn blocked(outcome: &Outcome, voice: Voice) -> Notice {
 }
 
 pub(super) fn signs_of_life(status: &ClusterStatus) -> String {
-    let parts = [
-        (status.node_groups, "node group"),
-        (status.fargate_profiles, "Fargate profile"),
-        (status.members, "instance"),
-    ];
-    let parts: Vec<_> = parts
-        .into_iter()
-        .filter(|(number, _)| *number > 0)
-        .map(|(number, noun)| counted(number, noun))
-        .collect();
+    let parts = describe::compute(status);
     let parts = if parts.is_empty() {
         "no nodes".to_owned()
     } else {

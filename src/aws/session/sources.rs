@@ -9,6 +9,7 @@ use aws_types::os_shim_internal::{Env, Fs};
 use super::error::describe;
 use super::options::given;
 use super::{SessionError, SessionOptions};
+use crate::sweep::model::is_region_name;
 
 const DEFAULT_MAX_RETRIES: u32 = 25;
 
@@ -201,15 +202,8 @@ pub fn argument(name: &'static str, value: &Option<String>) -> Option<Setting> {
     given(value).map(|value| Setting::argument(name, value))
 }
 
-/// Only the form is checked, since it becomes part of a host name: new regions need no release.
 pub fn check_region(text: &str) -> Result<(), String> {
-    let is_word = |word: &str| {
-        !word.is_empty()
-            && word
-                .bytes()
-                .all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9'))
-    };
-    if text.split('-').all(is_word) {
+    if is_region_name(text) {
         return Ok(());
     }
     Err(format!("must be a name such as eu-west-1, not {text:?}"))

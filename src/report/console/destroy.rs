@@ -1,9 +1,10 @@
 //! What `destroy` says around Terraform's own output.
 
-use super::findings::{row, subject, sweep_command};
+use super::findings::{row, sweep_command};
 use super::scan::obstacles;
 use super::sweep::{remarks, removals};
 use super::{Level, PROGRAM, Printout, listed};
+use crate::report::describe;
 use crate::sweep::model::Scope;
 use crate::sweep::run::outcome::{Ending, Outcome};
 
@@ -21,7 +22,7 @@ pub enum Unwatched {
 
 pub fn watching(scope: &Scope, region: &str, guard: Option<&str>) -> Printout {
     let lent = guard.map(|address| format!(", with the arguments of {address}"));
-    let (subject, vpc_id) = (subject(scope), &scope.vpc_id);
+    let (subject, vpc_id) = (describe::owner(scope), &scope.vpc_id);
     let summary = format!(
         "Leftovers of {subject} in {vpc_id} ({region}) will be removed too{}",
         lent.unwrap_or_default()
@@ -48,7 +49,7 @@ pub fn not_watching(scope: &Scope, why: Unwatched) -> Printout {
     };
     let summary = format!(
         "Not watching for leftovers of {} in {}",
-        subject(scope),
+        describe::owner(scope),
         scope.vpc_id
     );
     Printout::of_message(level, &summary, why)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::findings::{is_alive, subject, sweep_command};
+use super::findings::{is_alive, sweep_command};
 use super::printout::Tree;
 use super::{Level, Printout, listed};
 use crate::report::{Voice, describe, remedy};
@@ -64,7 +64,7 @@ pub fn printout(roots: &[Node], not_found: &NotFound) -> Printout {
         };
         printout.text(&format!(
             "To remove the leftovers of {}{when}:",
-            subject(&survey.scope)
+            describe::owner(&survey.scope)
         ));
         printout.code([sweep_command(survey)]);
     }

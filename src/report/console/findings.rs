@@ -2,35 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use super::{Printout, counted};
+use super::Printout;
 use crate::report::{describe, remedy};
 use crate::sweep::model::{
-    ClusterStatus, Evidence, Finding, Key, Ownership, Phase, Reason, Scope, Verdict,
+    ClusterStatus, Evidence, Finding, Key, Ownership, Phase, Reason, Verdict,
 };
 use crate::sweep::run::outcome::Outcome;
 
-pub fn subject(scope: &Scope) -> String {
-    match &scope.cluster_name {
-        Some(name) => format!("cluster {name}"),
-        None => "the owner tags".to_owned(),
-    }
-}
-
 /// The phase, with what keeps a live cluster alive.
 pub(super) fn phase(status: &ClusterStatus) -> String {
-    let compute = [
-        (status.node_groups, "node group", "node groups"),
-        (
-            status.fargate_profiles,
-            "Fargate profile",
-            "Fargate profiles",
-        ),
-        (status.members, "instance", "instances"),
-    ];
-    let compute = compute.into_iter().filter(|(number, ..)| *number > 0);
-    let signs = status.eks_status.iter().cloned();
-    let signs =
-        Vec::from_iter(signs.chain(compute.map(|(number, one, many)| counted(number, one, many))));
+    let signs = Vec::from_iter(
+        status
+            .eks_status
+            .iter()
+            .cloned()
+            .chain(describe::compute(status)),
+    );
     match status.phase {
         Phase::Alive if !signs.is_empty() => format!("alive ({})", signs.join(", ")),
         Phase::Deleting => "being deleted".to_owned(),

@@ -17,11 +17,6 @@ pub use printout::{Level, Printout};
 
 pub const PROGRAM: &str = env!("CARGO_PKG_NAME");
 
-/// Such as "1 entry" or "2 entries".
-fn counted(number: usize, one: &str, many: &str) -> String {
-    format!("{number} {}", if number == 1 { one } else { many })
-}
-
 fn listed<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
     Vec::from_iter(words.into_iter().map(String::as_str)).join(", ")
 }

@@ -1,6 +1,6 @@
 //! One-line news from a run in progress.
 
-use super::findings::{phase, subject};
+use super::findings::phase;
 use crate::report::describe;
 use crate::report::text::clean;
 use crate::sweep::decide::holders::Findings;
@@ -15,7 +15,7 @@ pub fn status(scope: &Scope, status: &ClusterStatus, findings: &Findings) -> Str
     let to_wait_for = findings.pending(scope).len().saturating_sub(to_remove);
     let work = format!("{to_remove} to remove, {to_wait_for} to wait for");
     clean(&match scope.cluster_name {
-        Some(_) => format!("{} is {}: {work}", subject(scope), phase(status)),
+        Some(_) => format!("{} is {}: {work}", describe::owner(scope), phase(status)),
         None => work,
     })
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::findings::heading;
-use super::{Level, Printout, counted};
+use super::{Level, Printout};
 use crate::sweep::run::outcome::Outcome;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -19,11 +19,10 @@ pub fn printout(pruning: Pruning, clusters: &[Outcome], addresses: &[String]) ->
     for cluster in clusters {
         printout.append(heading(cluster));
     }
-    let entries = counted(
-        addresses.len(),
-        "Kubernetes or Helm entry",
-        "Kubernetes and Helm entries",
-    );
+    let entries = match addresses.len() {
+        1 => "1 Kubernetes or Helm entry".to_owned(),
+        many => format!("{many} Kubernetes and Helm entries"),
+    };
     match pruning {
         Pruning::NoEntries => printout.text("State has no Kubernetes or Helm entries."),
         Pruning::ClusterStands => printout.text(&format!(

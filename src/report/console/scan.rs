@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::findings::{heading, is_alive, sweep_command, tables};
-use super::{Level, PROGRAM, Printout, counted, listed};
-use crate::report::text::shell_word;
+use super::{Level, PROGRAM, Printout, listed};
+use crate::report::text::{counted, shell_word};
 use crate::report::{Voice, describe, ending, remedy};
 use crate::sweep::model::{Finding, Ownership, Reason};
 use crate::sweep::run::outcome::{Ending, Outcome};
@@ -93,7 +93,7 @@ pub fn census(vpc_id: &str, outcomes: &[Outcome]) -> Printout {
     if outcomes.is_empty() {
         return Printout::of_text(&format!("No tag in {vpc_id} names a cluster."));
     }
-    let clusters = counted(outcomes.len(), "cluster", "clusters");
+    let clusters = counted(outcomes.len(), "cluster");
     let mut printout = Printout::of_text(&format!("Tags in {vpc_id} name {clusters}."));
     if outcomes.iter().any(is_alive) && !outcomes.iter().all(is_alive) {
         printout.message(

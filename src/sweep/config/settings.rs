@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::sweep::model::{Kind, Scope, Tags};
+use crate::sweep::model::{Kind, Scope, Tags, is_region_name};
 
 const DEFAULT_TEARDOWN_WAIT: Duration = Duration::from_secs(20 * 60);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60 * 60);
@@ -279,12 +279,9 @@ fn profile_name(text: &str) -> Parsed<String> {
     ))
 }
 
+/// A VPC's region ends in a number, unlike a zone or `aws-global`.
 fn region(text: &str) -> Parsed<String> {
-    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-    if text.contains('-')
-        && text.chars().all(allowed)
-        && text.ends_with(|c: char| c.is_ascii_digit())
-    {
+    if is_region_name(text) && text.contains('-') && text.ends_with(|c: char| c.is_ascii_digit()) {
         return Ok(text.to_owned());
     }
     Err(format!(

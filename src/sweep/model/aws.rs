@@ -271,3 +271,14 @@ pub struct Caller {
     pub region: String,
     pub principal: String,
 }
+
+/// Only the form is checked, since it becomes part of a host name: new regions need no release.
+pub fn is_region_name(text: &str) -> bool {
+    let is_word = |word: &str| {
+        !word.is_empty()
+            && word
+                .bytes()
+                .all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9'))
+    };
+    text.split('-').all(is_word)
+}
