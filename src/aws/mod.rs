@@ -1,5 +1,6 @@
 //! The engine's cloud over the AWS SDK. SDK types stay in this module.
 
+mod account;
 mod ec2;
 mod ec2_model;
 mod eks;
@@ -9,35 +10,20 @@ mod iam;
 pub mod session;
 mod writes;
 
-use std::sync::Arc;
+pub use account::Account;
 
 use async_trait::async_trait;
 use aws_smithy_types::DateTime;
 use jiff::Timestamp;
 
 use crate::sweep::cloud::api::{Cloud, Page, Token};
-use crate::sweep::cloud::client::Client;
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
-    Balancer, Caller, CloudResult, Cluster, ClusterPart, EndpointService, Filter, Group, Instance,
+    Balancer, CloudResult, Cluster, ClusterPart, EndpointService, Filter, Group, Instance,
     InstanceProfile, Interface, Listing, NetworkKind, NetworkPart, Object, Rule, Tags, Target,
     TargetGroup, Values,
 };
-use session::{Session, SessionError, SessionOptions};
-
-pub async fn connect(
-    options: &SessionOptions,
-    region: Option<&str>,
-) -> Result<Client, SessionError> {
-    let session = Session::open(options, region).await?;
-    let caller = Caller {
-        account_id: session.account_id.clone(),
-        region: session.region.clone(),
-        principal: session.principal.clone(),
-    };
-    let max_retries = session.max_retries;
-    Ok(Client::new(Arc::new(session), caller, max_retries))
-}
+use session::Session;
 
 #[async_trait]
 impl Cloud for Session {

@@ -1,7 +1,9 @@
 //! What a command takes from the outside world, so that tests can stand in for it.
 
+use std::cell::OnceCell;
 use std::io::{self, IsTerminal};
 use std::path::Path;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
@@ -12,14 +14,14 @@ use tokio::sync::oneshot;
 use super::console::Console;
 use super::flags::AwsFlags;
 use super::interrupts::Interrupts;
-use crate::aws;
-use crate::aws::session::SessionOptions;
+use crate::aws::Account;
 use crate::report::json;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::variables;
 use crate::sweep::run::outcome::Outcome;
 
-type Connect = dyn Fn(AwsFlags) -> LocalBoxFuture<'static, Result<Client>>;
+/// Gives the client of a region, or of the default one. A process has one command, and so one identity.
+type Connect = dyn Fn(&AwsFlags, Option<String>) -> LocalBoxFuture<'static, Result<Client>>;
 
 pub struct Context {
     pub console: Arc<Console>,
@@ -35,7 +37,7 @@ impl Context {
     pub fn of_process(json: bool) -> Self {
         Self {
             console: Arc::new(Console::of_process(json)),
-            connect: Box::new(|flags| connect(flags).boxed_local()),
+            connect: one_account(),
             listen: Interrupts::listen,
             variable: variables::from_environment,
             is_attended: io::stdin().is_terminal(),
@@ -61,12 +63,13 @@ impl Context {
     }
 }
 
-async fn connect(flags: AwsFlags) -> Result<Client> {
-    let options = SessionOptions {
-        profile: flags.profile,
-        ..SessionOptions::default()
-    };
-    Ok(aws::connect(&options, flags.region.as_deref()).await?)
+fn one_account() -> Box<Connect> {
+    let account = OnceCell::new();
+    Box::new(move |flags, region| {
+        let account =
+            Rc::clone(account.get_or_init(|| Rc::new(Account::new(flags.session_options()))));
+        async move { Ok(account.client(region.as_deref()).await?) }.boxed_local()
+    })
 }
 
 pub fn write_report(path: Option<&Path>, outcomes: &[Outcome]) -> Result<()> {

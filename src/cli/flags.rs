@@ -8,9 +8,9 @@ use clap::{Args, ValueHint};
 
 use super::exit::usage;
 use super::terraform::Terraform;
+use crate::aws::session::SessionOptions;
 use crate::state::State;
-use crate::sweep::config::settings;
-use crate::sweep::config::settings::{Arguments, Invalid, Settings, Timeouts};
+use crate::sweep::config::settings::{self, Arguments, Invalid, Settings, Timeouts};
 use crate::sweep::model::Kind;
 
 type Pair = (String, String);
@@ -25,6 +25,15 @@ pub struct AwsFlags {
     /// The profile in the shared AWS configuration
     #[arg(long, value_name = "NAME")]
     pub profile: Option<String>,
+}
+
+impl AwsFlags {
+    pub fn session_options(&self) -> SessionOptions {
+        SessionOptions {
+            profile: self.profile.clone(),
+            ..SessionOptions::default()
+        }
+    }
 }
 
 #[derive(Args)]

@@ -1,8 +1,5 @@
 //! From state and flags to scopes that have been checked against AWS.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
-
 use anyhow::{Context as _, Result, anyhow, bail};
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
@@ -63,13 +60,12 @@ impl Job {
     }
 }
 
-/// Turns what the user gave into jobs, with one client for each region.
+/// Turns what the user gave into jobs.
 pub struct Resolver<'a> {
     context: &'a Context,
     state: &'a State,
     flags: &'a ScopeFlags,
     aws: &'a AwsFlags,
-    clients: BTreeMap<Option<String>, Client>,
 }
 
 impl<'a> Resolver<'a> {
@@ -84,7 +80,6 @@ impl<'a> Resolver<'a> {
             state,
             flags,
             aws,
-            clients: BTreeMap::new(),
         }
     }
 
@@ -104,7 +99,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Every selected scope, or the one that the flags alone describe. Never none.
-    pub async fn jobs(&mut self) -> Result<Vec<Job>> {
+    pub async fn jobs(&self) -> Result<Vec<Job>> {
         let found = self.found()?;
         let drafts = match &self.flags.vpc_id {
             Some(vpc_id) if found.is_empty() => {
@@ -173,21 +168,12 @@ impl<'a> Resolver<'a> {
     }
 
     /// With no `region`, that of the flag or of the environment.
-    pub async fn client(&mut self, region: Option<&str>) -> Result<Client> {
+    pub async fn client(&self, region: Option<&str>) -> Result<Client> {
         let region = self.aws.region.as_deref().or(region).map(str::to_owned);
-        Ok(match self.clients.entry(region.clone()) {
-            Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(slot) => {
-                let flags = AwsFlags {
-                    region,
-                    ..self.aws.clone()
-                };
-                slot.insert((self.context.connect)(flags).await?).clone()
-            }
-        })
+        (self.context.connect)(self.aws, region).await
     }
 
-    pub async fn confirm(&mut self, draft: Draft) -> Result<Job> {
+    pub async fn confirm(&self, draft: Draft) -> Result<Job> {
         let Settings {
             mut scope,
             region,

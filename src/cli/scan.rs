@@ -37,7 +37,7 @@ impl Scan {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         self.scope.check(&self.aws)?;
         let state = self.state.read_unless(self.scope.vpc_id.as_deref())?;
-        let mut resolver = Resolver::new(context, &state, &self.scope, &self.aws);
+        let resolver = Resolver::new(context, &state, &self.scope, &self.aws);
         let whole_vpc = match &self.scope.vpc_id {
             Some(vpc_id) if !self.scope.names_an_owner() && resolver.found()?.is_empty() => {
                 Some(vpc_id)
@@ -45,7 +45,7 @@ impl Scan {
             _ => None,
         };
         let jobs = match whole_vpc {
-            Some(vpc_id) => self.clusters_in(vpc_id, &mut resolver, context).await?,
+            Some(vpc_id) => self.clusters_in(vpc_id, &resolver, context).await?,
             None => resolver.jobs().await?,
         };
         let outcomes = join_all(jobs.iter().map(|job| job.survey(context))).await;
@@ -69,7 +69,7 @@ impl Scan {
     async fn clusters_in(
         &self,
         vpc_id: &str,
-        resolver: &mut Resolver<'_>,
+        resolver: &Resolver<'_>,
         context: &Context,
     ) -> Result<Vec<Job>> {
         if let Some(flag) = self.scope.claim() {

@@ -80,7 +80,7 @@ impl Prune {
         flags: &ScopeFlags,
         context: &Context,
     ) -> Result<Vec<Outcome>> {
-        let mut resolver = Resolver::new(context, state, flags, &self.aws);
+        let resolver = Resolver::new(context, state, flags, &self.aws);
         let mut jobs = resolver.jobs().await?;
         let in_state = match find_scopes(state, None) {
             // Only tags name clusters, and they name several. The flag has chosen.

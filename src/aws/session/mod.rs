@@ -13,6 +13,7 @@ mod options;
 mod roles;
 mod sources;
 
+use aws_credential_types::provider::SharedCredentialsProvider;
 use aws_types::os_shim_internal::Env;
 
 use chain::Chain;
@@ -38,23 +39,18 @@ pub struct Session {
     pub elbv2: aws_sdk_elasticloadbalancingv2::Client,
     pub eks: aws_sdk_eks::Client,
     pub iam: aws_sdk_iam::Client,
+    credentials: SharedCredentialsProvider,
 }
 
 impl Session {
     /// Finds credentials, asks STS whose they are, and checks that the account is allowed.
-    /// `region` overrides every other source of one.
+    /// `region` overrides every other source of one. A `sibling` has done all that, and lends its
+    /// credentials.
     pub async fn open(
-        options: &SessionOptions,
-        region: Option<&str>,
-    ) -> Result<Self, SessionError> {
-        // Boxed, since the SDK's futures would swell every caller's.
-        Box::pin(Self::open_in(Env::real(), options, region)).await
-    }
-
-    async fn open_in(
         env: Env,
         options: &SessionOptions,
         region: Option<&str>,
+        sibling: Option<&Self>,
     ) -> Result<Self, SessionError> {
         options.check()?;
         let sources = Sources::load(env, options).await?;
@@ -67,24 +63,21 @@ impl Session {
         };
 
         let clients = Clients::new(&sources, &network, &region, max_retries)?;
-        let origin = chain.origin();
-        let credentials = credentials::resolve(chain, &sources, &network, &clients).await?;
-        let identity = clients.sts(Some(&credentials)).get_caller_identity();
-        let identity = identity.send().await.map_err(|error| {
-            let cause = error::describe_call(&error);
-            SessionError::new(format!(
-                "sts:GetCallerIdentity failed with credentials from {origin}: {cause}"
-            ))
-        })?;
-        let (Some(account_id), Some(principal)) = (identity.account(), identity.arn()) else {
-            return Err(SessionError::new("sts:GetCallerIdentity named no account"));
+        let (credentials, account_id, principal) = match sibling.cloned() {
+            Some(sibling) => (sibling.credentials, sibling.account_id, sibling.principal),
+            None => {
+                let origin = chain.origin();
+                let credentials = credentials::resolve(chain, &sources, &network, &clients).await?;
+                let (account_id, principal) = identify(&clients, &credentials, &origin).await?;
+                options.admit(&account_id, &principal)?;
+                (credentials, account_id, principal)
+            }
         };
-        options.admit(account_id, principal)?;
 
         Ok(Self {
             region,
-            account_id: account_id.to_owned(),
-            principal: principal.to_owned(),
+            account_id,
+            principal,
             max_retries,
             ec2: aws_sdk_ec2::Client::new(&clients.ec2.signed_by(&credentials)),
             elb: aws_sdk_elasticloadbalancing::Client::new(&clients.elb.signed_by(&credentials)),
@@ -93,8 +86,26 @@ impl Session {
             ),
             eks: aws_sdk_eks::Client::new(&clients.eks.signed_by(&credentials)),
             iam: aws_sdk_iam::Client::new(&clients.iam.signed_by(&credentials)),
+            credentials,
         })
     }
+}
+
+/// The account and the caller's ARN.
+async fn identify(
+    clients: &Clients,
+    credentials: &SharedCredentialsProvider,
+    origin: &str,
+) -> Result<(String, String), SessionError> {
+    let identity = clients.sts(Some(credentials)).get_caller_identity();
+    let identity = identity.send().await.map_err(|error| {
+        let cause = error::describe_call(&error);
+        SessionError::new(format!(
+            "sts:GetCallerIdentity failed with credentials from {origin}: {cause}"
+        ))
+    })?;
+    let named = identity.account.zip(identity.arn);
+    named.ok_or_else(|| SessionError::new("sts:GetCallerIdentity named no account"))
 }
 
 #[cfg(test)]

@@ -145,7 +145,7 @@ impl Destroy {
         arguments: &TerraformArguments,
         context: &Context,
     ) -> Result<Proposal> {
-        let mut resolver = Resolver::new(context, &plan.prior_state, &self.scope, &self.aws);
+        let resolver = Resolver::new(context, &plan.prior_state, &self.scope, &self.aws);
         let selection = selection::select(plan, &resolver, &self.scope)?;
         if selection.watched.is_empty() && selection.unwatched.is_empty() {
             context.console.say(&destroy::no_scope());

@@ -68,9 +68,8 @@ impl Explain {
         }
         let ids = self.ids()?;
         let state = self.state(context)?;
-        let mut resolver = Resolver::new(context, &state, &self.scope, &self.aws);
-        let (sites, places) =
-            Site::find_all(&ids, &state, &self.scope, &mut resolver, context).await?;
+        let resolver = Resolver::new(context, &state, &self.scope, &self.aws);
+        let (sites, places) = Site::find_all(&ids, &state, &self.scope, &resolver, context).await?;
 
         let (mut roots, mut not_found) = (
             Vec::new(),

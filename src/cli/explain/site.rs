@@ -32,7 +32,7 @@ impl Site {
         ids: &[String],
         state: &State,
         flags: &ScopeFlags,
-        resolver: &mut Resolver<'_>,
+        resolver: &Resolver<'_>,
         context: &Context,
     ) -> Result<(Vec<Self>, Vec<String>)> {
         let found = find_scopes(state, flags.cluster_name.as_deref()).unwrap_or_else(|error| {
@@ -139,7 +139,7 @@ async fn surveys(
     client: &Client,
     found: &[FoundScope],
     flags: &ScopeFlags,
-    resolver: &mut Resolver<'_>,
+    resolver: &Resolver<'_>,
     context: &Context,
 ) -> Result<Vec<Outcome>> {
     let here = Vec::from_iter(found.iter().filter(|scope| scope.vpc_id == vpc_id).cloned());

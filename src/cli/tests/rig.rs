@@ -98,7 +98,7 @@ impl Rig {
         let run = aws.with_client(async |client| {
             let context = Context {
                 console: Arc::new(console),
-                connect: Box::new(move |_| std::future::ready(Ok(client.clone())).boxed_local()),
+                connect: Box::new(move |_, _| std::future::ready(Ok(client.clone())).boxed_local()),
                 variable: self.variable,
                 is_attended: self.answer.is_some(),
                 read_answer: self.answer.unwrap_or(String::new),

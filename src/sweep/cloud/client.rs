@@ -54,6 +54,11 @@ impl Client {
         }
     }
 
+    #[cfg(test)]
+    pub fn shares_pacing_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.pacer, &other.pacer)
+    }
+
     pub fn now(&self) -> Timestamp {
         self.cloud.now()
     }

@@ -124,7 +124,7 @@ async fn the_region_comes_from_the_caller_the_block_the_environment_then_the_pro
     machine.set("AWS_DEFAULT_REGION", "eu-west-2");
     let options = serde_json::from_value(json!({"region": "eu-west-1"})).unwrap();
     for (chosen, expected) in [(Some("ap-south-1"), "ap-south-1"), (None, "eu-west-1")] {
-        let session = Session::open_in(machine.variables.clone().into(), &options, chosen).await;
+        let session = Session::open(machine.variables.clone().into(), &options, chosen, None).await;
         assert_eq!(session.unwrap().region, expected);
     }
     for (expected, variable) in [

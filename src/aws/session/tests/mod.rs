@@ -1,5 +1,6 @@
 //! Sessions opened against a loopback STS, each in an environment of its own.
 
+mod account;
 mod clients;
 mod fake_sts;
 mod identity;
@@ -54,7 +55,7 @@ impl Machine {
 
     async fn open(&self, block: Json) -> Result<Session, SessionError> {
         let options = serde_json::from_value(block).unwrap();
-        Session::open_in(self.variables.clone().into(), &options, None).await
+        Session::open(self.variables.clone().into(), &options, None, None).await
     }
 
     /// The access key, or the role's name, that the session acts as.
