@@ -7,7 +7,7 @@ use serde_json::json;
 use super::Cli;
 use super::context::Context;
 use super::exit::Exit;
-use crate::report::console::PROGRAM;
+use crate::report::command::PROGRAM;
 
 #[derive(Args)]
 #[command(after_help = "\

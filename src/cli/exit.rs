@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use super::console::Console;
 use crate::report::Notice;
 use crate::report::console::{Level, Printout};
+use crate::report::prose::Prose;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Exit(pub u8);
@@ -34,7 +35,7 @@ impl From<Exit> for ExitCode {
 pub struct Refusal {
     exit: Exit,
     summary: String,
-    detail: String,
+    detail: Prose,
 }
 
 impl fmt::Display for Refusal {
@@ -49,7 +50,7 @@ pub fn usage(summary: impl Into<String>) -> anyhow::Error {
     Refusal {
         exit: Exit::USAGE,
         summary: summary.into(),
-        detail: String::new(),
+        detail: Prose::default(),
     }
     .into()
 }
@@ -65,8 +66,8 @@ pub fn refusal(notice: Notice) -> anyhow::Error {
 
 pub fn report(error: &anyhow::Error, console: &Console) -> Exit {
     let (exit, detail) = match error.downcast_ref::<Refusal>() {
-        Some(refusal) => (refusal.exit, refusal.detail.as_str()),
-        None => (Exit::ERROR, ""),
+        Some(refusal) => (refusal.exit, refusal.detail.clone()),
+        None => (Exit::ERROR, Prose::default()),
     };
     let printout = Printout::of_message(Level::Error, &format!("{error:#}"), detail);
     console.say(&printout);

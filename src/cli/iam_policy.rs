@@ -5,9 +5,8 @@ use serde_json::json;
 
 use super::context::Context;
 use super::exit::Exit;
-use super::flags::KindFlags;
+use super::scope_flags::KindFlags;
 use crate::sweep::cloud::policy;
-use crate::sweep::model::Scope;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -24,11 +23,7 @@ pub struct IamPolicy {
 
 impl IamPolicy {
     pub fn run(self, context: &Context) -> Exit {
-        let scope = Scope {
-            also_remove: self.kinds.also_remove.into_iter().collect(),
-            instance_profile_names: self.kinds.instance_profile_name.into_iter().collect(),
-            ..Scope::default()
-        };
+        let scope = self.kinds.scope();
         let allow = |name, actions| json!({"Sid": name, "Effect": "Allow", "Action": actions, "Resource": "*"});
         let mut statements = vec![allow("FindLeftovers", policy::reads())];
         if !self.read_only {

@@ -11,7 +11,8 @@ use serde_json::json;
 
 use super::context::Context;
 use super::exit::Exit;
-use crate::report::console::{PROGRAM, Printout};
+use crate::report::command::PROGRAM;
+use crate::report::console::Printout;
 
 const SOURCE: [&str; 3] = ["terraform.local", "local", "cleanup"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");

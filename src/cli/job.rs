@@ -1,18 +1,20 @@
 //! From state and flags to scopes that have been checked against AWS.
 
 use anyhow::{Context as _, Result, anyhow, bail};
-use serde::Deserialize;
+use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::context::Context;
 use super::exit::{refusal, usage};
-use super::flags::{AwsFlags, ScopeFlags};
+use super::flags::AwsFlags;
+use super::scope_flags::ScopeFlags;
 use crate::report::console::{Printout, progress, scan};
 use crate::report::{Voice, describe, setup};
 use crate::state::{FoundScope, State, find_scopes, names_passed_over};
 use crate::sweep::cloud::client::Client;
-use crate::sweep::config::settings::{Arguments, Invalid, Limits, Settings};
-use crate::sweep::config::variables;
+use crate::sweep::config::settings::{Invalid, Limits, Settings};
+use crate::sweep::config::stored::Arguments;
+use crate::sweep::config::{table, variables};
 use crate::sweep::model::Scope;
 use crate::sweep::run::outcome::Outcome;
 use crate::sweep::run::preflight::{self, Missing};
@@ -228,21 +230,19 @@ impl<'a> Resolver<'a> {
 
 /// The guard's arguments, or what state shows where there is no guard.
 pub fn stored_settings(found: &FoundScope) -> Result<Settings> {
-    let mut arguments = match &found.guard {
-        // The parser's message would quote the value.
-        Some(guard) => Arguments::deserialize(&guard.attributes).map_err(|_| {
-            anyhow!(
-                "an argument of `{}` has the wrong type in state",
-                guard.address
-            )
-        })?,
-        None => Arguments::default(),
-    };
-    arguments.vpc_id = Some(found.vpc_id.clone());
-    arguments.cluster_name.clone_from(&found.cluster_name);
-    arguments.security_group_ids =
-        Some(found.security_group_ids.iter().cloned().map(Some).collect());
-    arguments.region.clone_from(&found.region);
+    let stored = found
+        .guard
+        .as_ref()
+        .and_then(|guard| guard.attributes.as_object());
+    let mut arguments = Arguments(stored.cloned().unwrap_or_default());
+    for (argument, value) in [
+        (&table::VPC_ID, json!(found.vpc_id)),
+        (&table::CLUSTER_NAME, json!(found.cluster_name)),
+        (&table::SECURITY_GROUP_IDS, json!(found.security_group_ids)),
+        (&table::REGION, json!(found.region)),
+    ] {
+        arguments.0.insert(argument.name.to_owned(), value);
+    }
     let parsed = arguments.parse().map_err(invalid);
     parsed.with_context(|| format!("cannot use what state says of {}", found.vpc_id))
 }

@@ -14,6 +14,7 @@ mod interrupts;
 mod job;
 mod progress;
 mod scan;
+mod scope_flags;
 mod state_check;
 mod state_prune;
 mod sweep;
@@ -39,7 +40,7 @@ const STYLES: Styles = Styles::styled()
 #[command(
     version,
     about,
-    bin_name = crate::report::console::PROGRAM,
+    bin_name = crate::report::command::PROGRAM,
     styles = STYLES,
     max_term_width = 100,
     after_help = "\

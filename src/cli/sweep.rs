@@ -6,8 +6,9 @@ use futures::future::join_all;
 
 use super::context::{Context, write_report};
 use super::exit::{Exit, usage};
-use super::flags::{AwsFlags, ScopeFlags, StateFlags};
+use super::flags::{AwsFlags, StateFlags};
 use super::job::{Job, Resolver};
+use super::scope_flags::ScopeFlags;
 use super::{census, progress};
 use crate::report::console::{Printout, sweep};
 use crate::report::json;

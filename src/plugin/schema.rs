@@ -91,6 +91,19 @@ impl Block {
         self.nest(name, Nesting::Set, block)
     }
 
+    /// The names of what a configuration can set.
+    #[cfg(test)]
+    pub fn settable(&self) -> impl Iterator<Item = &'static str> {
+        let attributes = self
+            .attributes
+            .iter()
+            .filter(|(_, it)| it.presence != Presence::Computed);
+        attributes
+            .map(|(name, _)| name)
+            .chain(self.blocks.keys())
+            .copied()
+    }
+
     fn nest(mut self, name: &'static str, nesting: Nesting, block: Block) -> Self {
         self.blocks.insert(name, (nesting, block));
         self

@@ -4,40 +4,50 @@ use std::collections::BTreeMap;
 
 use super::diagnostic;
 use crate::plugin::{Attribute, Block, Diagnostic, Type, Value};
-use crate::report::{Voice, setup};
+use crate::report::{Voice, setup, text};
 use crate::sweep::cloud::client::Client;
-use crate::sweep::config::settings::{Arguments, Invalid, Settings};
-use crate::sweep::model::Scope;
+use crate::sweep::config::argument::{Argument, Presence, Shape};
+use crate::sweep::config::settings::{Invalid, Settings};
+use crate::sweep::config::stored::Arguments;
+use crate::sweep::config::table::ARGUMENTS;
+use crate::sweep::model::{Kind, Scope};
 use crate::sweep::run::preflight::{self, Missing, Rejection};
 
-pub fn selectors(block: Block) -> Block {
-    let strings = |description| Attribute::optional(Type::set(Type::String), description);
-    block
-        .attribute("vpc_id", Attribute::required(Type::String, "The cluster's VPC."))
-        .attribute("cluster_name", Attribute::optional_computed(Type::String,
-            "The cluster's name. By default it is read from the `kubernetes.io/cluster/<name> = owned` tag of the guarded \
-             groups. In a guard, give a plain name: a reference such as `module.eks.cluster_name` makes the cluster and \
-             the guard wait for each other."))
-        .attribute("security_group_ids", strings(
-            "The guarded groups: Terraform's own, which are to be freed and are never removed. Usually the node security \
-             group. Null elements are ignored."))
-        .attribute("region", Attribute::optional_computed(Type::String, "The VPC's region. Defaults to the provider's."))
-        .attribute("cluster_aliases", strings(
-            "Other names for the cluster that its controllers were given, such as the Load Balancer Controller's \
-             `--cluster-name`. An alias that is a live EKS cluster's name is an error."))
-        .attribute("also_remove", strings(
-            "Kinds that are only reported unless they are named here: `instances`, `launch_templates`, `instance_profiles`, \
-             `volumes` and `key_pairs`, or their singulars. Volumes hold data, those of `Retain` claims included."))
-        .attribute("keep_ids", strings("Ids, ARNs or names of objects to keep. What a kept object needs is kept with it."))
-        .attribute("keep_tags", Attribute::optional(Type::map(Type::String),
-            "An object with any one of these tags is kept. The tag `cleanup-guard/keep`, with any value, always keeps."))
-        .attribute("owner_tags", Attribute::optional(Type::list(Type::map(Type::String)),
-            "Your own statement of ownership, for clusters that are not EKS and for test rigs: an object with all the pairs \
-             of any one map is the cluster's. It overrides no keep and turns on no kind. With no cluster name, nothing is \
-             removed unless `assume_teardown` is set."))
-        .attribute("instance_profile_names", strings(
-            "Exact names of instance profiles that no tag leads to. They are removed without `also_remove`, once no \
-             instance in the region uses them. Their roles stay."))
+/// `block` with these arguments.
+pub fn declared(block: Block, wanted: impl Fn(&Argument) -> bool) -> Block {
+    let kinds = Kind::optional().map(|kind| format!("`{}`", kind.plural()));
+    let kinds = text::series(&Vec::from_iter(kinds), "and");
+    ARGUMENTS
+        .iter()
+        .filter(|it| wanted(it))
+        .fold(block, |block, argument| {
+            let attribute = match argument.presence {
+                Presence::Required => Attribute::required,
+                Presence::Optional => Attribute::optional,
+                Presence::Found => Attribute::optional_computed,
+            };
+            let attribute = attribute(
+                value_type(argument.shape),
+                argument.description.replace("{kinds}", &kinds),
+            );
+            if argument.shape == Shape::Timeouts {
+                let timeouts = Block::new("How long the delete may take.");
+                block.single_block(argument.name, timeouts.attribute("delete", attribute))
+            } else {
+                block.attribute(argument.name, attribute)
+            }
+        })
+}
+
+pub fn value_type(shape: Shape) -> Type {
+    match shape {
+        Shape::Text | Shape::Timeouts => Type::String,
+        Shape::Switch => Type::Bool,
+        Shape::Count => Type::Number,
+        Shape::Set | Shape::SetWithNulls => Type::set(Type::String),
+        Shape::Map => Type::map(Type::String),
+        Shape::Maps => Type::list(Type::map(Type::String)),
+    }
 }
 
 /// Checks what is known so far. The rest is checked again at apply time.

@@ -32,7 +32,7 @@ impl DataSource for Leftovers {
         let block = Block::new(
             "The verdicts that a guard with the same arguments would reach if the cluster were gone. It only reads.",
         );
-        let block = arguments::selectors(block)
+        let block = arguments::declared(block, |argument| argument.is_selector)
             .attribute("account_id", Attribute::computed(Type::String, "The account that was looked at."))
             .attribute("phase", Attribute::computed(Type::String, "The cluster's real phase: `alive`, `deleting` or `gone`."))
             .attribute("removable_ids", Attribute::computed(Type::list(Type::String), "The ids of the objects whose verdict is `remove`."))

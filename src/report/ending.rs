@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 
+use super::command::Command;
 use super::describe::{self, cloud_error, subject};
 use super::listing::{by_kind, explained, titled};
-use super::remedy::{drop_guard, policy_command, sweep_command};
+use super::prose::Prose;
+use super::remedy::{drop_guard, sweep_command};
 use super::text::{clean, counted};
 use super::{Notice, Voice, preview, setup};
-use crate::sweep::config::variables;
+use crate::sweep::config::table;
 use crate::sweep::decide::holders::Held;
 use crate::sweep::model::{
     CloudError, ClusterStatus, ErrorKind, Finding, Hold, Key, Ownership, Phase, Reason, Verdict,
@@ -22,20 +24,20 @@ pub fn notices(outcome: &Outcome, voice: Voice) -> Vec<Notice> {
         }
         Voice::Guard => format!(
             "The guard stays in state, and the next destroy carries on from here. To go on without the cleanup, set {}=continue.",
-            variables::ON_FAILURE
+            table::ON_FAILURE_VARIABLE
         ),
         Voice::CommandLine => "The next run carries on from here.".to_owned(),
     };
     with_ending(outcome, voice, |error| {
-        Notice::error(error.summary, [error.detail, what_next])
+        Notice::error(error.summary, [error.detail, what_next.into()])
     })
 }
 
 /// For `on_failure = "continue"`, where the guard leaves state all the same.
 pub fn notices_when_continuing(outcome: &Outcome) -> Vec<Notice> {
-    let what_next = format!(
-        "on_failure is \"continue\", so the guard is dropped. Once the cluster is gone, this finishes the cleanup:\n\n  {}",
-        sweep_command(&outcome.scope, &outcome.caller.region)
+    let what_next = Prose::introducing(
+        "on_failure is \"continue\", so the guard is dropped. Once the cluster is gone, this finishes the cleanup:",
+        sweep_command(&outcome.scope, &outcome.caller.region),
     );
     with_ending(outcome, Voice::Guard, |error| {
         Notice::warning(error.summary, [error.detail, what_next])
@@ -96,7 +98,7 @@ fn left(outcome: &Outcome, voice: Voice) -> Option<Notice> {
 }
 
 /// Paragraphs on what is kept and is no reason to fail.
-pub(super) fn what_stays(outcome: &Outcome, voice: Voice) -> [String; 4] {
+pub(super) fn what_stays(outcome: &Outcome, voice: Voice) -> [Prose; 4] {
     let (findings, scope) = (&outcome.findings, &outcome.scope);
     let obstacles: HashSet<Key> = findings
         .obstacles(scope)
@@ -200,25 +202,25 @@ fn stayed_alive(outcome: &Outcome, voice: Voice) -> Notice {
         .iter()
         .filter(|finding| finding.reason == Reason::ClusterAlive && finding.creator.is_some());
     let mut paragraphs = vec![
-        format!("{life} While it lives, nothing is removed but the interfaces of dead nodes."),
+        format!("{life} While it lives, nothing is removed but the interfaces of dead nodes.")
+            .into(),
         titled("These go once it is being deleted:", by_kind(waiting)),
     ];
-    let name = super::text::shell_word(outcome.scope.cluster_name.as_deref().unwrap_or_default());
+    let name = outcome.scope.cluster_name.as_deref().unwrap_or_default();
     match voice {
         Voice::CommandLine => paragraphs.push(
-            "Delete the cluster first. If it has no nodes left and is about to be deleted, --assume-teardown removes its leftovers now.".to_owned(),
+            "Delete the cluster first. If it has no nodes left and is about to be deleted, --assume-teardown removes its leftovers now.".into(),
         ),
         Voice::Guard => paragraphs.extend([
-            "No sign of a teardown came within teardown_wait. There are three usual causes.".to_owned(),
-            format!("1. The guard was removed or replaced on its own. To drop it and keep the cluster, use one of:\n\n{}", drop_guard()),
-            format!(
+            "No sign of a teardown came within teardown_wait. There are three usual causes.".into(),
+            titled("1. The guard was removed or replaced on its own. To drop it and keep the cluster, use one of:", drop_guard()),
+            Prose::introducing(
                 "2. The cluster is waiting for the guard: the guard refers to an output of the cluster, such as \
                  module.eks.cluster_name, or guards have used up -parallelism. Give a plain cluster_name, or raise \
-                 -parallelism. If the nodes are gone and the cluster is to follow, apply assume_teardown = true, or run:\n\n  \
-                 {}={name} terraform destroy",
-                variables::ASSUME_TEARDOWN
+                 -parallelism. If the nodes are gone and the cluster is to follow, apply assume_teardown = true, or run:",
+                Command::new("terraform destroy").with_variable(table::ASSUME_TEARDOWN_VARIABLE, name),
             ),
-            "3. The destroy failed elsewhere. Mend that error, and destroy again.".to_owned(),
+            "3. The destroy failed elsewhere. Mend that error, and destroy again.".into(),
         ]),
     }
     Notice::error(
@@ -231,7 +233,7 @@ fn too_many(outcome: &Outcome, limit: usize, wanted: usize, voice: Voice) -> Not
     let raise = match voice {
         Voice::Guard => format!(
             "If the list is right, apply max_deletions = {wanted} or more, or for one run set {}={wanted}.",
-            variables::MAX_DELETIONS
+            table::MAX_DELETIONS_VARIABLE
         ),
         Voice::CommandLine => {
             format!("If the list is right, pass --max-deletions {wanted} or more.")
@@ -244,7 +246,10 @@ fn too_many(outcome: &Outcome, limit: usize, wanted: usize, voice: Voice) -> Not
     let summary = format!("Too many leftovers of {}", subject(&outcome.scope));
     Notice::error(
         summary,
-        [titled(&title, by_kind(outcome.findings.removable())), raise],
+        [
+            titled(&title, by_kind(outcome.findings.removable())),
+            raise.into(),
+        ],
     )
 }
 
@@ -266,49 +271,45 @@ fn timed_out(outcome: &Outcome, error: Option<&CloudError>, voice: Voice) -> Not
     let longer = match voice {
         Voice::Guard => format!(
             "To wait longer, apply timeouts {{ delete = \"2h\" }}, or for one run set {}=2h.",
-            variables::TIMEOUT
+            table::TIMEOUT_VARIABLE
         ),
         Voice::CommandLine => "To wait longer, pass --timeout 2h.".to_owned(),
     };
+    let last_look = match error {
+        Some(error) => format!(
+            "The last look failed: {}.",
+            cloud_error(error, &outcome.caller)
+        ),
+        None if outcome.status.is_none() => "AWS had not yet answered the first look.".to_owned(),
+        None => String::new(),
+    };
+    let life =
+        stands.map(|status| format!("The cluster is not gone yet. {}", signs_of_life(status)));
     Notice::error(
         format!("Time ran out for {}", subject(&outcome.scope)),
         [
-            error
-                .map(|error| {
-                    format!(
-                        "The last look failed: {}.",
-                        cloud_error(error, &outcome.caller)
-                    )
-                })
-                .unwrap_or_default(),
-            if outcome.status.is_none() && error.is_none() {
-                "AWS had not yet answered the first look.".to_owned()
-            } else {
-                String::new()
-            },
-            stands
-                .map(|status| format!("The cluster is not gone yet. {}", signs_of_life(status)))
-                .unwrap_or_default(),
+            last_look.into(),
+            life.unwrap_or_default().into(),
             titled(
                 "These were still in the way:",
                 explained(pending, outcome, voice),
             ),
             unconfirmed(outcome),
-            longer,
+            longer.into(),
         ],
     )
 }
 
 fn failed(outcome: &Outcome, error: &CloudError) -> Notice {
     let remedy = match error.kind {
-        ErrorKind::Denied => format!(
-            "This prints the policy that is needed:\n\n  {}",
-            policy_command(&outcome.scope)
+        ErrorKind::Denied => Prose::introducing(
+            "This prints the policy that is needed:",
+            Command::policy(&outcome.scope),
         ),
         ErrorKind::Credentials => {
-            "Renew the credentials. A teardown can outlast a one-hour session.".to_owned()
+            "Renew the credentials. A teardown can outlast a one-hour session.".into()
         }
-        _ => "Check the endpoint and the network.".to_owned(),
+        _ => "Check the endpoint and the network.".into(),
     };
     let cause = format!(
         "{}. Nothing is removed after a failed look.",
@@ -316,7 +317,7 @@ fn failed(outcome: &Outcome, error: &CloudError) -> Notice {
     );
     Notice::error(
         format!("Cannot look at {}", subject(&outcome.scope)),
-        [cause, remedy],
+        [cause.into(), remedy],
     )
 }
 
@@ -327,7 +328,7 @@ fn interrupted(outcome: &Outcome) -> Notice {
     )
 }
 
-fn unconfirmed(outcome: &Outcome) -> String {
+fn unconfirmed(outcome: &Outcome) -> Prose {
     titled(
         "AWS was asked to remove these, and had not answered:",
         by_kind(&outcome.unconfirmed),

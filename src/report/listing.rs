@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::Voice;
 use super::chain::{self, Chains};
 use super::describe::short_label;
+use super::prose::{Line, Prose};
 use super::remedy::next_step;
 use super::text::count;
 use crate::sweep::model::{Finding, Kind};
@@ -40,7 +41,7 @@ pub fn explained<'a>(
     findings: impl IntoIterator<Item = &'a Finding>,
     outcome: &'a Outcome,
     voice: Voice,
-) -> String {
+) -> Prose {
     let (chains, mut causes) = (Chains::new(&outcome.findings), HashSet::new());
     let chains = findings.into_iter().map(|finding| chains.through(finding));
     let chains: Vec<_> = chains
@@ -50,25 +51,26 @@ pub fn explained<'a>(
     let mut lines = Vec::new();
     let mut shown = chains.iter().take(MOST_LINES).peekable();
     while let Some(chain) = shown.next() {
-        lines.push(format!("  {}", chain::line(chain)));
+        lines.push(format!("  {}", chain::line(chain)).into());
         // Neighbours with one remedy get it once, after the last of them.
         let next = shown.peek().and_then(|next| step(next));
         lines.extend(
             step(chain)
                 .filter(|step| Some(step) != next.as_ref())
-                .map(|step| format!("    {step}")),
+                .map(|step| step.after("    ")),
         );
     }
-    lines.extend(more(chains.len()));
-    lines.join("\n")
+    lines.extend(more(chains.len()).map(Line::from));
+    Prose(lines)
 }
 
 /// Empty when the list is.
-pub fn titled(title: &str, list: String) -> String {
+pub fn titled(title: &str, list: impl Into<Prose>) -> Prose {
+    let list = list.into();
     if list.is_empty() {
         list
     } else {
-        format!("{title}\n\n{list}")
+        Prose::paragraphs([title.into(), list])
     }
 }
 

@@ -1,15 +1,19 @@
 //! Every word that a user reads about a run, and the JSON report.
 
 mod chain;
+pub mod command;
 pub mod console;
 pub mod describe;
 pub mod ending;
 pub mod json;
 mod listing;
 pub mod preview;
+pub mod prose;
 pub mod remedy;
 pub mod setup;
 pub mod text;
+
+use prose::Prose;
 
 /// Whether advice should name the guard's arguments or the command line's flags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,28 +22,24 @@ pub enum Voice {
     CommandLine,
 }
 
-/// One warning or error. Lines of `detail` that start with a space must not be wrapped.
+/// One warning or error.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Notice {
     pub is_error: bool,
     pub summary: String,
-    pub detail: String,
+    pub detail: Prose,
 }
 
 impl Notice {
-    fn warning(summary: String, paragraphs: impl IntoIterator<Item = String>) -> Self {
-        let paragraphs: Vec<_> = paragraphs
-            .into_iter()
-            .filter(|paragraph| !paragraph.is_empty())
-            .collect();
+    fn warning(summary: String, paragraphs: impl IntoIterator<Item: Into<Prose>>) -> Self {
         Self {
             is_error: false,
             summary,
-            detail: paragraphs.join("\n\n"),
+            detail: Prose::paragraphs(paragraphs),
         }
     }
 
-    fn error(summary: String, paragraphs: impl IntoIterator<Item = String>) -> Self {
+    fn error(summary: String, paragraphs: impl IntoIterator<Item: Into<Prose>>) -> Self {
         Self {
             is_error: true,
             ..Self::warning(summary, paragraphs)

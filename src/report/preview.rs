@@ -3,6 +3,7 @@
 use super::describe::{cloud_error, subject};
 use super::ending::{signs_of_life, what_stays};
 use super::listing::{by_kind, explained, titled};
+use super::prose::Prose;
 use super::remedy::drop_guard;
 use super::text::duration;
 use super::{Notice, Voice};
@@ -48,8 +49,7 @@ pub fn destroy_plan(outcome: &Outcome, settings: &Settings) -> Option<Notice> {
              If this plan drops only the guard, skip the wait with one of:\n\n{}",
             signs_of_life(status),
             duration(settings.limits.teardown_wait),
-            drop_guard()
-        ));
+            drop_guard()).into());
     }
     let notice = Notice::warning(
         format!("Cleanup planned for {}", subject(&outcome.scope)),
@@ -79,11 +79,11 @@ pub(super) fn report_only(outcome: &Outcome, voice: Voice) -> Option<Notice> {
         "Nothing was changed. With the cluster gone, these would be removed:",
         voice,
     );
-    if paragraphs.iter().all(String::is_empty) {
+    if paragraphs.iter().all(Prose::is_empty) {
         return None;
     }
     if outcome.scope.can_only_report() {
-        paragraphs.push(needs_users_word(voice));
+        paragraphs.push(needs_users_word(voice).into());
     }
     Some(Notice::warning(
         format!("Leftovers of {}", subject(&outcome.scope)),
@@ -102,7 +102,7 @@ pub(super) fn needs_users_word(voice: Voice) -> String {
     }
 }
 
-fn findings(outcome: &Outcome, title: &str, voice: Voice) -> Vec<String> {
+fn findings(outcome: &Outcome, title: &str, voice: Voice) -> Vec<Prose> {
     let obstacles = explained(outcome.findings.obstacles(&outcome.scope), outcome, voice);
     let mut paragraphs = vec![
         titled(title, by_kind(outcome.findings.removable())),

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use super::command::Command;
 use super::describe::{cloud_error, subject};
 use super::preview::needs_users_word;
-use super::remedy::{drop_guard, policy_command, sweep_command};
+use super::prose::Prose;
+use super::remedy::{drop_guard, sweep_command};
 use super::text::clean;
 use super::{Notice, Voice};
 use crate::sweep::config::settings::Invalid;
@@ -116,9 +118,9 @@ pub fn caution(caution: &Caution, scope: &Scope, caller: &Caller) -> Notice {
             Notice::warning(
                 format!("The guard of {subject} lacks permissions"),
                 [
-                    format!("These were denied to {}, and the destroy will need them:", clean(&caller.principal)),
-                    Vec::from_iter(actions).join("\n"),
-                    format!("This prints the whole policy:\n\n  {}", policy_command(scope)),
+                    format!("These were denied to {}, and the destroy will need them:", clean(&caller.principal)).into(),
+                    Vec::from_iter(actions).join("\n").into(),
+                    Prose::introducing("This prints the whole policy:", Command::policy(scope)),
                 ],
             )
         }
@@ -166,9 +168,9 @@ pub fn invalid(invalid: &Invalid) -> Notice {
 pub fn scope_moves(old: &Scope, region: &str) -> Notice {
     Notice::warning(
         format!("The guard will no longer cover {}", subject(old)),
-        [format!(
-            "A change of VPC or name removes nothing. Once that cluster is deleted, this removes its leftovers:\n\n  {}",
-            sweep_command(old, region)
+        [Prose::introducing(
+            "A change of VPC or name removes nothing. Once that cluster is deleted, this removes its leftovers:",
+            sweep_command(old, region),
         )],
     )
 }

@@ -57,3 +57,13 @@ pub fn counted(number: usize, noun: &str) -> String {
 pub fn duration(duration: Duration) -> String {
     humantime::format_duration(duration).to_string()
 }
+
+/// "a, b and c".
+pub fn series(words: &[String], conjunction: &str) -> String {
+    match words {
+        [first @ .., last] if !first.is_empty() => {
+            format!("{} {conjunction} {last}", first.join(", "))
+        }
+        _ => words.concat(),
+    }
+}

@@ -18,8 +18,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::context::{Context, write_report};
 use super::exit::{self, Exit, usage};
-use super::flags::{AwsFlags, ScopeFlags};
+use super::flags::AwsFlags;
 use super::job::{Job, Resolver};
+use super::scope_flags::ScopeFlags;
 use super::terraform::Terraform;
 use crate::report::console::{Printout, destroy};
 use crate::report::json;

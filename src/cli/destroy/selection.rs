@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use crate::cli::flags::ScopeFlags;
 use crate::cli::job::{Draft, Resolver};
+use crate::cli::scope_flags::ScopeFlags;
 use crate::report::console::destroy::Unwatched;
 use crate::state::{Fate, FoundScope, Plan, PlanEffect, find_scopes};
 use crate::sweep::config::settings::Mode;

@@ -19,7 +19,7 @@ use crate::cli::exit::Exit;
 use crate::cli::interrupts::{Interrupt, Interrupts};
 use crate::cli::terraform::Terraform;
 use crate::state::Plan;
-use crate::sweep::config::variables;
+use crate::sweep::config::table;
 
 pub struct Steps<'a> {
     terraform: &'a Terraform,
@@ -91,7 +91,7 @@ impl<'a> Steps<'a> {
             .args(self.variables())
             .arg(self.plan_file());
         if guards_off {
-            command.env(variables::MODE, "off");
+            command.env(table::MODE_VARIABLE, "off");
         }
         self.run(command).await
     }

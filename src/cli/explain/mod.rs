@@ -12,12 +12,13 @@ use clap::{Args, ValueHint};
 
 use super::context::Context;
 use super::exit::{Exit, usage};
-use super::flags::{AwsFlags, ScopeFlags, StateFlags};
+use super::flags::{AwsFlags, StateFlags};
 use super::job::Resolver;
+use super::scope_flags::ScopeFlags;
 use crate::report::console::explain::{self, NotFound};
 use crate::report::console::{Level, Printout};
 use crate::state::{State, blocked_ids};
-use crate::sweep::config::settings::aws_id;
+use crate::sweep::config::parse::aws_id;
 use site::Site;
 
 /// Any of these shows that `state pull` is worth trying.

@@ -8,8 +8,8 @@ use futures::try_join;
 
 use crate::cli::census;
 use crate::cli::context::Context;
-use crate::cli::flags::ScopeFlags;
 use crate::cli::job::{Job, Resolver};
+use crate::cli::scope_flags::ScopeFlags;
 use crate::report::console::{Level, Printout};
 use crate::report::describe;
 use crate::state::{FoundScope, State, find_scopes};

@@ -1,5 +1,6 @@
 //! Each command against the in-memory AWS, with all that it prints.
 
+mod arguments;
 mod explain;
 mod others_text;
 mod plumbing;

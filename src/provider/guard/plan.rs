@@ -4,17 +4,7 @@
 use crate::plugin::{Diagnostic, Value};
 use crate::provider::{arguments, diagnostic};
 use crate::report::setup;
-
-/// A change to one of these repeats the checks of a create.
-const CHECKED: [&str; 7] = [
-    "vpc_id",
-    "cluster_name",
-    "region",
-    "inherits_region",
-    "security_group_ids",
-    "cluster_aliases",
-    "owner_tags",
-];
+use crate::sweep::config::table::ARGUMENTS;
 
 pub fn plan(prior: &Value, proposed: &Value, config: &Value) -> (Value, Vec<Diagnostic>) {
     let mut planned = proposed.clone();
@@ -23,9 +13,13 @@ pub fn plan(prior: &Value, proposed: &Value, config: &Value) -> (Value, Vec<Diag
         region => Value::Bool(region.is_null()),
     };
     planned.set("inherits_region", inherits_region);
+    let checked = ARGUMENTS
+        .iter()
+        .filter(|it| it.is_checked)
+        .map(|it| it.name);
     if !prior.is_null()
-        && CHECKED
-            .iter()
+        && checked
+            .chain(["inherits_region"])
             .all(|name| is_same(prior.get(name), planned.get(name)))
     {
         return (planned, Vec::new());

@@ -111,7 +111,7 @@ pub fn printout(wirings: &[Wiring]) -> Printout {
                 .iter()
                 .map(|address| clean(address) + "\n")
                 .collect();
-            printout.message(Level::Warning, fault.summary(), &detail);
+            printout.message(Level::Warning, fault.summary(), detail);
         }
         advise(&mut printout, wiring);
     }

@@ -3,8 +3,10 @@
 use super::findings::{row, sweep_command};
 use super::scan::obstacles;
 use super::sweep::{remarks, removals};
-use super::{Level, PROGRAM, Printout, listed};
+use super::{Level, Printout, listed};
+use crate::report::command::PROGRAM;
 use crate::report::describe;
+use crate::report::prose::Prose;
 use crate::sweep::model::Scope;
 use crate::sweep::run::outcome::{Ending, Outcome};
 
@@ -101,12 +103,11 @@ pub fn result(outcome: &Outcome) -> Printout {
 pub fn guard_is_spent(address: &str, outcome: &Outcome) -> Printout {
     let detail = format!(
         "A guard that has left state lends no arguments, and no keeps. Give them to the next \
-         `{PROGRAM} destroy` as flags. This command has them all:\n\n  {}",
-        sweep_command(outcome)
+         `{PROGRAM} destroy` as flags. This command has them all:"
     );
     Printout::of_message(
         Level::Warning,
         &format!("{address} may have left state"),
-        &detail,
+        Prose::introducing(&detail, sweep_command(outcome)),
     )
 }

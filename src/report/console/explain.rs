@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::findings::{is_alive, sweep_command};
 use super::printout::Tree;
 use super::{Level, Printout, listed};
+use crate::report::prose::Line;
 use crate::report::{Voice, describe, remedy};
 use crate::sweep::model::{Finding, NetworkKind, Reason, Verdict};
 use crate::sweep::run::outcome::Outcome;
@@ -52,7 +53,7 @@ pub fn printout(roots: &[Node], not_found: &NotFound) -> Printout {
     for root in roots {
         let mut tree = told.tree(root);
         if root.held_by.is_empty() {
-            tree.notes.push(unheld(&root.subject).to_owned());
+            tree.notes.push(unheld(&root.subject).to_owned().into());
         }
         printout.tree(tree);
     }
@@ -76,7 +77,7 @@ pub fn printout(roots: &[Node], not_found: &NotFound) -> Printout {
         printout.message(
             Level::Warning,
             &format!("Not found: {}", listed(&not_found.ids)),
-            &detail,
+            detail,
         );
     }
     printout
@@ -103,17 +104,23 @@ struct Told<'a> {
 
 impl<'a> Told<'a> {
     fn tree(&mut self, node: &Node<'a>) -> Tree {
-        let mut notes = Vec::from_iter(node.address.map(|address| format!("Terraform: {address}")));
+        let mut notes = Vec::from_iter(
+            node.address
+                .map(|address| Line::from(format!("Terraform: {address}"))),
+        );
         let label = match &node.subject {
             Subject::Network(kind, id) => format!("{} {id}", network_names(*kind).1),
             Subject::RuleIn {
                 host,
                 names_leftover,
             } => {
-                notes.push(format!(
-                    "Next: {}",
-                    rule_remedy(*host, *names_leftover, node.address)
-                ));
+                notes.push(
+                    format!(
+                        "Next: {}",
+                        rule_remedy(*host, *names_leftover, node.address)
+                    )
+                    .into(),
+                );
                 format!("a rule in {}", describe::label(host.finding))
             }
             Subject::Object { judged, through } => {
@@ -126,7 +133,7 @@ impl<'a> Told<'a> {
                     };
                 }
                 if !through.is_empty() {
-                    notes.push(format!("Through: {}", through.join(", ")));
+                    notes.push(format!("Through: {}", through.join(", ")).into());
                 }
                 self.describe(*judged, node.address, &mut notes);
                 label
@@ -140,9 +147,13 @@ impl<'a> Told<'a> {
         }
     }
 
-    fn describe(&mut self, judged: Judged<'a>, address: Option<&str>, notes: &mut Vec<String>) {
+    fn describe(&mut self, judged: Judged<'a>, address: Option<&str>, notes: &mut Vec<Line>) {
         let Judged { finding, survey } = judged;
-        notes.extend(finding.creator.map(|creator| format!("Made by: {creator}")));
+        notes.extend(
+            finding
+                .creator
+                .map(|creator| format!("Made by: {creator}").into()),
+        );
         match finding.verdict() {
             Verdict::Remove => {
                 if !self
@@ -153,20 +164,22 @@ impl<'a> Told<'a> {
                     self.to_sweep.push(survey);
                 }
             }
-            Verdict::Wait => notes.push(format!("Wait: {}", describe::reason(finding))),
+            Verdict::Wait => notes.push(format!("Wait: {}", describe::reason(finding)).into()),
             Verdict::Keep if address.is_some() || finding.reason == Reason::Guarded => {}
-            Verdict::Keep => notes.push(format!("Kept: {}", describe::reason(finding))),
+            Verdict::Keep => notes.push(format!("Kept: {}", describe::reason(finding)).into()),
         }
-        notes.extend(next_step(judged, address).map(|step| format!("Next: {step}")));
+        notes.extend(next_step(judged, address).map(|step| step.after("Next: ")));
     }
 }
 
-fn next_step(judged: Judged, address: Option<&str>) -> Option<String> {
+fn next_step(judged: Judged, address: Option<&str>) -> Option<Line> {
     match judged.finding.reason {
-        Reason::Leftover if is_alive(judged.survey) => {
-            Some("`sweep` removes it once the cluster is gone.".to_owned())
-        }
-        Reason::Leftover => Some("`sweep` removes it.".to_owned()),
+        Reason::Leftover if is_alive(judged.survey) => Some(
+            "`sweep` removes it once the cluster is gone."
+                .to_owned()
+                .into(),
+        ),
+        Reason::Leftover => Some("`sweep` removes it.".to_owned().into()),
         _ if address.is_some() => None,
         _ => remedy::next_step(judged.finding, judged.survey, Voice::CommandLine),
     }
@@ -207,9 +220,11 @@ fn node_json(node: &Node) -> Value {
         Subject::Network(kind, id) => {
             return json!({"kind": network_names(*kind).0, "id": id, "address": node.address, "held_by": held_by});
         }
-        Subject::Object { judged, through } => {
-            (judged, through.as_slice(), next_step(*judged, node.address))
-        }
+        Subject::Object { judged, through } => (
+            judged,
+            through.as_slice(),
+            next_step(*judged, node.address).map(|step| step.to_string()),
+        ),
         Subject::RuleIn {
             host,
             names_leftover,

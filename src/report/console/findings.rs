@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Printout;
+use crate::report::command::Command;
 use crate::report::{describe, remedy};
 use crate::sweep::model::{
     ClusterStatus, Evidence, Finding, Key, Ownership, Phase, Reason, Verdict,
@@ -120,7 +121,7 @@ pub(super) fn row(finding: &Finding) -> [String; 3] {
 }
 
 /// The command reads no state, so it keeps by id whatever only state protects.
-pub(super) fn sweep_command(outcome: &Outcome) -> String {
+pub(super) fn sweep_command(outcome: &Outcome) -> Command {
     let mut scope = outcome.scope.clone();
     let managed = outcome
         .findings

@@ -2,6 +2,7 @@
 
 use super::printout::{Block, Printout};
 use super::terminal::plain_tree;
+use crate::report::prose::Line;
 
 /// GitHub drops a step's whole summary once it passes 1 MiB.
 const MOST_LINES_IN_A_BLOCK: usize = 500;
@@ -34,7 +35,7 @@ fn lines(block: &Block) -> Vec<String> {
             let mut lines = vec![format!("**{}:** {}", level.name(), escaped(summary))];
             if !detail.is_empty() {
                 lines.push(String::new());
-                lines.extend(fenced(detail));
+                lines.extend(fenced(&Vec::from_iter(detail.iter().map(Line::to_string))));
             }
             lines
         }

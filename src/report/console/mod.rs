@@ -15,8 +15,6 @@ mod terminal;
 
 pub use printout::{Level, Printout};
 
-pub const PROGRAM: &str = env!("CARGO_PKG_NAME");
-
 fn listed<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
     Vec::from_iter(words.into_iter().map(String::as_str)).join(", ")
 }

@@ -1,6 +1,7 @@
 //! Output as structure. Every string is made inert on its way in, so that no caller has to.
 
 use crate::report::Notice;
+use crate::report::prose::{Line, Prose};
 use crate::report::text::clean;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,7 +24,7 @@ impl Level {
 pub(super) struct Tree {
     pub label: String,
 
-    pub notes: Vec<String>,
+    pub notes: Vec<Line>,
     pub children: Vec<Tree>,
 }
 
@@ -39,7 +40,7 @@ pub(super) enum Block {
     Message {
         level: Level,
         summary: String,
-        detail: Vec<String>,
+        detail: Vec<Line>,
     },
     /// Each row is a kind, an id and details.
     Table {
@@ -53,7 +54,7 @@ pub(super) enum Block {
 pub struct Printout(pub(super) Vec<Block>);
 
 impl Printout {
-    pub fn of_message(level: Level, summary: &str, detail: &str) -> Self {
+    pub fn of_message(level: Level, summary: &str, detail: impl Into<Prose>) -> Self {
         let mut printout = Self::default();
         printout.message(level, summary, detail);
         printout
@@ -73,7 +74,7 @@ impl Printout {
             } else {
                 Level::Warning
             };
-            printout.message(level, &notice.summary, &notice.detail);
+            printout.message(level, &notice.summary, notice.detail.clone());
         }
         printout
     }
@@ -97,21 +98,21 @@ impl Printout {
         self.0.push(Block::Text(clean(text)));
     }
 
-    pub(super) fn code(&mut self, lines: impl IntoIterator<Item = String>) {
+    pub(super) fn code(&mut self, lines: impl IntoIterator<Item: ToString>) {
         self.0.push(Block::Code(
             lines
                 .into_iter()
-                .map(|line| clean_indented(&line))
+                .map(|line| clean_indented(&line.to_string()))
                 .collect(),
         ));
     }
 
     /// Line breaks in `detail` are kept, so others' text in it must be clean already.
-    pub(super) fn message(&mut self, level: Level, summary: &str, detail: &str) {
+    pub(super) fn message(&mut self, level: Level, summary: &str, detail: impl Into<Prose>) {
         self.0.push(Block::Message {
             level,
             summary: clean(summary),
-            detail: detail.lines().map(clean_indented).collect(),
+            detail: detail.into().0.into_iter().map(cleaned).collect(),
         });
     }
 
@@ -133,7 +134,7 @@ impl Tree {
     fn cleaned(self) -> Self {
         Self {
             label: clean(&self.label),
-            notes: self.notes.iter().map(|note| clean(note)).collect(),
+            notes: self.notes.into_iter().map(cleaned).collect(),
             children: self.children.into_iter().map(Self::cleaned).collect(),
         }
     }
@@ -142,4 +143,11 @@ impl Tree {
 fn clean_indented(line: &str) -> String {
     let text = line.trim_start_matches(' ');
     " ".repeat(line.len() - text.len()) + &clean(text)
+}
+
+fn cleaned(line: Line) -> Line {
+    Line {
+        text: clean_indented(&line.text),
+        ..line
+    }
 }

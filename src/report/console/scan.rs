@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::findings::{heading, is_alive, sweep_command, tables};
-use super::{Level, PROGRAM, Printout, listed};
-use crate::report::text::{counted, shell_word};
+use super::{Level, Printout, listed};
+use crate::report::command::Command;
+use crate::report::prose::{Line, Prose};
+use crate::report::text::counted;
 use crate::report::{Voice, describe, ending, remedy};
 use crate::sweep::model::{Finding, Ownership, Reason};
 use crate::sweep::run::outcome::{Ending, Outcome};
@@ -42,7 +44,7 @@ pub(super) fn obstacles(outcome: &Outcome) -> Printout {
         ..outcome.clone()
     });
     if let Some(notice) = blocked.and_then(|blocked| ending::error(&blocked, Voice::CommandLine)) {
-        printout.message(Level::Warning, &notice.summary, &notice.detail);
+        printout.message(Level::Warning, &notice.summary, notice.detail);
     }
     let is_obstacle = |finding: &Finding| {
         obstacles
@@ -58,8 +60,11 @@ pub(super) fn obstacles(outcome: &Outcome) -> Printout {
         .filter_map(|finding| remedy::next_step(finding, outcome, Voice::CommandLine))
         .collect();
     if !steps.is_empty() {
-        let steps: String = steps.iter().map(|step| format!("{step}\n")).collect();
-        printout.message(Level::Note, "Some of what is kept could go", &steps);
+        printout.message(
+            Level::Note,
+            "Some of what is kept could go",
+            Prose(Vec::from_iter(steps)),
+        );
     }
     let holds = outcome.findings.foreign_holds(&outcome.scope);
     let unmanaged = holds
@@ -67,12 +72,14 @@ pub(super) fn obstacles(outcome: &Outcome) -> Printout {
         .filter(|(_, holder)| !matches!(holder.reason, Reason::InState(_)));
     for group in BTreeSet::from_iter(unmanaged.map(|(group, _)| group.object.id())) {
         let summary = format!("Something that is not the cluster's holds {group}");
-        let command = format!(
-            "  {PROGRAM} explain {} --region {}",
-            shell_word(group),
-            shell_word(&outcome.caller.region)
+        let command = Command::ours("explain")
+            .word(group)
+            .flag("region", &outcome.caller.region);
+        printout.message(
+            Level::Warning,
+            &summary,
+            Prose(vec![Line::ending_in("  ", command)]),
         );
-        printout.message(Level::Warning, &summary, &command);
     }
     if !outcome.unlisted.is_empty() {
         let errors = outcome
@@ -82,7 +89,7 @@ pub(super) fn obstacles(outcome: &Outcome) -> Printout {
         printout.message(
             Level::Warning,
             "Some kinds could not be listed",
-            &errors.collect::<String>(),
+            errors.collect::<String>(),
         );
     }
     printout

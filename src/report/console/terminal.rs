@@ -4,8 +4,8 @@ use anstyle::{AnsiColor, Style};
 use textwrap::{Options, WordSplitter};
 use unicode_width::UnicodeWidthStr;
 
-use super::PROGRAM;
 use super::printout::{Block, Level, Printout, Tree};
+use crate::report::prose::Line;
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -72,7 +72,7 @@ fn wrapped(text: &str, margin: &str, style: Style, width: Option<usize>) -> Vec<
         .collect()
 }
 
-fn message(level: Level, summary: &str, detail: &[String], width: Option<usize>) -> Vec<String> {
+fn message(level: Level, summary: &str, detail: &[Line], width: Option<usize>) -> Vec<String> {
     let colour = match level {
         Level::Error => AnsiColor::Red,
         Level::Warning => AnsiColor::Yellow,
@@ -85,32 +85,26 @@ fn message(level: Level, summary: &str, detail: &[String], width: Option<usize>)
         summary.next().unwrap_or_default()
     )];
     lines.extend(summary.map(|line| format!("  {line}")));
-    for line in detail {
-        let text = line.trim_start();
-        let margin = " ".repeat(2 + line.len() - text.len());
-        match text {
-            "" => lines.push(String::new()),
-            _ => lines.extend(advice(text, &margin, width)),
-        }
-    }
+    lines.extend(detail.iter().flat_map(|line| advice(line, "  ", width)));
     lines
 }
 
-/// A command that ends the text gets a line of its own, unwrapped, so that it can be copied.
-fn advice(text: &str, margin: &str, width: Option<usize>) -> Vec<String> {
-    let is_command = |text: &str| text.starts_with("aws ") || text.starts_with(PROGRAM);
-    if width.is_none() || is_command(text) {
-        return vec![format!("{margin}{text}")];
+/// On a terminal, a command gets a line of its own, unwrapped, so that it can be copied.
+fn advice(line: &Line, margin: &str, width: Option<usize>) -> Vec<String> {
+    let words = line.text.trim_start();
+    let margin = format!("{margin}{}", " ".repeat(line.text.len() - words.len()));
+    match &line.command {
+        None if words.is_empty() => vec![String::new()],
+        None => wrapped(words, &margin, Style::new(), width),
+        Some(command) if width.is_none() || words.is_empty() => {
+            vec![format!("{margin}{words}{command}")]
+        }
+        Some(command) => {
+            let mut lines = wrapped(words.trim_end(), &margin, Style::new(), width);
+            lines.push(format!("{margin}  {command}"));
+            lines
+        }
     }
-    let mut splits = text
-        .match_indices(": ")
-        .filter_map(|(at, _)| text.split_at_checked(at + 2));
-    let Some((words, command)) = splits.find(|(_, rest)| is_command(rest)) else {
-        return wrapped(text, margin, Style::new(), width);
-    };
-    let mut lines = wrapped(words.trim_end(), margin, Style::new(), width);
-    lines.push(format!("{margin}  {command}"));
-    lines
 }
 
 fn table(title: &str, rows: &[[String; 3]], width: Option<usize>) -> Vec<String> {

@@ -3,7 +3,8 @@ use insta::assert_snapshot;
 use super::shown;
 use crate::fake_aws::tags;
 use crate::report::{Voice, setup};
-use crate::sweep::config::variables::{self, Override};
+use crate::sweep::config::table;
+use crate::sweep::config::variables::Override;
 use crate::sweep::model::{ApiCall, Caller, CloudError, ErrorKind, Scope};
 use crate::sweep::run::preflight::{Caution, Rejection};
 
@@ -87,8 +88,8 @@ fn changes_of_scope_place_and_environment() {
         applied,
     };
     let overridden = setup::overrides(&[
-        set(variables::MODE, "report", true),
-        set(variables::ASSUME_TEARDOWN, "true", false),
+        set(table::MODE_VARIABLE, "report", true),
+        set(table::ASSUME_TEARDOWN_VARIABLE, "true", false),
     ]);
     let notices = [
         setup::scope_moves(&old, "eu-west-1"),

@@ -7,50 +7,30 @@ use std::sync::LazyLock;
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 
+use crate::sweep::config::table::{self, ARGUMENTS};
 use crate::sweep::kinds::names_in_state;
 
 /// Every attribute of `cleanup_guard`. A resource's type may come after its attributes, so they
-/// are picked by name alone. An argument missing here would be lost to the command line.
-const OF_GUARDS: [&str; 19] = [
-    "id",
-    "account_id",
-    "inherits_region",
-    "vpc_id",
-    "cluster_name",
-    "security_group_ids",
-    "region",
-    "cluster_aliases",
-    "mode",
-    "assume_teardown",
-    "also_remove",
-    "keep_ids",
-    "keep_tags",
-    "owner_tags",
-    "instance_profile_names",
-    "max_deletions",
-    "on_failure",
-    "teardown_wait",
-    "report_path",
-];
-const OF_OTHERS: [&str; 8] = [
+/// are picked by name alone.
+fn of_guards() -> impl Iterator<Item = &'static str> {
+    let arguments = ARGUMENTS.iter().map(|argument| argument.name);
+    arguments.chain(table::COMPUTED.map(|(name, ..)| name))
+}
+
+const OF_OTHERS: [&str; 7] = [
     "arn",
     "name",
     "security_group_rule_id",
     "spot_instance_id",
     "tags",
     "tags_all",
-    "timeouts",
     "vpc_config",
 ];
 const CLUSTER_TAG_PREFIX: &str = "kubernetes.io/cluster/";
 
 static WANTED: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
     let of_kinds = names_in_state().flat_map(|named| named.attributes).copied();
-    OF_GUARDS
-        .into_iter()
-        .chain(OF_OTHERS)
-        .chain(of_kinds)
-        .collect()
+    of_guards().chain(OF_OTHERS).chain(of_kinds).collect()
 });
 
 #[derive(Default)]
@@ -82,9 +62,7 @@ impl Attributes {
 
     /// The object that a guard stored, with null for whatever is not set.
     pub fn of_guard(&self) -> Value {
-        OF_GUARDS
-            .into_iter()
-            .chain(["timeouts"])
+        of_guards()
             .map(|name| (name, self.get(name).clone()))
             .collect()
     }

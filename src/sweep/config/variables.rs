@@ -1,19 +1,9 @@
 //! `CLEANUP_GUARD_*` variables. A delete sees only stored state, and a half-destroyed stack cannot
 //! be applied, so these are the way to change a guard in the middle of a teardown.
 
-use std::collections::BTreeSet;
-
-use super::settings::{self, Checker, Invalid, Parsed, Settings};
-
-pub const MODE: &str = "CLEANUP_GUARD_MODE";
-pub const ON_FAILURE: &str = "CLEANUP_GUARD_ON_FAILURE";
-pub const ALSO_REMOVE: &str = "CLEANUP_GUARD_ALSO_REMOVE";
-pub const CLUSTER_ALIASES: &str = "CLEANUP_GUARD_CLUSTER_ALIASES";
-pub const KEEP_IDS: &str = "CLEANUP_GUARD_KEEP_IDS";
-pub const MAX_DELETIONS: &str = "CLEANUP_GUARD_MAX_DELETIONS";
-pub const TEARDOWN_WAIT: &str = "CLEANUP_GUARD_TEARDOWN_WAIT";
-pub const TIMEOUT: &str = "CLEANUP_GUARD_TIMEOUT";
-pub const ASSUME_TEARDOWN: &str = "CLEANUP_GUARD_ASSUME_TEARDOWN";
+use super::argument::{Effect, Item, Variable};
+use super::settings::{Invalid, Settings};
+use super::table::ARGUMENTS;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Override {
@@ -22,39 +12,6 @@ pub struct Override {
     /// False when `ASSUME_TEARDOWN` names another cluster.
     pub applied: bool,
 }
-
-type Apply = fn(&mut Settings, &str) -> Parsed<()>;
-
-const VARIABLES: [(&str, Apply); 9] = [
-    (MODE, |to, text| {
-        settings::mode(text).map(|mode| to.mode = mode)
-    }),
-    (ON_FAILURE, |to, text| {
-        settings::on_failure(text).map(|choice| to.on_failure = choice)
-    }),
-    (ALSO_REMOVE, |to, text| {
-        list(text, settings::optional_kind).map(|kinds| to.scope.also_remove = kinds)
-    }),
-    (CLUSTER_ALIASES, |to, text| {
-        list(text, settings::name).map(|names| to.scope.aliases = names)
-    }),
-    (KEEP_IDS, |to, text| {
-        list(text, settings::keep_id).map(|ids| to.scope.keep_ids.extend(ids))
-    }),
-    (MAX_DELETIONS, |to, text| {
-        settings::count(text).map(|count| to.limits.max_deletions = Some(count))
-    }),
-    (TEARDOWN_WAIT, |to, text| {
-        settings::duration(text).map(|wait| to.limits.teardown_wait = wait)
-    }),
-    (TIMEOUT, |to, text| {
-        settings::duration(text).map(|timeout| to.limits.timeout = timeout)
-    }),
-    (ASSUME_TEARDOWN, |to, text| {
-        to.scope.assume_teardown |= to.scope.cluster_name.as_deref() == Some(text);
-        Ok(())
-    }),
-];
 
 /// A variable that is not text becomes a bad value, never an absent one.
 pub fn from_environment(variable: &str) -> Option<String> {
@@ -66,30 +23,49 @@ pub fn apply(
     settings: &mut Settings,
     read: impl Fn(&str) -> Option<String>,
 ) -> Result<Vec<Override>, Vec<Invalid>> {
-    let mut check = Checker::default();
-    let mut overrides = Vec::new();
-    for (variable, apply) in VARIABLES {
-        let value = read(variable).map(|value| value.trim().to_owned());
+    let (mut overrides, mut problems) = (Vec::new(), Vec::new());
+    for argument in ARGUMENTS {
+        let Some(Variable { name, effect }) = &argument.variable else {
+            continue;
+        };
+        let value = read(name).map(|value| value.trim().to_owned());
         let Some(value) = value.filter(|value| !value.is_empty()) else {
             continue;
         };
-        check.note(variable, apply(settings, &value));
-        let applied =
-            variable != ASSUME_TEARDOWN || settings.scope.cluster_name.as_ref() == Some(&value);
+        let items = items(effect, &value, settings);
+        if let Effect::Replaces(clear) = effect {
+            clear(settings);
+        }
+        let added = items
+            .iter()
+            .try_for_each(|item| (argument.add)(settings, item));
+        problems.extend(added.err().map(|problem| Invalid { name, problem }));
+        let applied = !items.is_empty() || !matches!(effect, Effect::NamesCluster);
         overrides.push(Override {
-            variable,
+            variable: name,
             value,
             applied,
         });
     }
-    if check.problems.is_empty() {
+    if problems.is_empty() {
         Ok(overrides)
     } else {
-        Err(check.problems)
+        Err(problems)
     }
 }
 
-fn list<T: Ord>(text: &str, parse: impl Fn(&str) -> Parsed<T>) -> Parsed<BTreeSet<T>> {
-    let items = text.split(|c: char| c == ',' || c.is_whitespace());
-    items.filter(|item| !item.is_empty()).map(parse).collect()
+fn items(effect: &Effect, value: &str, settings: &Settings) -> Vec<Item> {
+    match effect {
+        Effect::Sets => vec![Item::Text(value.to_owned())],
+        Effect::Extends | Effect::Replaces(_) => {
+            let words = value.split(|c: char| c == ',' || c.is_whitespace());
+            words
+                .filter(|word| !word.is_empty())
+                .map(|word| Item::Text(word.to_owned()))
+                .collect()
+        }
+        Effect::NamesCluster => {
+            Vec::from_iter((settings.scope.cluster_name.as_deref() == Some(value)).then(Item::on))
+        }
+    }
 }

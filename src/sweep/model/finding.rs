@@ -1,6 +1,6 @@
 //! The verdict on one object, with its reason and evidence as data.
 
-use super::Tags;
+use super::aws::Tags;
 use super::error::CloudError;
 use super::object::{Key, Object};
 use super::services::ServiceOwner;

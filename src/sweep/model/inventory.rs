@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::aws::{Balancer, Group, Instance, Interface, Rule, TargetGroup};
 use super::error::CloudError;
 use super::object::Object;
 use super::status::EksView;
-use super::{Balancer, Group, Instance, Interface, Rule, TargetGroup};
 
 /// How much a look lists. What it skips is carried over from the look before.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,6 +1,6 @@
 //! The tags that name a cluster. A mark says whose an object is, never who made it.
 
-use super::Tags;
+use super::aws::Tags;
 
 pub const KEEP_TAG: &str = "cleanup-guard/keep";
 pub const CLUSTER_KEY_PREFIX: &str = "kubernetes.io/cluster/";

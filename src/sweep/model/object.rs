@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::aws::Named;
-use super::{
-    Balancer, Group, Instance, InstanceProfile, Interface, Rule, Tags, TargetGroup, Volume,
+use super::aws::{
+    Balancer, Group, Instance, InstanceProfile, Interface, Named, Rule, Tags, TargetGroup, Volume,
 };
 
 macro_rules! kinds {

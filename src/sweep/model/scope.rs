@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Tags;
+use super::aws::Tags;
 use super::finding::Reason;
 use super::marks::{self, Mark};
 use super::object::{Kind, Object};

@@ -1,6 +1,6 @@
 //! Names the AWS service behind an interface. It explains blockers and never proves ownership.
 
-use super::Interface;
+use super::aws::Interface;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ServiceOwner {

@@ -17,6 +17,7 @@ mod reported_leftovers;
 mod reported_wrong_deletions;
 mod services;
 mod settings;
+mod shape;
 mod traffic;
 mod variables;
 mod without_vpc;

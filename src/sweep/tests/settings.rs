@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::sweep::config::settings::{Arguments, Invalid, Limits, Mode, OnFailure, Settings};
+use crate::sweep::config::settings::{Invalid, Limits, Mode, OnFailure, Settings};
+use crate::sweep::config::stored::Arguments;
 use crate::sweep::model::Kind;
 
 const VPC: &str = "vpc-0123456789abcdef0";

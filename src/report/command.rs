@@ -1,0 +1,79 @@
+//! Commands to paste. Each stays a value until it is shown, and is then quoted for a POSIX shell.
+
+use std::fmt;
+
+use super::text::shell_word;
+use crate::sweep::cloud::policy;
+use crate::sweep::config::settings::Settings;
+use crate::sweep::config::table::{self, ARGUMENTS};
+use crate::sweep::model::Scope;
+
+pub const PROGRAM: &str = env!("CARGO_PKG_NAME");
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Command {
+    pub variables: Vec<(&'static str, String)>,
+    pub words: Vec<String>,
+}
+
+impl Command {
+    /// `words` are our own, with spaces between them.
+    pub fn new(words: &str) -> Self {
+        Self {
+            variables: Vec::new(),
+            words: words.split(' ').map(str::to_owned).collect(),
+        }
+    }
+
+    pub fn ours(subcommand: &str) -> Self {
+        Self::new(PROGRAM).word(subcommand)
+    }
+
+    pub fn word(mut self, word: &str) -> Self {
+        self.words.push(word.to_owned());
+        self
+    }
+
+    pub fn flag(self, long: &str, value: &str) -> Self {
+        self.word(&format!("--{long}")).word(value)
+    }
+
+    pub fn with_variable(mut self, name: &'static str, value: &str) -> Self {
+        self.variables.push((name, value.to_owned()));
+        self
+    }
+
+    /// With every argument that the table says to carry, so that it removes no more than the guard would.
+    pub fn sweep(settings: &Settings) -> Self {
+        let flags = ARGUMENTS
+            .iter()
+            .filter_map(|it| Some((it, it.flag.as_ref()?)));
+        let mut flags = Vec::from_iter(flags.filter(|(_, flag)| flag.is_pasted));
+        flags.sort_by_key(|(_, flag)| flag.heading != table::AWS);
+        let mut command = Self::ours("sweep");
+        for (argument, flag) in flags {
+            for item in (argument.items)(settings) {
+                command = command.flag(flag.long, &item.word());
+            }
+        }
+        command
+    }
+
+    pub fn policy(scope: &Scope) -> Self {
+        let kinds = policy::optional_kinds(scope).into_iter();
+        kinds.fold(Self::ours("iam-policy"), |command, kind| {
+            command.flag("also-remove", &kind.plural())
+        })
+    }
+}
+
+impl fmt::Display for Command {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let variables = self
+            .variables
+            .iter()
+            .map(|(name, value)| format!("{name}={}", shell_word(value)));
+        let words = variables.chain(self.words.iter().map(|word| shell_word(word)));
+        formatter.write_str(&Vec::from_iter(words).join(" "))
+    }
+}
