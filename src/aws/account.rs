@@ -8,7 +8,7 @@ use tokio::sync::Mutex;
 
 use super::session::{Session, SessionError, SessionOptions};
 use crate::sweep::cloud::client::Client;
-use crate::sweep::model::Caller;
+use crate::sweep::model::{Caller, Identity};
 
 /// It makes no call until a client is asked for.
 pub struct Account {
@@ -39,6 +39,16 @@ impl Account {
         }
     }
 
+    pub fn identity(&self) -> Identity {
+        let given = |text: &Option<String>| text.clone().filter(|text| !text.is_empty());
+        let roles = || self.options.assume_role.iter().flatten();
+        Identity {
+            profile: given(&self.options.profile),
+            role_arns: roles().filter_map(|role| given(&role.role_arn)).collect(),
+            external_id: roles().find_map(|role| given(&role.external_id)),
+        }
+    }
+
     /// With no `region`, that of the options or of the environment.
     pub async fn client(&self, region: Option<&str>) -> Result<Client, SessionError> {
         let opened = &mut *self.opened.lock().await;
@@ -59,15 +69,18 @@ impl Account {
             opened.default_region = Some(session.region.clone());
         }
         let client = opened.clients.entry(session.region.clone());
-        Ok(client.or_insert_with(|| paced(session)).clone())
+        Ok(client
+            .or_insert_with(|| paced(session, self.identity()))
+            .clone())
     }
 }
 
-fn paced(session: Session) -> Client {
+fn paced(session: Session, identity: Identity) -> Client {
     let caller = Caller {
         account_id: session.account_id.clone(),
         region: session.region.clone(),
         principal: session.principal.clone(),
+        identity,
     };
     let max_retries = session.max_retries;
     Client::new(Arc::new(session), caller, max_retries)

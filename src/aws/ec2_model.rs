@@ -168,6 +168,7 @@ pub fn volume(volume: &sdk::Volume) -> Option<Volume> {
         .filter(|attachment| attachment.state() != Some(&sdk::VolumeAttachmentState::Detached));
     Some(Volume {
         id: id(volume.volume_id())?,
+        created: super::timestamp(volume.create_time()),
         available: volume.state() == Some(&sdk::VolumeState::Available),
         instances: attachments
             .filter_map(|attachment| id(attachment.instance_id()))

@@ -31,6 +31,7 @@ pub async fn cluster(eks: &Client, name: &str) -> CloudResult<Cluster> {
         vpc_id: id(network.and_then(|network| network.vpc_id())),
         security_group_id: id(network.and_then(|network| network.cluster_security_group_id())),
         created: timestamp(cluster.created_at()),
+        deletion_protection: cluster.deletion_protection().unwrap_or(false),
     })
 }
 

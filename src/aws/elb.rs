@@ -31,6 +31,7 @@ pub async fn classic_balancers(
         Some(Balancer {
             id: name.clone(),
             name,
+            dns_name: text(balancer.dns_name()),
             balancer_type: BalancerType::Classic,
             vpc_id: text(balancer.vpc_id()),
             created: timestamp(balancer.created_time()),
@@ -76,6 +77,7 @@ pub async fn balancers(elb: &Client, token: Token) -> CloudResult<Page<Balancer>
         Some(Balancer {
             id: id(balancer.load_balancer_arn())?,
             name: text(balancer.load_balancer_name()),
+            dns_name: text(balancer.dns_name()),
             balancer_type: match balancer.r#type() {
                 Some(LoadBalancerTypeEnum::Application) => BalancerType::Application,
                 Some(LoadBalancerTypeEnum::Network) => BalancerType::Network,
@@ -90,11 +92,17 @@ pub async fn balancers(elb: &Client, token: Token) -> CloudResult<Page<Balancer>
     page(api_call, balancers, reply.next_marker())
 }
 
-pub async fn target_groups(elb: &Client, token: Token) -> CloudResult<Page<TargetGroup>> {
+pub async fn target_groups(
+    elb: &Client,
+    balancer_arn: Option<&str>,
+    token: Token,
+) -> CloudResult<Page<TargetGroup>> {
     let api_call = ApiCall::DescribeTargetGroups;
     let reply = elb
         .describe_target_groups()
-        .page_size(PAGE)
+        .set_load_balancer_arn(balancer_arn.map(str::to_owned))
+        // The default page is the largest, and a page size may be refused beside a selector.
+        .set_page_size(balancer_arn.is_none().then_some(PAGE))
         .set_marker(token)
         .send()
         .await
@@ -155,7 +163,10 @@ pub async fn targets(elb: &Client, arn: &str) -> CloudResult<Vec<Target>> {
         let state = described.target_health().and_then(|health| health.state());
         Some(Target {
             id: id(described.target()?.id())?,
-            healthy: state == Some(&TargetHealthStateEnum::Healthy),
+            healthy: matches!(
+                state,
+                Some(TargetHealthStateEnum::Healthy | TargetHealthStateEnum::Initial)
+            ),
         })
     });
     required(api_call, targets.collect())

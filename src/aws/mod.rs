@@ -1,6 +1,7 @@
 //! The engine's cloud over the AWS SDK. SDK types stay in this module.
 
 mod account;
+mod auto_scaling;
 mod ec2;
 mod ec2_model;
 mod eks;
@@ -20,8 +21,8 @@ use crate::sweep::cloud::api::{Cloud, Page, Token};
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     Balancer, CloudResult, Cluster, ClusterPart, EndpointService, Filter, Group, Instance,
-    InstanceProfile, Interface, Listing, NetworkKind, NetworkPart, Object, Rule, Tags, Target,
-    TargetGroup, Values,
+    InstanceProfile, Interface, Listing, NetworkKind, NetworkPart, Object, Rule, ScalingGroup,
+    Tags, Target, TargetGroup, Values,
 };
 use session::Session;
 
@@ -89,8 +90,12 @@ impl Cloud for Session {
         elb::balancers(&self.elbv2, token).await
     }
 
-    async fn target_groups(&self, token: Token) -> CloudResult<Page<TargetGroup>> {
-        elb::target_groups(&self.elbv2, token).await
+    async fn target_groups(
+        &self,
+        balancer_arn: Option<&str>,
+        token: Token,
+    ) -> CloudResult<Page<TargetGroup>> {
+        elb::target_groups(&self.elbv2, balancer_arn, token).await
     }
 
     async fn balancer_tags(&self, arns: &Values) -> CloudResult<Vec<(String, Tags)>> {
@@ -125,6 +130,14 @@ impl Cloud for Session {
         name: &str,
     ) -> CloudResult<String> {
         eks::part_status(&self.eks, cluster, part, name).await
+    }
+
+    async fn scaling_groups(
+        &self,
+        tag_keys: &Values,
+        token: Token,
+    ) -> CloudResult<Page<ScalingGroup>> {
+        auto_scaling::groups(&self.auto_scaling, tag_keys, token).await
     }
 
     async fn instance_profiles(&self, token: Token) -> CloudResult<Page<InstanceProfile>> {

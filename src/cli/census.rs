@@ -38,6 +38,7 @@ pub fn clusters(vpc: &Job, overview: &Outcome) -> Vec<Job> {
             .filter(|finding| is_node_group(finding, name, overview));
         let mut job = vpc.clone();
         job.scope.cluster_name = Some(name.to_owned());
+        job.scope.is_name_found = true;
         job.scope.guarded_groups = node_groups
             .map(|group| group.object.id().to_owned())
             .collect();

@@ -17,7 +17,7 @@ use super::interrupts::Interrupts;
 use crate::aws::Account;
 use crate::report::json;
 use crate::sweep::cloud::client::Client;
-use crate::sweep::config::variables;
+use crate::sweep::config::variables::Environment;
 use crate::sweep::run::outcome::Outcome;
 
 /// Gives the client of a region, or of the default one. A process has one command, and so one identity.
@@ -26,7 +26,7 @@ type Connect = dyn Fn(&AwsFlags, Option<String>) -> LocalBoxFuture<'static, Resu
 pub struct Context {
     pub console: Arc<Console>,
     pub connect: Box<Connect>,
-    pub variable: fn(&str) -> Option<String>,
+    pub environment: Environment,
     /// Standard input is a terminal.
     pub is_attended: bool,
     pub read_answer: fn() -> String,
@@ -39,7 +39,7 @@ impl Context {
             console: Arc::new(Console::of_process(json)),
             connect: one_account(),
             listen: Interrupts::listen,
-            variable: variables::from_environment,
+            environment: Environment::of_process(),
             is_attended: io::stdin().is_terminal(),
             read_answer: || {
                 io::stdin()

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::{Args, ValueHint};
 
 use super::terraform::Terraform;
-use crate::aws::session::SessionOptions;
+use crate::aws::session::{RoleOptions, SessionOptions};
 use crate::state::State;
 use crate::sweep::config::table;
 
@@ -19,12 +19,33 @@ pub struct AwsFlags {
     /// The profile in the shared AWS configuration
     #[arg(long, value_name = "NAME")]
     pub profile: Option<String>,
+
+    /// A role to assume; repeatable, for a chain
+    #[arg(long, value_name = "ARN", value_parser = role_arn)]
+    role_arn: Vec<String>,
+
+    /// The external id that those roles ask for
+    #[arg(long, value_name = "ID", requires = "role_arn")]
+    external_id: Option<String>,
+}
+
+fn role_arn(text: &str) -> Result<String, &'static str> {
+    let is_arn = text.starts_with("arn:") && text.contains(":role/");
+    is_arn
+        .then(|| text.to_owned())
+        .ok_or("give an ARN, such as arn:aws:iam::123456789012:role/deploy")
 }
 
 impl AwsFlags {
     pub fn session_options(&self) -> SessionOptions {
+        let role = |arn: &String| RoleOptions {
+            role_arn: Some(arn.clone()),
+            external_id: self.external_id.clone(),
+            ..RoleOptions::default()
+        };
         SessionOptions {
             profile: self.profile.clone(),
+            assume_role: Some(self.role_arn.iter().map(role).collect()),
             ..SessionOptions::default()
         }
     }

@@ -1,5 +1,8 @@
 //! From state and flags to scopes that have been checked against AWS.
 
+use std::cell::RefCell;
+use std::sync::Arc;
+
 use anyhow::{Context as _, Result, anyhow, bail};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
@@ -8,15 +11,16 @@ use super::context::Context;
 use super::exit::{refusal, usage};
 use super::flags::AwsFlags;
 use super::scope_flags::ScopeFlags;
+use crate::report::command::PROGRAM;
 use crate::report::console::{Printout, progress, scan};
-use crate::report::{Voice, describe, setup};
-use crate::state::{FoundScope, State, find_scopes, names_passed_over};
+use crate::report::{Notice, Voice, describe, setup};
+use crate::state::{FoundScope, State, StoredGuard, find_scopes, names_passed_over};
 use crate::sweep::cloud::client::Client;
-use crate::sweep::config::settings::{Invalid, Limits, Settings};
+use crate::sweep::config::settings::{Invalid, Limits, Mode, Settings};
 use crate::sweep::config::stored::Arguments;
 use crate::sweep::config::{table, variables};
 use crate::sweep::model::Scope;
-use crate::sweep::run::outcome::Outcome;
+use crate::sweep::run::outcome::{Listener, Outcome};
 use crate::sweep::run::preflight::{self, Missing};
 use crate::sweep::run::sweeper::Sweeper;
 
@@ -26,7 +30,25 @@ pub struct Draft {
     pub settings: Settings,
     /// The guard's own `assume_teardown`. It speaks for the guard's destruction and nothing else.
     pub guard_assumes_teardown: bool,
+    /// `report` in the guard or the environment. `off` is for guards alone, and lifts nothing.
+    only_reports: bool,
     account_id: Option<String>,
+}
+
+impl Draft {
+    fn into_job(self, client: Client) -> Job {
+        let mode = if self.only_reports {
+            Mode::Report
+        } else {
+            Mode::Delete
+        };
+        Job {
+            client,
+            scope: self.settings.scope,
+            mode,
+            limits: self.settings.limits,
+        }
+    }
 }
 
 /// A scope that AWS has confirmed, with the client for it.
@@ -34,31 +56,34 @@ pub struct Draft {
 pub struct Job {
     pub client: Client,
     pub scope: Scope,
+    pub mode: Mode,
     pub limits: Limits,
 }
 
 impl Job {
+    pub fn sweeper(&self, listener: Arc<Listener>) -> Sweeper {
+        let settings = Settings {
+            scope: self.scope.clone(),
+            mode: self.mode,
+            limits: self.limits,
+            ..Settings::default()
+        };
+        Sweeper::new(self.client.clone(), &settings, listener)
+    }
+
     pub async fn survey(&self, context: &Context) -> Outcome {
-        let never = CancellationToken::new();
-        self.looker(context)
-            .survey(self.limits.timeout, &never)
-            .await
+        self.looker(context).survey(&CancellationToken::new()).await
     }
 
     pub async fn dry_run(&self, context: &Context) -> Outcome {
-        let never = CancellationToken::new();
         self.looker(context)
-            .dry_run(self.limits.timeout, &never)
+            .dry_run(&CancellationToken::new())
             .await
     }
 
     fn looker(&self, context: &Context) -> Sweeper {
         context.console.status(&progress::looking(&self.scope));
-        Sweeper::new(
-            self.client.clone(),
-            self.scope.clone(),
-            super::progress::silent(),
-        )
+        self.sweeper(super::progress::silent())
     }
 }
 
@@ -68,6 +93,8 @@ pub struct Resolver<'a> {
     state: &'a State,
     flags: &'a ScopeFlags,
     aws: &'a AwsFlags,
+    /// The variables are the same for every scope, so each notice of them is given once.
+    said: RefCell<Vec<Notice>>,
 }
 
 impl<'a> Resolver<'a> {
@@ -82,6 +109,7 @@ impl<'a> Resolver<'a> {
             state,
             flags,
             aws,
+            said: RefCell::default(),
         }
     }
 
@@ -134,20 +162,10 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn draft(&self, found: &FoundScope) -> Result<Draft> {
-        let mut settings = stored_settings(found)?;
-        let guard_assumes_teardown = std::mem::take(&mut settings.scope.assume_teardown);
-        if found.guard.is_some() {
-            let applied =
-                variables::apply(&mut settings, self.context.variable).map_err(invalid)?;
-            self.context
-                .console
-                .say(&Printout::of_notices(&setup::overrides(&applied)));
-        }
-        self.complete(&mut settings)?;
+        let draft = self.complete(stored_settings(found)?, found.guard.is_some())?;
         Ok(Draft {
-            settings,
-            guard_assumes_teardown,
             account_id: found.account_id.clone(),
+            ..draft
         })
     }
 
@@ -156,17 +174,49 @@ impl<'a> Resolver<'a> {
         let mut settings = Settings::default();
         settings.scope.vpc_id = vpc_id.to_owned();
         settings.scope.cluster_name = cluster_name.map(str::to_owned);
-        self.complete(&mut settings)?;
-        Ok(Draft {
-            settings,
-            guard_assumes_teardown: false,
-            account_id: None,
-        })
+        self.complete(settings, false)
     }
 
-    fn complete(&self, settings: &mut Settings) -> Result<()> {
+    /// A whole VPC, with no cluster in mind.
+    pub fn whole_vpc(&self, vpc_id: &str, client: Client) -> Result<Job> {
+        Ok(self.bare(vpc_id, None)?.into_job(client))
+    }
+
+    /// Adds what state, the variables and the flags say.
+    fn complete(&self, mut settings: Settings, has_guard: bool) -> Result<Draft> {
+        let (environment, stored_mode) = (&self.context.environment, settings.mode);
+        let guard_assumes_teardown = std::mem::take(&mut settings.scope.assume_teardown);
         settings.scope.managed = self.state.managed_ids();
-        self.flags.add_to(settings)
+        let notice = if has_guard {
+            setup::overrides(&variables::apply(&mut settings, environment).map_err(invalid)?)
+        } else {
+            // What a guard keeps in this VPC stays, under whichever name it is found.
+            for guard in self.state.guards_in(&settings.scope.vpc_id) {
+                let keeping = arguments_of(&guard)?.parse().map_err(invalid)?.scope;
+                settings.scope.keep_ids.extend(keeping.keep_ids);
+                settings.scope.keep_tags.extend(keeping.keep_tags);
+            }
+            setup::restrictions(&variables::restrict(&mut settings, environment).map_err(invalid)?)
+        };
+        if let Some(notice) = notice.filter(|notice| !self.said.borrow().contains(notice)) {
+            self.context.console.say(&Printout::of_notices([&notice]));
+            self.said.borrow_mut().push(notice);
+        }
+        let is_bound = environment.setting(table::MAX_DELETIONS_VARIABLE).is_some();
+        let bound = settings.limits.max_deletions.filter(|_| is_bound);
+        self.flags.add_to(&mut settings)?;
+        settings.limits.max_deletions =
+            settings.limits.max_deletions.into_iter().chain(bound).min();
+        let only_reports = matches!(
+            (stored_mode, settings.mode),
+            (_, Mode::Report) | (Mode::Report, Mode::Off)
+        );
+        Ok(Draft {
+            settings,
+            guard_assumes_teardown,
+            only_reports,
+            account_id: None,
+        })
     }
 
     /// With no `region`, that of the flag or of the environment.
@@ -175,19 +225,14 @@ impl<'a> Resolver<'a> {
         (self.context.connect)(self.aws, region).await
     }
 
-    pub async fn confirm(&self, draft: Draft) -> Result<Job> {
-        let Settings {
-            mut scope,
-            region,
-            limits,
-            ..
-        } = draft.settings;
-        if let (Some(stored), Some(given)) = (&region, &self.aws.region)
+    pub async fn confirm(&self, mut draft: Draft) -> Result<Job> {
+        let Settings { scope, region, .. } = &mut draft.settings;
+        if let (Some(stored), Some(given)) = (&*region, &self.aws.region)
             && stored != given
         {
             bail!(
                 "state has {} in {stored}, but `--region` is {given}; leave the flag out",
-                describe::owner(&scope)
+                describe::owner(scope)
             );
         }
         let client = self.client(region.as_deref()).await?;
@@ -200,7 +245,7 @@ impl<'a> Resolver<'a> {
             bail!(
                 "state has {} in account {stored}, but the caller is {} in account {}; \
                  choose other credentials, as with `--profile`",
-                describe::owner(&scope),
+                describe::owner(scope),
                 caller.principal,
                 caller.account_id
             );
@@ -211,30 +256,25 @@ impl<'a> Resolver<'a> {
         } else {
             Missing::IsWrong
         };
-        let identified = preflight::identify(&client, &scope, missing).await;
+        let identified = preflight::identify(&client, scope, missing).await;
         scope.cluster_name = identified.map_err(|rejection| {
             refusal(setup::rejection(
                 &rejection,
-                &scope,
+                scope,
                 caller,
                 Voice::CommandLine,
             ))
         })?;
-        Ok(Job {
-            client,
-            scope,
-            limits,
-        })
+        Ok(draft.into_job(client))
     }
 }
 
 /// The guard's arguments, or what state shows where there is no guard.
 pub fn stored_settings(found: &FoundScope) -> Result<Settings> {
-    let stored = found
+    let mut arguments = found
         .guard
         .as_ref()
-        .and_then(|guard| guard.attributes.as_object());
-    let mut arguments = Arguments(stored.cloned().unwrap_or_default());
+        .map_or(Ok(Arguments::default()), arguments_of)?;
     for (argument, value) in [
         (&table::VPC_ID, json!(found.vpc_id)),
         (&table::CLUSTER_NAME, json!(found.cluster_name)),
@@ -244,7 +284,23 @@ pub fn stored_settings(found: &FoundScope) -> Result<Settings> {
         arguments.0.insert(argument.name.to_owned(), value);
     }
     let parsed = arguments.parse().map_err(invalid);
-    parsed.with_context(|| format!("cannot use what state says of {}", found.vpc_id))
+    let mut settings =
+        parsed.with_context(|| format!("cannot use what state says of {}", found.vpc_id))?;
+    settings.scope.cluster_created = found.cluster_created;
+    Ok(settings)
+}
+
+/// What this release cannot read of a guard may be a restriction.
+fn arguments_of(guard: &StoredGuard) -> Result<Arguments> {
+    if let Some(unknown) = &guard.unknown {
+        bail!(
+            "`{}` has {unknown} in state, which this release does not know; upgrade {PROGRAM} to the provider's version",
+            guard.address
+        );
+    }
+    Ok(Arguments(
+        guard.attributes.as_object().cloned().unwrap_or_default(),
+    ))
 }
 
 fn invalid(problems: Vec<Invalid>) -> anyhow::Error {

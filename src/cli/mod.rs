@@ -27,6 +27,7 @@ use std::process::ExitCode;
 use clap::builder::styling::{AnsiColor, Styles};
 use clap::{Parser, Subcommand};
 
+use crate::report::setup;
 use context::Context;
 use exit::Exit;
 
@@ -110,6 +111,20 @@ pub async fn run() -> ExitCode {
 
 impl Command {
     async fn run(self, context: &Context) -> Exit {
+        let has_scope = matches!(
+            self,
+            Self::Scan(_)
+                | Self::Sweep(_)
+                | Self::Explain(_)
+                | Self::Destroy(_)
+                | Self::State(StateCommand::Prune(_))
+        );
+        if let Some(unknown) = context.environment.unknown().filter(|_| has_scope) {
+            return exit::report(
+                &exit::refusal(setup::unknown_variable(&unknown)),
+                &context.console,
+            );
+        }
         let result = match self {
             Self::Scan(command) => command.run(context).await,
             Self::Sweep(command) => command.run(context).await,

@@ -78,15 +78,7 @@ impl Scan {
                 "`{flag}` speaks for one cluster; name it with `--cluster-name`"
             )));
         }
-        let (settings, client) = (
-            resolver.bare(vpc_id, None)?.settings,
-            resolver.client(None).await?,
-        );
-        let vpc = Job {
-            client,
-            scope: settings.scope,
-            limits: settings.limits,
-        };
+        let vpc = resolver.whole_vpc(vpc_id, resolver.client(None).await?)?;
         match preflight::identify(&vpc.client, &vpc.scope, Missing::IsWrong).await {
             Ok(_) | Err(Rejection::NoName) => Ok(census::clusters(
                 &vpc,
@@ -102,7 +94,7 @@ impl Scan {
     }
 }
 
-fn exit(outcome: &Outcome) -> Exit {
+pub fn exit(outcome: &Outcome) -> Exit {
     let (findings, scope) = (&outcome.findings, &outcome.scope);
     if outcome.ending != Ending::Surveyed {
         Exit::ERROR

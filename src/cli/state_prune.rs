@@ -1,7 +1,11 @@
 //! `state prune`: forgets the entries that only a live cluster could refresh or delete.
 
-use anyhow::{Result, ensure};
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result, ensure};
 use clap::Args;
+use jiff::Timestamp;
 
 use super::census;
 use super::context::Context;
@@ -9,8 +13,9 @@ use super::exit::Exit;
 use super::flags::{AwsFlags, StateFlags};
 use super::job::Resolver;
 use super::scope_flags::ScopeFlags;
-use crate::report::console::prune::{self, Pruning};
+use crate::report::console::prune::{self, Obstacle, Pruning};
 use crate::state::{State, find_scopes, names_passed_over};
+use crate::sweep::config::settings::Mode;
 use crate::sweep::model::Phase;
 use crate::sweep::run::outcome::Outcome;
 
@@ -22,7 +27,7 @@ Examples:
 
 Exit codes: 0 no entries are left, 1 error, 2 usage, 3 some are")]
 pub struct Prune {
-    /// Run `state rm` on the entries, in this directory's state
+    /// Save a copy of this directory's state, then run `state rm` on the entries
     #[arg(long, short, conflicts_with = "files")]
     yes: bool,
 
@@ -43,35 +48,41 @@ impl Prune {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         let flags = ScopeFlags::naming(self.vpc_id.clone(), self.cluster_name.clone());
         flags.check(&self.aws)?;
-        let state = self.state.read()?;
-        let addresses = state.kubernetes_addresses();
-        let clusters = if addresses.is_empty() {
-            Vec::new()
-        } else {
-            self.clusters(&state, &flags, context).await?
+        let (state, pulled) = match self.yes {
+            true => self.state.terraform.pull_state_with_copy()?,
+            false => (self.state.read()?, Vec::new()),
         };
-        let is_gone = |cluster: &Outcome| {
-            cluster
-                .status
-                .as_ref()
-                .is_some_and(|status| status.phase == Phase::Gone)
+        let mut pruning = Pruning {
+            entries: state.kubernetes_addresses(),
+            is_guess: !state.knows_configurations(),
+            ..Pruning::default()
         };
-        let (pruning, exit) = if addresses.is_empty() {
-            (Pruning::NoEntries, Exit::CLEAR)
-        } else if !clusters.iter().all(is_gone) {
-            (Pruning::ClusterStands, Exit::LEFTOVERS)
-        } else if self.yes {
-            self.state.terraform.forget(&addresses)?;
-            (Pruning::Forgotten, Exit::CLEAR)
-        } else {
-            (Pruning::Listed, Exit::LEFTOVERS)
-        };
-        let printout = prune::printout(pruning, &clusters, &addresses);
-        context
-            .console
-            .result(&printout, || prune::json(pruning, &clusters, &addresses));
+        if !pruning.entries.is_empty() {
+            pruning.clusters = self.clusters(&state, &flags, context).await?;
+            pruning.obstacle = pruning.clusters.iter().find_map(|it| obstacle(it, &state));
+        }
+        if pruning.obstacle.is_none() {
+            pruning.proven = state.addresses_in_own_clusters();
+        }
+        pruning.only_reports = pruning.clusters.iter().any(|it| it.mode == Mode::Report);
+        if self.yes && !pruning.only_reports && !pruning.proven.is_empty() {
+            let backup = save(&pulled).context(
+                "cannot save a copy of state in this directory, so nothing was forgotten",
+            )?;
+            // Said first, since `state rm` may fail halfway.
+            context.console.say(&prune::saved(&backup));
+            self.state.terraform.forget(&pruning.proven)?;
+            pruning.backup = Some(backup);
+        }
+        let printout = prune::printout(&pruning);
+        context.console.result(&printout, || prune::json(&pruning));
         context.console.summarize(&printout);
-        Ok(exit)
+        let forgotten = pruning.backup.as_ref().map_or(0, |_| pruning.proven.len());
+        Ok(if forgotten == pruning.entries.len() {
+            Exit::CLEAR
+        } else {
+            Exit::LEFTOVERS
+        })
     }
 
     /// An entry may be in any cluster, so naming one excuses none of the others in state.
@@ -108,4 +119,32 @@ impl Prune {
         }
         Ok(clusters)
     }
+}
+
+fn obstacle(cluster: &Outcome, state: &State) -> Option<Obstacle> {
+    let Some(status) = cluster.status.as_ref().filter(|it| it.phase == Phase::Gone) else {
+        return Some(Obstacle::ClusterStands);
+    };
+    // A mistyped name reads as gone too.
+    let name = cluster.scope.cluster_name.as_ref()?;
+    let is_known = status.is_whole || state.states_name(name);
+    (!is_known && !status.neighbours.is_empty()).then(|| Obstacle::UnknownName {
+        name: name.clone(),
+        living: status.neighbours.clone(),
+    })
+}
+
+/// State holds secrets, so only its owner may read the copy. The usual `.gitignore` covers the name.
+fn save(pulled: &[u8]) -> io::Result<PathBuf> {
+    let prefix = format!(
+        "before-prune-{}-",
+        Timestamp::now().strftime("%Y%m%dT%H%M%SZ")
+    );
+    let mut file = tempfile::Builder::new()
+        .prefix(&prefix)
+        .suffix(".tfstate.backup")
+        .tempfile_in(".")?;
+    file.write_all(pulled)?;
+    file.as_file().sync_all()?;
+    Ok(file.keep()?.1)
 }

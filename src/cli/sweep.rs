@@ -9,13 +9,13 @@ use super::exit::{Exit, usage};
 use super::flags::{AwsFlags, StateFlags};
 use super::job::{Job, Resolver};
 use super::scope_flags::ScopeFlags;
-use super::{census, progress};
+use super::{census, progress, scan};
 use crate::report::console::{Printout, sweep};
 use crate::report::json;
+use crate::sweep::config::settings::Mode;
 use crate::sweep::model::Phase;
 use crate::sweep::run::endings::Patience;
 use crate::sweep::run::outcome::{Ending, Outcome};
-use crate::sweep::run::sweeper::Sweeper;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -60,10 +60,8 @@ impl Sweep {
         let interrupts = (context.listen)()?;
         let sweeps = jobs.into_iter().map(async |job| {
             let listener = progress::alone(&context.console, &job);
-            let mut sweeper = Sweeper::new(job.client, job.scope, listener);
-            sweeper
-                .sweep(job.limits, Patience::None, &interrupts.stop)
-                .await
+            let mut sweeper = job.sweeper(listener);
+            sweeper.sweep(Patience::None, &interrupts.stop).await
         });
         let outcomes = join_all(sweeps).await;
 
@@ -83,7 +81,10 @@ impl Sweep {
 /// Shows what would go, and returns whether to go on. A job with nothing to show may remove nothing.
 async fn ask(jobs: &mut [Job], context: &Context) -> Result<bool> {
     let mut printout = Printout::default();
-    for job in jobs.iter_mut().filter(|job| !job.scope.can_only_report()) {
+    for job in jobs
+        .iter_mut()
+        .filter(|job| job.mode != Mode::Report && !job.scope.can_only_report())
+    {
         match preview(job, context).await? {
             Some(preview) => printout.append(sweep::proposal(&preview)),
             None => job.limits.max_deletions = Some(0),
@@ -115,10 +116,13 @@ async fn preview(job: &Job, context: &Context) -> Result<Option<Outcome>> {
 fn exit(outcome: &Outcome) -> Exit {
     match outcome.ending {
         Ending::Clear | Ending::Idle => Exit::CLEAR,
+        Ending::Surveyed if outcome.mode == Mode::Report => scan::exit(outcome),
         Ending::Failed(_) | Ending::Interrupted => Exit::ERROR,
         Ending::Surveyed
         | Ending::Blocked
         | Ending::StayedAlive
+        | Ending::NameInUse
+        | Ending::Protected
         | Ending::TimedOut(_)
         | Ending::TooMany { .. } => Exit::LEFTOVERS,
     }

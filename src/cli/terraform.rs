@@ -1,7 +1,7 @@
 //! Running Terraform, or whatever stands in for it.
 
 use std::ffi::OsString;
-use std::io;
+use std::io::{self, Read};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context as _, Result, ensure};
@@ -35,12 +35,25 @@ impl Terraform {
     }
 
     pub fn pull_state(&self) -> Result<State> {
+        self.pull(|output, name| State::read(output, name))
+    }
+
+    /// With the bytes that it was read from.
+    pub fn pull_state_with_copy(&self) -> Result<(State, Vec<u8>)> {
+        self.pull(|output, name| {
+            let mut bytes = Vec::new();
+            output.read_to_end(&mut bytes)?;
+            Ok((State::read(bytes.as_slice(), name)?, bytes))
+        })
+    }
+
+    fn pull<T>(&self, read: impl FnOnce(&mut dyn Read, &str) -> Result<T>) -> Result<T> {
         let name = format!("`{} state pull`", self.program.display());
         let mut command = self.command();
         command.args(["state", "pull"]).stdout(Stdio::piped());
         let mut child = command.spawn().with_context(|| self.cannot_run())?;
         let mut output = child.stdout.take().with_context(|| self.cannot_run())?;
-        let state = State::read(&mut output, &format!("the output of {name}"));
+        let state = read(&mut output, &format!("the output of {name}"));
         // Closing the pipe early would make the child fail, and hide the reader's own error.
         io::copy(&mut output, &mut io::sink())?;
         ensure!(

@@ -16,7 +16,7 @@ use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     ApiCall, Balancer, By, CloudResult, Cluster, ClusterPart, EndpointService, ErrorKind, Filter,
     Group, Instance, InstanceProfile, Interface, Listing, Named, NetworkKind, NetworkPart, Object,
-    Request, Rule, Tags, Target, TargetGroup, Values,
+    Request, Rule, ScalingGroup, Tags, Target, TargetGroup, Values,
 };
 
 pub(super) struct Api(pub Mutex<Aws>);
@@ -275,10 +275,43 @@ impl Cloud for Api {
         .await
     }
 
-    async fn target_groups(&self, token: Token) -> CloudResult<Page<TargetGroup>> {
-        self.read(ApiCall::DescribeTargetGroups, None, |view| {
-            let page = view.page(&view.aws.target_groups, token, 400, |_| true);
-            without_tags(page, |group| &mut group.tags)
+    async fn target_groups(
+        &self,
+        balancer_arn: Option<&str>,
+        token: Token,
+    ) -> CloudResult<Page<TargetGroup>> {
+        self.read(
+            ApiCall::DescribeTargetGroups,
+            balancer_arn.and_then(single),
+            |view| {
+                if let Some(arn) = balancer_arn {
+                    view.one(&view.aws.balancers, arn, "LoadBalancerNotFound")?;
+                }
+                let page = view.page(&view.aws.target_groups, token, 400, |group| {
+                    balancer_arn.is_none_or(|arn| group.balancer_arns.contains(arn))
+                });
+                without_tags(page, |group| &mut group.tags)
+            },
+        )
+        .await
+    }
+
+    async fn scaling_groups(
+        &self,
+        tag_keys: &Values,
+        token: Token,
+    ) -> CloudResult<Page<ScalingGroup>> {
+        let keys = tag_keys.as_slice();
+        self.read(ApiCall::DescribeScalingGroups, listed(tag_keys), |view| {
+            if keys.len() > 5 {
+                return Err((
+                    ErrorKind::Other,
+                    "ValidationError: too many values".to_owned(),
+                ));
+            }
+            Ok(view.page(&view.aws.scaling_groups, token, 100, |group| {
+                keys.iter().any(|key| group.tags.contains_key(key))
+            }))
         })
         .await
     }

@@ -96,7 +96,7 @@ impl Aws {
             interface: self.interfaces_of_balancer(&balancer).remove(0),
             target_group: (balancer_type != Classic)
                 .then(|| self.target_group(&eks.vpc, &generated, Some(&balancer))),
-            rule: self.rule(&eks.node_group, &group),
+            rule: self.controller_rule(eks, controller, &group),
             balancer,
             group,
         };
@@ -138,8 +138,22 @@ impl Aws {
                 ("elbv2.k8s.aws/resource", "backend-sg"),
             ],
         );
-        let rule = self.rule(&eks.node_group, &group);
+        let rule = self.controller_rule(eks, Controller::Ingress, &group);
         (group, rule)
+    }
+
+    /// It lets the balancer's group into the nodes'.
+    fn controller_rule(&mut self, eks: &Eks, controller: Controller, group: &str) -> String {
+        use Controller::*;
+        let id = self.rule(&eks.node_group, group);
+        match controller {
+            ClassicService | NetworkService | OldIngress => {}
+            Ingress | Service | Gateway => self.rules.edit(&id, |rule| {
+                rule.description = Some("elbv2.k8s.aws/targetGroupBinding=shared".to_owned())
+            }),
+            AutoModeIngress | AutoModeService => self.tag(&id, "eks:eks-cluster-name", &eks.name),
+        }
+        id
     }
 
     fn mark(&mut self, eks: &Eks, controller: Controller, name: &str, id: &str, resource: &str) {

@@ -260,6 +260,7 @@ impl Aws {
         let id = self.new_id("vol");
         let volume = Volume {
             id: id.clone(),
+            created: Some(self.timestamp()),
             available: attached_to.is_none(),
             instances: set(attached_to.as_slice()),
             tags: Tags::new(),

@@ -95,6 +95,7 @@ impl Aws {
             vpc_id: Some(vpc.to_owned()),
             security_group_id: Some(eks.cluster_group.clone()),
             created: Some(self.timestamp()),
+            deletion_protection: false,
         };
         self.clusters.put(name, cluster);
         eks

@@ -33,6 +33,7 @@ impl Aws {
         let balancer = Balancer {
             id: id.clone(),
             name: name.to_owned(),
+            dns_name: format!("{name}-{serial}.{REGION}.elb.amazonaws.com"),
             balancer_type,
             vpc_id: vpc.to_owned(),
             created: Some(self.timestamp()),

@@ -4,7 +4,7 @@
 
 use super::eks::Eks;
 use super::world::{Aws, REGION};
-use crate::sweep::model::ClusterPart;
+use crate::sweep::model::{ClusterPart, ScalingGroup};
 
 const NODE_TAG: &str = "node.k8s.amazonaws.com/instance_id";
 
@@ -35,6 +35,26 @@ impl Aws {
                 ("aws:autoscaling:groupName", "nodes"),
             ],
         );
+        id
+    }
+
+    /// At zero, as kOps leaves one asleep. Its id is its name.
+    pub fn scaling_group(&mut self, eks: &Eks) -> String {
+        let name = format!("nodes-{}.{}", self.next_serial(), eks.name);
+        let group = ScalingGroup {
+            name: name.clone(),
+            subnet_ids: [eks.vpc.replace("vpc", "subnet")].into(),
+            is_being_deleted: false,
+            tags: super::tags(&[(&eks.key(), "owned"), ("KubernetesCluster", &eks.name)]),
+        };
+        self.scaling_groups.put(&name, group);
+        name
+    }
+
+    /// A node of a cluster built by hand, whose only mark says `shared`.
+    pub fn shared_node(&mut self, eks: &Eks) -> String {
+        let id = self.instance(&eks.vpc, &[&eks.node_group]);
+        self.tag(&id, &eks.key(), "shared");
         id
     }
 

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use super::api::Api;
 use super::world::{ACCOUNT, Aws, REGION};
 use crate::sweep::cloud::client::Client;
-use crate::sweep::config::settings::Limits;
+use crate::sweep::config::settings::{Limits, Settings};
 use crate::sweep::model::{Caller, Scope};
 use crate::sweep::run::endings::Patience;
 use crate::sweep::run::outcome::Outcome;
@@ -33,17 +33,21 @@ impl Aws {
     ) -> Outcome {
         let cancel = self.new_interrupt();
         self.with_client(async |client| {
-            sweeper(client, scope)
-                .sweep(limits, patience, &cancel)
+            sweeper(client, scope, limits)
+                .sweep(patience, &cancel)
                 .await
         })
         .await
     }
 
     pub async fn survey(&mut self, scope: Scope) -> Outcome {
-        let (cancel, timeout) = (self.new_interrupt(), Limits::default().timeout);
-        self.with_client(async |client| sweeper(client, scope).survey(timeout, &cancel).await)
-            .await
+        let cancel = self.new_interrupt();
+        self.with_client(async |client| {
+            sweeper(client, scope, Limits::default())
+                .survey(&cancel)
+                .await
+        })
+        .await
     }
 
     /// For anything else that takes a client.
@@ -63,6 +67,7 @@ impl Aws {
             account_id: ACCOUNT.to_owned(),
             region: REGION.to_owned(),
             principal: format!("arn:aws:iam::{ACCOUNT}:role/pipeline"),
+            ..Caller::default()
         };
         let clients = (0..count).map(|_| Client::new(api.clone(), caller.clone(), MAX_RETRIES));
         let result = work(clients.collect()).await;
@@ -82,6 +87,14 @@ impl Aws {
     }
 }
 
-pub(super) fn sweeper(client: Client, scope: Scope) -> Sweeper {
-    Sweeper::new(client, scope, Arc::new(|_| {}))
+pub(super) fn sweeper(client: Client, scope: Scope, limits: Limits) -> Sweeper {
+    Sweeper::new(
+        client,
+        &Settings {
+            scope,
+            limits,
+            ..Settings::default()
+        },
+        Arc::new(|_| {}),
+    )
 }

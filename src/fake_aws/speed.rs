@@ -182,8 +182,8 @@ async fn fifty_guards_share_one_account() {
     }));
     let never = CancellationToken::new();
     let guard = async |(client, scope)| {
-        sweeper(client, scope)
-            .sweep(Limits::default(), Patience::None, &never)
+        sweeper(client, scope, Limits::default())
+            .sweep(Patience::None, &never)
             .await
     };
     let outcomes = aws

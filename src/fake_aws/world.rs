@@ -11,7 +11,7 @@ use super::eks::Part;
 use super::table::{AnyTable, Table};
 use crate::sweep::model::{
     Balancer, Cluster, EndpointService, Group, Instance, InstanceProfile, InstanceState, Interface,
-    Named, NetworkKind, NetworkPart, Rule, Tags, Target, TargetGroup, Volume,
+    Named, NetworkKind, NetworkPart, Rule, ScalingGroup, Tags, Target, TargetGroup, Volume,
 };
 
 pub const ACCOUNT: &str = "111122223333";
@@ -95,6 +95,8 @@ pub struct Aws {
     pub(super) parts: Table<Part>,
     pub network: Vec<(NetworkKind, NetworkPart)>,
     pub endpoint_services: Vec<EndpointService>,
+    /// By name.
+    pub scaling_groups: Table<ScalingGroup>,
     /// By target group.
     pub targets: BTreeMap<String, Vec<Target>>,
     /// Balancers and instances.
@@ -169,6 +171,7 @@ impl Aws {
             parts: Table::default(),
             network: network.collect(),
             endpoint_services: Vec::new(),
+            scaling_groups: Table::default(),
             targets: BTreeMap::new(),
             protected: BTreeSet::new(),
             leaky: BTreeSet::new(),
@@ -307,6 +310,7 @@ impl Aws {
             }
             self.clusters.set_clock(now, lag);
             self.parts.set_clock(now, lag);
+            self.scaling_groups.set_clock(now, lag);
         }
     }
 

@@ -10,6 +10,7 @@ use crate::sweep::config::argument::{Argument, Presence, Shape};
 use crate::sweep::config::settings::{Invalid, Settings};
 use crate::sweep::config::stored::Arguments;
 use crate::sweep::config::table::ARGUMENTS;
+use crate::sweep::config::variables::{Environment, Override};
 use crate::sweep::model::{Kind, Scope};
 use crate::sweep::run::preflight::{self, Missing, Rejection};
 
@@ -141,4 +142,23 @@ fn on_attributes(problems: &[Invalid]) -> Vec<Diagnostic> {
         .iter()
         .map(|problem| diagnostic(setup::invalid(problem)).at(path(problem.name)))
         .collect()
+}
+
+type Apply = fn(&mut Settings, &Environment) -> Result<Vec<Override>, Vec<Invalid>>;
+
+pub fn with_variables(
+    settings: &mut Settings,
+    apply: Apply,
+) -> Result<Vec<Override>, Vec<Diagnostic>> {
+    let environment = Environment::of_process();
+    if let Some(unknown) = environment.unknown() {
+        return Err(vec![diagnostic(setup::unknown_variable(&unknown))]);
+    }
+    apply(settings, &environment).map_err(|problems| {
+        problems
+            .iter()
+            .map(setup::invalid)
+            .map(diagnostic)
+            .collect()
+    })
 }

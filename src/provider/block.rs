@@ -18,7 +18,7 @@ const IGNORED_NAMES: [&str; 7] = [
 ];
 
 /// Services that this provider never calls, but that copied blocks often name.
-const IGNORED_ENDPOINTS: &str = "acm apigateway apigatewayv2 appautoscaling autoscaling \
+const IGNORED_ENDPOINTS: &str = "acm apigateway apigatewayv2 appautoscaling \
     cloudformation cloudfront cloudtrail cloudwatch cloudwatchevents cloudwatchlogs cognitoidp \
     dynamodb ecr ecs efs elasticache es eventbridge events firehose kinesis kms lambda logs \
     opensearch organizations rds redshift resourcegroupstaggingapi route53 s3 s3control \
@@ -362,6 +362,7 @@ fn endpoints() -> Block {
          the profile's. For SSO, set `AWS_ENDPOINT_URL_SSO`.",
     );
     let called = [
+        ("autoscaling", text("The URL of EC2 Auto Scaling.")),
         ("ec2", text("The URL of EC2.")),
         ("eks", text("The URL of EKS.")),
         (

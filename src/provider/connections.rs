@@ -7,6 +7,7 @@ use crate::aws::session::SessionOptions;
 use crate::plugin::Diagnostic;
 use crate::report::text::clean;
 use crate::sweep::cloud::client::Client;
+use crate::sweep::model::Identity;
 
 /// An error waits here until a client is needed: unknown values are normal during a plan.
 #[derive(Default)]
@@ -15,6 +16,16 @@ pub struct Connections(RwLock<Option<Result<Account, Diagnostic>>>);
 impl Connections {
     pub async fn configure(&self, options: Result<SessionOptions, Diagnostic>) {
         *self.0.write().await = Some(options.map(Account::new));
+    }
+
+    pub async fn identity(&self) -> Identity {
+        let configured = self.0.read().await;
+        configured
+            .iter()
+            .flatten()
+            .map(Account::identity)
+            .next()
+            .unwrap_or_default()
     }
 
     /// In the provider's own region unless one is given.

@@ -10,6 +10,7 @@ use super::connections::Connections;
 use super::{arguments, diagnostic, interruptible};
 use crate::plugin::{Attribute, Block, DataSource, Diagnostic, Schema, Type, Value};
 use crate::report::{Voice, ending, json};
+use crate::sweep::config::variables;
 use crate::sweep::run::sweeper::Sweeper;
 
 const TIMEOUT: Duration = Duration::from_secs(5 * 60);
@@ -61,10 +62,13 @@ impl DataSource for Leftovers {
 impl Leftovers {
     async fn survey(&self, config: &Value) -> Result<Value, Vec<Diagnostic>> {
         let mut settings = arguments::settings(config)?;
+        // Scripts act on `removable_ids`, so what a variable keeps must not be among them.
+        arguments::with_variables(&mut settings, variables::restrict)?;
+        settings.limits.timeout = TIMEOUT;
         let client = self.connections.client(settings.region.as_deref()).await?;
         arguments::identify(&client, &mut settings.scope).await?;
-        let outcome = Sweeper::new(client, settings.scope, Arc::new(|_| {}))
-            .survey(TIMEOUT, &CancellationToken::new())
+        let outcome = Sweeper::new(client, &settings, Arc::new(|_| {}))
+            .survey(&CancellationToken::new())
             .await;
         if let Some(error) = ending::error(&outcome, Voice::Guard) {
             return Err(vec![diagnostic(error)]);

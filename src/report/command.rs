@@ -4,9 +4,9 @@ use std::fmt;
 
 use super::text::shell_word;
 use crate::sweep::cloud::policy;
-use crate::sweep::config::settings::Settings;
+use crate::sweep::config::settings::{Mode, Settings};
 use crate::sweep::config::table::{self, ARGUMENTS};
-use crate::sweep::model::Scope;
+use crate::sweep::model::{Identity, Scope};
 
 pub const PROGRAM: &str = env!("CARGO_PKG_NAME");
 
@@ -44,7 +44,7 @@ impl Command {
     }
 
     /// With every argument that the table says to carry, so that it removes no more than the guard would.
-    pub fn sweep(settings: &Settings) -> Self {
+    pub fn sweep(settings: &Settings, identity: &Identity) -> Self {
         let flags = ARGUMENTS
             .iter()
             .filter_map(|it| Some((it, it.flag.as_ref()?)));
@@ -56,7 +56,19 @@ impl Command {
                 command = command.flag(flag.long, &item.word());
             }
         }
-        command
+        if settings.mode == Mode::Report {
+            command = command.with_variable(table::MODE_VARIABLE, Mode::Report.name());
+        }
+        command.acting_as(identity)
+    }
+
+    /// For a command of ours.
+    pub fn acting_as(self, identity: &Identity) -> Self {
+        let roles = identity.role_arns.iter().map(|arn| ("role-arn", arn));
+        let flags = (identity.profile.iter().map(|name| ("profile", name)))
+            .chain(roles)
+            .chain(identity.external_id.iter().map(|id| ("external-id", id)));
+        flags.fold(self, |command, (long, value)| command.flag(long, value))
     }
 
     pub fn policy(scope: &Scope) -> Self {

@@ -211,6 +211,8 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
             ),
             None => ("aws_service", format!("belongs to some {}", owner.service)),
         },
+        Reason::OlderThanCluster => fixed("older_than_cluster", "is older than the cluster"),
+        Reason::Successor => fixed("successor", "may be that of a new cluster of the same name"),
         Reason::NotOurs => fixed("not_the_clusters", "nothing marks it as the cluster's"),
     }
 }

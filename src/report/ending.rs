@@ -3,16 +3,16 @@
 use std::collections::HashSet;
 
 use super::command::Command;
-use super::describe::{self, cloud_error, subject};
+use super::describe::{cloud_error, subject};
 use super::listing::{by_kind, explained, titled};
 use super::prose::Prose;
-use super::remedy::{drop_guard, sweep_command};
+use super::remedy::sweep_command;
 use super::text::{clean, counted};
-use super::{Notice, Voice, preview, setup};
+use super::{Notice, Voice, life, preview, setup};
 use crate::sweep::config::table;
 use crate::sweep::decide::holders::Held;
 use crate::sweep::model::{
-    CloudError, ClusterStatus, ErrorKind, Finding, Hold, Key, Ownership, Phase, Reason, Verdict,
+    CloudError, ErrorKind, Finding, Hold, Key, Ownership, Phase, Reason, Verdict,
 };
 use crate::sweep::run::observe::look::Failure;
 use crate::sweep::run::outcome::{Ending, Outcome};
@@ -37,7 +37,7 @@ pub fn notices(outcome: &Outcome, voice: Voice) -> Vec<Notice> {
 pub fn notices_when_continuing(outcome: &Outcome) -> Vec<Notice> {
     let what_next = Prose::introducing(
         "on_failure is \"continue\", so the guard is dropped. Once the cluster is gone, this finishes the cleanup:",
-        sweep_command(&outcome.scope, &outcome.caller.region),
+        sweep_command(outcome),
     );
     with_ending(outcome, Voice::Guard, |error| {
         Notice::warning(error.summary, [error.detail, what_next])
@@ -47,13 +47,21 @@ pub fn notices_when_continuing(outcome: &Outcome) -> Vec<Notice> {
 /// The error alone, with no word on what becomes of the guard.
 pub fn error(outcome: &Outcome, voice: Voice) -> Option<Notice> {
     match &outcome.ending {
-        Ending::Clear | Ending::Idle | Ending::Surveyed => None,
+        Ending::Clear | Ending::Idle | Ending::Surveyed | Ending::NameInUse => None,
         Ending::Blocked => Some(blocked(outcome, voice)),
-        Ending::StayedAlive => Some(stayed_alive(outcome, voice)),
+        Ending::StayedAlive => Some(life::stayed_alive(
+            outcome,
+            &outcome.status.clone().unwrap_or_default(),
+            voice,
+        )),
         Ending::TooMany { limit, wanted } => Some(too_many(outcome, *limit, *wanted, voice)),
         Ending::TimedOut(error) => Some(timed_out(outcome, error.as_ref(), voice)),
         Ending::Failed(Failure::Cloud(error)) => Some(failed(outcome, error)),
         Ending::Failed(Failure::LiveAlias(name)) => Some(setup::live_alias(name, &outcome.scope)),
+        Ending::Protected => Some(life::protected(outcome)),
+        Ending::Failed(Failure::OwnedByOthers(owners)) => {
+            Some(setup::renamed(owners, &outcome.scope, voice))
+        }
         Ending::Interrupted => Some(interrupted(outcome)),
     }
 }
@@ -64,17 +72,33 @@ fn with_ending(
     finish: impl FnOnce(Notice) -> Notice,
 ) -> Vec<Notice> {
     if outcome.ending == Ending::Surveyed {
-        return Vec::from_iter(preview::report_only(outcome, voice));
+        let notices = [
+            preview::report_only(outcome, voice),
+            life::denied_read(outcome),
+        ];
+        return notices.into_iter().flatten().collect();
     }
     let saw_it_through = matches!(
         outcome.ending,
         Ending::Clear | Ending::Idle | Ending::Blocked
     );
     let left = saw_it_through.then(|| left(outcome, voice)).flatten();
-    [removed(outcome), left, error(outcome, voice).map(finish)]
-        .into_iter()
-        .flatten()
-        .collect()
+    let in_use = outcome
+        .status
+        .as_ref()
+        .filter(|_| outcome.ending == Ending::NameInUse);
+    let in_use = in_use.map(|status| life::name_in_use(outcome, status));
+    [
+        removed(outcome),
+        unmatched_keeps(outcome),
+        left,
+        life::denied_read(outcome),
+        in_use,
+        error(outcome, voice).map(finish),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 fn removed(outcome: &Outcome) -> Option<Notice> {
@@ -84,6 +108,25 @@ fn removed(outcome: &Outcome) -> Option<Notice> {
         subject(&outcome.scope)
     );
     (!outcome.removed.is_empty()).then(|| Notice::warning(summary, [by_kind(&outcome.removed)]))
+}
+
+/// Only where something went: a standing keep need not match in every teardown.
+pub(super) fn unmatched_keeps(outcome: &Outcome) -> Option<Notice> {
+    let summary = format!(
+        "Some keeps matched nothing while cleaning up {}",
+        subject(&outcome.scope)
+    );
+    let notice = Notice::warning(summary, [unmatched(outcome)]);
+    (!outcome.removed.is_empty() && !notice.detail.is_empty()).then_some(notice)
+}
+
+pub(super) fn unmatched(outcome: &Outcome) -> Prose {
+    let keeps = outcome.unmatched_keeps.iter();
+    Prose(
+        keeps
+            .map(|keep| format!("  {}", clean(keep)).into())
+            .collect(),
+    )
 }
 
 fn left(outcome: &Outcome, voice: Voice) -> Option<Notice> {
@@ -178,66 +221,16 @@ fn blocked(outcome: &Outcome, voice: Voice) -> Notice {
     )
 }
 
-pub(super) fn signs_of_life(status: &ClusterStatus) -> String {
-    let parts = describe::compute(status);
-    let parts = if parts.is_empty() {
-        "no nodes".to_owned()
-    } else {
-        parts.join(", ")
-    };
-    match &status.eks_status {
-        Some(status) => format!("EKS reports it as {}, with {parts}.", clean(status)),
-        None => format!("EKS does not know it, but it has {parts} in the VPC."),
-    }
-}
-
-fn stayed_alive(outcome: &Outcome, voice: Voice) -> Notice {
-    let life = outcome
-        .status
-        .as_ref()
-        .map(signs_of_life)
-        .unwrap_or_default();
-    let waiting = outcome
-        .findings
-        .iter()
-        .filter(|finding| finding.reason == Reason::ClusterAlive && finding.creator.is_some());
-    let mut paragraphs = vec![
-        format!("{life} While it lives, nothing is removed but the interfaces of dead nodes.")
-            .into(),
-        titled("These go once it is being deleted:", by_kind(waiting)),
-    ];
-    let name = outcome.scope.cluster_name.as_deref().unwrap_or_default();
-    match voice {
-        Voice::CommandLine => paragraphs.push(
-            "Delete the cluster first. If it has no nodes left and is about to be deleted, --assume-teardown removes its leftovers now.".into(),
-        ),
-        Voice::Guard => paragraphs.extend([
-            "No sign of a teardown came within teardown_wait. There are three usual causes.".into(),
-            titled("1. The guard was removed or replaced on its own. To drop it and keep the cluster, use one of:", drop_guard()),
-            Prose::introducing(
-                "2. The cluster is waiting for the guard: the guard refers to an output of the cluster, such as \
-                 module.eks.cluster_name, or guards have used up -parallelism. Give a plain cluster_name, or raise \
-                 -parallelism. If the nodes are gone and the cluster is to follow, apply assume_teardown = true, or run:",
-                Command::new("terraform destroy").with_variable(table::ASSUME_TEARDOWN_VARIABLE, name),
-            ),
-            "3. The destroy failed elsewhere. Mend that error, and destroy again.".into(),
-        ]),
-    }
-    Notice::error(
-        format!("The {} is still alive", subject(&outcome.scope)),
-        paragraphs,
-    )
-}
-
 fn too_many(outcome: &Outcome, limit: usize, wanted: usize, voice: Voice) -> Notice {
     let raise = match voice {
         Voice::Guard => format!(
             "If the list is right, apply max_deletions = {wanted} or more, or for one run set {}={wanted}.",
             table::MAX_DELETIONS_VARIABLE
         ),
-        Voice::CommandLine => {
-            format!("If the list is right, pass --max-deletions {wanted} or more.")
-        }
+        Voice::CommandLine => format!(
+            "If the list is right, pass --max-deletions {wanted} or more. Where {} is set, raise that too.",
+            table::MAX_DELETIONS_VARIABLE
+        ),
     };
     let title = format!(
         "The cleanup would remove {} in all, and the limit is {limit}. These were not touched:",
@@ -283,13 +276,17 @@ fn timed_out(outcome: &Outcome, error: Option<&CloudError>, voice: Voice) -> Not
         None if outcome.status.is_none() => "AWS had not yet answered the first look.".to_owned(),
         None => String::new(),
     };
-    let life =
-        stands.map(|status| format!("The cluster is not gone yet. {}", signs_of_life(status)));
+    let life = stands.map(|status| {
+        Prose::paragraphs([
+            format!("The cluster is not gone yet. {}", life::summary(status)).into(),
+            life::evidence(status),
+        ])
+    });
     Notice::error(
         format!("Time ran out for {}", subject(&outcome.scope)),
         [
             last_look.into(),
-            life.unwrap_or_default().into(),
+            life.unwrap_or_default(),
             titled(
                 "These were still in the way:",
                 explained(pending, outcome, voice),

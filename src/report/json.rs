@@ -7,18 +7,18 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::describe::{coded_reason, evidence, verdict_name};
-use crate::sweep::model::{Caller, Finding, Key, Ownership, Scope, Verdict};
+use super::life;
+use crate::sweep::model::{Caller, ClusterStatus, Finding, Key, Ownership, Scope, Verdict};
 use crate::sweep::run::outcome::{Ending, Outcome};
 
 const FORMAT_VERSION: u32 = 1;
 
 pub fn report(outcomes: &[Outcome]) -> Value {
     let scopes = outcomes.iter().map(|outcome| {
-        let phase = outcome.status.as_ref().map(|status| status.phase.name());
         scope(
             &outcome.scope,
             &outcome.caller,
-            phase,
+            outcome.status.as_ref(),
             ending(&outcome.ending),
             objects(outcome),
         )
@@ -45,7 +45,7 @@ fn document(scopes: Vec<Value>) -> Value {
 fn scope(
     scope: &Scope,
     caller: &Caller,
-    phase: Option<&str>,
+    status: Option<&ClusterStatus>,
     ending: &str,
     objects: Vec<Value>,
 ) -> Value {
@@ -54,7 +54,9 @@ fn scope(
         "region": caller.region,
         "vpc_id": scope.vpc_id,
         "cluster_name": scope.cluster_name,
-        "phase": phase,
+        "phase": status.map(|status| status.phase.name()),
+        "state": status.map(ClusterStatus::state),
+        "signs_of_life": Vec::from_iter(status.into_iter().flat_map(life::all_signs)),
         "ending": ending,
         "objects": objects,
     })
@@ -67,6 +69,8 @@ fn ending(ending: &Ending) -> &'static str {
         Ending::Surveyed => "reported",
         Ending::Blocked => "blocked",
         Ending::StayedAlive => "stayed_alive",
+        Ending::NameInUse => "name_in_use",
+        Ending::Protected => "protected",
         Ending::TooMany { .. } => "too_many",
         Ending::TimedOut(_) => "timed_out",
         Ending::Failed(_) => "failed",

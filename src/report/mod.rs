@@ -6,6 +6,7 @@ pub mod console;
 pub mod describe;
 pub mod ending;
 pub mod json;
+pub mod life;
 mod listing;
 pub mod preview;
 pub mod prose;

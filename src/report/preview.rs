@@ -1,14 +1,14 @@
 //! What a run would do: the destroy plan's warning, and `mode = "report"`.
 
 use super::describe::{cloud_error, subject};
-use super::ending::{signs_of_life, what_stays};
+use super::ending::{self, what_stays};
 use super::listing::{by_kind, explained, titled};
 use super::prose::Prose;
 use super::remedy::drop_guard;
 use super::text::duration;
-use super::{Notice, Voice};
+use super::{Notice, Voice, life};
 use crate::sweep::config::settings::{Mode, Settings};
-use crate::sweep::model::{Phase, Scope};
+use crate::sweep::model::{Phase, Scope, Sign};
 use crate::sweep::run::observe::look::Failure;
 use crate::sweep::run::outcome::{Ending, Outcome};
 
@@ -24,38 +24,55 @@ pub fn destroy_plan(outcome: &Outcome, settings: &Settings) -> Option<Notice> {
                 &cloud_error(error, &outcome.caller),
             ));
         }
-        Ending::Failed(Failure::LiveAlias(name)) => {
-            return Some(Notice {
-                is_error: false,
-                ..super::setup::live_alias(name, &outcome.scope)
-            });
-        }
+        Ending::Failed(_) => return ending::error(outcome, Voice::Guard).map(as_warning),
         _ => return Some(too_slow(&outcome.scope)),
     }
     let removes = settings.mode == Mode::Delete && !outcome.scope.can_only_report();
+    let status = outcome.status.as_ref().filter(|_| removes);
+    if status.is_some_and(|status| status.signs.contains(&Sign::Protection)) {
+        return Some(as_warning(life::protected(outcome)));
+    }
+    if let Some(status) = status.filter(|status| status.is_only_anothers()) {
+        let cause = "Another live cluster uses the name, so the guard will remove only the interfaces of dead nodes:";
+        return Some(Notice::warning(
+            format!("No cleanup planned for {}", subject(&outcome.scope)),
+            [titled(cause, life::evidence(status))],
+        ));
+    }
     let title = if removes {
         "The guard expects to remove these, and whatever leaks as the nodes end:"
     } else {
         "The guard only reports. It would remove:"
     };
     let mut paragraphs = findings(outcome, title, Voice::Guard);
-    if let Some(status) = outcome
-        .status
-        .as_ref()
-        .filter(|status| removes && status.phase == Phase::Alive)
-    {
-        paragraphs.push(format!(
-            "The cluster is alive. {} The guard waits for its teardown, and fails after {} with no sign of one. \
-             If this plan drops only the guard, skip the wait with one of:\n\n{}",
-            signs_of_life(status),
-            duration(settings.limits.teardown_wait),
-            drop_guard()).into());
+    let alive = status.filter(|status| status.phase == Phase::Alive);
+    // A delete sees state alone, and cannot know that the block has changed.
+    if removes && (alive.is_some() || outcome.findings.removable().next().is_some()) {
+        paragraphs.push("A keep that was added to the block needs an apply first, or CLEANUP_GUARD_KEEP_IDS for this run.".into());
+    }
+    if let Some(status) = alive {
+        paragraphs.extend([
+            format!("The cluster is alive. {}", life::summary(status)).into(),
+            life::evidence(status),
+        ]);
+        let wait = format!(
+            "The guard waits for its teardown, and fails after {} with no sign of one. If this plan drops only the guard, skip the wait with one of:",
+            duration(settings.limits.teardown_wait)
+        );
+        paragraphs.push(titled(&wait, drop_guard()));
     }
     let notice = Notice::warning(
         format!("Cleanup planned for {}", subject(&outcome.scope)),
         paragraphs,
     );
     (!notice.detail.is_empty()).then_some(notice)
+}
+
+fn as_warning(notice: Notice) -> Notice {
+    Notice {
+        is_error: false,
+        ..notice
+    }
 }
 
 pub fn too_slow(scope: &Scope) -> Notice {
@@ -109,5 +126,11 @@ fn findings(outcome: &Outcome, title: &str, voice: Voice) -> Vec<Prose> {
         titled("These will stop the cleanup:", obstacles),
     ];
     paragraphs.extend(what_stays(outcome, voice));
+    if outcome.findings.removable().next().is_some() {
+        paragraphs.push(titled(
+            "These keeps matched nothing:",
+            ending::unmatched(outcome),
+        ));
+    }
     paragraphs
 }

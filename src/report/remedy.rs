@@ -7,17 +7,24 @@ use super::text::{clean, hcl_string, shell_word};
 use crate::sweep::config::argument::Argument;
 use crate::sweep::config::settings::Settings;
 use crate::sweep::config::table;
-use crate::sweep::model::{ErrorKind, Finding, Kind, Ownership, Reason, Scope};
+use crate::sweep::model::{Caller, ErrorKind, Finding, Kind, Ownership, Phase, Reason, Scope};
 use crate::sweep::run::outcome::Outcome;
 
 /// One line. A command, where there is one, ends it, so that it can be copied.
 pub fn next_step(finding: &Finding, outcome: &Outcome, voice: Voice) -> Option<Line> {
     let (scope, object) = (&outcome.scope, &finding.object);
     let aws = |words: &str, id: &str| Command::new(&format!("aws {words}")).word(id);
-    let run = |text, command: Command| {
-        Line::ending_in(text, command.flag("region", &outcome.caller.region))
-    };
+    let run = |text, command| Line::ending_in(text, of_aws(command, &outcome.caller));
+    // Whoever pastes it has no evidence checked for them.
+    let is_alive = scope.cluster_name.is_some()
+        && outcome
+            .status
+            .as_ref()
+            .is_some_and(|it| it.phase == Phase::Alive);
     let delete = |text| {
+        if is_alive {
+            return None;
+        }
         Some(run(
             text,
             aws((object.kind().spec().delete_command)(object)?, object.id()),
@@ -74,6 +81,13 @@ pub fn next_step(finding: &Finding, outcome: &Outcome, voice: Voice) -> Option<L
     })
 }
 
+/// The AWS CLI has no flag for a role.
+pub(super) fn of_aws(command: Command, caller: &Caller) -> Command {
+    let command = command.flag("region", &caller.region);
+    let profile = caller.identity.profile.iter();
+    profile.fold(command, |command, name| command.flag("profile", name))
+}
+
 fn also_remove(scope: &Scope, kind: Kind, voice: Voice) -> String {
     let mut kinds = scope.also_remove.clone();
     kinds.insert(kind);
@@ -98,7 +112,7 @@ fn alias(scope: &Scope, name: &str, voice: Voice) -> String {
     )
 }
 
-fn list_setting(argument: &Argument, values: &[String], voice: Voice) -> String {
+pub(super) fn list_setting(argument: &Argument, values: &[String], voice: Voice) -> String {
     if let (Voice::CommandLine, Some(flag)) = (voice, &argument.flag) {
         let flags = values
             .iter()
@@ -120,12 +134,27 @@ fn list_setting(argument: &Argument, values: &[String], voice: Voice) -> String 
     )
 }
 
-pub fn sweep_command(scope: &Scope, region: &str) -> Command {
-    Command::sweep(&Settings {
-        scope: scope.clone(),
-        region: Some(region.to_owned()),
+/// The command reads no state and may find no cluster, so it keeps by id whatever only those protect.
+pub fn sweep_command(outcome: &Outcome) -> Command {
+    let mut settings = Settings {
+        scope: outcome.scope.clone(),
+        region: Some(outcome.caller.region.clone()),
+        mode: outcome.mode,
+        limits: outcome.limits,
         ..Settings::default()
-    })
+    };
+    let protected = outcome
+        .findings
+        .iter()
+        .filter(|finding| match finding.reason {
+            Reason::InState(_) => finding.is_own(),
+            _ => finding.reason == Reason::OlderThanCluster,
+        });
+    settings
+        .scope
+        .keep_ids
+        .extend(protected.map(|finding| finding.object.id().to_owned()));
+    Command::sweep(&settings, &outcome.caller.identity)
 }
 
 /// How to let go of a guard while its cluster stays.

@@ -6,12 +6,12 @@ use super::command::Command;
 use super::describe::{cloud_error, subject};
 use super::preview::needs_users_word;
 use super::prose::Prose;
-use super::remedy::{drop_guard, sweep_command};
+use super::remedy::drop_guard;
 use super::text::clean;
 use super::{Notice, Voice};
-use crate::sweep::config::settings::Invalid;
-use crate::sweep::config::variables::Override;
-use crate::sweep::model::{Caller, Scope};
+use crate::sweep::config::settings::{Invalid, Settings};
+use crate::sweep::config::variables::{Override, UnknownVariable};
+use crate::sweep::model::{Caller, Identity, Scope};
 use crate::sweep::run::preflight::{Caution, Rejection};
 
 pub fn rejection(rejection: &Rejection, scope: &Scope, caller: &Caller, voice: Voice) -> Notice {
@@ -165,12 +165,12 @@ pub fn invalid(invalid: &Invalid) -> Notice {
     )
 }
 
-pub fn scope_moves(old: &Scope, region: &str) -> Notice {
+pub fn scope_moves(old: &Settings, identity: &Identity) -> Notice {
     Notice::warning(
-        format!("The guard will no longer cover {}", subject(old)),
+        format!("The guard will no longer cover {}", subject(&old.scope)),
         [Prose::introducing(
             "A change of VPC or name removes nothing. Once that cluster is deleted, this removes its leftovers:",
-            sweep_command(old, region),
+            Command::sweep(old, identity),
         )],
     )
 }
@@ -197,5 +197,44 @@ pub fn wrong_place(scope: &Scope, home: &Caller, caller: &Caller) -> Notice {
                 drop_guard()
             ),
         ],
+    )
+}
+
+pub fn unknown_variable(unknown: &UnknownVariable) -> Notice {
+    let known = unknown.known.iter().map(|name| format!("  {name}"));
+    Notice::error(
+        format!("Unknown variable {}", clean(&unknown.name)),
+        [
+            format!(
+                "Did you mean {}? Nothing was changed. Correct it or unset it. The variables are:",
+                unknown.nearest
+            ),
+            Vec::from_iter(known).join("\n"),
+        ],
+    )
+}
+
+/// For a scope that has no guard.
+pub fn restrictions(restrictions: &[Override]) -> Option<Notice> {
+    let summary = "The environment restricts this run".to_owned();
+    overrides(restrictions).map(|notice| Notice { summary, ..notice })
+}
+
+pub(super) fn renamed(owners: &BTreeSet<String>, scope: &Scope, voice: Voice) -> Notice {
+    let owners = clean(&Vec::from_iter(owners.iter().map(String::as_str)).join(", "));
+    let cure = match voice {
+        Voice::Guard => {
+            "If the cluster was renamed, set cluster_name to the new name and apply, or run sweep with the new name and drop the guard."
+        }
+        Voice::CommandLine => "If the cluster was renamed, give the new name as --cluster-name.",
+    };
+    Notice::error(
+        format!(
+            "The guarded groups of {} now belong to {owners}",
+            subject(scope)
+        ),
+        [format!(
+            "The old name would read as a cluster that is gone, and the new one's leftovers would stay. {cure}"
+        )],
     )
 }

@@ -30,13 +30,18 @@ fn is_invisible(character: char) -> bool {
 
 /// One word of a POSIX shell command that is meant to be pasted.
 pub fn shell_word(text: &str) -> String {
-    let text = clean(text);
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:,=@+".contains(c);
-    if !text.is_empty() && text.chars().all(is_plain) {
-        text
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
+    if !text.is_empty() && !text.starts_with("::") && text.chars().all(is_plain) {
+        return text.to_owned();
     }
+    // An escape would change the word, and so lose a keep. Empty quotes part what a CI would act on.
+    let mut quoted = text.replace('\'', r"'\''");
+    for (pair, parted) in [("##", "#''#"), ("::", ":'':")] {
+        while quoted.contains(pair) {
+            quoted = quoted.replace(pair, parted);
+        }
+    }
+    format!("'{}'", clean(&quoted))
 }
 
 /// A quoted string for Terraform configuration that is meant to be pasted.

@@ -7,7 +7,7 @@
 //! | which clusters to look at | [`find_scopes`]; then [`names_passed_over`] and [`State::vpc_ids`] for hints |
 //! | what a destroy plan deletes | [`Plan::read`], [`Plan::effect_on`], [`Plan::deleted_ids`] |
 //! | whether the guards are wired well | [`check`] |
-//! | what `state prune` may forget | [`State::kubernetes_addresses`] |
+//! | what `state prune` may forget | [`State::kubernetes_addresses`], [`State::addresses_in_own_clusters`] |
 //! | what a failed destroy was stuck on | [`blocked_ids`] |
 //!
 //! The readers stream, and keep a fixed list of attributes. No error quotes its input. Names and
@@ -17,6 +17,7 @@ mod address;
 mod check;
 mod destroy_log;
 mod guard_block;
+mod in_cluster;
 mod plan;
 mod read;
 mod resource;
@@ -35,7 +36,7 @@ pub use check::{Problem, WiringCheck, check};
 pub use destroy_log::blocked_ids;
 pub use guard_block::{GuardBlock, Reference};
 pub use plan::{Fate, Plan, PlanEffect};
-pub use scope::{FoundScope, find_scopes, names_passed_over};
+pub use scope::{FoundScope, StoredGuard, find_scopes, names_passed_over};
 
 use resource::{Resource, Role};
 
@@ -85,18 +86,5 @@ impl State {
                 _ => None,
             })
             .collect()
-    }
-
-    /// The managed Kubernetes, Helm and kubectl entries, each as one argument of `state rm`.
-    ///
-    /// State does not record which cluster an entry lives in.
-    pub fn kubernetes_addresses(&self) -> Vec<String> {
-        let addresses: BTreeSet<_> = self
-            .resources
-            .iter()
-            .filter(|resource| matches!(resource.role, Role::InCluster))
-            .map(|resource| resource.address.clone())
-            .collect();
-        addresses.into_iter().collect()
     }
 }

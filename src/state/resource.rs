@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::address::Address;
@@ -34,7 +35,7 @@ pub struct Resource {
     pub file: usize,
     pub role: Role,
     own_ids: Box<[String]>,
-    /// Direct and indirect ones alike; kept only where wiring is checked.
+    /// Direct and indirect ones alike; kept only where they are looked at.
     dependencies: Option<Arc<BTreeSet<String>>>,
 }
 
@@ -55,7 +56,10 @@ pub enum Role {
         vpc_id: String,
     },
     /// An object of the Kubernetes API or of Helm.
-    InCluster,
+    InCluster {
+        /// The provider configuration that it is on. Only raw state records that.
+        provider: Option<String>,
+    },
     Other,
 }
 
@@ -74,11 +78,13 @@ pub struct Guard {
     pub has_owner_tags: bool,
     pub location: Location,
     pub attributes: Value,
+    pub unknown: Option<String>,
 }
 
 #[derive(Debug)]
 pub struct Cluster {
     pub name: String,
+    pub created: Option<Timestamp>,
     /// Missing when the cluster's creation failed.
     pub vpc_id: Option<String>,
     pub subnet_ids: BTreeSet<String>,
@@ -100,14 +106,15 @@ impl Resource {
         address: String,
         deposed: Option<String>,
         resource_type: &str,
+        provider: Option<&str>,
         attributes: &Attributes,
         dependencies: &Arc<BTreeSet<String>>,
     ) -> Option<Self> {
-        let role = role(resource_type, attributes).unwrap_or(Role::Other);
+        let role = role(resource_type, provider, attributes).unwrap_or(Role::Other);
         let own_ids = own_ids(resource_type, attributes);
         let is_wired = match &role {
             Role::Other if own_ids.is_empty() => return None,
-            Role::Guard(_) | Role::Cluster(_) => true,
+            Role::Guard(_) | Role::Cluster(_) | Role::InCluster { .. } => true,
             Role::SecurityGroup(group) => !group.owners.is_empty(),
             _ => false,
         };
@@ -123,6 +130,18 @@ impl Resource {
 
     pub fn has_id(&self, id: &str) -> bool {
         self.own_ids.iter().any(|own| own == id)
+    }
+
+    /// The addresses of the managed clusters that it depends on, whether or not state still has them.
+    pub fn clusters_depended_on(&self) -> impl Iterator<Item = &String> {
+        let is_cluster = |address: &&String| {
+            let parsed = Address::parse(address);
+            parsed.resource_type == "aws_eks_cluster" && parsed.in_configuration() == **address
+        };
+        self.dependencies
+            .iter()
+            .flat_map(|all| all.iter())
+            .filter(is_cluster)
     }
 
     pub fn depends_on(&self, other: &Self) -> bool {
@@ -148,7 +167,7 @@ pub fn addresses_by_id<'a>(
     addresses
 }
 
-fn role(resource_type: &str, attributes: &Attributes) -> Option<Role> {
+fn role(resource_type: &str, provider: Option<&str>, attributes: &Attributes) -> Option<Role> {
     Some(match resource_type {
         "cleanup_guard" => Role::Guard(Box::new(Guard {
             vpc_id: attributes.text("vpc_id"),
@@ -161,12 +180,17 @@ fn role(resource_type: &str, attributes: &Attributes) -> Option<Role> {
                 account_id: attributes.text("account_id"),
             },
             attributes: attributes.of_guard(),
+            unknown: attributes.unknown_to_guards(),
         })),
         "aws_eks_cluster" => {
             let network = attributes.get("vpc_config").get(0);
             let setting = |name| network.and_then(|network| network.get(name));
             Role::Cluster(Box::new(Cluster {
                 name: attributes.text("name").or_else(|| attributes.text("id"))?,
+                // Older releases of hashicorp/aws store it as Go prints a time.
+                created: attributes
+                    .text("created_at")
+                    .and_then(|text| text.replace(" +0000 UTC", "Z").parse().ok()),
                 vpc_id: setting("vpc_id")
                     .and_then(Value::as_str)
                     .filter(|id| !id.is_empty())
@@ -194,7 +218,9 @@ fn role(resource_type: &str, attributes: &Attributes) -> Option<Role> {
             vpc_id: attributes.text("vpc_id")?,
         },
         _ => match resource_type.split_once('_')? {
-            ("kubernetes" | "helm" | "kubectl", _) => Role::InCluster,
+            ("kubernetes" | "helm" | "kubectl", _) => Role::InCluster {
+                provider: provider.map(str::to_owned),
+            },
             _ => Role::Other,
         },
     })

@@ -7,6 +7,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
+use jiff::Timestamp;
 
 use super::State;
 use super::resource::{Cluster, Guard, Location, Resource, Role, SecurityGroup};
@@ -21,6 +22,7 @@ pub struct FoundScope {
     pub region: Option<String>,
     pub account_id: Option<String>,
     pub guard: Option<StoredGuard>,
+    pub cluster_created: Option<Timestamp>,
     /// The resources that yielded this scope.
     pub addresses: BTreeSet<String>,
 }
@@ -30,6 +32,18 @@ pub struct StoredGuard {
     pub address: String,
     /// An object with every attribute of `cleanup_guard`; those not set are null.
     pub attributes: serde_json::Value,
+    /// What a newer release stored in it, in words.
+    pub unknown: Option<String>,
+}
+
+impl StoredGuard {
+    fn of(resource: &Resource, guard: &Guard) -> Self {
+        Self {
+            address: resource.address.clone(),
+            attributes: guard.attributes.clone(),
+            unknown: guard.unknown.clone(),
+        }
+    }
 }
 
 /// The scopes of `state`, ordered by VPC and name; with `cluster_name`, only that cluster's.
@@ -72,6 +86,13 @@ pub fn find_scopes(state: &State, cluster_name: Option<&str>) -> Result<Vec<Foun
             scope.settle(resource, &group.location)?;
         }
     }
+    for scope in &mut scopes {
+        scope.cluster_created = state
+            .clusters_of(scope)
+            .iter()
+            .filter_map(|(_, cluster)| cluster.created)
+            .max();
+    }
     if let Some(name) = cluster_name {
         ensure!(!scopes.is_empty(), unknown_name(state, name));
     }
@@ -104,7 +125,9 @@ fn add_guard(
     );
     for scope in scopes.iter_mut().filter(|scope| scope.vpc_id == vpc_id) {
         match (&scope.guard, name) {
-            (Some(other), _) if other.attributes == guard.attributes => {
+            (Some(other), _)
+                if other.attributes == guard.attributes && other.unknown == guard.unknown =>
+            {
                 scope.addresses.insert(address.clone());
                 return Ok(());
             }
@@ -120,10 +143,7 @@ fn add_guard(
     let mut scope = FoundScope::new(vpc_id, name, resource)?;
     scope.settle(resource, &guard.location)?;
     scope.security_group_ids = guard.security_group_ids.clone();
-    scope.guard = Some(StoredGuard {
-        address: address.clone(),
-        attributes: guard.attributes.clone(),
-    });
+    scope.guard = Some(StoredGuard::of(resource, guard));
     scopes.push(scope);
     Ok(())
 }
@@ -238,6 +258,7 @@ impl FoundScope {
             region: None,
             account_id: None,
             guard: None,
+            cluster_created: None,
             addresses: BTreeSet::from([resource.address.clone()]),
         })
     }
@@ -269,6 +290,21 @@ impl FoundScope {
 }
 
 impl State {
+    pub fn guards_in(&self, vpc_id: &str) -> Vec<StoredGuard> {
+        let here = self
+            .guards()
+            .filter(|(_, guard)| guard.vpc_id.as_deref() == Some(vpc_id));
+        here.map(|(resource, guard)| StoredGuard::of(resource, guard))
+            .collect()
+    }
+
+    /// A guard or a cluster has this name, which a mere tag does not prove to be a cluster's.
+    pub fn states_name(&self, name: &str) -> bool {
+        self.guards()
+            .any(|(_, guard)| self.name_of(guard) == Some(name))
+            || self.clusters().any(|(_, cluster)| cluster.name == name)
+    }
+
     /// A deposed guard holds old arguments, so it counts only when nothing has replaced it.
     fn guards(&self) -> impl Iterator<Item = (&Resource, &Guard)> {
         let is_replaced = |old: &Resource| {

@@ -30,7 +30,7 @@ struct Service {
     keys: &'static [&'static str],
 }
 
-const SERVICES: [Service; 6] = [
+const SERVICES: [Service; 7] = [
     Service {
         id: "sts",
         keys: &["sts"],
@@ -55,6 +55,10 @@ const SERVICES: [Service; 6] = [
         id: "iam",
         keys: &["iam"],
     },
+    Service {
+        id: "auto_scaling",
+        keys: &["autoscaling"],
+    },
 ];
 
 pub struct Clients {
@@ -64,6 +68,7 @@ pub struct Clients {
     pub elbv2: ServiceConfig,
     pub eks: ServiceConfig,
     pub iam: ServiceConfig,
+    pub auto_scaling: ServiceConfig,
 }
 
 /// All that a client needs but credentials.
@@ -89,7 +94,7 @@ impl Clients {
         let dual_stack = options.use_dualstack_endpoint == Some(true)
             || sources.switch("AWS_USE_DUALSTACK_ENDPOINT", "use_dualstack_endpoint")?;
 
-        let [sts, ec2, elb, elbv2, eks, iam] = SERVICES.map(|service| {
+        let [sts, ec2, elb, elbv2, eks, iam, auto_scaling] = SERVICES.map(|service| {
             let endpoint = service.endpoint(sources)?;
             let mut builder = SdkConfig::builder()
                 .behavior_version(behavior_version())
@@ -124,6 +129,7 @@ impl Clients {
             elbv2: elbv2?,
             eks: eks?,
             iam: iam?,
+            auto_scaling: auto_scaling?,
         })
     }
 

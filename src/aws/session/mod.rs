@@ -12,6 +12,7 @@ mod network;
 mod options;
 mod roles;
 mod sources;
+mod whole_reply;
 
 use aws_credential_types::provider::SharedCredentialsProvider;
 use aws_types::os_shim_internal::Env;
@@ -20,8 +21,9 @@ use chain::Chain;
 use clients::Clients;
 pub use error::SessionError;
 use network::Network;
-pub use options::SessionOptions;
+pub use options::{RoleOptions, SessionOptions};
 use sources::Sources;
+use whole_reply::WholeReply;
 
 /// Who the caller is, and clients that act as that caller.
 ///
@@ -39,6 +41,7 @@ pub struct Session {
     pub elbv2: aws_sdk_elasticloadbalancingv2::Client,
     pub eks: aws_sdk_eks::Client,
     pub iam: aws_sdk_iam::Client,
+    pub auto_scaling: aws_sdk_autoscaling::Client,
     credentials: SharedCredentialsProvider,
 }
 
@@ -74,18 +77,23 @@ impl Session {
             }
         };
 
+        macro_rules! client {
+            ($sdk:ident, $service:ident, $format:ident) => {{
+                let config = $sdk::config::Builder::from(&clients.$service.signed_by(&credentials));
+                $sdk::Client::from_conf(config.interceptor(WholeReply::$format).build())
+            }};
+        }
         Ok(Self {
             region,
             account_id,
             principal,
             max_retries,
-            ec2: aws_sdk_ec2::Client::new(&clients.ec2.signed_by(&credentials)),
-            elb: aws_sdk_elasticloadbalancing::Client::new(&clients.elb.signed_by(&credentials)),
-            elbv2: aws_sdk_elasticloadbalancingv2::Client::new(
-                &clients.elbv2.signed_by(&credentials),
-            ),
-            eks: aws_sdk_eks::Client::new(&clients.eks.signed_by(&credentials)),
-            iam: aws_sdk_iam::Client::new(&clients.iam.signed_by(&credentials)),
+            ec2: client!(aws_sdk_ec2, ec2, Xml),
+            elb: client!(aws_sdk_elasticloadbalancing, elb, Xml),
+            elbv2: client!(aws_sdk_elasticloadbalancingv2, elbv2, Xml),
+            eks: client!(aws_sdk_eks, eks, Json),
+            iam: client!(aws_sdk_iam, iam, Xml),
+            auto_scaling: client!(aws_sdk_autoscaling, auto_scaling, Xml),
             credentials,
         })
     }

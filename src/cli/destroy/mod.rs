@@ -76,7 +76,8 @@ struct Proposal {
 impl Destroy {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         self.scope.check(&self.aws)?;
-        let mut arguments = TerraformArguments::split(&self.arguments, context.variable)?;
+        let mut arguments =
+            TerraformArguments::split(&self.arguments, |name| context.environment.get(name))?;
         arguments.auto_approve |= self.yes;
         if arguments.is_unattended && !arguments.auto_approve {
             return Err(usage(

@@ -72,6 +72,7 @@ fn described_by(flags: &ScopeFlags, resolver: &Resolver) -> Result<Option<FoundS
         region: None,
         account_id: None,
         guard: None,
+        cluster_created: None,
         addresses: BTreeSet::new(),
     }))
 }

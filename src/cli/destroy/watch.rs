@@ -11,8 +11,7 @@ use crate::cli::console::Console;
 use crate::cli::job::Job;
 use crate::cli::progress;
 use crate::report::console::{Printout, sweep};
-use crate::sweep::config::settings::Limits;
-use crate::sweep::decide::holders::{Findings, Held};
+use crate::sweep::decide::holders::Held;
 use crate::sweep::model::{Finding, Hold, Reason};
 use crate::sweep::run::endings::Patience;
 use crate::sweep::run::outcome::{Ending, Outcome};
@@ -23,7 +22,7 @@ const BETWEEN_SWEEPS: Duration = Duration::from_secs(15);
 
 pub struct Watch<'a> {
     sweeper: Sweeper,
-    limits: Limits,
+
     console: &'a Console,
     /// What Terraform is about to delete: id to address.
     doomed: &'a BTreeMap<String, String>,
@@ -34,20 +33,10 @@ pub struct Watch<'a> {
 
 impl<'a> Watch<'a> {
     pub fn new(job: Job, console: &'a Arc<Console>, doomed: &'a BTreeMap<String, String>) -> Self {
-        let outcome = Outcome {
-            scope: job.scope.clone(),
-            caller: job.client.caller.clone(),
-            ending: Ending::Interrupted,
-            status: None,
-            findings: Findings::default(),
-            removed: Vec::new(),
-            unconfirmed: Vec::new(),
-            unlisted: Vec::new(),
-        };
-        let listener = progress::beside_terraform(console, &job);
+        let mut sweeper = job.sweeper(progress::beside_terraform(console, &job));
+        let outcome = sweeper.finish(Ending::Interrupted);
         Self {
-            sweeper: Sweeper::new(job.client, job.scope, listener),
-            limits: job.limits,
+            sweeper,
             console,
             doomed,
             outcome,
@@ -80,7 +69,7 @@ impl<'a> Watch<'a> {
     }
 
     async fn sweep(&mut self, patience: Patience, stop: &CancellationToken) {
-        let latest = self.sweeper.sweep(self.limits, patience, stop).await;
+        let latest = self.sweeper.sweep(patience, stop).await;
         // One that was stopped before its first look has nothing to add.
         if latest.status.is_some() || latest.ending != Ending::Interrupted {
             self.outcome = latest;

@@ -8,7 +8,7 @@ use futures::try_join;
 
 use crate::cli::census;
 use crate::cli::context::Context;
-use crate::cli::job::{Job, Resolver};
+use crate::cli::job::Resolver;
 use crate::cli::scope_flags::ScopeFlags;
 use crate::report::console::{Level, Printout};
 use crate::report::describe;
@@ -152,12 +152,7 @@ async fn surveys(
         jobs.push(resolver.confirm(draft).await?);
     }
     if jobs.is_empty() {
-        let settings = resolver.bare(vpc_id, None)?.settings;
-        let vpc = Job {
-            client: client.clone(),
-            scope: settings.scope,
-            limits: settings.limits,
-        };
+        let vpc = resolver.whole_vpc(vpc_id, client.clone())?;
         let overview = census::survey(&vpc, context).await?;
         jobs = census::clusters(&vpc, &overview);
         if jobs.is_empty() {

@@ -17,7 +17,8 @@ use crate::sweep::config::argument::{Argument, Item};
 use crate::sweep::config::settings::Settings;
 use crate::sweep::config::stored::Arguments;
 use crate::sweep::config::table::ARGUMENTS;
-use crate::sweep::config::variables;
+use crate::sweep::config::variables::{self, Environment};
+use crate::sweep::model::Identity;
 
 /// None has its default.
 fn every_argument() -> Value {
@@ -30,7 +31,7 @@ fn every_argument() -> Value {
         "assume_teardown": true,
         "also_remove": ["instances", "volumes"],
         "instance_profile_names": ["demo,worker"],
-        "keep_ids": ["eni-0000000a", "web"],
+        "keep_ids": ["eni-0000000a, my ##1 group"],
         "keep_tags": {"retain": "$(always)", "team": "a=b"},
         "max_deletions": 7,
         "timeouts": {"delete": "2h"},
@@ -105,17 +106,16 @@ fn every_argument_comes_back_from_state() {
 
 #[test]
 fn every_argument_that_has_a_variable_comes_back_from_it() {
-    let read = |name: &str| {
-        let has_it = |it: &&&Argument| it.variable.as_ref().is_some_and(|it| it.name == name);
-        let argument = ARGUMENTS.iter().find(has_it)?;
-        Some(match argument.name {
+    let set = ARGUMENTS.iter().filter_map(|argument| {
+        let value = match argument.name {
             "assume_teardown" => "demo".to_owned(),
             _ => words(argument, &expected()).join(","),
-        })
-    };
+        };
+        Some((argument.variable.as_ref()?.name.to_owned(), value))
+    });
     let mut settings = Settings::default();
     settings.scope.cluster_name = Some("demo".to_owned());
-    variables::apply(&mut settings, read).unwrap();
+    variables::apply(&mut settings, &Environment(set.collect())).unwrap();
     assert_eq!(
         lost(&settings),
         [
@@ -147,15 +147,22 @@ fn every_argument_that_has_a_flag_comes_back_from_it() {
 
 #[test]
 fn every_argument_that_is_pasted_comes_back_from_the_command() {
-    let line = shlex::split(&Command::sweep(&expected()).to_string()).unwrap();
+    let line =
+        shlex::split(&Command::sweep(&expected(), &Identity::default()).to_string()).unwrap();
+    let (name, value) = line[0].split_once('=').unwrap();
+    let mut pasted = typed(&line[2..]);
+    variables::restrict(
+        &mut pasted,
+        &Environment([(name.into(), value.into())].into()),
+    )
+    .unwrap();
+    // None of these is a restriction.
     assert_eq!(
-        lost(&typed(&line[1..])),
+        lost(&pasted),
         [
             "assume_teardown",
-            "max_deletions",
             "timeouts",
             "report_path",
-            "mode",
             "on_failure",
             "teardown_wait"
         ]

@@ -2,8 +2,12 @@
 
 mod arguments;
 mod explain;
+mod keeps;
+mod names;
 mod others_text;
 mod plumbing;
+mod prune;
+mod restrictions;
 pub mod rig;
 pub mod sample;
 mod scan;

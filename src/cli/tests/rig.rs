@@ -1,28 +1,29 @@
 //! Runs a command line with its streams, variables and AWS in the test's hands.
 
-use std::fmt;
-use std::fs;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
+use std::{fmt, fs};
 
 use clap::Parser;
 use futures::FutureExt;
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::aws::Account;
 use crate::cli::Cli;
 use crate::cli::console::{Console, Stream};
 use crate::cli::context::Context;
 use crate::cli::exit::{self, Exit};
 use crate::cli::interrupts::Interrupts;
 use crate::fake_aws::Aws;
+use crate::sweep::config::variables::Environment;
 
 pub struct Rig {
     /// That of both streams. With `None`, they are a log.
     pub width: Option<usize>,
     /// With `None`, there is no terminal to ask on.
     pub answer: Option<fn() -> String>,
-    pub variable: fn(&str) -> Option<String>,
+    environment: Environment,
     folder: TempDir,
 }
 
@@ -39,7 +40,7 @@ impl Rig {
         Self {
             width: Some(80),
             answer: None,
-            variable: |_| None,
+            environment: Environment::default(),
             folder: TempDir::new().unwrap(),
         }
     }
@@ -56,6 +57,12 @@ impl Rig {
             answer: Some(answer),
             ..Self::new()
         }
+    }
+
+    pub fn set(&mut self, variable: &str, value: &str) {
+        self.environment
+            .0
+            .insert(variable.to_owned(), value.to_owned());
     }
 
     pub fn path(&self, name: &str) -> String {
@@ -98,8 +105,12 @@ impl Rig {
         let run = aws.with_client(async |client| {
             let context = Context {
                 console: Arc::new(console),
-                connect: Box::new(move |_, _| std::future::ready(Ok(client.clone())).boxed_local()),
-                variable: self.variable,
+                connect: Box::new(move |flags, _| {
+                    let mut client = client.clone();
+                    client.caller.identity = Account::new(flags.session_options()).identity();
+                    std::future::ready(Ok(client)).boxed_local()
+                }),
+                environment: self.environment.clone(),
                 is_attended: self.answer.is_some(),
                 read_answer: self.answer.unwrap_or(String::new),
                 listen: || Ok(Interrupts::default()),
@@ -122,6 +133,16 @@ pub(in crate::cli) fn parse(line: &str) -> Cli {
 }
 
 impl Transcript {
+    /// The `sweep` commands that it printed, each without the program's name.
+    pub fn sweeps(&self) -> Vec<&str> {
+        let lines = self.stdout.lines().chain(self.stderr.lines());
+        let commands = lines.filter_map(|line| line.split_once("terraform-provider-cleanup "));
+        commands
+            .map(|(_, rest)| rest)
+            .filter(|it| it.starts_with("sweep "))
+            .collect()
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap()
     }

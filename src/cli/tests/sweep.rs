@@ -130,7 +130,7 @@ async fn the_keeps_of_guard_variable_and_flags_add_up() {
     );
     aws.balancers
         .edit(&by_variable, |balancer| balancer.name = "kept".to_owned());
-    rig.variable = |name| (name == "CLEANUP_GUARD_KEEP_IDS").then(|| "kept".to_owned());
+    rig.set("CLEANUP_GUARD_KEEP_IDS", "kept");
     let arguments =
         json!({"keep_ids": [by_id], "keep_tags": {"team": "a"}, "also_remove": ["volumes"]});
     let line = format!(
@@ -138,13 +138,9 @@ async fn the_keeps_of_guard_variable_and_flags_add_up() {
         rig.file("state", state(&[guard(&demo, arguments)]))
     );
 
-    let clash = rig
-        .run(&mut aws, &format!("{line} --keep-tag team=b"))
-        .await;
-    assert!(clash.exit == Exit::USAGE && aws.calls.is_empty(), "{clash}");
     rig.run(
         &mut aws,
-        &format!("{line} --keep-ids {by_flag} --keep-tag tier=gold"),
+        &format!("{line} --keep-ids {by_flag} --keep-tag tier=gold --keep-tag team=b"),
     )
     .await;
 

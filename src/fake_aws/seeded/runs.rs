@@ -141,7 +141,7 @@ impl Judge<'_> {
                     && matches!(error.kind, ErrorKind::Transient | ErrorKind::Throttled);
                 trial.refused == Some(error.api_call) || ran_out
             }
-            Ending::Failed(_) => false,
+            Ending::Failed(_) | Ending::NameInUse | Ending::Protected => false,
             Ending::Interrupted => trial.killed_at_call.is_some(),
         };
         self.require(2, has_cause, "nothing gave it cause to end so");

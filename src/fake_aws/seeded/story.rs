@@ -127,7 +127,7 @@ fn cast(aws: &mut Aws, plot: Plot, is_eks: bool) -> Subject {
         aws.gone_cluster("prod")
     };
     let mut scope = eks.scope();
-    scope.keep_tags = tags(&[("retain", "always")]);
+    scope.keep_tags = ["retain=always".to_owned()].into();
     scope.assume_teardown = aws.one_in(if matches!(plot, Plot::WiredBehind | Plot::Rig) {
         2
     } else {

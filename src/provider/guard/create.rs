@@ -47,7 +47,7 @@ pub async fn apply(
         && prior.get("vpc_id") == state.get("vpc_id")
         && prior.get("cluster_name") != state.get("cluster_name")
     {
-        warnings.extend(uncovered(prior));
+        warnings.extend(uncovered(prior, &client.caller.identity));
     }
     Ok((state, warnings))
 }

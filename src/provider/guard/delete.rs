@@ -34,15 +34,12 @@ struct Stored {
 impl Stored {
     fn read(prior: &Value) -> Result<Self, Vec<Diagnostic>> {
         let mut settings = arguments::settings(prior)?;
-        let overrides =
-            variables::apply(&mut settings, variables::from_environment).map_err(|problems| {
-                Vec::from_iter(problems.iter().map(setup::invalid).map(diagnostic))
-            })?;
+        let overrides = arguments::with_variables(&mut settings, variables::apply)?;
         let stored = |name| prior.get(name).as_str().unwrap_or_default().to_owned();
         let home = Caller {
             account_id: stored("account_id"),
             region: stored("region"),
-            principal: String::new(),
+            ..Caller::default()
         };
         Ok(Self {
             settings,
@@ -75,7 +72,7 @@ impl Stored {
 
     fn sweeper(&self, client: Client) -> Sweeper {
         let listener = logger(&self.settings.scope, client.caller.clone());
-        Sweeper::new(client, self.settings.scope.clone(), listener)
+        Sweeper::new(client, &self.settings, listener)
     }
 }
 
@@ -99,7 +96,7 @@ pub async fn preview(
     let previewed = timeout(PREVIEW_TIME, async {
         match interruptible(cancel, stored.connect(connections)).await {
             Ok(client) => preview::destroy_plan(
-                &stored.sweeper(client).survey(PREVIEW_TIME, cancel).await,
+                &stored.sweeper(client).survey(cancel).await,
                 &stored.settings,
             ),
             Err(errors) => errors.first().map(|error| {
@@ -128,7 +125,10 @@ pub async fn delete(
         return diagnostics;
     }
     let outcome = match interruptible(cancel, stored.connect(connections)).await {
-        Ok(client) => Some(run(&stored, client, cancel).await),
+        Ok(client) => {
+            let patience = Patience::Guard(settings.limits.teardown_wait);
+            Some(stored.sweeper(client).sweep(patience, cancel).await)
+        }
         Err(errors) => {
             diagnostics.extend(errors);
             None
@@ -156,22 +156,10 @@ pub async fn delete(
     diagnostics
 }
 
-async fn run(stored: &Stored, client: Client, cancel: &CancellationToken) -> Outcome {
-    let (mut sweeper, limits) = (stored.sweeper(client), stored.settings.limits);
-    match stored.settings.mode {
-        Mode::Delete => {
-            sweeper
-                .sweep(limits, Patience::Guard(limits.teardown_wait), cancel)
-                .await
-        }
-        Mode::Report | Mode::Off => sweeper.survey(limits.timeout, cancel).await,
-    }
-}
-
 fn notices(settings: &Settings, outcome: &Outcome) -> Vec<Notice> {
     let always_fails = matches!(
         outcome.ending,
-        Ending::Interrupted | Ending::Failed(Failure::LiveAlias(_))
+        Ending::Interrupted | Ending::Failed(Failure::LiveAlias(_) | Failure::OwnedByOthers(_))
     );
     if settings.on_failure == OnFailure::Continue && !always_fails {
         return ending::notices_when_continuing(outcome);

@@ -35,7 +35,7 @@ impl Resource for Guard {
         config: &Value,
         _: CancellationToken,
     ) -> (Value, Vec<Diagnostic>) {
-        plan::plan(prior, proposed, config)
+        plan::plan(prior, proposed, config, &self.connections.identity().await)
     }
 
     async fn plan_destroy(&self, prior: &Value, cancel: CancellationToken) -> Vec<Diagnostic> {

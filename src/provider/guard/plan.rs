@@ -5,8 +5,14 @@ use crate::plugin::{Diagnostic, Value};
 use crate::provider::{arguments, diagnostic};
 use crate::report::setup;
 use crate::sweep::config::table::ARGUMENTS;
+use crate::sweep::model::Identity;
 
-pub fn plan(prior: &Value, proposed: &Value, config: &Value) -> (Value, Vec<Diagnostic>) {
+pub fn plan(
+    prior: &Value,
+    proposed: &Value,
+    config: &Value,
+    identity: &Identity,
+) -> (Value, Vec<Diagnostic>) {
     let mut planned = proposed.clone();
     let inherits_region = match config.get("region") {
         Value::Unknown => Value::Unknown,
@@ -34,17 +40,14 @@ pub fn plan(prior: &Value, proposed: &Value, config: &Value) -> (Value, Vec<Diag
     }
     (
         planned,
-        Vec::from_iter(leaves_scope.then(|| uncovered(prior)).flatten()),
+        Vec::from_iter(leaves_scope.then(|| uncovered(prior, identity)).flatten()),
     )
 }
 
 /// Says how to sweep the scope that `prior` covered.
-pub fn uncovered(prior: &Value) -> Option<Diagnostic> {
+pub fn uncovered(prior: &Value, identity: &Identity) -> Option<Diagnostic> {
     let old = arguments::settings(prior).ok()?;
-    Some(diagnostic(setup::scope_moves(
-        &old.scope,
-        old.region.as_deref()?,
-    )))
+    Some(diagnostic(setup::scope_moves(&old, identity)))
 }
 
 /// Sets arrive in no order.
@@ -92,6 +95,7 @@ mod tests {
             &with_stored_values(config()),
             &with_stored_values(changed.clone()),
             &changed,
+            &Identity::default(),
         );
         (!planned.get("id").is_wholly_known(), !warnings.is_empty())
     }

@@ -1,12 +1,13 @@
 //! What `destroy` says around Terraform's own output.
 
-use super::findings::{row, sweep_command};
+use super::findings::row;
 use super::scan::obstacles;
 use super::sweep::{remarks, removals};
 use super::{Level, Printout, listed};
 use crate::report::command::PROGRAM;
 use crate::report::describe;
 use crate::report::prose::Prose;
+use crate::report::remedy::sweep_command;
 use crate::sweep::model::Scope;
 use crate::sweep::run::outcome::{Ending, Outcome};
 
@@ -38,7 +39,10 @@ pub fn not_watching(scope: &Scope, why: Unwatched) -> Printout {
             Level::Note,
             "The plan deletes neither the cluster, its security groups nor its VPC.",
         ),
-        Unwatched::GuardForbids => (Level::Note, "Its guard's mode is \"report\" or \"off\"."),
+        Unwatched::GuardForbids => (
+            Level::Note,
+            "The mode, in its guard or the environment, is \"report\" or \"off\".",
+        ),
         Unwatched::NoPhaseToTrust => (
             Level::Note,
             "With no cluster, that takes `assume_teardown` and a plan that deletes the guarded groups or the VPC.",

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::findings::{is_alive, sweep_command};
+use super::findings::{is_alive, may_offer_sweep};
 use super::printout::Tree;
 use super::{Level, Printout, listed};
 use crate::report::prose::Line;
-use crate::report::{Voice, describe, remedy};
+use crate::report::remedy::{self, sweep_command};
+use crate::report::{Voice, describe};
 use crate::sweep::model::{Finding, NetworkKind, Reason, Verdict};
 use crate::sweep::run::outcome::Outcome;
 
@@ -57,7 +58,7 @@ pub fn printout(roots: &[Node], not_found: &NotFound) -> Printout {
         }
         printout.tree(tree);
     }
-    for survey in told.to_sweep {
+    for survey in told.to_sweep.into_iter().filter(|it| may_offer_sweep(it)) {
         let when = if is_alive(survey) {
             ", once it is gone"
         } else {

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::Printout;
-use crate::report::command::Command;
-use crate::report::{describe, remedy};
+use super::printout::Level;
+use crate::report::prose::Prose;
+use crate::report::{describe, life};
 use crate::sweep::model::{
     ClusterStatus, Evidence, Finding, Key, Ownership, Phase, Reason, Verdict,
 };
@@ -20,6 +21,7 @@ pub(super) fn phase(status: &ClusterStatus) -> String {
             .chain(describe::compute(status)),
     );
     match status.phase {
+        _ if status.is_unclear() => "unclear".to_owned(),
         Phase::Alive if !signs.is_empty() => format!("alive ({})", signs.join(", ")),
         Phase::Deleting => "being deleted".to_owned(),
         phase => phase.name().to_owned(),
@@ -39,6 +41,36 @@ pub(super) fn heading(outcome: &Outcome) -> Printout {
     );
     printout.heading(&title, &place);
     printout
+}
+
+/// Why it is not gone, where the heading does not say.
+pub(super) fn signs(outcome: &Outcome) -> Printout {
+    let evidence = outcome
+        .status
+        .as_ref()
+        .map(life::evidence)
+        .unwrap_or_default();
+    if evidence.is_empty() {
+        return Printout::default();
+    }
+    let lines = evidence
+        .0
+        .into_iter()
+        .map(|line| line.text.trim_start().to_owned().into());
+    Printout::of_message(
+        Level::Note,
+        "Why it does not count as gone",
+        Prose(lines.collect()),
+    )
+}
+
+/// A name that nobody stated gets a command only when it is dead.
+pub(super) fn may_offer_sweep(outcome: &Outcome) -> bool {
+    !outcome.scope.is_name_found
+        || outcome
+            .status
+            .as_ref()
+            .is_some_and(|it| it.phase == Phase::Gone)
 }
 
 pub(super) fn is_alive(outcome: &Outcome) -> bool {
@@ -118,17 +150,4 @@ pub(super) fn row(finding: &Finding) -> [String; 3] {
         describe::short_id(object).to_owned(),
         details,
     ]
-}
-
-/// The command reads no state, so it keeps by id whatever only state protects.
-pub(super) fn sweep_command(outcome: &Outcome) -> Command {
-    let mut scope = outcome.scope.clone();
-    let managed = outcome
-        .findings
-        .iter()
-        .filter(|finding| finding.is_own() && matches!(finding.reason, Reason::InState(_)));
-    scope
-        .keep_ids
-        .extend(managed.map(|finding| finding.object.id().to_owned()));
-    remedy::sweep_command(&scope, &outcome.caller.region)
 }

@@ -1,57 +1,109 @@
 //! The results of `state prune`.
 
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
 use serde_json::{Value, json};
 
-use super::findings::heading;
-use super::{Level, Printout};
+use super::findings::{heading, signs};
+use super::{Level, Printout, listed};
+use crate::report::life;
 use crate::sweep::run::outcome::Outcome;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Pruning {
-    NoEntries,
-    ClusterStands,
-    Listed,
-    Forgotten,
+#[derive(Default)]
+pub struct Pruning {
+    pub clusters: Vec<Outcome>,
+    pub entries: Vec<String>,
+    /// Those that lived in a cluster that is gone.
+    pub proven: Vec<String>,
+    /// Why none is.
+    pub obstacle: Option<Obstacle>,
+    /// The state does not say which provider configuration each entry is on.
+    pub is_guess: bool,
+    pub only_reports: bool,
+    /// Set once the proven ones are forgotten.
+    pub backup: Option<PathBuf>,
 }
 
-pub fn printout(pruning: Pruning, clusters: &[Outcome], addresses: &[String]) -> Printout {
+pub enum Obstacle {
+    ClusterStands,
+    UnknownName {
+        name: String,
+        living: BTreeSet<String>,
+    },
+}
+
+pub fn saved(backup: &Path) -> Printout {
+    Printout::of_message(
+        Level::Note,
+        &format!("State is saved as {}", backup.display()),
+        "`terraform state push -force` puts it back. It holds state's secrets, so delete it when all is well.",
+    )
+}
+
+pub fn printout(pruning: &Pruning) -> Printout {
     let mut printout = Printout::default();
-    for cluster in clusters {
+    for cluster in &pruning.clusters {
         printout.append(heading(cluster));
+        printout.append(signs(cluster));
+        printout.append(Printout::of_notices(&life::denied_read(cluster)));
     }
-    let entries = match addresses.len() {
-        1 => "1 Kubernetes or Helm entry".to_owned(),
-        many => format!("{many} Kubernetes and Helm entries"),
-    };
-    match pruning {
-        Pruning::NoEntries => printout.text("State has no Kubernetes or Helm entries."),
-        Pruning::ClusterStands => printout.text(&format!(
-            "Keeping {entries}, because not every cluster is gone."
+    let all = entries(pruning.entries.len());
+    match &pruning.obstacle {
+        None if pruning.entries.is_empty() => printout.text("State has no Kubernetes or Helm entries."),
+        None => tell(pruning, &mut printout),
+        Some(Obstacle::ClusterStands) => printout.text(&format!("Keeping {all}, because not every cluster is gone.")),
+        Some(Obstacle::UnknownName { name, living }) => printout.text(&format!(
+            "Keeping {all}, because nothing shows that there was a cluster {name}, and they may be in {}, which lives in that VPC. Check the name.",
+            listed(living)
         )),
-        Pruning::Listed => {
-            printout.text(&format!("With `--yes`, state would forget {entries}:"));
-            printout.code(addresses.to_vec());
-            printout.message(
-                Level::Warning,
-                "State does not record which cluster an entry belongs to",
-                "If any of these is in a cluster that is not named above, use `terraform state rm` on the others instead.",
-            );
-        }
-        Pruning::Forgotten => {
-            printout.text(&format!("State has forgotten {entries}:"));
-            printout.code(addresses.to_vec());
-            printout.message(
-                Level::Note,
-                "State does not record which cluster an entry belongs to",
-                "Nothing was deleted. If any of these was in a cluster that is not named above, import it again.",
-            );
-        }
     }
     printout
 }
 
-pub fn json(pruning: Pruning, clusters: &[Outcome], addresses: &[String]) -> Value {
-    let scopes = clusters.iter().map(|cluster| {
+fn tell(pruning: &Pruning, printout: &mut Printout) {
+    let proven = entries(pruning.proven.len());
+    if !pruning.proven.is_empty() {
+        printout.text(&match &pruning.backup {
+            Some(_) => format!("State has forgotten {proven}:"),
+            None if pruning.only_reports => format!(
+                "The mode is \"report\". Otherwise, with `--yes`, state would forget {proven}:"
+            ),
+            None => format!("With `--yes`, state would forget {proven}:"),
+        });
+        printout.code(&pruning.proven);
+        if pruning.is_guess {
+            printout.message(
+                Level::Warning,
+                "This form of state does not record which provider an entry is on",
+                "`--yes` reads `terraform state pull`, which does, and may keep some of these.",
+            );
+        }
+    }
+    let kept = Vec::from_iter(
+        pruning
+            .entries
+            .iter()
+            .filter(|it| !pruning.proven.contains(it)),
+    );
+    if !kept.is_empty() {
+        printout.text(&format!(
+            "Keeping {}, which may be in another cluster. If you know better, use `terraform state rm`:",
+            entries(kept.len())
+        ));
+        printout.code(kept);
+    }
+}
+
+fn entries(number: usize) -> String {
+    match number {
+        1 => "1 Kubernetes or Helm entry".to_owned(),
+        many => format!("{many} Kubernetes and Helm entries"),
+    }
+}
+
+pub fn json(pruning: &Pruning) -> Value {
+    let scopes = pruning.clusters.iter().map(|cluster| {
         json!({
             "account_id": cluster.caller.account_id,
             "region": cluster.caller.region,
@@ -60,13 +112,18 @@ pub fn json(pruning: Pruning, clusters: &[Outcome], addresses: &[String]) -> Val
             "phase": cluster.status.as_ref().map(|status| status.phase.name()),
         })
     });
-    let outcome = match pruning {
-        Pruning::Forgotten => "forgotten",
-        Pruning::Listed => "listed",
-        Pruning::NoEntries | Pruning::ClusterStands => "kept",
-    };
-    let entries = addresses
-        .iter()
-        .map(|address| json!({"address": address, "outcome": outcome}));
-    json!({"format_version": 1, "scopes": Vec::from_iter(scopes), "entries": Vec::from_iter(entries)})
+    let entries = pruning.entries.iter().map(|address| {
+        let outcome = match (pruning.proven.contains(address), &pruning.backup) {
+            (false, _) => "kept",
+            (true, None) => "listed",
+            (true, Some(_)) => "forgotten",
+        };
+        json!({"address": address, "outcome": outcome})
+    });
+    json!({
+        "format_version": 1,
+        "scopes": Vec::from_iter(scopes),
+        "entries": Vec::from_iter(entries),
+        "backup": pruning.backup.as_ref().map(|path| path.to_string_lossy()),
+    })
 }

@@ -2,19 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use super::findings::{heading, is_alive, sweep_command, tables};
+use super::findings::{self, heading, is_alive, tables};
 use super::{Level, Printout, listed};
 use crate::report::command::Command;
 use crate::report::prose::{Line, Prose};
+use crate::report::remedy::{self, sweep_command};
 use crate::report::text::counted;
-use crate::report::{Voice, describe, ending, remedy};
-use crate::sweep::model::{Finding, Ownership, Reason};
+use crate::report::{Voice, describe, ending, life};
+use crate::sweep::config::settings::Mode;
+use crate::sweep::model::{ClusterStatus, Finding, Ownership, Reason};
 use crate::sweep::run::outcome::{Ending, Outcome};
 
 pub fn scope(outcome: &Outcome) -> Printout {
     let mut printout = heading(outcome);
+    printout.append(findings::signs(outcome));
     printout.append(tables(outcome));
     printout.append(obstacles(outcome));
+    printout.append(cautions(outcome));
     if outcome.findings.pending(&outcome.scope).is_empty() {
         let is_blocked = !outcome.findings.obstacles(&outcome.scope).is_empty();
         printout.text(if is_blocked {
@@ -24,12 +28,25 @@ pub fn scope(outcome: &Outcome) -> Printout {
         });
         return printout;
     }
+    if !findings::may_offer_sweep(outcome) {
+        if outcome
+            .status
+            .as_ref()
+            .is_some_and(ClusterStatus::is_unclear)
+        {
+            printout.text("It may be what a live cluster's controllers were told to call it. If you know that it is not, give it to `sweep` as `--cluster-name`.");
+        }
+        return printout;
+    }
     printout.text(if is_alive(outcome) {
         "To remove the leftovers once the cluster is gone:"
     } else {
         "To remove the leftovers:"
     });
     printout.code([sweep_command(outcome)]);
+    if outcome.mode == Mode::Report {
+        printout.text("The mode is \"report\". Without the variable, the command removes them.");
+    }
     printout
 }
 
@@ -74,7 +91,8 @@ pub(super) fn obstacles(outcome: &Outcome) -> Printout {
         let summary = format!("Something that is not the cluster's holds {group}");
         let command = Command::ours("explain")
             .word(group)
-            .flag("region", &outcome.caller.region);
+            .flag("region", &outcome.caller.region)
+            .acting_as(&outcome.caller.identity);
         printout.message(
             Level::Warning,
             &summary,
@@ -95,22 +113,30 @@ pub(super) fn obstacles(outcome: &Outcome) -> Printout {
     printout
 }
 
+/// What is said before anything goes, and would come too late afterwards.
+pub(super) fn cautions(outcome: &Outcome) -> Printout {
+    let mut printout = Printout::of_notices(&life::denied_read(outcome));
+    let unmatched = outcome
+        .unmatched_keeps
+        .iter()
+        .map(|keep| Line::from(keep.clone()));
+    if unmatched.len() > 0 {
+        printout.message(
+            Level::Warning,
+            "Some keeps matched nothing",
+            Prose(unmatched.collect()),
+        );
+    }
+    printout
+}
+
 /// The opening of a scan that was given a VPC and no cluster.
 pub fn census(vpc_id: &str, outcomes: &[Outcome]) -> Printout {
     if outcomes.is_empty() {
         return Printout::of_text(&format!("No tag in {vpc_id} names a cluster."));
     }
     let clusters = counted(outcomes.len(), "cluster");
-    let mut printout = Printout::of_text(&format!("Tags in {vpc_id} name {clusters}."));
-    if outcomes.iter().any(is_alive) && !outcomes.iter().all(is_alive) {
-        printout.message(
-            Level::Warning,
-            "A cluster in this VPC is alive",
-            "A name that reads as gone may be one that the live cluster's controllers were given. \
-             Check that before you sweep it.",
-        );
-    }
-    printout
+    Printout::of_text(&format!("Tags in {vpc_id} name {clusters}."))
 }
 
 pub fn names_passed_over(names: &BTreeSet<String>) -> Printout {

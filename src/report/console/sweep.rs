@@ -1,8 +1,10 @@
 //! The list that `sweep` shows before it asks, and its results.
 
-use super::findings::{heading, is_alive, row, tables};
+use super::findings::{self, heading, is_alive, row, tables};
 use super::{Level, Printout, scan};
 use crate::report::{Notice, Voice, ending};
+use crate::sweep::config::settings::Mode;
+use crate::sweep::config::table;
 use crate::sweep::run::outcome::{Ending, Outcome};
 
 pub const QUESTION: &str = "Remove the leftovers? Type yes to go on:";
@@ -13,11 +15,14 @@ pub fn proposal(outcome: &Outcome) -> Printout {
     let mut printout = heading(outcome);
     if is_alive(outcome) {
         printout.table("To remove", outcome.findings.removable().map(row));
+        printout.append(findings::signs(outcome));
+        printout.append(scan::cautions(outcome));
         printout.text("All else stays while the cluster is alive.");
         return printout;
     }
     printout.append(tables(outcome));
     printout.append(scan::obstacles(outcome));
+    printout.append(scan::cautions(outcome));
     printout.text("Leftovers that appear during the sweep are removed too.");
     printout
 }
@@ -44,7 +49,10 @@ pub(super) fn removals(outcome: &Outcome) -> Printout {
 /// All that is said about an ending but the removals, which have a table.
 pub fn remarks(outcome: &Outcome) -> Printout {
     if outcome.ending == Ending::Surveyed {
-        let why = "With no cluster, nothing shows that these are finished with. If they are, add `--assume-teardown`.";
+        let why = match outcome.mode {
+    Mode::Report => format!("The mode is \"report\", in the guard or the environment. To remove these, set {}=delete.", table::MODE_VARIABLE),
+    Mode::Delete | Mode::Off => "With no cluster, nothing shows that these are finished with. If they are, add `--assume-teardown`.".to_owned(),
+};
         return Printout::of_message(Level::Warning, "Nothing was removed", why);
     }
     Printout::of_notices(&notices_without_removals(outcome))
@@ -58,6 +66,7 @@ pub fn notices_without_removals(outcome: &Outcome) -> Vec<Notice> {
     let notices = ending::notices(&unswept, Voice::CommandLine).into_iter();
     let warnings = notices.filter(|notice| !notice.is_error);
     warnings
+        .chain(ending::unmatched_keeps(outcome))
         .chain(ending::error(outcome, Voice::CommandLine))
         .collect()
 }

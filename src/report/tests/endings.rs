@@ -1,9 +1,10 @@
 use std::time::Duration;
 
 use insta::assert_snapshot;
+use jiff::Timestamp;
 
 use super::shown;
-use crate::fake_aws::{Aws, Eks, Fault, VPC, tags};
+use crate::fake_aws::{Aws, Eks, Fault, OTHER_VPC, VPC, tags};
 use crate::report::{Voice, ending, preview};
 use crate::sweep::config::settings::{Limits, Settings};
 use crate::sweep::model::{ApiCall, ErrorKind, Scope};
@@ -59,7 +60,7 @@ async fn kept_by_choice_doubtful_and_foreign() {
         aws.classic_service(&demo, "shared"),
     );
     aws.tag(&kept.balancer, "cleanup-guard/keep", "yes");
-    let stranger = aws.instance(VPC, &[]);
+    let stranger = aws.instance(OTHER_VPC, &[]);
     aws.register(&serving.balancer, &stranger);
     aws.csi_volume(&demo, None);
     aws.csi_volume(&demo, None);
@@ -215,4 +216,79 @@ async fn text_from_tags_takes_no_effect() {
         message.contains(r"(Ingress \u{1b}[2J\u{a}::error::x \u{23}#[group]y \u{202e})"),
         "{message}"
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_preview_says_that_a_keep_needs_an_apply() {
+    let (mut aws, demo) = gone();
+    aws.ingress(&demo, "web");
+    let preview = shown(preview::destroy_plan(
+        &aws.survey(demo.scope()).await,
+        &Settings::default(),
+    ));
+    assert!(
+        preview.contains("needs an apply") && preview.contains("CLEANUP_GUARD_KEEP_IDS"),
+        "{preview}"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn every_sign_of_life() {
+    let mut told = Vec::new();
+    let worlds: [fn(&mut Aws, &Eks); 6] = [
+        |aws, demo| drop(aws.scaling_group(demo)),
+        |aws, demo| {
+            let node = aws.shared_node(demo);
+            aws.cni_interface(demo, &node);
+            aws.csi_volume(demo, Some(&node));
+        },
+        |aws, _| {
+            let interface = aws.service_interface(VPC, "Amazon EKS demo", "interface", &[]);
+            aws.interfaces
+                .edit(&interface, |it| it.owner_id = "444455556666".into());
+        },
+        |aws, _| {
+            aws.cluster_in(OTHER_VPC, "demo");
+            aws.clusters
+                .edit("demo", |it| it.created = Some(Timestamp::UNIX_EPOCH));
+        },
+        |aws, _| {
+            aws.cluster("demo");
+            aws.clusters
+                .edit("demo", |it| it.deletion_protection = true);
+        },
+        |aws, demo| {
+            aws.untag(&demo.node_group, &demo.key());
+            aws.tag(&demo.node_group, "kubernetes.io/cluster/renamed", "owned");
+        },
+    ];
+    for make in worlds {
+        let (mut aws, demo) = gone();
+        aws.ingress(&demo, "web");
+        make(&mut aws, &demo);
+        let outcome = aws.sweep(demo.scope()).await;
+        told.push(shown(ending::notices(&outcome, Voice::CommandLine)));
+    }
+    assert_snapshot!(told.join("\n\n"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_name_that_another_cluster_uses_is_a_warning_and_so_is_a_denied_read() {
+    let mut aws = Aws::new();
+    let live = aws.cluster("prod-eks");
+    aws.node(&live);
+    let prod = Eks {
+        name: "prod".to_owned(),
+        ..live
+    };
+    aws.ingress(&prod, "idle");
+    aws.deny(ApiCall::DescribeScalingGroups);
+    let scope = Scope {
+        guarded_groups: [].into(),
+        ..prod.scope()
+    };
+    let preview = preview::destroy_plan(&aws.survey(scope.clone()).await, &Settings::default());
+    let notices = ending::notices(&aws.sweep(scope).await, Voice::Guard);
+    assert!(notices.iter().all(|notice| !notice.is_error));
+    assert_snapshot!(shown(preview.into_iter().chain(notices)));
 }

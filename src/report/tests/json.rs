@@ -10,7 +10,9 @@ const FORMAT_1: &str = include_str!("../../../tests/fixtures/reports/format-1.js
 async fn teardown() -> Outcome {
     let mut aws = Aws::new();
     let demo = aws.gone_cluster("demo");
-    aws.ingress(&demo, "web");
+    // As the rule was when the fixture was written.
+    let rule = aws.ingress(&demo, "web").rule;
+    aws.rules.edit(&rule, |rule| rule.description = None);
     aws.leaked_interface(&demo);
     aws.csi_volume(&demo, None);
     aws.sweep(demo.scope()).await

@@ -1,11 +1,11 @@
 use insta::assert_snapshot;
 
 use super::shown;
-use crate::fake_aws::tags;
 use crate::report::{Voice, setup};
+use crate::sweep::config::settings::Settings;
 use crate::sweep::config::table;
 use crate::sweep::config::variables::Override;
-use crate::sweep::model::{ApiCall, Caller, CloudError, ErrorKind, Scope};
+use crate::sweep::model::{ApiCall, Caller, CloudError, ErrorKind, Identity, Scope};
 use crate::sweep::run::preflight::{Caution, Rejection};
 
 fn scope() -> Scope {
@@ -21,6 +21,7 @@ fn caller(account: &str) -> Caller {
         account_id: account.to_owned(),
         region: "eu-west-1".to_owned(),
         principal: format!("arn:aws:iam::{account}:role/ci"),
+        ..Caller::default()
     }
 }
 
@@ -79,7 +80,7 @@ fn cautions() {
 fn changes_of_scope_place_and_environment() {
     let old = Scope {
         keep_ids: ["sg-2".to_owned()].into(),
-        keep_tags: tags(&[("team", "it's $(ours)")]),
+        keep_tags: ["team=it's $(ours)".to_owned()].into(),
         ..scope()
     };
     let set = |variable, value: &str, applied| Override {
@@ -92,7 +93,14 @@ fn changes_of_scope_place_and_environment() {
         set(table::ASSUME_TEARDOWN_VARIABLE, "true", false),
     ]);
     let notices = [
-        setup::scope_moves(&old, "eu-west-1"),
+        setup::scope_moves(
+            &Settings {
+                scope: old,
+                region: Some("eu-west-1".to_owned()),
+                ..Settings::default()
+            },
+            &Identity::default(),
+        ),
         setup::wrong_place(&scope(), &caller("111"), &caller("222")),
     ];
     assert_snapshot!(shown(notices.into_iter().chain(overridden)));

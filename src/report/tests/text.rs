@@ -36,6 +36,8 @@ fn a_shell_reads_a_word_back_unchanged() {
         "two words",
         "it's",
         "$(reboot)",
+        "a###b",
+        "::x :::y",
         "`id`; rm *",
         "a\\b\"c",
     ] {

@@ -17,8 +17,9 @@ fn of_guards() -> impl Iterator<Item = &'static str> {
     arguments.chain(table::COMPUTED.map(|(name, ..)| name))
 }
 
-const OF_OTHERS: [&str; 7] = [
+const OF_OTHERS: [&str; 8] = [
     "arn",
+    "created_at",
     "name",
     "security_group_rule_id",
     "spot_instance_id",
@@ -34,11 +35,16 @@ static WANTED: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
 });
 
 #[derive(Default)]
-pub struct Attributes(Vec<(&'static str, Value)>);
+pub struct Attributes {
+    kept: Vec<(&'static str, Value)>,
+    /// The first attribute that is set and is none of a guard's.
+    not_of_guards: Option<String>,
+    pub schema_version: i64,
+}
 
 impl Attributes {
     pub fn get(&self, name: &str) -> &Value {
-        let found = self.0.iter().find(|(key, _)| *key == name);
+        let found = self.kept.iter().find(|(key, _)| *key == name);
         found.map_or(&Value::Null, |(_, value)| value)
     }
 
@@ -58,6 +64,13 @@ impl Attributes {
             .filter_map(|(key, _)| key.strip_prefix(CLUSTER_TAG_PREFIX))
             .filter(|name| !name.trim().is_empty())
             .map(str::to_owned)
+    }
+
+    /// What a newer release stored in a guard, in words.
+    pub fn unknown_to_guards(&self) -> Option<String> {
+        let is_newer = self.schema_version > table::SCHEMA_VERSION;
+        let version = is_newer.then(|| format!("schema version {}", self.schema_version));
+        version.or_else(|| Some(format!("the argument `{}`", self.not_of_guards.as_ref()?)))
     }
 
     /// The object that a guard stored, with null for whatever is not set.
@@ -84,18 +97,26 @@ impl<'de> Visitor<'de> for Attributes {
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some(key) = map.next_key::<String>()? {
             let Some(name) = WANTED.get(key.as_str()) else {
-                map.next_value::<IgnoredAny>()?;
+                if map.next_value::<Option<IgnoredAny>>()?.is_some() {
+                    self.not_of_guards.get_or_insert(key);
+                }
                 continue;
             };
             let mut value: Value = map.next_value()?;
+            if self.not_of_guards.is_none()
+                && !value.is_null()
+                && of_guards().all(|known| known != *name)
+            {
+                self.not_of_guards = Some(key);
+            }
             if name.starts_with("tags") {
                 value = cluster_tags(value);
             }
             if !value.is_null() {
-                self.0.push((name, value));
+                self.kept.push((name, value));
             }
         }
-        self.0.shrink_to_fit();
+        self.kept.shrink_to_fit();
         Ok(self)
     }
 }

@@ -203,6 +203,7 @@ struct RawResource {
     #[serde(rename = "type")]
     resource_type: String,
     name: String,
+    provider: Option<String>,
     #[serde(default)]
     instances: Folded<RawInstance, Instances>,
 }
@@ -210,6 +211,7 @@ struct RawResource {
 #[derive(Deserialize)]
 struct RawInstance {
     index_key: Option<InstanceKey>,
+    schema_version: Option<i64>,
     deposed: Option<String>,
     /// Objects last written by Terraform 0.11 have the flat form.
     #[serde(alias = "attributes_flat")]
@@ -228,7 +230,8 @@ impl FoldInto<Instances> for RawInstance {
     fn fold_into(self, sum: &mut Instances) {
         sum.dependencies
             .extend(self.dependencies.unwrap_or_default());
-        let attributes = self.attributes.unwrap_or_default();
+        let mut attributes = self.attributes.unwrap_or_default();
+        attributes.schema_version = self.schema_version.unwrap_or(0);
         sum.objects.push((self.index_key, self.deposed, attributes));
     }
 }
@@ -248,6 +251,7 @@ impl FoldInto<Vec<Resource>> for RawResource {
                 address::of_instance(&block, key.as_ref()),
                 deposed,
                 &self.resource_type,
+                self.provider.as_deref(),
                 &attributes,
                 &dependencies,
             ));
@@ -280,6 +284,7 @@ struct ShownResource {
     #[serde(rename = "type")]
     resource_type: String,
     deposed_key: Option<String>,
+    schema_version: Option<i64>,
     values: Option<Attributes>,
     depends_on: Option<BTreeSet<String>>,
 }
@@ -287,11 +292,14 @@ struct ShownResource {
 impl FoldInto<Vec<Resource>> for ShownResource {
     fn fold_into(self, resources: &mut Vec<Resource>) {
         if self.mode == Mode::Managed {
+            let mut attributes = self.values.unwrap_or_default();
+            attributes.schema_version = self.schema_version.unwrap_or(0);
             resources.extend(Resource::new(
                 self.address,
                 self.deposed_key,
                 &self.resource_type,
-                &self.values.unwrap_or_default(),
+                None,
+                &attributes,
                 &Arc::new(self.depends_on.unwrap_or_default()),
             ));
         }

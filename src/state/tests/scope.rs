@@ -67,6 +67,7 @@ fn the_state_of_a_failed_destroy_still_has_a_scope() {
             region: Some(REGION.into()),
             account_id: Some(ACCOUNT.into()),
             guard: None,
+            cluster_created: None,
             addresses: [nodes().address()].into(),
         }
     );

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     Balancer, CloudResult, Cluster, ClusterPart, EndpointService, Filter, Group, Instance,
-    InstanceProfile, Interface, Listing, NetworkKind, NetworkPart, Object, Rule, Tags, Target,
-    TargetGroup, Values,
+    InstanceProfile, Interface, Listing, NetworkKind, NetworkPart, Object, Rule, ScalingGroup,
+    Tags, Target, TargetGroup, Values,
 };
 
 /// A page may be empty and still have a next one.
@@ -63,8 +63,12 @@ pub trait Cloud: Send + Sync {
     async fn classic_tags(&self, names: &Values) -> CloudResult<Vec<(String, Tags)>>;
     /// The whole region's.
     async fn balancers(&self, token: Token) -> CloudResult<Page<Balancer>>;
-    /// The whole region's.
-    async fn target_groups(&self, token: Token) -> CloudResult<Page<TargetGroup>>;
+    /// The whole region's, or one balancer's: then an unknown one fails the call as not found.
+    async fn target_groups(
+        &self,
+        balancer_arn: Option<&str>,
+        token: Token,
+    ) -> CloudResult<Page<TargetGroup>>;
     /// Of balancers or target groups. One unknown ARN fails the call as not found.
     async fn balancer_tags(&self, arns: &Values) -> CloudResult<Vec<(String, Tags)>>;
     async fn balancer_is_protected(&self, arn: &str) -> CloudResult<bool>;
@@ -83,6 +87,13 @@ pub trait Cloud: Send + Sync {
         part: ClusterPart,
         name: &str,
     ) -> CloudResult<String>;
+
+    /// Those with any of these tag keys.
+    async fn scaling_groups(
+        &self,
+        tag_keys: &Values,
+        token: Token,
+    ) -> CloudResult<Page<ScalingGroup>>;
 
     /// The whole account's, without tags.
     async fn instance_profiles(&self, token: Token) -> CloudResult<Page<InstanceProfile>>;

@@ -1,6 +1,6 @@
 //! The cloud with pacing, retries, paging and batching. A listing is whole or it is an error.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     ApiCall, Balancer, By, Caller, CloudError, CloudResult, Cluster, ClusterPart, EndpointService,
     ErrorKind, Filter, Group, Instance, InstanceProfile, Interface, Listing, NetworkKind,
-    NetworkPart, Object, Rule, Tags, Target, TargetGroup, Values,
+    NetworkPart, Object, Rule, ScalingGroup, Tags, Target, TargetGroup, Values,
 };
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(45);
@@ -153,9 +153,27 @@ impl Client {
 
     pub async fn target_groups(&self) -> CloudResult<Vec<TargetGroup>> {
         self.paged(ApiCall::DescribeTargetGroups, |token| {
-            self.cloud.target_groups(token)
+            self.cloud.target_groups(None, token)
         })
         .await
+    }
+
+    /// Empty if the balancer is gone.
+    pub async fn target_groups_of(&self, balancer_arn: &str) -> CloudResult<Vec<TargetGroup>> {
+        let page = |token| self.cloud.target_groups(Some(balancer_arn), token);
+        Ok(found(self.paged(ApiCall::DescribeTargetGroups, page).await)?.unwrap_or_default())
+    }
+
+    pub async fn scaling_groups(
+        &self,
+        tag_keys: &BTreeSet<String>,
+    ) -> CloudResult<Vec<ScalingGroup>> {
+        let mut groups = Vec::new();
+        for keys in Values::batches(tag_keys, Values::PER_SCALING_FILTER) {
+            let page = |token| self.cloud.scaling_groups(&keys, token);
+            groups.extend(self.paged(ApiCall::DescribeScalingGroups, page).await?);
+        }
+        Ok(groups)
     }
 
     pub async fn classic_tags(&self, names: &[&str]) -> CloudResult<HashMap<String, Tags>> {

@@ -16,6 +16,7 @@ const COMMON_READS: &[ApiCall] = &[
     ApiCall::DescribeFargateProfile,
     ApiCall::ListAddons,
     ApiCall::DescribeAddon,
+    ApiCall::DescribeScalingGroups,
 ];
 
 /// Every kind is read, since one that is not turned on is still reported.

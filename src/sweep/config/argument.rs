@@ -49,12 +49,14 @@ pub enum Presence {
 pub struct Variable {
     pub name: &'static str,
     pub effect: Effect,
+    /// It binds every command and scope, guard or no guard.
+    pub restricts: bool,
 }
 
 pub enum Effect {
-    Sets,
-    /// Its words are added to the stored ones.
-    Extends,
+    /// It is one item, which replaces a single value and joins a set.
+    Adds,
+
     /// Its words replace the stored ones, which this clears.
     Replaces(fn(&mut Settings)),
     /// It switches the argument on for the one cluster that it names.
@@ -80,7 +82,6 @@ pub enum Syntax {
     /// Several, with commas between them.
     Words,
     Kinds,
-    Pair,
     Pairs,
 }
 
@@ -137,8 +138,8 @@ impl Syntax {
         let pairs = match self {
             Self::Word | Self::Words => return Ok(Item::Text(word.to_owned())),
             Self::Kinds => return Ok(Item::Text(parse::optional_kind(word)?.plural())),
-            Self::Pair => vec![word],
-            Self::Pairs => word.split(',').collect(),
+
+            Self::Pairs => word.split(','),
         };
         let mut tags = Tags::new();
         for pair in pairs {

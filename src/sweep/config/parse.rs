@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::settings::{Mode, OnFailure};
-use crate::sweep::model::{Kind, Tags, is_region_name};
+use crate::sweep::model::{Kind, Tags, is_region_name, readings};
 
 const LONGEST_DURATION: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
@@ -21,9 +21,7 @@ pub fn aws_id(prefix: &str, text: &str) -> Parsed<String> {
     if is_hex && (8..=17).contains(&digits.len()) {
         return Ok(text.to_owned());
     }
-    Err(format!(
-        "{text:?} is not a valid id. It should look like \"{prefix}-0123456789abcdef0\"."
-    ))
+    Err(not_an_id(prefix, text))
 }
 
 pub fn name(text: &str) -> Parsed<String> {
@@ -48,19 +46,42 @@ pub fn name(text: &str) -> Parsed<String> {
 
 /// A keep that can match nothing protects nothing, so near misses are refused.
 pub fn keep_id(text: &str) -> Parsed<String> {
-    if text.is_empty() || text.trim() != text || text.contains(['\n', ',']) {
+    fn ec2_prefix(word: &str) -> Option<(&str, &str)> {
+        let (prefix, digits) = word.split_once('-')?;
+        let is_id =
+            ["sg", "sgr", "eni", "vol", "i", "lt"].contains(&prefix) && !digits.contains('-');
+        is_id.then_some((prefix, digits))
+    }
+    let words = readings::words(text);
+    if words.is_empty() {
         return Err(format!(
-            "{text:?} is not one id. Give each id, ARN or name whole and on its own, such as \"sg-0123456789abcdef0\"."
+            "{text:?} names nothing. Give an id, an ARN or a name, such as \"sg-0123456789abcdef0\"."
         ));
     }
-    match text.split_once('-') {
-        Some((prefix @ ("sg" | "sgr" | "eni" | "vol" | "i" | "lt"), rest))
-            if !rest.contains('-') =>
-        {
-            aws_id(prefix, text)
+    // Among other words, one that starts like an id may be part of a name.
+    let ids: Option<Vec<_>> = words
+        .iter()
+        .map(|word| ec2_prefix(word.trim_end_matches('.')))
+        .collect();
+    for (prefix, digits) in ids.into_iter().flatten() {
+        if !matches!(digits.len(), 8 | 17) || !digits.bytes().all(|it| it.is_ascii_hexdigit()) {
+            return Err(not_an_id(prefix, &format!("{prefix}-{digits}")));
         }
-        _ => Ok(text.to_owned()),
     }
+    Ok(readings::tidied(text))
+}
+
+pub fn keep_tag(text: &str) -> Parsed<String> {
+    if readings::pairs(text).is_empty() {
+        return Err(format!(
+            "{text:?} is not a tag with a value. Write it as KEY=VALUE, or KEY=* for any value."
+        ));
+    }
+    Ok(readings::tidied(text))
+}
+
+fn not_an_id(prefix: &str, text: &str) -> String {
+    format!("{text:?} is not a valid id. It should look like \"{prefix}-0123456789abcdef0\".")
 }
 
 pub fn profile_name(text: &str) -> Parsed<String> {

@@ -148,6 +148,7 @@ pub static CLUSTER_ALIASES: Argument = Argument {
     variable: Some(Variable {
         name: "CLEANUP_GUARD_CLUSTER_ALIASES",
         effect: Effect::Replaces(|of| of.scope.aliases.clear()),
+        restricts: false,
     }),
     flag: Some(Flag {
         long: "cluster-alias",
@@ -209,6 +210,7 @@ pub static ASSUME_TEARDOWN: Argument = Argument {
     variable: Some(Variable {
         name: ASSUME_TEARDOWN_VARIABLE,
         effect: Effect::NamesCluster,
+        restricts: false,
     }),
     flag: Some(Flag {
         long: "assume-teardown",
@@ -235,6 +237,7 @@ pub static ALSO_REMOVE: Argument = Argument {
     variable: Some(Variable {
         name: "CLEANUP_GUARD_ALSO_REMOVE",
         effect: Effect::Replaces(|of| of.scope.also_remove.clear()),
+        restricts: false,
     }),
     flag: Some(Flag {
         long: "also-remove",
@@ -289,11 +292,14 @@ pub static KEEP_IDS: Argument = Argument {
     presence: Presence::Optional,
     is_selector: true,
     is_checked: false,
-    description: "Ids, ARNs or names of objects to keep. What a kept object needs is kept with \
-        it.",
+    description: "Ids, ARNs or names of objects to keep. A name may also be a `Name` tag, a \
+        balancer's DNS name, a volume's PV name, or `namespace/name` of a Service, Ingress or \
+        claim. Case is ignored, and `*` stands for any text. What a kept object needs is kept \
+        with it.",
     variable: Some(Variable {
         name: "CLEANUP_GUARD_KEEP_IDS",
-        effect: Effect::Extends,
+        effect: Effect::Adds,
+        restricts: true,
     }),
     flag: Some(Flag {
         long: "keep-id",
@@ -301,7 +307,7 @@ pub static KEEP_IDS: Argument = Argument {
         value_name: Some("ID"),
         heading: LIMITS,
         help: "Never remove the object with this id, ARN or name; repeatable",
-        syntax: Syntax::Words,
+        syntax: Syntax::Word,
         bearing: Bearing::AppliesToAll,
         is_pasted: true,
     }),
@@ -315,8 +321,8 @@ pub static KEEP_TAGS: Argument = Argument {
     presence: Presence::Optional,
     is_selector: true,
     is_checked: false,
-    description: "An object with any one of these tags is kept. The tag `cleanup-guard/keep`, \
-        with any value, always keeps.",
+    description: "An object with any one of these tags is kept. Case is ignored, and `*` stands for \
+        any text. The tag `cleanup-guard/keep`, with any value, always keeps.",
     variable: None,
     flag: Some(Flag {
         long: "keep-tag",
@@ -324,19 +330,12 @@ pub static KEEP_TAGS: Argument = Argument {
         value_name: Some("K=V"),
         heading: LIMITS,
         help: "Never remove an object with this tag; repeatable",
-        syntax: Syntax::Pair,
+        syntax: Syntax::Word,
         bearing: Bearing::AppliesToAll,
         is_pasted: true,
     }),
     add: add_keep_tags,
-    items: |of| {
-        of.scope
-            .keep_tags
-            .clone()
-            .into_iter()
-            .map(|pair| Item::Tags([pair].into()))
-            .collect()
-    },
+    items: |of| texts(&of.scope.keep_tags),
 };
 
 pub static MAX_DELETIONS: Argument = Argument {
@@ -349,7 +348,8 @@ pub static MAX_DELETIONS: Argument = Argument {
         removed, are more than this. Revoked rules count. By default there is no limit.",
     variable: Some(Variable {
         name: MAX_DELETIONS_VARIABLE,
-        effect: Effect::Sets,
+        effect: Effect::Adds,
+        restricts: true,
     }),
     flag: Some(Flag {
         long: "max-deletions",
@@ -359,7 +359,7 @@ pub static MAX_DELETIONS: Argument = Argument {
         help: "Stop before removing more than this many objects of one cluster",
         syntax: Syntax::Word,
         bearing: Bearing::AppliesToAll,
-        is_pasted: false,
+        is_pasted: true,
     }),
     add: |to, item| {
         set(
@@ -379,7 +379,8 @@ pub static TIMEOUTS: Argument = Argument {
     description: "The deadline for the whole delete, such as `\"90m\"`. Defaults to `\"60m\"`.",
     variable: Some(Variable {
         name: TIMEOUT_VARIABLE,
-        effect: Effect::Sets,
+        effect: Effect::Adds,
+        restricts: true,
     }),
     flag: Some(Flag {
         long: "timeout",
@@ -451,7 +452,8 @@ pub static MODE: Argument = Argument {
         `\"off\"` makes no call.",
     variable: Some(Variable {
         name: MODE_VARIABLE,
-        effect: Effect::Sets,
+        effect: Effect::Adds,
+        restricts: true,
     }),
     flag: None,
     add: |to, item| set(&mut to.mode, parse::mode(item.text()?)?),
@@ -469,7 +471,8 @@ pub static ON_FAILURE: Argument = Argument {
         cannot start, is always an error.",
     variable: Some(Variable {
         name: ON_FAILURE_VARIABLE,
-        effect: Effect::Sets,
+        effect: Effect::Adds,
+        restricts: false,
     }),
     flag: None,
     add: |to, item| set(&mut to.on_failure, parse::on_failure(item.text()?)?),
@@ -486,7 +489,8 @@ pub static TEARDOWN_WAIT: Argument = Argument {
         before it fails. Defaults to `\"20m\"`.",
     variable: Some(Variable {
         name: "CLEANUP_GUARD_TEARDOWN_WAIT",
-        effect: Effect::Sets,
+        effect: Effect::Adds,
+        restricts: false,
     }),
     flag: None,
     add: |to, item| set(&mut to.limits.teardown_wait, parse::duration(item.text()?)?),
@@ -510,14 +514,14 @@ fn texts(values: impl IntoIterator<Item: ToString>) -> Vec<Item> {
         .collect()
 }
 
+/// A flag gives text, and a configuration a map.
 fn add_keep_tags(to: &mut Settings, item: &Item) -> Parsed<()> {
-    for (key, value) in parse::tags(item.tags()?)? {
-        let other = to.scope.keep_tags.insert(key.clone(), value.clone());
-        if let Some(other) = other.filter(|other| *other != value) {
-            return Err(format!(
-                "A key takes one value, and {key:?} has both {other:?} and {value:?}. Keep the objects with one of them by id."
-            ));
-        }
-    }
-    Ok(())
+    let pair = |(key, value): (String, String)| format!("{}={}", key.trim(), value.trim());
+    let typed = match item {
+        Item::Text(text) => vec![text.clone()],
+        Item::Tags(tags) => parse::tags(tags)?.into_iter().map(pair).collect(),
+    };
+    typed
+        .iter()
+        .try_for_each(|text| insert(&mut to.scope.keep_tags, parse::keep_tag(text)?))
 }

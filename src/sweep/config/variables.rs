@@ -1,9 +1,14 @@
 //! `CLEANUP_GUARD_*` variables. A delete sees only stored state, and a half-destroyed stack cannot
 //! be applied, so these are the way to change a guard in the middle of a teardown.
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+
 use super::argument::{Effect, Item, Variable};
-use super::settings::{Invalid, Settings};
-use super::table::ARGUMENTS;
+use super::settings::{Invalid, Mode, Settings};
+use super::table::{self, ARGUMENTS};
+
+const PREFIX: &str = "CLEANUP_GUARD_";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Override {
@@ -13,25 +18,94 @@ pub struct Override {
     pub applied: bool,
 }
 
-/// A variable that is not text becomes a bad value, never an absent one.
-pub fn from_environment(variable: &str) -> Option<String> {
-    std::env::var_os(variable).map(|value| value.to_string_lossy().into_owned())
+/// The variables of a process.
+#[derive(Clone, Default)]
+pub struct Environment(pub BTreeMap<String, String>);
+
+impl Environment {
+    /// A variable that is not text becomes a bad value, never an absent one.
+    pub fn of_process() -> Self {
+        let text = |os: OsString| os.to_string_lossy().into_owned();
+        Self(
+            std::env::vars_os()
+                .map(|(name, value)| (text(name), text(value)))
+                .collect(),
+        )
+    }
+
+    pub fn get(&self, name: &str) -> Option<String> {
+        self.0.get(name).cloned()
+    }
+
+    /// An empty variable counts as unset, as CI systems pass those for inputs that were not given.
+    pub fn setting(&self, name: &str) -> Option<&str> {
+        Some(self.0.get(name)?.trim()).filter(|value| !value.is_empty())
+    }
+
+    /// A variable that looks like ours and is not. Passed over, it could be a keep that is lost.
+    pub fn unknown(&self) -> Option<UnknownVariable> {
+        let known = Vec::from_iter(
+            ARGUMENTS
+                .iter()
+                .filter_map(|it| Some(it.variable.as_ref()?.name)),
+        );
+        let is_unknown = |name: &&String| {
+            name.to_uppercase().starts_with(PREFIX)
+                && !known.contains(&name.as_str())
+                && self.setting(name).is_some()
+        };
+        let name = self.0.keys().find(is_unknown)?.clone();
+        let distance = |known: &&&str| strsim::levenshtein(known, &name.to_uppercase());
+        let nearest = known.iter().min_by_key(distance)?;
+        Some(UnknownVariable {
+            nearest,
+            name,
+            known,
+        })
+    }
 }
 
-/// An empty variable counts as unset, as CI systems pass those for inputs that were not given.
+pub struct UnknownVariable {
+    pub name: String,
+    pub nearest: &'static str,
+    pub known: Vec<&'static str>,
+}
+
+/// For a guard.
 pub fn apply(
     settings: &mut Settings,
-    read: impl Fn(&str) -> Option<String>,
+    environment: &Environment,
+) -> Result<Vec<Override>, Vec<Invalid>> {
+    apply_those(settings, environment, |_, _| true)
+}
+
+/// For a scope that has no guard. `off` switches guards off, and nothing else.
+pub fn restrict(
+    settings: &mut Settings,
+    environment: &Environment,
+) -> Result<Vec<Override>, Vec<Invalid>> {
+    apply_those(settings, environment, |variable, value| {
+        variable.restricts && (variable.name, value) != (table::MODE_VARIABLE, Mode::Off.name())
+    })
+}
+
+fn apply_those(
+    settings: &mut Settings,
+    environment: &Environment,
+    wanted: impl Fn(&Variable, &str) -> bool,
 ) -> Result<Vec<Override>, Vec<Invalid>> {
     let (mut overrides, mut problems) = (Vec::new(), Vec::new());
     for argument in ARGUMENTS {
-        let Some(Variable { name, effect }) = &argument.variable else {
+        let Some(variable @ Variable { name, effect, .. }) = &argument.variable else {
             continue;
         };
-        let value = read(name).map(|value| value.trim().to_owned());
-        let Some(value) = value.filter(|value| !value.is_empty()) else {
+        let Some(value) = environment
+            .setting(name)
+            .filter(|value| wanted(variable, value))
+        else {
             continue;
         };
+        let value = value.to_owned();
         let items = items(effect, &value, settings);
         if let Effect::Replaces(clear) = effect {
             clear(settings);
@@ -56,8 +130,8 @@ pub fn apply(
 
 fn items(effect: &Effect, value: &str, settings: &Settings) -> Vec<Item> {
     match effect {
-        Effect::Sets => vec![Item::Text(value.to_owned())],
-        Effect::Extends | Effect::Replaces(_) => {
+        Effect::Adds => vec![Item::Text(value.to_owned())],
+        Effect::Replaces(_) => {
             let words = value.split(|c: char| c == ',' || c.is_whitespace());
             words
                 .filter(|word| !word.is_empty())

@@ -7,7 +7,7 @@ use super::holders::Findings;
 use super::traffic::Traffic;
 use super::write::Write;
 use crate::sweep::kinds::claim::{Claim, Claims};
-use crate::sweep::model::{Facts, Finding, Inspection, Key, Kind, Object, Request, Values};
+use crate::sweep::model::{Facts, Finding, Inspection, Key, Kind, Object, Reason, Request, Values};
 
 const RULES_PER_CALL: usize = 100;
 
@@ -68,6 +68,10 @@ impl Decision {
     pub fn objects_to(&self, inspection: &Inspection) -> bool {
         self.traffic.objection(inspection).is_some()
             || self.traffic.fronting(inspection).next().is_some()
+    }
+
+    pub fn finds_stranger(&self, inspection: &Inspection) -> bool {
+        matches!(self.traffic.objection(inspection), Some(Reason::Serves(_)))
     }
 
     /// The writes that remove `current`: none unless it is ready and exactly as it was judged.

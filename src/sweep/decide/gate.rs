@@ -11,8 +11,8 @@ use super::traffic::Traffic;
 use crate::sweep::kinds::case::{Case, Verdicts};
 use crate::sweep::kinds::claim::Claims;
 use crate::sweep::model::{
-    ErrorKind, Facts, Finding, Hold, InstanceState, Key, Kind, NodeState, Object, Phase, Reason,
-    Verdict,
+    ErrorKind, Facts, Finding, Hold, InstanceState, Key, Kind, NodeState, Object, Ownership, Phase,
+    Reason, Verdict,
 };
 
 const CREATED_AT_TAG: &str = "node.k8s.amazonaws.com/createdAt";
@@ -34,7 +34,8 @@ impl Verdicts for Gate<'_> {
     }
 
     fn objection(&self, case: &Case) -> Option<Reason> {
-        (case.settled.clone())
+        self.succession(case)
+            .or_else(|| case.settled.clone())
             .or_else(|| self.keeps(case))
             .or_else(|| case.claim.doubt.clone())
             .or_else(|| case.reserved.clone())
@@ -48,7 +49,9 @@ impl Verdicts for Gate<'_> {
         let Some((host, _)) = self.claims.get(Kind::SecurityGroup, group_id) else {
             return Some(Reason::RuleInKeptGroup);
         };
-        keep::by_user(self.facts.scope, host)
+        self.facts
+            .keeps
+            .reason(host)
             .map(|_| Reason::RuleInKeptGroup)
             .or_else(|| keep::of_other_account(self.facts, host))
     }
@@ -61,7 +64,11 @@ impl Verdicts for Gate<'_> {
         let (hold, claim) = (self.hold(&case, &reason), case.claim);
         self.findings.insert(Finding {
             object: case.object,
-            ownership: claim.ownership,
+            ownership: if reason == Reason::Successor {
+                Ownership::Foreign
+            } else {
+                claim.ownership
+            },
             reason,
             hold,
             evidence: claim.evidence,
@@ -81,6 +88,15 @@ impl<'a> Gate<'a> {
             findings: Findings::default(),
             passed: HashSet::new(),
         }
+    }
+
+    /// A successor marks and signs its objects just as the cluster did.
+    fn succession(&self, case: &Case) -> Option<Reason> {
+        let is_unsure = |object: &Object| {
+            self.facts.history.may_be_successors(object) || !object.kind().spec().has_vpc()
+        };
+        (self.facts.status.has_successor && case.claim.is_own() && is_unsure(&case.object))
+            .then_some(Reason::Successor)
     }
 
     fn keeps(&self, case: &Case) -> Option<Reason> {

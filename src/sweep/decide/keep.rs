@@ -1,21 +1,9 @@
 //! Keep always wins. These rules come before any proof of ownership.
 
 use crate::sweep::kinds::claim::Claim;
-use crate::sweep::model::marks::KEEP_TAG;
-use crate::sweep::model::{Facts, Object, Purpose, Reason, Scope};
+use crate::sweep::model::{Facts, Object, Purpose, Reason};
 
 const NO_MANAGE_TAG: &str = "node.k8s.amazonaws.com/no_manage";
-
-/// `keep_ids`, `keep_tags`, or the keep tag with any value.
-pub fn by_user(scope: &Scope, object: &Object) -> Option<Reason> {
-    if object.identifiers().any(|id| scope.keep_ids.contains(id)) {
-        return Some(Reason::KeepId);
-    }
-    let mut tags = object.tags()?.iter();
-    let (key, _) =
-        tags.find(|(key, value)| *key == KEEP_TAG || scope.keep_tags.get(*key) == Some(value))?;
-    Some(Reason::KeepTag(key.clone()))
-}
 
 pub fn of_other_account(facts: &Facts, object: &Object) -> Option<Reason> {
     let owner = object
@@ -27,7 +15,7 @@ pub fn of_other_account(facts: &Facts, object: &Object) -> Option<Reason> {
 /// Why the object stays even if it is the cluster's.
 pub fn reason(facts: &Facts, object: &Object, claim: &Claim) -> Option<Reason> {
     let scope = facts.scope;
-    if let Some(reason) = by_user(scope, object) {
+    if let Some(reason) = facts.keeps.reason(object) {
         return Some(reason);
     }
     if let Object::Group(group) = object {

@@ -1,42 +1,151 @@
-//! Whether the cluster is alive. A provider cannot tell a destroy from the removal of its block,
-//! so the answer has to come from AWS.
+//! Whether the cluster is alive. A provider cannot tell a destroy from the removal of its block, so
+//! the answer has to come from AWS: a cluster is gone only if nothing shows its name in use.
 
-use std::sync::Arc;
-
+use super::members::{JOINED_TAG, Members};
+use super::name_in_use::{self, Scene};
 use crate::sweep::creators;
-use crate::sweep::model::{ClusterStatus, EksView, Instance, InstanceState, Object, Phase, Scope};
+use crate::sweep::model::{
+    Cluster, ClusterPart, ClusterStatus, Grounds, Object, Phase, Purpose, Sign, Tags, marks,
+};
 
-pub fn assess(scope: &Scope, eks: &EksView, instances: &[Arc<Instance>]) -> ClusterStatus {
-    let here = eks.cluster_in(&scope.vpc_id);
-    let members: Vec<_> = instances
-        .iter()
-        .filter(|instance| is_member(scope, instance))
-        .collect();
-    let is_compute =
-        |member: &Arc<Instance>| creators::signature(&Object::Instance(member.clone())).is_none();
+pub fn assess(grounds: Grounds) -> ClusterStatus {
+    let Grounds {
+        scope,
+        inventory,
+        history,
+        ..
+    } = grounds;
+    let (eks, scene) = (&inventory.eks, Scene::of(grounds));
+    let here = own_cluster(grounds);
+    let has_successor = history.successor.is_some();
+    let namesake = eks.cluster.is_some() && eks.cluster_in(&scope.vpc_id).is_none();
     let mut status = ClusterStatus {
         phase: Phase::Alive,
         eks_status: here.map(|cluster| cluster.status.clone()),
-        namesake: eks.cluster.is_some() && here.is_none(),
-        node_groups: eks.node_groups.len(),
-        fargate_profiles: eks.fargate_profiles.len(),
-        members: members.len(),
-        compute_members: members
-            .into_iter()
-            .filter(|member| is_compute(member))
-            .count(),
+        namesake,
+        node_groups: here.map_or(0, |_| eks.node_groups.len()),
+        fargate_profiles: here.map_or(0, |_| eks.fargate_profiles.len()),
+        members: scene.members.all.len(),
+        compute_members: scene.members.compute.len(),
+        signs: plain_signs(grounds, &scene.members),
+        outsiders: scene.members.outsiders.clone(),
+        has_successor,
+        is_whole: is_whole(grounds),
+        neighbours: scene.neighbours().map(str::to_owned).collect(),
     };
+    // A successor uses the name by right, and does not revive what came before it.
+    if status.signs.is_empty() && !has_successor {
+        status.signs = name_in_use::signs(&scene);
+    }
+    if status.signs.is_empty() && scope.is_name_found && here.is_none() && !status.is_whole {
+        status
+            .signs
+            .extend(scene.anything_that_runs().map(Sign::Unclear));
+    }
     status.phase = match here {
-        _ if scope.can_only_report() || status.has_compute() => Phase::Alive,
+        _ if scope.can_only_report() || !status.signs.is_empty() => Phase::Alive,
         _ if scope.cluster_name.is_none() => Phase::Gone,
-        Some(cluster) if cluster.is_deleting() || scope.assume_teardown => Phase::Deleting,
-        None if status.namesake || eks.not_found_in_a_row >= 2 => Phase::Gone,
-        _ => Phase::Alive,
+        Some(_) => Phase::Deleting,
+        None if namesake || has_successor || eks.not_found_in_a_row >= 2 => Phase::Gone,
+        None => Phase::Alive,
     };
     status
 }
 
-/// Stopped instances count: a kOps or OpenShift cluster is alive while it sleeps.
-pub fn is_member(scope: &Scope, instance: &Instance) -> bool {
-    instance.state != InstanceState::Terminated && scope.membership(&instance.tags).is_some()
+/// EKS or the members say that it lives, so nothing more need be read.
+pub fn is_plainly_alive(grounds: Grounds) -> bool {
+    !plain_signs(grounds, &Members::of(grounds)).is_empty()
+}
+
+/// EKS has been seen to deny a live cluster, so its "not found" must last where that would surprise.
+pub fn doubts_absence(grounds: Grounds) -> bool {
+    let (eks, history) = (&grounds.inventory.eks, grounds.history);
+    let is_new = eks.not_found_in_a_row > 0 && !eks.absence_has_lasted;
+    is_new
+        && !history.saw_deletion()
+        && (history.cluster.is_some() || !Members::of(grounds).all.is_empty())
+}
+
+/// Nothing shows that the cluster was EKS's, so it may be one that sleeps with no instance.
+pub fn could_be_asleep(grounds: Grounds) -> bool {
+    let Grounds {
+        scope,
+        inventory,
+        history,
+        ..
+    } = grounds;
+    let is_joined = |tags: &Tags| {
+        tags.get(JOINED_TAG)
+            .is_some_and(|name| scope.is_named(name))
+    };
+    let was_eks = history.cluster.is_some()
+        || scope.cluster_created.is_some()
+        || inventory.groups.iter().any(|group| is_joined(&group.tags))
+        || inventory
+            .instances
+            .iter()
+            .any(|instance| is_joined(&instance.tags));
+    !was_eks
+}
+
+fn own_cluster(grounds: Grounds<'_>) -> Option<&Cluster> {
+    let listed = grounds.inventory.eks.cluster_in(&grounds.scope.vpc_id);
+    listed.filter(|_| grounds.history.successor.is_none())
+}
+
+fn plain_signs(grounds: Grounds, members: &Members) -> Vec<Sign> {
+    let (scope, inventory, mut signs) = (grounds.scope, grounds.inventory, Vec::new());
+    if let Some(cluster) = own_cluster(grounds) {
+        if !cluster.is_deleting() {
+            signs.extend(cluster.deletion_protection.then_some(Sign::Protection));
+            signs.extend((!scope.assume_teardown).then_some(Sign::Listed));
+        }
+        for (part, names) in [
+            (ClusterPart::NodeGroup, &inventory.eks.node_groups),
+            (ClusterPart::FargateProfile, &inventory.eks.fargate_profiles),
+        ] {
+            signs.extend(names.iter().map(|name| Sign::Part {
+                part,
+                name: name.clone(),
+                status: inventory.part_statuses.get(&(part, name.clone())).cloned(),
+            }));
+        }
+    }
+    signs.extend(members.compute.iter().filter_map(|member| {
+        Some(Sign::Member {
+            instance: member.id.clone(),
+            tag: scope.membership(&member.tags)?.tag(),
+        })
+    }));
+    signs
+}
+
+/// EKS's group, a CNI interface, or an `owned` group that no controller made bears the name.
+fn is_whole(grounds: Grounds) -> bool {
+    let Grounds {
+        scope, inventory, ..
+    } = grounds;
+    let mut groups = inventory
+        .groups
+        .iter()
+        .filter(|it| scope.own_mark(&it.tags).is_some());
+    let mut interfaces = inventory
+        .interfaces
+        .iter()
+        .filter(|it| scope.own_mark(&it.tags).is_some());
+    let purpose = |object| creators::signature(&object).map(|signature| signature.purpose);
+    grounds.history.cluster.is_some()
+        || groups.any(|group| match purpose(Object::Group(group.clone())) {
+            Some(purpose) => purpose == Purpose::ClusterGroup,
+            None => {
+                marks::owners(&group.tags).any(|name| scope.is_named(name))
+                    && inventory.is_exclusive(scope, group)
+            }
+        })
+        || interfaces.any(|it| {
+            matches!(
+                purpose(Object::Interface(it.clone())),
+                Some(Purpose::PodInterface { .. })
+            )
+        })
 }

@@ -5,5 +5,7 @@ mod gate;
 pub mod holders;
 mod keep;
 pub mod life;
+mod members;
+pub mod name_in_use;
 mod traffic;
 pub mod write;

@@ -1,21 +1,21 @@
 //! Whether an inspection speaks against a removal: protection, or traffic to something that is not
 //! the cluster's.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::keep;
 use crate::sweep::kinds::claim::Claims;
 use crate::sweep::model::{
-    Facts, Health, Inspection, Instance, InstanceState, Interface, Kind, Object, Reason, Scope,
+    Facts, Health, Inspection, Instance, InstanceState, Interface, Kind, Reason, Scope,
 };
 
 /// A dead pod's target stays healthy until enough checks have failed.
 const HEALTH_CHECK_LAG: Duration = Duration::from_secs(120);
 
 pub struct Traffic {
-    scope: Scope,
+    strangers: Strangers,
     /// In-use interfaces, and whether each is the cluster's.
     interfaces: Vec<(Arc<Interface>, bool)>,
     /// The VPC's balancers, and whether each is the cluster's and not to be kept.
@@ -25,16 +25,25 @@ pub struct Traffic {
 
 impl Traffic {
     pub fn new(facts: &Facts, claims: &Claims) -> Self {
+        let strangers = Strangers {
+            scope: Scope {
+                managed: Default::default(),
+                ..facts.scope.clone()
+            },
+            outsiders: facts.status.outsiders.clone(),
+            are_all: facts.status.has_successor,
+        };
         let is_own = |interface: &Interface| match interface
             .instance_id()
-            .and_then(|id| claims.get(Kind::Instance, id))
+            .and_then(|id| claims.get(Kind::Instance, id)?.0.as_instance())
         {
-            Some((Object::Instance(instance), _)) => !is_live_stranger(facts.scope, instance),
-            _ => {
+            Some(instance) => !strangers.include(instance),
+            None => {
                 let of_dead_node = interface
                     .instance_id()
                     .is_some_and(|id| facts.history.is_terminated(id));
-                of_dead_node || claims.is_own(Kind::NetworkInterface, &interface.id)
+                of_dead_node
+                    || (claims.is_own(Kind::NetworkInterface, &interface.id) && !strangers.are_all)
             }
         };
         let in_use = facts
@@ -43,10 +52,6 @@ impl Traffic {
             .iter()
             .filter(|interface| !interface.is_detached());
         Self {
-            scope: Scope {
-                managed: Default::default(),
-                ..facts.scope.clone()
-            },
             interfaces: in_use
                 .map(|interface| (interface.clone(), is_own(interface)))
                 .collect(),
@@ -60,6 +65,7 @@ impl Traffic {
                 })
                 .collect(),
             health_may_lag: facts.phase_age < HEALTH_CHECK_LAG,
+            strangers,
         }
     }
 
@@ -74,7 +80,7 @@ impl Traffic {
         let stranger = inspection
             .instances
             .iter()
-            .find(|instance| is_live_stranger(&self.scope, instance));
+            .find(|instance| self.strangers.include(instance));
         let mut by_target: Vec<Reason> = inspection
             .targets
             .iter()
@@ -96,6 +102,8 @@ impl Traffic {
 
     fn target(&self, id: &str, health: Health) -> Option<Reason> {
         let is_own = match id.parse() {
+            // Dead pods' addresses are given out again.
+            Ok(_) if health == Health::Other => return None,
             Ok(address) => {
                 let holders = self.interfaces.iter().filter(|(interface, _)| {
                     interface
@@ -120,9 +128,21 @@ impl Traffic {
     }
 }
 
-fn is_live_stranger(scope: &Scope, instance: &Instance) -> bool {
-    let claimed = scope.membership(&instance.tags).is_some()
-        || scope.matching_owner_tags(&instance.tags).is_some();
-    instance.state == InstanceState::Live
-        && !(claimed && scope.other_cluster(&instance.tags).is_none())
+struct Strangers {
+    scope: Scope,
+    outsiders: BTreeSet<String>,
+    /// A successor's nodes look like the cluster's own.
+    are_all: bool,
+}
+
+impl Strangers {
+    fn include(&self, instance: &Instance) -> bool {
+        let (scope, tags) = (&self.scope, &instance.tags);
+        let is_claimed =
+            scope.membership(tags).is_some() || scope.matching_owner_tags(tags).is_some();
+        let is_contested = self.are_all
+            || self.outsiders.contains(&instance.id)
+            || scope.other_cluster(tags).is_some();
+        instance.state == InstanceState::Live && (is_contested || !is_claimed)
+    }
 }

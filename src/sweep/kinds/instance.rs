@@ -69,7 +69,9 @@ fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
             reserved: is_of_auto_mode.then(|| facts.left_to_eks()),
             ..Case::new(object, claim)
         };
-        if facts.scope.membership(&instance.tags).is_some() && claim.signature.is_none() {
+        let is_member = facts.scope.membership(&instance.tags).is_some()
+            && !facts.status.outsiders.contains(&instance.id);
+        if is_member && claim.signature.is_none() {
             // Its life is what keeps the cluster alive, so not even `owner_tags` ends it.
             case.claim = case.claim.proven_by([]);
             case.settled = Some(compute(facts, instance));

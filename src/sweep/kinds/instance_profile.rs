@@ -16,6 +16,7 @@ pub const SPEC: Spec = Spec {
     place: Place::NoVpc(Search {
         through: Through::Profiles(is_worth_reading),
         has_creator: true,
+        shows_life: false,
         users,
     }),
     is_opt_in: true,

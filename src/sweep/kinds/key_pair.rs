@@ -14,6 +14,7 @@ pub const SPEC: Spec = Spec {
     place: Place::NoVpc(Search {
         through: Through::TagKeys(Listing::KeyPairs),
         has_creator: false,
+        shows_life: false,
         users,
     }),
     is_opt_in: true,

@@ -12,6 +12,7 @@ pub const SPEC: Spec = Spec {
     place: Place::NoVpc(Search {
         through: Through::TagKeys(Listing::LaunchTemplates),
         has_creator: true,
+        shows_life: false,
         users: |_| Vec::new(),
     }),
     is_opt_in: true,

@@ -46,6 +46,8 @@ pub struct Search {
     pub through: Through,
     /// With no controller that makes them, only `owner_tags` can select them.
     pub has_creator: bool,
+    /// One can show that a name is in use, so it is no mere report that a failed listing spoils.
+    pub shows_life: bool,
     /// The filters on instances that find an object's users.
     pub users: fn(&Object) -> Vec<(By, &str)>,
 }

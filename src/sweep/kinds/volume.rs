@@ -12,11 +12,12 @@ pub const SPEC: Spec = Spec {
     place: Place::NoVpc(Search {
         through: Through::TagKeys(Listing::Volumes),
         has_creator: true,
+        shows_life: true,
         users,
     }),
     is_opt_in: true,
     takes_owner_tags: true,
-    relate: None,
+    relate: Some(relate),
     judge: Some(judge),
     recheck: Recheck::Listing,
     busy_patience: USUAL_BUSY_PATIENCE,
@@ -30,6 +31,20 @@ pub const SPEC: Spec = Spec {
 fn users(object: &Object) -> Vec<(By, &str)> {
     let ids = object.as_volume().into_iter().flat_map(|it| &it.instances);
     ids.map(|id| (By::Id, id.as_str())).collect()
+}
+
+/// No tag tells which of two successive clusters of one name made it.
+fn relate(facts: &Facts, claims: &mut Claims) {
+    let listed = facts.history.cluster.as_ref().and_then(|it| it.created);
+    let Some(born) = listed.or(facts.scope.cluster_created) else {
+        return;
+    };
+    let revised = claims.all(Kind::Volume).map(|(object, claim)| {
+        (claim.is_own() && object.as_volume()?.created? < born)
+            .then(|| claim.clone().likely(Reason::OlderThanCluster))
+    });
+    let revised = revised.collect();
+    claims.revise(Kind::Volume, revised);
 }
 
 fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {

@@ -29,7 +29,9 @@ pub fn case(
     let staying = held_by
         .iter()
         .find(|user| verdicts.hold_of(facts, user) != Hold::Leaving);
-    let has_namesake = facts.status.namesake || inventory.without_vpc.namesake_members;
+    let has_namesake = facts.status.namesake
+        || inventory.without_vpc.namesake_members
+        || inventory.uses.scales_elsewhere;
     Case {
         reserved: has_namesake.then_some(Reason::Namesake),
         objection: staying.map(|user| Reason::UsedBy(user.id.clone())),

@@ -21,7 +21,7 @@ const ELB_READ: RateLimit = limit(40.0, 10.0);
 const ELB_WRITE: RateLimit = limit(20.0, 3.0);
 /// Every ELB call also draws on this one.
 pub const ELB_ACCOUNT: RateLimit = limit(40.0, 10.0);
-/// AWS publishes no figures for EKS or IAM.
+/// AWS publishes no figures for EKS, IAM or Auto Scaling.
 const UNPUBLISHED: RateLimit = limit(20.0, 10.0);
 
 macro_rules! api_calls {
@@ -73,6 +73,7 @@ api_calls! {
     DescribeFargateProfile => "eks:DescribeFargateProfile", UNPUBLISHED;
     ListAddons => "eks:ListAddons", UNPUBLISHED;
     DescribeAddon => "eks:DescribeAddon", UNPUBLISHED;
+    DescribeScalingGroups => "autoscaling:DescribeAutoScalingGroups", UNPUBLISHED;
     ListInstanceProfiles => "iam:ListInstanceProfiles", UNPUBLISHED;
     GetInstanceProfile => "iam:GetInstanceProfile", UNPUBLISHED;
     DeleteInterface => "ec2:DeleteNetworkInterface", EC2_BULK_WRITE;

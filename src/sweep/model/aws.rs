@@ -143,6 +143,7 @@ pub struct Balancer {
     /// The ARN, or a classic balancer's name.
     pub id: String,
     pub name: String,
+    pub dns_name: String,
     pub balancer_type: BalancerType,
     pub vpc_id: String,
     /// Tells a classic balancer from a later one of the same name.
@@ -185,6 +186,7 @@ pub struct TargetGroup {
 pub struct Target {
     /// An instance id, an address or an ARN.
     pub id: String,
+    /// It passes its health checks, or is too new to have failed them.
     pub healthy: bool,
 }
 
@@ -217,8 +219,17 @@ pub struct InstanceProfile {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Volume {
     pub id: String,
+    pub created: Option<Timestamp>,
     pub available: bool,
     pub instances: BTreeSet<String>,
+    pub tags: Tags,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ScalingGroup {
+    pub name: String,
+    pub subnet_ids: BTreeSet<String>,
+    pub is_being_deleted: bool,
     pub tags: Tags,
 }
 
@@ -228,7 +239,9 @@ pub struct Cluster {
     pub vpc_id: Option<String>,
     /// The `eks-cluster-sg-*` group.
     pub security_group_id: Option<String>,
+    /// Tells it from a later cluster of the same name.
     pub created: Option<Timestamp>,
+    pub deletion_protection: bool,
 }
 
 impl Cluster {
@@ -242,7 +255,7 @@ impl Cluster {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ClusterPart {
     NodeGroup,
     FargateProfile,
@@ -270,6 +283,16 @@ pub struct Caller {
     pub account_id: String,
     pub region: String,
     pub principal: String,
+    pub identity: Identity,
+}
+
+/// How the credentials were chosen, so that a command to paste can choose the same.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Identity {
+    pub profile: Option<String>,
+    /// Assumed in this order.
+    pub role_arns: Vec<String>,
+    pub external_id: Option<String>,
 }
 
 /// Only the form is checked, since it becomes part of a host name: new regions need no release.

@@ -8,6 +8,7 @@ use super::error::CloudError;
 use super::finding::Reason;
 use super::history::History;
 use super::inventory::Inventory;
+use super::keeps::Keeps;
 use super::object::Key;
 use super::scope::Scope;
 use super::status::{ClusterStatus, Phase};
@@ -15,6 +16,7 @@ use super::status::{ClusterStatus, Phase};
 /// Everything that a verdict may depend on.
 pub struct Facts<'a> {
     pub scope: &'a Scope,
+    pub keeps: &'a Keeps,
     pub caller: &'a Caller,
     pub inventory: &'a Inventory,
     pub history: &'a History,
@@ -44,4 +46,14 @@ impl Facts<'_> {
             Phase::Deleting | Phase::Gone => Reason::EksRemoves,
         }
     }
+}
+
+/// Everything that the signs of life may depend on.
+#[derive(Clone, Copy)]
+pub struct Grounds<'a> {
+    pub scope: &'a Scope,
+    pub keeps: &'a Keeps,
+    pub caller: &'a Caller,
+    pub inventory: &'a Inventory,
+    pub history: &'a History,
 }

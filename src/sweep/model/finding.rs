@@ -87,6 +87,10 @@ pub enum Reason {
     Unproven,
     NoSignature,
     SharesWithOwner,
+    /// An earlier cluster of the name made it.
+    OlderThanCluster,
+    /// A later one did, or may use it.
+    Successor,
     Service(ServiceOwner),
     NotOurs,
 }

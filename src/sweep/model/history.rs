@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 
-use super::aws::{Instance, InstanceState};
+use super::aws::{Cluster, Instance, InstanceState};
 use super::finding::{Evidence, Finding};
 use super::inventory::{Inspection, Inventory};
-use super::object::Key;
+use super::object::{Incarnation, Key, Object};
 use super::scope::Scope;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,6 +35,14 @@ pub struct History {
     pub adopted_groups: HashMap<String, Vec<Evidence>>,
     /// The cluster's `eks-cluster-sg-*`, as EKS reported it.
     pub cluster_group: Option<String>,
+    /// The first cluster of the name that EKS listed here, as it last did.
+    pub cluster: Option<Cluster>,
+    /// What was there while EKS listed it.
+    predecessors: HashSet<Incarnation>,
+    /// A later cluster of the same name.
+    pub successor: Option<Cluster>,
+    /// The groups that members were seen to use.
+    pub member_groups: HashSet<String>,
     /// The inspections that stopped a removal.
     pub objections: HashMap<Key, Inspection>,
 }
@@ -58,6 +66,9 @@ impl History {
                 .map(str::to_owned)
                 .or_else(|| known.and_then(|node| node.other_cluster.clone())),
         };
+        if node.member && node.other_cluster.is_none() {
+            self.member_groups.extend(instance.groups.iter().cloned());
+        }
         self.nodes.insert(instance.id.clone(), node);
     }
 
@@ -82,13 +93,7 @@ impl History {
     }
 
     pub fn note_look(&mut self, scope: &Scope, inventory: &Inventory) {
-        if let Some(group) = inventory
-            .eks
-            .cluster_in(&scope.vpc_id)
-            .and_then(|cluster| cluster.security_group_id.clone())
-        {
-            self.cluster_group = Some(group);
-        }
+        self.note_cluster(scope, inventory);
         for interface in &inventory.interfaces {
             let is_primary = interface
                 .attachment
@@ -107,6 +112,44 @@ impl History {
                     .insert(interface.id.clone(), member.to_owned());
             }
         }
+    }
+
+    /// A cluster is its name and its creation time.
+    fn note_cluster(&mut self, scope: &Scope, inventory: &Inventory) {
+        let Some(listed) = inventory.eks.cluster_in(&scope.vpc_id) else {
+            return;
+        };
+        let first = self.cluster.as_ref().and_then(|first| first.created);
+        if first.is_some() && listed.created > first {
+            self.successor = Some(listed.clone());
+        } else if self.successor.is_none() {
+            self.cluster = Some(listed.clone());
+            self.cluster_group = listed
+                .security_group_id
+                .clone()
+                .or(self.cluster_group.take());
+            self.predecessors
+                .extend(inventory.objects().map(|object| object.incarnation()));
+        }
+    }
+
+    pub fn saw_deletion(&self) -> bool {
+        self.cluster.as_ref().is_some_and(Cluster::is_deleting)
+    }
+
+    /// There is a successor, and nothing shows that this was there before it.
+    pub fn may_be_successors(&self, object: &Object) -> bool {
+        self.successor.as_ref().is_some_and(|successor| {
+            let is_older = object.created().is_some() && object.created() < successor.created;
+            // EKS's answer may have been older than the listings beside it.
+            let is_its_own = successor.security_group_id.as_ref().is_some_and(|group| {
+                object.id() == group
+                    || object
+                        .as_interface()
+                        .is_some_and(|it| it.groups.contains(group))
+            });
+            is_its_own || !(is_older || self.predecessors.contains(&object.incarnation()))
+        })
     }
 
     /// Keeps what proves other objects, and what removal would destroy.

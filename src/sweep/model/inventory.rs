@@ -1,13 +1,17 @@
 //! What one look at AWS found.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::aws::{Balancer, Group, Instance, Interface, Rule, TargetGroup};
+use super::aws::{
+    Balancer, ClusterPart, Group, Instance, Interface, Rule, ScalingGroup, Target, TargetGroup,
+};
 use super::error::CloudError;
+use super::marks;
 use super::object::Object;
+use super::scope::Scope;
 use super::status::EksView;
 
 /// How much a look lists. What it skips is carried over from the look before.
@@ -27,8 +31,8 @@ pub struct Inventory {
     pub depth: Depth,
     pub taken: Timestamp,
     pub eks: EksView,
-    /// A node group, Fargate profile or add-on is being deleted.
-    pub part_deleting: bool,
+    /// Of node groups, Fargate profiles and add-ons, as of the last full look.
+    pub part_statuses: BTreeMap<(ClusterPart, String), String>,
     /// None is terminated.
     pub instances: Vec<Arc<Instance>>,
     pub interfaces: Vec<Arc<Interface>>,
@@ -39,9 +43,42 @@ pub struct Inventory {
     /// The VPC's, and those of no VPC that its balancers use.
     pub target_groups: Vec<Arc<TargetGroup>>,
     pub without_vpc: WithoutVpc,
+    pub uses: Uses,
+}
+
+/// What is read only to learn whether the name is still in use.
+#[derive(Clone, Debug, Default)]
+pub struct Uses {
+    /// Those in the VPC that have a member's tag, and when they were listed.
+    pub scaling_groups: Vec<ScalingGroup>,
+    pub scaling_listed: Option<Timestamp>,
+    /// One in another VPC has that tag too.
+    pub scales_elsewhere: bool,
+    /// A policy from before that listing was needed does not allow it.
+    pub scaling_denied: Option<CloudError>,
+    /// The instances outside the VPC that the cluster's volumes are attached to.
+    pub volume_users: Vec<Instance>,
+    /// By target group.
+    pub targets: HashMap<String, Vec<Target>>,
+    /// The strangers that were there to be served when `targets` were read.
+    pub strangers: BTreeSet<String>,
 }
 
 impl Inventory {
+    /// Whether using this group says anything about whose an object is.
+    pub fn is_exclusive(&self, scope: &Scope, group: &Group) -> bool {
+        let marked_for_others = marks::all(&group.tags)
+            .any(|mark| mark.shares() || scope.is_other_cluster(mark.cluster));
+        let mut users = self
+            .instances
+            .iter()
+            .filter(|instance| instance.groups.contains(&group.id));
+        // Whatever is made without naming a group gets the default one.
+        group.name != "default"
+            && !marked_for_others
+            && users.all(|user| scope.other_cluster(&user.tags).is_none())
+    }
+
     /// All that gets a claim. A target group of no VPC is listed only for what it says of its balancer.
     pub fn objects(&self) -> impl Iterator<Item = Object> {
         let target_groups = self

@@ -1,5 +1,7 @@
 //! The tags that name a cluster. A mark says whose an object is, never who made it.
 
+use std::collections::BTreeSet;
+
 use super::aws::Tags;
 
 pub const KEEP_TAG: &str = "cleanup-guard/keep";
@@ -41,6 +43,10 @@ pub struct Mark<'a> {
 }
 
 impl Mark<'_> {
+    pub fn tag(&self) -> (String, String) {
+        (self.key.to_owned(), self.value.to_owned())
+    }
+
     pub fn owns(&self) -> bool {
         !self.name_in_key || self.value == "owned"
     }
@@ -86,4 +92,11 @@ pub fn keys_of(cluster: &str) -> impl Iterator<Item = String> {
     let naming = KEY_PREFIXES.map(|prefix| format!("{prefix}{cluster}"));
     let holding = MEMBER_KEYS.into_iter().chain(CONTROLLER_KEYS);
     naming.into_iter().chain(holding.map(str::to_owned))
+}
+
+/// The tag keys by which every kind of cluster marks its instances.
+pub fn member_keys<'a>(clusters: impl Iterator<Item = &'a str>) -> BTreeSet<String> {
+    clusters
+        .flat_map(|name| [format!("{CLUSTER_KEY_PREFIX}{name}"), LEGACY_KEY.to_owned()])
+        .collect()
 }

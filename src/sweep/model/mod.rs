@@ -7,8 +7,10 @@ mod facts;
 mod finding;
 mod history;
 mod inventory;
+mod keeps;
 pub mod marks;
 mod object;
+pub mod readings;
 mod scope;
 pub mod services;
 mod signature;
@@ -29,3 +31,5 @@ pub use values::*;
 
 pub use facts::*;
 pub use history::*;
+
+pub use keeps::*;

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::aws::Tags;
+use jiff::Timestamp;
+
+use super::aws::{Group, Tags};
 use super::finding::Reason;
 use super::marks::{self, Mark};
 use super::object::{Kind, Object};
@@ -12,13 +14,19 @@ pub struct Scope {
     pub vpc_id: String,
     /// Absent when only `owner_tags` selects.
     pub cluster_name: Option<String>,
+    /// Nobody stated the name: it was found in marks.
+    pub is_name_found: bool,
+    /// When state says that the cluster was made.
+    pub cluster_created: Option<Timestamp>,
     pub aliases: BTreeSet<String>,
     /// Terraform's groups, to be freed and never removed.
     pub guarded_groups: BTreeSet<String>,
     pub assume_teardown: bool,
     pub also_remove: BTreeSet<Kind>,
+    /// As typed. [`super::keeps::Keeps`] reads them.
     pub keep_ids: BTreeSet<String>,
-    pub keep_tags: Tags,
+    /// As typed, most often as `key=value`.
+    pub keep_tags: BTreeSet<String>,
     pub owner_tags: Vec<Tags>,
     pub instance_profile_names: BTreeSet<String>,
     /// What Terraform state manages: id to address.
@@ -74,6 +82,27 @@ impl Scope {
     /// The mark that makes an instance a member of this cluster.
     pub fn membership<'a>(&self, tags: &'a Tags) -> Option<Mark<'a>> {
         marks::all(tags).find(|mark| mark.makes_member() && self.is_named(mark.cluster))
+    }
+
+    /// The other cluster that an instance is a member of.
+    pub fn other_membership<'a>(&self, tags: &'a Tags) -> Option<&'a str> {
+        let memberships = marks::all(tags).filter(Mark::makes_member);
+        memberships
+            .map(|mark| mark.cluster)
+            .find(|name| self.is_other_cluster(name))
+    }
+
+    /// The owners of guarded groups that the cluster's name does not own. An alias is no excuse: EKS
+    /// is asked under the name alone.
+    pub fn other_owners<'a>(&self, groups: impl Iterator<Item = &'a Group>) -> BTreeSet<String> {
+        let Some(name) = &self.cluster_name else {
+            return BTreeSet::new();
+        };
+        groups
+            .filter(|group| self.guarded_groups.contains(&group.id))
+            .filter(|group| marks::owners(&group.tags).all(|owner| owner != name))
+            .flat_map(|group| marks::owners(&group.tags).map(str::to_owned))
+            .collect()
     }
 
     /// Why its tags do not leave it to this cluster alone. No proof outweighs that.

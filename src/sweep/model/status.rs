@@ -1,9 +1,13 @@
 //! What is known of a cluster's life.
 
-use super::aws::Cluster;
+use std::collections::BTreeSet;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+use super::aws::{Cluster, ClusterPart};
+use super::object::Object;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
+    #[default]
     Alive,
     Deleting,
     Gone,
@@ -25,6 +29,8 @@ pub struct EksView {
     pub cluster: Option<Cluster>,
     /// One "not found" is weak evidence.
     pub not_found_in_a_row: u32,
+    /// It has said "not found" for some seconds on end.
+    pub absence_has_lasted: bool,
     pub node_groups: Vec<String>,
     pub fargate_profiles: Vec<String>,
 }
@@ -38,7 +44,7 @@ impl EksView {
 }
 
 /// The phase and what it rests on.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ClusterStatus {
     pub phase: Phase,
     pub eks_status: Option<String>,
@@ -49,9 +55,111 @@ pub struct ClusterStatus {
     pub members: usize,
     /// Members that neither Karpenter nor Auto Mode launched.
     pub compute_members: usize,
+    /// Why it is alive, the plainest first. Those of the name's use are looked for only where EKS and
+    /// the members give none.
+    pub signs: Vec<Sign>,
+    /// Instances that have a member's tag and are not counted as members.
+    pub outsiders: BTreeSet<String>,
+    /// EKS has a later cluster of the name in this VPC.
+    pub has_successor: bool,
+    /// Something shows that the name was a whole cluster's, and not just a controller's.
+    pub is_whole: bool,
+    /// The other clusters that live in the VPC.
+    pub neighbours: BTreeSet<String>,
+}
+
+/// One piece of evidence that a name is in use.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Sign {
+    Protection,
+    /// EKS has the cluster, and is not deleting it.
+    Listed,
+    Part {
+        part: ClusterPart,
+        name: String,
+        status: Option<String>,
+    },
+    Member {
+        instance: String,
+        tag: (String, String),
+    },
+    ScalingGroup {
+        name: String,
+        tag: (String, String),
+    },
+    /// It is in use, though this account's EKS does not know the cluster.
+    ControlPlane {
+        interface: String,
+        other_account: Option<String>,
+    },
+    /// An object of the cluster's is attached to, or serves, something live that is no member.
+    Used {
+        object: Object,
+        user: User,
+    },
+    /// The controller's own rule is in a group that another cluster uses.
+    Rule {
+        rule: String,
+        group: String,
+        user: User,
+    },
+    /// It was made after a cluster of the same name in another VPC.
+    AfterNamesake {
+        object: Object,
+        vpc_id: String,
+    },
+    /// The name was only found in marks, and may be what this calls itself.
+    Unclear(User),
+}
+
+/// A live instance, or an interface of a cluster's control plane or of a Fargate pod.
+#[derive(Clone, Debug, PartialEq)]
+pub struct User {
+    pub id: String,
+    /// The other cluster that it belongs to.
+    pub cluster: Option<String>,
+}
+
+impl Sign {
+    /// It shows that another live cluster uses the name.
+    fn is_anothers(&self) -> bool {
+        match self {
+            Self::Used { user, .. } | Self::Rule { user, .. } => user.cluster.is_some(),
+            Self::AfterNamesake { .. } => true,
+            _ => false,
+        }
+    }
+
+    /// It shows the cluster itself, which a destroy may yet end.
+    fn is_the_clusters_own(&self) -> bool {
+        !matches!(
+            self,
+            Self::Used { .. } | Self::Rule { .. } | Self::AfterNamesake { .. } | Self::Unclear(_)
+        )
+    }
 }
 
 impl ClusterStatus {
+    /// Another live cluster uses the name, and nothing of the cluster itself is left to wait for.
+    pub fn is_only_anothers(&self) -> bool {
+        let stands = self.signs.iter().any(Sign::is_the_clusters_own)
+            || self.eks_status.as_deref() == Some("DELETING");
+        self.signs.iter().any(Sign::is_anothers) && !stands
+    }
+
+    pub fn is_unclear(&self) -> bool {
+        matches!(self.signs.as_slice(), [Sign::Unclear(_)])
+    }
+
+    /// `alive`, `dead` or `unclear`.
+    pub fn state(&self) -> &'static str {
+        match self.phase {
+            _ if self.is_unclear() => "unclear",
+            Phase::Alive | Phase::Deleting => "alive",
+            Phase::Gone => "dead",
+        }
+    }
+
     pub fn has_compute(&self) -> bool {
         self.node_groups > 0 || self.fargate_profiles > 0 || self.compute_members > 0
     }

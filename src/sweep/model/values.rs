@@ -9,6 +9,8 @@ impl Values {
     pub const PER_FILTER: usize = 200;
     /// Both ELB APIs describe the tags of 20 resources in a call.
     pub const PER_TAG_CALL: usize = 20;
+    /// Auto Scaling takes five values in a filter.
+    pub const PER_SCALING_FILTER: usize = 5;
 
     /// No values give no batch, and so no call.
     pub fn batches<S: AsRef<str>>(values: impl IntoIterator<Item = S>, size: usize) -> Vec<Self> {

@@ -9,7 +9,7 @@ use super::outcome::Ending;
 use super::removals::Removals;
 use crate::sweep::decide::holders::Findings;
 use crate::sweep::model::{
-    ClusterStatus, Depth, Finding, Inventory, Key, Kind, Object, Phase, Reason, Scope,
+    ClusterStatus, Finding, Inventory, Key, Kind, Object, Phase, Reason, Scope, Sign,
 };
 
 /// A cluster that stays this long with no nodes is taken to be waiting for the guard.
@@ -18,6 +18,8 @@ const IDLE_WAIT: Duration = Duration::from_secs(60);
 const SETTLING: Duration = Duration::from_secs(5);
 /// How long a run that must fail waits for AWS to list an ended instance's belongings as detached.
 const DETACHING_PATIENCE: Duration = Duration::from_secs(30);
+/// A control plane's interfaces can outlive its cluster by a little.
+const CONTROL_PLANE_PATIENCE: Duration = Duration::from_secs(120);
 const UNREAD_TAGS_PATIENCE: Duration = Duration::from_secs(30);
 
 /// What to do about a live cluster.
@@ -41,8 +43,9 @@ pub struct News {
 
 pub struct Endings {
     patience: Patience,
+    started: Instant,
     last_sign: Instant,
-    part_deleting: bool,
+
     idle_since: Option<Instant>,
     unread_since: Option<Instant>,
     detaching_since: Option<Instant>,
@@ -59,8 +62,9 @@ impl Endings {
         let now = Instant::now();
         Self {
             patience,
+            started: now,
             last_sign: now,
-            part_deleting: false,
+
             idle_since: None,
             unread_since: None,
             detaching_since: None,
@@ -90,10 +94,8 @@ impl Endings {
             .own
             .iter()
             .any(|object| findings.get(&object.key()).is_none() && !removals.includes(object));
-        if inventory.depth >= Depth::Full {
-            self.part_deleting = inventory.part_deleting;
-        }
-        let tearing_down = self.part_deleting
+
+        let tearing_down = inventory.part_statuses.values().any(|it| it == "DELETING")
             || status.eks_status.as_deref() == Some("DELETING")
             || pending
                 .iter()
@@ -155,6 +157,9 @@ impl Endings {
     ) -> Option<Ending> {
         let (pending, obstacles) = (findings.pending(scope), findings.obstacles(scope));
         let has_work = findings.removable().next().is_some();
+        if status.signs.contains(&Sign::Protection) {
+            return Some(Ending::Protected);
+        }
         if status.phase == Phase::Alive {
             let is_denied = obstacles
                 .iter()
@@ -162,7 +167,7 @@ impl Endings {
             return if is_denied && !has_work {
                 Some(Ending::Blocked)
             } else {
-                self.while_alive(findings, !pending.is_empty(), has_work)
+                self.while_alive(status, findings, &pending, has_work)
             };
         }
         // A foreign holder may be on its way out, so only the end of the teardown settles that one.
@@ -208,10 +213,35 @@ impl Endings {
 
     fn while_alive(
         &self,
+        status: &ClusterStatus,
         findings: &Findings,
-        has_pending: bool,
+        pending: &[&Finding],
         has_work: bool,
     ) -> Option<Ending> {
+        let signs = &status.signs;
+        if status.is_only_anothers() {
+            // Its own nodes may yet leak.
+            let is_ending = pending
+                .iter()
+                .any(|it| it.is_own() && it.reason == Reason::ShuttingDown);
+            return (!has_work && !is_ending).then_some(Ending::NameInUse);
+        }
+        let may_linger = |sign: &Sign| {
+            matches!(
+                sign,
+                Sign::ControlPlane {
+                    other_account: None,
+                    ..
+                }
+            )
+        };
+        if !signs.is_empty()
+            && signs.iter().all(may_linger)
+            && self.started.elapsed() < CONTROL_PLANE_PATIENCE
+            && self.patience == Patience::None
+        {
+            return None;
+        }
         let teardown_wait = match self.patience {
             Patience::Guard(wait) => wait,
             Patience::None => return (!has_work).then_some(Ending::StayedAlive),
@@ -229,7 +259,7 @@ impl Endings {
         if self
             .idle_since
             .is_some_and(|since| since.elapsed() >= IDLE_WAIT)
-            && !has_pending
+            && pending.is_empty()
             && !findings.iter().any(awaits_teardown)
         {
             return Some(Ending::Idle);

@@ -13,16 +13,15 @@ use tokio::time::Instant;
 use super::endings::Endings;
 use super::inspect;
 use super::memory::Memory;
-use super::observe::cluster;
+use super::observe::{cluster, uses};
 use super::outcome::{Listener, Progress};
 use crate::sweep::cloud::client::{Client, Written};
 use crate::sweep::decide::decision::Decision;
-use crate::sweep::decide::life;
 use crate::sweep::decide::write::Write;
 use crate::sweep::kinds::spec::Recheck;
 use crate::sweep::model::{
     Balancer, By, CloudError, CloudResult, ClusterStatus, Depth, ErrorKind, Finding, Inspection,
-    Inventory, Kind, Object, Scope, Values,
+    Instance, InstanceState, Inventory, Kind, Object, Scope, Values,
 };
 
 /// No write is sent on evidence older than this.
@@ -38,6 +37,7 @@ const ROUND_PER_OBJECT: Duration = Duration::from_millis(50);
 pub struct Round<'a> {
     pub client: &'a Client,
     pub scope: &'a Scope,
+
     pub inventory: &'a Inventory,
     pub status: &'a ClusterStatus,
     pub decision: &'a Decision,
@@ -52,10 +52,47 @@ pub struct Worked {
     pub removed: usize,
     /// A verdict has changed, or a listing that quick looks carry over is out of date.
     pub needs_full_look: bool,
+    /// A balancer turned out to serve a stranger, which may show that the name is in use.
+    pub found_stranger: bool,
     pub bad_credentials: Option<CloudError>,
 }
 
 impl Round<'_> {
+    /// Nothing that could bear the name has appeared since the look, and EKS has taken nothing back.
+    async fn is_unstirred(&self) -> CloudResult<bool> {
+        let Self {
+            client,
+            scope,
+            inventory: then,
+            status,
+            ..
+        } = *self;
+        let vpc = [scope.vpc_id.as_str()];
+        let (eks, instances, scaling) = try_join!(
+            cluster::view(client, scope, &then.eks),
+            client.instances(By::Vpc, &vpc),
+            uses::with_scaling_groups(
+                client,
+                scope,
+                &then.uses,
+                then.uses.scaling_listed.is_some()
+            ),
+        )?;
+        let known: HashMap<_, _> = then.instances.iter().map(|it| (&it.id, &it.tags)).collect();
+        let is_known =
+            |it: &Instance| it.state != InstanceState::Live || known.get(&it.id) == Some(&&it.tags);
+        let has_ended = eks.cluster.is_none() && status.eks_status.as_deref() == Some("DELETING");
+        let is_same = (&eks.cluster, &eks.node_groups, &eks.fargate_profiles)
+            == (
+                &then.eks.cluster,
+                &then.eks.node_groups,
+                &then.eks.fargate_profiles,
+            );
+        Ok((has_ended || is_same)
+            && instances.iter().all(is_known)
+            && scaling.scaling_groups == then.uses.scaling_groups)
+    }
+
     pub async fn work(&self, memory: &mut Memory) -> Worked {
         let is_listed_now = |finding: &&Finding| {
             finding.object.kind().spec().has_vpc() || self.inventory.depth >= Depth::Full
@@ -156,32 +193,14 @@ impl Lanes<'_> {
 
     /// A long round must notice a cluster that has come to life.
     async fn confirm_phase(&self) -> Option<Instant> {
-        let Round {
-            client,
-            scope,
-            inventory,
-            status,
-            ..
-        } = *self.round;
         let mut seen = self.phase_seen.lock().await;
         if seen.is_some_and(|seen| seen.elapsed() >= FRESH) {
-            let (began, vpc) = (Instant::now(), [scope.vpc_id.as_str()]);
-            let looked = try_join!(
-                cluster::view(client, scope, &inventory.eks),
-                client.instances(By::Vpc, &vpc)
-            );
-            let now = looked.map(|(eks, instances)| {
-                life::assess(
-                    scope,
-                    &eks,
-                    &Vec::from_iter(instances.into_iter().map(Into::into)),
-                )
-            });
-            *seen = now
-                .is_ok_and(|now| now.phase >= status.phase && now.namesake == status.namesake)
-                .then_some(began);
+            let began = Instant::now();
+            *seen = matches!(self.round.is_unstirred().await, Ok(true)).then_some(began);
         }
-        seen.filter(|_| self.record(|_, worked| worked.bad_credentials.is_none()))
+        seen.filter(|_| {
+            self.record(|_, worked| worked.bad_credentials.is_none() && !worked.found_stranger)
+        })
     }
 
     async fn remove_batch(&self, batch: &[&Finding], phase_seen: Instant) -> CloudResult<()> {
@@ -215,7 +234,23 @@ impl Lanes<'_> {
             ),
         };
         let expiry = seen.min(phase_seen) + EVIDENCE_LIFETIME;
-        let removals = batch.iter().map(|finding| {
+        // The rest of the batch waits for a look that has weighed that.
+        let serves_stranger = |finding: &Finding| {
+            inspections
+                .get(&finding.object.key())
+                .is_some_and(|it| self.round.decision.finds_stranger(it))
+        };
+        let found_stranger = batch.iter().any(|finding| serves_stranger(finding));
+        if self.record(|_, worked| {
+            worked.found_stranger |= found_stranger;
+            worked.found_stranger && !found_stranger
+        }) {
+            return Ok(());
+        }
+        let due = batch
+            .iter()
+            .filter(|finding| !found_stranger || serves_stranger(finding));
+        let removals = due.map(|finding| {
             let key = finding.object.key();
             self.remove(finding, current.get(&key), inspections.get(&key), expiry)
         });

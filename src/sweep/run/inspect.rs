@@ -117,11 +117,19 @@ async fn targets_of(
     inventory: &Inventory,
     balancer_arn: &str,
 ) -> CloudResult<Vec<Target>> {
-    let groups = inventory
+    // One may have been attached since the look, and either listing may be stale.
+    let current = client.target_groups_of(balancer_arn).await?;
+    let listed = inventory
         .target_groups
         .iter()
         .filter(|group| group.balancer_arns.contains(balancer_arn));
-    let targets: Vec<_> = groups.map(|group| client.targets(&group.arn)).collect();
+    let arns = BTreeSet::from_iter(
+        listed
+            .map(AsRef::as_ref)
+            .chain(&current)
+            .map(|group| &group.arn),
+    );
+    let targets: Vec<_> = arns.into_iter().map(|arn| client.targets(arn)).collect();
     Ok(try_join_all(targets)
         .await?
         .into_iter()
@@ -172,6 +180,7 @@ async fn inspect_one(
     // A network balancer serves whatever the application balancer behind it serves.
     let behind = targets
         .iter()
+        .filter(|target| target.id.contains(":loadbalancer/"))
         .map(|target| targets_of(client, inventory, &target.id));
     let behind = try_join_all(behind.collect::<Vec<_>>()).await?;
     for target in targets.into_iter().chain(behind.into_iter().flatten()) {

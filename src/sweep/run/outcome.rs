@@ -1,6 +1,9 @@
 //! How a run ended, and what it left.
 
+use std::collections::BTreeSet;
+
 use super::observe::look::Failure;
+use crate::sweep::config::settings::{Limits, Mode};
 use crate::sweep::decide::holders::Findings;
 use crate::sweep::model::{Caller, CloudError, ClusterStatus, Finding, Scope};
 
@@ -15,6 +18,10 @@ pub enum Ending {
     /// See [`Findings::obstacles`].
     Blocked,
     StayedAlive,
+    /// Another live cluster uses the name, so there is nothing to wait for.
+    NameInUse,
+    /// EKS has deletion protection on.
+    Protected,
     TooMany {
         limit: usize,
         wanted: usize,
@@ -34,6 +41,8 @@ impl Ending {
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub scope: Scope,
+    pub mode: Mode,
+    pub limits: Limits,
     pub caller: Caller,
     pub ending: Ending,
     /// Absent when no look succeeded.
@@ -45,6 +54,9 @@ pub struct Outcome {
     pub unconfirmed: Vec<Finding>,
     /// Failed listings of kinds that would only have been reported.
     pub unlisted: Vec<CloudError>,
+    /// A sign of life could not be looked for.
+    pub denied_read: Option<CloudError>,
+    pub unmatched_keeps: BTreeSet<String>,
 }
 
 /// News from a run in progress.

@@ -105,13 +105,7 @@ pub async fn identify(
 fn cluster_name(scope: &Scope, groups: &[Group]) -> Result<Option<String>, Rejection> {
     let owners = |group: &Group| BTreeSet::from_iter(marks::owners(&group.tags).map(str::to_owned));
     if let Some(name) = &scope.cluster_name {
-        // An alias does not excuse it: the phase is asked under the name alone.
-        let others: BTreeSet<String> = groups
-            .iter()
-            .map(owners)
-            .filter(|owners| !owners.contains(name))
-            .flatten()
-            .collect();
+        let others = scope.other_owners(groups.iter());
         return if others.is_empty() {
             Ok(Some(name.clone()))
         } else {

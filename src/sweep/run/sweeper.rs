@@ -14,11 +14,12 @@ use super::observe::look::{Failure, look};
 use super::outcome::{Ending, Listener, Outcome, Progress};
 use super::schedule::Schedule;
 use crate::sweep::cloud::client::Client;
-use crate::sweep::config::settings::Limits;
+use crate::sweep::config::settings::{Limits, Mode, Settings};
 use crate::sweep::decide::decision::{Decision, decide};
 use crate::sweep::decide::life;
 use crate::sweep::model::{
-    CloudError, ClusterStatus, Depth, ErrorKind, Facts, Inventory, Object, Phase, Reason, Scope,
+    CloudError, ClusterStatus, Depth, EksView, ErrorKind, Facts, Grounds, Inventory, Keeps, Object,
+    Phase, Reason, Scope, Sign,
 };
 
 const BETWEEN_CONFIRMING_LOOKS: Duration = Duration::from_millis(100);
@@ -31,6 +32,11 @@ const LONGEST_UNKNOWN_ERROR: Duration = Duration::from_secs(5);
 pub struct Sweeper {
     client: Client,
     scope: Scope,
+    mode: Mode,
+    limits: Limits,
+    keeps: Keeps,
+    /// Those that no look has found an object for.
+    unmatched: Keeps,
     listener: Arc<Listener>,
     memory: Memory,
     inventory: Inventory,
@@ -41,11 +47,16 @@ pub struct Sweeper {
 }
 
 impl Sweeper {
-    pub fn new(client: Client, scope: Scope, listener: Arc<Listener>) -> Self {
+    pub fn new(client: Client, settings: &Settings, listener: Arc<Listener>) -> Self {
+        let keeps = Keeps::of(&settings.scope);
         let (memory, inventory) = Default::default();
         Self {
             client,
-            scope,
+            scope: settings.scope.clone(),
+            mode: settings.mode,
+            limits: settings.limits,
+            unmatched: keeps.clone(),
+            keeps,
             listener,
             memory,
             inventory,
@@ -56,25 +67,21 @@ impl Sweeper {
     }
 
     /// Looks once, judges as if the cluster were gone, and writes nothing.
-    pub async fn survey(&mut self, timeout: Duration, cancel: &CancellationToken) -> Outcome {
-        self.report(true, timeout, cancel).await
+    pub async fn survey(&mut self, cancel: &CancellationToken) -> Outcome {
+        self.report(true, cancel).await
     }
 
     /// Looks once, finds what a sweep would remove now, and writes nothing.
-    pub async fn dry_run(&mut self, timeout: Duration, cancel: &CancellationToken) -> Outcome {
-        self.report(false, timeout, cancel).await
+    pub async fn dry_run(&mut self, cancel: &CancellationToken) -> Outcome {
+        self.report(false, cancel).await
     }
 
     /// Removes each leftover as soon as that is safe, and returns when the way is clear.
-    pub async fn sweep(
-        &mut self,
-        limits: Limits,
-        patience: Patience,
-        cancel: &CancellationToken,
-    ) -> Outcome {
-        if self.scope.can_only_report() {
-            return self.survey(limits.timeout, cancel).await;
+    pub async fn sweep(&mut self, patience: Patience, cancel: &CancellationToken) -> Outcome {
+        if self.mode == Mode::Report || self.scope.can_only_report() {
+            return self.survey(cancel).await;
         }
+        let limits = self.limits;
         self.start();
         let ending = bounded(
             self.watch(limits.max_deletions, patience),
@@ -85,13 +92,9 @@ impl Sweeper {
         self.finish(ending)
     }
 
-    async fn report(
-        &mut self,
-        hypothetical: bool,
-        timeout: Duration,
-        cancel: &CancellationToken,
-    ) -> Outcome {
+    async fn report(&mut self, hypothetical: bool, cancel: &CancellationToken) -> Outcome {
         self.start();
+        let timeout = self.limits.timeout;
         let judged = async {
             self.judge_once(hypothetical)
                 .await
@@ -101,14 +104,10 @@ impl Sweeper {
         self.finish(ending)
     }
 
-    /// Of an earlier run, only the record of removals stays.
+    /// Of an earlier run, what it proved and removed stays. What AWS refused is tried again.
     fn start(&mut self) {
-        let mut removals = std::mem::take(&mut self.memory.removals);
-        removals.doubt_replies();
-        self.memory = Memory {
-            removals,
-            ..Memory::default()
-        };
+        self.memory.removals.doubt_replies();
+        (self.memory.tags, self.memory.retries) = Default::default();
         (self.inventory, self.status, self.outage) = Default::default();
     }
 
@@ -202,6 +201,9 @@ impl Sweeper {
             if let Some(error) = worked.bad_credentials {
                 return Ending::Failed(error.into());
             }
+            if worked.found_stranger {
+                self.inventory.uses.targets.clear();
+            }
             if worked.removed == 0 {
                 let wake = Instant::now() + schedule.pause(status.phase, news.tearing_down);
                 sleep_until(endings.alarm().map_or(wake, |alarm| alarm.min(wake))).await;
@@ -219,21 +221,37 @@ impl Sweeper {
     }
 
     async fn look(&mut self, depth: Depth) -> Result<ClusterStatus, Failure> {
+        // Only the deepest look lists volumes that are not turned on.
+        let is_by_volume = |sign: &Sign| matches!(sign, Sign::Used { object, .. } if !object.kind().spec().has_vpc());
+        let mut signs = self.status.iter().flat_map(|(status, _)| &status.signs);
+        let depth = if depth == Depth::Full && signs.any(is_by_volume) {
+            Depth::Everything
+        } else {
+            depth
+        };
         let looked = look(
             &self.client,
             &self.scope,
+            &self.keeps,
             &mut self.memory,
             &self.inventory,
             depth,
         )
         .await;
         // "Not found" counts only when it comes twice running.
-        self.inventory = looked.inspect_err(|_| self.inventory.eks.not_found_in_a_row = 0)?;
+        self.inventory = looked.inspect_err(|_| self.inventory.eks = EksView::default())?;
+        self.unmatched.strike_out(&self.inventory);
         if depth >= Depth::Full {
             self.renew_objections().await?;
         }
         self.outage = None;
-        let status = life::assess(&self.scope, &self.inventory.eks, &self.inventory.instances);
+        let status = life::assess(Grounds {
+            scope: &self.scope,
+            keeps: &self.keeps,
+            caller: &self.client.caller,
+            inventory: &self.inventory,
+            history: &self.memory.history,
+        });
         let same_phase = self
             .status
             .take()
@@ -260,6 +278,7 @@ impl Sweeper {
     fn decide(&mut self, status: &ClusterStatus, hypothetical: bool) -> Decision {
         let decision = decide(&Facts {
             scope: &self.scope,
+            keeps: &self.keeps,
             caller: &self.client.caller,
             inventory: &self.inventory,
             history: &self.memory.history,
@@ -317,13 +336,16 @@ impl Sweeper {
         (since.elapsed() >= patience).then_some(Ending::Failed(failure))
     }
 
-    fn finish(&mut self, ending: Ending) -> Outcome {
+    /// What is known so far, under this ending.
+    pub fn finish(&mut self, ending: Ending) -> Outcome {
         Outcome {
             ending: match ending {
                 Ending::TimedOut(_) => Ending::TimedOut(self.outage.take().map(|(error, _)| error)),
                 other => other,
             },
             scope: self.scope.clone(),
+            mode: self.mode,
+            limits: self.limits,
             caller: self.client.caller.clone(),
             status: self.status.take().map(|(status, _)| status),
             findings: self
@@ -334,6 +356,8 @@ impl Sweeper {
             removed: self.memory.removals.removed().cloned().collect(),
             unconfirmed: self.memory.removals.unconfirmed().cloned().collect(),
             unlisted: self.inventory.without_vpc.unlisted.clone(),
+            denied_read: self.inventory.uses.scaling_denied.clone(),
+            unmatched_keeps: self.unmatched.labels(),
         }
     }
 }

@@ -37,7 +37,7 @@ async fn assert_keeps_every_kind(reason: Reason, keep: impl Fn(&mut Aws, &mut Sc
     // The right key with another value, and the right value under another key.
     removed
         .iter()
-        .for_each(|id| aws.add_tags(id, &[("team", "Data"), ("owner", "data")]));
+        .for_each(|id| aws.add_tags(id, &[("team", "data-2"), ("owner", "data")]));
     let outcome = clears(&mut aws, scope, &[&removed]).await;
     kept.iter()
         .for_each(|id| assert_reason(&outcome, id, reason.clone()));
@@ -54,7 +54,7 @@ async fn keep_ids_keeps_every_kind() {
 #[tokio::test(start_paused = true)]
 async fn any_one_of_keep_tags_keeps_every_kind() {
     assert_keeps_every_kind(Reason::KeepTag("team".into()), |aws, scope, id| {
-        scope.keep_tags = tags(&[("team", "data"), ("tier", "gold")]);
+        scope.keep_tags = ["team=data", "tier=gold"].map(str::to_owned).into();
         aws.tag(id, "team", "data");
     })
     .await;

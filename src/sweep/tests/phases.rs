@@ -2,7 +2,7 @@
 
 use super::harness::*;
 use crate::sweep::decide::life;
-use crate::sweep::model::EksView;
+use crate::sweep::model::{Grounds, Inventory};
 use crate::sweep::run::observe::look::Failure;
 
 async fn phase(aws: &mut Aws, scope: Scope) -> Phase {
@@ -156,14 +156,16 @@ fn not_found_counts_from_the_second_answer() {
         ..Scope::default()
     };
     let phase = |not_found_in_a_row| {
-        life::assess(
-            &scope,
-            &EksView {
-                not_found_in_a_row,
-                ..EksView::default()
-            },
-            &[],
-        )
+        let mut inventory = Inventory::default();
+        inventory.eks.not_found_in_a_row = not_found_in_a_row;
+        let (keeps, caller, history) = &Default::default();
+        life::assess(Grounds {
+            scope: &scope,
+            keeps,
+            caller,
+            inventory: &inventory,
+            history,
+        })
         .phase
     };
     assert_eq!(

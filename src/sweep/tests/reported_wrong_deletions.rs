@@ -163,7 +163,8 @@ async fn karpenters_instance_on_the_guarded_group_fails_the_run_at_once() {
     let outcome = ends(&mut aws, demo.scope(), Ending::Blocked, &[]).await;
     assert_eq!(obstacles(&outcome), [&node]);
     assert_reason(&outcome, &node, Reason::NotEnabled);
-    assert!(aws.now < 2.0);
+    // With a member about, EKS's "not found" must last.
+    assert!(aws.now < 10.0);
 }
 
 #[tokio::test(start_paused = true)]

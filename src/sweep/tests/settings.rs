@@ -65,8 +65,11 @@ fn every_argument_reaches_the_settings() {
         ["eni-01234567", "lt-my-template"]
     );
     assert_eq!(
-        (&*scope.keep_tags["team"], &*scope.owner_tags[0]["run"]),
-        ("data", "1")
+        (
+            scope.keep_tags.first().unwrap().as_str(),
+            &*scope.owner_tags[0]["run"]
+        ),
+        ("team=data", "1")
     );
     assert_eq!(
         Vec::from_iter(scope.instance_profile_names),
@@ -95,7 +98,7 @@ fn a_missing_vpc_is_a_problem_only_once_every_value_is_known() {
 
 #[test]
 fn every_problem_is_reported_at_once() {
-    let problems = parse(json!({"vpc_id": "", "mode": "x", "keep_ids": ["", " a"]})).unwrap_err();
+    let problems = parse(json!({"vpc_id": "", "mode": "x", "keep_ids": ["", " , "]})).unwrap_err();
     let names = Vec::from_iter(problems.iter().map(|problem| problem.name));
     assert_eq!(names, ["vpc_id", "keep_ids", "keep_ids", "mode"]);
 }
@@ -156,12 +159,18 @@ fn a_name_that_no_cluster_can_have_is_refused() {
 fn a_keep_that_could_match_nothing_is_refused() {
     assert_refused(
         "keep_ids",
-        json!([[""], ["sg-01234567 "], ["sg-01234567,sg-89abcdef"]]),
-        "on its own",
+        json!([[""], [" \r"], ["[]"], ["'', "]]),
+        "names nothing",
     );
     assert_refused(
         "keep_ids",
-        json!([["sg-0123"], ["eni-*"], ["vol-O1234567"]]),
+        json!([
+            ["sg-0123"],
+            ["eni-*"],
+            ["vol-O1234567"],
+            ["eni-0123456789abcdef"],
+            ["sg-01234567 sg-89"]
+        ]),
         "should look like",
     );
 }

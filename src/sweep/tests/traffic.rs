@@ -11,8 +11,15 @@ async fn reason_to_stay(
     let web = aws.ingress(&demo, "web");
     let target = make_target(&mut aws, &demo);
     aws.register(&target_group(&web), &target);
-    let outcome = aws.sweep(demo.scope()).await;
-    assert_eq!(outcome.ending, Ending::Clear);
+    let mut outcome = aws.sweep(demo.scope()).await;
+    // Some targets also show the name in use, and only a survey then gets as far as this reason.
+    if outcome.ending != Ending::Clear {
+        assert!(matches!(
+            outcome.ending,
+            Ending::StayedAlive | Ending::NameInUse
+        ));
+        outcome = aws.survey(demo.scope()).await;
+    }
     assert_eq!(aws.exists(&web.balancer), aws.exists(&target_group(&web)));
     (
         aws.exists(&web.balancer)
@@ -65,7 +72,7 @@ async fn a_strangers_address_is_served() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_unhealthy_address_in_a_strangers_delegated_prefix_is_served() {
+async fn an_address_in_a_strangers_delegated_prefix_is_served_while_it_answers() {
     let (mut aws, demo) = gone();
     let (inside, outside) = (aws.ingress(&demo, "inside"), aws.ingress(&demo, "outside"));
     let stranger = aws.instance(VPC, &[]);
@@ -76,11 +83,12 @@ async fn an_unhealthy_address_in_a_strangers_delegated_prefix_is_served() {
         });
     aws.register(&target_group(&inside), "10.1.0.31");
     aws.register(&target_group(&outside), "10.1.0.32");
+    finds_alive(&mut aws, demo.scope(), &[]).await;
     aws.targets
         .values_mut()
         .flatten()
         .for_each(|target| target.healthy = false);
-    clears(&mut aws, demo.scope(), &[&outside]).await;
+    clears(&mut aws, demo.scope(), &[&inside, &outside]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -142,8 +150,9 @@ async fn a_classic_balancer_with_a_strangers_instance_stays() {
     let (mut aws, demo) = gone();
     let (web, stranger) = (aws.classic_service(&demo, "web"), aws.instance(VPC, &[]));
     aws.register(&web.balancer, &stranger);
+    finds_alive(&mut aws, demo.scope(), &[]).await;
     assert_reason(
-        &clears(&mut aws, demo.scope(), &[]).await,
+        &aws.survey(demo.scope()).await,
         &web.balancer,
         Reason::Serves(stranger),
     );
@@ -152,8 +161,8 @@ async fn a_classic_balancer_with_a_strangers_instance_stays() {
 #[tokio::test(start_paused = true)]
 async fn a_protected_balancer_that_serves_a_stranger_is_no_error() {
     let (mut aws, demo) = gone();
-    let (web, stranger) = (aws.ingress(&demo, "web"), aws.instance(VPC, &[]));
-    aws.register(&target_group(&web), &address_of(&aws, &stranger));
+    let (web, stranger) = (aws.ingress(&demo, "web"), aws.instance(OTHER_VPC, &[]));
+    aws.register(&target_group(&web), &stranger);
     aws.protect(&web.balancer);
     clears(&mut aws, demo.scope(), &[]).await;
 }
@@ -184,7 +193,7 @@ async fn the_balancer_in_front_goes_first() {
 #[tokio::test(start_paused = true)]
 async fn the_balancer_in_front_of_one_that_serves_a_stranger_stays() {
     let (mut aws, demo, front, back) = fronted();
-    let stranger = aws.instance(VPC, &[]);
+    let stranger = aws.instance(OTHER_VPC, &[]);
     aws.register(&target_group(&back), &stranger);
     assert_reason(
         &clears(&mut aws, demo.scope(), &[]).await,

@@ -1,7 +1,7 @@
 //! The `CLEANUP_GUARD_*` variables.
 
 use crate::sweep::config::settings::{Invalid, Mode, OnFailure, Settings};
-use crate::sweep::config::variables::{self, Override};
+use crate::sweep::config::variables::{self, Environment, Override};
 use crate::sweep::model::{Kind, Scope};
 
 fn stored() -> Settings {
@@ -19,13 +19,11 @@ fn stored() -> Settings {
 }
 
 fn apply(variables: &[(&str, &str)]) -> Result<(Settings, Vec<Override>), Vec<Invalid>> {
-    let read = |name: &str| {
-        let name = name.strip_prefix("CLEANUP_GUARD_")?;
-        let (_, value) = variables.iter().find(|(variable, _)| *variable == name)?;
-        Some((*value).to_owned())
-    };
+    let named =
+        |(name, value): &(&str, &str)| (format!("CLEANUP_GUARD_{name}"), (*value).to_owned());
+    let environment = Environment(variables.iter().map(named).collect());
     let mut settings = stored();
-    variables::apply(&mut settings, read).map(|overrides| (settings, overrides))
+    variables::apply(&mut settings, &environment).map(|overrides| (settings, overrides))
 }
 
 #[test]

@@ -86,8 +86,9 @@ async fn a_volume_that_is_attached_stays() {
         let (mut aws, demo) = gone();
         let user = aws.instance(vpc, &[]);
         let volume = aws.csi_volume(&demo, Some(&user));
+        finds_alive(&mut aws, also(&demo, &[Kind::Volume]), &[]).await;
         assert_reason(
-            &clears(&mut aws, also(&demo, &[Kind::Volume]), &[]).await,
+            &aws.survey(also(&demo, &[Kind::Volume])).await,
             &volume,
             Reason::UsedBy(user),
         );

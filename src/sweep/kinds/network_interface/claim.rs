@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::sweep::kinds::claim::{Claim, Claims};
-use crate::sweep::kinds::security_group::claim::is_exclusive;
 use crate::sweep::model::services::{self, BALANCER_PREFIX};
 use crate::sweep::model::{Evidence, Facts, Interface, Kind, Object, Purpose, Reason, marks};
 
@@ -40,7 +39,7 @@ impl<'a> Relations<'a> {
             .filter(|group| {
                 facts.scope.guarded_groups.contains(&group.id) || is_own_cluster_group(&group.id)
             })
-            .filter(|group| is_exclusive(facts, group));
+            .filter(|group| facts.inventory.is_exclusive(facts.scope, group));
         let balancers = facts.inventory.balancers.iter();
         Self {
             facts,

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use crate::sweep::kinds::claim::{Claim, Claims};
 use crate::sweep::model::services::BALANCER_PREFIX;
-use crate::sweep::model::{Depth, Evidence, Facts, Group, Kind, Object, Purpose, Reason, marks};
+use crate::sweep::model::{Depth, Evidence, Facts, Kind, Object, Purpose, Reason};
 
 pub fn relate(facts: &Facts, claims: &mut Claims) {
     let witnesses = facts.inventory.groups.iter().filter(|group| {
-        facts.scope.guarded_groups.contains(&group.id) && is_exclusive(facts, group)
+        facts.scope.guarded_groups.contains(&group.id)
+            && facts.inventory.is_exclusive(facts.scope, group)
     });
     let named_by: HashMap<&str, &String> = witnesses
         .flat_map(|guarded| {
@@ -25,21 +26,6 @@ pub fn relate(facts: &Facts, claims: &mut Claims) {
     });
     let revised = revised.collect();
     claims.revise(Kind::SecurityGroup, revised);
-}
-
-/// Whether using this group says anything about whose an object is.
-pub fn is_exclusive(facts: &Facts, group: &Group) -> bool {
-    let marked_for_others = marks::all(&group.tags)
-        .any(|mark| mark.shares() || facts.scope.is_other_cluster(mark.cluster));
-    let mut users = facts
-        .inventory
-        .instances
-        .iter()
-        .filter(|instance| instance.groups.contains(&group.id));
-    // Whatever is made without naming a group gets the default one.
-    group.name != "default"
-        && !marked_for_others
-        && users.all(|user| facts.scope.other_cluster(&user.tags).is_none())
 }
 
 fn by_relation(

@@ -1,6 +1,6 @@
 //! Security groups.
 
-pub mod claim;
+mod claim;
 mod judge;
 
 use super::spec::{Place, Recheck, Spec, USUAL_BUSY_PATIENCE};

@@ -1,14 +1,20 @@
 //! What EKS says.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use futures::future::try_join_all;
 use futures::try_join;
+use tokio::time::sleep;
 
 use crate::sweep::cloud::client::{Client, found};
 use crate::sweep::model::{
     CloudError, CloudResult, Cluster, ClusterPart, EksView, ErrorKind, Scope,
 };
+
+/// Longer than a stale read lags.
+const ASKS_WHILE_ABSENT: u32 = 3;
+const BETWEEN_ASKS: Duration = Duration::from_secs(2);
 
 pub async fn view(client: &Client, scope: &Scope, last: &EksView) -> CloudResult<EksView> {
     let mut view = EksView::default();
@@ -24,6 +30,7 @@ pub async fn view(client: &Client, scope: &Scope, last: &EksView) -> CloudResult
         None => view.not_found_in_a_row + last.not_found_in_a_row.saturating_add(1),
         Some(_) => 0,
     };
+    view.absence_has_lasted = view.cluster.is_none() && last.absence_has_lasted;
     if let Some(cluster) = view.cluster_in(&scope.vpc_id) {
         (view.node_groups, view.fargate_profiles) = try_join!(
             compute(client, name, cluster, ClusterPart::NodeGroup),
@@ -31,6 +38,25 @@ pub async fn view(client: &Client, scope: &Scope, last: &EksView) -> CloudResult
         )?;
     }
     Ok(view)
+}
+
+/// Asks again over some seconds, until EKS knows the name after all or its absence has lasted.
+pub async fn outwait_absence(
+    client: &Client,
+    scope: &Scope,
+    mut last: EksView,
+) -> CloudResult<EksView> {
+    for _ in 0..ASKS_WHILE_ABSENT {
+        sleep(BETWEEN_ASKS).await;
+        last = view(client, scope, &last).await?;
+        if last.cluster.is_some() {
+            return Ok(last);
+        }
+    }
+    Ok(EksView {
+        absence_has_lasted: true,
+        ..last
+    })
 }
 
 /// A deleting cluster can vanish between two calls. For any other, "not found" is not "no compute".
@@ -50,16 +76,16 @@ async fn compute(
     }
 }
 
-pub async fn any_part_deleting(
+pub async fn part_statuses(
     client: &Client,
     scope: &Scope,
     view: &EksView,
-) -> CloudResult<bool> {
+) -> CloudResult<BTreeMap<(ClusterPart, String), String>> {
     let stands = view
         .cluster_in(&scope.vpc_id)
         .is_some_and(|cluster| !cluster.is_deleting());
     let Some(cluster) = scope.cluster_name.as_ref().filter(|_| stands) else {
-        return Ok(false);
+        return Ok(BTreeMap::new());
     };
     let addons =
         found(client.cluster_parts(cluster, ClusterPart::Addon).await)?.unwrap_or_default();
@@ -69,16 +95,16 @@ pub async fn any_part_deleting(
         (ClusterPart::FargateProfile, &view.fargate_profiles),
         (ClusterPart::Addon, &addons),
     ] {
-        statuses.extend(
-            names
-                .iter()
-                .map(|name| client.cluster_part_status(cluster, part, name)),
-        );
+        statuses.extend(names.iter().map(|name| async move {
+            let status = client.cluster_part_status(cluster, part, name).await?;
+            Ok(status.map(|status| ((part, name.clone()), status)))
+        }));
     }
     Ok(try_join_all(statuses)
         .await?
-        .iter()
-        .any(|status| status.as_deref() == Some("DELETING")))
+        .into_iter()
+        .flatten()
+        .collect())
 }
 
 /// Marks under another name are only ours while no cluster answers to that name.

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use futures::try_join;
 
-use super::{balancers, cluster, without_vpc};
+use super::{balancers, cluster, uses, without_vpc};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::creators;
+use crate::sweep::decide::life;
 use crate::sweep::model::{
-    By, CloudError, CloudResult, Depth, Group, History, Instance, InstanceState, Interface,
-    Inventory, NodeState, Object, Rule, Scope,
+    By, CloudError, CloudResult, Depth, Grounds, Group, History, Instance, InstanceState,
+    Interface, Inventory, Keeps, NodeState, Object, Rule, Scope, Uses,
 };
 use crate::sweep::run::memory::Memory;
 use crate::sweep::run::removals::Removals;
@@ -21,6 +22,8 @@ pub enum Failure {
     Cloud(CloudError),
     /// An alias, or a cluster named in `owner_tags`, is a live EKS cluster.
     LiveAlias(String),
+    /// The guarded groups are now tagged for these clusters, and not for this one.
+    OwnedByOthers(BTreeSet<String>),
 }
 
 impl From<CloudError> for Failure {
@@ -32,6 +35,7 @@ impl From<CloudError> for Failure {
 pub async fn look(
     client: &Client,
     scope: &Scope,
+    keeps: &Keeps,
     memory: &mut Memory,
     last: &Inventory,
     depth: Depth,
@@ -39,7 +43,7 @@ pub async fn look(
     let (taken, vpc, known) = (client.now(), [scope.vpc_id.as_str()], &memory.tags);
     let full = depth >= Depth::Full;
     let (
-        (eks, part_deleting),
+        (eks, part_statuses),
         instances,
         interfaces,
         (groups, rules),
@@ -49,8 +53,12 @@ pub async fn look(
     ) = try_join!(
         async {
             let eks = cluster::view(client, scope, &last.eks).await?;
-            let part_deleting = full && cluster::any_part_deleting(client, scope, &eks).await?;
-            Ok((eks, part_deleting))
+            let part_statuses = if full {
+                cluster::part_statuses(client, scope, &eks).await?
+            } else {
+                last.part_statuses.clone()
+            };
+            Ok((eks, part_statuses))
         },
         client.instances(By::Vpc, &vpc),
         client.interfaces(By::Vpc, &vpc),
@@ -74,6 +82,10 @@ pub async fn look(
     if let Some(name) = live_alias {
         return Err(Failure::LiveAlias(name));
     }
+    let other_owners = scope.other_owners(groups.iter().map(AsRef::as_ref));
+    if !other_owners.is_empty() {
+        return Err(Failure::OwnedByOthers(other_owners));
+    }
     let interfaces: Vec<_> = interfaces
         .into_iter()
         .filter(|interface| interface.vpc_id == scope.vpc_id)
@@ -84,7 +96,7 @@ pub async fn look(
         depth,
         taken,
         eks,
-        part_deleting,
+        part_statuses,
         instances,
         interfaces,
         groups,
@@ -92,12 +104,51 @@ pub async fn look(
         balancers,
         target_groups,
         without_vpc,
+        uses: last.uses.clone(),
     };
     memory.history.note_look(scope, &inventory);
     if full {
         memory.tags.note_look(&inventory);
     }
     forget_removed(&memory.removals, &mut inventory);
+    Ok(with_life(client, scope, keeps, &mut memory.history, inventory).await?)
+}
+
+/// Reads on until it is sure that the cluster lives, or has read all that could show it.
+async fn with_life(
+    client: &Client,
+    scope: &Scope,
+    keeps: &Keeps,
+    history: &mut History,
+    mut inventory: Inventory,
+) -> CloudResult<Inventory> {
+    let caller = &client.caller;
+    let grounds = Grounds {
+        scope,
+        keeps,
+        caller,
+        inventory: &inventory,
+        history,
+    };
+    if !life::is_plainly_alive(grounds) && life::doubts_absence(grounds) {
+        inventory.eks = cluster::outwait_absence(client, scope, inventory.eks.clone()).await?;
+        history.note_look(scope, &inventory);
+    }
+    let grounds = Grounds {
+        scope,
+        keeps,
+        caller,
+        inventory: &inventory,
+        history,
+    };
+    inventory.uses = if life::is_plainly_alive(grounds) {
+        Uses {
+            scaling_denied: inventory.uses.scaling_denied,
+            ..Uses::default()
+        }
+    } else {
+        uses::read(client, grounds).await?
+    };
     Ok(inventory)
 }
 

@@ -3,4 +3,5 @@
 pub mod balancers;
 pub mod cluster;
 pub mod look;
+pub mod uses;
 mod without_vpc;

@@ -47,20 +47,16 @@ pub async fn list(
                     .cloned(),
             ));
         }
-        let late = CloudError {
-            api_call,
-            kind: ErrorKind::Transient,
-            message: "no reply in time".to_owned(),
+        let listed = if search.shows_life {
+            find(client, scope, search).await
+        } else {
+            find_briefly(client, scope, search).await
         };
-        Ok(
-            match timeout(REPORTING_PATIENCE, find(client, scope, search))
-                .await
-                .unwrap_or(Err(late))
-            {
-                Ok(objects) => (objects, None),
-                Err(error) => (Vec::new(), Some(CloudError { api_call, ..error })),
-            },
-        )
+        match listed {
+            Ok(objects) => Ok((objects, None)),
+            Err(error) if search.shows_life && error.kind != ErrorKind::Denied => Err(error),
+            Err(error) => Ok((Vec::new(), Some(CloudError { api_call, ..error }))),
+        }
     });
     let (listings, named) = try_join!(
         try_join_all(listings),
@@ -96,6 +92,17 @@ fn is_selected(scope: &Scope, object: &Object) -> bool {
     object.tags().is_some_and(|tags| {
         scope.own_mark(tags).is_some() || scope.matching_owner_tags(tags).is_some()
     })
+}
+
+async fn find_briefly(client: &Client, scope: &Scope, search: &Search) -> CloudResult<Vec<Object>> {
+    let late = CloudError {
+        api_call: search.api_call(),
+        kind: ErrorKind::Transient,
+        message: "no reply in time".to_owned(),
+    };
+    timeout(REPORTING_PATIENCE, find(client, scope, search))
+        .await
+        .unwrap_or(Err(late))
 }
 
 async fn find(client: &Client, scope: &Scope, search: &Search) -> CloudResult<Vec<Object>> {
@@ -153,15 +160,7 @@ async fn users(client: &Client, objects: &[&Object]) -> CloudResult<Vec<Instance
 /// EKS does not know of a kOps or OpenShift cluster that has the same name.
 async fn has_namesake_members(client: &Client, scope: &Scope) -> CloudResult<bool> {
     let names: BTreeSet<&str> = scope.names().chain(scope.owner_tag_clusters()).collect();
-    let keys: BTreeSet<String> = names
-        .iter()
-        .flat_map(|name| {
-            [
-                format!("{}{name}", marks::CLUSTER_KEY_PREFIX),
-                marks::LEGACY_KEY.to_owned(),
-            ]
-        })
-        .collect();
+    let keys = marks::member_keys(names.iter().copied());
     let instances = client
         .instances(By::TagKey, &Vec::from_iter(keys.iter().map(String::as_str)))
         .await?;

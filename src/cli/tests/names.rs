@@ -1,0 +1,114 @@
+//! Names that nobody stated, and that a scan found in marks.
+
+use insta::assert_snapshot;
+
+use super::rig::Rig;
+use crate::cli::exit::Exit;
+use crate::fake_aws::{Aws, Eks, VPC};
+
+async fn state_of(aws: &mut Aws, name: &str) -> String {
+    let scan = Rig::in_ci()
+        .run(aws, &format!("scan --json --vpc-id {VPC}"))
+        .await
+        .json();
+    let mut scopes = scan["scopes"].as_array().unwrap().iter();
+    let scope = scopes.find(|scope| scope["cluster_name"] == name).unwrap();
+    scope["state"].as_str().unwrap_or("absent").to_owned()
+}
+
+/// A balancer of a controller named `name`, and nothing else that bears the name.
+fn stray_balancer(aws: &mut Aws, of: &Eks, name: &str) {
+    let idle = aws.ingress(
+        &Eks {
+            name: name.to_owned(),
+            ..of.clone()
+        },
+        "idle",
+    );
+    aws.remove(&idle.rule);
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_a_scan_prints_harms_no_controller_under_another_name() {
+    let (mut aws, rig) = (Aws::new(), Rig::new());
+    let live = aws.cluster("prod-eks");
+    let node = aws.node(&live);
+    let prod = Eks {
+        name: "prod".to_owned(),
+        ..live.clone()
+    };
+    let web = aws.ingress(&prod, "web");
+    aws.register(web.target_group.as_ref().unwrap(), &node);
+    aws.ingress(&prod, "idle");
+    stray_balancer(&mut aws, &live, "kubernetes");
+    let dead = aws.gone_cluster("ci-7");
+    let leaked = aws.leaked_interface(&dead);
+
+    let scan = rig.run(&mut aws, &format!("scan --vpc-id {VPC}")).await;
+    let explain = rig.run(&mut aws, &format!("explain {VPC}")).await;
+    for command in scan.sweeps().into_iter().chain(explain.sweeps()) {
+        rig.run(&mut aws, &format!("{command} --yes")).await;
+    }
+
+    assert!(
+        aws.writes().len() == 1 && !aws.exists(&leaked),
+        "{:?}",
+        aws.writes()
+    );
+    assert_eq!((scan.sweeps().len(), explain.sweeps().len()), (1, 1));
+    assert!(
+        !format!("{scan}{explain}").contains("aws elbv2 delete"),
+        "{scan}{explain}"
+    );
+    assert_snapshot!(scan);
+    assert_snapshot!(
+        "sweep_of_a_name_in_use",
+        rig.run(
+            &mut aws,
+            &format!("sweep --yes --vpc-id {VPC} --cluster-name prod")
+        )
+        .await
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_name_is_dead_where_nothing_runs_and_unclear_where_something_does() {
+    let mut aws = Aws::new();
+    let demo = aws.gone_cluster("demo");
+    stray_balancer(&mut aws, &demo, "other");
+    assert_eq!(state_of(&mut aws, "other").await, "dead");
+    let stranger = aws.instance(VPC, &[]);
+    assert_eq!(state_of(&mut aws, "other").await, "unclear");
+    aws.terminate_now(&stranger);
+    aws.cluster("fargate-only");
+    assert_eq!(state_of(&mut aws, "other").await, "unclear");
+    assert_eq!(state_of(&mut aws, "fargate-only").await, "alive");
+
+    let stated = format!("sweep --yes --vpc-id {VPC} --cluster-name other");
+    assert_eq!(Rig::new().run(&mut aws, &stated).await.exit, Exit::CLEAR);
+    assert_eq!(aws.balancers.values().count(), 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_whole_clusters_name_is_dead_beside_a_live_cluster() {
+    let witnesses: [fn(&mut Aws, &Eks); 3] = [
+        |aws, demo| aws.tag(&demo.node_group, &demo.key(), "owned"),
+        |aws, demo| drop(aws.leaked_interface(demo)),
+        |aws, _| {
+            let group = aws.group(VPC, "eks-cluster-sg-demo-1", "");
+            aws.tag(&group, "aws:eks:cluster-name", "demo");
+        },
+    ];
+    for add_witness in witnesses {
+        let mut aws = Aws::new();
+        let (live, demo) = (aws.cluster("live"), aws.gone_cluster("demo"));
+        aws.node(&live);
+        aws.strip_tags(&demo.node_group);
+        stray_balancer(&mut aws, &demo, "demo");
+        // A live cluster's group, tagged for its controller, says nothing of a cluster of that name.
+        aws.tag(&live.node_group, &demo.key(), "owned");
+        assert_eq!(state_of(&mut aws, "demo").await, "unclear");
+        add_witness(&mut aws, &demo);
+        assert_eq!(state_of(&mut aws, "demo").await, "dead");
+    }
+}

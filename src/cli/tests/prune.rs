@@ -1,0 +1,132 @@
+//! What `state prune` would forget, and on what evidence.
+
+use serde_json::{Value, json};
+
+use super::rig::Rig;
+use super::sample::*;
+use crate::fake_aws::{Aws, Eks, VPC};
+
+const HELM: &str = r#"provider["registry.terraform.io/hashicorp/helm"]"#;
+
+fn raw(shown: Value) -> Value {
+    let module = shown["address"].as_str().unwrap().rsplitn(3, '.').nth(2);
+    json!({"module": module, "mode": "managed", "type": shown["type"], "name": shown["name"], "instances": [{"attributes": shown["values"]}]})
+}
+
+fn release(name: &str, alias: &str, dependencies: &[&str]) -> Value {
+    let mut entry = raw(resource(
+        &format!("helm_release.{name}"),
+        json!({"id": name}),
+    ));
+    entry["provider"] = json!(format!("{HELM}{alias}"));
+    entry["instances"][0]["dependencies"] = json!(dependencies);
+    entry
+}
+
+/// The names of the releases that it would forget.
+async fn listed(aws: &mut Aws, flags: &str, resources: &[Value]) -> Vec<String> {
+    let rig = Rig::in_ci();
+    let file = rig.file(
+        "state",
+        json!({"version": 4, "serial": 1, "resources": resources}),
+    );
+    let report = rig
+        .run(aws, &format!("state prune --json --state {file} {flags}"))
+        .await
+        .json();
+    let entries = report["entries"].as_array().unwrap().iter();
+    let listed = entries.filter(|entry| entry["outcome"] == "listed");
+    listed
+        .map(|entry| {
+            entry["address"]
+                .as_str()
+                .unwrap()
+                .replace("helm_release.", "")
+        })
+        .collect()
+}
+
+fn gone() -> (Aws, Eks) {
+    let mut aws = Aws::new();
+    let demo = aws.gone_cluster("demo");
+    (aws, demo)
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_entries_of_the_only_configuration_need_no_dependency() {
+    let (mut aws, demo) = gone();
+    let resources = [
+        raw(nodes(&demo)),
+        release("a", "", &[]),
+        release("b", "", &[CLUSTER]),
+    ];
+    assert_eq!(listed(&mut aws, "", &resources).await, ["a", "b"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_second_providers_entries_stay() {
+    let (mut aws, demo) = gone();
+    for anchor in [raw(cluster(&demo)), raw(nodes(&demo))] {
+        let resources = [
+            anchor,
+            release("own", "", &[CLUSTER]),
+            release("argo", ".hub", &[]),
+            // It tells the hub of the cluster, and so depends on a cluster that it is not in.
+            release("registration", ".hub", &[CLUSTER]),
+        ];
+        assert_eq!(listed(&mut aws, "", &resources).await, ["own"]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn with_two_configurations_and_no_dependency_nothing_is_known() {
+    let (mut aws, demo) = gone();
+    let resources = [
+        raw(cluster(&demo)),
+        release("a", "", &[]),
+        release("b", ".other", &["data.aws_eks_cluster.other"]),
+    ];
+    assert_eq!(listed(&mut aws, "", &resources).await, [""; 0]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_entry_of_a_cluster_that_has_moved_to_another_state_stays() {
+    let (mut aws, demo) = gone();
+    let resources = [
+        raw(cluster(&demo)),
+        release("a", "", &["aws_eks_cluster.moved"]),
+    ];
+    assert_eq!(listed(&mut aws, "", &resources).await, [""; 0]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_mistyped_name_beside_a_live_cluster_forgets_nothing() {
+    let (mut aws, _) = gone();
+    let live = aws.cluster("prod");
+    let resources = [release("a", "", &[])];
+    let naming = |name| format!("--vpc-id {VPC} --cluster-name {name}");
+    assert_eq!(listed(&mut aws, &naming("prdo"), &resources).await, [""; 0]);
+    assert_eq!(listed(&mut aws, &naming("demo"), &resources).await, ["a"]);
+
+    // Once the cluster has gone, nothing need be left that bears its name.
+    aws.delete_cluster_now(&live);
+    aws.remove(&live.node_group);
+    aws.instance(VPC, &[]);
+    assert_eq!(listed(&mut aws, &naming("prod"), &resources).await, ["a"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn another_accounts_cluster_in_a_shared_vpc_keeps_its_entries() {
+    let mut aws = Aws::new();
+    let demo = aws.cluster("demo");
+    aws.clusters.take("demo");
+    for id in &demo.control_plane {
+        aws.interfaces
+            .edit(id, |it| it.owner_id = "444455556666".into());
+    }
+    let flags = format!("--vpc-id {VPC} --cluster-name demo");
+    assert_eq!(
+        listed(&mut aws, &flags, &[release("a", "", &[])]).await,
+        [""; 0]
+    );
+}

@@ -1,0 +1,83 @@
+//! The Kubernetes, Helm and kubectl entries, and which of them lived in this state's clusters.
+//!
+//! State does not record an entry's cluster. It does record the entry's provider configuration, all
+//! of whose entries are in one cluster, and what each entry depends on.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::State;
+use super::address::Address;
+use super::resource::{Resource, Role};
+
+impl State {
+    /// Each as one argument of `state rm`.
+    pub fn kubernetes_addresses(&self) -> Vec<String> {
+        addresses(self.by_configuration().into_values().flatten())
+    }
+
+    /// Those for which there is evidence that they lived in a cluster that state has, or last had.
+    pub fn addresses_in_own_clusters(&self) -> Vec<String> {
+        let configurations = self.by_configuration();
+        let entries = || configurations.values().flatten().copied();
+        let is_cluster = |resource: &&Resource| matches!(resource.role, Role::Cluster(_));
+        let in_state = self.resources.iter().filter(is_cluster);
+        let mut own =
+            BTreeSet::from_iter(in_state.map(|it| Address::parse(&it.address).in_configuration()));
+        // A destroy takes the cluster out of state, and leaves its address among the dependencies.
+        let depended_on = BTreeSet::from_iter(entries().flat_map(Resource::clusters_depended_on));
+        if own.is_empty() && depended_on.len() == 1 {
+            own.extend(depended_on.into_iter().cloned());
+        }
+        let has_no_other =
+            |entry: &&Resource| entry.clusters_depended_on().all(|it| own.contains(it));
+        if configurations.len() == 1 {
+            return addresses(entries().filter(has_no_other));
+        }
+        // A configuration that is wired to the cluster passes that dependency on to all its entries.
+        // Beside such a one, a lone dependent entry only speaks of the cluster, as a hub's does.
+        let depends = |entry: &&Resource| {
+            has_no_other(entry) && entry.clusters_depended_on().next().is_some()
+        };
+        let wired = Vec::from_iter(
+            configurations
+                .values()
+                .filter(|all| all.iter().all(depends)),
+        );
+        if wired.is_empty() {
+            addresses(entries().filter(depends))
+        } else {
+            addresses(wired.into_iter().flatten().copied())
+        }
+    }
+
+    /// `show -json` does not tell an aliased provider from the default one.
+    pub fn knows_configurations(&self) -> bool {
+        !self
+            .resources
+            .iter()
+            .any(|it| matches!(it.role, Role::InCluster { provider: None }))
+    }
+
+    /// By state, module and alias. Helm's default provider and Kubernetes's count as one.
+    fn by_configuration(&self) -> BTreeMap<(usize, &str, &str), Vec<&Resource>> {
+        let mut configurations: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for resource in &self.resources {
+            if let Role::InCluster { provider } = &resource.role {
+                // module.a.provider["registry.terraform.io/hashicorp/helm"].alias
+                let provider = provider.as_deref().unwrap_or_default();
+                let (module, rest) = provider.rsplit_once("provider[").unwrap_or(("", provider));
+                let alias = rest.split_once(']').map_or(rest, |(_, alias)| alias);
+                configurations
+                    .entry((resource.file, module, alias))
+                    .or_default()
+                    .push(resource);
+            }
+        }
+        configurations
+    }
+}
+
+fn addresses<'a>(entries: impl Iterator<Item = &'a Resource>) -> Vec<String> {
+    let distinct = BTreeSet::from_iter(entries.map(|entry| entry.address.clone()));
+    distinct.into_iter().collect()
+}

@@ -1,0 +1,79 @@
+//! Which instances are the cluster's, and which are strangers.
+
+use std::collections::BTreeSet;
+
+use crate::sweep::creators;
+use crate::sweep::model::{Grounds, Instance, InstanceState, Object, Scope};
+
+/// Only AWS writes it, when an instance joins.
+pub const JOINED_TAG: &str = "aws:eks:cluster-name";
+
+/// Stopped instances count: a kOps or OpenShift cluster is alive while it sleeps.
+#[derive(Default)]
+pub struct Members<'a> {
+    pub all: Vec<&'a Instance>,
+    /// Those that neither Karpenter nor Auto Mode launched.
+    pub compute: Vec<&'a Instance>,
+    /// They have a member's tag, and are a successor's or no node at all.
+    pub outsiders: BTreeSet<String>,
+}
+
+impl<'a> Members<'a> {
+    pub fn of(grounds: Grounds<'a>) -> Self {
+        let Grounds {
+            scope,
+            keeps,
+            history,
+            ..
+        } = grounds;
+        let mut members = Self::default();
+        for instance in &grounds.inventory.instances {
+            if instance.state == InstanceState::Terminated
+                || scope.membership(&instance.tags).is_none()
+            {
+                continue;
+            }
+            let object = Object::Instance(instance.clone());
+            let is_compute = creators::signature(&object).is_none();
+            let has_stray_tag = is_compute
+                && (history.saw_deletion() || keeps.names_exactly(&instance.id))
+                && !has_trace_of_node(grounds, instance);
+            if has_stray_tag || history.may_be_successors(&object) {
+                members.outsiders.insert(instance.id.clone());
+            } else {
+                members.all.push(instance);
+                members
+                    .compute
+                    .extend(is_compute.then_some(instance.as_ref()));
+            }
+        }
+        members
+    }
+
+    /// It is live, and is no member or is also another cluster's.
+    pub fn is_stranger(&self, scope: &Scope, instance: &Instance) -> bool {
+        let tags = &instance.tags;
+        let is_claimed =
+            scope.membership(tags).is_some() || scope.matching_owner_tags(tags).is_some();
+        let is_own = is_claimed
+            && scope.other_membership(tags).is_none()
+            && !self.outsiders.contains(&instance.id);
+        instance.state == InstanceState::Live && !is_own
+    }
+}
+
+/// `default_tags` can give any instance a member's tag.
+fn has_trace_of_node(grounds: Grounds, instance: &Instance) -> bool {
+    let is_for_nodes = |id: &String| {
+        grounds.scope.guarded_groups.contains(id)
+            || grounds.history.cluster_group.as_ref() == Some(id)
+    };
+    let mut attached = grounds
+        .inventory
+        .interfaces
+        .iter()
+        .filter(|it| it.instance_id() == Some(&instance.id));
+    instance.tags.contains_key(JOINED_TAG)
+        || instance.groups.iter().any(is_for_nodes)
+        || attached.any(|it| creators::signature(&Object::Interface(it.clone())).is_some())
+}

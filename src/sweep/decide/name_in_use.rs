@@ -1,0 +1,421 @@
+//! The signs that a name is in use although neither EKS nor a member says so: a controller that
+//! was given another name, nodes tagged `shared`, a cluster that sleeps or is another account's.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::members::{JOINED_TAG, Members};
+use crate::sweep::creators;
+use crate::sweep::model::{
+    Grounds, Instance, Interface, Object, Purpose, ScalingGroup, Sign, Signature, Target,
+    TargetGroup, User, marks,
+};
+
+/// How the Load Balancer Controller describes the rules that it puts in the nodes' groups.
+const CONTROLLERS_RULE: &str = "elbv2.k8s.aws/targetGroupBinding=shared";
+
+/// What lives in the VPC and is not the cluster's.
+pub struct Scene<'a> {
+    grounds: Grounds<'a>,
+    pub(super) members: Members<'a>,
+    strangers: BTreeMap<&'a str, &'a Instance>,
+    /// The control planes' interfaces that are in use, each with its cluster's name.
+    control_planes: Vec<(&'a Interface, String)>,
+    /// The `eks-cluster-sg-*` of other live clusters, each with an interface of its control plane.
+    neighbours_groups: HashMap<&'a str, User>,
+}
+
+impl<'a> Scene<'a> {
+    pub fn of(grounds: Grounds<'a>) -> Self {
+        let Grounds {
+            scope, inventory, ..
+        } = grounds;
+        let members = Members::of(grounds);
+        let instances = inventory.instances.iter().map(AsRef::as_ref);
+        let strangers = instances.filter(|it| members.is_stranger(scope, it));
+        let in_use = inventory
+            .interfaces
+            .iter()
+            .filter(|it| !it.is_detached() && it.instance_id().is_none());
+        let control_planes = Vec::from_iter(in_use.filter_map(|interface| {
+            match creators::signature(&Object::Interface(interface.clone()))?.purpose {
+                Purpose::ControlPlaneInterface { cluster } => Some((interface.as_ref(), cluster)),
+                _ => None,
+            }
+        }));
+        let neighbours_groups = inventory.groups.iter().filter_map(|group| {
+            let name = group
+                .tags
+                .get(JOINED_TAG)
+                .filter(|name| scope.is_other_cluster(name))?;
+            let (interface, _) = control_planes.iter().find(|(_, of)| of == name)?;
+            Some((
+                group.id.as_str(),
+                User {
+                    id: interface.id.clone(),
+                    cluster: Some(name.clone()),
+                },
+            ))
+        });
+        Self {
+            grounds,
+            strangers: strangers.map(|it| (it.id.as_str(), it)).collect(),
+            neighbours_groups: neighbours_groups.collect(),
+            members,
+            control_planes,
+        }
+    }
+
+    pub(super) fn neighbours(&self) -> impl Iterator<Item = &str> {
+        let scope = self.grounds.scope;
+        let of_nodes = self
+            .strangers
+            .values()
+            .filter_map(|it| scope.other_membership(&it.tags));
+        let of_eks = self.control_planes.iter().map(|(_, name)| name.as_str());
+        of_nodes.chain(of_eks.filter(|name| scope.is_other_cluster(name)))
+    }
+
+    pub(super) fn anything_that_runs(&self) -> Option<User> {
+        let of_eks = self.control_planes.first().map(|(interface, name)| User {
+            id: interface.id.clone(),
+            cluster: Some(name.clone()),
+        });
+        self.strangers
+            .values()
+            .next()
+            .map(|it| self.user(it))
+            .or(of_eks)
+    }
+
+    /// The ids of what a balancer could serve to show the name in use.
+    pub fn could_be_served(&self) -> BTreeSet<String> {
+        let ids = self.strangers.keys().chain(self.neighbours_groups.keys());
+        ids.map(|id| (*id).to_owned()).collect()
+    }
+
+    /// The target groups whose targets matter, each with the object that bears the name.
+    pub fn serving_groups(&self) -> impl Iterator<Item = (&'a TargetGroup, Object)> {
+        let inventory = self.grounds.inventory;
+        let balancers: HashMap<_, _> = inventory.balancers.iter().map(|it| (&it.id, it)).collect();
+        let in_use = inventory
+            .target_groups
+            .iter()
+            .filter(|it| !it.balancer_arns.is_empty());
+        in_use.filter_map(move |group| {
+            let fronts = group
+                .balancer_arns
+                .iter()
+                .filter_map(|arn| balancers.get(arn));
+            let mut objects = Vec::from_iter(fronts.map(|it| Object::Balancer(Arc::clone(it))));
+            objects.push(Object::TargetGroup(group.clone()));
+            if objects
+                .iter()
+                .any(|it| self.grounds.keeps.reason(it).is_some())
+            {
+                return None;
+            }
+            Some((
+                group.as_ref(),
+                objects.into_iter().find(|it| self.witness(it).is_some())?,
+            ))
+        })
+    }
+
+    /// The cluster's volumes, each with an instance that it is attached to.
+    pub fn attached_volumes(&self) -> impl Iterator<Item = (&'a Object, &'a str)> {
+        let objects = self.grounds.inventory.without_vpc.objects.iter();
+        objects
+            .filter(|it| self.witness(it).is_some())
+            .flat_map(|object| {
+                let ids = object.as_volume().into_iter().flat_map(|it| &it.instances);
+                ids.map(move |id| (object, id.as_str()))
+            })
+    }
+
+    pub fn is_served(&self, targets: &[Target]) -> bool {
+        targets.iter().any(|target| self.served(target).is_some())
+    }
+
+    /// Its signature, if it has the cluster's mark and no other, and the user does not keep it.
+    fn witness(&self, object: &Object) -> Option<Signature> {
+        let Grounds { scope, keeps, .. } = self.grounds;
+        scope.own_mark(object.tags()?)?;
+        creators::signature(object)
+            .filter(|_| scope.contest(object).is_none() && keeps.reason(object).is_none())
+    }
+
+    fn user(&self, instance: &Instance) -> User {
+        let cluster = self.grounds.scope.other_membership(&instance.tags);
+        User {
+            id: instance.id.clone(),
+            cluster: cluster.map(str::to_owned),
+        }
+    }
+
+    fn stranger(&self, id: &str) -> Option<User> {
+        self.strangers.get(id).map(|it| self.user(it))
+    }
+
+    /// Dead pods' addresses are given out again, so an address counts only while it answers.
+    fn served(&self, target: &Target) -> Option<User> {
+        let Ok(address) = target.id.parse() else {
+            return self.stranger(&target.id);
+        };
+        let mut interfaces = self
+            .grounds
+            .inventory
+            .interfaces
+            .iter()
+            .filter(|it| target.healthy && !it.is_detached());
+        let holder =
+            interfaces.find(|it| it.addresses.iter().any(|block| block.contains(address)))?;
+        let node = || {
+            Some(
+                creators::signature(&Object::Interface(holder.clone()))?
+                    .node()?
+                    .to_owned(),
+            )
+        };
+        let of_fargate = || {
+            let cluster = holder
+                .groups
+                .iter()
+                .find_map(|id| self.neighbours_groups.get(id.as_str()))?;
+            Some(User {
+                id: holder.id.clone(),
+                ..cluster.clone()
+            })
+        };
+        match holder.instance_id().map(str::to_owned).or_else(node) {
+            Some(instance) => self.stranger(&instance),
+            None => of_fargate(),
+        }
+    }
+}
+
+pub(super) fn signs(scene: &Scene) -> Vec<Sign> {
+    let finders = [
+        scaling_groups,
+        control_plane,
+        balancers,
+        interfaces,
+        volumes,
+        rules,
+        after_namesake,
+    ];
+    finders.into_iter().flat_map(|find| find(scene)).collect()
+}
+
+fn scaling_groups(scene: &Scene) -> Vec<Sign> {
+    let Grounds {
+        scope,
+        keeps,
+        inventory,
+        ..
+    } = scene.grounds;
+    let groups = inventory
+        .uses
+        .scaling_groups
+        .iter()
+        .filter(|it| !keeps.names_exactly(&it.name));
+    let sign = |group: &ScalingGroup| {
+        Some(Sign::ScalingGroup {
+            name: group.name.clone(),
+            tag: scope.membership(&group.tags)?.tag(),
+        })
+    };
+    groups.filter_map(sign).collect()
+}
+
+/// After a deletion that this run saw, they only linger.
+fn control_plane(scene: &Scene) -> Vec<Sign> {
+    let Grounds {
+        scope,
+        caller,
+        inventory,
+        history,
+        ..
+    } = scene.grounds;
+    let is_explained = |name: &String| {
+        scope.cluster_name.as_ref() == Some(name)
+            && (inventory.eks.cluster_in(&scope.vpc_id).is_some() || history.saw_deletion())
+    };
+    let own = scene
+        .control_planes
+        .iter()
+        .filter(|(_, name)| scope.is_named(name) && !is_explained(name));
+    let sign = |(interface, _): &(&Interface, String)| Sign::ControlPlane {
+        interface: interface.id.clone(),
+        other_account: Some(interface.owner_id.clone()).filter(|owner| *owner != caller.account_id),
+    };
+    own.map(sign).collect()
+}
+
+fn balancers(scene: &Scene) -> Vec<Sign> {
+    let inventory = scene.grounds.inventory;
+    if inventory.uses.strangers.is_empty() && scene.strangers.is_empty() {
+        return Vec::new();
+    }
+    let classic = inventory.balancers.iter().filter_map(|balancer| {
+        let user = balancer
+            .instances
+            .iter()
+            .find_map(|id| scene.stranger(id))?;
+        let object = Object::Balancer(balancer.clone());
+        scene.witness(&object).map(|_| Sign::Used { object, user })
+    });
+    let modern = scene.serving_groups().filter_map(|(group, object)| {
+        let mut targets = inventory.uses.targets.get(&group.arn)?.iter();
+        Some(Sign::Used {
+            object,
+            user: targets.find_map(|it| scene.served(it))?,
+        })
+    });
+    classic.chain(modern).collect()
+}
+
+fn interfaces(scene: &Scene) -> Vec<Sign> {
+    let Grounds {
+        scope,
+        keeps,
+        inventory,
+        ..
+    } = scene.grounds;
+    let sign = |interface: &Arc<Interface>| {
+        let object = Object::Interface(interface.clone());
+        let signature = creators::signature(&object)?;
+        let node = scene
+            .strangers
+            .get(interface.instance_id().or(signature.node())?)?;
+        // A CNI seldom knows its cluster's name. Its node's `shared` tag, or a guarded group, then tells.
+        let is_for_own_pods = match &signature.purpose {
+            Purpose::PodInterface {
+                cluster_hint: Some(name),
+                ..
+            } if scope.is_named(name) => true,
+            Purpose::PodInterface { .. } => {
+                let bears_name = marks::all(&node.tags).any(|mark| scope.is_named(mark.cluster));
+                scope.other_cluster(&node.tags).is_none()
+                    && (bears_name || !interface.groups.is_disjoint(&scope.guarded_groups))
+            }
+            _ => false,
+        };
+        let is_unmarked_witness = is_for_own_pods
+            && scope.other_cluster(&interface.tags).is_none()
+            && keeps.reason(&object).is_none();
+        (is_unmarked_witness || scene.witness(&object).is_some()).then(|| Sign::Used {
+            object,
+            user: scene.user(node),
+        })
+    };
+    let listed = inventory
+        .interfaces
+        .iter()
+        .filter(|_| !scene.strangers.is_empty());
+    listed.filter_map(sign).collect()
+}
+
+fn volumes(scene: &Scene) -> Vec<Sign> {
+    let Grounds {
+        scope, inventory, ..
+    } = scene.grounds;
+    let elsewhere = |id: &str| {
+        let mut users = inventory.uses.volume_users.iter();
+        users
+            .find(|it| it.id == id && scene.members.is_stranger(scope, it))
+            .map(|it| scene.user(it))
+    };
+    let sign = |(object, id): (&Object, &str)| {
+        Some(Sign::Used {
+            object: object.clone(),
+            user: scene.stranger(id).or_else(|| elsewhere(id))?,
+        })
+    };
+    scene.attached_volumes().filter_map(sign).collect()
+}
+
+/// A controller opens its own cluster's groups to its balancers, even to idle ones.
+fn rules(scene: &Scene) -> Vec<Sign> {
+    let Grounds {
+        scope,
+        keeps,
+        inventory,
+        history,
+        ..
+    } = scene.grounds;
+    let mut users = scene.neighbours_groups.clone();
+    for instance in scene.strangers.values() {
+        let user = scene.user(instance);
+        let groups = instance.groups.iter().filter(|_| user.cluster.is_some());
+        users.extend(groups.map(|id| (id.as_str(), user.clone())));
+    }
+    // Two clusters may share a group, and then the rule was for this one's nodes.
+    users.retain(|id, _| !history.member_groups.contains(*id));
+    if users.is_empty() {
+        return Vec::new();
+    }
+    let groups = inventory.groups.iter().map(|it| Object::Group(it.clone()));
+    let own: HashMap<String, (Object, Purpose)> = groups
+        .filter_map(|it| {
+            Some((
+                it.id().to_owned(),
+                (it.clone(), scene.witness(&it)?.purpose),
+            ))
+        })
+        .filter(|(_, (_, purpose))| *purpose != Purpose::ClusterGroup)
+        .collect();
+    let by_rule = inventory.rules.iter().filter_map(|rule| {
+        let (user, (_, purpose)) = (
+            users.get(rule.group_id.as_str())?,
+            own.get(&rule.referenced_group_id)?,
+        );
+        let is_of_cloud_provider = matches!(purpose, Purpose::ClassicBalancerGroup { .. })
+            && rule.protocol == "-1"
+            && rule.description.is_none();
+        let is_controllers = is_of_cloud_provider
+            || rule.description.as_deref() == Some(CONTROLLERS_RULE)
+            || scope.own_mark(&rule.tags).is_some();
+        (is_controllers && !rule.egress && keeps.reason(&Object::Rule(rule.clone())).is_none())
+            .then(|| Sign::Rule {
+                rule: rule.id.clone(),
+                group: rule.group_id.clone(),
+                user: user.clone(),
+            })
+    });
+    // The ALB Ingress Controller attached a group of its own to the nodes instead.
+    let by_group = inventory.groups.iter().filter_map(|group| {
+        Some(Sign::Used {
+            object: own.get(&group.id)?.0.clone(),
+            user: users.get(group.id.as_str())?.clone(),
+        })
+    });
+    by_rule.chain(by_group).collect()
+}
+
+/// A controller can make balancers in a peered VPC.
+fn after_namesake(scene: &Scene) -> Vec<Sign> {
+    let Grounds {
+        scope, inventory, ..
+    } = scene.grounds;
+    let Some(namesake) = inventory
+        .eks
+        .cluster
+        .as_ref()
+        .filter(|it| !it.is_in(&scope.vpc_id))
+    else {
+        return Vec::new();
+    };
+    let younger = inventory
+        .balancers
+        .iter()
+        .filter(|it| it.created.is_none() || it.created > namesake.created);
+    younger
+        .map(|it| Object::Balancer(it.clone()))
+        .filter(|it| scene.witness(it).is_some())
+        .map(|object| Sign::AfterNamesake {
+            object,
+            vpc_id: namesake.vpc_id.clone().unwrap_or_default(),
+        })
+        .collect()
+}

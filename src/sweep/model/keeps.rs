@@ -1,0 +1,155 @@
+//! What the user asked to keep, ready to be matched.
+
+use std::collections::BTreeSet;
+
+use super::finding::Reason;
+use super::inventory::Inventory;
+use super::marks::KEEP_TAG;
+use super::object::Object;
+use super::readings::{self, plain};
+use super::scope::Scope;
+
+/// Tags whose value people take for the object's name.
+const NAMING_TAGS: [&str; 3] = ["Name", "CSIVolumeName", "kubernetes.io/created-for/pv/name"];
+const CLAIM_TAGS: [&str; 2] = [
+    "kubernetes.io/created-for/pvc/namespace",
+    "kubernetes.io/created-for/pvc/name",
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Keeps {
+    ids: Vec<Keep>,
+    tags: Vec<Keep>,
+}
+
+/// One thing that the user meant, and every reading of it.
+#[derive(Clone, Debug)]
+struct Keep {
+    label: String,
+    patterns: BTreeSet<String>,
+}
+
+impl Keeps {
+    pub fn of(scope: &Scope) -> Self {
+        let mut ids = Vec::new();
+        for typed in &scope.keep_ids {
+            let phrases = readings::phrases(typed);
+            ids.extend(readings::words(typed).into_iter().map(|word| {
+                let around = phrases.iter().filter(|phrase| phrase.contains(&word));
+                let patterns = around.cloned().chain(readings::forms(&word)).collect();
+                Keep {
+                    label: word,
+                    patterns,
+                }
+            }));
+        }
+        let tags = scope.keep_tags.iter().map(|typed| Keep {
+            label: typed.clone(),
+            patterns: readings::pairs(typed),
+        });
+        Self {
+            ids,
+            tags: tags.collect(),
+        }
+    }
+
+    /// `keep_ids`, `keep_tags`, or the keep tag with any value.
+    pub fn reason(&self, object: &Object) -> Option<Reason> {
+        if !self.ids.is_empty() && names(object).any(|name| any_matches(&self.ids, &name)) {
+            return Some(Reason::KeepId);
+        }
+        let is_kept = |(key, value): &(&String, &String)| {
+            key.trim().eq_ignore_ascii_case(KEEP_TAG)
+                || (!self.tags.is_empty() && any_matches(&self.tags, &pair(key, value)))
+        };
+        let (key, _) = object.tags()?.iter().find(is_kept)?;
+        Some(Reason::KeepTag(key.clone()))
+    }
+
+    /// Where a keep makes a cluster count as gone, a generous reading would be the unsafe one.
+    pub fn names_exactly(&self, id: &str) -> bool {
+        let id = plain(id);
+        self.ids.iter().any(|keep| keep.patterns.contains(&id))
+    }
+
+    /// Leaves only the keeps that match nothing here.
+    pub fn strike_out(&mut self, inventory: &Inventory) {
+        for group in &inventory.uses.scaling_groups {
+            self.ids.retain(|keep| !keep.matches(&plain(&group.name)));
+        }
+        for object in inventory.objects() {
+            if !self.ids.is_empty() {
+                names(&object).for_each(|name| self.ids.retain(|keep| !keep.matches(&name)));
+            }
+            for (key, value) in object.tags().into_iter().flatten() {
+                self.tags.retain(|keep| !keep.matches(&pair(key, value)));
+            }
+        }
+    }
+
+    pub fn labels(&self) -> BTreeSet<String> {
+        self.ids
+            .iter()
+            .chain(&self.tags)
+            .map(|keep| keep.label.clone())
+            .collect()
+    }
+}
+
+impl Keep {
+    fn matches(&self, text: &str) -> bool {
+        self.patterns.iter().any(|pattern| fits(pattern, text))
+    }
+}
+
+fn any_matches(keeps: &[Keep], text: &str) -> bool {
+    keeps.iter().any(|keep| keep.matches(text))
+}
+
+/// `*` stands for any text, itself included.
+fn fits(pattern: &str, text: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else {
+        return pattern == text;
+    };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inside = text
+        .strip_prefix(start)
+        .and_then(|text| text.strip_suffix(end));
+    inside
+        .and_then(|inside| {
+            middle
+                .split('*')
+                .try_fold(inside, |left, part| Some(left.split_once(part)?.1))
+        })
+        .is_some()
+}
+
+fn pair(key: &str, value: &str) -> String {
+    plain(&format!("{key}={value}"))
+}
+
+/// All that the console, `kubectl` or our own messages call it.
+fn names(object: &Object) -> impl Iterator<Item = String> {
+    let dns_name = object.as_balancer().map(|it| it.dns_name.as_str());
+    let arn_end = object.id().split_once(":loadbalancer/").map(|(_, end)| end);
+    let tagged = NAMING_TAGS.iter().filter_map(|key| object.tag(key));
+    let is_workload = |key: &str| key.ends_with("/stack") || key == "kubernetes.io/service-name";
+    let tags = object.tags().into_iter().flatten();
+    let workloads = tags
+        .filter(move |(key, _)| is_workload(key))
+        .map(|(_, value)| value.as_str());
+    let [namespace, claim] = CLAIM_TAGS.map(|key| object.tag(key));
+    let claim = namespace
+        .zip(claim)
+        .map(|(namespace, claim)| plain(&format!("{namespace}/{claim}")));
+    let names = object
+        .identifiers()
+        .chain(dns_name)
+        .chain(arn_end)
+        .chain(tagged)
+        .chain(workloads);
+    names
+        .map(plain)
+        .filter(|name| !name.is_empty())
+        .chain(claim)
+}

@@ -1,0 +1,131 @@
+//! What a keep can mean, as people really type it. Where two readings are possible, both count:
+//! keeping too much leaves a leftover, and keeping too little deletes.
+
+use std::collections::BTreeSet;
+
+const QUOTES: [char; 8] = [
+    '"', '\'', '`', '\\', '\u{2018}', '\u{2019}', '\u{201c}', '\u{201d}',
+];
+const BRACKETS: [char; 6] = ['[', ']', '{', '}', '(', ')'];
+const SEPARATORS: [char; 3] = [',', ';', ' '];
+/// A longer name or tag is matched only where it is the whole of a keep.
+const MOST_WORDS: usize = 12;
+
+/// One line with nothing invisible in it. A line break or a tab parts items, as a comma does.
+pub fn tidied(text: &str) -> String {
+    let visible = |c: &char| !matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
+    let text: String = text.chars().filter(visible).collect();
+    let lines = text.split(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'));
+    Vec::from_iter(lines.map(str::trim).filter(|line| !line.is_empty())).join(",")
+}
+
+/// The form in which keeps and names are compared: lower case, with no quotes or brackets, and no
+/// space beside `=`.
+pub fn plain(text: &str) -> String {
+    let text = tidied(&text.replace("\\r", " ").replace("\\n", " "));
+    // JSON's colon stands where `=` does.
+    let text = text.replace("\":", "=").replace("\" :", "=");
+    let text = text
+        .replace(QUOTES, "")
+        .replace(BRACKETS, "")
+        .to_lowercase();
+    let sides = text
+        .split('=')
+        .map(|side| Vec::from_iter(side.split_whitespace()).join(" "));
+    Vec::from_iter(sides).join("=")
+}
+
+/// The smallest parts of a keep by id, each of which may be an id, an ARN or a name.
+pub fn words(typed: &str) -> Vec<String> {
+    let text = plain(typed);
+    let words = text.split(SEPARATORS);
+    words
+        .filter(|word| !word.is_empty())
+        .map(str::to_owned)
+        .collect()
+}
+
+/// The whole, and every run of its words: a space or a comma may part two items, or be inside one.
+pub fn phrases(typed: &str) -> BTreeSet<String> {
+    let text = plain(typed);
+    let pieces = Vec::from_iter(text.split_inclusive(SEPARATORS));
+    let runs = (1..=MOST_WORDS).flat_map(|length| pieces.windows(length));
+    let runs = runs.map(|run| run.concat().trim_matches(SEPARATORS).to_owned());
+    runs.chain([text.clone()])
+        .filter(|run| !run.is_empty())
+        .collect()
+}
+
+/// The word itself, and the id or DNS name inside an ARN, a URL or an assignment.
+pub fn forms(word: &str) -> Vec<String> {
+    let value = word.rsplit('=').next().unwrap_or(word);
+    let inner = if value.starts_with("arn:") && value.contains(":ec2:") {
+        value.rsplit('/').next()
+    } else if value.contains(".elb.") {
+        let address = value.rsplit("://").next().unwrap_or(value);
+        let host = address.split(['/', ':']).next();
+        host.map(|host| host.trim_start_matches("dualstack."))
+    } else {
+        None
+    };
+    let inner = inner.unwrap_or(value).trim_end_matches('.');
+    vec![word.to_owned(), inner.to_owned()]
+}
+
+/// Each `key=value` that a keep by tag can mean.
+pub fn pairs(typed: &str) -> BTreeSet<String> {
+    let (text, phrases) = (plain(typed), phrases(typed));
+    let mut pairs = Vec::from_iter(phrases.iter().filter_map(|phrase| phrase.split_once('=')));
+    // The AWS CLI's forms, with keys and values that have separators in them.
+    let spelt_out = phrases.iter().filter_map(|phrase| {
+        let rest = phrase
+            .strip_prefix("key=")
+            .or(phrase.strip_prefix("name=tag:"))?;
+        let (key, value) = rest.split_once(",value=").or(rest.split_once(",values="))?;
+        let values = std::iter::successors(Some(value), |rest| Some(rest.split_once(',')?.1));
+        Some(values.map(move |value| (key, value)))
+    });
+    pairs.extend(spelt_out.flatten());
+    for separators in [&[',', ';'][..], &SEPARATORS] {
+        let listed = listed_pairs(&Vec::from_iter(text.split(separators)));
+        pairs.extend(of_the_aws_cli(&listed));
+        pairs.extend(listed);
+    }
+    let whole = pairs
+        .into_iter()
+        .filter(|(key, value)| !key.is_empty() && !value.is_empty());
+    whole.map(|(key, value)| format!("{key}={value}")).collect()
+}
+
+/// A part with no `=` is one more value of the key before it.
+fn listed_pairs<'a>(parts: &[&'a str]) -> Vec<(&'a str, &'a str)> {
+    let mut key = "";
+    let pairs = parts.iter().map(|part| {
+        let (own_key, value) = part.split_once('=').unwrap_or((key, part));
+        key = own_key.trim();
+        (key.trim_start_matches("tag:"), value.trim())
+    });
+    pairs.collect()
+}
+
+/// `Key=team,Value=x` and `Name=tag:team,Values=x,y`. A key with no value stands for any.
+fn of_the_aws_cli<'a>(listed: &[(&'a str, &'a str)]) -> Vec<(&'a str, &'a str)> {
+    let is_value = |field: &str| matches!(field, "value" | "values");
+    let mut pairs = Vec::new();
+    for (at, (field, text)) in listed.iter().enumerate() {
+        let key = match *field {
+            "key" => Some(*text),
+            "name" => text.strip_prefix("tag:"),
+            _ => None,
+        };
+        let Some(key) = key else { continue };
+        let values = listed
+            .iter()
+            .skip(at + 1)
+            .take_while(|(field, _)| is_value(field));
+        let values = Vec::from_iter(values.map(|(_, value)| *value));
+        let values = if values.is_empty() { vec!["*"] } else { values };
+        pairs.extend(values.into_iter().map(|value| (key, value)));
+    }
+    pairs
+}

@@ -1,0 +1,145 @@
+//! The reads that only the signs of a name's use need. They are made once EKS and the members no
+//! longer say that the cluster lives, and only as far as they could show anything.
+
+use std::collections::{BTreeSet, HashMap};
+
+use futures::future::try_join_all;
+use futures::try_join;
+use jiff::SignedDuration;
+
+use crate::sweep::cloud::client::Client;
+use crate::sweep::decide::life;
+use crate::sweep::decide::name_in_use::Scene;
+use crate::sweep::model::{
+    By, CloudResult, Depth, ErrorKind, Grounds, Instance, NetworkKind, ScalingGroup, Scope, Target,
+    Uses, marks,
+};
+
+const SCALING_FRESH: SignedDuration = SignedDuration::from_secs(10);
+
+/// `grounds` has the uses of the look before.
+pub async fn read(client: &Client, grounds: Grounds<'_>) -> CloudResult<Uses> {
+    let scene = Scene::of(grounds);
+    let (uses, volume_users, (targets, strangers)) = try_join!(
+        with_scaling_groups(
+            client,
+            grounds.scope,
+            &grounds.inventory.uses,
+            life::could_be_asleep(grounds)
+        ),
+        volume_users(client, grounds, &scene),
+        targets(client, grounds, &scene),
+    )?;
+    Ok(Uses {
+        volume_users,
+        targets,
+        strangers,
+        ..uses
+    })
+}
+
+/// Only what is said of Auto Scaling is filled in.
+pub async fn with_scaling_groups(
+    client: &Client,
+    scope: &Scope,
+    last: &Uses,
+    could_be_asleep: bool,
+) -> CloudResult<Uses> {
+    let now = client.now();
+    let mut uses = Uses {
+        scaling_denied: last.scaling_denied.clone(),
+        ..Uses::default()
+    };
+    if uses.scaling_denied.is_some() || !could_be_asleep {
+        return Ok(uses);
+    }
+    if last
+        .scaling_listed
+        .is_some_and(|listed| now.duration_since(listed) < SCALING_FRESH)
+    {
+        return Ok(Uses {
+            scaling_groups: last.scaling_groups.clone(),
+            scaling_listed: last.scaling_listed,
+            scales_elsewhere: last.scales_elsewhere,
+            ..uses
+        });
+    }
+    let mut groups = match client
+        .scaling_groups(&marks::member_keys(scope.names()))
+        .await
+    {
+        Err(error) if error.kind == ErrorKind::Denied => {
+            return Ok(Uses {
+                scaling_denied: Some(error),
+                ..uses
+            });
+        }
+        listed => listed?,
+    };
+    groups.retain(|group| !group.is_being_deleted && scope.membership(&group.tags).is_some());
+    let subnet_ids = BTreeSet::from_iter(groups.iter().flat_map(|it| &it.subnet_ids));
+    let subnet_ids = Vec::from_iter(subnet_ids.into_iter().map(String::as_str));
+    let subnets = client
+        .network(NetworkKind::Subnet, By::Id, &subnet_ids)
+        .await?;
+    // One that does not say where it is counts as here.
+    let is_here = |group: &ScalingGroup| {
+        let mut own = subnets
+            .iter()
+            .filter(|it| group.subnet_ids.contains(&it.id));
+        group.subnet_ids.is_empty() || own.any(|it| it.vpc_id.as_ref() == Some(&scope.vpc_id))
+    };
+    uses.scales_elsewhere = !groups.iter().all(is_here);
+    uses.scaling_groups = groups.iter().filter(|it| is_here(it)).cloned().collect();
+    uses.scaling_listed = Some(now);
+    Ok(uses)
+}
+
+async fn volume_users(
+    client: &Client,
+    grounds: Grounds<'_>,
+    scene: &Scene<'_>,
+) -> CloudResult<Vec<Instance>> {
+    let mut ids: BTreeSet<&str> = scene.attached_volumes().map(|(_, id)| id).collect();
+    for instance in &grounds.inventory.instances {
+        ids.remove(instance.id.as_str());
+    }
+    ids.retain(|id| !grounds.history.is_terminated(id));
+    client.instances(By::Id, &Vec::from_iter(ids)).await
+}
+
+/// A call for each target group, so one is read again only if it serves a stranger or a new
+/// stranger has come. Each removal reads its own targets afresh.
+async fn targets(
+    client: &Client,
+    grounds: Grounds<'_>,
+    scene: &Scene<'_>,
+) -> CloudResult<(HashMap<String, Vec<Target>>, BTreeSet<String>)> {
+    let (last, strangers) = (&grounds.inventory.uses, scene.could_be_served());
+    if strangers.is_empty() {
+        return Ok(Default::default());
+    }
+    let (has_newcomer, is_full) = (
+        !strangers.is_subset(&last.strangers),
+        grounds.inventory.depth >= Depth::Full,
+    );
+    let is_due = |known: &[Target]| has_newcomer || (is_full && scene.is_served(known));
+    let (mut targets, mut unread) = (HashMap::new(), Vec::new());
+    for (group, _) in scene.serving_groups() {
+        match last.targets.get(&group.arn) {
+            Some(known) if !is_due(known) => {
+                targets.insert(group.arn.clone(), known.clone());
+            }
+            _ => unread.push(&group.arn),
+        }
+    }
+    let read = try_join_all(Vec::from_iter(unread.iter().map(|arn| client.targets(arn)))).await?;
+    // One that is not found may just be too new, so the next look asks again.
+    targets.extend(
+        unread
+            .into_iter()
+            .zip(read)
+            .filter_map(|(arn, read)| Some((arn.clone(), read?))),
+    );
+    Ok((targets, strangers))
+}
