@@ -8,6 +8,7 @@ THROTTLING_CODES = {"RequestLimitExceeded", "Throttling", "TooManyRequestsExcept
 
 # SDKs leave an empty list out of the request, and these calls then describe the whole region.
 _NEED_A_SELECTOR = {
+    "DescribeAutoScalingGroups",
     "DescribeInstances",
     "DescribeInternetGateways",
     "DescribeNetworkInterfaces",
@@ -17,7 +18,17 @@ _NEED_A_SELECTOR = {
     "DescribeTags",
     "DescribeVpcs",
 }
-_SELECT_NOTHING = {"Action", "Version", "MaxResults", "NextToken", "IncludeManagedResources"}
+_SELECT_NOTHING = {
+    "Action",
+    "IncludeInstances",
+    "IncludeManagedResources",
+    "MaxRecords",
+    "MaxResults",
+    "NextToken",
+    "Version",
+}
+# How EC2 and Auto Scaling spell a filter, and its first value.
+_FIRST_VALUES = {"Filter.": "Value.1", "Filters.member.": "Values.member.1"}
 
 
 @dataclass
@@ -44,9 +55,10 @@ class Call:
     @property
     def is_unbounded(self) -> bool:
         """Whether an empty list or a blank value may have widened this call."""
-        filters = [key for key in self.params if key.startswith("Filter.") and key.endswith("Name")]
-        if any(key.removesuffix("Name") + "Value.1" not in self.params for key in filters):
-            return True
+        for prefix, first_value in _FIRST_VALUES.items():
+            names = [key for key in self.params if key.startswith(prefix) and key.endswith("Name")]
+            if any(key.removesuffix("Name") + first_value not in self.params for key in names):
+                return True
         if any(not value.strip() for value in self.params.values()):
             return True
         selectors = self.params.keys() - _SELECT_NOTHING

@@ -37,7 +37,7 @@ _ELB_OVERALL = Limit("elasticloadbalancing", 40, 10)
 
 
 def limits_of(call: Call) -> list[Limit]:
-    """Every bucket that must have a token. AWS publishes none for EKS, IAM and STS."""
+    """Every bucket that must have a token. Only EC2 and ELB have any here."""
     if call.service == "ec2":
         return [_ec2_limit(call)]
     if call.service in ("elb", "elbv2"):

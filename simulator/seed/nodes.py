@@ -154,6 +154,30 @@ class NodeSeeder(InterfaceSeeder):
         self._control.send("hand_to_auto_mode", instance_id=instance_id)
         return instance_id
 
+    def kops_scaling_group(
+        self, stack: Stack, name: str = "nodes", tags: Tags | None = None
+    ) -> str:
+        """An instance group scaled to zero, which is how a kOps cluster sleeps."""
+        group_name = f"{name}.{stack.cluster_name}"
+        own_tags = owned_by(stack.cluster_name) | {
+            "KubernetesCluster": stack.cluster_name,
+            "Name": group_name,
+            "k8s.io/role/node": "1",
+            "kops.k8s.io/instancegroup": name,
+        }
+        tags = merged(own_tags, tags)
+        template_id = self._launch_template(stack, group_name, tags, ImageId=_IMAGE_ID)
+        self._client("autoscaling").create_auto_scaling_group(
+            AutoScalingGroupName=group_name,
+            LaunchTemplate={"LaunchTemplateId": template_id, "Version": "$Latest"},
+            MinSize=0,
+            MaxSize=0,
+            DesiredCapacity=0,
+            VPCZoneIdentifier=",".join(stack.subnet_ids),
+            Tags=[{**tag, "PropagateAtLaunch": True} for tag in tag_list(tags)],
+        )
+        return group_name
+
     def instance_profile(self, name: str, path: str = "/", tags: Tags | None = None) -> str:
         iam = self._client("iam")
         iam.create_role(RoleName=name, AssumeRolePolicyDocument=json.dumps(_TRUST_POLICY))
@@ -185,10 +209,10 @@ class NodeSeeder(InterfaceSeeder):
         )
         return str(made["VolumeId"])
 
-    def _launch_template(self, stack: Stack, name: str, tags: Tags | None) -> str:
+    def _launch_template(self, stack: Stack, name: str, tags: Tags | None, **data: str) -> str:
         made = self._ec2.create_launch_template(
             LaunchTemplateName=name,
-            LaunchTemplateData={"SecurityGroupIds": [stack.node_security_group_id]},
+            LaunchTemplateData={"SecurityGroupIds": [stack.node_security_group_id], **data},
             TagSpecifications=tagged("launch-template", tags),
         )
         return str(made["LaunchTemplate"]["LaunchTemplateId"])

@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterator
 from typing import Any
 
+from moto.autoscaling.models import autoscaling_backends
 from moto.core.base_backend import BackendDict
 from moto.core.model_instances import reset_model_data
 from moto.ec2.models import ec2_backends
@@ -90,6 +91,7 @@ def _ids_by_kind() -> Iterator[tuple[str, list[str]]]:
     yield "network_interface", list(ec2.enis)
     yield "instance", [instance.id for instance in instances.not_terminated(ec2)]
     yield "launch_template", list(ec2.launch_templates)
+    yield "auto_scaling_group", list(autoscaling_backends[ACCOUNT_ID][REGION].autoscaling_groups)
     yield "volume", list(ec2.volumes)
     yield "key_pair", [key_pair.id for key_pair in ec2.key_pairs.values()]
     yield "load_balancer", list(elb_backends[ACCOUNT_ID][REGION].load_balancers)

@@ -13,6 +13,7 @@ from moto.sts.responses import TokenResponse
 from werkzeug.test import run_wsgi_app
 
 from simulator.calls import Call
+from simulator.server.autoscaling import AutoScaling
 from simulator.server.commands import Commands
 from simulator.server.ec2 import Ec2
 from simulator.server.eks import Eks
@@ -24,6 +25,7 @@ from simulator.server.world import World
 from simulator.settings import ARRANGING_KEY, CONTROL_PATH
 
 _SERVICES: dict[str, Callable[[World], BaseResponse]] = {
+    "autoscaling": AutoScaling,
     "ec2": Ec2,
     "eks": Eks,
     "elb": Elb,

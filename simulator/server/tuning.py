@@ -14,7 +14,7 @@ def apply() -> None:
     vars(moto.core.responses)["method_names_from_class"] = functools.cache(method_names_from_class)
     TaggedEC2Resource.get_tags = _own_tags  # type: ignore[method-assign]
     # Loaded now, so that no caller's first call pays for it.
-    for service in ("ec2", "eks", "elb", "elbv2", "iam", "sts"):
+    for service in ("autoscaling", "ec2", "eks", "elb", "elbv2", "iam", "sts"):
         get_service_model(service)
     gc.freeze()
 

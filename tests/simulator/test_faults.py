@@ -75,6 +75,7 @@ def test_the_same_seed_throttles_the_same_calls(aws, product):
     [
         ("ec2", "describe_vpcs", "RequestLimitExceeded", 503, "UnauthorizedOperation"),
         ("elbv2", "describe_load_balancers", "Throttling", 400, "AccessDenied"),
+        ("autoscaling", "describe_auto_scaling_groups", "Throttling", 400, "AccessDenied"),
         ("eks", "list_clusters", "TooManyRequestsException", 429, "AccessDeniedException"),
     ],
 )

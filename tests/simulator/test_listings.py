@@ -39,6 +39,11 @@ def test_all_filters_must_match(aws, ec2, stack):
     assert ids(ec2, in_vpc, {"Name": "tag-key", "Values": ["eks:eni:owner"]}) == {tagged}
 
 
+def test_any_of_a_filters_tag_keys_will_do(aws, ec2, stack):
+    made = {key: aws.seed.primary_interface(stack, tags={key: "1"}) for key in "abc"}
+    assert ids(ec2, {"Name": "tag-key", "Values": ["a", "c", "absent"]}) == {made["a"], made["c"]}
+
+
 def test_bad_listings_are_refused(aws, ec2, stack, product, refused):
     interface = aws.seed.cni_interface(stack)
     assert ids(ec2, {"Name": "network-interface-id", "Values": [interface] * 200}) == {interface}
@@ -110,6 +115,7 @@ def test_every_xml_reply_fits_its_model(aws, ec2, stack, product):
     seed = aws.seed
     seed.live_cluster(stack)
     seed.csi_volume(stack)
+    seed.kops_scaling_group(stack)
     seed.key_pair("rig", tags={"run": "1"})
     profile = {"InstanceProfileName": seed.karpenter_instance_profile(stack)}
     node = seed.karpenter_instance(stack, profile=profile["InstanceProfileName"])
@@ -153,6 +159,7 @@ def test_every_xml_reply_fits_its_model(aws, ec2, stack, product):
             "get_instance_profile": profile,
             "list_instance_profile_tags": profile,
         },
+        "autoscaling": {"describe_auto_scaling_groups": {}},
         "sts": {"get_caller_identity": {}},
     }
     checked = []
