@@ -11,6 +11,8 @@ from simulator.marks import Tags, owned_by, tag_list
 from simulator.seed.network import NetworkSeeder, Stack, merged
 
 BalancerKind = Literal["application", "network"]
+TargetType = Literal["instance", "ip"]
+Health = Literal["healthy", "initial", "unhealthy", "draining", "unused", "unavailable"]
 
 _TAG_PREFIXES = {"application": "ingress.k8s.aws", "network": "service.k8s.aws"}
 
@@ -19,6 +21,7 @@ _TAG_PREFIXES = {"application": "ingress.k8s.aws", "network": "service.k8s.aws"}
 class Balancer:
     id: str
     name: str
+    dns_name: str
     security_group_ids: list[str]
     target_group_arns: list[str]
     rule_ids: list[str]
@@ -59,7 +62,7 @@ class BalancerSeeder(NetworkSeeder):
         tags = merged(owned_by(stack.cluster_name), tags)
         description = f"Security group for Kubernetes ELB {name} ({service})"
         group_id = self._group(stack.vpc_id, f"k8s-elb-{name}", description, tags)
-        self._client("elb").create_load_balancer(
+        made = self._client("elb").create_load_balancer(
             LoadBalancerName=name,
             Listeners=[{"Protocol": "TCP", "LoadBalancerPort": 80, "InstancePort": 30080}],
             Subnets=stack.subnet_ids,
@@ -67,7 +70,9 @@ class BalancerSeeder(NetworkSeeder):
             Tags=tag_list(tags | {"kubernetes.io/service-name": service}),
         )
         rule_id = self.rule(stack.node_security_group_id, group_id)
-        return Balancer(name, name, [group_id], [], [rule_id], self._interfaces_of(name))
+        return Balancer(
+            name, name, made["DNSName"], [group_id], [], [rule_id], self._interfaces_of(name)
+        )
 
     def controller_balancer(
         self,
@@ -77,6 +82,7 @@ class BalancerSeeder(NetworkSeeder):
         protected: bool = False,
         extra_groups: Sequence[str] = (),
         tags: Tags | None = None,
+        target_type: TargetType = "instance",
     ) -> Balancer:
         elbv2 = self._client("elbv2")
         frontend_id, backend_id = self.controller_groups(stack, name, kind, tags)
@@ -89,7 +95,7 @@ class BalancerSeeder(NetworkSeeder):
             Tags=tag_list(merged(_controller_tags(stack, kind, name, "LoadBalancer"), tags)),
         )["LoadBalancers"]
         arn = made["LoadBalancerArn"]
-        target_group_arn = self.controller_target_group(stack, name, kind, tags)
+        target_group_arn = self.controller_target_group(stack, name, kind, tags, target_type)
         elbv2.create_listener(
             LoadBalancerArn=arn,
             Protocol="HTTP" if kind == "application" else "TCP",
@@ -104,6 +110,7 @@ class BalancerSeeder(NetworkSeeder):
         return Balancer(
             id=arn,
             name=made["LoadBalancerName"],
+            dns_name=made["DNSName"],
             security_group_ids=[frontend_id, backend_id],
             target_group_arns=[target_group_arn],
             rule_ids=self._rules_naming(stack, backend_id),
@@ -131,15 +138,31 @@ class BalancerSeeder(NetworkSeeder):
         name: str = "default/web",
         kind: BalancerKind = "application",
         tags: Tags | None = None,
+        target_type: TargetType = "instance",
     ) -> str:
         made = self._client("elbv2").create_target_group(
             Name=_controller_name(name),
             Protocol="HTTP" if kind == "application" else "TCP",
             Port=30080,
             VpcId=stack.vpc_id,
+            TargetType=target_type,
             Tags=tag_list(merged(_controller_tags(stack, kind, name, f"{name}:80"), tags)),
         )
         return str(made["TargetGroups"][0]["TargetGroupArn"])
+
+    def instance_target(
+        self, balancer: Balancer, instance_id: str, health: Health = "healthy"
+    ) -> None:
+        if balancer.target_group_arns:
+            self._target(balancer, "instance", instance_id, health)
+            return
+        self._client("elb").register_instances_with_load_balancer(
+            LoadBalancerName=balancer.name, Instances=[{"InstanceId": instance_id}]
+        )
+        self._control.send("set_health", owner=balancer.name, target_id=instance_id, health=health)
+
+    def address_target(self, balancer: Balancer, address: str, health: Health = "healthy") -> None:
+        self._target(balancer, "ip", address, health)
 
     def endpoint_service(self, balancer: Balancer, tags: Tags | None = None) -> str:
         made = self._ec2.create_vpc_endpoint_service_configuration(
@@ -149,6 +172,17 @@ class BalancerSeeder(NetworkSeeder):
         if tags:
             self._ec2.create_tags(Resources=[service_id], Tags=tag_list(tags))
         return service_id
+
+    def _target(
+        self, balancer: Balancer, target_type: TargetType, target_id: str, health: Health
+    ) -> None:
+        elbv2 = self._client("elbv2")
+        [arn] = balancer.target_group_arns
+        [group] = elbv2.describe_target_groups(TargetGroupArns=[arn])["TargetGroups"]
+        if group["TargetType"] != target_type:
+            raise ValueError(f'{balancer.name} must be made with target_type="{target_type}"')
+        elbv2.register_targets(TargetGroupArn=arn, Targets=[{"Id": target_id}])
+        self._control.send("set_health", owner=arn, target_id=target_id, health=health)
 
     def _backend_group(self, stack: Stack) -> str:
         """The one group that all of a cluster's balancers share, made on first use."""

@@ -73,6 +73,9 @@ class Commands:
         interface.status = "in-use"
         self.world.interfaces_of.setdefault(instance_id, []).append(interface)
 
+    def set_health(self, owner: str, target_id: str, health: str) -> None:
+        self.world.health[owner, target_id] = health
+
     def hand_to_auto_mode(self, instance_id: str) -> None:
         instances.hand_to_auto_mode(_ec2().get_instance(instance_id))
 

@@ -1,5 +1,6 @@
 """Both load balancing APIs: balancers have interfaces, which outlive them."""
 
+import random
 from collections.abc import Iterable
 from operator import attrgetter
 from typing import Any
@@ -17,6 +18,13 @@ from simulator.server.world import World
 from simulator.settings import ACCOUNT_ID, REGION
 
 _BATCH_LIMIT = 20
+_HEALTH_REASONS = {
+    "initial": "Elb.InitialHealthChecking",
+    "unhealthy": "Target.Timeout",
+    "draining": "Target.DeregistrationInProgress",
+    "unused": "Target.NotInUse",
+    "unavailable": "Target.HealthCheckDisabled",
+}
 
 
 def remove_balancer(
@@ -56,6 +64,12 @@ class _Balancers(BaseResponse):
                 interface._group_set = []
         self.world.interfaces_of[f"ELB {self.region} {balancer_id}"] = made
 
+    def _dns_name(self, balancer: Any) -> str:
+        """That of a classic or application balancer."""
+        prefix = "internal-" if balancer.scheme == "internal" else ""
+        number = random.randrange(10**8, 2**31)
+        return f"{prefix}{balancer.name}-{number}.{self.region}.elb.amazonaws.com"
+
     def _batch(self, parameter: str, required: bool = False) -> list[str]:
         batch = list(self._get_param(parameter) or [])
         if len(batch) > _BATCH_LIMIT or (required and not batch):
@@ -78,9 +92,19 @@ class Elb(_Balancers, ELBResponse):
         self.world = world
 
     def create_load_balancer(self) -> ActionResult:
-        result = super().create_load_balancer()
+        super().create_load_balancer()
         balancer = self.elb_backend.get_load_balancer(self._get_param("LoadBalancerName"))
         self._add_interfaces(balancer, balancer.name, balancer.subnets, interfaces.BALANCER)
+        balancer.dns_name = self._dns_name(balancer)
+        return ActionResult({"DNSName": balancer.dns_name})
+
+    def describe_instance_health(self) -> ActionResult:
+        name = self._get_param("LoadBalancerName")
+        result = super().describe_instance_health()
+        fields: Any = result.result
+        for each in fields["InstanceStates"]:
+            if self.world.health.get((name, each["InstanceId"]), "healthy") != "healthy":
+                each.update(State="OutOfService", ReasonCode="Instance")
         return result
 
     def describe_load_balancers(self) -> ActionResult:
@@ -110,12 +134,15 @@ class Elbv2(_Balancers, ELBV2Response):
         backend = self.elbv2_backend
         balancer = next(reversed(backend.load_balancers.values()))
         service = interfaces.BALANCER
+        balancer.dns_name = self._dns_name(balancer)
         if balancer.type == "network":
             service = interfaces.NETWORK_BALANCER
             # moto gives every balancer an application balancer's ARN.
             del backend.load_balancers[balancer.arn]
             balancer.arn = balancer.arn.replace(":loadbalancer/app/", ":loadbalancer/net/")
             backend.load_balancers[balancer.arn] = balancer
+            suffix = balancer.arn.rpartition("/")[2]
+            balancer.dns_name = f"{balancer.name}-{suffix}.elb.{self.region}.amazonaws.com"
             backend.tagging_service.tag_resource(balancer.arn, self._get_param("Tags"))
         subnet_ids = [subnet.id for subnet in balancer.subnets]
         self._add_interfaces(balancer, balancer.arn, subnet_ids, service)
@@ -140,6 +167,15 @@ class Elbv2(_Balancers, ELBV2Response):
             self.elbv2_backend._get_resource_by_arn(arn)
             found = [group for group in found if arn in group.load_balancer_arns]
         return self._page("TargetGroups", found, "arn")
+
+    def describe_target_health(self) -> ActionResult:
+        arn = self._get_param("TargetGroupArn")
+        found = self.elbv2_backend.describe_target_health(arn, self._get_param("Targets", []))
+        for each in found:
+            if each.status == "healthy":
+                each.status = self.world.health.get((arn, each.instance_id), "healthy")
+                each.reason = _HEALTH_REASONS.get(each.status)
+        return ActionResult({"TargetHealthDescriptions": found})
 
     def describe_tags(self) -> ActionResult:
         for arn in self._batch("ResourceArns", required=True):

@@ -40,3 +40,5 @@ class World:
     interfaces_of: dict[str, list[Any]] = field(default_factory=dict)
     #: A node group's instances, by its ARN.
     nodes_of: dict[str, list[Any]] = field(default_factory=dict)
+    #: What health checks say, by a target group's ARN or a classic balancer's name, and target id.
+    health: dict[tuple[str, str], str] = field(default_factory=dict)

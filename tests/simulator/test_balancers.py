@@ -1,5 +1,8 @@
 """Load balancers of both APIs, their interfaces, target groups and tags."""
 
+import re
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 
@@ -102,3 +105,64 @@ def test_tags_come_twenty_at_a_time_and_a_vanished_balancer_fails_all(
     with refused("LoadBalancerNotFound"):
         client.describe_tags(**{parameter: [balancer.id]})
     assert balancer.id not in aws.remaining()
+
+
+def test_a_balancer_has_a_dns_name_and_a_creation_time(aws, balancer):
+    if balancer.id == balancer.name:
+        [found] = aws.client("elb").describe_load_balancers()["LoadBalancerDescriptions"]
+    else:
+        [found] = aws.client("elbv2").describe_load_balancers()["LoadBalancers"]
+    is_network = found.get("Type") == "network"
+    rest = r"[0-9a-f]{16}\.elb\.us-east-1" if is_network else r"\d{9,10}\.us-east-1\.elb"
+    assert re.fullmatch(rf"{balancer.name}-{rest}\.amazonaws\.com", found["DNSName"])
+    assert found["DNSName"] == balancer.dns_name
+    assert timedelta(0) <= datetime.now(UTC) - found["CreatedTime"] < timedelta(minutes=5)
+
+
+def test_target_groups_are_listed_by_balancer(aws, stack, refused):
+    elbv2 = aws.client("elbv2")
+    web, bare = (aws.seed.controller_balancer(stack, name=name) for name in ("a/web", "a/bare"))
+    [listener] = elbv2.describe_listeners(LoadBalancerArn=bare.id)["Listeners"]
+    elbv2.delete_listener(ListenerArn=listener["ListenerArn"])
+
+    def groups_of(balancer):
+        found = elbv2.describe_target_groups(LoadBalancerArn=balancer.id)["TargetGroups"]
+        return [group["TargetGroupArn"] for group in found]
+
+    assert (groups_of(web), groups_of(bare)) == (web.target_group_arns, [])
+    delete(aws, web)
+    with refused("LoadBalancerNotFound"):
+        groups_of(web)
+
+
+def test_targets_have_the_health_that_they_were_given(aws, stack):
+    seed, node = aws.seed, aws.seed.instance(stack)
+    classic, by_node = seed.classic_balancer(stack), seed.controller_balancer(stack)
+    by_pod = seed.controller_balancer(stack, name="default/pods", target_type="ip")
+    seed.instance_target(classic, node, "unhealthy")
+    seed.instance_target(by_node, node, "initial")
+    seed.address_target(by_pod, "10.0.1.1")
+    seed.address_target(by_pod, "10.0.1.2", "unhealthy")
+
+    def health(balancer):
+        [arn] = balancer.target_group_arns
+        found = aws.client("elbv2").describe_target_health(TargetGroupArn=arn)
+        return {e["Target"]["Id"]: e["TargetHealth"] for e in found["TargetHealthDescriptions"]}
+
+    assert health(by_node) == {node: {"State": "initial", "Reason": "Elb.InitialHealthChecking"}}
+    assert health(by_pod) == {
+        "10.0.1.1": {"State": "healthy"},
+        "10.0.1.2": {"State": "unhealthy", "Reason": "Target.Timeout"},
+    }
+    states = aws.client("elb").describe_instance_health(LoadBalancerName=classic.name)
+    assert [each["State"] for each in states["InstanceStates"]] == ["OutOfService"]
+    with pytest.raises(ValueError, match='target_type="ip"'):
+        seed.address_target(by_node, "10.0.1.1")
+
+
+def test_the_controllers_rule_has_its_description_in_both_listings(aws, ec2, stack):
+    rule_ids = aws.seed.controller_balancer(stack).rule_ids
+    [rule] = ec2.describe_security_group_rules(SecurityGroupRuleIds=rule_ids)["SecurityGroupRules"]
+    [group] = ec2.describe_security_groups(GroupIds=[rule["GroupId"]])["SecurityGroups"]
+    [pair] = group["IpPermissions"][0]["UserIdGroupPairs"]
+    assert rule["Description"] == pair["Description"] == "elbv2.k8s.aws/targetGroupBinding=shared"
