@@ -50,11 +50,12 @@ def _node_pool_tags(stack: Stack) -> Tags:
 
 
 class NodeSeeder(InterfaceSeeder):
-    def cluster(self, stack: Stack, tags: Tags | None = None) -> Cluster:
+    def cluster(self, stack: Stack, tags: Tags | None = None, protected: bool = False) -> Cluster:
         made = self._client("eks").create_cluster(
             name=stack.cluster_name,
             roleArn=f"arn:aws:iam::{ACCOUNT_ID}:role/cluster",
             resourcesVpcConfig={"subnetIds": stack.subnet_ids},
+            deletionProtection=protected,
             **({"tags": tags} if tags else {}),
         )
         config = made["cluster"]["resourcesVpcConfig"]

@@ -44,6 +44,7 @@ class Eks(EKSResponse):
         vpc_id = self._ec2.get_subnet(subnet_ids[0]).vpc_id
         result = super().create_cluster()
         cluster = self._cluster()
+        cluster.deletion_protection = self._get_param("deletionProtection", False)
 
         name = f"eks-cluster-sg-{cluster.name}-{random.randrange(10**8, 10**9)}"
         tags = {"Name": name, "aws:eks:cluster-name": cluster.name} | marks.owned_by(cluster.name)
@@ -63,8 +64,16 @@ class Eks(EKSResponse):
             interfaces.hand_to_service(self.world, interface, interfaces.CONTROL_PLANE)
         return result
 
+    def update_cluster_config(self) -> ActionResult:
+        if (protected := self._get_param("deletionProtection")) is not None:
+            self._cluster().deletion_protection = protected
+        return super().update_cluster_config()
+
     def delete_cluster(self) -> ActionResult:
         cluster = self._cluster()
+        if cluster.deletion_protection:
+            message = f"Cluster {cluster.name} cannot be deleted while deletion protection is on"
+            raise AwsError("InvalidRequestException", message)
         if cluster.nodegroups or cluster.fargate_profiles:
             attached = "nodegroups" if cluster.nodegroups else "Fargate profiles"
             raise AwsError("ResourceInUseException", f"Cluster has {attached} attached", 409)

@@ -1,5 +1,7 @@
 """Instances, instance profiles, node groups and clusters on their way out."""
 
+from datetime import UTC, datetime, timedelta
+
 NODE_GROUP = {"clusterName": "demo", "nodegroupName": "default"}
 
 
@@ -168,3 +170,25 @@ def test_control_plane_interfaces_can_outlive_the_cluster(aws, ec2, stack):
     assert (first["Description"], first["RequesterManaged"]) == ("Amazon EKS demo", False)
     assert "InstanceId" not in first["Attachment"]
     assert first["Attachment"]["InstanceOwnerId"] != aws.account_id
+
+
+def test_a_protected_cluster_stays_until_its_protection_is_lifted(aws, stack, refused):
+    eks = aws.client("eks")
+    aws.seed.cluster(stack, protected=True)
+    assert eks.describe_cluster(name="demo")["cluster"]["deletionProtection"] is True
+    with refused("InvalidRequestException", "deletion protection"):
+        eks.delete_cluster(name="demo")
+
+    eks.update_cluster_config(name="demo", deletionProtection=False)
+    deleting = eks.delete_cluster(name="demo")["cluster"]
+    assert (deleting["status"], deleting["deletionProtection"]) == ("DELETING", False)
+
+
+def test_clusters_and_volumes_say_when_they_were_made(aws, ec2, stack):
+    start = datetime.now(UTC) - timedelta(seconds=1)
+    aws.seed.cluster(stack)
+    aws.seed.csi_volume(stack)
+    cluster = aws.client("eks").describe_cluster(name="demo")["cluster"]
+    [volume] = ec2.describe_volumes()["Volumes"]
+    assert start <= cluster["createdAt"] <= datetime.now(UTC)
+    assert start <= volume["CreateTime"] <= datetime.now(UTC)
