@@ -47,6 +47,11 @@ class Faults:
     def hang(self, action: str, product_only: bool = True) -> None:
         self._control.send("hang", action=action, product_only=product_only)
 
+    def cut(self, action: str, after: int | str, product_only: bool = True) -> None:
+        if isinstance(after, int) and after < 0:
+            raise ValueError(f"after must not be negative, but is {after}")
+        self._control.send("cut", action=action, after=after, product_only=product_only)
+
     def vanish(self, balancer_id: str, product_only: bool = True) -> None:
         self._control.send("vanish", balancer_id=balancer_id, product_only=product_only)
 

@@ -35,7 +35,10 @@ class Handler(BaseHTTPRequestHandler):
         reply = self.server.gateway.answer(HttpRequest(self.command, self.path, self.headers, body))
         self.send_response_only(reply.status)
         self.send_header("Date", self.date_time_string())
-        self.send_header("Content-Length", str(len(reply.body)))
+        if reply.is_cut:
+            self.send_header("Connection", "close")
+        else:
+            self.send_header("Content-Length", str(len(reply.body)))
         for name, value in reply.headers.items():
             self.send_header(name, value)
         self.end_headers()

@@ -57,6 +57,9 @@ class Commands:
     def hang(self, action: str, product_only: bool) -> None:
         self.faults.hung.append(Aim(action, product_only))
 
+    def cut(self, action: str, after: int | str, product_only: bool) -> None:
+        self.faults.cuts[Aim(action, product_only)] = after
+
     def vanish(self, balancer_id: str, product_only: bool) -> None:
         self.faults.vanishing.append(Aim(balancer_id, product_only))
 

@@ -1,4 +1,4 @@
-"""Calls that fail before they reach their service: rate limits and injected faults."""
+"""Calls that fail on the way to their service, or back: rate limits and injected faults."""
 
 import random
 import threading
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from simulator.calls import Call
 from simulator.limits import Limit, limits_of
-from simulator.server.wire import AwsError
+from simulator.server.wire import AwsError, Reply
 from simulator.settings import ACCOUNT_ID
 
 #: What moto's GetCallerIdentity answers for a key that it has not issued.
@@ -58,6 +58,7 @@ class Faults:
     throttle: Throttle | None = None
     denied: list[Aim] = field(default_factory=list)
     hung: list[Aim] = field(default_factory=list)
+    cuts: dict[Aim, int | str] = field(default_factory=dict)
     vanishing: list[Aim] = field(default_factory=list)
     cleared: threading.Event = field(default_factory=threading.Event)
 
@@ -69,6 +70,16 @@ class Faults:
             raise throttled(call)
         if _any_strikes(self.denied, call):
             raise _denied(call)
+
+    def cut(self, call: Call, reply: Reply) -> Reply:
+        """As much of a successful reply as gets through."""
+        after = next((at for aim, at in self.cuts.items() if _any_strikes([aim], call)), None)
+        if after is None or reply.status >= 300:
+            return reply
+        if isinstance(after, str):
+            start, mark, _ = reply.body.partition(after.encode())
+            after = len(start + mark)
+        return Reply(reply.status, reply.headers, reply.body[:after], is_cut=True)
 
     def take_vanishing(self, call: Call) -> list[str]:
         """The balancers that must be gone before this call is answered."""

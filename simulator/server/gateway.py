@@ -75,7 +75,7 @@ class Gateway:
         time.sleep(latency / 2)
         reply = self._serve(request, call, admit=self._admit)
         time.sleep(max(0.0, due - time.monotonic()))
-        return reply
+        return faults.cut(call, reply)
 
     def _serve(self, request: HttpRequest, call: Call, admit: Callable[[Call], None]) -> Reply:
         with self._lock:

@@ -68,6 +68,8 @@ class Reply:
     status: int
     headers: dict[str, str]
     body: bytes
+    #: Sent with no Content-Length, so that only the closing of the connection ends the body.
+    is_cut: bool = False
 
 
 class AwsError(Exception):

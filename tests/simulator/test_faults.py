@@ -4,7 +4,8 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -105,6 +106,34 @@ def test_a_hung_call_has_no_effect(aws, stack, product):
     assert (call.status, answered) == (0, False)
     assert isinstance(hung.exception(), ClientError)
     assert interface in aws.remaining()
+
+
+def describe_vpcs_raw(aws):
+    """The status, Content-Length and body, as a client that parses nothing sees them."""
+    connection = HTTPConnection(aws.endpoint.removeprefix("http://"), timeout=60)
+    headers = {
+        "Content-Type": "application/x-www-form-urlencoded",
+        "User-Agent": "terraform-provider-cleanup",
+    }
+    connection.request("POST", "/", "Action=DescribeVpcs&Version=2016-11-15", headers)
+    with closing(connection), connection.getresponse() as response:
+        return response.status, response.getheader("Content-Length"), response.read()
+
+
+@pytest.mark.parametrize("size", [0, 70])
+def test_a_cut_reply_has_no_length_and_ends_with_its_connection(aws, stack, size):
+    _, _, whole = describe_vpcs_raw(aws)
+    aws.faults.cut("ec2:DescribeVpcs", after=size)
+    assert describe_vpcs_raw(aws) == (200, None, whole[:size])
+    assert aws.client("ec2", "terraform").describe_vpcs()["Vpcs"]
+
+
+def test_a_reply_can_be_cut_after_some_text_and_an_error_is_never_cut(aws, stack):
+    aws.faults.cut("DescribeVpcs", after="<vpcSet>")
+    assert describe_vpcs_raw(aws)[2].endswith(b"<vpcSet>")
+    aws.faults.deny("DescribeVpcs")
+    status, length, body = describe_vpcs_raw(aws)
+    assert (status, int(length)) == (403, len(body))
 
 
 def test_the_log_tells_the_products_writes_apart(aws, stack, product):
