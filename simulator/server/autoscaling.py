@@ -10,6 +10,8 @@ from simulator.server import paging
 from simulator.server.wire import AwsError
 from simulator.server.world import World
 
+_MAX_FILTER_VALUES = 5
+
 
 class AutoScaling(AutoScalingResponse):
     def __init__(self, world: World) -> None:
@@ -38,3 +40,9 @@ def _check(entry: dict[str, Any]) -> None:
         raise AwsError("ValidationError", f"Filter type {name} is not correct.")
     if not entry.get("Values"):
         raise AwsError("ValidationError", f"Filter {name} has no values.")
+    if len(entry["Values"]) > _MAX_FILTER_VALUES:
+        raise AwsError(
+            "ValidationError",
+            f"The request isn't valid. The number of values specified for the {name} filter type "
+            f"exceeds the maximum of {_MAX_FILTER_VALUES} {name}.",
+        )

@@ -24,7 +24,7 @@ def test_a_kops_group_sleeps_in_the_stacks_subnets_until_deleted(aws, stack):
 
 def test_any_of_a_filters_tag_keys_will_do(aws):
     made = {name: aws.seed.kops_scaling_group(aws.seed.stack(name)) for name in ("a", "ab", "c")}
-    keys = [f"kubernetes.io/cluster/{name}" for name in ("a", "c", "absent")]
+    keys = [f"kubernetes.io/cluster/{name}" for name in ("a", "c", "x", "y", "z")]
 
     assert names(aws.client("autoscaling"), *keys) == {made["a"], made["c"]}
 
@@ -43,6 +43,7 @@ def test_pages_of_groups_can_be_short_or_empty(aws, stack):
     ("parameters", "code"),
     [
         ({"Filters": [{"Name": "vpc-id", "Values": ["vpc-1"]}]}, "ValidationError"),
+        ({"Filters": [{"Name": "tag-key", "Values": list("abcdef")}]}, "ValidationError"),
         ({"MaxRecords": 101}, "ValidationError"),
         ({"NextToken": "made-up"}, "InvalidNextToken"),
     ],
