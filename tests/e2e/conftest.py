@@ -1,10 +1,12 @@
 """Fixtures for the end-to-end tests. README.md describes them."""
 
+from dataclasses import replace
 from itertools import chain, zip_longest
 
 import pytest
 
 from simulator import Simulator
+from simulator.marks import owned_by
 from tests.e2e.support.hcl import guard
 from tests.e2e.support.policy import EVERY_KIND, allowed_actions, needed_actions
 from tests.e2e.support.sandbox import Sandbox
@@ -70,6 +72,17 @@ def terraform(sandbox, cli):
 def stack(aws):
     """A VPC and the node security group of the cluster `demo`, which is gone."""
     return aws.seed.stack("demo")
+
+
+@pytest.fixture
+def kops_stack(aws):
+    """Like `stack`, for the cluster `demo.k8s.local`, with nothing that EKS or its module makes."""
+    name = "demo.k8s.local"
+    network = aws.seed.stack(name)
+    aws.client("ec2").delete_security_group(GroupId=network.node_security_group_id)
+    tags = owned_by(name) | {"KubernetesCluster": name}
+    group_id = aws.seed.security_group(network, f"nodes.{name}", tags=tags)
+    return replace(network, node_security_group_id=group_id)
 
 
 @pytest.fixture

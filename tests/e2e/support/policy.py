@@ -7,6 +7,7 @@ from simulator import Call
 
 OPTIONAL_KINDS = ("instances", "launch_templates", "instance_profiles", "volumes", "key_pairs")
 EVERY_KIND = [word for kind in OPTIONAL_KINDS for word in ("--also-remove", kind)]
+# Every other service, such as `autoscaling`, has its own name as its prefix.
 IAM_PREFIXES = {"elb": "elasticloadbalancing", "elbv2": "elasticloadbalancing"}
 
 
@@ -22,3 +23,10 @@ def needed_actions(calls: Iterable[Call]) -> set[str]:
         for call in calls
         if call.service != "sts"
     }
+
+
+def simulated_actions(action: str) -> list[str]:
+    """An IAM action, as `aws.faults` names it."""
+    prefix, _, name = action.partition(":")
+    services = [service for service, shared in IAM_PREFIXES.items() if shared == prefix]
+    return [f"{service}:{name}" for service in services or [prefix]]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,18 +24,31 @@ def saved_state(name: str, stack: Stack) -> Any:
     return json.loads(re.sub("|".join(replacements), lambda old: replacements[old[0]], text))
 
 
-def add_resource(state: Any, resource_type: str, provider: str, **attributes: Any) -> str:
+def add_resource(
+    state: Any,
+    resource_type: str,
+    provider: str,
+    label: str = "this",
+    alias: str | None = None,
+    dependencies: Sequence[str] = (),
+    /,
+    **attributes: Any,
+) -> str:
     """Add an entry of a provider that cannot run here, and return its address."""
+    source = f'provider["registry.terraform.io/hashicorp/{provider}"]'
+    instance = {"schema_version": 0, "attributes": attributes}
+    if dependencies:
+        instance["dependencies"] = list(dependencies)
     state["resources"].append(
         {
             "mode": "managed",
             "type": resource_type,
-            "name": "this",
-            "provider": f'provider["registry.terraform.io/hashicorp/{provider}"]',
-            "instances": [{"schema_version": 0, "attributes": attributes}],
+            "name": label,
+            "provider": f"{source}.{alias}" if alias else source,
+            "instances": [instance],
         }
     )
-    return f"{resource_type}.this"
+    return f"{resource_type}.{label}"
 
 
 def write_state(path: Path, state: Any) -> Path:
