@@ -68,14 +68,15 @@ def test_the_json_names_the_saved_state(terraform, backend, prune):
     assert releases(json.loads(copy.read_text())) == {release}
 
 
-def test_a_second_providers_entry_is_forgotten_only_if_it_depends_on_the_cluster(backend, prune):
+def test_a_second_providers_entries_stay(backend, prune):
     first = add_release(backend.state, "ingress", [CLUSTER])
+    # It tells a hub of the cluster, and so depends on a cluster that it is not in.
     dependent = add_release(backend.state, "agent", [CLUSTER], alias="second")
     elsewhere = add_release(backend.state, "hub", ["module.vpc.aws_vpc.this"], alias="second")
 
     result = prune("--json", expect=None)
 
-    assert releases(backend.state) == {elsewhere}
+    assert releases(backend.state) == {dependent, elsewhere}
     outcomes = {entry["address"]: entry["outcome"] for entry in result.json()["entries"]}
-    assert outcomes == {first: "forgotten", dependent: "forgotten", elsewhere: "kept"}
+    assert outcomes == {first: "forgotten", dependent: "kept", elsewhere: "kept"}
     assert result.returncode == 3
