@@ -90,7 +90,6 @@ fn with_ending(
     let in_use = in_use.map(|status| life::name_in_use(outcome, status));
     [
         removed(outcome),
-        unmatched_keeps(outcome),
         left,
         life::denied_read(outcome),
         in_use,
@@ -107,10 +106,18 @@ fn removed(outcome: &Outcome) -> Option<Notice> {
         counted(outcome.removed.len(), "leftover"),
         subject(&outcome.scope)
     );
-    (!outcome.removed.is_empty()).then(|| Notice::warning(summary, [by_kind(&outcome.removed)]))
+    (!outcome.removed.is_empty()).then(|| {
+        Notice::warning(
+            summary,
+            [
+                by_kind(&outcome.removed).into(),
+                titled("These keeps matched nothing:", unmatched(outcome)),
+            ],
+        )
+    })
 }
 
-/// Only where something went: a standing keep need not match in every teardown.
+/// For where the removals have a table. Only where something went: a standing keep need not match in every teardown.
 pub(super) fn unmatched_keeps(outcome: &Outcome) -> Option<Notice> {
     let summary = format!(
         "Some keeps matched nothing while cleaning up {}",

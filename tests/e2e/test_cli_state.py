@@ -42,7 +42,7 @@ def test_scan_finds_its_scope_in_a_state_file(aws, stack, sandbox, name):
     assert report.ids(verdict="remove") == {leaked}
 
 
-def test_case_28_the_state_of_a_failed_destroy_is_enough_to_sweep(aws, stack, sandbox):
+def test_the_state_of_a_failed_destroy_is_enough_to_sweep(aws, stack, sandbox):
     aws.seed.cni_interface(stack, marks="none")
     aws.seed.classic_balancer(stack)
     state = saved_state("failed-destroy.tfstate", stack)
@@ -88,7 +88,7 @@ def test_state_check_gives_the_block_for_a_cluster_with_no_guard(aws, stack, san
 
 
 @pytest.mark.parametrize("cli", ["terraform", "tofu"])
-def test_case_29_state_prune_forgets_kubernetes_entries_alone(
+def test_state_prune_forgets_kubernetes_entries_alone(
     terraform, in_folder, kubernetes_entries, cli
 ):
     before = terraform.resources()

@@ -17,7 +17,7 @@ def press_ctrl_c(terraform, destroy):
 
 
 @pytest.mark.parametrize("cli", ["terraform", "tofu"])
-def test_case_30_an_interrupted_destroy_is_finished_by_the_next(
+def test_an_interrupted_destroy_is_finished_by_the_next(
     aws, stack, sandbox, terraform, apply_guard
 ):
     apply_guard()

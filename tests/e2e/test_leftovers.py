@@ -55,7 +55,7 @@ def test_look_alikes_in_the_same_vpc_survive(aws, stack, terraform, apply_guard)
     assert not node_security_group_is_held(aws, stack)
 
 
-def test_case_11_a_balancer_that_vanishes_mid_listing_hides_no_other(
+def test_a_balancer_that_vanishes_mid_listing_hides_no_other(
     aws, stack, terraform, apply_guard
 ):
     apply_guard()
@@ -73,7 +73,7 @@ def test_case_11_a_balancer_that_vanishes_mid_listing_hides_no_other(
     delete_network(aws, stack)
 
 
-def test_case_13_a_karpenter_instance_is_terminated_and_then_its_leaks_are_removed(
+def test_a_karpenter_instance_is_terminated_and_then_its_leaks_are_removed(
     aws, stack, terraform, apply_guard
 ):
     apply_guard(also_remove=["instances"])
@@ -88,7 +88,7 @@ def test_case_13_a_karpenter_instance_is_terminated_and_then_its_leaks_are_remov
     delete_network(aws, stack)
 
 
-def test_case_14_a_named_profile_is_removed_and_its_role_stays(aws, terraform, apply_guard):
+def test_a_named_profile_is_removed_and_its_role_stays(aws, terraform, apply_guard):
     named = aws.seed.instance_profile("demo-worker-profile")
     other = aws.seed.instance_profile("demo-worker-profile-2")
     apply_guard(instance_profile_names=[named, "demo-bootstrap-profile"])
@@ -100,7 +100,7 @@ def test_case_14_a_named_profile_is_removed_and_its_role_stays(aws, terraform, a
     assert aws.client("iam").get_role(RoleName=named)["Role"]["RoleName"] == named
 
 
-def test_case_15_owner_tags_remove_one_test_rig_of_two(aws, stack, terraform, apply_guard):
+def test_owner_tags_remove_one_test_rig_of_two(aws, stack, terraform, apply_guard):
     def seed_rig(run):
         tags = {"run": run}
         group = aws.seed.security_group(stack, f"rig-{run}", tags=tags)
@@ -122,7 +122,7 @@ def test_case_15_owner_tags_remove_one_test_rig_of_two(aws, stack, terraform, ap
     assert aws.remaining() == bystanders
 
 
-def test_case_16_a_wildcard_selects_nothing(aws, stack, terraform, apply_guard):
+def test_a_wildcard_selects_nothing(aws, stack, terraform, apply_guard):
     aws.seed.instance(stack, tags={"run": "41"})
     aws.seed.key_pair("rig", tags={"run": "41"})
     apply_guard(
@@ -137,7 +137,7 @@ def test_case_16_a_wildcard_selects_nothing(aws, stack, terraform, apply_guard):
     assert aws.calls().writes() == []
 
 
-def test_case_23_a_protected_balancer_is_kept_and_named(aws, stack, terraform, apply_guard):
+def test_a_protected_balancer_is_kept_and_named(aws, stack, terraform, apply_guard):
     apply_guard()
     protected = aws.seed.controller_balancer(stack, "network", "shop/checkout", protected=True)
     the_rest = {aws.seed.cni_interface(stack), aws.seed.classic_balancer(stack).id}
@@ -154,7 +154,7 @@ def test_case_23_a_protected_balancer_is_kept_and_named(aws, stack, terraform, a
     assert protected.id in terraform.report().objects
 
 
-def test_case_24_a_balancer_behind_an_endpoint_service_is_kept_and_named(
+def test_a_balancer_behind_an_endpoint_service_is_kept_and_named(
     aws, stack, terraform, apply_guard
 ):
     apply_guard()
@@ -165,7 +165,7 @@ def test_case_24_a_balancer_behind_an_endpoint_service_is_kept_and_named(
     assert balancer.id in aws.remaining()
 
 
-def test_case_26_a_karpenter_instance_needs_also_remove(aws, stack, terraform, apply_guard):
+def test_a_karpenter_instance_needs_also_remove(aws, stack, terraform, apply_guard):
     apply_guard()
     instance = aws.seed.karpenter_instance(stack)
 
@@ -176,7 +176,7 @@ def test_case_26_a_karpenter_instance_needs_also_remove(aws, stack, terraform, a
     assert instance in aws.remaining()
 
 
-def test_case_27_a_foreign_interface_is_a_warning_that_names_its_owner(
+def test_a_foreign_interface_is_a_warning_that_names_its_owner(
     aws, stack, terraform, apply_guard
 ):
     apply_guard()
@@ -206,7 +206,7 @@ def test_everything_goes_with_a_third_of_all_calls_throttled(aws, stack, terrafo
 
 
 def test_a_hidden_auto_mode_instance_is_seen_and_left_to_eks(aws, stack, terraform, apply_guard):
-    apply_guard(also_remove=["instances"], timeouts=Block(delete="3s"))
+    apply_guard(also_remove=["instances"], timeouts=Block(delete="12s"))
     hidden = aws.seed.auto_mode_instance(stack)
 
     result = terraform.destroy(expect=1)

@@ -28,7 +28,7 @@ def in_service(aws, stack):
 
 @pytest.mark.usefixtures("in_service")
 class TestNothingLiveIsHarmed:
-    def test_case_17_by_deleting_the_block(self, terraform, apply_guard):
+    def test_by_deleting_the_block(self, terraform, apply_guard):
         apply_guard(**SHORT_WAIT, also_remove=["instances"])
         terraform.configure()
 
@@ -140,7 +140,7 @@ def test_without_a_guard_the_nodes_leaks_alone_hold_their_group(aws, stack):
     assert node_security_group_is_held(aws, stack)
 
 
-def test_case_05_without_a_guard_a_leak_fails_the_node_groups_deletion(aws, stack):
+def test_without_a_guard_a_leak_fails_the_node_groups_deletion(aws, stack):
     aws.seed.cluster(stack)
     nodes = aws.seed.node_group(stack, remote_access=True)
     eks, which = aws.client("eks"), {"clusterName": "demo", "nodegroupName": nodes.name}
@@ -151,7 +151,7 @@ def test_case_05_without_a_guard_a_leak_fails_the_node_groups_deletion(aws, stac
         eks.get_waiter("nodegroup_deleted").wait(**which, WaiterConfig={"Delay": 1})
 
 
-def test_case_05_a_leak_is_removed_in_time_for_the_node_groups_deletion(
+def test_a_leak_is_removed_in_time_for_the_node_groups_deletion(
     aws, stack, terraform, apply_guard
 ):
     apply_guard()

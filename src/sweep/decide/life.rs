@@ -63,7 +63,7 @@ pub fn doubts_absence(grounds: Grounds) -> bool {
     let is_new = eks.not_found_in_a_row > 0 && !eks.absence_has_lasted;
     is_new
         && !history.saw_deletion()
-        && (history.cluster.is_some() || !Members::of(grounds).all.is_empty())
+        && (history.was_listed || !Members::of(grounds).all.is_empty())
 }
 
 /// Nothing shows that the cluster was EKS's, so it may be one that sleeps with no instance.

@@ -35,6 +35,8 @@ pub struct History {
     pub adopted_groups: HashMap<String, Vec<Evidence>>,
     /// The cluster's `eks-cluster-sg-*`, as EKS reported it.
     pub cluster_group: Option<String>,
+    /// EKS has listed the name, in whichever VPC, if only in a look that then failed.
+    pub was_listed: bool,
     /// The first cluster of the name that EKS listed here, as it last did.
     pub cluster: Option<Cluster>,
     /// What was there while EKS listed it.

@@ -67,9 +67,9 @@ impl Round<'_> {
             status,
             ..
         } = *self;
-        let vpc = [scope.vpc_id.as_str()];
+        let (vpc, mut was_listed) = ([scope.vpc_id.as_str()], false);
         let (eks, instances, scaling) = try_join!(
-            cluster::view(client, scope, &then.eks),
+            cluster::view(client, scope, &then.eks, &mut was_listed),
             client.instances(By::Vpc, &vpc),
             uses::with_scaling_groups(
                 client,

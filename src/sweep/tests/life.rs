@@ -441,3 +441,28 @@ async fn a_stranger_that_is_served_at_the_last_moment_stops_the_other_removals()
     stays_alive(&mut aws, demo.scope()).await;
     assert!(aws.exists(&idle.balancer));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_second_of_not_found_does_not_hide_a_namesake_that_eks_has_just_listed() {
+    let (mut aws, demo) = gone();
+    aws.cluster_in(OTHER_VPC, "demo");
+    aws.wait(60.0).await;
+    aws.ingress(&demo, "web");
+    aws.inject(|aws, call| {
+        let denies = call.api_call == ApiCall::DescribeCluster
+            && aws.count(ApiCall::DescribeCluster) > 0
+            && aws.now < 63.0;
+        denies.then_some(Fault::Error(ErrorKind::NotFound))
+    });
+    is_anothers(&mut aws, demo.scope()).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rule_in_a_group_that_both_clusters_nodes_used_is_no_sign() {
+    let (mut aws, demo, _) = live();
+    let prod = aws.cluster("prod");
+    aws.node(&on_group(&prod, &demo.node_group));
+    let web = aws.ingress(&demo, "web");
+    aws.destroy(&demo);
+    clears(&mut aws, demo.scope(), &[&web]).await;
+}

@@ -16,7 +16,13 @@ use crate::sweep::model::{
 const ASKS_WHILE_ABSENT: u32 = 3;
 const BETWEEN_ASKS: Duration = Duration::from_secs(2);
 
-pub async fn view(client: &Client, scope: &Scope, last: &EksView) -> CloudResult<EksView> {
+/// `was_listed` is set as soon as EKS knows the name, whatever fails afterwards.
+pub async fn view(
+    client: &Client,
+    scope: &Scope,
+    last: &EksView,
+    was_listed: &mut bool,
+) -> CloudResult<EksView> {
     let mut view = EksView::default();
     let Some(name) = &scope.cluster_name else {
         return Ok(view);
@@ -26,6 +32,7 @@ pub async fn view(client: &Client, scope: &Scope, last: &EksView) -> CloudResult
         view.cluster = client.cluster(name).await?;
         view.not_found_in_a_row = 1;
     }
+    *was_listed |= view.cluster.is_some();
     view.not_found_in_a_row = match view.cluster {
         None => view.not_found_in_a_row + last.not_found_in_a_row.saturating_add(1),
         Some(_) => 0,
@@ -45,10 +52,11 @@ pub async fn outwait_absence(
     client: &Client,
     scope: &Scope,
     mut last: EksView,
+    was_listed: &mut bool,
 ) -> CloudResult<EksView> {
     for _ in 0..ASKS_WHILE_ABSENT {
         sleep(BETWEEN_ASKS).await;
-        last = view(client, scope, &last).await?;
+        last = view(client, scope, &last, was_listed).await?;
         if last.cluster.is_some() {
             return Ok(last);
         }

@@ -41,7 +41,7 @@ pub async fn look(
     depth: Depth,
 ) -> Result<Inventory, Failure> {
     let (taken, vpc, known) = (client.now(), [scope.vpc_id.as_str()], &memory.tags);
-    let full = depth >= Depth::Full;
+    let (full, was_listed) = (depth >= Depth::Full, &mut memory.history.was_listed);
     let (
         (eks, part_statuses),
         instances,
@@ -52,7 +52,7 @@ pub async fn look(
         live_alias,
     ) = try_join!(
         async {
-            let eks = cluster::view(client, scope, &last.eks).await?;
+            let eks = cluster::view(client, scope, &last.eks, was_listed).await?;
             let part_statuses = if full {
                 cluster::part_statuses(client, scope, &eks).await?
             } else {
@@ -131,7 +131,13 @@ async fn with_life(
         history,
     };
     if !life::is_plainly_alive(grounds) && life::doubts_absence(grounds) {
-        inventory.eks = cluster::outwait_absence(client, scope, inventory.eks.clone()).await?;
+        inventory.eks = cluster::outwait_absence(
+            client,
+            scope,
+            inventory.eks.clone(),
+            &mut history.was_listed,
+        )
+        .await?;
         history.note_look(scope, &inventory);
     }
     let grounds = Grounds {
