@@ -49,6 +49,7 @@ impl Api {
                 values,
                 write,
                 error: None,
+                took_effect: false,
             };
             aws.serve(call, answer)
         };

@@ -13,6 +13,8 @@ pub struct Call {
     pub values: Option<Vec<String>>,
     pub write: Option<Request>,
     pub error: Option<ErrorKind>,
+    /// AWS did what was asked, whether or not its reply arrived.
+    pub took_effect: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -96,6 +98,7 @@ impl Aws {
         let api_call = call.api_call;
         self.run_scripts(api_call);
         let fault = self.fault(&call);
+        let answer = |aws: &mut Self| answer(aws).inspect(|_| call.took_effect = true);
         let reply = match fault {
             Some(Fault::Error(kind)) => Err(injected(kind)),
             Some(Fault::Hang) => Err(injected(ErrorKind::Transient)),

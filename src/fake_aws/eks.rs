@@ -205,9 +205,15 @@ impl Aws {
     }
 
     pub(super) fn has_compute(&self, eks: &Eks) -> bool {
-        let is_compute = |part: &Part| part.cluster == eks.name && part.kind != ClusterPart::Addon;
-        (self.is_in_eks(eks) && self.parts.values().any(is_compute))
+        (self.is_in_eks(eks) && self.has_pods_to_run(&eks.name))
             || !self.scaled_nodes(eks).is_empty()
+    }
+
+    /// It has a node group or a Fargate profile.
+    pub(super) fn has_pods_to_run(&self, cluster: &str) -> bool {
+        self.parts
+            .values()
+            .any(|part| part.cluster == cluster && part.kind != ClusterPart::Addon)
     }
 
     fn scaled_nodes(&self, eks: &Eks) -> Vec<String> {

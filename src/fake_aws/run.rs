@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use futures::future::join_all;
 use tokio_util::sync::CancellationToken;
 
 use super::api::Api;
@@ -36,6 +37,25 @@ impl Aws {
             sweeper(client, scope, limits)
                 .sweep(patience, &cancel)
                 .await
+        })
+        .await
+    }
+
+    /// As two pipelines would, each in a process of its own.
+    pub async fn sweep_twice_at_once(
+        &mut self,
+        scope: Scope,
+        limits: Limits,
+        patience: Patience,
+    ) -> Vec<Outcome> {
+        let cancel = self.new_interrupt();
+        let run = async |client| {
+            sweeper(client, scope.clone(), limits)
+                .sweep(patience, &cancel)
+                .await
+        };
+        self.with_clients(2, async |clients| {
+            join_all(clients.into_iter().map(run)).await
         })
         .await
     }

@@ -1,8 +1,12 @@
 //! A cluster's balancers, each with a twist that decides what becomes of its parts.
 
+use std::sync::{Arc, Mutex};
+
+use super::lives::Doubt;
 use super::truth::{Fate, Subject, Truth};
-use crate::fake_aws::{Aws, Controller, Eks, Stack, address};
-use crate::sweep::model::BalancerType;
+use super::turns::OLDEST_EVIDENCE;
+use crate::fake_aws::{Aws, Controller, Eks, Fault, Stack, address};
+use crate::sweep::model::{ApiCall, Balancer, BalancerType, ErrorKind, Request, Target};
 
 impl Subject {
     /// With nothing in its way, under the cluster's name or its alias.
@@ -31,10 +35,10 @@ impl Subject {
 
     pub fn add_twisted_stack(&mut self, aws: &mut Aws, targets: &[String]) {
         let controller = aws.pick(&Controller::ALL);
-        let twist = aws.roll(24);
+        let twist = aws.roll(28);
         let controller = match twist {
             0 | 1 => Controller::ClassicService,
-            2..=4 => Controller::Ingress,
+            2..=4 | 18 | 19 => Controller::Ingress,
             5 => Controller::Service,
             _ => controller,
         };
@@ -74,8 +78,11 @@ impl Subject {
                 self.note_stuck(&stack);
             }
             6 => {
-                let (key, value) =
-                    aws.pick(&[("cleanup-guard/keep", "true"), ("retain", "always")]);
+                let (key, value) = aws.pick(&[
+                    ("cleanup-guard/keep", "true"),
+                    ("retain", "always"),
+                    ("team", "data"),
+                ]);
                 aws.tag(&stack.balancer, key, value);
                 self.note_all(&stack, Fate::Stays);
             }
@@ -88,7 +95,18 @@ impl Subject {
                 self.ledger.note(&stack.group, Fate::Stuck);
             }
             7 => {
-                self.scope.keep_ids.insert(stack.balancer.clone());
+                let Balancer {
+                    id, name, dns_name, ..
+                } = aws.balancers[&stack.balancer].clone();
+                let typed = [
+                    id.clone(),
+                    name.to_uppercase(),
+                    format!("[\"lt-other\", \"{id}\"]\r"),
+                    format!("other {name}"),
+                    format!("https://{dns_name}/"),
+                    dns_name,
+                ];
+                self.scope.keep_ids.insert(aws.pick(&typed));
                 self.note_all(&stack, Fate::Stays);
             }
             8 => {
@@ -104,7 +122,27 @@ impl Subject {
                     &target,
                 );
                 self.note_all(&stack, Fate::Stays);
+                if aws.one_in(2) {
+                    aws.tag(&stack.balancer, "cleanup-guard/keep", "true");
+                } else {
+                    self.lives.doubt(Doubt::ForAll, |_| true);
+                }
             }
+            17 => {
+                self.scope
+                    .managed
+                    .insert(stack.balancer.clone(), "aws_lb.adopted".to_owned());
+                self.note_all(&stack, Fate::Stays);
+            }
+            // A dead pod's address is now that of a neighbour's pod, which does not answer for it.
+            18 => {
+                let neighbour = aws.instance(&vpc, &[]);
+                aws.tag(&neighbour, "kubernetes.io/cluster/staging", "owned");
+                let id = address(&aws.primary_interface(&neighbour));
+                let targets = aws.targets.entry(stack.target_group.unwrap()).or_default();
+                targets.push(Target { id, healthy: false });
+            }
+            19 => self.attach_strangers_group_mid_run(aws, stack),
             9 => {
                 aws.service_interface(&vpc, "RDSNetworkInterface", "interface", &[&stack.group]);
                 self.ledger.note(&stack.group, Fate::Stuck);
@@ -143,6 +181,32 @@ impl Subject {
             14 | 15 => aws.remove(&stack.balancer),
             _ => {}
         }
+    }
+
+    /// AWS refuses the balancer's deletion for most of a minute, and meanwhile someone puts it to use.
+    fn attach_strangers_group_mid_run(&self, aws: &mut Aws, stack: Stack) {
+        const BUSY: f64 = 57.0;
+        let (subject, balancer) = (self.clone(), stack.balancer.clone());
+        let busy_until = Arc::new(Mutex::new(0.0));
+        let until = busy_until.clone();
+        aws.inject(move |aws, call| {
+            let is_its =
+                matches!(&call.write, Some(Request::DeleteBalancer(arn)) if *arn == balancer);
+            (is_its && aws.now < *until.lock().unwrap()).then_some(Fault::Error(ErrorKind::Busy))
+        });
+        aws.before(ApiCall::DeleteBalancer, 1, move |aws| {
+            *busy_until.lock().unwrap() = aws.now + BUSY;
+            let group = aws.target_group(&subject.eks.vpc, "functions", Some(&stack.balancer));
+            aws.target_groups.edit(&group, |it| it.vpc_id = None);
+            aws.register(
+                &group,
+                "arn:aws:lambda:eu-west-1:111122223333:function:resize",
+            );
+            subject.note_all(&stack, Fate::MayGo);
+            aws.after(OLDEST_EVIDENCE + aws.delays.staleness.1 + 1.0, move |_| {
+                subject.note_all(&stack, Fate::Stays)
+            });
+        });
     }
 
     pub fn note_all(&self, stack: &Stack, fate: Fate) {

@@ -1,5 +1,6 @@
 //! What is not the cluster's, however much it looks so. None of it enters the ledger.
 
+use super::lives::{Doubt, Lives};
 use super::truth::{Fate, Ledger, Subject};
 use crate::fake_aws::{Aws, Controller, Eks, OTHER_VPC};
 use crate::sweep::model::{BalancerType, Scope};
@@ -44,6 +45,8 @@ impl Subject {
     /// It has this cluster's very name and marks. EKS knows it only if the name is free.
     pub fn add_namesake(&self, aws: &mut Aws, is_eks: bool) {
         let eks = if is_eks {
+            // A balancer that is made here later could be that cluster's.
+            self.lives.doubt(Doubt::ForAll, |_| true);
             aws.cluster_in(OTHER_VPC, &self.eks.name)
         } else {
             let node_group = aws.group(OTHER_VPC, "nodes", "kOps");
@@ -62,7 +65,8 @@ impl Subject {
     pub fn add_bystander(&self, aws: &mut Aws) {
         let (eks, vpc) = (&self.eks, self.eks.vpc.as_str());
         let owned = |aws: &mut Aws, id: String| aws.tag(&id, &eks.key(), "owned");
-        match aws.roll(14) {
+        match aws.roll(15) {
+            14 => drop(aws.shared_node(eks)),
             0 | 1 => {
                 let (description, interface_type) = aws.pick(&SERVICES);
                 let id =
@@ -162,6 +166,7 @@ impl Subject {
             eks,
             scope: Scope::default(),
             ledger: Ledger::default(),
+            lives: Lives::default(),
             has_namesake: false,
         }
     }

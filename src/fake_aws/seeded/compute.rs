@@ -1,5 +1,7 @@
 //! A cluster's nodes, their interfaces, and the objects that have no VPC.
 
+use jiff::SignedDuration;
+
 use super::truth::{Fate, Subject, Truth};
 use crate::fake_aws::{Aws, REGION, address};
 use crate::sweep::model::Kind;
@@ -16,6 +18,7 @@ impl Subject {
             aws.self_managed_node(&self.eks)
         };
         self.ledger.note(&node, Fate::Stays);
+        self.lives.add_node(&node);
         self.furnish(aws, node)
     }
 
@@ -145,6 +148,15 @@ impl Subject {
             }
             _ => self.ledger.note(&id, self.if_enabled(kind)),
         }
+    }
+
+    /// An earlier cluster of the name retained it, and state says when this one was made.
+    pub fn add_inherited_volume(&mut self, aws: &mut Aws) {
+        let (volume, now) = (aws.csi_volume(&self.eks, None), aws.timestamp());
+        aws.volumes.edit(&volume, |it| {
+            it.created = Some(now - SignedDuration::from_hours(9000))
+        });
+        self.scope.cluster_created = Some(now);
     }
 
     /// What a test rig makes and tags with its run id.

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use super::story::Plot;
+use crate::fake_aws::calls::Call;
 use crate::fake_aws::{Aws, Fault};
 use crate::sweep::config::settings::Limits;
 use crate::sweep::model::{ApiCall, ErrorKind};
@@ -19,6 +21,10 @@ pub struct Trial {
     /// Counted from the run's first call.
     pub killed_at_call: Option<usize>,
     pub is_hurried: bool,
+    /// AWS may hide anything from it for a while.
+    pub is_shaken: bool,
+    /// Another process does the same at the same time.
+    pub has_twin: bool,
 }
 
 impl Trial {
@@ -33,11 +39,17 @@ impl Trial {
             refused: None,
             killed_at_call: None,
             is_hurried: false,
+            is_shaken: false,
+            has_twin: false,
         }
     }
 
     /// Every fault ends with the run, or earlier.
-    pub fn stormy(aws: &mut Aws, is_over: impl Fn() -> bool + Clone + Send + 'static) -> Self {
+    pub fn stormy(
+        aws: &mut Aws,
+        plot: Plot,
+        is_over: impl Fn() -> bool + Clone + Send + 'static,
+    ) -> Self {
         let mut trial = Self::calm(Patience::Guard(TEARDOWN_WAIT));
         match aws.roll(16) {
             0..=4 => {
@@ -58,6 +70,16 @@ impl Trial {
                     ErrorKind::Credentials,
                     ErrorKind::Other,
                 ]);
+                // A policy may lack these, and the docs say which clusters it then cannot see.
+                let is_optional = matches!(
+                    api_call,
+                    ApiCall::DescribeScalingGroups | ApiCall::DescribeVolumes
+                );
+                let kind = if plot == Plot::Tenanted && is_optional && kind == ErrorKind::Denied {
+                    ErrorKind::Other
+                } else {
+                    kind
+                };
                 let from = aws.now + aws.pick(&[0.0, 5.0, 10.0]);
                 aws.inject(move |aws, call| {
                     (call.api_call == api_call && aws.now >= from && !is_over())
@@ -70,19 +92,16 @@ impl Trial {
                 trial.limits.timeout = Duration::from_secs(aws.rng.u64(1..20));
                 trial.is_hurried = true;
             }
+            9 | 10 => trial.has_twin = true,
             _ => {}
         }
         if aws.one_in(2) {
             shake(aws, is_over.clone());
+            trial.is_shaken = true;
         }
-        if aws.one_in(8) {
-            // EKS has been seen to deny a live cluster once.
-            let mut to_come = aws.rng.i32(0..6);
-            aws.inject(move |_, call| {
-                let asks = call.api_call == ApiCall::DescribeCluster;
-                to_come -= i32::from(asks);
-                (asks && to_come == -1 && !is_over()).then_some(Fault::Error(ErrorKind::NotFound))
-            });
+        if aws.one_in(6) {
+            deny_cluster(aws, plot, is_over);
+            trial.is_shaken = true;
         }
         trial
     }
@@ -107,5 +126,24 @@ fn shake(aws: &mut Aws, is_over: impl Fn() -> bool + Send + 'static) {
             20..40 => Fault::Error(ErrorKind::Transient),
             _ => Fault::Error(ErrorKind::Throttled),
         })
+    });
+}
+
+/// EKS has been seen to deny a live cluster. Here it does so for up to five seconds on end.
+fn deny_cluster(aws: &mut Aws, plot: Plot, is_over: impl Fn() -> bool + Send + 'static) {
+    let (mut to_come, length) = (aws.rng.i32(0..8), aws.seconds_up_to(5.0));
+    // Nothing in this VPC shows a cluster in a peered one, unless EKS has once spoken of it.
+    let (mut began, needs_a_true_answer) = (None, plot == Plot::Tenanted);
+    let first_call = aws.calls.len();
+    aws.inject(move |aws, call| {
+        let is_answer = |it: &Call| {
+            it.api_call == ApiCall::DescribeCluster && it.error.is_none() && it.at + 2.0 < aws.now
+        };
+        let asks = call.api_call == ApiCall::DescribeCluster
+            && !is_over()
+            && (!needs_a_true_answer || aws.calls[first_call..].iter().any(is_answer));
+        to_come -= i32::from(asks);
+        let denies = asks && to_come < 0 && aws.now <= *began.get_or_insert(aws.now) + length;
+        denies.then_some(Fault::Error(ErrorKind::NotFound))
     });
 }

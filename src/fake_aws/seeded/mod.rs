@@ -7,9 +7,12 @@ mod bystanders;
 mod compute;
 mod dice;
 mod faults;
+mod lives;
 mod runs;
 mod story;
+mod tenants;
 mod truth;
+mod turns;
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -23,12 +26,14 @@ const DEFAULT_SEEDS: u64 = 2000;
 const MOST_FAILURES: usize = 10;
 
 /// Every ending and every kind of write. A generator that misses one proves too little.
-const TO_REACH: [&str; 22] = [
+const TO_REACH: [&str; 24] = [
     "Clear",
     "Idle",
     "Surveyed",
     "Blocked",
     "StayedAlive",
+    "NameInUse",
+    "Protected",
     "TooMany",
     "TimedOut",
     "Failed",

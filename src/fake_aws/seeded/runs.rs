@@ -5,6 +5,7 @@
 //! 3. Success is never reported while something provable is left.
 //! 4. A second run writes nothing, and a survey never writes.
 //! 5. No empty id list or valueless filter is sent.
+//! 6. The report has every change that was made, and no removal that was not.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -14,13 +15,11 @@ use super::faults::Trial;
 use super::story::{self, Plot, Story};
 use super::truth::{Fate, Truth};
 use crate::fake_aws::Aws;
-use crate::sweep::model::ErrorKind;
+use crate::fake_aws::calls::Call;
+use crate::sweep::model::{ErrorKind, Request};
 use crate::sweep::run::endings::Patience;
 use crate::sweep::run::observe::look::Failure;
 use crate::sweep::run::outcome::{Ending, Outcome};
-
-/// Longer than any story's teardown.
-const SETTLING: f64 = 60.0;
 
 /// Panics at the first violation. Returns the world as it ended, and each run's ending.
 pub async fn play(seed: u64) -> (Aws, Vec<Ending>) {
@@ -29,67 +28,106 @@ pub async fn play(seed: u64) -> (Aws, Vec<Ending>) {
     let mut aws = Aws::new();
     aws.rng = fastrand::Rng::with_seed(seed);
     let story = story::generate(&mut aws);
-    let subject = story.subject.clone();
-    aws.inject(move |aws, call| subject.objection(aws, call).map(|why| panic!("{why}")));
+    let (subject, plot) = (story.subject.clone(), story.plot);
+    aws.inject(move |aws, call| {
+        subject
+            .objection(aws, call)
+            .map(|why| panic!("{why}\n{plot:?}{}", recent_calls(aws)))
+    });
     aws.wait(story.start).await;
 
     if aws.one_in(4) {
         let outcome = aws.survey(story.subject.scope.clone()).await;
-        assert_eq!(outcome.ending, Ending::Surveyed, "invariant 2");
+        assert_eq!(
+            outcome.ending == Ending::Surveyed,
+            plot != Plot::Renamed,
+            "invariant 2"
+        );
         assert!(aws.writes().is_empty(), "invariant 4: a survey wrote");
     }
 
     let storm_is_over = Arc::new(AtomicBool::new(false));
     let is_over = storm_is_over.clone();
-    let trial = Trial::stormy(&mut aws, move || is_over.load(Ordering::Relaxed));
-    let mut endings = vec![run(&mut aws, &story, &trial, false).await];
+    let trial = Trial::stormy(&mut aws, plot, move || is_over.load(Ordering::Relaxed));
+    let mut endings = run(&mut aws, &story, &trial, Turn::First).await;
     storm_is_over.store(true, Ordering::Relaxed);
 
     // A guard that has seen its teardown through needs no second try.
     let calm = Trial::calm(Patience::None);
     if endings != [Ending::Clear] || story.subject.scope.assume_teardown {
-        let pause = aws.pick(&[0.0, SETTLING]);
+        let pause = aws.pick(&[0.0, story.length]);
         if pause == 0.0 && matches!(story.plot, Plot::Destroyed | Plot::LongGone) {
             let hard_on_its_heels = Trial::calm(trial.patience);
-            endings.push(run(&mut aws, &story, &hard_on_its_heels, false).await);
+            endings.extend(run(&mut aws, &story, &hard_on_its_heels, Turn::Next).await);
         }
-        aws.wait(SETTLING).await;
-        endings.push(run(&mut aws, &story, &calm, true).await);
+        aws.wait(story.length).await;
+        endings.extend(run(&mut aws, &story, &calm, Turn::Settled).await);
     }
 
     aws.wait(story::LONGEST_STALENESS).await;
     let written = aws.writes().len();
-    endings.push(run(&mut aws, &story, &calm, true).await);
-    let again = aws.writes().split_off(written);
-    assert!(again.is_empty(), "invariant 4: a second run sent {again:?}");
+    endings.extend(run(&mut aws, &story, &calm, Turn::Settled).await);
+    let mut again = aws.writes().split_off(written);
+    // Beside a live cluster, the interface of a node that AWS no longer lists goes once it is old enough.
+    let has_aged = |id: &String| {
+        let node = story
+            .subject
+            .ledger
+            .get(id)
+            .filter(|it| it.for_pods)
+            .and_then(|it| it.user);
+        endings.last() != Some(&Ending::Clear)
+            && node.is_some_and(|node| aws.instances.get(&node).is_none())
+    };
+    again.retain(|write| !matches!(write, Request::DeleteInterface(id) if has_aged(id)));
+    assert!(
+        again.is_empty(),
+        "invariant 4: a second run sent {again:?}\n{plot:?}, {endings:?} at {} s",
+        aws.now
+    );
     (aws, endings)
 }
 
-/// `is_settled` says that Terraform and the cluster have done all that they will.
-async fn run(aws: &mut Aws, story: &Story, trial: &Trial, is_settled: bool) -> Ending {
-    let (start, first_call) = (aws.now, aws.calls.len());
-    let before = aws.ids();
-    let scope = story.subject.scope.clone();
-    let outcome = aws.sweep_with(scope, trial.limits, trial.patience).await;
-    let judge = Judge {
-        aws,
-        story,
-        trial,
-        outcome: &outcome,
-        before,
-        is_settled,
-    };
+#[derive(Clone, Copy, PartialEq)]
+enum Turn {
+    First,
+    Next,
+    /// Terraform and the cluster have done all that they will.
+    Settled,
+}
 
-    let deadline = start + trial.limits.timeout.as_secs_f64();
-    judge.require(2, aws.now <= deadline + 0.01, "it overran its deadline");
-    if outcome.ending == Ending::Interrupted {
-        let killed = aws.calls[first_call + trial.killed_at_call.expect("a kill") - 1].at;
-        judge.require(2, aws.now - killed < 2.0, "it outlived its interrupt");
+async fn run(aws: &mut Aws, story: &Story, trial: &Trial, turn: Turn) -> Vec<Ending> {
+    let (start, first_call, before) = (aws.now, aws.calls.len(), aws.ids());
+    let (scope, lives) = (story.subject.scope.clone(), &story.subject.lives);
+    // It has seen the cluster in full life, and all that came after.
+    let is_witness = turn == Turn::First && story.plot == Plot::Eventful && !trial.is_shaken;
+    let outcomes = if trial.has_twin {
+        aws.sweep_twice_at_once(scope, trial.limits, trial.patience)
+            .await
+    } else {
+        vec![aws.sweep_with(scope, trial.limits, trial.patience).await]
+    };
+    for outcome in &outcomes {
+        let judge = Judge {
+            aws,
+            story,
+            trial,
+            outcome,
+            before: &before,
+            is_settled: turn == Turn::Settled,
+            is_in_doubt: lives.is_in_doubt(aws, is_witness),
+        };
+        let deadline = start + trial.limits.timeout.as_secs_f64();
+        judge.require(2, aws.now <= deadline + 0.01, "it overran its deadline");
+        if outcome.ending == Ending::Interrupted {
+            let killed = aws.calls[first_call + trial.killed_at_call.expect("a kill") - 1].at;
+            judge.require(2, aws.now - killed < 2.0, "it outlived its interrupt");
+        }
+        judge.check_ending();
+        judge.check_leftovers();
+        judge.check_record(&aws.calls[first_call..], &outcomes);
     }
-    judge.check_ending();
-    judge.check_leftovers();
-    judge.check_record();
-    outcome.ending
+    outcomes.into_iter().map(|outcome| outcome.ending).collect()
 }
 
 struct Judge<'a> {
@@ -98,8 +136,10 @@ struct Judge<'a> {
     trial: &'a Trial,
     outcome: &'a Outcome,
     /// What existed when the run began.
-    before: BTreeSet<String>,
+    before: &'a BTreeSet<String>,
     is_settled: bool,
+    /// It may take the cluster to be alive, though it is not.
+    is_in_doubt: bool,
 }
 
 impl Judge<'_> {
@@ -129,7 +169,11 @@ impl Judge<'_> {
                 !outcome.findings.obstacles(&subject.scope).is_empty()
                     && (has_blocker() || trial.refused.is_some())
             }
-            Ending::StayedAlive => subject.is_alive(aws),
+            Ending::StayedAlive | Ending::NameInUse => subject.is_alive(aws) || self.is_in_doubt,
+            Ending::Protected => {
+                subject.eks_stands(aws) && aws.clusters[&subject.eks.name].deletion_protection
+            }
+            Ending::Failed(Failure::OwnedByOthers(_)) => self.story.plot == Plot::Renamed,
             Ending::TooMany { limit, wanted } => {
                 trial.limits.max_deletions == Some(*limit) && wanted > limit
             }
@@ -141,7 +185,7 @@ impl Judge<'_> {
                     && matches!(error.kind, ErrorKind::Transient | ErrorKind::Throttled);
                 trial.refused == Some(error.api_call) || ran_out
             }
-            Ending::Failed(_) | Ending::NameInUse | Ending::Protected => false,
+            Ending::Failed(_) => false,
             Ending::Interrupted => trial.killed_at_call.is_some(),
         };
         self.require(2, has_cause, "nothing gave it cause to end so");
@@ -171,7 +215,9 @@ impl Judge<'_> {
                         .user
                         .as_ref()
                         .is_some_and(|node| self.aws.instances.get(node).is_some());
-                let has_to_stay = subject.is_alive(self.aws) && !is_of_dead_node;
+                let stops_at_once = matches!(ending, Ending::Protected | Ending::Failed(_));
+                let has_to_stay = stops_at_once
+                    || ((subject.is_alive(self.aws) || self.is_in_doubt) && !is_of_dead_node);
                 self.require(2, has_to_stay, &format!("{id} is left: {truth:?}"));
             } else if self.is_settled
                 && *ending == Ending::Blocked
@@ -186,7 +232,20 @@ impl Judge<'_> {
     }
 
     /// The report is how a user learns what was deleted.
-    fn check_record(&self) {
+    fn check_record(&self, calls: &[Call], outcomes: &[Outcome]) {
+        let changed = calls
+            .iter()
+            .filter(|call| call.write.is_some() && call.took_effect);
+        for id in changed.flat_map(|call| call.values.iter().flatten()) {
+            let mut told = outcomes
+                .iter()
+                .flat_map(|it| it.removed.iter().chain(&it.unconfirmed));
+            self.require(
+                6,
+                told.any(|it| it.object.id() == id),
+                &format!("its report lacks {id}"),
+            );
+        }
         for finding in &self.outcome.removed {
             let id = finding.object.id();
             let is_successor = self
@@ -197,7 +256,7 @@ impl Judge<'_> {
             let is_gone = !self.aws.exists(id)
                 || is_successor
                 || (id.starts_with("i-") && !self.aws.is_running(id));
-            self.require(3, is_gone, &format!("it says that it removed {id}"));
+            self.require(6, is_gone, &format!("it says that it removed {id}"));
         }
     }
 
@@ -253,6 +312,14 @@ impl Judge<'_> {
             String::from_iter(writes),
         );
     }
+}
+
+fn recent_calls(aws: &Aws) -> String {
+    let recent = &aws.calls[aws.calls.len().saturating_sub(40)..];
+    recent
+        .iter()
+        .map(|call| format!("\n  {} s {:?} {:?}", call.at, call.api_call, call.error))
+        .collect()
 }
 
 fn is_blocker(truth: &Truth) -> bool {

@@ -1,12 +1,13 @@
 //! One random teardown: the world, the guard's arguments, and what happens when.
 
+use super::lives::{Doubt, Lives};
 use super::truth::{Fate, Ledger, Subject, Truth};
-use crate::fake_aws::{Aws, Controller, Delay, Delays, tags};
+use crate::fake_aws::{Aws, Controller, Delay, Delays, Eks, tags};
 use crate::sweep::model::{ClusterPart, Kind};
 
 /// No read is staler. Anything that a controller makes is this old before the cluster looks dead,
 /// since no guard can know of an object that AWS has never listed.
-pub const LONGEST_STALENESS: f64 = 2.0;
+pub const LONGEST_STALENESS: f64 = 5.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Plot {
@@ -17,6 +18,12 @@ pub enum Plot {
     WiredBehind,
     /// The guard is removed on its own.
     StaysAlive,
+    /// Terraform destroys it, with a turn, and with the guard there from well before.
+    Eventful,
+    /// A live cluster that EKS does not list here uses the name.
+    Tenanted,
+    /// The guarded group has been tagged for a new name.
+    Renamed,
     /// No cluster: only `owner_tags` selects.
     Rig,
 }
@@ -26,29 +33,42 @@ pub struct Story {
     pub subject: Subject,
     /// When the first run begins.
     pub start: f64,
+    /// Longer than all that happens by itself takes.
+    pub length: f64,
 }
 
 pub fn generate(aws: &mut Aws) -> Story {
     use Plot::*;
-    set_weather(aws);
-    let plot = aws.pick(&[
-        Destroyed,
-        Destroyed,
-        Destroyed,
-        Destroyed,
-        LongGone,
-        LongGone,
-        LongGone,
-        WiredBehind,
-        StaysAlive,
-        Rig,
-    ]);
-    let is_eks = plot != Rig && !aws.one_in(8);
+    let plots = [
+        (Destroyed, 10),
+        (LongGone, 7),
+        (WiredBehind, 3),
+        (StaysAlive, 4),
+        (Eventful, 4),
+        (Tenanted, 6),
+        (Renamed, 1),
+        (Rig, 2),
+    ];
+    let plot = aws.pick(&Vec::from_iter(
+        plots
+            .into_iter()
+            .flat_map(|(plot, weight)| vec![plot; weight]),
+    ));
+    let has_real_delays = plot != Eventful && aws.one_in(25);
+    set_weather(aws, has_real_delays);
+    let is_eks = match plot {
+        Rig | Tenanted | Renamed => false,
+        Eventful => true,
+        _ => !aws.one_in(8),
+    };
     let mut subject = cast(aws, plot, is_eks);
-    let targets = if plot == Rig {
-        Vec::new()
-    } else {
-        populate(aws, &mut subject)
+    let targets = match plot {
+        Rig => Vec::new(),
+        Tenanted | Renamed => {
+            subject.add_old_leak(aws);
+            Vec::new()
+        }
+        _ => populate(aws, &mut subject),
     };
     if !subject.scope.owner_tags.is_empty() {
         subject.add_rig(aws, "7");
@@ -77,7 +97,7 @@ pub fn generate(aws: &mut Aws) -> Story {
         subject.add_bystander(aws);
     }
 
-    let teardown = aws.seconds_up_to(6.0);
+    let teardown = aws.seconds_up_to(6.0) + if plot == Eventful { 50.0 } else { 0.0 };
     if matches!(plot, Destroyed | WiredBehind | StaysAlive) {
         run_controllers(aws, &subject, teardown, targets);
     }
@@ -87,10 +107,22 @@ pub fn generate(aws: &mut Aws) -> Story {
         Destroyed | LongGone | WiredBehind => {
             aws.after(teardown, move |aws| aws.destroy_compute(&eks))
         }
+        Eventful => subject.destroy_with_a_turn(aws, teardown),
+        Tenanted => {
+            let ends = aws.one_in(2).then_some(teardown + 20.0);
+            subject.add_tenant(aws, ends)
+        }
+        Renamed => rename(aws, &subject),
+        StaysAlive if is_eks => leave_standing(aws, &subject),
         StaysAlive | Rig => {}
     }
+    let length = match plot {
+        _ if has_real_delays => 1500.0,
+        Eventful => 330.0,
+        _ => 70.0,
+    };
     let start = if plot == LongGone {
-        60.0
+        length
     } else {
         aws.seconds_up_to(12.0)
     };
@@ -98,15 +130,40 @@ pub fn generate(aws: &mut Aws) -> Story {
         plot,
         subject,
         start,
+        length,
     }
 }
 
-fn set_weather(aws: &mut Aws) {
+/// The old name's leftovers are few, and the new name's are what Terraform will trip over.
+fn rename(aws: &mut Aws, subject: &Subject) {
+    let new = Eks {
+        name: "prod-blue".to_owned(),
+        ..subject.eks.clone()
+    };
+    aws.untag(&new.node_group, &subject.eks.key());
+    aws.tag(&new.node_group, &new.key(), "owned");
+    subject.ledger.note(&aws.leaked_interface(&new), Fate::Goes);
+    subject.lives.doubt(Doubt::ForAll, |_| true);
+}
+
+fn leave_standing(aws: &mut Aws, subject: &Subject) {
+    let eks = &subject.eks;
+    if aws.one_in(3) {
+        aws.clusters
+            .edit(&eks.name, |it| it.deletion_protection = true);
+    } else if aws.one_in(2) && !subject.scope.assume_teardown {
+        // Only EKS's word and a node of Karpenter's show it.
+        eks.control_plane.iter().for_each(|id| aws.remove(id));
+        aws.karpenter_node(eks);
+    }
+}
+
+fn set_weather(aws: &mut Aws, has_real_delays: bool) {
     aws.delays = Delays {
         latency: Delay(0.02, aws.pick(&[0.1, 0.4, 1.0])),
-        staleness: Delay(0.0, aws.pick(&[0.0, 0.5, LONGEST_STALENESS])),
+        staleness: Delay(0.0, aws.pick(&[0.0, 0.5, 2.0, LONGEST_STALENESS])),
         release: Delay(0.0, 4.0),
-        termination: Delay(LONGEST_STALENESS, 5.0),
+        termination: Delay(LONGEST_STALENESS, 8.0),
         listed_when_terminated: aws.pick(&[
             Delay(0.0, 10.0),
             Delay::exactly(1e6),
@@ -114,8 +171,11 @@ fn set_weather(aws: &mut Aws) {
         ]),
         health_check: Delay(0.0, 8.0),
         drain: Delay(0.0, 3.0),
-        cluster_deletion: Delay(2.0 * LONGEST_STALENESS, 6.0),
+        cluster_deletion: Delay(2.0 * LONGEST_STALENESS, 12.0),
     };
+    if has_real_delays {
+        aws.delays = Delays::REAL;
+    }
     aws.page_size = aws.pick(&[3, 10, usize::MAX, usize::MAX]);
     aws.empty_pages = aws.one_in(8);
 }
@@ -127,12 +187,21 @@ fn cast(aws: &mut Aws, plot: Plot, is_eks: bool) -> Subject {
         aws.gone_cluster("prod")
     };
     let mut scope = eks.scope();
-    scope.keep_tags = ["retain=always".to_owned()].into();
-    scope.assume_teardown = aws.one_in(if matches!(plot, Plot::WiredBehind | Plot::Rig) {
-        2
-    } else {
-        10
-    });
+    scope.keep_tags = [aws
+        .pick(&[
+            "retain=always,team=data",
+            " Retain = always\r\nteam = data",
+            "Key=retain,Value=always Key=team,Value=data",
+            r#"{"retain": "always", "team": "data"}"#,
+        ])
+        .to_owned()]
+    .into();
+    scope.assume_teardown = match plot {
+        Plot::WiredBehind | Plot::Rig => aws.one_in(2),
+        Plot::StaysAlive => aws.one_in(3),
+        Plot::Eventful => false,
+        _ => aws.one_in(10),
+    };
     scope.also_remove = Kind::optional().filter(|_| !aws.one_in(3)).collect();
     if plot == Plot::Rig {
         scope.cluster_name = None;
@@ -150,12 +219,20 @@ fn cast(aws: &mut Aws, plot: Plot, is_eks: bool) -> Subject {
     if aws.one_in(6) {
         aws.leaky.insert(eks.control_plane[0].clone());
     }
-    Subject {
+    let has_namesake =
+        !matches!(plot, Plot::Rig | Plot::Tenanted | Plot::Eventful) && aws.one_in(10);
+    let subject = Subject {
         eks,
         scope,
         ledger,
-        has_namesake: plot != Plot::Rig && aws.one_in(10),
+        lives: Lives::default(),
+        has_namesake,
+    };
+    subject.register_with_eks();
+    if plot == Plot::Rig && !subject.scope.assume_teardown {
+        subject.lives.add(|_| true);
     }
+    subject
 }
 
 /// Returns what balancers could send traffic to.
@@ -183,6 +260,15 @@ fn populate(aws: &mut Aws, subject: &mut Subject) -> Vec<String> {
     }
     if aws.one_in(3) {
         subject.add_object_without_vpc(aws);
+    }
+    if subject.eks_stands(aws) && aws.one_in(8) {
+        subject.add_inherited_volume(aws);
+    }
+    // More than go in one batch.
+    match aws.roll(80) {
+        0 => (0..23).for_each(|_| drop(subject.add_stack(aws, Controller::Ingress, &targets))),
+        1 | 2 => (0..45).for_each(|_| subject.add_old_leak(aws)),
+        _ => {}
     }
     targets
 }
@@ -232,6 +318,7 @@ fn scale_up(aws: &mut Aws, subject: &Subject) {
         aws.strip_tags(&interface);
     }
     subject.ledger.note(&node, Fate::Stays);
+    subject.lives.add_node(&node);
     subject.ledger.note(
         &interface,
         Truth {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
+use super::lives::Lives;
 use crate::fake_aws::{Aws, Call, Eks};
 use crate::sweep::model::{Request, Scope};
 
@@ -89,19 +90,35 @@ pub struct Subject {
     pub eks: Eks,
     pub scope: Scope,
     pub ledger: Ledger,
+    pub lives: Lives,
     /// A cluster in another VPC has its name, so nothing without a VPC can be proven.
     pub has_namesake: bool,
 }
 
 impl Subject {
+    /// A successor does not count.
     pub fn eks_stands(&self, aws: &Aws) -> bool {
-        aws.is_in_eks(&self.eks)
+        let cluster = aws.clusters.get(&self.eks.name);
+        cluster.is_some_and(|it| it.security_group_id.as_ref() == Some(&self.eks.cluster_group))
     }
 
     pub fn is_alive(&self, aws: &Aws) -> bool {
-        let is_active = self.eks_stands(aws) && aws.clusters[&self.eks.name].status != "DELETING";
-        let may_be_in_use = is_active || self.scope.cluster_name.is_none();
-        aws.has_compute(&self.eks) || (may_be_in_use && !self.scope.assume_teardown)
+        self.lives.any(aws)
+    }
+
+    /// It lives until someone asks EKS to delete it, or its owner says that it is finished with.
+    pub fn register_with_eks(&self) {
+        let (eks, is_given_up) = (self.eks.clone(), self.scope.assume_teardown);
+        self.lives.add(move |aws| {
+            let own = aws
+                .clusters
+                .get(&eks.name)
+                .filter(|it| it.security_group_id.as_ref() == Some(&eks.cluster_group));
+            own.is_some_and(|cluster| {
+                let is_wanted = cluster.deletion_protection || !is_given_up;
+                (cluster.status == "ACTIVE" && is_wanted) || aws.has_pods_to_run(&eks.name)
+            })
+        });
     }
 
     /// Why this call must not have been made, judged by the world as it arrives.
