@@ -46,55 +46,37 @@ pub async fn network(
     by: &Filter,
     token: Token,
 ) -> CloudResult<Page<NetworkPart>> {
-    let part = |id, vpc_id| {
-        Some(NetworkPart {
-            id: super::id(id)?,
-            vpc_id: super::id(vpc_id),
-        })
-    };
+    let api_call = kind.api_call();
     match kind {
         NetworkKind::Vpc => {
-            let (api_call, request) = (
-                ApiCall::DescribeVpcs,
-                ec2.describe_vpcs().filters(filter(by, "vpc-id")),
-            );
+            let request = ec2.describe_vpcs().filters(filter(by, "vpc-id"));
             let reply = request
                 .max_results(PAGE)
                 .set_next_token(token)
                 .send()
                 .await
                 .classify(api_call)?;
-            page(
-                api_call,
-                reply
-                    .vpcs()
-                    .iter()
-                    .map(|vpc| part(vpc.vpc_id(), vpc.vpc_id())),
-                reply.next_token(),
-            )
+            let vpcs = reply
+                .vpcs()
+                .iter()
+                .map(|it| model::network_part(kind, it.vpc_id(), it.vpc_id(), it.tags()));
+            page(api_call, vpcs, reply.next_token())
         }
         NetworkKind::Subnet => {
-            let (api_call, request) = (
-                ApiCall::DescribeSubnets,
-                ec2.describe_subnets().filters(filter(by, "subnet-id")),
-            );
+            let request = ec2.describe_subnets().filters(filter(by, "subnet-id"));
             let reply = request
                 .max_results(PAGE)
                 .set_next_token(token)
                 .send()
                 .await
                 .classify(api_call)?;
-            page(
-                api_call,
-                reply
-                    .subnets()
-                    .iter()
-                    .map(|subnet| part(subnet.subnet_id(), subnet.vpc_id())),
-                reply.next_token(),
-            )
+            let subnets = reply
+                .subnets()
+                .iter()
+                .map(|it| model::network_part(kind, it.subnet_id(), it.vpc_id(), it.tags()));
+            page(api_call, subnets, reply.next_token())
         }
         NetworkKind::Gateway => {
-            let api_call = ApiCall::DescribeGateways;
             let request = ec2
                 .describe_internet_gateways()
                 .filters(filter(by, "internet-gateway-id"));
@@ -104,16 +86,37 @@ pub async fn network(
                 .send()
                 .await
                 .classify(api_call)?;
-            let gateways = reply.internet_gateways().iter().map(|gateway| {
-                part(
-                    gateway.internet_gateway_id(),
-                    gateway
-                        .attachments()
-                        .first()
-                        .and_then(|attachment| attachment.vpc_id()),
-                )
+            let gateways = reply.internet_gateways().iter().map(|it| {
+                let vpc_id = it
+                    .attachments()
+                    .first()
+                    .and_then(|attachment| attachment.vpc_id());
+                model::network_part(kind, it.internet_gateway_id(), vpc_id, it.tags())
             });
             page(api_call, gateways, reply.next_token())
+        }
+        NetworkKind::Endpoint => {
+            let request = ec2
+                .describe_vpc_endpoints()
+                .filters(filter(by, "vpc-endpoint-id"));
+            let reply = request
+                .max_results(PAGE)
+                .set_next_token(token)
+                .send()
+                .await
+                .classify(api_call)?;
+            let is_going = |state: &str| state.to_ascii_lowercase().starts_with("delet");
+            let endpoints = reply
+                .vpc_endpoints()
+                .iter()
+                .filter(|it| !it.state().is_some_and(|state| is_going(state.as_str())));
+            let endpoints = endpoints.map(|it| {
+                Some(NetworkPart {
+                    service: super::id(it.service_name()),
+                    ..model::network_part(kind, it.vpc_endpoint_id(), it.vpc_id(), it.tags())?
+                })
+            });
+            page(api_call, endpoints, reply.next_token())
         }
     }
 }

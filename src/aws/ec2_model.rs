@@ -5,7 +5,7 @@ use aws_sdk_ec2::types as sdk;
 use super::{id, text};
 use crate::sweep::model::{
     AddressBlock, Attachment, EndpointService, Group, Instance, InstanceState, Interface, Named,
-    Rule, Tags, Volume,
+    NetworkKind, NetworkPart, Rule, Tags, Volume,
 };
 
 fn tags(tags: &[sdk::Tag]) -> Tags {
@@ -69,6 +69,7 @@ pub fn interface(interface: &sdk::NetworkInterface) -> Option<Interface> {
                 && attachment.network_card_index().unwrap_or(0) == 0,
         }),
         requester_managed: interface.requester_managed().unwrap_or(false),
+        requester_id: text(interface.requester_id()),
         groups: group_ids(interface.groups()).collect(),
         addresses: addresses.filter_map(AddressBlock::parse).collect(),
         public_ip: interface
@@ -138,6 +139,21 @@ pub fn rule(rule: &sdk::SecurityGroupRule) -> Option<Rule> {
             .filter(|text| !text.is_empty())
             .map(str::to_owned),
         tags: tags(rule.tags()),
+    })
+}
+
+pub fn network_part(
+    kind: NetworkKind,
+    own_id: Option<&str>,
+    vpc_id: Option<&str>,
+    own_tags: &[sdk::Tag],
+) -> Option<NetworkPart> {
+    Some(NetworkPart {
+        kind,
+        id: id(own_id)?,
+        vpc_id: id(vpc_id),
+        service: None,
+        tags: tags(own_tags),
     })
 }
 

@@ -30,6 +30,11 @@ pub async fn cluster(eks: &Client, name: &str) -> CloudResult<Cluster> {
         status: text(cluster.status().map(|status| status.as_str())),
         vpc_id: id(network.and_then(|network| network.vpc_id())),
         security_group_id: id(network.and_then(|network| network.cluster_security_group_id())),
+        configured_groups: network
+            .into_iter()
+            .flat_map(|it| it.security_group_ids())
+            .cloned()
+            .collect(),
         created: timestamp(cluster.created_at()),
         deletion_protection: cluster.deletion_protection().unwrap_or(false),
     })

@@ -1,7 +1,5 @@
 //! The clusters that the tags in a VPC name, for when neither state nor flags name one.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 
 use super::context::Context;
@@ -25,12 +23,6 @@ pub fn succeeded(outcome: Outcome) -> Result<Outcome> {
 
 /// One job for each cluster that something in `overview`, a survey of `vpc`, belongs to.
 pub fn clusters(vpc: &Job, overview: &Outcome) -> Vec<Job> {
-    let tags = overview
-        .findings
-        .iter()
-        .filter_map(|finding| finding.object.tags());
-    let owning = tags.flat_map(marks::all).filter(|mark| mark.owns());
-    let names: BTreeSet<&str> = owning.map(|mark| mark.cluster).collect();
     let job_for = |name: &str| {
         let node_groups = overview
             .findings
@@ -44,7 +36,13 @@ pub fn clusters(vpc: &Job, overview: &Outcome) -> Vec<Job> {
             .collect();
         job
     };
-    names.into_iter().map(job_for).collect()
+    overview
+        .findings
+        .cluster_names()
+        .iter()
+        .map(String::as_str)
+        .map(job_for)
+        .collect()
 }
 
 /// A group that the cluster alone owns and no controller made, as Terraform's node group is.

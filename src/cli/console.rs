@@ -7,9 +7,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context as _, Result};
 use serde_json::Value;
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthStr;
 
 use crate::report::console::{Level, Printout};
+use crate::report::text::shortened;
 
 const USUAL_WIDTH: usize = 80;
 const WIDEST_READABLE: usize = 120;
@@ -88,7 +89,7 @@ impl Console {
         if self.json {
             self.print_json(&json());
         } else {
-            drop(self.stderr());
+            self.wipe_status();
             lock(&self.stdout).draw(printout);
         }
     }
@@ -114,7 +115,7 @@ impl Console {
     }
 
     pub fn print(&self, text: &str) {
-        drop(self.stderr());
+        self.wipe_status();
         lock(&self.stdout).write(text);
     }
 
@@ -138,16 +139,15 @@ impl Console {
     /// Shows one line until anything else is written.
     pub fn status(&self, line: &str) {
         let mut stderr = self.stderr();
-        let Some(mut room) = stderr.width.map(|width| width.saturating_sub(1)) else {
-            return;
-        };
-        let fits = |character: &char| {
-            let rest = room.checked_sub(character.width().unwrap_or(0));
-            rest.inspect(|rest| room = *rest).is_some()
-        };
-        let line: String = line.chars().take_while(fits).collect();
+        let Some(width) = stderr.width else { return };
+        let line = shortened(line, width.saturating_sub(1));
         stderr.status_width = line.width();
         stderr.write(&line);
+    }
+
+    /// Another program is about to write to the terminal.
+    pub fn wipe_status(&self) {
+        drop(self.stderr());
     }
 
     pub fn summarize(&self, printout: &Printout) {
@@ -163,7 +163,7 @@ impl Console {
 
     /// Fails if part of the result was lost, as on a full disk.
     pub fn finish(&self) -> Result<()> {
-        drop(self.stderr());
+        self.wipe_status();
         let failure = lock(&self.stdout).failure.take();
         failure
             .map_or(Ok(()), Err)

@@ -7,6 +7,7 @@ use anyhow::{Context as _, Result, anyhow, bail};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
+use super::census;
 use super::context::Context;
 use super::exit::{refusal, usage};
 use super::flags::AwsFlags;
@@ -19,10 +20,12 @@ use crate::sweep::cloud::client::Client;
 use crate::sweep::config::settings::{Invalid, Limits, Mode, Settings};
 use crate::sweep::config::stored::Arguments;
 use crate::sweep::config::{table, variables};
-use crate::sweep::model::Scope;
+use crate::sweep::model::{Phase, Scope};
 use crate::sweep::run::outcome::{Listener, Outcome};
-use crate::sweep::run::preflight::{self, Missing};
+use crate::sweep::run::preflight::{self, Missing, Rejection};
 use crate::sweep::run::sweeper::Sweeper;
+
+const NO_SCOPE: &str = "state names no cluster; give `--vpc-id` and `--cluster-name`, or run `scan --vpc-id` alone to find the names";
 
 /// A scope as state and flags describe it.
 pub struct Draft {
@@ -135,7 +138,7 @@ impl<'a> Resolver<'a> {
             Some(vpc_id) if found.is_empty() => {
                 vec![self.bare(vpc_id, self.flags.cluster_name.as_deref())?]
             }
-            None if found.is_empty() => return Err(no_scope(self.state)),
+            None if found.is_empty() => bail!(NO_SCOPE),
             _ => self.drafts(&found)?,
         };
         let mut jobs = Vec::new();
@@ -143,6 +146,56 @@ impl<'a> Resolver<'a> {
             jobs.push(self.confirm(draft).await?);
         }
         Ok(jobs)
+    }
+
+    /// As [`Self::jobs`]. Where state has a VPC and no cluster, as after most failed destroys, the
+    /// scopes are that VPC's dead names.
+    pub async fn jobs_or_dead_names(&self) -> Result<Vec<Job>> {
+        let networks = self.networks()?;
+        match (networks.as_slice(), &self.flags.cluster_name) {
+            ([network], Some(name)) => Ok(vec![
+                self.confirm(self.draft(&self.state.for_cluster(network, name))?)
+                    .await?,
+            ]),
+            ([_, ..], None) if !self.flags.names_an_owner() => {
+                let mut jobs = Vec::new();
+                for network in &networks {
+                    jobs.extend(self.dead_names_in(network).await?);
+                }
+                Ok(jobs)
+            }
+            _ => self.jobs().await,
+        }
+    }
+
+    /// The selected VPCs of a state that names no cluster.
+    pub fn networks(&self) -> Result<Vec<FoundScope>> {
+        let is_nameless = find_scopes(self.state, None).is_ok_and(|found| found.is_empty());
+        let mut networks = self.state.networks()?;
+        networks.retain(|it| {
+            is_nameless && self.flags.vpc_id.as_ref().is_none_or(|id| *id == it.vpc_id)
+        });
+        Ok(networks)
+    }
+
+    /// With no dead name, the VPC itself, for what else may be in the way.
+    pub async fn dead_names_in(&self, network: &FoundScope) -> Result<Vec<Job>> {
+        let vpc = self.confirm_vpc(self.draft(network)?).await?;
+        let (mut dead, mut others) = (Vec::new(), Vec::new());
+        for mut job in census::clusters(&vpc, &census::survey(&vpc, self.context).await?) {
+            let in_state = self.state.for_cluster(
+                network,
+                job.scope.cluster_name.as_deref().unwrap_or_default(),
+            );
+            job.scope.guarded_groups.extend(in_state.security_group_ids);
+            let survey = census::survey(&job, self.context).await?;
+            match &survey.status {
+                Some(status) if status.phase == Phase::Gone => dead.push(job),
+                _ => others.push(survey),
+            }
+        }
+        self.context.console.say(&scan::names_not_dead(&others));
+        Ok(if dead.is_empty() { vec![vpc] } else { dead })
     }
 
     pub fn drafts(&self, found: &[FoundScope]) -> Result<Vec<Draft>> {
@@ -225,14 +278,29 @@ impl<'a> Resolver<'a> {
         (self.context.connect)(self.aws, region).await
     }
 
-    pub async fn confirm(&self, mut draft: Draft) -> Result<Job> {
+    /// For a whole VPC, with no cluster in mind.
+    pub async fn confirm_vpc(&self, draft: Draft) -> Result<Job> {
+        if let Some(flag) = self.flags.claim() {
+            return Err(usage(format!(
+                "`{flag}` speaks for one cluster; name it with `--cluster-name`"
+            )));
+        }
+        self.check(draft, |rejection| *rejection == Rejection::NoName)
+            .await
+    }
+
+    pub async fn confirm(&self, draft: Draft) -> Result<Job> {
+        self.check(draft, |_| false).await
+    }
+
+    async fn check(&self, mut draft: Draft, is_expected: fn(&Rejection) -> bool) -> Result<Job> {
         let Settings { scope, region, .. } = &mut draft.settings;
         if let (Some(stored), Some(given)) = (&*region, &self.aws.region)
             && stored != given
         {
             bail!(
                 "state has {} in {stored}, but `--region` is {given}; leave the flag out",
-                describe::owner(scope)
+                describe::subject(scope)
             );
         }
         let client = self.client(region.as_deref()).await?;
@@ -244,8 +312,8 @@ impl<'a> Resolver<'a> {
         {
             bail!(
                 "state has {} in account {stored}, but the caller is {} in account {}; \
-                 choose other credentials, as with `--profile`",
-                describe::owner(scope),
+                 choose other credentials, with `--profile` or `--role-arn`",
+                describe::subject(scope),
                 caller.principal,
                 caller.account_id
             );
@@ -256,7 +324,9 @@ impl<'a> Resolver<'a> {
         } else {
             Missing::IsWrong
         };
-        let identified = preflight::identify(&client, scope, missing).await;
+        let identified = preflight::identify(&client, scope, missing)
+            .await
+            .or_else(|it| if is_expected(&it) { Ok(None) } else { Err(it) });
         scope.cluster_name = identified.map_err(|rejection| {
             refusal(setup::rejection(
                 &rejection,
@@ -308,14 +378,4 @@ fn invalid(problems: Vec<Invalid>) -> anyhow::Error {
         .iter()
         .map(|invalid| format!("invalid `{}`: {}", invalid.name, invalid.problem));
     anyhow!(Vec::from_iter(problems).join(" "))
-}
-
-fn no_scope(state: &State) -> anyhow::Error {
-    let vpcs = Vec::from_iter(state.vpc_ids());
-    let known = (!vpcs.is_empty()).then(|| format!(" (state has {})", vpcs.join(", ")));
-    anyhow!(
-        "state has no guard, cluster or `owned` security group; give `--vpc-id`{} and `--cluster-name`, \
-         or run `scan --vpc-id` alone to find the names",
-        known.unwrap_or_default()
-    )
 }

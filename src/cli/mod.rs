@@ -70,7 +70,7 @@ enum Command {
     Scan(scan::Scan),
     /// Remove what a cluster has left
     Sweep(sweep::Sweep),
-    /// Show what holds a security group, subnet, gateway or VPC
+    /// Show what holds a security group, subnet, gateway or VPC, and whose that is
     Explain(explain::Explain),
     /// Run `terraform destroy`, and remove leftovers beside it
     Destroy(destroy::Destroy),

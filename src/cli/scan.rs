@@ -6,14 +6,13 @@ use futures::future::join_all;
 
 use super::census;
 use super::context::{Context, write_report};
-use super::exit::{Exit, refusal, usage};
+use super::exit::Exit;
 use super::flags::{AwsFlags, StateFlags};
-use super::job::{Job, Resolver};
+use super::job::Resolver;
 use super::scope_flags::ScopeFlags;
 use crate::report::console::{Printout, scan};
-use crate::report::{Voice, ending, json, setup};
+use crate::report::{Voice, ending, json};
 use crate::sweep::run::outcome::{Ending, Outcome};
-use crate::sweep::run::preflight::{self, Missing, Rejection};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -40,21 +39,32 @@ impl Scan {
         let state = self.state.read_unless(self.scope.vpc_id.as_deref())?;
         let resolver = Resolver::new(context, &state, &self.scope, &self.aws);
         let whole_vpc = match &self.scope.vpc_id {
-            Some(vpc_id) if !self.scope.names_an_owner() && resolver.found()?.is_empty() => {
+            Some(vpc_id)
+                if !self.scope.names_an_owner()
+                    && resolver.found()?.is_empty()
+                    && resolver.networks()?.is_empty() =>
+            {
                 Some(vpc_id)
             }
             _ => None,
         };
         let jobs = match whole_vpc {
-            Some(vpc_id) => self.clusters_in(vpc_id, &resolver, context).await?,
-            None => resolver.jobs().await?,
+            Some(vpc_id) => {
+                let vpc = resolver.confirm_vpc(resolver.bare(vpc_id, None)?).await?;
+                census::clusters(&vpc, &census::survey(&vpc, context).await?)
+            }
+            None => resolver.jobs_or_dead_names().await?,
         };
-        let outcomes = join_all(jobs.iter().map(|job| job.survey(context))).await;
+        let mut outcomes = join_all(jobs.iter().map(|job| job.survey(context))).await;
+        Outcome::share_out_blockers(&mut outcomes);
 
         let mut printout =
             whole_vpc.map_or_else(Printout::default, |vpc_id| scan::census(vpc_id, &outcomes));
         let mut errors = Printout::default();
         for outcome in &outcomes {
+            if self.scope.cluster_name.is_some() {
+                errors.append(scan::unknown_name(outcome));
+            }
             match ending::error(outcome, Voice::CommandLine) {
                 Some(error) => errors.append(Printout::of_notices([&error])),
                 None => printout.append(scan::scope(outcome)),
@@ -66,39 +76,13 @@ impl Scan {
         write_report(self.scope.report_path().as_deref(), &outcomes)?;
         Ok(Exit::worst(outcomes.iter().map(exit)))
     }
-
-    async fn clusters_in(
-        &self,
-        vpc_id: &str,
-        resolver: &Resolver<'_>,
-        context: &Context,
-    ) -> Result<Vec<Job>> {
-        if let Some(flag) = self.scope.claim() {
-            return Err(usage(format!(
-                "`{flag}` speaks for one cluster; name it with `--cluster-name`"
-            )));
-        }
-        let vpc = resolver.whole_vpc(vpc_id, resolver.client(None).await?)?;
-        match preflight::identify(&vpc.client, &vpc.scope, Missing::IsWrong).await {
-            Ok(_) | Err(Rejection::NoName) => Ok(census::clusters(
-                &vpc,
-                &census::survey(&vpc, context).await?,
-            )),
-            Err(rejection) => Err(refusal(setup::rejection(
-                &rejection,
-                &vpc.scope,
-                &vpc.client.caller,
-                Voice::CommandLine,
-            ))),
-        }
-    }
 }
 
 pub fn exit(outcome: &Outcome) -> Exit {
     let (findings, scope) = (&outcome.findings, &outcome.scope);
     if outcome.ending != Ending::Surveyed {
         Exit::ERROR
-    } else if findings.pending(scope).is_empty() && findings.obstacles(scope).is_empty() {
+    } else if findings.pending(scope).is_empty() && outcome.errors().next().is_none() {
         Exit::CLEAR
     } else {
         Exit::LEFTOVERS

@@ -63,18 +63,21 @@ fn fault(problem: Problem) -> (Fault, Vec<String>) {
         Problem::ClusterDependsOnGuard { addresses } => (Fault::ClusterDependsOnGuard, addresses),
         Problem::SecurityGroupsNotHeld { addresses } => (Fault::SecurityGroupsNotHeld, addresses),
         Problem::NetworkNotHeld { addresses } => (Fault::NetworkNotHeld, addresses),
+        Problem::AttachablesNotHeld { addresses } => (Fault::AttachablesNotHeld, addresses),
     };
     (fault, Vec::from_iter(addresses))
 }
 
 fn guard_block(block: state::GuardBlock) -> GuardBlock {
-    let references = || [&block.vpc_id].into_iter().chain(&block.security_group_ids);
     let expression = |reference: &state::Reference| reference.expression.clone();
     GuardBlock {
-        needs_outputs_for: references()
+        needs_outputs_for: block
+            .security_group_ids
+            .iter()
             .filter_map(|reference| reference.needs_output_for.clone())
             .collect(),
-        vpc_id: expression(&block.vpc_id),
+        vpc_id: block.vpc_id,
+        out_of_reach: Vec::from_iter(block.out_of_reach),
         security_group_ids: block.security_group_ids.iter().map(expression).collect(),
         module: block.module,
         cluster_name: block.cluster_name,

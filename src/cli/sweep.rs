@@ -50,7 +50,7 @@ impl Sweep {
         }
         let state = self.state.read_unless(self.scope.vpc_id.as_deref())?;
         let mut jobs = Resolver::new(context, &state, &self.scope, &self.aws)
-            .jobs()
+            .jobs_or_dead_names()
             .await?;
         if !self.yes && !ask(&mut jobs, context).await? {
             context.console.say(&Printout::of_text(sweep::DECLINED));
@@ -63,11 +63,15 @@ impl Sweep {
             let mut sweeper = job.sweeper(listener);
             sweeper.sweep(Patience::None, &interrupts.stop).await
         });
-        let outcomes = join_all(sweeps).await;
+        let mut outcomes = join_all(sweeps).await;
+        Outcome::share_out_blockers(&mut outcomes);
 
         let (mut printout, mut remarks) = (Printout::default(), Printout::default());
         for outcome in &outcomes {
             printout.append(sweep::result(outcome));
+            if self.scope.cluster_name.is_some() {
+                remarks.append(crate::report::console::scan::unknown_name(outcome));
+            }
             remarks.append(sweep::remarks(outcome));
         }
         context
@@ -116,7 +120,9 @@ async fn preview(job: &Job, context: &Context) -> Result<Option<Outcome>> {
 fn exit(outcome: &Outcome) -> Exit {
     match outcome.ending {
         Ending::Clear | Ending::Idle => Exit::CLEAR,
-        Ending::Surveyed if outcome.mode == Mode::Report => scan::exit(outcome),
+        Ending::Surveyed if outcome.mode == Mode::Report || !outcome.scope.has_owner() => {
+            scan::exit(outcome)
+        }
         Ending::Failed(_) | Ending::Interrupted => Exit::ERROR,
         Ending::Surveyed
         | Ending::Blocked

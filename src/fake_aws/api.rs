@@ -114,11 +114,7 @@ impl Cloud for Api {
         filter: &Filter,
         _: Token,
     ) -> CloudResult<Page<NetworkPart>> {
-        let api_call = match kind {
-            NetworkKind::Vpc => ApiCall::DescribeVpcs,
-            NetworkKind::Subnet => ApiCall::DescribeSubnets,
-            NetworkKind::Gateway => ApiCall::DescribeGateways,
-        };
+        let api_call = kind.api_call();
         let matches = |part: &NetworkPart| {
             let own = if filter.by == By::Id {
                 Some(&part.id)
@@ -129,8 +125,11 @@ impl Cloud for Api {
         };
         self.read(api_call, listed(&filter.values), |view| {
             let parts = view.aws.network.iter();
-            let parts = parts.filter(|(own, part)| *own == kind && matches(part));
-            Ok(whole(parts.map(|(_, part)| part.clone())))
+            Ok(whole(
+                parts
+                    .filter(|part| part.kind == kind && matches(part))
+                    .cloned(),
+            ))
         })
         .await
     }

@@ -25,6 +25,8 @@ pub enum Fault {
     LostReply,
     /// The call has no effect, and no reply ever comes.
     Hang,
+    /// A write has no effect, and is answered as if it had.
+    EmptyPromise,
 }
 
 type Injector = Box<dyn FnMut(&Aws, &Call) -> Option<Fault> + Send>;
@@ -98,12 +100,20 @@ impl Aws {
         let api_call = call.api_call;
         self.run_scripts(api_call);
         let fault = self.fault(&call);
-        let answer = |aws: &mut Self| answer(aws).inspect(|_| call.took_effect = true);
+        let answer = |aws: &mut Self| {
+            answer(aws).inspect(|_| call.took_effect = fault != Some(Fault::EmptyPromise))
+        };
         let reply = match fault {
             Some(Fault::Error(kind)) => Err(injected(kind)),
             Some(Fault::Hang) => Err(injected(ErrorKind::Transient)),
             _ if !self.take_tokens(api_call) => Err(injected(ErrorKind::Throttled)),
             Some(Fault::LostReply) => answer(self).and(Err(injected(ErrorKind::Transient))),
+            Some(Fault::EmptyPromise) => {
+                self.is_pretending = true;
+                let reply = answer(self);
+                self.is_pretending = false;
+                reply
+            }
             None => answer(self),
         };
         call.error = reply.as_ref().err().map(|(kind, _)| *kind);

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::net::Ipv4Addr;
 
-use super::world::{ACCOUNT, Aws};
+use super::world::{ACCOUNT, Aws, REGION};
 use crate::sweep::model::{
     AddressBlock, Attachment, Group, Instance, InstanceProfile, InstanceState, Interface, Named,
-    Rule, Tags, Volume,
+    NetworkKind, NetworkPart, Rule, Tags, Volume,
 };
 
 pub(super) fn set(ids: &[&str]) -> BTreeSet<String> {
@@ -87,8 +87,22 @@ impl Aws {
         self.interfaces.edit(&id, |interface| {
             interface.interface_type = interface_type.to_owned();
             interface.requester_managed = true;
+            interface.requester_id = "210368644619".to_owned();
             interface.available = false;
             interface.attachment = Some(Attachment::default());
+        });
+        id
+    }
+
+    /// Of the gateway type, which has no interface.
+    pub fn endpoint(&mut self, vpc: &str, service: &str) -> String {
+        let id = self.new_id("vpce");
+        self.network.push(NetworkPart {
+            kind: NetworkKind::Endpoint,
+            id: id.clone(),
+            vpc_id: Some(vpc.to_owned()),
+            service: Some(format!("com.amazonaws.{REGION}.{service}")),
+            tags: Tags::new(),
         });
         id
     }

@@ -96,6 +96,7 @@ impl Aws {
             security_group_id: Some(eks.cluster_group.clone()),
             created: Some(self.timestamp()),
             deletion_protection: false,
+            configured_groups: set(&[]),
         };
         self.clusters.put(name, cluster);
         eks

@@ -108,12 +108,12 @@ async fn the_guard_returns_soon_after_aws_has_done_its_part() {
     assert!(report("return_worst_seconds", worst) < 10.0);
 }
 
-/// For five seconds any read may show the cluster again, so the median cannot be much less.
+/// For five seconds any read may show the cluster again, and then for five more what was last removed.
 #[tokio::test(start_paused = true)]
 async fn stale_reads_delay_the_return_by_seconds_only() {
     let (median, worst) = lag_behind_aws(Delays::REAL).await;
     report("stale_return_median_seconds", median);
-    assert!(report("stale_return_worst_seconds", worst) < 10.0);
+    assert!(report("stale_return_worst_seconds", worst) < 15.0);
 }
 
 #[tokio::test(start_paused = true)]

@@ -93,7 +93,7 @@ pub struct Aws {
     /// By name.
     pub clusters: Table<Cluster>,
     pub(super) parts: Table<Part>,
-    pub network: Vec<(NetworkKind, NetworkPart)>,
+    pub network: Vec<NetworkPart>,
     pub endpoint_services: Vec<EndpointService>,
     /// By name.
     pub scaling_groups: Table<ScalingGroup>,
@@ -118,6 +118,8 @@ pub struct Aws {
     pub last_change: f64,
     pub rng: fastrand::Rng,
     pub(super) front_door: FrontDoor,
+    /// The write in hand is only checked.
+    pub(super) is_pretending: bool,
     pub(super) interrupts: CancellationToken,
     started: Instant,
     serial: u64,
@@ -153,7 +155,13 @@ impl Aws {
         let network = [VPC, OTHER_VPC].into_iter().flat_map(|vpc| {
             parts.map(|(kind, prefix)| {
                 let (id, vpc_id) = (vpc.replace("vpc", prefix), Some(vpc.to_owned()));
-                (kind, NetworkPart { id, vpc_id })
+                NetworkPart {
+                    kind,
+                    id,
+                    vpc_id,
+                    service: None,
+                    tags: Tags::new(),
+                }
             })
         });
         Self {
@@ -184,6 +192,7 @@ impl Aws {
             last_change: 0.0,
             rng: fastrand::Rng::with_seed(0),
             front_door: FrontDoor::default(),
+            is_pretending: false,
             interrupts: CancellationToken::new(),
             started: Instant::now(),
             serial: 0,

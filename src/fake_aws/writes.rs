@@ -39,6 +39,9 @@ fn found<T>(row: Option<T>, code: &str) -> Result<T, ApiError> {
 impl Aws {
     pub(super) fn apply(&mut self, request: &Request) -> Result<(), ApiError> {
         self.check(request)?;
+        if self.is_pretending {
+            return Ok(());
+        }
         let by_others = self.last_change;
         match request {
             Request::TerminateInstance(id) => self.terminate(id),

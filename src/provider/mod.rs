@@ -56,7 +56,7 @@ fn diagnostic(notice: Notice) -> Diagnostic {
     } else {
         Diagnostic::warning
     };
-    level(notice.summary, notice.detail.to_string())
+    level(notice.summary, notice.detail.for_terraform())
 }
 
 /// For work that has no ending of its own for an interrupt.

@@ -1,9 +1,12 @@
 //! Objects, reasons and evidence in words. What comes from AWS is cleaned here.
 
-use super::text::{clean, counted};
+use std::collections::BTreeMap;
+
+use super::text::{clean, count, counted, series};
+use crate::sweep::decide::holders::Findings;
 use crate::sweep::model::{
-    Caller, CloudError, ClusterStatus, ErrorKind, Evidence, Finding, Kind, Object, Reason, Scope,
-    Verdict,
+    Caller, CloudError, ClusterPart, ClusterStatus, ErrorKind, Evidence, Finding, Kind, Maker,
+    NetworkKind, NetworkPart, Object, Reason, Scope, Verdict, services,
 };
 
 pub fn verdict_name(verdict: Verdict) -> &'static str {
@@ -18,13 +21,18 @@ pub fn verdict_name(verdict: Verdict) -> &'static str {
 pub fn owner(scope: &Scope) -> String {
     match &scope.cluster_name {
         Some(name) => format!("cluster {}", clean(name)),
-        None => "the owner tags".to_owned(),
+        None if scope.has_owner() => "the owner tags".to_owned(),
+        None => "no cluster".to_owned(),
     }
 }
 
 /// "cluster demo in vpc-…". It names the guard, which Terraform does not do for a delete.
 pub fn subject(scope: &Scope) -> String {
-    format!("{} in {}", owner(scope), scope.vpc_id)
+    if scope.has_owner() {
+        format!("{} in {}", owner(scope), scope.vpc_id)
+    } else {
+        scope.vpc_id.clone()
+    }
 }
 
 /// "1 node group", "2 instances".
@@ -60,16 +68,67 @@ pub fn short_label(finding: &Finding) -> String {
         .name()
         .or(object.tag("Name"))
         .filter(|name| *name != shown && !name.is_empty());
-    let notes: Vec<&str> = name
-        .into_iter()
-        .chain(finding.workload.as_deref())
-        .collect();
-    let notes: Vec<String> = notes.into_iter().map(clean).collect();
-    if notes.is_empty() {
-        clean(shown)
-    } else {
-        format!("{} ({})", clean(shown), notes.join(", "))
+    match finding.workload.as_deref().or(name) {
+        Some(note) => format!("{} ({})", clean(shown), clean(note)),
+        None => clean(shown),
     }
+}
+
+/// "rule sgr-1 in security group sg-2", by which `host` holds `named`.
+pub fn rule_label(host: &Finding, named: &Finding, findings: &Findings) -> String {
+    let rules = match findings.rules_between(host, named).as_slice() {
+        [] => "a rule".to_owned(),
+        [only] => format!("rule {}", clean(&only.id)),
+        [first, others @ ..] => format!("rule {} and {} more", clean(&first.id), others.len()),
+    };
+    format!("{rules} in {}", label(host))
+}
+
+/// The name in JSON, and the noun.
+pub fn network_names(kind: NetworkKind) -> (&'static str, &'static str) {
+    match kind {
+        NetworkKind::Vpc => ("vpc", "VPC"),
+        NetworkKind::Subnet => ("subnet", "subnet"),
+        NetworkKind::Gateway => ("internet_gateway", "internet gateway"),
+        NetworkKind::Endpoint => ("vpc_endpoint", "VPC endpoint"),
+    }
+}
+
+pub fn network_label(part: &NetworkPart) -> String {
+    let service = part.service.as_ref().map(|name| format!(" ({name})"));
+    clean(&format!(
+        "{} {}{}",
+        network_names(part.kind).1,
+        part.id,
+        service.unwrap_or_default()
+    ))
+}
+
+/// The name in JSON, and the noun.
+pub fn part_names(part: ClusterPart) -> (&'static str, &'static str) {
+    match part {
+        ClusterPart::NodeGroup => ("node_group", "node group"),
+        ClusterPart::FargateProfile => ("fargate_profile", "Fargate profile"),
+        ClusterPart::Addon => ("addon", "add-on"),
+    }
+}
+
+pub fn maker(finding: &Finding, findings: &Findings) -> Option<&'static str> {
+    finding
+        .creator
+        .or(findings.maker_of(finding).map(Maker::name))
+}
+
+/// "2 load balancers and 1 security group".
+pub fn tally<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+    let mut kinds: BTreeMap<Kind, usize> = BTreeMap::new();
+    for finding in findings {
+        *kinds.entry(finding.object.kind()).or_default() += 1;
+    }
+    series(
+        &Vec::from_iter(kinds.into_iter().map(|(kind, number)| count(number, kind))),
+        "and",
+    )
 }
 
 /// An ARN is too long to read, and a keep takes the name as well.
@@ -99,7 +158,7 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
             format!("left by {}", finding.creator.unwrap_or("the cluster")),
         ),
         Reason::ShuttingDown => fixed("shutting_down", "is shutting down"),
-        Reason::ClusterCompute => fixed("cluster_compute", "is a node, which Terraform deletes"),
+        Reason::ClusterCompute => fixed("cluster_compute", "is a node, and goes with the cluster"),
         Reason::GoesWithInstance => {
             fixed("goes_with_instance", "is released when its instance ends")
         }
@@ -119,9 +178,9 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
             target,
             " still reads as healthy",
         ),
-        Reason::KeepId => fixed("keep_id", "is in keep_ids"),
+        Reason::KeepId => fixed("keep_id", "is kept by its id or name"),
         Reason::KeepTag(key) => naming("keep_tag", "is kept by its tag ", key, ""),
-        Reason::Guarded => fixed("guarded", "is a guarded group, which Terraform deletes"),
+        Reason::Guarded => fixed("guarded", "is only freed, and never removed"),
         Reason::InState(address) => naming("in_state", "is managed by Terraform as ", address, ""),
         Reason::OtherAccount(account) => {
             naming("other_account", "belongs to account ", account, "")
@@ -140,8 +199,8 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
         Reason::NotEnabled => (
             "not_enabled",
             format!(
-                "also_remove does not include {}s",
-                finding.object.kind().name()
+                "removing {}s is not turned on",
+                finding.object.kind().spec().noun
             ),
         ),
         Reason::ClusterAlive => fixed("cluster_alive", "the cluster is alive"),
@@ -209,6 +268,9 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
                 resource,
                 "",
             ),
+            None if owner.service == services::ACCELERATOR => {
+                fixed("aws_service", "belongs to an accelerator")
+            }
             None => ("aws_service", format!("belongs to some {}", owner.service)),
         },
         Reason::OlderThanCluster => fixed("older_than_cluster", "is older than the cluster"),
@@ -227,13 +289,16 @@ pub fn evidence(evidence: &Evidence) -> String {
                 .iter()
                 .map(|(key, value)| format!("{key} = {value}"))
                 .collect();
-            format!("matches owner_tags: {}", pairs.join(", "))
+            format!("has the owner tags {}", pairs.join(", "))
         }
-        Evidence::NamedProfile => "is in instance_profile_names".to_owned(),
+        Evidence::NamedProfile => "was named for removal".to_owned(),
         Evidence::ControlPlaneOfCluster => "its description names the cluster".to_owned(),
         Evidence::NodeWasMember(node) => format!("its node {node} was a member of the cluster"),
         Evidence::AttachedToMember(node) => format!("is attached to the cluster's instance {node}"),
         Evidence::PrimaryOfMember(node) => format!("was the primary interface of member {node}"),
+        Evidence::TaggedForDeadNode(node) => {
+            format!("has no description, and the VPC CNI tagged it for {node}, which has ended")
+        }
         Evidence::HoldsClusterGroup(group) => format!("holds the cluster's group {group}"),
         Evidence::BareOnClusterGroups => {
             "has no description, tags or public address, and holds only the cluster's groups"
@@ -242,7 +307,7 @@ pub fn evidence(evidence: &Evidence) -> String {
         Evidence::OfOwnBalancer(name) => format!("was made for the cluster's load balancer {name}"),
         Evidence::BalancerGone(name) => format!("its load balancer {name} is gone"),
         Evidence::NamedByGuardedGroup(group) => {
-            format!("a rule of the guarded group {group} names it")
+            format!("a rule in the cluster's group {group} names it")
         }
         Evidence::NamesRemovedGroup(group) => format!("names {group}, which is the cluster's"),
     })

@@ -4,24 +4,28 @@ use std::collections::HashSet;
 
 use super::command::Command;
 use super::describe::{cloud_error, subject};
-use super::listing::{by_kind, explained, titled};
+use super::listing::{by_kind, titled};
 use super::prose::Prose;
 use super::remedy::sweep_command;
 use super::text::{clean, counted};
-use super::{Notice, Voice, life, preview, setup};
+use super::{Notice, Voice, blockers, life, listing, preview, setup};
 use crate::sweep::config::table;
-use crate::sweep::decide::holders::Held;
 use crate::sweep::model::{
-    CloudError, ErrorKind, Finding, Hold, Key, Ownership, Phase, Reason, Verdict,
+    Blocker, Class, CloudError, ErrorKind, Finding, Key, Ownership, Phase, Reason, Verdict,
 };
 use crate::sweep::run::observe::look::Failure;
 use crate::sweep::run::outcome::{Ending, Outcome};
 
 pub fn notices(outcome: &Outcome, voice: Voice) -> Vec<Notice> {
     let what_next = match voice {
-        Voice::Guard if outcome.ending == Ending::Interrupted => {
+        Voice::Guard if matches!(outcome.ending, Ending::Interrupted | Ending::StayedAlive) => {
             "The guard stays in state, and the next destroy carries on from here.".to_owned()
         }
+        // `continue` would wait all over again.
+        Voice::Guard if matches!(outcome.ending, Ending::TimedOut(_)) => format!(
+            "The guard stays in state, and the next destroy carries on from here. To go on without the cleanup, set {}=off.",
+            table::MODE_VARIABLE
+        ),
         Voice::Guard => format!(
             "The guard stays in state, and the next destroy carries on from here. To go on without the cleanup, set {}=continue.",
             table::ON_FAILURE_VARIABLE
@@ -56,8 +60,10 @@ pub fn error(outcome: &Outcome, voice: Voice) -> Option<Notice> {
         )),
         Ending::TooMany { limit, wanted } => Some(too_many(outcome, *limit, *wanted, voice)),
         Ending::TimedOut(error) => Some(timed_out(outcome, error.as_ref(), voice)),
-        Ending::Failed(Failure::Cloud(error)) => Some(failed(outcome, error)),
-        Ending::Failed(Failure::LiveAlias(name)) => Some(setup::live_alias(name, &outcome.scope)),
+        Ending::Failed(Failure::Cloud(error)) => Some(failed(outcome, error, voice)),
+        Ending::Failed(Failure::LiveAlias(name)) => {
+            Some(setup::live_alias(name, &outcome.scope, voice))
+        }
         Ending::Protected => Some(life::protected(outcome)),
         Ending::Failed(Failure::OwnedByOthers(owners)) => {
             Some(setup::renamed(owners, &outcome.scope, voice))
@@ -82,15 +88,26 @@ fn with_ending(
         outcome.ending,
         Ending::Clear | Ending::Idle | Ending::Blocked
     );
-    let left = saw_it_through.then(|| left(outcome, voice)).flatten();
+    let [left, in_the_way] =
+        [left, in_the_way].map(|notice| saw_it_through.then(|| notice(outcome, voice)).flatten());
     let in_use = outcome
         .status
         .as_ref()
         .filter(|_| outcome.ending == Ending::NameInUse);
     let in_use = in_use.map(|status| life::name_in_use(outcome, status));
+    // The guard's word on what may be Terraform's own does not deserve a heading.
+    let (mut removed, mut in_the_way) = (removed(outcome), in_the_way);
+    let is_aside =
+        voice == Voice::Guard && outcome.blockers.iter().all(|it| it.class == Class::Unknown);
+    if let Some(removed) = &mut removed
+        && let Some(aside) = in_the_way.take_if(|_| is_aside)
+    {
+        removed.detail = Prose::paragraphs([std::mem::take(&mut removed.detail), aside.detail]);
+    }
     [
-        removed(outcome),
+        removed,
         left,
+        in_the_way,
         life::denied_read(outcome),
         in_use,
         error(outcome, voice).map(finish),
@@ -119,10 +136,7 @@ fn removed(outcome: &Outcome) -> Option<Notice> {
 
 /// For where the removals have a table. Only where something went: a standing keep need not match in every teardown.
 pub(super) fn unmatched_keeps(outcome: &Outcome) -> Option<Notice> {
-    let summary = format!(
-        "Some keeps matched nothing while cleaning up {}",
-        subject(&outcome.scope)
-    );
+    let summary = format!("Unmatched keeps for {}", subject(&outcome.scope));
     let notice = Notice::warning(summary, [unmatched(outcome)]);
     (!outcome.removed.is_empty() && !notice.detail.is_empty()).then_some(notice)
 }
@@ -138,93 +152,68 @@ pub(super) fn unmatched(outcome: &Outcome) -> Prose {
 
 fn left(outcome: &Outcome, voice: Voice) -> Option<Notice> {
     let notice = Notice::warning(
-        format!(
-            "Kept some objects while cleaning up {}",
-            subject(&outcome.scope)
-        ),
+        format!("Kept some objects of {}", subject(&outcome.scope)),
         what_stays(outcome, voice),
     );
     (!notice.detail.is_empty()).then_some(notice)
 }
 
-/// Paragraphs on what is kept and is no reason to fail.
-pub(super) fn what_stays(outcome: &Outcome, voice: Voice) -> [Prose; 4] {
-    let (findings, scope) = (&outcome.findings, &outcome.scope);
-    let obstacles: HashSet<Key> = findings
-        .obstacles(scope)
-        .iter()
-        .map(|finding| finding.object.key())
-        .collect();
-    let is_chosen = |finding: &&Finding| {
-        let is_expected = matches!(
-            finding.reason,
-            Reason::Guarded | Reason::PartOf | Reason::EksStays | Reason::InState(_)
-        );
-        finding.is_own()
-            && finding.verdict() == Verdict::Keep
-            && finding.hold == Hold::Choice
-            && !is_expected
-    };
-    // A group that only an obstacle needs is told with that obstacle.
-    let follows_obstacle = |finding: &Finding| {
-        let mut holders = findings
-            .holders_of(Held::Object(finding))
-            .into_iter()
-            .map(|holder| holder.finding.object.key());
-        obstacles.contains(&finding.object.key()) || holders.any(|key| obstacles.contains(&key))
-    };
-    let chosen = findings
-        .iter()
-        .filter(is_chosen)
-        .filter(|finding| !follows_obstacle(finding));
-    let is_doubtful = |finding: &&Finding| {
-        finding.ownership == Ownership::Likely || finding.reason == Reason::TagsUnread
-    };
-    let doubtful = findings
-        .iter()
-        .filter(is_doubtful)
-        .filter(|finding| finding.verdict() == Verdict::Keep);
-    let foreign = findings
-        .foreign_holds(scope)
-        .into_iter()
-        .map(|(_, holder)| holder);
-    let unlisted: Vec<_> = outcome
+pub(super) fn in_the_way(outcome: &Outcome, voice: Voice) -> Option<Notice> {
+    let notice = Notice::warning(
+        format!("Possible blockers beside {}", subject(&outcome.scope)),
+        [blockers::warnings(outcome, voice, |_| true)],
+    );
+    (!notice.detail.is_empty()).then_some(notice)
+}
+
+/// Paragraphs on what is kept and in nobody's way.
+pub(super) fn what_stays(outcome: &Outcome, voice: Voice) -> [Prose; 2] {
+    let unlisted = outcome
         .unlisted
         .iter()
-        .map(|error| format!("  {}", cloud_error(error, &outcome.caller)))
-        .collect();
+        .map(|error| format!("  {}", cloud_error(error, &outcome.caller)));
     [
         titled(
-            "These are the cluster's, and are kept:",
-            explained(chosen, outcome, voice),
+            "These hold nothing up, and are kept:",
+            listing::kept(harmless(outcome), outcome, voice),
         ),
         titled(
-            "These may be the cluster's. Without proof they are kept:",
-            explained(doubtful, outcome, voice),
-        ),
-        titled(
-            "These are not the cluster's, and hold a guarded group. Unless Terraform deletes them too, it cannot delete the group:",
-            explained(foreign, outcome, voice),
-        ),
-        titled(
-            "Some kinds that are only reported could not be listed:",
-            unlisted.join("\n"),
+            "Some kinds could not be listed, so what they would show is not known:",
+            Vec::from_iter(unlisted).join("\n"),
         ),
     ]
 }
 
+/// What is or may be the cluster's, stays for a reason of its own, and is no blocker.
+pub(super) fn harmless(outcome: &Outcome) -> impl Iterator<Item = &Finding> {
+    let blocking: HashSet<&Key> = outcome
+        .blockers
+        .iter()
+        .filter_map(Blocker::object)
+        .collect();
+    outcome.findings.iter().filter(move |finding| {
+        let is_expected = matches!(
+            finding.reason,
+            Reason::Guarded
+                | Reason::PartOf
+                | Reason::Held
+                | Reason::Needed
+                | Reason::EksStays
+                | Reason::InState(_)
+        );
+        let may_be_own =
+            finding.ownership != Ownership::Foreign || finding.reason == Reason::TagsUnread;
+        may_be_own
+            && finding.verdict() == Verdict::Keep
+            && !is_expected
+            && !blocking.contains(&finding.object.key())
+    })
+}
+
 fn blocked(outcome: &Outcome, voice: Voice) -> Notice {
-    let obstacles = explained(outcome.findings.obstacles(&outcome.scope), outcome, voice);
-    let summary = format!(
-        "Some leftovers of {} cannot be removed",
-        subject(&outcome.scope)
-    );
     Notice::error(
-        summary,
-        [titled(
-            "Each line reads \"what is held <- what holds it: why\".",
-            obstacles,
-        )],
+        format!("Cleanup is blocked for {}", subject(&outcome.scope)),
+        [blockers::errors(outcome, voice)],
     )
 }
 
@@ -263,7 +252,7 @@ fn timed_out(outcome: &Outcome, error: Option<&CloudError>, voice: Voice) -> Not
     pending.retain(|finding| {
         finding.verdict() == Verdict::Wait || !removed.contains(&finding.object.key())
     });
-    pending.extend(outcome.findings.obstacles(&outcome.scope));
+
     let stands = outcome
         .status
         .as_ref()
@@ -296,24 +285,32 @@ fn timed_out(outcome: &Outcome, error: Option<&CloudError>, voice: Voice) -> Not
             life.unwrap_or_default(),
             titled(
                 "These were still in the way:",
-                explained(pending, outcome, voice),
+                listing::kept(pending, outcome, voice),
             ),
+            blockers::errors(outcome, voice),
+            blockers::warnings(outcome, voice, |class| class == Class::HoldsCluster),
             unconfirmed(outcome),
             longer.into(),
         ],
     )
 }
 
-fn failed(outcome: &Outcome, error: &CloudError) -> Notice {
+fn failed(outcome: &Outcome, error: &CloudError, voice: Voice) -> Notice {
     let remedy = match error.kind {
         ErrorKind::Denied => Prose::introducing(
             "This prints the policy that is needed:",
             Command::policy(&outcome.scope),
         ),
+        ErrorKind::Credentials if voice == Voice::CommandLine => {
+            "Renew the credentials, or choose others with --profile or --role-arn.".into()
+        }
         ErrorKind::Credentials => {
             "Renew the credentials. A teardown can outlast a one-hour session.".into()
         }
-        _ => "Check the endpoint and the network.".into(),
+        _ if voice == Voice::CommandLine => {
+            "Check --region, AWS_ENDPOINT_URL and the network.".into()
+        }
+        _ => "Check the provider's region and endpoints, and the network.".into(),
     };
     let cause = format!(
         "{}. Nothing is removed after a failed look.",

@@ -6,21 +6,30 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::blockers::Told;
 use super::describe::{coded_reason, evidence, verdict_name};
-use super::life;
-use crate::sweep::model::{Caller, ClusterStatus, Finding, Key, Ownership, Scope, Verdict};
+use super::prose::Line;
+use super::{Voice, life};
+use crate::sweep::model::{
+    Blocker, Caller, Class, ClusterStatus, Finding, Key, Ownership, Scope, Verdict,
+};
 use crate::sweep::run::outcome::{Ending, Outcome};
 
 const FORMAT_VERSION: u32 = 1;
 
 pub fn report(outcomes: &[Outcome]) -> Value {
     let scopes = outcomes.iter().map(|outcome| {
+        let blockers = outcome
+            .blockers
+            .iter()
+            .filter_map(|it| blocker(it, outcome));
         scope(
             &outcome.scope,
             &outcome.caller,
             outcome.status.as_ref(),
             ending(&outcome.ending),
             objects(outcome),
+            blockers.collect(),
         )
     });
     document(scopes.collect())
@@ -34,7 +43,14 @@ pub fn write(path: &Path, outcomes: &[Outcome]) -> io::Result<()> {
 pub fn write_unstarted(path: &Path, of: &Scope, caller: &Caller) -> io::Result<()> {
     write_atomically(
         path,
-        &document(vec![scope(of, caller, None, "failed", Vec::new())]),
+        &document(vec![scope(
+            of,
+            caller,
+            None,
+            "failed",
+            Vec::new(),
+            Vec::new(),
+        )]),
     )
 }
 
@@ -48,6 +64,7 @@ fn scope(
     status: Option<&ClusterStatus>,
     ending: &str,
     objects: Vec<Value>,
+    blockers: Vec<Value>,
 ) -> Value {
     json!({
         "account_id": caller.account_id,
@@ -59,6 +76,7 @@ fn scope(
         "signs_of_life": Vec::from_iter(status.into_iter().flat_map(life::all_signs)),
         "ending": ending,
         "objects": objects,
+        "blockers": blockers,
     })
 }
 
@@ -149,6 +167,38 @@ fn object(finding: &Finding, outcome: &str) -> Value {
         "held_by": Vec::from_iter(finding.held_by.iter().map(|key| &key.id)),
         "rule": rule,
     })
+}
+
+fn blocker(blocker: &Blocker, outcome: &Outcome) -> Option<Value> {
+    let told = Told::of(blocker, outcome, Voice::CommandLine)?;
+    let holds = blocker
+        .ground
+        .iter()
+        .map(|(_, id)| id)
+        .chain(blocker.holds.iter().map(|key| &key.id));
+    Some(json!({
+        "kind": told.kind,
+        "id": told.id,
+        "severity": if blocker.is_error() { "error" } else { "warning" },
+        "class": match blocker.class {
+            Class::HoldsCluster => "holds_cluster",
+            Class::Own => "own",
+            Class::Kept => "kept",
+            Class::Doubtful => "doubtful",
+            Class::OutlivesEks => "outlives_eks",
+            Class::OtherMaker => "other_maker",
+            Class::Unknown => "unknown",
+        },
+        "maker": told.maker,
+        "reason": told.reason,
+        "holds": Vec::from_iter(holds),
+        "rule_ids": told.rule_ids,
+        "next_step": in_one_line(&told.steps),
+    }))
+}
+
+pub(super) fn in_one_line(steps: &[Line]) -> Option<String> {
+    (!steps.is_empty()).then(|| Vec::from_iter(steps.iter().map(Line::to_string)).join(" Or: "))
 }
 
 fn write_atomically(path: &Path, report: &Value) -> io::Result<()> {

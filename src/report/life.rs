@@ -8,9 +8,9 @@ use super::listing::{by_kind, titled};
 use super::prose::Prose;
 use super::remedy::{self, drop_guard};
 use super::text::clean;
-use super::{Notice, Voice};
+use super::{Notice, Voice, blockers};
 use crate::sweep::config::table;
-use crate::sweep::model::{ClusterPart, ClusterStatus, Object, Reason, Sign, User};
+use crate::sweep::model::{Class, ClusterStatus, Object, Reason, Sign, User};
 use crate::sweep::run::outcome::Outcome;
 
 const MOST_SIGNS: usize = 4;
@@ -68,16 +68,16 @@ fn sign(sign: &Sign) -> Option<String> {
         Sign::Listed => return None,
         Sign::Protection => "deletion protection is on".to_owned(),
         Sign::Part { part, name, status } => {
-            let noun = match part {
-                ClusterPart::NodeGroup => "node group",
-                ClusterPart::FargateProfile => "Fargate profile",
-                ClusterPart::Addon => "add-on",
-            };
-            format!("{noun} {name} is {}", status.as_deref().unwrap_or("listed"))
+            format!(
+                "{} {name} is {}",
+                describe::part_names(*part).1,
+                status.as_deref().unwrap_or("listed")
+            )
         }
         Sign::Member {
             instance,
             tag: (key, value),
+            ..
         } => format!("instance {instance} has the tag {key} = {value}"),
         Sign::ScalingGroup {
             name,
@@ -121,6 +121,11 @@ fn way_past(status: &ClusterStatus, voice: Voice) -> Prose {
             Some(describe::short_id(object).to_owned())
         }
         Sign::ScalingGroup { name, .. } => Some(name.clone()),
+        Sign::Member {
+            instance,
+            is_node: false,
+            ..
+        } => Some(instance.clone()),
         _ => None,
     };
     let ids: Option<BTreeSet<String>> = status.signs.iter().map(keepable).collect();
@@ -134,41 +139,65 @@ fn way_past(status: &ClusterStatus, voice: Voice) -> Prose {
 }
 
 pub(super) fn stayed_alive(outcome: &Outcome, status: &ClusterStatus, voice: Voice) -> Notice {
-    let life = summary(status);
     let waiting = outcome
         .findings
         .iter()
         .filter(|finding| finding.reason == Reason::ClusterAlive && finding.creator.is_some());
+    let holding = outcome
+        .blockers
+        .iter()
+        .filter(|it| it.class == Class::HoldsCluster);
     let mut paragraphs = vec![
-        format!("{life} While it lives, nothing is removed but the interfaces of dead nodes.")
-            .into(),
+        format!(
+            "{} While it lives, nothing is removed but the interfaces of dead nodes.",
+            summary(status)
+        )
+        .into(),
         evidence(status),
         way_past(status, voice),
+        titled(
+            "EKS will not delete it while it has these:",
+            blockers::trees(holding, outcome, voice),
+        ),
         titled("These go once it is being deleted:", by_kind(waiting)),
     ];
-    let name = outcome.scope.cluster_name.as_deref().unwrap_or_default();
     match voice {
-// No assumption outweighs any other sign.
-Voice::CommandLine if status.eks_status.is_none() => paragraphs.push("Run this again once that has ended.".into()),
-Voice::CommandLine => paragraphs.push(
-            "Delete the cluster first. If it has no nodes left and is about to be deleted, --assume-teardown removes its leftovers now.".into(),
-        ),
-        Voice::Guard => paragraphs.extend([
-            "No sign of a teardown came within teardown_wait. There are three usual causes.".into(),
-            titled("1. The guard was removed or replaced on its own. To drop it and keep the cluster, use one of:", drop_guard()),
-            Prose::introducing(
-                "2. The cluster is waiting for the guard: the guard refers to an output of the cluster, such as \
-                 module.eks.cluster_name, or guards have used up -parallelism. Give a plain cluster_name, or raise \
-                 -parallelism. If the nodes are gone and the cluster is to follow, apply assume_teardown = true, or run:",
-                Command::new("terraform destroy").with_variable(table::ASSUME_TEARDOWN_VARIABLE, name),
-            ),
-            "3. The destroy failed elsewhere. Mend that error, and destroy again.".into(),
-        ]),
+        Voice::Guard => paragraphs.extend(why_no_teardown(outcome, status)),
+        // No assumption outweighs any other sign.
+        Voice::CommandLine if status.signs == [Sign::Listed] => paragraphs.push("Delete the cluster first. If it is about to be deleted, --assume-teardown removes its leftovers now.".into()),
+        Voice::CommandLine if status.eks_status.is_some() => paragraphs.push("Delete the cluster first.".into()),
+        Voice::CommandLine => paragraphs.push("Run this again once that has ended.".into()),
     }
     Notice::error(
         format!("The {} is still alive", subject(&outcome.scope)),
         paragraphs,
     )
+}
+
+/// Each way out works at once: a second wait would end as the first did.
+fn why_no_teardown(outcome: &Outcome, status: &ClusterStatus) -> Vec<Prose> {
+    let name = outcome.scope.cluster_name.as_deref().unwrap_or_default();
+    let assumed =
+        Command::new("terraform destroy").with_variable(table::ASSUME_TEARDOWN_VARIABLE, name);
+    let assumed = (status.signs == [Sign::Listed]).then(|| {
+        Prose::introducing(
+            "The nodes are gone, so if the cluster is to follow, this works too:",
+            assumed,
+        )
+    });
+    let causes = [
+        "No sign of a teardown came within teardown_wait. The usual causes:".into(),
+        Prose::introducing(
+            "1. The cluster is waiting for the guard, which has depends_on = [module.eks] or refers to an output such as module.eks.cluster_name. This prints the wiring that works:",
+            Command::ours("state").word("check"),
+        ),
+        "2. The cluster is waiting for a Kubernetes or Helm entry that a finalizer holds, or the destroy failed elsewhere. See Terraform's other errors.".into(),
+        "3. Guards have used up -parallelism.".into(),
+        Prose::introducing("In these cases, this destroys the stack without waiting again:", Command::ours("destroy")),
+        assumed.unwrap_or_default(),
+        titled("4. The guard was removed or replaced on its own. To drop it and keep the cluster, use one of:", drop_guard()),
+    ];
+    causes.into()
 }
 
 /// A warning, since waiting or failing would change nothing.
@@ -192,16 +221,11 @@ pub(super) fn name_in_use(outcome: &Outcome, status: &ClusterStatus) -> Notice {
 }
 
 pub(super) fn protected(outcome: &Outcome) -> Notice {
-    let name = outcome.scope.cluster_name.as_deref().unwrap_or_default();
     Notice::error(
         format!("The {} has deletion protection", subject(&outcome.scope)),
         [Prose::introducing(
             "EKS will not delete it, so nothing is removed, whatever teardown is assumed. If it is to go, switch protection off in its configuration, or run:",
-            remedy::of_aws(
-                Command::new("aws eks update-cluster-config --no-deletion-protection")
-                    .flag("name", name),
-                &outcome.caller,
-            ),
+            remedy::unprotect(outcome),
         )],
     )
 }

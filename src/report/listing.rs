@@ -1,18 +1,19 @@
 //! Lists of objects inside a notice. They are indented, which also keeps Terraform from wrapping them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use super::Voice;
-use super::chain::{self, Chains};
-use super::describe::short_label;
+use super::remedy::next_steps;
+use super::{Voice, tree};
+
+use super::describe::{label, reason, short_label};
 use super::prose::{Line, Prose};
-use super::remedy::next_step;
+
 use super::text::count;
-use crate::sweep::model::{Finding, Kind};
+use crate::sweep::model::{Finding, Kind, Verdict};
 use crate::sweep::run::outcome::Outcome;
 
 /// The JSON report has them all.
-const MOST_LINES: usize = 25;
+pub const MOST_LINES: usize = 25;
 
 pub fn by_kind<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     let mut kinds: BTreeMap<Kind, Vec<&Finding>> = BTreeMap::new();
@@ -36,31 +37,33 @@ pub fn by_kind<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     lines.join("\n")
 }
 
-/// Each cause once, with its chain and its next step.
-pub fn explained<'a>(
+/// Objects that stay and are in nobody's way, each with its reason and its next step.
+pub fn kept<'a>(
     findings: impl IntoIterator<Item = &'a Finding>,
-    outcome: &'a Outcome,
+    outcome: &Outcome,
     voice: Voice,
 ) -> Prose {
-    let (chains, mut causes) = (Chains::new(&outcome.findings), HashSet::new());
-    let chains = findings.into_iter().map(|finding| chains.through(finding));
-    let chains: Vec<_> = chains
-        .filter(|chain| causes.insert(chain.last().map(|cause| cause.object.key())))
-        .collect();
-    let step = |chain: &Vec<&Finding>| next_step(chain.last()?, outcome, voice);
+    let findings = Vec::from_iter(findings);
+    let told = |finding: &Finding| (reason(finding), next_steps(finding, outcome, voice));
     let mut lines = Vec::new();
-    let mut shown = chains.iter().take(MOST_LINES).peekable();
-    while let Some(chain) = shown.next() {
-        lines.push(format!("  {}", chain::line(chain)).into());
-        // Neighbours with one remedy get it once, after the last of them.
-        let next = shown.peek().and_then(|next| step(next));
-        lines.extend(
-            step(chain)
-                .filter(|step| Some(step) != next.as_ref())
-                .map(|step| step.after("    ")),
-        );
+    let mut shown = findings.iter().take(MOST_LINES).peekable();
+    while let Some(finding) = shown.next() {
+        lines.push(format!("  {}", label(finding)).into());
+        // Neighbours with one story get it once, after the last of them.
+        if shown.peek().is_none_or(|next| told(next) != told(finding)) {
+            let (reason, steps) = told(finding);
+            let lead = if finding.verdict() == Verdict::Keep {
+                "Kept"
+            } else {
+                "Awaited"
+            };
+            let notes = [Line::from(format!("{lead}: {reason}"))]
+                .into_iter()
+                .chain(tree::steps(steps));
+            lines.extend(notes.map(|note| note.after("    ")));
+        }
     }
-    lines.extend(more(chains.len()).map(Line::from));
+    lines.extend(more(findings.len()).map(Line::from));
     Prose(lines)
 }
 
@@ -74,6 +77,6 @@ pub fn titled(title: &str, list: impl Into<Prose>) -> Prose {
     }
 }
 
-fn more(total: usize) -> Option<String> {
+pub fn more(total: usize) -> Option<String> {
     (total > MOST_LINES).then(|| format!("  and {} more", total - MOST_LINES))
 }

@@ -1,6 +1,6 @@
 //! Every word that a user reads about a run, and the JSON report.
 
-mod chain;
+mod blockers;
 pub mod command;
 pub mod console;
 pub mod describe;
@@ -13,6 +13,7 @@ pub mod prose;
 pub mod remedy;
 pub mod setup;
 pub mod text;
+mod tree;
 
 use prose::Prose;
 

@@ -1,18 +1,18 @@
 //! What a run would do: the destroy plan's warning, and `mode = "report"`.
 
+use super::command::PROGRAM;
 use super::describe::{cloud_error, subject};
 use super::ending::{self, what_stays};
-use super::listing::{by_kind, explained, titled};
+use super::listing::{by_kind, titled};
 use super::prose::Prose;
-use super::remedy::drop_guard;
-use super::text::duration;
-use super::{Notice, Voice, life};
+use super::{Notice, Voice, blockers, describe, life};
 use crate::sweep::config::settings::{Mode, Settings};
-use crate::sweep::model::{Phase, Scope, Sign};
+use crate::sweep::config::table;
+use crate::sweep::model::{Class, ClusterStatus, Phase, Scope, Sign};
 use crate::sweep::run::observe::look::Failure;
 use crate::sweep::run::outcome::{Ending, Outcome};
 
-const NO_CLUSTER: &str = "With no cluster there is no sign that a teardown is under way, so owner_tags alone only report.";
+const NO_CLUSTER: &str = "With no cluster there is no sign that a teardown is under way, so owner tags alone only report.";
 
 pub fn destroy_plan(outcome: &Outcome, settings: &Settings) -> Option<Notice> {
     match &outcome.ending {
@@ -33,39 +33,72 @@ pub fn destroy_plan(outcome: &Outcome, settings: &Settings) -> Option<Notice> {
         return Some(as_warning(life::protected(outcome)));
     }
     if let Some(status) = status.filter(|status| status.is_only_anothers()) {
-        let cause = "Another live cluster uses the name, so the guard will remove only the interfaces of dead nodes:";
+        let cause = "At plan time another live cluster used the name, so the guard removes only the interfaces of dead nodes:";
         return Some(Notice::warning(
             format!("No cleanup planned for {}", subject(&outcome.scope)),
             [titled(cause, life::evidence(status))],
         ));
     }
-    let title = if removes {
-        "The guard expects to remove these, and whatever leaks as the nodes end:"
-    } else {
-        "The guard only reports. It would remove:"
+    let paragraphs = match status {
+        Some(status) => in_brief(outcome, status),
+        None => findings(
+            outcome,
+            "The guard only reports. At plan time, it would have removed:",
+            Voice::Guard,
+        ),
     };
-    let mut paragraphs = findings(outcome, title, Voice::Guard);
-    let alive = status.filter(|status| status.phase == Phase::Alive);
-    // A delete sees state alone, and cannot know that the block has changed.
-    if removes && (alive.is_some() || outcome.findings.removable().next().is_some()) {
-        paragraphs.push("A keep that was added to the block needs an apply first, or CLEANUP_GUARD_KEEP_IDS for this run.".into());
-    }
-    if let Some(status) = alive {
-        paragraphs.extend([
-            format!("The cluster is alive. {}", life::summary(status)).into(),
-            life::evidence(status),
-        ]);
-        let wait = format!(
-            "The guard waits for its teardown, and fails after {} with no sign of one. If this plan drops only the guard, skip the wait with one of:",
-            duration(settings.limits.teardown_wait)
-        );
-        paragraphs.push(titled(&wait, drop_guard()));
-    }
     let notice = Notice::warning(
         format!("Cleanup planned for {}", subject(&outcome.scope)),
         paragraphs,
     );
     (!notice.detail.is_empty()).then_some(notice)
+}
+
+/// Terraform prints this again after the destroy, so it is short, and true whenever it is read.
+fn in_brief(outcome: &Outcome, status: &ClusterStatus) -> Vec<Prose> {
+    // EKS deletes its own, unless something holds them.
+    let expected = outcome
+        .findings
+        .removable()
+        .filter(|it| status.eks_status.is_none() || it.creator != Some("EKS"));
+    let expected = describe::tally(expected);
+    let stands = status.phase == Phase::Alive || status.eks_status.is_some();
+    let mut lines = Vec::new();
+    if !expected.is_empty() {
+        lines.push(format!(
+            "At plan time, the guard expected to remove {expected}. `{PROGRAM} scan` lists them."
+        ));
+    }
+    // A delete sees state alone, and cannot know that the block has changed.
+    if stands || !expected.is_empty() {
+        lines.push("A changed keep, mode or limit counts only after an apply, or as a variable such as CLEANUP_GUARD_KEEP_IDS.".to_owned());
+    }
+    if stands {
+        lines.push(format!(
+            "To drop the guard and keep the cluster, set {}=off.",
+            table::MODE_VARIABLE
+        ));
+    }
+    let unmatched = if expected.is_empty() {
+        Prose::default()
+    } else {
+        ending::unmatched(outcome)
+    };
+    let is_news = |class| {
+        matches!(
+            class,
+            Class::HoldsCluster | Class::Doubtful | Class::OtherMaker
+        )
+    };
+    vec![
+        lines.join("\n").into(),
+        titled("These keeps matched nothing:", unmatched),
+        titled(
+            "At plan time, these were set to stop the cleanup:",
+            blockers::trees(outcome.errors(), outcome, Voice::Guard),
+        ),
+        blockers::warnings(outcome, Voice::Guard, is_news),
+    ]
 }
 
 fn as_warning(notice: Notice) -> Notice {
@@ -120,10 +153,13 @@ pub(super) fn needs_users_word(voice: Voice) -> String {
 }
 
 fn findings(outcome: &Outcome, title: &str, voice: Voice) -> Vec<Prose> {
-    let obstacles = explained(outcome.findings.obstacles(&outcome.scope), outcome, voice);
     let mut paragraphs = vec![
         titled(title, by_kind(outcome.findings.removable())),
-        titled("These will stop the cleanup:", obstacles),
+        titled(
+            "These would stop the cleanup:",
+            blockers::trees(outcome.errors(), outcome, voice),
+        ),
+        blockers::warnings(outcome, voice, |_| true),
     ];
     paragraphs.extend(what_stays(outcome, voice));
     if outcome.findings.removable().next().is_some() {

@@ -2,13 +2,24 @@
 
 use std::fmt;
 
+use textwrap::{Options, WordSplitter};
+use unicode_width::UnicodeWidthStr;
+
 use super::command::Command;
+
+const NARROWEST_COLUMN: usize = 24;
+/// Terraform's box leaves this much of 80 columns.
+const TERRAFORMS_WIDTH: usize = 77;
 
 /// One that starts with a space is not wrapped by Terraform.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Line {
     pub text: String,
     pub command: Option<Command>,
+    /// In a tree, what is drawn before its first row, and before the others.
+    pub rails: [String; 2],
+    /// It names a node of a tree.
+    pub is_label: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,7 +30,37 @@ impl Line {
         Self {
             text: text.to_owned(),
             command: Some(command),
+            ..Self::default()
         }
+    }
+
+    /// As margins and texts. With no `width` it is one row. With one, a command gets a row of its
+    /// own, unwrapped, so that it can be copied.
+    pub fn rows(&self, width: Option<usize>) -> Vec<(String, String)> {
+        let words = self.text.trim_start();
+        let [first, later] = self
+            .rails
+            .each_ref()
+            .map(|rail| format!("{rail}{}", " ".repeat(self.text.len() - words.len())));
+        let command = self.command.as_ref().map(Command::to_string);
+        if width.is_none() || words.is_empty() {
+            return vec![(first, format!("{words}{}", command.unwrap_or_default()))];
+        }
+        // What is indented is an item of a list, and its later rows hang under it.
+        let hanging = format!(
+            "{later}{}",
+            if first.is_empty() || self.is_label {
+                ""
+            } else {
+                "  "
+            }
+        );
+        let texts = wrap(words.trim_end(), hanging.width(), width).into_iter();
+        let margins = std::iter::once(first).chain(std::iter::repeat(hanging));
+        margins
+            .zip(texts)
+            .chain(command.map(|it| (format!("{later}  "), it)))
+            .collect()
     }
 
     pub fn after(self, prefix: &str) -> Self {
@@ -42,6 +83,18 @@ impl Prose {
         Self::paragraphs([text.into(), Self(vec![Line::ending_in("  ", command)])])
     }
 
+    /// Terraform wraps what is not indented, and nothing else.
+    pub fn for_terraform(&self) -> String {
+        let rows = self.0.iter().flat_map(|line| {
+            line.rows(
+                line.to_string()
+                    .starts_with(' ')
+                    .then_some(TERRAFORMS_WIDTH),
+            )
+        });
+        Vec::from_iter(rows.map(|(margin, text)| margin + &text)).join("\n")
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -51,7 +104,7 @@ impl From<String> for Line {
     fn from(text: String) -> Self {
         Self {
             text,
-            command: None,
+            ..Self::default()
         }
     }
 }
@@ -70,10 +123,9 @@ impl From<String> for Prose {
 
 impl fmt::Display for Line {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.text)?;
-        self.command
+        self.rows(None)
             .iter()
-            .try_for_each(|command| command.fmt(formatter))
+            .try_for_each(|(margin, text)| write!(formatter, "{margin}{text}"))
     }
 }
 
@@ -81,4 +133,18 @@ impl fmt::Display for Prose {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&Vec::from_iter(self.0.iter().map(Line::to_string)).join("\n"))
     }
+}
+
+/// Ids, flags and addresses are never split.
+pub fn wrap(text: &str, indent: usize, width: Option<usize>) -> Vec<String> {
+    let Some(width) = width else {
+        return vec![text.to_owned()];
+    };
+    let options = Options::new(width.saturating_sub(indent).max(NARROWEST_COLUMN))
+        .break_words(false)
+        .word_splitter(WordSplitter::NoHyphenation);
+    textwrap::wrap(text, options)
+        .into_iter()
+        .map(String::from)
+        .collect()
 }

@@ -1,84 +1,209 @@
 //! The next step, as a command or an argument where there is one.
 
-use super::Voice;
+use std::collections::BTreeSet;
+
 use super::command::Command;
 use super::prose::Line;
 use super::text::{clean, hcl_string, shell_word};
+use super::{Voice, describe};
 use crate::sweep::config::argument::Argument;
 use crate::sweep::config::settings::Settings;
 use crate::sweep::config::table;
-use crate::sweep::model::{Caller, ErrorKind, Finding, Kind, Ownership, Phase, Reason, Scope};
+use crate::sweep::model::{
+    Caller, ClusterPart, ErrorKind, Finding, Key, Kind, Maker, NetworkKind, NetworkPart, Ownership,
+    Phase, Reason, Scope, services,
+};
 use crate::sweep::run::outcome::Outcome;
 
-/// One line. A command, where there is one, ends it, so that it can be copied.
-pub fn next_step(finding: &Finding, outcome: &Outcome, voice: Voice) -> Option<Line> {
+/// Each is one line. A command, where there is one, ends it, so that it can be copied.
+pub fn next_steps(finding: &Finding, outcome: &Outcome, voice: Voice) -> Vec<Line> {
     let (scope, object) = (&outcome.scope, &finding.object);
-    let aws = |words: &str, id: &str| Command::new(&format!("aws {words}")).word(id);
-    let run = |text, command| Line::ending_in(text, of_aws(command, &outcome.caller));
-    // Whoever pastes it has no evidence checked for them.
-    let is_alive = scope.cluster_name.is_some()
+    let run = |text, words: &str, id: &str, more: &[&str]| {
+        let command = more
+            .iter()
+            .fold(Command::new(words).word(id), |command, word| {
+                command.word(word)
+            });
+        vec![Line::ending_in(text, of_aws(command, &outcome.caller))]
+    };
+    let delete = |text| {
+        let words =
+            (object.kind().spec().delete_command)(object).filter(|_| may_offer_delete(outcome));
+        words.map_or_else(Vec::new, |words| {
+            run(text, &format!("aws {words}"), object.id(), &[])
+        })
+    };
+    let say = |text: String| vec![Line::from(text)];
+    let keep = || {
+        say(format!(
+            "If it is to stay, {}",
+            more_of(
+                &table::KEEP_IDS,
+                &scope.keep_ids,
+                describe::short_id(object),
+                voice
+            )
+        ))
+    };
+    if let Some(maker) = outcome
+        .findings
+        .maker_of(finding)
+        .filter(|_| !finding.is_own())
+    {
+        return [
+            say(cure(maker).to_owned()),
+            object
+                .as_group()
+                .map_or_else(Vec::new, |_| delete("Once nothing uses it: ")),
+        ]
+        .concat();
+    }
+    match &finding.reason {
+        Reason::NotEnabled => {
+            let kinds = scope.also_remove.iter().map(|kind| kind.plural()).collect();
+            say(format!("To remove these too, {}", more_of(&table::ALSO_REMOVE, &kinds, &object.kind().plural(), voice)))
+        }
+        Reason::Protected if object.kind() == Kind::Instance => run("If it may go: ", "aws ec2 modify-instance-attribute --instance-id", object.id(), &["--no-disable-api-termination"]),
+        Reason::Protected => run("If it may go: ", "aws elbv2 modify-load-balancer-attributes --load-balancer-arn", object.id(), &["--attributes", "Key=deletion_protection.enabled,Value=false"]),
+        Reason::EndpointService(service) => run("If the service may go, reject its connections, then: ", "aws ec2 delete-vpc-endpoint-service-configurations --service-ids", service, &[]),
+        Reason::Refused(error) if error.kind == ErrorKind::Denied => {
+            let (action, principal) = (error.api_call.permission(), clean(&outcome.caller.principal));
+            vec![Line::ending_in(&format!("Allow {action} for {principal}. For the whole policy: "), Command::policy(scope))]
+        }
+        Reason::Refused(error) if error.kind == ErrorKind::Busy => delete("See what else uses it, such as an API Gateway VPC link, then: "),
+        Reason::Refused(_) => delete("To try it by hand: "),
+        Reason::Serves(_) => [delete("If nothing needs it any more: "), keep()].concat(),
+        Reason::OtherCluster(name) if finding.ownership == Ownership::Likely || (finding.is_marked() && finding.creator.is_some()) => {
+            let setting = more_of(&table::CLUSTER_ALIASES, &scope.aliases, name, voice);
+            let is_alive = outcome.status.as_ref().is_some_and(|it| it.neighbours.contains(name));
+            say(if is_alive { format!("It goes with cluster {}, which is alive.", clean(name)) } else { format!("Only if {} is another name for this cluster, {setting}", clean(name)) })
+        }
+        Reason::OtherCluster(name) => say(format!("It goes with cluster {}, or with that cluster's own cleanup.", clean(name))),
+        Reason::OtherAccount(account) => say(format!("Only account {} can delete it.", clean(account))),
+        Reason::Service(owner) if owner.service == services::FILE_SYSTEM => say("Delete the file system, if its data may go. One that the CSI driver made goes with its claim, while the cluster lives.".to_owned()),
+        Reason::Service(owner) => say(format!("Delete that {}, or move it to other groups and subnets.", owner.service)),
+        Reason::InState(_) => say("Terraform deletes it. Clean up again after that.".to_owned()),
+        Reason::Guarded | Reason::NoSignature if is_lost(finding, scope) => delete("State does not have it. If no other state does: "),
+        Reason::Guarded | Reason::TagsUnread => Vec::new(),
+        Reason::Shared | Reason::NoSignature if finding.is_marked() => delete("If nothing else uses it: "),
+        _ if finding.ownership == Ownership::Likely => pod_group(finding, outcome, voice).into_iter().chain(delete("If it is a leftover: ")).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Whoever pastes it has no evidence checked for them.
+fn may_offer_delete(outcome: &Outcome) -> bool {
+    outcome
+        .status
+        .as_ref()
+        .is_some_and(|status| match outcome.scope.cluster_name {
+            Some(_) => status.phase != Phase::Alive,
+            None => outcome.scope.has_owner() || status.neighbours.is_empty(),
+        })
+}
+
+/// Terraform can drop a group from state while it still exists, as on Ctrl-C.
+fn is_lost(finding: &Finding, scope: &Scope) -> bool {
+    scope.terraform_deletes(&scope.vpc_id) && !scope.managed.contains_key(finding.object.id())
+}
+
+pub fn cure(maker: Maker) -> &'static str {
+    match maker {
+        Maker::GuardDuty => "hashicorp/aws 6.43 or later removes it with the subnets and the VPC.",
+        Maker::GlobalAccelerator => {
+            "Delete the accelerator's endpoint group. AWS frees its interfaces within about 20 minutes."
+        }
+        Maker::Crossplane | Maker::Ack => {
+            "Delete its Kubernetes resource while the cluster lives, or else delete it in AWS."
+        }
+    }
+}
+
+/// With custom networking and no cluster name, only its group can vouch for a CNI's interface.
+fn pod_group(finding: &Finding, outcome: &Outcome, voice: Voice) -> Option<Line> {
+    let interface = finding.object.as_interface().filter(|_| {
+        (finding.creator.is_some() || finding.is_marked()) && outcome.scope.cluster_name.is_some()
+    })?;
+    let guarded = &outcome.scope.guarded_groups;
+    let id = interface.groups.iter().find(|id| {
+        let group = outcome.findings.get(&Key::new(Kind::SecurityGroup, id));
+        !guarded.contains(*id)
+            && group.is_some_and(|it| {
+                matches!(
+                    it.reason,
+                    Reason::NotOurs | Reason::NoSignature | Reason::InState(_)
+                )
+            })
+    })?;
+    Some(
+        match voice {
+            Voice::Guard => format!(
+                "If only this cluster's pods use {id}, add that group to security_group_ids."
+            ),
+            Voice::CommandLine => {
+                format!("If only this cluster's pods use that group, pass --security-group-id {id}")
+            }
+        }
+        .into(),
+    )
+}
+
+pub fn delete_part(part: ClusterPart, name: &str, outcome: &Outcome) -> Command {
+    let noun = match part {
+        ClusterPart::NodeGroup => "nodegroup",
+        ClusterPart::FargateProfile => "fargate-profile",
+        ClusterPart::Addon => "addon",
+    };
+    let command = Command::new(&format!("aws eks delete-{noun}")).flag(
+        "cluster-name",
+        outcome.scope.cluster_name.as_deref().unwrap_or_default(),
+    );
+    of_aws(command.flag(&format!("{noun}-name"), name), &outcome.caller)
+}
+
+pub fn unprotect(outcome: &Outcome) -> Command {
+    let name = outcome.scope.cluster_name.as_deref().unwrap_or_default();
+    of_aws(
+        Command::new("aws eks update-cluster-config --no-deletion-protection").flag("name", name),
+        &outcome.caller,
+    )
+}
+
+pub fn of_network(part: &NetworkPart, outcome: &Outcome) -> Vec<Line> {
+    let is_empty = may_offer_delete(outcome)
         && outcome
             .status
             .as_ref()
-            .is_some_and(|it| it.phase == Phase::Alive);
-    let delete = |text| {
-        if is_alive {
-            return None;
-        }
-        Some(run(
-            text,
-            aws((object.kind().spec().delete_command)(object)?, object.id()),
-        ))
+            .is_some_and(|it| it.neighbours.is_empty());
+    let words = match part.kind {
+        NetworkKind::Endpoint => Some("aws ec2 delete-vpc-endpoints --vpc-endpoint-ids"),
+        NetworkKind::Subnet => Some("aws ec2 delete-subnet --subnet-id"),
+        NetworkKind::Gateway => Some("aws ec2 detach-internet-gateway --internet-gateway-id"),
+        NetworkKind::Vpc => None,
     };
-    Some(match &finding.reason {
-        Reason::NotEnabled => also_remove(scope, object.kind(), voice).into(),
-        Reason::Protected if object.kind() == Kind::Instance => run(
-            "If it may go: ",
-            aws("ec2 modify-instance-attribute --instance-id", object.id())
-                .word("--no-disable-api-termination"),
+    let vpc_id = part
+        .vpc_id
+        .iter()
+        .filter(|_| part.kind == NetworkKind::Gateway);
+    let command = words.map(|words| {
+        vpc_id.fold(Command::new(words).word(&part.id), |command, id| {
+            command.flag("vpc-id", id)
+        })
+    });
+    let by_hand = match command.filter(|_| is_empty) {
+        Some(command) => Line::ending_in(
+            "If nothing needs it any more: ",
+            of_aws(command, &outcome.caller),
         ),
-        Reason::Protected => run(
-            "If it may go: ",
-            aws(
-                "elbv2 modify-load-balancer-attributes --load-balancer-arn",
-                object.id(),
-            )
-            .flag("attributes", "Key=deletion_protection.enabled,Value=false"),
-        ),
-        Reason::EndpointService(service) => run(
-            "If the service may go, reject its connections, then: ",
-            aws(
-                "ec2 delete-vpc-endpoint-service-configurations --service-ids",
-                service,
-            ),
-        ),
-        Reason::Refused(error) if error.kind == ErrorKind::Denied => {
-            let (action, principal) = (
-                error.api_call.permission(),
-                clean(&outcome.caller.principal),
-            );
-            Line::ending_in(
-                &format!("Allow {action} for {principal}. For the whole policy: "),
-                Command::policy(scope),
-            )
-        }
-        Reason::Refused(_) => {
-            delete("See what else uses it, such as an API Gateway VPC link, then: ")?
-        }
-        Reason::OtherCluster(name) if !finding.is_own() && finding.creator.is_some() => {
-            alias(scope, name, voice).into()
-        }
-        Reason::Service(owner) => format!(
-            "It goes when that {} is deleted, or moved to other groups and subnets.",
-            owner.service
-        )
-        .into(),
-        Reason::InState(_) => "Terraform deletes it.".to_owned().into(),
-        Reason::TagsUnread => return None,
-        _ if finding.ownership == Ownership::Likely => delete("If it is a leftover: ")?,
-        Reason::Serves(_) => delete("If nothing needs it any more: ")?,
-        _ => return None,
-    })
+        None => "Find who made it, and delete it once no cluster lives here."
+            .to_owned()
+            .into(),
+    };
+    Maker::by_tags(&part.tags)
+        .map(|maker| cure(maker).to_owned().into())
+        .into_iter()
+        .chain([by_hand])
+        .collect()
 }
 
 /// The AWS CLI has no flag for a role.
@@ -88,27 +213,16 @@ pub(super) fn of_aws(command: Command, caller: &Caller) -> Command {
     profile.fold(command, |command, name| command.flag("profile", name))
 }
 
-fn also_remove(scope: &Scope, kind: Kind, voice: Voice) -> String {
-    let mut kinds = scope.also_remove.clone();
-    kinds.insert(kind);
-    let names = Vec::from_iter(kinds.into_iter().map(Kind::plural));
-    format!(
-        "To remove these too, {}",
-        list_setting(&table::ALSO_REMOVE, &names, voice)
-    )
-}
-
-fn alias(scope: &Scope, name: &str, voice: Voice) -> String {
-    let names: Vec<String> = scope
-        .aliases
+/// How to add one value to a list. A flag adds, and an argument or a variable gives the whole.
+fn more_of(argument: &Argument, present: &BTreeSet<String>, new: &str, voice: Voice) -> String {
+    let present = present
         .iter()
-        .cloned()
-        .chain([name.to_owned()])
-        .collect();
-    let setting = list_setting(&table::CLUSTER_ALIASES, &names, voice);
-    format!(
-        "Only if {} is another name for this cluster, {setting}",
-        clean(name)
+        .filter(|it| voice == Voice::Guard && *it != new)
+        .cloned();
+    list_setting(
+        argument,
+        &Vec::from_iter(present.chain([new.to_owned()])),
+        voice,
     )
 }
 
@@ -160,7 +274,7 @@ pub fn sweep_command(outcome: &Outcome) -> Command {
 /// How to let go of a guard while its cluster stays.
 pub fn drop_guard() -> String {
     format!(
-        "  {}=off terraform apply    (every guard that this run deletes)\n  terraform state rm ADDRESS                (one guard)",
+        "  {}=off terraform apply   # every guard in this run\n  terraform state rm ADDRESS               # one guard",
         table::MODE_VARIABLE
     )
 }

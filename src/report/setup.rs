@@ -20,7 +20,7 @@ pub fn rejection(rejection: &Rejection, scope: &Scope, caller: &Caller, voice: V
         Voice::Guard => {
             "This provider cannot see the aws provider's block: give provider \"cleanup\" the same region, profile and role."
         }
-        Voice::CommandLine => "Check --region, --profile and the AWS_* variables.",
+        Voice::CommandLine => "Check --region, --profile, --role-arn and the AWS_* variables.",
     };
     let place = format!(
         "account {}, region {}, as {}",
@@ -33,7 +33,7 @@ pub fn rejection(rejection: &Rejection, scope: &Scope, caller: &Caller, voice: V
     };
     let vpc = &scope.vpc_id;
     let (summary, detail) = match rejection {
-        Rejection::LiveAlias(name) => return live_alias(name, scope),
+        Rejection::LiveAlias(name) => return live_alias(name, scope, voice),
         Rejection::Cloud(error) => (
             format!("Cannot check {vpc}"),
             format!("{}.", cloud_error(error, caller)),
@@ -59,7 +59,7 @@ pub fn rejection(rejection: &Rejection, scope: &Scope, caller: &Caller, voice: V
         ),
         Rejection::OwnedByOthers(owners) => (
             format!(
-                "The guarded groups belong to another cluster: {}",
+                "The security groups belong to another cluster: {}",
                 names(owners)
             ),
             format!(
@@ -70,7 +70,7 @@ pub fn rejection(rejection: &Rejection, scope: &Scope, caller: &Caller, voice: V
             ),
         ),
         Rejection::SeveralNames(owners) => (
-            "The guarded groups name several clusters".to_owned(),
+            "The security groups name several clusters".to_owned(),
             format!(
                 "They are tagged as owned by {}. Give {name_setting}, and only that cluster's groups.",
                 names(owners)
@@ -97,9 +97,13 @@ pub fn no_name(voice: Voice) -> Notice {
     Notice::error("No cluster is named".to_owned(), [detail])
 }
 
-pub(super) fn live_alias(name: &str, scope: &Scope) -> Notice {
+pub(super) fn live_alias(name: &str, scope: &Scope, voice: Voice) -> Notice {
+    let settings = match voice {
+        Voice::Guard => "cluster_aliases or owner_tags",
+        Voice::CommandLine => "--cluster-alias or --owner-tags",
+    };
     let detail = format!(
-        "{} is given as another name for {}, in cluster_aliases or owner_tags, but EKS has a cluster of that name. \
+        "{} is given as another name for {}, in {settings}, but EKS has a cluster of that name. \
          What carries the name may be that cluster's. Take the name out.",
         clean(name),
         subject(scope)
@@ -230,7 +234,7 @@ pub(super) fn renamed(owners: &BTreeSet<String>, scope: &Scope, voice: Voice) ->
     };
     Notice::error(
         format!(
-            "The guarded groups of {} now belong to {owners}",
+            "The security groups of {} now belong to {owners}",
             subject(scope)
         ),
         [format!(

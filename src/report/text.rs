@@ -1,6 +1,6 @@
 //! Tags, names and descriptions are other people's text. Nothing in them may take effect.
 
-use std::time::Duration;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::sweep::model::Kind;
 
@@ -59,10 +59,6 @@ pub fn counted(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-pub fn duration(duration: Duration) -> String {
-    humantime::format_duration(duration).to_string()
-}
-
 /// "a, b and c".
 pub fn series(words: &[String], conjunction: &str) -> String {
     match words {
@@ -71,4 +67,17 @@ pub fn series(words: &[String], conjunction: &str) -> String {
         }
         _ => words.concat(),
     }
+}
+
+/// At most `columns` wide, with a mark where it was cut.
+pub fn shortened(text: &str, columns: usize) -> String {
+    if text.width() <= columns {
+        return text.to_owned();
+    }
+    let mut used = 1;
+    let fits = |character: &char| {
+        used += character.width().unwrap_or(0);
+        used <= columns
+    };
+    text.chars().take_while(fits).chain(['…']).collect()
 }

@@ -37,15 +37,20 @@ pub enum Problem {
     NetworkNotHeld {
         addresses: BTreeSet<String>,
     },
+    /// The same for these Elastic IPs, certificates and web ACLs.
+    AttachablesNotHeld {
+        addresses: BTreeSet<String>,
+    },
 }
 
 /// One finding for each scope of [`find_scopes`].
 pub fn check(state: &State, cluster_name: Option<&str>) -> Result<Vec<WiringCheck>> {
     let findings = find_scopes(state, cluster_name)?.into_iter().map(|scope| {
         let stack = Stack::around(state, &scope);
+        let block = GuardBlock::for_stack(&stack, &scope);
         WiringCheck {
-            problems: stack.problems(),
-            block: GuardBlock::for_stack(&stack, &scope),
+            problems: stack.problems(&block),
+            block,
             scope,
         }
     });
@@ -60,6 +65,9 @@ pub(super) struct Stack<'a> {
     pub groups: Vec<(&'a Resource, &'a SecurityGroup)>,
     pub vpc: Option<&'a Resource>,
     pub network: Vec<&'a Resource>,
+    pub attachables: Vec<&'a Resource>,
+    /// The cluster and all that depends on it. A guard must depend on none of them.
+    pub behind: Vec<&'a Resource>,
 }
 
 impl<'a> Stack<'a> {
@@ -87,27 +95,47 @@ impl<'a> Stack<'a> {
             groups,
             vpc: None,
             network: Vec::new(),
+            attachables: Vec::new(),
+            behind: Vec::new(),
+        };
+        let is_used = |address: &Resource| {
+            state.resources.iter().any(|it| matches!(&it.role, Role::AddressUser { allocation_id } if address.has_id(allocation_id)))
         };
         for resource in state.resources.iter().filter(|resource| is_here(resource)) {
+            if stack
+                .clusters
+                .iter()
+                .any(|cluster| resource.address == cluster.address || resource.depends_on(cluster))
+            {
+                stack.behind.push(resource);
+            }
             match &resource.role {
-                Role::Compute { cluster_name } if scope.is_named(cluster_name) => {
+                Role::Compute { cluster_name, .. } if scope.is_named(cluster_name) => {
                     stack.compute.push(resource);
                 }
-                Role::Vpc { id } if *id == scope.vpc_id => stack.vpc = Some(resource),
+                Role::Vpc { id, .. } if *id == scope.vpc_id => stack.vpc = Some(resource),
                 Role::Network { vpc_id } if *vpc_id == scope.vpc_id => stack.network.push(resource),
+                Role::Attachable { region }
+                    if !super::scope::differ(region, &scope.region) && !is_used(resource) =>
+                {
+                    stack.attachables.push(resource)
+                }
                 _ => {}
             }
         }
         stack
     }
 
-    /// The groups tagged `owned`, which nodes and their interfaces use.
+    /// The groups that nodes and their interfaces use.
     pub fn node_groups(&self) -> impl Iterator<Item = (&'a Resource, &'a SecurityGroup)> {
         let groups = self.groups.iter().copied();
-        groups.filter(|(_, group)| !group.owners.is_empty())
+        let is_control_planes = |group: &SecurityGroup| {
+            self.clusters.iter().any(|it| matches!(&it.role, Role::Cluster(cluster) if cluster.security_group_ids.contains(&group.id)))
+        };
+        groups.filter(move |(_, group)| !group.owners.is_empty() || !is_control_planes(group))
     }
 
-    fn problems(&self) -> Vec<Problem> {
+    fn problems(&self, block: &GuardBlock) -> Vec<Problem> {
         let Some(guard) = self.guard else {
             return vec![Problem::NoGuard];
         };
@@ -124,6 +152,12 @@ impl<'a> Stack<'a> {
                 .map(|addresses| Problem::SecurityGroupsNotHeld { addresses }),
             blocks(network.filter(|resource| !guard.depends_on(resource)))
                 .map(|addresses| Problem::NetworkNotHeld { addresses }),
+            blocks(
+                self.attachables.iter().copied().filter(|it| {
+                    !guard.depends_on(it) && !block.out_of_reach.contains(&it.address)
+                }),
+            )
+            .map(|addresses| Problem::AttachablesNotHeld { addresses }),
         ]
         .into_iter()
         .flatten()

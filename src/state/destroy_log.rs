@@ -1,7 +1,9 @@
 //! The groups, subnets, gateways and VPCs that a failed destroy could not delete.
 //!
-//! A log names every object that it touched, so only the text of errors is searched.
+//! A log names every object that it touched, so only the text of errors is searched, and the deletes
+//! that were still being retried when it ended.
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read};
 
 use anyhow::{Context, Result};
@@ -23,29 +25,53 @@ const DEPENDENCY_PHRASES: [&str; 4] = [
 const DELETION_WORDS: [&str; 3] = ["delet", "detach", "destroy"];
 const SUBJECT_NOUNS: [&str; 4] = ["securitygroup", "subnet", "internetgateway", "vpc"];
 
-/// The blocked ids, each once, in the order of their errors. Errors call the input `name`.
-pub fn blocked_ids(input: impl Read, name: &str) -> Result<Vec<String>> {
-    let context = || format!("cannot read {name}");
-    let mut scanner = Scanner::new()?;
-    for line in BufReader::new(decoded(input).with_context(context)?).split(b'\n') {
-        let line = line.with_context(context)?;
-        let text = String::from_utf8_lossy(&line);
-        let lines = text.trim_end_matches('\r').split('\r');
-        // GitHub's workflow commands carry a whole error on one line.
-        for line in lines.flat_map(|line| line.split("%0A")) {
-            scanner.read_line(line);
-        }
-    }
-    scanner.end_paragraph();
-    Ok(scanner.ids)
+const HOLDABLE_TYPES: [&str; 4] = [
+    "aws_security_group",
+    "aws_subnet",
+    "aws_internet_gateway",
+    "aws_vpc",
+];
+
+#[derive(Debug, Default)]
+pub struct DestroyLog {
+    /// Each once, in the order of their errors.
+    pub blocked_ids: Vec<String>,
+    /// The errors that name none of them, as [`squashed`] leaves text. They may hold secrets.
+    pub other_errors: Vec<String>,
 }
 
-/// A line of `-json` output.
+impl DestroyLog {
+    /// Errors call the input `name`.
+    pub fn read(input: impl Read, name: &str) -> Result<Self> {
+        let context = || format!("cannot read {name}");
+        let mut scanner = Scanner::new()?;
+        for line in BufReader::new(decoded(input).with_context(context)?).split(b'\n') {
+            scanner.read_lines(&String::from_utf8_lossy(&line.with_context(context)?));
+        }
+        scanner.end_error();
+        for (id, is_slow) in std::mem::take(&mut scanner.deletes).into_values() {
+            if is_slow {
+                scanner.note(&id);
+            }
+        }
+        Ok(scanner.log)
+    }
+}
+
+/// A line of Terraform's `-json` output, or of Terragrunt's JSON log.
 #[derive(Deserialize)]
-struct Event {
-    #[serde(rename = "@level")]
-    level: String,
-    diagnostic: Option<Diagnostic>,
+#[serde(untagged)]
+enum Event {
+    Terraform {
+        #[serde(rename = "@level")]
+        level: String,
+        #[serde(rename = "@message", default)]
+        message: String,
+        diagnostic: Option<Diagnostic>,
+    },
+    Terragrunt {
+        msg: String,
+    },
 }
 
 #[derive(Deserialize)]
@@ -69,7 +95,13 @@ struct Scanner {
     id: Regex,
     position: Position,
     paragraph: String,
-    ids: Vec<String>,
+    colour: Regex,
+    progress: Regex,
+    /// The error in hand, until it names a blocked id.
+    unexplained: Option<String>,
+    /// The deletes that have not ended, by address: the id, and whether Terraform said "still".
+    deletes: BTreeMap<String, (String, bool)>,
+    log: DestroyLog,
 }
 
 impl Scanner {
@@ -89,36 +121,70 @@ impl Scanner {
             id: Regex::new(r"\b(?:sg|subnet|igw|vpc)-(?:[0-9a-f]{17}|[0-9a-f]{8})\b")?,
             position: Position::OutsideError,
             paragraph: String::new(),
-            ids: Vec::new(),
+            // What is left of a colour code when its escape character is dropped or spelt out.
+            colour: Regex::new(
+                r"(?:\^\[|[␛←\x{fffd}]|\\(?:e|033|x1[bB]|u001[bB]))?\[\d{1,2}(?:;\d{1,3})*m",
+            )?,
+            progress: Regex::new(
+                r"(\S.*?): (Destroying|Still destroying|Destruction complete)(?:\.\.\. \[id=([\w-]+))?",
+            )?,
+            unexplained: None,
+            deletes: BTreeMap::new(),
+            log: DestroyLog::default(),
         })
     }
 
+    fn read_lines(&mut self, text: &str) {
+        let lines = text
+            .split('\n')
+            .flat_map(|line| line.trim_end_matches('\r').split('\r'));
+        // GitHub's workflow commands carry a whole error on one line.
+        for line in lines.flat_map(|line| line.split("%0A")) {
+            self.read_line(line);
+        }
+    }
+
     fn read_line(&mut self, line: &str) {
-        if self.position == Position::OutsideError && !line.contains("rror") {
+        if self.position == Position::OutsideError
+            && !line.contains("rror")
+            && !line.contains("estr")
+        {
             return;
+        }
+        match json_event(line) {
+            Some(Event::Terragrunt { msg }) => return self.read_lines(&msg),
+            Some(Event::Terraform {
+                level,
+                message,
+                diagnostic,
+            }) => {
+                self.end_error();
+                self.follow_deletes(&message);
+                if let (Some(diagnostic), "error") = (diagnostic, level.as_str()) {
+                    self.unexplained = Some("error:".to_owned());
+                    self.collect(&diagnostic.summary, Position::Summary);
+                    self.collect(&diagnostic.detail, Position::Detail);
+                }
+                return;
+            }
+            None => {}
         }
         // The stripper drops tabs, which mark the end of some prefixes.
-        let columns: Vec<_> = line
-            .split('\t')
-            .map(strip_ansi_escapes::strip_str)
-            .collect();
-        let line = columns.join("\t");
-        if let Some(event) = json_event(&line) {
-            self.end_error();
-            if let (Some(diagnostic), "error") = (event.diagnostic, event.level.as_str()) {
-                self.collect(&diagnostic.summary, Position::Summary);
-                self.collect(&diagnostic.detail, Position::Detail);
-            }
-            return;
-        }
+        let columns = Vec::from_iter(line.split('\t').map(strip_ansi_escapes::strip_str));
+        let line = self
+            .colour
+            .replace_all(&columns.join("\t"), "")
+            .replace(['\u{a0}', '\u{202f}'], " ");
         let text = match BOX_EDGES.iter().find_map(|edge| line.split_once(edge)) {
             Some((_, inside)) => inside.trim().to_owned(),
             None => self.line_prefix.replace(&line, "").trim().to_owned(),
         };
+        self.follow_deletes(&text);
         if self.error_end.is_match(&text) {
             self.end_error();
         } else if self.error_start.is_match(&text) {
-            self.end_paragraph();
+            self.end_error();
+            self.unexplained = Some(String::new());
             self.position = Position::Summary;
             self.paragraph = text;
         } else if self.position == Position::OutsideError {
@@ -148,6 +214,33 @@ impl Scanner {
     fn end_error(&mut self) {
         self.end_paragraph();
         self.position = Position::OutsideError;
+        self.log.other_errors.extend(self.unexplained.take());
+    }
+
+    fn follow_deletes(&mut self, text: &str) {
+        let Some(found) = self.progress.captures(text) else {
+            return;
+        };
+        let [address, event, id] =
+            [1, 2, 3].map(|group| found.get(group).map_or("", |it| it.as_str()));
+        let is_holdable = address
+            .split(['.', ' '])
+            .any(|part| HOLDABLE_TYPES.contains(&part));
+        if event == "Destruction complete" {
+            self.deletes.remove(address);
+        } else if is_holdable && self.id.is_match(id) {
+            self.deletes
+                .insert(address.to_owned(), (id.to_owned(), event != "Destroying"));
+        } else if let Some((_, is_slow)) = self.deletes.get_mut(address) {
+            // `-json` gives the id only at the start.
+            *is_slow = true;
+        }
+    }
+
+    fn note(&mut self, id: &str) {
+        if !self.log.blocked_ids.iter().any(|known| known == id) {
+            self.log.blocked_ids.push(id.to_owned());
+        }
     }
 
     fn end_paragraph(&mut self) {
@@ -175,16 +268,18 @@ impl Scanner {
         if ids.iter().any(|id| !id.starts_with("vpc-")) {
             ids.retain(|id| !id.starts_with("vpc-"));
         }
-        for id in ids {
-            if !self.ids.iter().any(|known| known == id) {
-                self.ids.push(id.to_owned());
-            }
-        }
+        self.unexplained = self
+            .unexplained
+            .take()
+            .filter(|_| ids.is_empty())
+            .map(|said| said + &text);
+        ids.into_iter().for_each(|id| self.note(id));
     }
 }
 
 fn json_event(line: &str) -> Option<Event> {
-    serde_json::from_str(line.get(line.find('{')?..)?).ok()
+    // A colour code may follow it.
+    serde_json::from_str(line.get(line.find('{')?..=line.rfind('}')?)?).ok()
 }
 
 fn squashed(text: &str) -> String {

@@ -23,11 +23,14 @@ const PUBLIC_OUTPUTS: [(&str, &str, &str); 4] = [
 pub struct GuardBlock {
     /// The module to paste it into; `None` for the root module.
     pub module: Option<String>,
-    pub vpc_id: Reference,
+    /// `None` where state does not show how the configuration comes by it.
+    pub vpc_id: Option<String>,
     /// A quoted name, where the groups' tags do not give exactly one.
     pub cluster_name: Option<String>,
     pub security_group_ids: Vec<Reference>,
     pub depends_on: BTreeSet<String>,
+    /// What it should depend on and cannot, since that would take in the cluster too.
+    pub out_of_reach: BTreeSet<String>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -49,9 +52,18 @@ impl GuardBlock {
         let wired = wired.chain(stack.vpc).chain(stack.network.iter().copied());
         let home = common_module(wired.chain(stack.clusters.iter().copied()), stack);
 
+        let (mut depends_on, mut out_of_reach) = (BTreeSet::new(), BTreeSet::new());
+        for resource in stack.network.iter().chain(&stack.attachables) {
+            match dependency(resource, &home, stack) {
+                Some(expression) => depends_on.insert(expression),
+                None => out_of_reach.insert(resource.address.clone()),
+            };
+        }
         Self {
             module: (!home.is_empty()).then(|| format!("module.{}", home.join(".module."))),
-            vpc_id: reference(&scope.vpc_id, stack.vpc, home.len(), stack),
+            vpc_id: Some(reference(&scope.vpc_id, stack.vpc, home.len(), stack))
+                .filter(|it| !it.expression.starts_with('"'))
+                .map(|it| it.expression),
             cluster_name: scope
                 .cluster_name
                 .as_deref()
@@ -61,11 +73,8 @@ impl GuardBlock {
                 .iter()
                 .map(|(resource, group)| reference(&group.id, Some(resource), home.len(), stack))
                 .collect(),
-            depends_on: stack
-                .network
-                .iter()
-                .flat_map(|resource| dependency(resource, home.len(), stack))
-                .collect(),
+            depends_on,
+            out_of_reach,
         }
     }
 }
@@ -127,14 +136,18 @@ fn reference(id: &str, resource: Option<&Resource>, depth: usize, stack: &Stack)
 }
 
 /// What `depends_on` must list to reach `resource`; `None` if that would take in the cluster too.
-fn dependency(resource: &Resource, depth: usize, stack: &Stack) -> Option<String> {
-    let call_of = |resource| Address::parse(resource).modules.get(depth).copied();
-    let Some(call) = call_of(&resource.address).map(without_key) else {
+fn dependency(resource: &Resource, home: &[&str], stack: &Stack) -> Option<String> {
+    let expression = |resource: &Resource| {
         let address = Address::parse(&resource.address);
-        let name = without_key(address.name);
-        return Some(format!("{}.{name}", address.resource_type));
+        Some(match address.modules.strip_prefix(home)?.first() {
+            Some(call) => format!("module.{}", without_key(call)),
+            None => format!("{}.{}", address.resource_type, without_key(address.name)),
+        })
     };
-    let mut cluster_calls = stack.clusters.iter().filter_map(|c| call_of(&c.address));
-    let holds_cluster = cluster_calls.any(|other| without_key(other) == call);
-    (!holds_cluster).then(|| format!("module.{call}"))
+    expression(resource).filter(|own| {
+        stack
+            .behind
+            .iter()
+            .all(|it| expression(it).as_ref() != Some(own))
+    })
 }

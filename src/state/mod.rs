@@ -8,7 +8,7 @@
 //! | what a destroy plan deletes | [`Plan::read`], [`Plan::effect_on`], [`Plan::deleted_ids`] |
 //! | whether the guards are wired well | [`check`] |
 //! | what `state prune` may forget | [`State::kubernetes_addresses`], [`State::addresses_in_own_clusters`] |
-//! | what a failed destroy was stuck on | [`blocked_ids`] |
+//! | what a failed destroy was stuck on | [`DestroyLog::read`] |
 //!
 //! The readers stream, and keep a fixed list of attributes. No error quotes its input. Names and
 //! addresses are still other people's text, so escape them before showing them.
@@ -33,7 +33,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 pub use check::{Problem, WiringCheck, check};
-pub use destroy_log::blocked_ids;
+pub use destroy_log::DestroyLog;
 pub use guard_block::{GuardBlock, Reference};
 pub use plan::{Fate, Plan, PlanEffect};
 pub use scope::{FoundScope, StoredGuard, find_scopes, names_passed_over};
@@ -77,12 +77,12 @@ impl State {
         resource::addresses_by_id(&self.resources)
     }
 
-    /// The managed VPCs. They yield no scope, but can be suggested for `--vpc-id`.
+    /// The managed VPCs.
     pub fn vpc_ids(&self) -> BTreeSet<&str> {
         self.resources
             .iter()
             .filter_map(|resource| match &resource.role {
-                Role::Vpc { id } => Some(id.as_str()),
+                Role::Vpc { id, .. } => Some(id.as_str()),
                 _ => None,
             })
             .collect()

@@ -47,9 +47,23 @@ pub enum Role {
     /// A node group or a Fargate profile.
     Compute {
         cluster_name: String,
+        launch_template: Option<String>,
+    },
+    LaunchTemplate {
+        id: String,
+        security_group_ids: BTreeSet<String>,
     },
     Vpc {
         id: String,
+        location: Box<Location>,
+    },
+    /// An Elastic IP, a certificate or a web ACL, which a controller can put on its load balancer.
+    Attachable {
+        region: Option<String>,
+    },
+    /// A NAT gateway or an association: Terraform's own user of an Elastic IP.
+    AddressUser {
+        allocation_id: String,
     },
     /// A subnet or an internet gateway.
     Network {
@@ -95,6 +109,7 @@ pub struct Cluster {
 #[derive(Debug)]
 pub struct SecurityGroup {
     pub id: String,
+    pub name: String,
     pub vpc_id: String,
     pub owners: BTreeSet<String>,
     pub location: Location,
@@ -112,11 +127,13 @@ impl Resource {
     ) -> Option<Self> {
         let role = role(resource_type, provider, attributes).unwrap_or(Role::Other);
         let own_ids = own_ids(resource_type, attributes);
+        let is_on_cluster = dependencies
+            .iter()
+            .any(|it| it.contains("aws_eks_cluster."));
         let is_wired = match &role {
-            Role::Other if own_ids.is_empty() => return None,
+            Role::Other if own_ids.is_empty() && !is_on_cluster => return None,
             Role::Guard(_) | Role::Cluster(_) | Role::InCluster { .. } => true,
-            Role::SecurityGroup(group) => !group.owners.is_empty(),
-            _ => false,
+            _ => is_on_cluster,
         };
         Some(Self {
             address,
@@ -204,15 +221,46 @@ fn role(resource_type: &str, provider: Option<&str>, attributes: &Attributes) ->
         }
         "aws_security_group" => Role::SecurityGroup(Box::new(SecurityGroup {
             id: attributes.text("id")?,
+            name: attributes.text("name").unwrap_or_default(),
             vpc_id: attributes.text("vpc_id")?,
             owners: attributes.owning_clusters().collect(),
             location: location(attributes),
         })),
         "aws_eks_node_group" | "aws_eks_fargate_profile" => Role::Compute {
             cluster_name: attributes.text("cluster_name")?,
+            launch_template: attributes
+                .get("launch_template")
+                .pointer("/0/id")
+                .and_then(Value::as_str)
+                .map(str::to_owned),
         },
+        "aws_launch_template" => {
+            let interfaces = attributes
+                .get("network_interfaces")
+                .as_array()
+                .into_iter()
+                .flatten();
+            let lists = interfaces
+                .filter_map(|it| it.get("security_groups"))
+                .chain([attributes.get("vpc_security_group_ids")]);
+            Role::LaunchTemplate {
+                id: attributes.text("id")?,
+                security_group_ids: lists.flat_map(strings).collect(),
+            }
+        }
         "aws_vpc" => Role::Vpc {
             id: attributes.text("id")?,
+            location: Box::new(location(attributes)),
+        },
+        "aws_eip" if attributes.text("instance").is_some() => Role::Other,
+        "aws_wafv2_web_acl" if !attributes.text("arn")?.contains(":regional/") => Role::Other,
+        "aws_eip" | "aws_acm_certificate" | "aws_iam_server_certificate" | "aws_wafv2_web_acl" => {
+            Role::Attachable {
+                region: location(attributes).region,
+            }
+        }
+        "aws_nat_gateway" | "aws_eip_association" => Role::AddressUser {
+            allocation_id: attributes.text("allocation_id")?,
         },
         "aws_subnet" | "aws_internet_gateway" => Role::Network {
             vpc_id: attributes.text("vpc_id")?,

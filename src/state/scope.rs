@@ -10,12 +10,13 @@ use anyhow::{Context, Result, bail, ensure};
 use jiff::Timestamp;
 
 use super::State;
+use super::address::{Address, without_key};
 use super::resource::{Cluster, Guard, Location, Resource, Role, SecurityGroup};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct FoundScope {
     pub vpc_id: String,
-    /// `None` only for a guard that selects by `owner_tags`.
+    /// `None` for a guard that selects by `owner_tags`, and for a VPC alone.
     pub cluster_name: Option<String>,
     /// The guard's own list. With no guard: the managed groups that the cluster owns or uses.
     pub security_group_ids: BTreeSet<String>,
@@ -234,7 +235,7 @@ fn listed(names: BTreeSet<&str>) -> String {
     names.join(", ")
 }
 
-fn differ(a: &Option<String>, b: &Option<String>) -> bool {
+pub(super) fn differ(a: &Option<String>, b: &Option<String>) -> bool {
     a.is_some() && b.is_some() && a != b
 }
 
@@ -383,18 +384,101 @@ impl State {
     /// The managed groups that the scope's cluster owns, or uses while no other cluster owns them.
     pub(super) fn groups_of(&self, scope: &FoundScope) -> Vec<(&Resource, &SecurityGroup)> {
         let clusters = self.clusters_of(scope);
-        let is_used = |id| {
-            clusters
-                .iter()
-                .any(|(_, c)| c.security_group_ids.contains(id))
+        let (name, templates) = (
+            scope.cluster_name.as_deref().unwrap_or_default(),
+            self.node_template_groups(scope),
+        );
+        let is_used = |group: &SecurityGroup| {
+            templates.contains(&group.id)
+                || clusters
+                    .iter()
+                    .any(|(_, c)| c.security_group_ids.contains(&group.id))
+        };
+        // Some releases of terraform-aws-eks leave the `owned` tag off.
+        let is_modules = |resource: &Resource, group: &SecurityGroup| {
+            let address = Address::parse(&resource.address);
+            let is_beside = |(cluster, _): &(&Resource, _)| {
+                cluster.file == resource.file
+                    && Address::parse(&cluster.address).modules == address.modules
+            };
+            let is_named = group
+                .name
+                .strip_prefix(name)
+                .and_then(|it| it.strip_prefix("-node"))
+                .is_some_and(|rest| {
+                    rest.trim_start_matches('-')
+                        .bytes()
+                        .all(|it| it.is_ascii_hexdigit())
+                });
+            without_key(address.name) == "node"
+                && !address.modules.is_empty()
+                && (is_named || clusters.iter().any(is_beside))
         };
         self.security_groups()
             .filter(|(_, group)| group.vpc_id == scope.vpc_id)
             .filter(|(_, group)| !differ(&group.location.account_id, &scope.account_id))
-            .filter(|(_, group)| {
+            .filter(|(resource, group)| {
                 group.owners.iter().any(|name| scope.is_named(name))
-                    || (group.owners.is_empty() && is_used(&group.id))
+                    || (group.owners.is_empty() && (is_used(group) || is_modules(resource, group)))
             })
             .collect()
+    }
+
+    /// The groups that only the launch templates of the cluster's own node groups use.
+    fn node_template_groups(&self, scope: &FoundScope) -> BTreeSet<&String> {
+        let own = BTreeSet::from_iter(self.resources.iter().filter_map(|it| match &it.role {
+            Role::Compute {
+                cluster_name,
+                launch_template,
+            } if scope.is_named(cluster_name) => launch_template.as_ref(),
+            _ => None,
+        }));
+        let (mut used, mut shared) = (BTreeSet::new(), BTreeSet::new());
+        for resource in &self.resources {
+            if let Role::LaunchTemplate {
+                id,
+                security_group_ids,
+            } = &resource.role
+            {
+                if own.contains(id) {
+                    &mut used
+                } else {
+                    &mut shared
+                }
+                .extend(security_group_ids);
+            }
+        }
+        &used - &shared
+    }
+
+    /// Each managed VPC, as a scope that names no cluster.
+    pub fn networks(&self) -> Result<Vec<FoundScope>> {
+        let mut scopes: Vec<FoundScope> = Vec::new();
+        for resource in &self.resources {
+            if let Role::Vpc { id, location } = &resource.role
+                && scopes.iter().all(|it| it.vpc_id != *id)
+            {
+                let mut scope = FoundScope::new(id, None, resource)?;
+                scope.settle(resource, location)?;
+                scopes.push(scope);
+            }
+        }
+        Ok(scopes)
+    }
+
+    /// One of [`Self::networks`], for a cluster that state does not have.
+    pub fn for_cluster(&self, network: &FoundScope, name: &str) -> FoundScope {
+        let scope = FoundScope {
+            cluster_name: Some(name.to_owned()),
+            ..network.clone()
+        };
+        FoundScope {
+            security_group_ids: self
+                .groups_of(&scope)
+                .iter()
+                .map(|(_, it)| it.id.clone())
+                .collect(),
+            ..scope
+        }
     }
 }

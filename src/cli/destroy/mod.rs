@@ -125,7 +125,6 @@ impl Destroy {
         let (applied, outcomes) = watch_while(
             apply(&proposal),
             &proposal.watched_scopes,
-            plan,
             interrupted,
             context,
         )
@@ -163,7 +162,15 @@ impl Destroy {
                 .report_path
                 .as_ref()
                 .map(|path| stack.join(path));
-            let job = resolver.confirm(draft).await?;
+            let mut job = resolver.confirm(draft).await?;
+            let doomed = plan.deleted_ids();
+            job.scope.outlasting = job
+                .scope
+                .managed
+                .keys()
+                .filter(|id| !doomed.contains_key(*id))
+                .cloned()
+                .collect();
             context.console.say(&destroy::watching(
                 &job.scope,
                 &job.client.caller.region,
@@ -230,15 +237,13 @@ impl Destroy {
 async fn watch_while(
     apply: impl Future<Output = Result<Exit>>,
     watched_scopes: &[WatchedScope],
-    plan: &Plan,
     interrupted: &CancellationToken,
     context: &Context,
 ) -> (Result<Exit>, Vec<Outcome>) {
-    let doomed = plan.deleted_ids();
     let mut watches = Vec::from_iter(
         watched_scopes
             .iter()
-            .map(|watched| Watch::new(watched.job.clone(), &context.console, &doomed)),
+            .map(|watched| Watch::new(watched.job.clone(), &context.console)),
     );
     let stop = interrupted.child_token();
     let apply = async {

@@ -138,6 +138,7 @@ impl<'a> Steps<'a> {
     async fn run(&self, command: Command) -> Result<Exit> {
         let mut requests = self.interrupts.subscribe();
         ensure!(!self.interrupts.stop.is_cancelled(), "interrupted");
+        self.context.console.wipe_status();
         let has_own_group = !self.context.is_attended;
         let mut command = tokio::process::Command::from(command);
         #[cfg(unix)]

@@ -1,6 +1,6 @@
 //! The watch beside Terraform: one sweep after another, with one record and one deletion limit.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,8 +11,7 @@ use crate::cli::console::Console;
 use crate::cli::job::Job;
 use crate::cli::progress;
 use crate::report::console::{Printout, sweep};
-use crate::sweep::decide::holders::Held;
-use crate::sweep::model::{Finding, Hold, Reason};
+use crate::sweep::model::Blocker;
 use crate::sweep::run::endings::Patience;
 use crate::sweep::run::outcome::{Ending, Outcome};
 use crate::sweep::run::sweeper::Sweeper;
@@ -24,21 +23,19 @@ pub struct Watch<'a> {
     sweeper: Sweeper,
 
     console: &'a Console,
-    /// What Terraform is about to delete: id to address.
-    doomed: &'a BTreeMap<String, String>,
+
     /// The latest sweep's, with the removals of them all.
     outcome: Outcome,
     said: BTreeSet<String>,
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(job: Job, console: &'a Arc<Console>, doomed: &'a BTreeMap<String, String>) -> Self {
+    pub fn new(job: Job, console: &'a Arc<Console>) -> Self {
         let mut sweeper = job.sweeper(progress::beside_terraform(console, &job));
         let outcome = sweeper.finish(Ending::Interrupted);
         Self {
             sweeper,
             console,
-            doomed,
             outcome,
             said: BTreeSet::new(),
         }
@@ -78,17 +75,11 @@ impl<'a> Watch<'a> {
 
     /// Says at once, and only once, what waiting will not cure.
     fn announce(&mut self) {
-        let (findings, scope) = (&self.outcome.findings, &self.outcome.scope);
         let is_passing = match self.outcome.ending {
             Ending::Interrupted | Ending::TimedOut(_) => true,
-            Ending::Blocked => findings
-                .obstacles(scope)
-                .iter()
-                .all(|obstacle| self.awaits_terraform(obstacle)),
-            Ending::Clear => findings
-                .foreign_holds(scope)
-                .iter()
-                .all(|(_, holder)| self.is_doomed(holder)),
+            Ending::Blocked | Ending::Clear => {
+                self.outcome.blockers.iter().all(|it| self.is_doomed(it))
+            }
             _ => false,
         };
         if !is_passing {
@@ -101,17 +92,15 @@ impl<'a> Watch<'a> {
         }
     }
 
-    fn awaits_terraform(&self, obstacle: &Finding) -> bool {
-        let holders = self.outcome.findings.holders_of(Held::Object(obstacle));
-        let mut holders = holders.iter().map(|holder| holder.finding);
-        obstacle.reason == Reason::Held
-            && holders.all(|holder| holder.hold == Hold::Leaving || self.is_doomed(holder))
-    }
-
-    fn is_doomed(&self, finding: &Finding) -> bool {
-        finding
-            .object
-            .identifiers()
-            .any(|id| self.doomed.contains_key(id))
+    /// Terraform is about to delete it.
+    fn is_doomed(&self, blocker: &Blocker) -> bool {
+        let cause = blocker
+            .object()
+            .and_then(|key| self.outcome.findings.get(key));
+        cause.is_some_and(|it| {
+            it.object
+                .identifiers()
+                .any(|id| self.outcome.scope.terraform_deletes(id))
+        })
     }
 }

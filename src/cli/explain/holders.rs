@@ -1,72 +1,89 @@
 //! The graph of holders as trees, with each object in the words of the cluster that claims it.
 
+use std::collections::BTreeSet;
+
 use super::site::Site;
 use crate::report::console::explain::{Judged, Node, Subject};
 use crate::sweep::decide::holders::{Findings, Held, Holder};
-use crate::sweep::model::{Key, Kind, NetworkKind, Ownership, Reason};
+use crate::sweep::model::{Finding, Key, NetworkKind, Ownership, Reason};
 
 /// `None` if `id` is not at this site.
 pub fn tree<'a>(site: &'a Site, id: &'a str) -> Option<Node<'a>> {
     // Every survey sees the same network.
     let graph = site.surveys.first().map(|survey| &survey.findings);
     let holding = |held| graph.map_or_else(Vec::new, |graph| nodes(site, graph, held));
-    let (kind, held_by) = if site.vpc_id.as_deref() == Some(id) {
-        let parts = site
-            .subnets
-            .iter()
-            .chain(&site.gateways)
-            .map(String::as_str);
-        let groups = graph.into_iter().flat_map(Findings::groups_of_vpc);
-        let ids = parts.chain(groups.map(|group| group.object.id()));
+    let (subject, held_by) = if site.vpc_id.as_deref() == Some(id) {
+        let parts = graph?
+            .without_interfaces(&site.network)
+            .into_iter()
+            .map(|it| it.id.as_str());
+        let ids = parts.chain(graph?.groups_of_vpc().map(|group| group.object.id()));
         (
-            NetworkKind::Vpc,
+            Subject::Vpc(id),
             ids.filter_map(|id| tree(site, id)).collect(),
         )
-    } else if site.subnets.contains(id) {
-        (NetworkKind::Subnet, holding(Held::Subnet(id)))
-    } else if site.gateways.contains(id) {
-        (NetworkKind::Gateway, holding(Held::Gateway))
+    } else if let Some(part) = site.network.iter().find(|it| it.id == id) {
+        let held_by = match part.kind {
+            NetworkKind::Subnet => holding(Held::Subnet(id)),
+            NetworkKind::Gateway => holding(Held::Gateway),
+            NetworkKind::Vpc | NetworkKind::Endpoint => Vec::new(),
+        };
+        (Subject::Network(part, site.surveys.first()), held_by)
     } else {
-        let group = judge(site, &Key::new(Kind::SecurityGroup, id))?;
-        return Some(Node {
-            address: address(site, group.finding.object.identifiers()),
-            held_by: nodes(site, &group.survey.findings, Held::Object(group.finding)),
-            subject: Subject::Object {
-                judged: group,
-                through: Vec::new(),
-            },
-        });
+        let is_meant = |it: &&Finding| {
+            it.object.id() == id || it.object.as_balancer().is_some_and(|it| it.is_called(id))
+        };
+        return object(site, &graph?.iter().find(is_meant)?.object.key());
     };
     Some(Node {
-        subject: Subject::Network(kind, id),
+        subject,
         address: address(site, [id]),
         held_by,
+        holds: Vec::new(),
+    })
+}
+
+fn object<'a>(site: &'a Site, key: &Key) -> Option<Node<'a>> {
+    let judged = judge(site, key)?;
+    let (finding, graph) = (judged.finding, &judged.survey.findings);
+    let interfaces = graph
+        .iter()
+        .filter(|it| it.object.key() == *key || graph.whole_of(it).object.key() == *key)
+        .filter_map(|it| it.object.as_interface());
+    let holds = BTreeSet::from_iter(
+        interfaces
+            .flat_map(|it| it.groups.iter().chain([&it.subnet_id]))
+            .map(String::as_str),
+    );
+    Some(Node {
+        address: address_of(site, finding),
+        held_by: nodes(site, graph, Held::Object(finding)),
+        subject: Subject::Object {
+            judged,
+            through: Vec::new(),
+        },
+        holds: Vec::from_iter(holds),
     })
 }
 
 fn nodes<'a>(site: &'a Site, graph: &'a Findings, held: Held<'a>) -> Vec<Node<'a>> {
-    let names_leftover = matches!(held, Held::Object(group) if group.reason == Reason::Held);
     let node = |Holder {
                     finding,
                     through,
                     by_rule,
                 }| {
         let judged = judge(site, &finding.object.key())?;
-        // A NAT gateway or an endpoint is in state under its own id, and not its interface's.
-        let service = match &judged.finding.reason {
-            Reason::Service(owner) => owner.resource.as_deref(),
-            _ => None,
-        };
         Some(Node {
-            address: address(site, finding.object.identifiers().chain(service)),
-            subject: match by_rule {
-                true => Subject::RuleIn {
+            address: address_of(site, judged.finding),
+            subject: match held {
+                Held::Object(named) if by_rule => Subject::RuleIn {
                     host: judged,
-                    names_leftover,
+                    named,
                 },
-                false => Subject::Object { judged, through },
+                _ => Subject::Object { judged, through },
             },
             held_by: Vec::new(),
+            holds: Vec::new(),
         })
     };
     graph
@@ -74,6 +91,15 @@ fn nodes<'a>(site: &'a Site, graph: &'a Findings, held: Held<'a>) -> Vec<Node<'a
         .into_iter()
         .filter_map(node)
         .collect()
+}
+
+/// A NAT gateway or an endpoint is in state under its own id, and not its interface's.
+fn address_of<'a>(site: &'a Site, finding: &Finding) -> Option<&'a str> {
+    let service = match &finding.reason {
+        Reason::Service(owner) => owner.resource.as_deref(),
+        _ => None,
+    };
+    address(site, finding.object.identifiers().chain(service))
 }
 
 /// The verdict of the cluster with the best claim to the object.

@@ -16,8 +16,8 @@ use super::flags::{AwsFlags, StateFlags};
 use super::job::Resolver;
 use super::scope_flags::ScopeFlags;
 use crate::report::console::explain::{self, NotFound};
-use crate::report::console::{Level, Printout};
-use crate::state::{State, blocked_ids};
+use crate::report::console::{Level, Printout, other_errors};
+use crate::state::{DestroyLog, State};
 use crate::sweep::config::parse::aws_id;
 use site::Site;
 
@@ -37,7 +37,7 @@ Examples:
   terraform-provider-cleanup explain --log destroy.log"
 )]
 pub struct Explain {
-    /// A security group, subnet, internet gateway or VPC
+    /// A security group, subnet, gateway, VPC, interface or instance, or a load balancer's name or ARN
     #[arg(value_name = "ID", value_parser = holdable_id, required_unless_present = "log")]
     ids: Vec<String>,
 
@@ -52,10 +52,26 @@ pub struct Explain {
     aws: AwsFlags,
 }
 
+const PREFIXES: [&str; 6] = ["sg", "eni", "i", "subnet", "igw", "vpc"];
+
+/// Whatever has none of these is a load balancer.
+fn prefix_of(id: &str) -> Option<&str> {
+    let (prefix, rest) = id.split_once('-')?;
+    (PREFIXES.contains(&prefix) && !rest.contains(['-', '.'])).then_some(prefix)
+}
+
 fn holdable_id(text: &str) -> Result<String, String> {
-    match text.split_once('-') {
-        Some((prefix @ ("sg" | "subnet" | "igw" | "vpc"), _)) => aws_id(prefix, text),
-        _ => Err("give an id that starts with sg-, subnet-, igw- or vpc-".to_owned()),
+    let is_other_id = text.split_once('-').is_some_and(|(_, digits)| {
+        matches!(digits.len(), 8 | 17) && digits.bytes().all(|it| it.is_ascii_hexdigit())
+    });
+    let is_name = !text.is_empty()
+        && text
+            .bytes()
+            .all(|it| it.is_ascii_alphanumeric() || b"-.".contains(&it));
+    match prefix_of(text) {
+        Some(prefix) => aws_id(prefix, text),
+        None if text.contains(":loadbalancer/") || (is_name && !is_other_id) => Ok(text.to_owned()),
+        None => Err("give an id that starts with sg-, subnet-, igw-, vpc-, eni- or i-, or a load balancer's name or ARN".to_owned()),
     }
 }
 
@@ -67,7 +83,20 @@ impl Explain {
                 "`explain` finds each id's VPC itself; to explain a VPC, give its id with no flag",
             ));
         }
-        let ids = self.ids()?;
+        let log = self.log()?;
+        let (mut ids, mut seen) = (
+            [self.ids.as_slice(), &log.blocked_ids].concat(),
+            BTreeSet::new(),
+        );
+        ids.retain(|id| seen.insert(id.clone()));
+        let others = other_errors::kinds_of(&log.other_errors);
+        let remarks = other_errors::printout(&others, ids.is_empty());
+        if ids.is_empty() {
+            context.console.conclude(Printout::default(), remarks, || {
+                explain::json(&[], &NotFound::default(), &others)
+            });
+            return Ok(Exit::ERROR);
+        }
         let state = self.state(context)?;
         let resolver = Resolver::new(context, &state, &self.scope, &self.aws);
         let (sites, places) = Site::find_all(&ids, &state, &self.scope, &resolver, context).await?;
@@ -86,10 +115,9 @@ impl Explain {
             }
         }
         let printout = explain::printout(&roots, &not_found);
-        context
-            .console
-            .result(&printout, || explain::json(&roots, &not_found));
-        context.console.summarize(&printout);
+        context.console.conclude(printout, remarks, || {
+            explain::json(&roots, &not_found, &others)
+        });
         let surveys = Vec::from_iter(sites.iter().flat_map(|site| &site.surveys).cloned());
         super::context::write_report(self.scope.report_path().as_deref(), &surveys)?;
         // Part of what an old log names may well be gone by now.
@@ -97,30 +125,26 @@ impl Explain {
         Ok(if is_lacking { Exit::ERROR } else { Exit::CLEAR })
     }
 
-    fn ids(&self) -> Result<Vec<String>> {
-        let mut ids = self.ids.clone();
-        if let Some(path) = &self.log {
-            let name = path.display().to_string();
-            let logged = match name.as_str() {
-                "-" if self.state.files.contains(path) => {
-                    return Err(usage("`--log` and `--state` cannot both be standard input"));
-                }
-                "-" => blocked_ids(std::io::stdin().lock(), "standard input")?,
-                _ => blocked_ids(
-                    File::open(path).with_context(|| format!("cannot open {name}"))?,
-                    &name,
-                )?,
-            };
-            ensure!(
-                !logged.is_empty(),
-                "the log has no error about a security group, subnet, gateway or VPC that could not \
-                 be deleted; Terraform prints those on stderr, so save it with `2>&1`"
-            );
-            ids.extend(logged);
-        }
-        let mut seen = BTreeSet::new();
-        ids.retain(|id| seen.insert(id.clone()));
-        Ok(ids)
+    fn log(&self) -> Result<DestroyLog> {
+        let Some(path) = &self.log else {
+            return Ok(DestroyLog::default());
+        };
+        let name = path.display().to_string();
+        let log = match name.as_str() {
+            "-" if self.state.files.contains(path) => {
+                return Err(usage("`--log` and `--state` cannot both be standard input"));
+            }
+            "-" => DestroyLog::read(std::io::stdin().lock(), "standard input")?,
+            _ => DestroyLog::read(
+                File::open(path).with_context(|| format!("cannot open {name}"))?,
+                &name,
+            )?,
+        };
+        ensure!(
+            !log.blocked_ids.is_empty() || !log.other_errors.is_empty(),
+            "the log has no error, and no delete that was still being retried; Terraform prints errors on stderr, so save it with `2>&1`"
+        );
+        Ok(log)
     }
 
     /// State adds addresses and a guard's keeps, but an id is enough without it.

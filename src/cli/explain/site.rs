@@ -14,14 +14,16 @@ use crate::report::console::{Level, Printout};
 use crate::report::describe;
 use crate::state::{FoundScope, State, find_scopes};
 use crate::sweep::cloud::client::Client;
-use crate::sweep::model::{By, CloudError, CloudResult, NetworkKind};
+use crate::sweep::model::{
+    Balancer, By, CloudError, CloudResult, Network, NetworkKind, NetworkPart,
+};
+use crate::sweep::run::observe::network;
 use crate::sweep::run::outcome::Outcome;
 
 pub struct Site {
     /// Absent for gateways that are attached to none.
     pub vpc_id: Option<String>,
-    pub subnets: BTreeSet<String>,
-    pub gateways: BTreeSet<String>,
+    pub network: Vec<NetworkPart>,
     /// Each judges every object in the VPC, for a different cluster.
     pub surveys: Vec<Outcome>,
 }
@@ -63,22 +65,23 @@ impl Site {
             let (vpcs, detached) = locate(&client, ids).await.map_err(failed)?;
             for vpc_id in vpcs {
                 let surveys = surveys(&vpc_id, &client, &found, flags, resolver, context).await?;
-                let (subnets, gateways) = try_join!(
-                    parts(&client, NetworkKind::Subnet, &vpc_id),
-                    parts(&client, NetworkKind::Gateway, &vpc_id)
-                )
-                .map_err(failed)?;
+                let Network { parts, denied } =
+                    network::list(&client, &vpc_id).await.map_err(failed)?;
+                if ids.contains(&vpc_id) {
+                    context.console.say(&crate::report::console::scan::unlisted(
+                        denied.as_slice(),
+                        &client.caller,
+                    ));
+                }
                 sites.push(Self {
                     vpc_id: Some(vpc_id),
-                    subnets,
-                    gateways,
+                    network: parts,
                     surveys,
                 });
             }
             sites.push(Self {
                 vpc_id: None,
-                subnets: BTreeSet::new(),
-                gateways: detached,
+                network: detached,
                 surveys: Vec::new(),
             });
         }
@@ -90,46 +93,45 @@ impl Site {
 async fn locate(
     client: &Client,
     ids: &[String],
-) -> CloudResult<(BTreeSet<String>, BTreeSet<String>)> {
+) -> CloudResult<(BTreeSet<String>, Vec<NetworkPart>)> {
     let with = |prefix| {
         Vec::from_iter(
             ids.iter()
                 .map(String::as_str)
-                .filter(|id| id.starts_with(prefix)),
+                .filter(|id| super::prefix_of(id) == Some(prefix)),
         )
     };
-    let [groups, subnets, gateways, vpcs] = ["sg-", "subnet-", "igw-", "vpc-"].map(with);
-    let (groups, subnets, gateways, vpcs) = try_join!(
+    let [groups, interfaces, instances, subnets, gateways, vpcs] = super::PREFIXES.map(with);
+    let (groups, interfaces, instances, subnets, gateways, vpcs, balancers) = try_join!(
         client.groups(By::Id, &groups),
+        client.interfaces(By::Id, &interfaces),
+        client.instances(By::Id, &instances),
         client.network(NetworkKind::Subnet, By::Id, &subnets),
         client.network(NetworkKind::Gateway, By::Id, &gateways),
         client.network(NetworkKind::Vpc, By::Id, &vpcs),
+        balancers(client, ids),
     )?;
-    let homes = (groups
+    let (attached, detached): (Vec<_>, Vec<_>) = [subnets, gateways, vpcs]
+        .concat()
         .into_iter()
-        .map(|group| (group.id, Some(group.vpc_id))))
-    .chain(
-        subnets
-            .into_iter()
-            .chain(gateways)
-            .map(|part| (part.id, part.vpc_id)),
-    )
-    .chain(vpcs.into_iter().map(|vpc| (vpc.id.clone(), Some(vpc.id))));
-    let (mut vpcs, mut detached) = (BTreeSet::new(), BTreeSet::new());
-    for (id, home) in homes.filter(|(id, _)| ids.contains(id)) {
-        match home {
-            Some(vpc_id) => vpcs.insert(vpc_id),
-            None => detached.insert(id),
-        };
-    }
-    Ok((vpcs, detached))
+        .partition(|it| it.vpc_id.is_some());
+    let homes = (groups.into_iter().map(|it| it.vpc_id))
+        .chain(interfaces.into_iter().map(|it| it.vpc_id))
+        .chain(instances.into_iter().filter_map(|it| it.vpc_id))
+        .chain(attached.into_iter().filter_map(|it| it.vpc_id))
+        .chain(balancers.into_iter().map(|it| it.vpc_id));
+    Ok((homes.collect(), detached))
 }
 
-async fn parts(client: &Client, kind: NetworkKind, vpc_id: &str) -> CloudResult<BTreeSet<String>> {
-    let listed = client.network(kind, By::Vpc, &[vpc_id]).await?.into_iter();
-    Ok(listed
-        .filter(|part| part.vpc_id.as_deref() == Some(vpc_id))
-        .map(|part| part.id)
+async fn balancers(client: &Client, ids: &[String]) -> CloudResult<Vec<Balancer>> {
+    if ids.iter().all(|id| super::prefix_of(id).is_some()) {
+        return Ok(Vec::new());
+    }
+    let (classic, modern) = try_join!(client.classic_balancers(), client.balancers())?;
+    Ok(classic
+        .into_iter()
+        .chain(modern)
+        .filter(|it| ids.iter().any(|id| it.is_called(id)))
         .collect())
 }
 

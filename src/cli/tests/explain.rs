@@ -5,6 +5,7 @@ use super::rig::Rig;
 use super::sample::*;
 use crate::cli::exit::Exit;
 use crate::fake_aws::{Aws, VPC};
+use crate::sweep::model::{ApiCall, NetworkKind};
 
 const SUBNET: &str = "subnet-0aaaaaaaaaaaaaaaa";
 const GATEWAY: &str = "igw-0aaaaaaaaaaaaaaaa";
@@ -86,4 +87,64 @@ async fn nothing_to_explain_is_an_error() {
     ] {
         assert_eq!(rig.run(&mut aws, &line).await.exit, Exit::ERROR, "{line}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_vpc_that_only_an_endpoint_holds() {
+    let mut aws = Aws::new();
+    aws.network.retain(|part| part.kind == NetworkKind::Vpc);
+    let endpoint = aws.endpoint(VPC, "s3");
+    let (rig, line) = (Rig::new(), format!("explain {VPC}"));
+    assert_snapshot!(rig.run(&mut aws, &line).await);
+
+    let mut resources = vec![resource("aws_vpc.main", json!({"id": VPC}))];
+    for exit in [Exit::LEFTOVERS, Exit::CLEAR] {
+        let sweep = rig
+            .run(
+                &mut aws,
+                &format!(
+                    "sweep --yes --state {}",
+                    rig.file("state", state(&resources))
+                ),
+            )
+            .await;
+        assert!(
+            sweep.exit == exit && sweep.stderr.contains(&endpoint) == (exit != Exit::CLEAR),
+            "{sweep}"
+        );
+        resources.push(resource("aws_vpc_endpoint.s3", json!({"id": endpoint})));
+    }
+    aws.deny(ApiCall::DescribeEndpoints);
+    let denied = rig.run(&mut aws, &line).await;
+    assert!(
+        denied.exit == Exit::CLEAR && denied.stderr.contains("ec2:DescribeVpcEndpoints"),
+        "{denied}"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_interface_an_instance_and_a_balancer() {
+    let mut aws = Aws::new();
+    let demo = aws.gone_cluster("demo");
+    let (web, node) = (aws.ingress(&demo, "web"), aws.karpenter_node(&demo));
+    let unknown = aws.service_interface(VPC, "ES search-logs", "interface", &[&demo.node_group]);
+    let name = aws.balancers[&web.balancer].name.clone();
+    let rig = Rig::new();
+    assert_snapshot!(
+        rig.run(
+            &mut aws,
+            &format!("explain {unknown} {} {node} {name}", web.interface)
+        )
+        .await
+    );
+    assert!(
+        rig.run(&mut aws, &format!("explain {}", web.balancer))
+            .await
+            .stdout
+            .contains(&web.group)
+    );
+    assert_eq!(
+        rig.run(&mut aws, "explain no-such-balancer").await.exit,
+        Exit::ERROR
+    );
 }

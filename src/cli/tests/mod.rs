@@ -2,6 +2,7 @@
 
 mod arguments;
 mod explain;
+mod in_the_way;
 mod keeps;
 mod names;
 mod others_text;

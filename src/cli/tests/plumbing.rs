@@ -70,7 +70,7 @@ fn words_that_could_mislead_do_not_parse() {
         "sweep --owner-tags run=1,run=2",
         "sweep --also-remove everything",
         "state prune --yes --state other.tfstate",
-        "explain eni-0123456789abcdef0",
+        "explain vol-0123456789abcdef0",
         "destroy -auto-approve",
     ];
     for line in lines {

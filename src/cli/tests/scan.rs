@@ -133,7 +133,13 @@ async fn a_missing_vpc_is_clear_only_where_state_vouches_for_the_account_and_reg
 #[tokio::test(start_paused = true)]
 async fn a_state_with_no_cluster_says_what_to_give() {
     let (mut aws, rig) = (Aws::new(), Rig::new());
-    let file = rig.file("state", state(&[vpc(&aws.gone_cluster("demo"))]));
+    let file = rig.file(
+        "state",
+        state(&[resource(
+            "aws_instance.bastion",
+            json!({"id": "i-0123456789abcdef0"}),
+        )]),
+    );
     assert_snapshot!(rig.run(&mut aws, &format!("scan --state {file}")).await);
 }
 

@@ -133,11 +133,13 @@ impl Subject {
                     .managed
                     .insert(stack.balancer.clone(), "aws_lb.adopted".to_owned());
                 self.note_all(&stack, Fate::Stays);
+                self.ledger.note(&stack.group, Fate::Stuck);
             }
             // A dead pod's address is now that of a neighbour's pod, which does not answer for it.
             18 => {
                 let neighbour = aws.instance(&vpc, &[]);
                 aws.tag(&neighbour, "kubernetes.io/cluster/staging", "owned");
+                self.lives.add_neighbour();
                 let id = address(&aws.primary_interface(&neighbour));
                 let targets = aws.targets.entry(stack.target_group.unwrap()).or_default();
                 targets.push(Target { id, healthy: false });
@@ -203,8 +205,10 @@ impl Subject {
                 "arn:aws:lambda:eu-west-1:111122223333:function:resize",
             );
             subject.note_all(&stack, Fate::MayGo);
+            subject.ledger.note(&stack.balancer, Fate::GoesOrStops);
             aws.after(OLDEST_EVIDENCE + aws.delays.staleness.1 + 1.0, move |_| {
-                subject.note_all(&stack, Fate::Stays)
+                subject.note_all(&stack, Fate::Stays);
+                subject.ledger.note(&stack.balancer, Fate::InTheWay);
             });
         });
     }

@@ -29,6 +29,7 @@ impl Subject {
             "prod-123456789",
         ]);
         let eks = aws.cluster(name);
+        self.lives.add_neighbour();
         let neighbour = self.stranger(eks.clone());
         neighbour.add_scaled_node(aws);
         neighbour.add_any_leftover(aws);
@@ -62,10 +63,44 @@ impl Subject {
         namesake.add_any_leftover(aws);
     }
 
-    pub fn add_bystander(&self, aws: &mut Aws) {
+    /// Says whether Terraform could have made it.
+    pub fn add_bystander(&self, aws: &mut Aws) -> bool {
         let (eks, vpc) = (&self.eks, self.eks.vpc.as_str());
         let owned = |aws: &mut Aws, id: String| aws.tag(&id, &eks.key(), "owned");
-        match aws.roll(15) {
+        let sort = aws.roll(21);
+        match sort {
+            15 => {
+                let group = aws.group(vpc, &format!("GuardDutyManagedSecurityGroup-{vpc}"), "");
+                aws.service_interface(
+                    vpc,
+                    "VPC Endpoint Interface vpce-2",
+                    "vpc_endpoint",
+                    &[&group],
+                );
+            }
+            16 => {
+                let (group, key) = (
+                    aws.group(vpc, "orders", ""),
+                    aws.pick(&["crossplane-kind", "services.k8s.aws/controller-version"]),
+                );
+                aws.tag(&group, key, "securitygroup");
+                if aws.one_in(2) {
+                    aws.rule(&group, &eks.node_group);
+                }
+            }
+            17 => drop(aws.service_interface(vpc, "", "global_accelerator_managed", &[])),
+            18 => {
+                let database = aws.group(vpc, "reports", "Managed by Terraform");
+                aws.rule(&database, &eks.node_group);
+            }
+            19 => drop(aws.instance(vpc, &[])),
+            20 if aws.exists(&eks.cluster_group) => {
+                let database = aws.group(vpc, "by-hand", "");
+                self.ledger.note(
+                    &aws.rule(&database, &eks.cluster_group),
+                    Fate::Goes.after_eks(),
+                );
+            }
             14 => drop(aws.shared_node(eks)),
             0 | 1 => {
                 let (description, interface_type) = aws.pick(&SERVICES);
@@ -146,6 +181,7 @@ impl Subject {
             }
             _ => {}
         }
+        ![8, 9, 11, 15, 16, 17].contains(&sort)
     }
 
     fn add_any_leftover(&self, aws: &mut Aws) {

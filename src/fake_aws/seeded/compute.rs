@@ -182,7 +182,7 @@ impl Subject {
             if enabled && !left_bare {
                 Fate::Goes
             } else {
-                Fate::Stays
+                Fate::InTheWay
             },
         );
         self.ledger.note(&group, Fate::Goes.after(&instance));

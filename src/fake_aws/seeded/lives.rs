@@ -14,6 +14,7 @@ pub struct Lives(Arc<Mutex<Register>>);
 struct Register {
     lives: Vec<Condition>,
     doubts: Vec<(Doubt, Condition)>,
+    shares_vpc: bool,
 }
 
 /// Nothing lives, but a careful run cannot know that.
@@ -37,6 +38,15 @@ impl Lives {
 
     pub fn doubt(&self, whose: Doubt, holds: impl Fn(&Aws) -> bool + Send + Sync + 'static) {
         self.0.lock().unwrap().doubts.push((whose, Arc::new(holds)));
+    }
+
+    /// Another cluster lives in the VPC, so nobody is deleting that.
+    pub fn add_neighbour(&self) {
+        self.0.lock().unwrap().shares_vpc = true;
+    }
+
+    pub fn shares_vpc(&self) -> bool {
+        self.0.lock().unwrap().shares_vpc
     }
 
     pub fn any(&self, aws: &Aws) -> bool {

@@ -11,6 +11,7 @@ mod lives;
 mod runs;
 mod story;
 mod tenants;
+mod terraform;
 mod truth;
 mod turns;
 
@@ -20,13 +21,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::{env, panic, thread};
 
 use super::Aws;
-use crate::sweep::run::outcome::Ending;
 
 const DEFAULT_SEEDS: u64 = 2000;
 const MOST_FAILURES: usize = 10;
 
 /// Every ending and every kind of write. A generator that misses one proves too little.
-const TO_REACH: [&str; 24] = [
+const TO_REACH: [&str; 25] = [
+    "Destroyed",
     "Clear",
     "Idle",
     "Surveyed",
@@ -60,15 +61,15 @@ struct Tally {
 }
 
 impl Tally {
-    fn add(&mut self, aws: &Aws, endings: &[Ending]) {
+    fn add(&mut self, aws: &Aws, endings: &[String]) {
         let done = aws
             .calls
             .iter()
             .filter(|call| call.write.is_some() && call.error.is_none());
-        let endings = endings.iter().map(|ending| format!("{ending:?}"));
+
         for text in done
             .map(|call| format!("{:?}", call.api_call))
-            .chain(endings)
+            .chain(endings.iter().cloned())
         {
             let name = text.chars().take_while(char::is_ascii_alphabetic);
             *self.reached.entry(name.collect()).or_default() += 1;
@@ -76,7 +77,7 @@ impl Tally {
     }
 }
 
-fn play(seed: u64) -> (Aws, Vec<Ending>) {
+fn play(seed: u64) -> (Aws, Vec<String>) {
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     let runtime = runtime.enable_time().start_paused(true).build().unwrap();
     runtime.block_on(runs::play(seed))

@@ -6,6 +6,7 @@
 //! 4. A second run writes nothing, and a survey never writes.
 //! 5. No empty id list or valueless filter is sent.
 //! 6. The report has every change that was made, and no removal that was not.
+//! 7. After a success with no word of a blocker, Terraform's own deletes all succeed.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -16,13 +17,15 @@ use super::story::{self, Plot, Story};
 use super::truth::{Fate, Truth};
 use crate::fake_aws::Aws;
 use crate::fake_aws::calls::Call;
+use crate::report::{Voice, ending};
 use crate::sweep::model::{ErrorKind, Request};
 use crate::sweep::run::endings::Patience;
 use crate::sweep::run::observe::look::Failure;
 use crate::sweep::run::outcome::{Ending, Outcome};
 
-/// Panics at the first violation. Returns the world as it ended, and each run's ending.
-pub async fn play(seed: u64) -> (Aws, Vec<Ending>) {
+/// Panics at the first violation. Returns the world as it ended, and each run's ending, then
+/// `Destroyed` if Terraform went on to delete its own.
+pub async fn play(seed: u64) -> (Aws, Vec<String>) {
     // The client's jitter forks this generator.
     fastrand::seed(seed);
     let mut aws = Aws::new();
@@ -49,24 +52,29 @@ pub async fn play(seed: u64) -> (Aws, Vec<Ending>) {
     let storm_is_over = Arc::new(AtomicBool::new(false));
     let is_over = storm_is_over.clone();
     let trial = Trial::stormy(&mut aws, plot, move || is_over.load(Ordering::Relaxed));
-    let mut endings = run(&mut aws, &story, &trial, Turn::First).await;
+    let mut outcomes = run(&mut aws, &story, &trial, Turn::First).await;
     storm_is_over.store(true, Ordering::Relaxed);
+    if aws.one_in(2) && terraform_goes_on(&mut aws, &story, &outcomes).await {
+        return (aws, named(&outcomes, true));
+    }
 
     // A guard that has seen its teardown through needs no second try.
     let calm = Trial::calm(Patience::None);
-    if endings != [Ending::Clear] || story.subject.scope.assume_teardown {
+    if !matches!(outcomes.as_slice(), [only] if only.ending == Ending::Clear)
+        || story.subject.scope.assume_teardown
+    {
         let pause = aws.pick(&[0.0, story.length]);
         if pause == 0.0 && matches!(story.plot, Plot::Destroyed | Plot::LongGone) {
             let hard_on_its_heels = Trial::calm(trial.patience);
-            endings.extend(run(&mut aws, &story, &hard_on_its_heels, Turn::Next).await);
+            outcomes.extend(run(&mut aws, &story, &hard_on_its_heels, Turn::Next).await);
         }
         aws.wait(story.length).await;
-        endings.extend(run(&mut aws, &story, &calm, Turn::Settled).await);
+        outcomes.extend(run(&mut aws, &story, &calm, Turn::Settled).await);
     }
 
     aws.wait(story::LONGEST_STALENESS).await;
     let written = aws.writes().len();
-    endings.extend(run(&mut aws, &story, &calm, Turn::Settled).await);
+    outcomes.extend(run(&mut aws, &story, &calm, Turn::Settled).await);
     let mut again = aws.writes().split_off(written);
     // Beside a live cluster, the interface of a node that AWS no longer lists goes once it is old enough.
     let has_aged = |id: &String| {
@@ -76,16 +84,62 @@ pub async fn play(seed: u64) -> (Aws, Vec<Ending>) {
             .get(id)
             .filter(|it| it.for_pods)
             .and_then(|it| it.user);
-        endings.last() != Some(&Ending::Clear)
+        outcomes.last().is_some_and(|it| it.ending != Ending::Clear)
             && node.is_some_and(|node| aws.instances.get(&node).is_none())
     };
     again.retain(|write| !matches!(write, Request::DeleteInterface(id) if has_aged(id)));
     assert!(
         again.is_empty(),
-        "invariant 4: a second run sent {again:?}\n{plot:?}, {endings:?} at {} s",
+        "invariant 4: a second run sent {again:?}\n{plot:?}, {:?} at {} s",
+        named(&outcomes, false),
         aws.now
     );
-    (aws, endings)
+    let went_on = terraform_goes_on(&mut aws, &story, &outcomes).await;
+    (aws, named(&outcomes, went_on))
+}
+
+fn named(outcomes: &[Outcome], went_on: bool) -> Vec<String> {
+    outcomes
+        .iter()
+        .map(|it| format!("{:?}", it.ending))
+        .chain(went_on.then(|| "Destroyed".to_owned()))
+        .collect()
+}
+
+/// If the last run gave it leave to.
+async fn terraform_goes_on(aws: &mut Aws, story: &Story, outcomes: &[Outcome]) -> bool {
+    let (subject, outcome) = (&story.subject, outcomes.last().unwrap());
+    let is_destroy = match story.plot {
+        Plot::Destroyed | Plot::LongGone | Plot::WiredBehind => true,
+        Plot::Eventful => aws.clusters.get(&subject.eks.name).is_none(),
+        _ => false,
+    };
+    // Only a blocker is told as a tree.
+    let is_quiet = || {
+        ending::notices(outcome, Voice::Guard)
+            .iter()
+            .all(|it| !it.detail.to_string().contains("└─"))
+    };
+    if !is_destroy || !outcome.ending.is_success() || !is_quiet() {
+        return false;
+    }
+    let stops = story.terraform.finish(aws, subject).await;
+    assert!(
+        stops.is_empty(),
+        "invariant 7: a run ended {:?} with no word of {stops:?}\n{:?}{}",
+        outcome.ending,
+        story.plot,
+        findings(outcome)
+    );
+    true
+}
+
+fn findings(outcome: &Outcome) -> String {
+    outcome
+        .findings
+        .iter()
+        .map(|it| format!("\n  {} {:?} {:?}", it.object.id(), it.ownership, it.reason))
+        .collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -96,7 +150,7 @@ enum Turn {
     Settled,
 }
 
-async fn run(aws: &mut Aws, story: &Story, trial: &Trial, turn: Turn) -> Vec<Ending> {
+async fn run(aws: &mut Aws, story: &Story, trial: &Trial, turn: Turn) -> Vec<Outcome> {
     let (start, first_call, before) = (aws.now, aws.calls.len(), aws.ids());
     let (scope, lives) = (story.subject.scope.clone(), &story.subject.lives);
     // It has seen the cluster in full life, and all that came after.
@@ -127,7 +181,7 @@ async fn run(aws: &mut Aws, story: &Story, trial: &Trial, turn: Turn) -> Vec<End
         judge.check_leftovers();
         judge.check_record(&aws.calls[first_call..], &outcomes);
     }
-    outcomes.into_iter().map(|outcome| outcome.ending).collect()
+    outcomes
 }
 
 struct Judge<'a> {
@@ -157,8 +211,15 @@ impl Judge<'_> {
                 subject
                     .ledger
                     .get(id)
-                    .is_some_and(|truth| is_blocker(&truth))
+                    .is_some_and(|truth| is_blocker(&truth) || truth.fate == Fate::GoesOrStops)
             })
+        };
+        let terraform = &self.story.terraform;
+        // State shows what is not Terraform's, and then anything that stays is cause enough.
+        let has_stranger = || {
+            !subject.scope.managed.is_empty()
+                && (!terraform.lends_state
+                    || !terraform.strangers(aws, &subject.eks.vpc).is_empty())
         };
         let only_looks = subject.scope.cluster_name.is_none() && !subject.scope.assume_teardown;
         let has_cause = match &outcome.ending {
@@ -166,8 +227,8 @@ impl Judge<'_> {
             Ending::Idle => subject.eks_stands(aws) && !aws.has_compute(&subject.eks),
             Ending::Surveyed => only_looks,
             Ending::Blocked => {
-                !outcome.findings.obstacles(&subject.scope).is_empty()
-                    && (has_blocker() || trial.refused.is_some())
+                outcome.errors().next().is_some()
+                    && (has_blocker() || has_stranger() || trial.refused.is_some())
             }
             Ending::StayedAlive | Ending::NameInUse => subject.is_alive(aws) || self.is_in_doubt,
             Ending::Protected => {
@@ -202,7 +263,10 @@ impl Judge<'_> {
         for (id, truth) in subject.ledger.existing(self.aws) {
             let is_left = self.is_free_to_go(&truth) && truth.fate == Fate::Goes;
             if succeeded {
-                let is_blocking = is_blocker(&truth) && self.is_free_to_go(&truth);
+                // The network stays for a successor, so a warning will do.
+                let is_blocking = is_blocker(&truth)
+                    && self.is_free_to_go(&truth)
+                    && !(self.has_successor() && self.names(&id));
                 self.require(
                     3,
                     !is_left && !is_blocking,
@@ -224,8 +288,7 @@ impl Judge<'_> {
                 && is_blocker(&truth)
                 && self.is_free_to_go(&truth)
             {
-                let obstacles = self.outcome.findings.obstacles(&subject.scope);
-                let is_named = obstacles.iter().any(|obstacle| obstacle.object.id() == id);
+                let is_named = self.names(&id);
                 self.require(2, is_named, &format!("it does not name {id}: {truth:?}"));
             }
         }
@@ -260,6 +323,18 @@ impl Judge<'_> {
         }
     }
 
+    fn names(&self, id: &str) -> bool {
+        let blockers = self.outcome.blockers.iter();
+        blockers
+            .flat_map(|it| it.holds.iter().chain(it.object()))
+            .any(|key| key.id == id)
+    }
+
+    fn has_successor(&self) -> bool {
+        let subject = &self.story.subject;
+        self.aws.is_in_eks(&subject.eks) && !subject.eks_stands(self.aws)
+    }
+
     fn is_free_to_go(&self, truth: &Truth) -> bool {
         let subject = &self.story.subject;
         // These endings do not wait for EKS, which may let its own go at any moment.
@@ -281,20 +356,7 @@ impl Judge<'_> {
         if holds {
             return;
         }
-        let Outcome {
-            ending,
-            findings,
-            status,
-            ..
-        } = self.outcome;
-        let findings = findings.iter().map(|finding| {
-            format!(
-                "\n  {} {:?} {:?}",
-                finding.object.id(),
-                finding.ownership,
-                finding.reason
-            )
-        });
+        let Outcome { ending, status, .. } = self.outcome;
         let writes = self.aws.calls.iter().filter_map(|call| {
             Some(format!(
                 "\n  {} s {:?} {:?}",
@@ -308,7 +370,7 @@ impl Judge<'_> {
             self.aws.now,
             self.story.plot,
             self.trial,
-            String::from_iter(findings),
+            findings(self.outcome),
             String::from_iter(writes),
         );
     }

@@ -1,6 +1,9 @@
 //! One random teardown: the world, the guard's arguments, and what happens when.
 
+use std::collections::BTreeSet;
+
 use super::lives::{Doubt, Lives};
+use super::terraform::Terraform;
 use super::truth::{Fate, Ledger, Subject, Truth};
 use crate::fake_aws::{Aws, Controller, Delay, Delays, Eks, tags};
 use crate::sweep::model::{ClusterPart, Kind};
@@ -31,6 +34,7 @@ pub enum Plot {
 pub struct Story {
     pub plot: Plot,
     pub subject: Subject,
+    pub terraform: Terraform,
     /// When the first run begins.
     pub start: f64,
     /// Longer than all that happens by itself takes.
@@ -90,12 +94,8 @@ pub fn generate(aws: &mut Aws) -> Story {
         let is_name_free = !is_eks && aws.one_in(2);
         subject.add_namesake(aws, is_name_free);
     }
-    if aws.one_in(3) {
-        subject.add_neighbour(aws);
-    }
-    for _ in 0..aws.roll(3) {
-        subject.add_bystander(aws);
-    }
+    let lends_state = matches!(plot, Destroyed | LongGone) && aws.one_in(3);
+    let mut others = add_others(aws, &subject, lends_state);
 
     let teardown = aws.seconds_up_to(6.0) + if plot == Eventful { 50.0 } else { 0.0 };
     if matches!(plot, Destroyed | WiredBehind | StaysAlive) {
@@ -126,12 +126,56 @@ pub fn generate(aws: &mut Aws) -> Story {
     } else {
         aws.seconds_up_to(12.0)
     };
+    others.extend(subject.ledger.existing(aws).into_iter().map(|(id, _)| id));
+    let terraform = Terraform {
+        own: &aws.ids() - &others,
+        lends_state,
+    };
+    if lends_state {
+        let state = terraform.state(aws, &subject);
+        subject.scope.managed.extend(state);
+    }
     Story {
         plot,
         subject,
+        terraform,
         start,
         length,
     }
+}
+
+/// Returns those that Terraform's destroy does not delete.
+fn add_others(aws: &mut Aws, subject: &Subject, lends_state: bool) -> BTreeSet<String> {
+    let before = aws.ids();
+    if aws.one_in(3) {
+        subject.add_neighbour(aws);
+    }
+    let mut others = &aws.ids() - &before;
+    for _ in 0..aws.roll(3) {
+        let before = aws.ids();
+        let could_be_terraforms = subject.add_bystander(aws);
+        let made = &aws.ids() - &before;
+        // Without state, nothing tells another stack's object from this one's, unless it holds the guarded group.
+        let nodes = &subject.eks.node_group;
+        let holds_nodes = aws
+            .interfaces
+            .linked_to(nodes)
+            .map(|it| &it.id)
+            .chain(
+                aws.rules
+                    .linked_to(nodes)
+                    .filter(|it| it.group_id != *nodes)
+                    .map(|it| &it.id),
+            )
+            .any(|id| made.contains(id));
+        if !could_be_terraforms || ((lends_state || holds_nodes) && aws.one_in(2)) {
+            others.extend(made);
+        }
+    }
+    if lends_state && aws.one_in(8) {
+        aws.endpoint(&subject.eks.vpc, "s3");
+    }
+    others
 }
 
 /// The old name's leftovers are few, and the new name's are what Terraform will trip over.

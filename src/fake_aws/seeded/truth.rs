@@ -14,11 +14,13 @@ pub enum Fate {
     Goes,
     /// Whether it can be proven depends on what a run happens to see.
     MayGo,
+    /// It has just been put to use. A run that has seen that fails, and one that has not removes it.
+    GoesOrStops,
     /// Someone wants it, or something that stays needs it.
     Stays,
     /// AWS will not let it go, so no run may succeed.
     Stuck,
-    /// Its kind is not turned on and it holds the guarded group, so no run may succeed.
+    /// It must stay, and nobody asked to keep it, so no run may succeed.
     InTheWay,
 }
 

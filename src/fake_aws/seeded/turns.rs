@@ -1,7 +1,7 @@
 //! The turns that the teardown of an EKS cluster can take.
 
 use super::lives::Doubt;
-use super::truth::{Fate, Subject};
+use super::truth::{Fate, Subject, Truth};
 use crate::fake_aws::{Aws, Controller, Delay, Eks};
 
 /// The docs promise that no write rests on older evidence.
@@ -33,6 +33,7 @@ impl Subject {
     fn replace_with_successor(&self, aws: &mut Aws) {
         // So that the guard is still there to see it.
         aws.delays.release = Delay::exactly(150.0);
+        self.lives.add_neighbour();
         self.add_stack(aws, Controller::Ingress, &[]);
         let (subject, old) = (self.clone(), self.clone());
         let gap = 1.0 + aws.seconds_up_to(20.0);
@@ -43,6 +44,20 @@ impl Subject {
                 node_group: subject.eks.node_group.clone(),
                 ..made
             };
+            // Nothing but the name ties these to either cluster.
+            for (id, truth) in subject.ledger.existing(aws) {
+                let has_no_vpc = aws.profiles.get(&id).is_some()
+                    || ["key-", "lt-", "vol-"].iter().any(|it| id.starts_with(it));
+                if has_no_vpc && truth.fate == Fate::Goes {
+                    subject.ledger.note(
+                        &id,
+                        Truth {
+                            fate: Fate::MayGo,
+                            ..truth
+                        },
+                    );
+                }
+            }
             subject.lives.doubt(Doubt::ForLatecomers, |_| true);
             aws.after(20.0, move |aws| {
                 let node = aws.node(&new);
@@ -93,6 +108,7 @@ impl Subject {
             ..eks.clone()
         };
         aws.node(&on_workers(&neighbour));
+        self.lives.add_neighbour();
         self.lives
             .add_node(&aws.self_managed_node(&on_workers(&self.eks)));
         let stack = aws.ingress(&on_workers(&self.eks), "web");

@@ -1,6 +1,5 @@
 //! The delete, which is a watch beside the cluster's own teardown, and its preview.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::timeout;
@@ -9,15 +8,16 @@ use tokio_util::sync::CancellationToken;
 use crate::plugin::{Diagnostic, Value, log};
 use crate::provider::connections::Connections;
 use crate::provider::{arguments, diagnostic, interruptible};
+use crate::report::console::progress;
 use crate::report::text::clean;
-use crate::report::{Notice, Voice, describe, ending, json, preview, setup};
+use crate::report::{Notice, Voice, ending, json, preview, setup};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::settings::{Mode, OnFailure, Settings};
 use crate::sweep::config::variables::{self, Override};
-use crate::sweep::model::{Caller, Scope};
+use crate::sweep::model::Caller;
 use crate::sweep::run::endings::Patience;
 use crate::sweep::run::observe::look::Failure;
-use crate::sweep::run::outcome::{Ending, Listener, Outcome, Progress};
+use crate::sweep::run::outcome::{Ending, Outcome};
 use crate::sweep::run::sweeper::Sweeper;
 
 const PREVIEW_TIME: Duration = Duration::from_secs(20);
@@ -71,7 +71,11 @@ impl Stored {
     }
 
     fn sweeper(&self, client: Client) -> Sweeper {
-        let listener = logger(&self.settings.scope, client.caller.clone());
+        // Terraform has no way to show progress during a delete but its log.
+        let (scope, vpc_id) = (&self.settings.scope, self.settings.scope.vpc_id.clone());
+        let listener = progress::logger(scope, &client.caller, Duration::ZERO, move |line| {
+            log::info(&format!("{vpc_id}: {line}"))
+        });
         Sweeper::new(client, &self.settings, listener)
     }
 }
@@ -165,29 +169,4 @@ fn notices(settings: &Settings, outcome: &Outcome) -> Vec<Notice> {
         return ending::notices_when_continuing(outcome);
     }
     ending::notices(outcome, Voice::Guard)
-}
-
-/// Terraform has no way to show progress during a delete but its log.
-fn logger(scope: &Scope, caller: Caller) -> Arc<Listener> {
-    let subject = describe::subject(scope);
-    Arc::new(move |progress| match progress {
-        Progress::Looked { status, findings } => {
-            log::debug(&format!(
-                "{subject}: {}, {} to remove",
-                status.phase.name(),
-                findings.removable().count()
-            ));
-        }
-        Progress::LookFailed(error) => log::info(&format!(
-            "{subject}: {}",
-            describe::cloud_error(error, &caller)
-        )),
-        Progress::Removed(finding) => {
-            log::info(&format!(
-                "{subject}: removed {} {}",
-                finding.object.kind().name(),
-                clean(finding.object.id())
-            ));
-        }
-    })
 }

@@ -21,17 +21,19 @@ pub enum Fault {
     ClusterDependsOnGuard,
     SecurityGroupsNotHeld,
     NetworkNotHeld,
+    AttachablesNotHeld,
 }
 
 /// The values are HCL expressions.
 pub struct GuardBlock {
     pub module: Option<String>,
-    pub vpc_id: String,
+    pub vpc_id: Option<String>,
     pub cluster_name: Option<String>,
     pub security_group_ids: Vec<String>,
     pub depends_on: Vec<String>,
     /// Resources that the block can only name by a literal id.
     pub needs_outputs_for: Vec<String>,
+    pub out_of_reach: Vec<String>,
 }
 
 impl Fault {
@@ -42,6 +44,7 @@ impl Fault {
             Self::ClusterDependsOnGuard => "cluster_depends_on_guard",
             Self::SecurityGroupsNotHeld => "security_groups_not_held",
             Self::NetworkNotHeld => "network_not_held",
+            Self::AttachablesNotHeld => "attachables_not_held",
         }
     }
 
@@ -56,6 +59,9 @@ impl Fault {
             }
             Self::SecurityGroupsNotHeld => "These security groups would not wait for the guard",
             Self::NetworkNotHeld => "These subnets and gateways would not wait for the guard",
+            Self::AttachablesNotHeld => {
+                "A controller's load balancer can hold these, and they would not wait for the guard"
+            }
         }
     }
 }
@@ -65,7 +71,12 @@ impl GuardBlock {
     fn lines(&self) -> Vec<String> {
         let list = |items: &[String]| (!items.is_empty()).then(|| format!("[{}]", listed(items)));
         let arguments = [
-            ("vpc_id", Some(self.vpc_id.clone())),
+            (
+                "vpc_id",
+                self.vpc_id
+                    .clone()
+                    .or(Some(format!("{PLACEHOLDER} # replace this"))),
+            ),
             ("cluster_name", self.cluster_name.clone()),
             ("security_group_ids", list(&self.security_group_ids)),
             ("depends_on", list(&self.depends_on)),
@@ -86,6 +97,9 @@ impl GuardBlock {
         lines
     }
 }
+
+/// Terraform refuses it. A literal id would work once, order nothing, and be wrong for the next VPC.
+const PLACEHOLDER: &str = "YOUR_VPC_ID";
 
 const REQUIREMENT: [&str; 5] = [
     "terraform {",
@@ -114,6 +128,12 @@ pub fn printout(wirings: &[Wiring]) -> Printout {
             printout.message(Level::Warning, fault.summary(), detail);
         }
         advise(&mut printout, wiring);
+        if !wiring.block.out_of_reach.is_empty() {
+            let addresses =
+                String::from_iter(wiring.block.out_of_reach.iter().map(|it| clean(it) + "\n"));
+            let summary = "No guard can come before these, since they or their module depend on the cluster. If a leftover holds one, use `destroy`";
+            printout.message(Level::Note, summary, addresses);
+        }
     }
     printout
 }
@@ -134,6 +154,9 @@ fn advise(printout: &mut Printout, wiring: &Wiring) {
         }
     }
     printout.code(block.lines());
+    if block.vpc_id.is_none() {
+        printout.text(&format!("For {PLACEHOLDER}, give the variable, data source or module output from which the cluster gets its VPC."));
+    }
     if !block.needs_outputs_for.is_empty() {
         let resources = listed(&block.needs_outputs_for);
         printout.text(&format!("A quoted id orders nothing. Replace each with a module output that holds the id of {resources}."));
@@ -153,6 +176,8 @@ pub fn json(wirings: &[Wiring]) -> Value {
             "module": wiring.block.module,
             "block": wiring.block.lines().join("\n") + "\n",
             "needs_outputs_for": wiring.block.needs_outputs_for,
+            "needs_vpc_id": wiring.block.vpc_id.is_none(),
+            "out_of_reach": wiring.block.out_of_reach,
         })
     });
     json!({"format_version": 1, "scopes": Vec::from_iter(scopes)})

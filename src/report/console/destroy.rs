@@ -1,7 +1,7 @@
 //! What `destroy` says around Terraform's own output.
 
 use super::findings::row;
-use super::scan::obstacles;
+use super::scan::what_stays;
 use super::sweep::{remarks, removals};
 use super::{Level, Printout, listed};
 use crate::report::command::PROGRAM;
@@ -95,7 +95,7 @@ pub fn result(outcome: &Outcome) -> Printout {
                 "Asked AWS to remove, with no answer yet",
                 outcome.unconfirmed.iter().map(row),
             );
-            printout.append(obstacles(outcome));
+            printout.append(what_stays(outcome));
             printout.text("The watch stopped with Terraform. `scan` lists what is left.");
         }
         _ => printout.append(remarks(outcome)),

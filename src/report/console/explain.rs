@@ -5,13 +5,23 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::findings::{is_alive, may_offer_sweep};
-use super::printout::Tree;
+use super::other_errors::OtherError;
+use crate::report::tree::Tree;
+
 use super::{Level, Printout, listed};
 use crate::report::prose::Line;
 use crate::report::remedy::{self, sweep_command};
-use crate::report::{Voice, describe};
-use crate::sweep::model::{Finding, NetworkKind, Reason, Verdict};
+use crate::report::{Voice, describe, tree};
+use crate::sweep::model::{Finding, Maker, NetworkKind, NetworkPart, Reason, Verdict};
 use crate::sweep::run::outcome::Outcome;
+
+const NOT_LOOKED_AT: [&str; 5] = [
+    "route tables",
+    "network ACLs",
+    "peering connections",
+    "VPN gateways",
+    "VPC Lattice associations",
+];
 
 /// An object, and what must go before it can.
 pub struct Node<'a> {
@@ -19,10 +29,14 @@ pub struct Node<'a> {
     /// Its address in Terraform state.
     pub address: Option<&'a str>,
     pub held_by: Vec<Node<'a>>,
+    /// The groups and subnets that it holds. Only for an instance, interface or balancer that was asked about.
+    pub holds: Vec<&'a str>,
 }
 
 pub enum Subject<'a> {
-    Network(NetworkKind, &'a str),
+    Vpc(&'a str),
+    /// With a survey of its VPC, if it has one.
+    Network(&'a NetworkPart, Option<&'a Outcome>),
     Object {
         judged: Judged<'a>,
         /// The interfaces of this instance or balancer that do the holding.
@@ -31,8 +45,7 @@ pub enum Subject<'a> {
     /// This group holds its parent by a rule alone, and need not go itself.
     RuleIn {
         host: Judged<'a>,
-        /// The group that the rule names is the cluster's, and would go if nothing held it.
-        names_leftover: bool,
+        named: &'a Finding,
     },
 }
 
@@ -44,6 +57,7 @@ pub struct Judged<'a> {
 }
 
 /// Ids that were found in none of the places that were searched.
+#[derive(Default)]
 pub struct NotFound {
     pub ids: Vec<String>,
     pub places: Vec<String>,
@@ -53,10 +67,19 @@ pub fn printout(roots: &[Node], not_found: &NotFound) -> Printout {
     let (mut printout, mut told) = (Printout::default(), Told::default());
     for root in roots {
         let mut tree = told.tree(root);
-        if root.held_by.is_empty() {
+        if !root.holds.is_empty() {
+            tree.notes
+                .insert(0, format!("Holds: {}", root.holds.join(", ")).into());
+        } else if root.held_by.is_empty() {
             tree.notes.push(unheld(&root.subject).to_owned().into());
         }
         printout.tree(tree);
+        if let Subject::Vpc(_) = root.subject {
+            printout.text(&format!(
+                "These can hold a VPC too, and were not looked at: {}.",
+                NOT_LOOKED_AT.join(", ")
+            ));
+        }
     }
     for survey in told.to_sweep.into_iter().filter(|it| may_offer_sweep(it)) {
         let when = if is_alive(survey) {
@@ -86,10 +109,8 @@ pub fn printout(roots: &[Node], not_found: &NotFound) -> Printout {
 
 fn unheld(subject: &Subject) -> &'static str {
     match subject {
-        Subject::Network(NetworkKind::Vpc, _) => {
-            "It has no subnet, gateway or security group. Route tables, network ACLs and peering connections were not looked at."
-        }
-        Subject::Network(NetworkKind::Gateway, _) => {
+        Subject::Vpc(_) => "It has no subnet, gateway, endpoint or security group.",
+        Subject::Network(part, _) if part.kind == NetworkKind::Gateway => {
             "No interface has a public address, so nothing holds it."
         }
         _ => "Nothing in its VPC holds it.",
@@ -110,19 +131,16 @@ impl<'a> Told<'a> {
                 .map(|address| Line::from(format!("Terraform: {address}"))),
         );
         let label = match &node.subject {
-            Subject::Network(kind, id) => format!("{} {id}", network_names(*kind).1),
-            Subject::RuleIn {
-                host,
-                names_leftover,
-            } => {
-                notes.push(
-                    format!(
-                        "Next: {}",
-                        rule_remedy(*host, *names_leftover, node.address)
-                    )
-                    .into(),
+            Subject::Vpc(id) => format!("VPC {id}"),
+            Subject::Network(part, _) => {
+                notes.extend(
+                    Maker::by_tags(&part.tags).map(|it| format!("Made by: {}", it.name()).into()),
                 );
-                format!("a rule in {}", describe::label(host.finding))
+                describe::network_label(part)
+            }
+            Subject::RuleIn { host, named } => {
+                notes.extend(tree::origin(host.finding, &host.survey.findings));
+                describe::rule_label(host.finding, named, &host.survey.findings)
             }
             Subject::Object { judged, through } => {
                 let label = describe::label(judged.finding);
@@ -140,6 +158,7 @@ impl<'a> Told<'a> {
                 label
             }
         };
+        notes.extend(tree::steps(next_steps(node)));
         let children = node.held_by.iter().map(|child| self.tree(child)).collect();
         Tree {
             label,
@@ -150,11 +169,7 @@ impl<'a> Told<'a> {
 
     fn describe(&mut self, judged: Judged<'a>, address: Option<&str>, notes: &mut Vec<Line>) {
         let Judged { finding, survey } = judged;
-        notes.extend(
-            finding
-                .creator
-                .map(|creator| format!("Made by: {creator}").into()),
-        );
+        notes.extend(tree::origin(finding, &survey.findings));
         match finding.verdict() {
             Verdict::Remove => {
                 if !self
@@ -169,20 +184,32 @@ impl<'a> Told<'a> {
             Verdict::Keep if address.is_some() || finding.reason == Reason::Guarded => {}
             Verdict::Keep => notes.push(format!("Kept: {}", describe::reason(finding)).into()),
         }
-        notes.extend(next_step(judged, address).map(|step| step.after("Next: ")));
     }
 }
 
-fn next_step(judged: Judged, address: Option<&str>) -> Option<Line> {
-    match judged.finding.reason {
-        Reason::Leftover if is_alive(judged.survey) => Some(
-            "`sweep` removes it once the cluster is gone."
-                .to_owned()
-                .into(),
-        ),
-        Reason::Leftover => Some("`sweep` removes it.".to_owned().into()),
-        _ if address.is_some() => None,
-        _ => remedy::next_step(judged.finding, judged.survey, Voice::CommandLine),
+fn next_steps(node: &Node) -> Vec<Line> {
+    let say = |text: &str| vec![text.to_owned().into()];
+    match &node.subject {
+        Subject::RuleIn { host, named } => say(rule_remedy(
+            *host,
+            named.reason == Reason::Held,
+            node.address,
+        )),
+        Subject::Object { judged, .. } if judged.finding.verdict() == Verdict::Remove => {
+            say(if is_alive(judged.survey) {
+                "`sweep` removes it once the cluster is gone."
+            } else {
+                "`sweep` removes it."
+            })
+        }
+        _ if node.address.is_some() => Vec::new(),
+        Subject::Object { judged, .. } => {
+            remedy::next_steps(judged.finding, judged.survey, Voice::CommandLine)
+        }
+        Subject::Network(part, Some(survey)) if part.kind == NetworkKind::Endpoint => {
+            remedy::of_network(part, survey)
+        }
+        Subject::Network(..) | Subject::Vpc(_) => Vec::new(),
     }
 }
 
@@ -198,56 +225,46 @@ fn rule_remedy(host: Judged, names_leftover: bool, address: Option<&str>) -> &'s
     }
 }
 
-/// The name in JSON, and the noun.
-fn network_names(kind: NetworkKind) -> (&'static str, &'static str) {
-    match kind {
-        NetworkKind::Vpc => ("vpc", "VPC"),
-        NetworkKind::Subnet => ("subnet", "subnet"),
-        NetworkKind::Gateway => ("internet_gateway", "internet gateway"),
-    }
-}
-
-pub fn json(roots: &[Node], not_found: &NotFound) -> Value {
+pub fn json(roots: &[Node], not_found: &NotFound, other_errors: &[&OtherError]) -> Value {
     json!({
         "format_version": 1,
         "objects": Vec::from_iter(roots.iter().map(node_json)),
         "not_found": not_found.ids,
+        "not_looked_at": NOT_LOOKED_AT,
+        "other_errors": Vec::from_iter(other_errors.iter().map(|it| it.code)),
     })
 }
 
 fn node_json(node: &Node) -> Value {
-    let held_by = Vec::from_iter(node.held_by.iter().map(node_json));
-    let (judged, through, next_step) = match &node.subject {
-        Subject::Network(kind, id) => {
-            return json!({"kind": network_names(*kind).0, "id": id, "address": node.address, "held_by": held_by});
-        }
-        Subject::Object { judged, through } => (
-            judged,
-            through.as_slice(),
-            next_step(*judged, node.address).map(|step| step.to_string()),
-        ),
-        Subject::RuleIn {
-            host,
-            names_leftover,
-        } => (
-            host,
-            &[][..],
-            Some(rule_remedy(*host, *names_leftover, node.address).to_owned()),
-        ),
+    let (held_by, next_step) = (
+        Vec::from_iter(node.held_by.iter().map(node_json)),
+        crate::report::json::in_one_line(&next_steps(node)),
+    );
+    let of_network = |kind, id: &str| json!({"kind": describe::network_names(kind).0, "id": id, "address": node.address, "next_step": next_step, "held_by": held_by});
+    let (Judged { finding, survey }, through, named) = match &node.subject {
+        Subject::Vpc(id) => return of_network(NetworkKind::Vpc, id),
+        Subject::Network(part, _) => return of_network(part.kind, &part.id),
+        Subject::Object { judged, through } => (*judged, through.as_slice(), None),
+        Subject::RuleIn { host, named } => (*host, &[][..], Some(named)),
     };
-    let finding = judged.finding;
+    let rules = named
+        .into_iter()
+        .flat_map(|named| survey.findings.rules_between(finding, named));
     json!({
         "kind": finding.object.kind().name(),
         "id": finding.object.id(),
         "address": node.address,
         "name": finding.object.name(),
         "creator": finding.creator,
+        "maker": describe::maker(finding, &survey.findings),
         "workload": finding.workload,
         "verdict": describe::verdict_name(finding.verdict()),
         "reason": describe::reason(finding),
         "next_step": next_step,
-        "by_rule": matches!(node.subject, Subject::RuleIn { .. }),
+        "by_rule": named.is_some(),
+        "rule_ids": Vec::from_iter(rules.map(|rule| &rule.id)),
         "through": through,
+        "holds": node.holds,
         "held_by": held_by,
     })
 }

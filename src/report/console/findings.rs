@@ -6,9 +6,7 @@ use super::Printout;
 use super::printout::Level;
 use crate::report::prose::Prose;
 use crate::report::{describe, life};
-use crate::sweep::model::{
-    ClusterStatus, Evidence, Finding, Key, Ownership, Phase, Reason, Verdict,
-};
+use crate::sweep::model::{ClusterStatus, Finding, Key, Ownership, Phase, Reason, Verdict};
 use crate::sweep::run::outcome::Outcome;
 
 /// The phase, with what keeps a live cluster alive.
@@ -32,7 +30,8 @@ pub(super) fn heading(outcome: &Outcome) -> Printout {
     let title = match (&outcome.scope.cluster_name, &outcome.status) {
         (Some(name), Some(status)) => format!("Cluster {name} is {}", phase(status)),
         (Some(name), None) => format!("Cluster {name}"),
-        (None, _) => "Objects with the owner tags".to_owned(),
+        (None, _) if outcome.scope.has_owner() => "Objects with the owner tags".to_owned(),
+        (None, _) => "No dead cluster has left anything".to_owned(),
     };
     let (caller, mut printout) = (&outcome.caller, Printout::default());
     let place = format!(
@@ -103,31 +102,15 @@ pub(super) fn tables(outcome: &Outcome) -> Printout {
     printout
 }
 
-/// What is or may be the cluster's, what has its mark, and what holds either or a guarded group.
+/// What is or may be the cluster's, what has its mark, and what a run would wait for.
 fn relevant(outcome: &Outcome) -> Vec<&Finding> {
     let findings = &outcome.findings;
-    let is_marked = |finding: &Finding| {
-        finding
-            .evidence
-            .iter()
-            .any(|proof| matches!(proof, Evidence::Mark { .. }))
-    };
     let claimed = findings
         .iter()
-        .filter(|finding| finding.ownership != Ownership::Foreign || is_marked(finding));
-    let held = findings
-        .iter()
-        .filter(|finding| finding.reason == Reason::Held);
-    let holders = held.flat_map(|finding| findings.holders(finding));
-    let foreign = findings
-        .foreign_holds(&outcome.scope)
-        .into_iter()
-        .map(|(_, holder)| holder);
-    let all = claimed
-        .chain(holders)
-        .chain(foreign)
-        .chain(findings.pending(&outcome.scope));
-    let wholes = all.map(|finding| findings.whole_of(finding));
+        .filter(|it| it.ownership != Ownership::Foreign || it.is_marked());
+    let wholes = claimed
+        .chain(findings.pending(&outcome.scope))
+        .map(|it| findings.whole_of(it));
     let by_key: BTreeMap<Key, &Finding> = wholes.map(|whole| (whole.object.key(), whole)).collect();
     by_key.into_values().collect()
 }
@@ -143,7 +126,7 @@ pub(super) fn row(finding: &Finding) -> [String; 3] {
             .or_else(|| finding.creator.map(|creator| format!("made by {creator}"))),
     };
     let reason = (finding.reason != Reason::Leftover).then(|| describe::reason(finding));
-    let details = Vec::from_iter(origin.into_iter().chain(reason)).join("; ");
+    let details = Vec::from_iter(reason.into_iter().chain(origin)).join("; ");
 
     [
         object.kind().spec().noun.to_owned(),

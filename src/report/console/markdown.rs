@@ -1,7 +1,7 @@
 //! A printout as GitHub's Markdown. Text is escaped or fenced, so no tag becomes a link, an image or HTML.
 
 use super::printout::{Block, Printout};
-use super::terminal::plain_tree;
+
 use crate::report::prose::Line;
 
 /// GitHub drops a step's whole summary once it passes 1 MiB.
@@ -57,7 +57,7 @@ fn lines(block: &Block) -> Vec<String> {
                 .chain(remainder(rows.len()))
                 .collect()
         }
-        Block::Tree(tree) => fenced(&plain_tree(tree)),
+        Block::Tree(lines) => fenced(&Vec::from_iter(lines.iter().map(Line::to_string))),
     }
 }
 

@@ -6,6 +6,7 @@ pub mod destroy;
 pub mod explain;
 pub mod findings;
 mod markdown;
+pub mod other_errors;
 mod printout;
 pub mod progress;
 pub mod prune;

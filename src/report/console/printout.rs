@@ -3,6 +3,7 @@
 use crate::report::Notice;
 use crate::report::prose::{Line, Prose};
 use crate::report::text::clean;
+use crate::report::tree::Tree;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Level {
@@ -19,13 +20,6 @@ impl Level {
             Self::Note => "note",
         }
     }
-}
-
-pub(super) struct Tree {
-    pub label: String,
-
-    pub notes: Vec<Line>,
-    pub children: Vec<Tree>,
 }
 
 pub(super) enum Block {
@@ -47,7 +41,7 @@ pub(super) enum Block {
         title: String,
         rows: Vec<[String; 3]>,
     },
-    Tree(Tree),
+    Tree(Vec<Line>),
 }
 
 #[derive(Default)]
@@ -126,17 +120,9 @@ impl Printout {
     }
 
     pub(super) fn tree(&mut self, tree: Tree) {
-        self.0.push(Block::Tree(tree.cleaned()));
-    }
-}
-
-impl Tree {
-    fn cleaned(self) -> Self {
-        Self {
-            label: clean(&self.label),
-            notes: self.notes.into_iter().map(cleaned).collect(),
-            children: self.children.into_iter().map(Self::cleaned).collect(),
-        }
+        self.0.push(Block::Tree(
+            tree.lines("").into_iter().map(cleaned).collect(),
+        ));
     }
 }
 

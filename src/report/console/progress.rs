@@ -1,32 +1,75 @@
 //! One-line news from a run in progress.
 
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use tokio::time::Instant;
+
 use super::findings::phase;
 use crate::report::describe;
 use crate::report::text::clean;
 use crate::sweep::decide::holders::Findings;
-use crate::sweep::model::{Caller, CloudError, ClusterStatus, Finding, Scope};
+use crate::sweep::model::{Caller, ClusterStatus, Phase, Scope, Verdict};
+use crate::sweep::run::outcome::{Listener, Progress};
 
 pub fn looking(scope: &Scope) -> String {
     clean(&format!("Looking at {}", scope.vpc_id))
 }
 
-pub fn status(scope: &Scope, status: &ClusterStatus, findings: &Findings) -> String {
-    let to_remove = findings.removable().count();
-    let to_wait_for = findings.pending(scope).len().saturating_sub(to_remove);
-    let work = format!("{to_remove} to remove, {to_wait_for} to wait for");
-    clean(&match scope.cluster_name {
+fn status(scope: &Scope, status: &ClusterStatus, findings: &Findings) -> String {
+    let awaited = findings
+        .pending(scope)
+        .into_iter()
+        .filter(|it| it.verdict() == Verdict::Wait);
+    let awaited = match (describe::tally(awaited), status.phase) {
+        (awaited, _) if !awaited.is_empty() => format!(", waiting for {awaited}"),
+        (_, Phase::Alive) => ", waiting for its teardown".to_owned(),
+        (_, Phase::Deleting) => ", waiting for EKS".to_owned(),
+        (_, Phase::Gone) => String::new(),
+    };
+    let work = format!("{} to remove{awaited}", findings.removable().count());
+    match scope.cluster_name {
         Some(_) => format!("{} is {}: {work}", describe::owner(scope), phase(status)),
         None => work,
+    }
+}
+
+pub fn line(news: &Progress, scope: &Scope, caller: &Caller) -> String {
+    clean(&match news {
+        Progress::Looked {
+            status: now,
+            findings,
+        } => status(scope, now, findings),
+        Progress::LookFailed(error) => {
+            format!("could not look: {}", describe::cloud_error(error, caller))
+        }
+        Progress::Removed(finding) => format!("removed {}", describe::label(finding)),
     })
 }
 
-pub fn removed(finding: &Finding) -> String {
-    clean(&format!("removed {}", describe::label(finding)))
-}
-
-pub fn look_failed(error: &CloudError, caller: &Caller) -> String {
-    clean(&format!(
-        "could not look: {}",
-        describe::cloud_error(error, caller)
-    ))
+/// For a log: each removal, each change of phase, and other news once it has been `quiet`.
+pub fn logger(
+    scope: &Scope,
+    caller: &Caller,
+    quiet: Duration,
+    write: impl Fn(&str) + Send + Sync + 'static,
+) -> Arc<Listener> {
+    let (scope, caller) = (scope.clone(), caller.clone());
+    // The phase is absent for a look that failed.
+    let last = Mutex::new(None::<(Option<Phase>, String, Instant)>);
+    Arc::new(move |news| {
+        let line = line(&news, &scope, &caller);
+        let phase = match news {
+            Progress::Removed(_) => return write(&line),
+            Progress::Looked { status, .. } => Some(status.phase),
+            Progress::LookFailed(_) => None,
+        };
+        let mut last = last.lock().unwrap_or_else(PoisonError::into_inner);
+        if last.as_ref().is_none_or(|(last_phase, last_line, when)| {
+            *last_phase != phase || (*last_line != line && when.elapsed() >= quiet)
+        }) {
+            write(&line);
+            *last = Some((phase, line, Instant::now()));
+        }
+    })
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::findings::{heading, signs};
 use super::{Level, Printout, listed};
 use crate::report::life;
+use crate::sweep::model::{ApiCall, CloudError};
 use crate::sweep::run::outcome::Outcome;
 
 #[derive(Default)]
@@ -47,6 +48,11 @@ pub fn printout(pruning: &Pruning) -> Printout {
         printout.append(heading(cluster));
         printout.append(signs(cluster));
         printout.append(Printout::of_notices(&life::denied_read(cluster)));
+        let shows_life = |error: &&CloudError| error.api_call == ApiCall::DescribeVolumes;
+        printout.append(super::scan::unlisted(
+            &Vec::from_iter(cluster.unlisted.iter().filter(shows_life).cloned()),
+            &cluster.caller,
+        ));
     }
     let all = entries(pruning.entries.len());
     match &pruning.obstacle {

@@ -4,24 +4,22 @@ use std::collections::BTreeSet;
 
 use super::findings::{self, heading, is_alive, tables};
 use super::{Level, Printout, listed};
-use crate::report::command::Command;
 use crate::report::prose::{Line, Prose};
 use crate::report::remedy::{self, sweep_command};
-use crate::report::text::counted;
-use crate::report::{Voice, describe, ending, life};
+use crate::report::text::{clean, counted};
+use crate::report::{Voice, blockers, describe, ending, life};
 use crate::sweep::config::settings::Mode;
-use crate::sweep::model::{ClusterStatus, Finding, Ownership, Reason};
-use crate::sweep::run::outcome::{Ending, Outcome};
+use crate::sweep::model::{Caller, CloudError, ClusterStatus, Phase};
+use crate::sweep::run::outcome::Outcome;
 
 pub fn scope(outcome: &Outcome) -> Printout {
     let mut printout = heading(outcome);
     printout.append(findings::signs(outcome));
     printout.append(tables(outcome));
-    printout.append(obstacles(outcome));
+    printout.append(what_stays(outcome));
     printout.append(cautions(outcome));
     if outcome.findings.pending(&outcome.scope).is_empty() {
-        let is_blocked = !outcome.findings.obstacles(&outcome.scope).is_empty();
-        printout.text(if is_blocked {
+        printout.text(if outcome.errors().next().is_some() {
             "A sweep could remove nothing yet."
         } else {
             "Nothing to remove."
@@ -51,31 +49,20 @@ pub fn scope(outcome: &Outcome) -> Printout {
 }
 
 /// What would stop a sweep, and what to do about the rest that it would keep.
-pub(super) fn obstacles(outcome: &Outcome) -> Printout {
-    let (obstacles, mut printout) = (
-        outcome.findings.obstacles(&outcome.scope),
-        Printout::default(),
-    );
-    let blocked = (!obstacles.is_empty()).then(|| Outcome {
-        ending: Ending::Blocked,
-        ..outcome.clone()
-    });
-    if let Some(notice) = blocked.and_then(|blocked| ending::error(&blocked, Voice::CommandLine)) {
-        printout.message(Level::Warning, &notice.summary, notice.detail);
+pub(super) fn what_stays(outcome: &Outcome) -> Printout {
+    let (voice, mut printout) = (Voice::CommandLine, Printout::default());
+    let errors = blockers::errors(outcome, voice);
+    if !errors.is_empty() {
+        printout.message(
+            Level::Warning,
+            "The way will not be clear after a sweep",
+            errors,
+        );
     }
-    let is_obstacle = |finding: &Finding| {
-        obstacles
-            .iter()
-            .any(|obstacle| obstacle.object == finding.object)
-    };
-    let kept = outcome.findings.iter().filter(|finding| {
-        finding.ownership != Ownership::Foreign
-            && !matches!(finding.reason, Reason::InState(_))
-            && !is_obstacle(finding)
-    });
-    let steps: BTreeSet<_> = kept
-        .filter_map(|finding| remedy::next_step(finding, outcome, Voice::CommandLine))
-        .collect();
+    printout.append(Printout::of_notices(&ending::in_the_way(outcome, voice)));
+    let steps = BTreeSet::from_iter(
+        ending::harmless(outcome).flat_map(|it| remedy::next_steps(it, outcome, voice)),
+    );
     if !steps.is_empty() {
         printout.message(
             Level::Note,
@@ -83,31 +70,65 @@ pub(super) fn obstacles(outcome: &Outcome) -> Printout {
             Prose(Vec::from_iter(steps)),
         );
     }
-    let holds = outcome.findings.foreign_holds(&outcome.scope);
-    let unmanaged = holds
-        .iter()
-        .filter(|(_, holder)| !matches!(holder.reason, Reason::InState(_)));
-    for group in BTreeSet::from_iter(unmanaged.map(|(group, _)| group.object.id())) {
-        let summary = format!("Something that is not the cluster's holds {group}");
-        let command = Command::ours("explain")
-            .word(group)
-            .flag("region", &outcome.caller.region)
-            .acting_as(&outcome.caller.identity);
-        printout.message(
-            Level::Warning,
-            &summary,
-            Prose(vec![Line::ending_in("  ", command)]),
-        );
+    printout.append(unlisted(&outcome.unlisted, &outcome.caller));
+    printout
+}
+
+pub fn unlisted(errors: &[CloudError], caller: &Caller) -> Printout {
+    if errors.is_empty() {
+        return Printout::default();
     }
-    if !outcome.unlisted.is_empty() {
-        let errors = outcome
-            .unlisted
+    let errors = errors
+        .iter()
+        .map(|error| describe::cloud_error(error, caller) + "\n");
+    Printout::of_message(
+        Level::Warning,
+        "Some kinds could not be listed, so what they would show is not known",
+        errors.collect::<String>(),
+    )
+}
+
+/// A mistyped name reads as a cluster that has left nothing.
+pub fn unknown_name(outcome: &Outcome) -> Printout {
+    let is_borne = !outcome.removed.is_empty()
+        || outcome
+            .status
+            .as_ref()
+            .is_none_or(|it| it.phase != Phase::Gone || it.is_whole)
+        || outcome
+            .findings
             .iter()
-            .map(|error| describe::cloud_error(error, &outcome.caller) + "\n");
-        printout.message(
+            .any(|it| it.is_own() || it.is_marked());
+    let others = outcome.findings.cluster_names();
+    match &outcome.scope.cluster_name {
+        Some(name) if !is_borne && !others.is_empty() => Printout::of_message(
             Level::Warning,
-            "Some kinds could not be listed",
-            errors.collect::<String>(),
+            &format!("Nothing in {} bears the name {name}", outcome.scope.vpc_id),
+            clean(&format!(
+                "Check `--cluster-name`. These names are borne: {}",
+                listed(&others)
+            )),
+        ),
+        _ => Printout::default(),
+    }
+}
+
+/// The names in a VPC that are not dead, where state has no cluster.
+pub fn names_not_dead(surveys: &[Outcome]) -> Printout {
+    let state = |it: &Outcome| {
+        Some(format!(
+            "{} is {}\n",
+            clean(it.scope.cluster_name.as_ref()?),
+            it.status.as_ref()?.state()
+        ))
+    };
+    let mut printout = Printout::default();
+    if !surveys.is_empty() {
+        let lines = surveys.iter().filter_map(state).collect::<String>();
+        printout.message(
+            Level::Note,
+            "Only dead clusters are cleaned up after",
+            lines + "To see why, or to insist on one that is unclear, give it as `--cluster-name`.",
         );
     }
     printout

@@ -8,6 +8,7 @@ use crate::sweep::config::table;
 use crate::sweep::run::outcome::{Ending, Outcome};
 
 pub const QUESTION: &str = "Remove the leftovers? Type yes to go on:";
+const NO_CLUSTER: &str = "With no cluster, nothing shows that these are finished with. If they are, add `--assume-teardown`.";
 pub const DECLINED: &str = "Cancelled. Nothing was removed.";
 
 /// For a live cluster, `outcome` holds the real verdicts rather than those of a survey.
@@ -21,7 +22,7 @@ pub fn proposal(outcome: &Outcome) -> Printout {
         return printout;
     }
     printout.append(tables(outcome));
-    printout.append(scan::obstacles(outcome));
+    printout.append(scan::what_stays(outcome));
     printout.append(scan::cautions(outcome));
     printout.text("Leftovers that appear during the sweep are removed too.");
     printout
@@ -30,6 +31,7 @@ pub fn proposal(outcome: &Outcome) -> Printout {
 pub fn result(outcome: &Outcome) -> Printout {
     let mut printout = removals(outcome);
     match outcome.ending {
+        Ending::Surveyed if !outcome.scope.has_owner() => printout.text("Nothing to remove."),
         Ending::Surveyed => printout.append(tables(outcome)),
         _ if outcome.removed.is_empty() && outcome.ending.is_success() => {
             printout.text("Nothing to remove.")
@@ -48,11 +50,17 @@ pub(super) fn removals(outcome: &Outcome) -> Printout {
 
 /// All that is said about an ending but the removals, which have a table.
 pub fn remarks(outcome: &Outcome) -> Printout {
+    if outcome.ending == Ending::Surveyed && !outcome.scope.has_owner() {
+        return scan::what_stays(outcome);
+    }
     if outcome.ending == Ending::Surveyed {
         let why = match outcome.mode {
-    Mode::Report => format!("The mode is \"report\", in the guard or the environment. To remove these, set {}=delete.", table::MODE_VARIABLE),
-    Mode::Delete | Mode::Off => "With no cluster, nothing shows that these are finished with. If they are, add `--assume-teardown`.".to_owned(),
-};
+            Mode::Report => format!(
+                "The mode is \"report\". To remove these, set {}=delete.",
+                table::MODE_VARIABLE
+            ),
+            Mode::Delete | Mode::Off => NO_CLUSTER.to_owned(),
+        };
         return Printout::of_message(Level::Warning, "Nothing was removed", why);
     }
     Printout::of_notices(&notices_without_removals(outcome))

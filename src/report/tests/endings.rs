@@ -7,9 +7,9 @@ use super::shown;
 use crate::fake_aws::{Aws, Eks, Fault, OTHER_VPC, VPC, tags};
 use crate::report::{Voice, ending, preview};
 use crate::sweep::config::settings::{Limits, Settings};
-use crate::sweep::model::{ApiCall, ErrorKind, Scope};
+use crate::sweep::model::{ApiCall, ClusterPart, ErrorKind, Scope};
 use crate::sweep::run::endings::Patience;
-use crate::sweep::run::outcome::Outcome;
+use crate::sweep::run::outcome::{Ending, Outcome};
 
 fn gone() -> (Aws, Eks) {
     let mut aws = Aws::new();
@@ -211,7 +211,9 @@ async fn text_from_tags_takes_no_effect() {
         "\u{1b}[2J\n::error::x ##[group]y \u{202e}",
     );
     aws.protect(&web.balancer);
-    let message = said(&aws.sweep(demo.scope()).await);
+    let message = ending::notices(&aws.sweep(demo.scope()).await, Voice::Guard)[0]
+        .detail
+        .to_string();
     assert!(
         message.contains(r"(Ingress \u{1b}[2J\u{a}::error::x \u{23}#[group]y \u{202e})"),
         "{message}"
@@ -227,7 +229,8 @@ async fn a_preview_says_that_a_keep_needs_an_apply() {
         &Settings::default(),
     ));
     assert!(
-        preview.contains("needs an apply") && preview.contains("CLEANUP_GUARD_KEEP_IDS"),
+        preview.contains("keep, mode or limit counts only after an apply")
+            && preview.contains("CLEANUP_GUARD_KEEP_IDS"),
         "{preview}"
     );
 }
@@ -291,4 +294,115 @@ async fn a_name_that_another_cluster_uses_is_a_warning_and_so_is_a_denied_read()
     let notices = ending::notices(&aws.sweep(scope).await, Voice::Guard);
     assert!(notices.iter().all(|notice| !notice.is_error));
     assert_snapshot!(shown(preview.into_iter().chain(notices)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_guard_that_leaves_before_its_cluster_warns_of_a_rule_that_names_eks_group() {
+    for assume_teardown in [false, true] {
+        let mut aws = Aws::new();
+        let demo = aws.cluster("demo");
+        let scope = Scope {
+            assume_teardown,
+            ..demo.scope()
+        };
+        assert_eq!(said(&aws.sweep(scope.clone()).await), "");
+        let database = aws.group(VPC, "database", "");
+        let rule = aws.rule(&database, &demo.cluster_group);
+        let outcome = aws.sweep(scope).await;
+        let message = said(&outcome);
+        assert!(outcome.ending.is_success());
+        assert!(
+            [&rule, &demo.cluster_group]
+                .iter()
+                .all(|id| message.contains(*id)),
+            "{message}"
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_terraform_cannot_have_made_is_named_with_its_maker_and_cure() {
+    let (mut aws, demo) = gone();
+    let guard_duty = aws.group(VPC, &format!("GuardDutyManagedSecurityGroup-{VPC}"), "");
+    aws.service_interface(
+        VPC,
+        "VPC Endpoint Interface vpce-1",
+        "vpc_endpoint",
+        &[&guard_duty],
+    );
+    aws.service_interface(VPC, "", "global_accelerator_managed", &[]);
+    aws.service_interface(
+        VPC,
+        "Amazon FSx network interface for fs-1",
+        "interface",
+        &[],
+    );
+    let cache = aws.group(VPC, "cache", "");
+    aws.tag(&cache, "services.k8s.aws/controller-version", "ec2-v1.2.3");
+    assert_snapshot!(said(&aws.sweep(demo.scope()).await));
+
+    // Nobody is deleting a VPC in which another cluster lives.
+    aws.cluster("neighbour");
+    assert_eq!(said(&aws.sweep(demo.scope()).await), "");
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_ordinary_destroy_has_a_short_preview_and_no_alarm() {
+    let mut aws = Aws::new();
+    let demo = aws.cluster("demo");
+    let node = aws.node(&demo);
+    aws.cni_interface(&demo, &node);
+    aws.leaked_interface(&demo);
+    aws.ingress(&demo, "web");
+    aws.classic_service(&demo, "api");
+    let [control, database] = ["control-plane", "database"].map(|name| aws.group(VPC, name, ""));
+    aws.rule(&control, &demo.node_group);
+    aws.clusters
+        .edit("demo", |it| it.configured_groups = [control].into());
+    aws.rule(&database, &demo.node_group);
+    aws.service_interface(VPC, "RDSNetworkInterface", "interface", &[&database]);
+    aws.service_interface(VPC, "Interface for NAT Gateway nat-1", "nat_gateway", &[]);
+
+    let preview = shown(preview::destroy_plan(
+        &aws.survey(demo.scope()).await,
+        &Settings::default(),
+    ));
+    assert!(textwrap::wrap(&preview, 76).len() <= 8, "{preview}");
+    aws.destroy(&demo);
+    assert_snapshot!(format!(
+        "{}\n\n{preview}",
+        said(&aws.sweep(demo.scope()).await)
+    ));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_node_group_that_a_destroy_passed_by_or_gave_up_on_is_named() {
+    let mut told = Vec::new();
+    for (status, ending) in [
+        ("ACTIVE", Ending::StayedAlive),
+        ("DELETE_FAILED", Ending::Blocked),
+    ] {
+        let mut aws = Aws::new();
+        let demo = aws.cluster("demo");
+        aws.node(&demo);
+        aws.destroy_compute(&demo);
+        aws.cluster_part(
+            &demo,
+            ClusterPart::NodeGroup,
+            "by-hand",
+            if status == "ACTIVE" {
+                status
+            } else {
+                "DELETING"
+            },
+        );
+        aws.after(30.0, {
+            let demo = demo.clone();
+            move |aws| aws.cluster_part(&demo, ClusterPart::NodeGroup, "by-hand", status)
+        });
+        let outcome = aws.sweep(demo.scope()).await;
+        assert!(outcome.ending == ending && (aws.now < 200.0) == (ending == Ending::Blocked));
+        told.push(said(&outcome));
+    }
+    assert_snapshot!(told.join("\n\n"));
 }

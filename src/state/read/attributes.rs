@@ -17,8 +17,13 @@ fn of_guards() -> impl Iterator<Item = &'static str> {
     arguments.chain(table::COMPUTED.map(|(name, ..)| name))
 }
 
-const OF_OTHERS: [&str; 8] = [
+const OF_OTHERS: [&str; 13] = [
+    "allocation_id",
     "arn",
+    "instance",
+    "launch_template",
+    "network_interfaces",
+    "vpc_security_group_ids",
     "created_at",
     "name",
     "security_group_rule_id",

@@ -43,7 +43,8 @@ fn a_cluster_with_no_guard_gets_the_documented_block() {
         finding.block,
         GuardBlock {
             module: None,
-            vpc_id: known("module.vpc.vpc_id"),
+            vpc_id: Some("module.vpc.vpc_id".into()),
+            out_of_reach: set(&[]),
             cluster_name: None,
             security_group_ids: vec![known("module.eks.node_security_group_id")],
             depends_on: set(&["module.vpc"]),
@@ -108,7 +109,7 @@ fn a_network_in_another_state_cannot_be_depended_on() {
     let finding = &check(&merged, None).unwrap()[0];
     assert_eq!(finding.problems, []);
     assert_eq!(finding.block.module, None);
-    assert_eq!(finding.block.vpc_id, known("\"vpc-0a1\""));
+    assert_eq!(finding.block.vpc_id, None);
     assert_eq!(finding.block.depends_on, set(&[]));
 }
 
@@ -137,7 +138,8 @@ fn plain_resources_are_referred_to_directly() {
         finding(&entries).block,
         GuardBlock {
             module: None,
-            vpc_id: known("aws_vpc.main.id"),
+            vpc_id: Some("aws_vpc.main.id".into()),
+            out_of_reach: set(&[]),
             cluster_name: Some("\"demo\"".into()),
             security_group_ids: vec![known("aws_security_group.control[0].id")],
             depends_on: set(&["aws_subnet.private"]),

@@ -1,8 +1,7 @@
 use fastrand::Rng;
 use serde_json::json;
 
-use super::sample::encodings;
-use crate::state::blocked_ids;
+use super::sample::{blocked_ids, encodings};
 
 const GROUP: &str = "sg-0123456789abcdef0";
 

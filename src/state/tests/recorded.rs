@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::state::{Fate, FoundScope, Plan, Problem, State, blocked_ids, check, find_scopes};
+use super::sample::blocked_ids;
+use crate::state::{Fate, FoundScope, Plan, Problem, State, check, find_scopes};
 
 const STACK: &[u8] = include_bytes!("../../../tests/fixtures/states/stack.tfstate");
 const SHOWN: &[u8] = include_bytes!("../../../tests/fixtures/states/stack.show.json");
@@ -72,7 +73,7 @@ fn the_block_to_paste_names_the_modules_outputs() {
         let [finding] = check(&read(bytes), None).unwrap().try_into().unwrap();
         assert_eq!(finding.problems, [Problem::NoGuard]);
         let block = finding.block;
-        assert_eq!(block.vpc_id.expression, "module.vpc.vpc_id");
+        assert_eq!(block.vpc_id.unwrap(), "module.vpc.vpc_id");
         assert_eq!(
             block.security_group_ids[0].expression,
             "module.eks.node_security_group_id"

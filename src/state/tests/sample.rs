@@ -228,3 +228,7 @@ pub fn encodings(text: &str) -> Vec<Vec<u8>> {
         utf16(text, u16::to_be_bytes),
     ]
 }
+
+pub fn blocked_ids(log: impl std::io::Read, name: &str) -> anyhow::Result<Vec<String>> {
+    Ok(crate::state::DestroyLog::read(log, name)?.blocked_ids)
+}

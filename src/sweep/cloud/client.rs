@@ -69,13 +69,8 @@ impl Client {
         by: By,
         values: &[&str],
     ) -> CloudResult<Vec<NetworkPart>> {
-        let api_call = match kind {
-            NetworkKind::Vpc => ApiCall::DescribeVpcs,
-            NetworkKind::Subnet => ApiCall::DescribeSubnets,
-            NetworkKind::Gateway => ApiCall::DescribeGateways,
-        };
         let page = |filter, token| async move { self.cloud.network(kind, &filter, token).await };
-        self.filtered(api_call, by, values, page).await
+        self.filtered(kind.api_call(), by, values, page).await
     }
 
     pub async fn interfaces(&self, by: By, values: &[&str]) -> CloudResult<Vec<Interface>> {

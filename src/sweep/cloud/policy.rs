@@ -9,6 +9,7 @@ const COMMON_READS: &[ApiCall] = &[
     ApiCall::DescribeVpcs,
     ApiCall::DescribeSubnets,
     ApiCall::DescribeGateways,
+    ApiCall::DescribeEndpoints,
     ApiCall::DescribeCluster,
     ApiCall::ListNodeGroups,
     ApiCall::DescribeNodeGroup,

@@ -14,6 +14,7 @@ mod resource_controller;
 mod vpc_cni;
 
 use super::model::{Object, Signature};
+pub use vpc_cni::tagged_node;
 
 /// The first match wins: Auto Mode writes Karpenter's tags too, and the Load Balancer Controller
 /// some of the cloud provider's.

@@ -1,7 +1,7 @@
 //! The VPC CNI. It also tags interfaces that users made, so only its description counts.
 
-use super::common::instance_id;
-use crate::sweep::model::{Object, Signature};
+use super::common::{NODE_TAG, instance_id};
+use crate::sweep::model::{Interface, Object, Signature};
 
 pub fn sign(object: &Object) -> Option<Signature> {
     let Object::Interface(interface) = object else {
@@ -12,4 +12,9 @@ pub fn sign(object: &Object) -> Option<Signature> {
     interface
         .is_plain()
         .then(|| signature.for_pods_of(Some(node)))
+}
+
+/// The node on which the CNI last found it.
+pub fn tagged_node(interface: &Interface) -> Option<&str> {
+    instance_id(interface.tags.get(NODE_TAG)?)
 }

@@ -2,17 +2,21 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::blockers;
 use super::gate::Gate;
 use super::holders::Findings;
 use super::traffic::Traffic;
 use super::write::Write;
 use crate::sweep::kinds::claim::{Claim, Claims};
-use crate::sweep::model::{Facts, Finding, Inspection, Key, Kind, Object, Reason, Request, Values};
+use crate::sweep::model::{
+    Blocker, Facts, Finding, Inspection, Key, Kind, Object, Reason, Request, Values,
+};
 
 const RULES_PER_CALL: usize = 100;
 
 pub struct Decision {
     findings: Findings,
+    blockers: Vec<Blocker>,
     traffic: Traffic,
     /// Empty when the cluster was only supposed to be gone.
     passed: HashSet<Key>,
@@ -43,6 +47,7 @@ pub fn decide(facts: &Facts) -> Decision {
         passed.clear();
     }
     Decision {
+        blockers: blockers::find(facts, &findings),
         findings,
         traffic,
         passed,
@@ -54,8 +59,12 @@ impl Decision {
         &self.findings
     }
 
-    pub fn into_findings(self) -> Findings {
-        self.findings
+    pub fn blockers(&self) -> &[Blocker] {
+        &self.blockers
+    }
+
+    pub fn into_parts(self) -> (Findings, Vec<Blocker>) {
+        (self.findings, self.blockers)
     }
 
     /// To be removed, with nothing left that must go first. A group's rules go together with it.

@@ -85,7 +85,7 @@ impl<'a> Gate<'a> {
             facts,
             claims,
             traffic,
-            findings: Findings::default(),
+            findings: Findings::among(&facts.inventory.rules),
             passed: HashSet::new(),
         }
     }

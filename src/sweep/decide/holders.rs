@@ -1,11 +1,18 @@
-//! The graph of holders: all the verdicts of one look, what holds what, and what is in the way.
+//! The graph of holders: all the verdicts of one look, and what holds what.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
-use crate::sweep::model::{Finding, Hold, Interface, Key, Kind, Ownership, Reason, Scope, Verdict};
+use crate::sweep::model::{
+    Finding, Interface, Key, Kind, Maker, NetworkPart, Reason, Rule, Scope, Verdict, marks,
+};
 
 #[derive(Clone, Debug, Default)]
-pub struct Findings(BTreeMap<Key, Finding>);
+pub struct Findings {
+    by_key: BTreeMap<Key, Finding>,
+    /// By the group that they are in.
+    rules: HashMap<String, Vec<Arc<Rule>>>,
+}
 
 /// Something that cannot be deleted while it is held.
 #[derive(Clone, Copy)]
@@ -26,17 +33,28 @@ pub struct Holder<'a> {
 }
 
 impl Findings {
+    pub(super) fn among(rules: &[Arc<Rule>]) -> Self {
+        let mut findings = Self::default();
+        for rule in rules {
+            findings
+                .rules
+                .entry(rule.group_id.clone())
+                .or_default()
+                .push(rule.clone());
+        }
+        findings
+    }
     pub fn get(&self, key: &Key) -> Option<&Finding> {
-        self.0.get(key)
+        self.by_key.get(key)
     }
 
     /// By kind, then by id.
     pub fn iter(&self) -> impl Iterator<Item = &Finding> {
-        self.0.values()
+        self.by_key.values()
     }
 
     pub(super) fn insert(&mut self, finding: Finding) {
-        self.0.insert(finding.object.key(), finding);
+        self.by_key.insert(finding.object.key(), finding);
     }
 
     /// Its direct edges.
@@ -73,6 +91,54 @@ impl Findings {
         holders.into_values().collect()
     }
 
+    /// The rules by which `host` holds `named`, as far as they were listed.
+    pub fn rules_between(&self, host: &Finding, named: &Finding) -> Vec<&Rule> {
+        let hosted = self.rules.get(host.object.id()).into_iter().flatten();
+        hosted
+            .map(AsRef::as_ref)
+            .filter(|rule| rule.referenced_group_id == named.object.id())
+            .collect()
+    }
+
+    /// A service's interface has no tags, so its groups speak for it.
+    pub fn maker_of(&self, finding: &Finding) -> Option<Maker> {
+        let of_service = finding
+            .object
+            .as_interface()
+            .filter(|it| it.requester_managed);
+        let groups = of_service.into_iter().flat_map(|it| &it.groups);
+        let groups = groups.filter_map(|id| self.get(&Key::new(Kind::SecurityGroup, id)));
+        [finding]
+            .into_iter()
+            .chain(groups)
+            .find_map(|it| Maker::of(&it.object))
+    }
+
+    /// `parts`, but for the endpoints that their interfaces already stand for.
+    pub fn without_interfaces<'p>(&self, parts: &'p [NetworkPart]) -> Vec<&'p NetworkPart> {
+        let named = |finding: &Finding| match &finding.reason {
+            Reason::Service(owner) => owner.resource.clone(),
+            _ => None,
+        };
+        let named: HashSet<String> = self
+            .iter()
+            .filter(|_| !parts.is_empty())
+            .filter_map(named)
+            .collect();
+        parts.iter().filter(|it| !named.contains(&it.id)).collect()
+    }
+
+    /// Every name that a mark gives anything to.
+    pub fn cluster_names(&self) -> BTreeSet<String> {
+        let all = self
+            .iter()
+            .filter_map(|it| it.object.tags())
+            .flat_map(marks::all);
+        all.filter(|mark| mark.owns())
+            .map(|mark| mark.cluster.to_owned())
+            .collect()
+    }
+
     /// The groups that hold the VPC. AWS deletes the default one with it.
     pub fn groups_of_vpc(&self) -> impl Iterator<Item = &Finding> {
         self.iter().filter(|it| {
@@ -80,24 +146,6 @@ impl Findings {
                 .as_group()
                 .is_some_and(|group| group.name != "default")
         })
-    }
-
-    /// The edges the other way: what each holder holds, of the guarded groups and the cluster's own.
-    pub fn held_by_each(&self) -> HashMap<Key, Vec<&Finding>> {
-        let matters = |held: &&Finding| {
-            held.object.kind() != Kind::NetworkInterface
-                && (held.is_own() || held.reason == Reason::Guarded)
-        };
-        let mut holds: HashMap<Key, Vec<&Finding>> = HashMap::new();
-        for held in self.iter().filter(matters) {
-            for holder in self.holders_of(Held::Object(held)) {
-                holds
-                    .entry(holder.finding.object.key())
-                    .or_default()
-                    .push(held);
-            }
-        }
-        holds
     }
 
     /// The instance or balancer that an interface belongs to, or else the finding itself.
@@ -109,7 +157,7 @@ impl Findings {
             .unwrap_or(finding)
     }
 
-    pub fn guarded<'a>(&'a self, scope: &'a Scope) -> impl Iterator<Item = &'a Finding> {
+    fn guarded<'a>(&'a self, scope: &'a Scope) -> impl Iterator<Item = &'a Finding> {
         scope
             .guarded_groups
             .iter()
@@ -127,52 +175,9 @@ impl Findings {
             .guarded(scope)
             .flat_map(|group| &group.held_by)
             .collect();
-        let awaited = self.0.iter().filter(|(key, finding)| {
+        let awaited = self.by_key.iter().filter(|(key, finding)| {
             finding.verdict() != Verdict::Keep && (finding.is_own() || on_guarded.contains(key))
         });
         awaited.map(|(_, finding)| finding).collect()
-    }
-
-    /// The cluster's own that cannot go. Any of these makes a run fail.
-    pub fn obstacles(&self, scope: &Scope) -> Vec<&Finding> {
-        let on_guarded: BTreeSet<Key> = self
-            .guarded(scope)
-            .flat_map(|group| self.holders_of(Held::Object(group)))
-            .map(|holder| holder.finding.object.key())
-            .collect();
-        let stuck = self.0.iter().filter(|(key, finding)| match finding.reason {
-            Reason::Held => finding.hold == Hold::Foreign,
-            Reason::NotEnabled => on_guarded.contains(key),
-            ref reason => reason.is_hopeless(),
-        });
-        stuck.map(|(_, finding)| finding).collect()
-    }
-
-    /// Each guarded group with a holder that stays and is not provably the cluster's.
-    ///
-    /// Rules between plain groups are left out: they are Terraform's, and go in its own time.
-    pub fn foreign_holds<'a>(&'a self, scope: &'a Scope) -> Vec<(&'a Finding, &'a Finding)> {
-        let mut holds = BTreeMap::new();
-        // A guarded `eks-cluster-sg-*` is ours to remove, so what holds it is an obstacle instead.
-        for group in self
-            .guarded(scope)
-            .filter(|group| group.reason != Reason::Held)
-        {
-            for Holder {
-                finding: holder,
-                by_rule,
-                ..
-            } in self.holders_of(Held::Object(group))
-            {
-                let is_plain_group = by_rule && holder.creator.is_none();
-                if holder.ownership == Ownership::Foreign
-                    && holder.verdict() == Verdict::Keep
-                    && !is_plain_group
-                {
-                    holds.insert((group.object.id(), holder.object.key()), (group, holder));
-                }
-            }
-        }
-        holds.into_values().collect()
     }
 }

@@ -1,7 +1,7 @@
 //! Whether the cluster is alive. A provider cannot tell a destroy from the removal of its block, so
 //! the answer has to come from AWS: a cluster is gone only if nothing shows its name in use.
 
-use super::members::{JOINED_TAG, Members};
+use super::members::{JOINED_TAG, Members, has_trace_of_node};
 use super::name_in_use::{self, Scene};
 use crate::sweep::creators;
 use crate::sweep::model::{
@@ -115,6 +115,7 @@ fn plain_signs(grounds: Grounds, members: &Members) -> Vec<Sign> {
         Some(Sign::Member {
             instance: member.id.clone(),
             tag: scope.membership(&member.tags)?.tag(),
+            is_node: has_trace_of_node(grounds, member),
         })
     }));
     signs

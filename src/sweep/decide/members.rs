@@ -63,7 +63,7 @@ impl<'a> Members<'a> {
 }
 
 /// `default_tags` can give any instance a member's tag.
-fn has_trace_of_node(grounds: Grounds, instance: &Instance) -> bool {
+pub fn has_trace_of_node(grounds: Grounds, instance: &Instance) -> bool {
     let is_for_nodes = |id: &String| {
         grounds.scope.guarded_groups.contains(id)
             || grounds.history.cluster_group.as_ref() == Some(id)

@@ -1,6 +1,8 @@
 //! The verdicts: a pure function of what was seen. Only this folder can build a [`write::Write`].
 
+mod blockers;
 pub mod decision;
+mod explained;
 mod gate;
 pub mod holders;
 mod keep;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::keep;
 use crate::sweep::kinds::claim::Claims;
 use crate::sweep::model::{
-    Facts, Health, Inspection, Instance, InstanceState, Interface, Kind, Reason, Scope,
+    Facts, Health, Inspection, Instance, InstanceState, Interface, Kind, Reason, Scope, services,
 };
 
 /// A dead pod's target stays healthy until enough checks have failed.
@@ -43,6 +43,7 @@ impl Traffic {
                     .instance_id()
                     .is_some_and(|id| facts.history.is_terminated(id));
                 of_dead_node
+                    || is_fargate_pod(facts, interface)
                     || (claims.is_own(Kind::NetworkInterface, &interface.id) && !strangers.are_all)
             }
         };
@@ -64,7 +65,10 @@ impl Traffic {
                     )
                 })
                 .collect(),
-            health_may_lag: facts.phase_age < HEALTH_CHECK_LAG,
+            health_may_lag: facts.phase_age < HEALTH_CHECK_LAG
+                || facts.history.last_node_end.is_some_and(|end| {
+                    facts.inventory.taken.duration_since(end).unsigned_abs() < HEALTH_CHECK_LAG
+                }),
             strangers,
         }
     }
@@ -126,6 +130,19 @@ impl Traffic {
             (Some(false), _) | (None, Health::Healthy) => Some(Reason::Serves(id.to_owned())),
         }
     }
+}
+
+/// Only for a survey: no pod runs by the time that a balancer can really go.
+fn is_fargate_pod(facts: &Facts, interface: &Interface) -> bool {
+    let is_on_cluster_group = |id| interface.groups.contains(id);
+    facts.hypothetical
+        && facts.status.fargate_profiles > 0
+        && services::owner(interface).is_none()
+        && facts
+            .history
+            .cluster_group
+            .as_ref()
+            .is_some_and(is_on_cluster_group)
 }
 
 struct Strangers {

@@ -1,6 +1,6 @@
 //! The table of every AWS call, and what a call is given. Pacing, error messages and `iam-policy` all read it.
 
-use super::aws::Instance;
+use super::aws::{Instance, NetworkKind};
 use super::values::Values;
 
 /// A token bucket, as AWS documents it for one action in one account and region.
@@ -50,6 +50,7 @@ api_calls! {
     DescribeVpcs => "ec2:DescribeVpcs", EC2_READ;
     DescribeSubnets => "ec2:DescribeSubnets", EC2_READ;
     DescribeGateways => "ec2:DescribeInternetGateways", EC2_READ;
+    DescribeEndpoints => "ec2:DescribeVpcEndpoints", EC2_READ;
     DescribeInterfaces => "ec2:DescribeNetworkInterfaces", EC2_READ;
     DescribeInstances => "ec2:DescribeInstances", EC2_READ;
     DescribeInstanceAttribute => "ec2:DescribeInstanceAttribute", EC2_READ;
@@ -128,6 +129,17 @@ pub enum Listing {
     LaunchTemplates,
     Volumes,
     KeyPairs,
+}
+
+impl NetworkKind {
+    pub fn api_call(self) -> ApiCall {
+        match self {
+            Self::Vpc => ApiCall::DescribeVpcs,
+            Self::Subnet => ApiCall::DescribeSubnets,
+            Self::Gateway => ApiCall::DescribeGateways,
+            Self::Endpoint => ApiCall::DescribeEndpoints,
+        }
+    }
 }
 
 impl Listing {

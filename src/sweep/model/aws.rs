@@ -20,6 +20,8 @@ pub struct Interface {
     pub available: bool,
     pub attachment: Option<Attachment>,
     pub requester_managed: bool,
+    /// The account or service that made it.
+    pub requester_id: String,
     pub groups: BTreeSet<String>,
     pub addresses: Vec<AddressBlock>,
     pub public_ip: Option<String>,
@@ -160,6 +162,12 @@ impl Balancer {
         self.balancer_type == BalancerType::Classic
     }
 
+    pub fn is_called(&self, word: &str) -> bool {
+        [&self.id, &self.name, &self.dns_name]
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(word))
+    }
+
     /// The description that AWS gives this balancer's interfaces.
     pub fn interface_description(&self) -> String {
         let path = self
@@ -239,6 +247,8 @@ pub struct Cluster {
     pub vpc_id: Option<String>,
     /// The `eks-cluster-sg-*` group.
     pub security_group_id: Option<String>,
+    /// The groups in its `vpc_config`, which its maker deletes after it.
+    pub configured_groups: BTreeSet<String>,
     /// Tells it from a later cluster of the same name.
     pub created: Option<Timestamp>,
     pub deletion_protection: bool,
@@ -262,19 +272,24 @@ pub enum ClusterPart {
     Addon,
 }
 
-/// What Terraform fails to delete when leftovers hold it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The VPC, and what holds it besides groups. None of it is ever removed here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NetworkKind {
     Vpc,
     Subnet,
     Gateway,
+    Endpoint,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct NetworkPart {
+    pub kind: NetworkKind,
     pub id: String,
     /// Absent for a detached gateway.
     pub vpc_id: Option<String>,
+    /// What an endpoint leads to.
+    pub service: Option<String>,
+    pub tags: Tags,
 }
 
 /// Whose credentials these are, and where they point.

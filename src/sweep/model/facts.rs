@@ -42,7 +42,7 @@ impl Facts<'_> {
     pub fn left_to_eks(&self) -> Reason {
         match self.phase() {
             Phase::Alive => Reason::EksStays,
-            Phase::Deleting if self.scope.assume_teardown => Reason::EksStays,
+            Phase::Deleting if !self.status.is_deleting() => Reason::EksStays,
             Phase::Deleting | Phase::Gone => Reason::EksRemoves,
         }
     }

@@ -142,6 +142,8 @@ pub enum Evidence {
     NodeWasMember(String),
     AttachedToMember(String),
     PrimaryOfMember(String),
+    /// The CNI tagged it for this instance, which has ended.
+    TaggedForDeadNode(String),
     HoldsClusterGroup(String),
     BareOnClusterGroups,
     OfOwnBalancer(String),
@@ -168,6 +170,12 @@ pub struct Finding {
 impl Finding {
     pub fn verdict(&self) -> Verdict {
         self.reason.verdict()
+    }
+
+    pub fn is_marked(&self) -> bool {
+        self.evidence
+            .iter()
+            .any(|proof| matches!(proof, Evidence::Mark { .. }))
     }
 
     pub fn is_own(&self) -> bool {

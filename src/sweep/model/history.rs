@@ -1,10 +1,11 @@
 //! The evidence that a run has gathered beyond its latest look. Nothing here outlives the process.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::aws::{Cluster, Instance, InstanceState};
+use super::aws::{Cluster, ClusterPart, Instance, InstanceState};
 use super::finding::{Evidence, Finding};
 use super::inventory::{Inspection, Inventory};
 use super::object::{Incarnation, Key, Object};
@@ -29,6 +30,13 @@ pub struct History {
     pub nodes: HashMap<String, KnownNode>,
     /// Interface to the member whose primary one it was.
     pub primaries: HashMap<String, String>,
+    /// Interfaces that were seen as an instance's second or later one.
+    pub secondaries: HashSet<String>,
+    /// The node groups, Fargate profiles and add-ons that were seen `DELETING`.
+    pub deleting_parts: BTreeSet<(ClusterPart, String)>,
+    /// The cluster's instances that the last look listed, and when one was last found to have ended.
+    running: HashSet<String>,
+    pub last_node_end: Option<Timestamp>,
     /// Interface descriptions of the balancers that were proven the cluster's.
     pub own_balancers: HashSet<String>,
     /// Groups proven by a relation that removal itself destroys.
@@ -96,11 +104,33 @@ impl History {
 
     pub fn note_look(&mut self, scope: &Scope, inventory: &Inventory) {
         self.note_cluster(scope, inventory);
+        let is_own = |it: &&Arc<Instance>| {
+            scope.membership(&it.tags).is_some() || scope.matching_owner_tags(&it.tags).is_some()
+        };
+        let running = HashSet::from_iter(
+            inventory
+                .instances
+                .iter()
+                .filter(is_own)
+                .map(|it| it.id.clone()),
+        );
+        if !std::mem::replace(&mut self.running, running).is_subset(&self.running) {
+            self.last_node_end = Some(inventory.taken);
+        }
+        let deleting = inventory
+            .part_statuses
+            .iter()
+            .filter(|(_, status)| *status == "DELETING");
+        self.deleting_parts
+            .extend(deleting.map(|(part, _)| part.clone()));
         for interface in &inventory.interfaces {
             let is_primary = interface
                 .attachment
                 .as_ref()
                 .is_some_and(|attachment| attachment.primary);
+            if interface.instance_id().is_some() && !is_primary {
+                self.secondaries.insert(interface.id.clone());
+            }
             let is_member = |id: &&str| {
                 self.nodes
                     .get(*id)

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::aws::{
-    Balancer, ClusterPart, Group, Instance, Interface, Rule, ScalingGroup, Target, TargetGroup,
+    Balancer, ClusterPart, Group, Instance, Interface, NetworkPart, Rule, ScalingGroup, Target,
+    TargetGroup,
 };
 use super::error::CloudError;
 use super::marks;
@@ -37,13 +38,25 @@ pub struct Inventory {
     pub instances: Vec<Arc<Instance>>,
     pub interfaces: Vec<Arc<Interface>>,
     pub groups: Vec<Arc<Group>>,
-    /// Those that name a group which could be the cluster's.
+    /// Those that name a group which could be the cluster's, or which Terraform deletes.
     pub rules: Vec<Arc<Rule>>,
     pub balancers: Vec<Arc<Balancer>>,
     /// The VPC's, and those of no VPC that its balancers use.
     pub target_groups: Vec<Arc<TargetGroup>>,
     pub without_vpc: WithoutVpc,
     pub uses: Uses,
+    /// Listed only where Terraform deletes the VPC.
+    pub network: Network,
+    /// A listing still showed something that AWS has only just agreed to remove.
+    pub lags: bool,
+}
+
+/// A VPC's subnets, gateway and endpoints.
+#[derive(Clone, Debug, Default)]
+pub struct Network {
+    pub parts: Vec<NetworkPart>,
+    /// A policy from before endpoints were listed does not allow it.
+    pub denied: Option<CloudError>,
 }
 
 /// What is read only to learn whether the name is still in use.

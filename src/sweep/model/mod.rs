@@ -2,12 +2,14 @@
 
 mod api_call;
 mod aws;
+mod blocker;
 mod error;
 mod facts;
 mod finding;
 mod history;
 mod inventory;
 mod keeps;
+mod maker;
 pub mod marks;
 mod object;
 pub mod readings;
@@ -19,8 +21,10 @@ mod values;
 
 pub use api_call::*;
 pub use aws::*;
+pub use blocker::*;
 pub use finding::*;
 pub use inventory::*;
+pub use maker::*;
 pub use object::*;
 pub use scope::*;
 pub use signature::*;

@@ -31,6 +31,8 @@ pub struct Scope {
     pub instance_profile_names: BTreeSet<String>,
     /// What Terraform state manages: id to address.
     pub managed: BTreeMap<String, String>,
+    /// Those of `managed` that the plan in hand does not delete.
+    pub outlasting: BTreeSet<String>,
 }
 
 impl Scope {
@@ -131,6 +133,23 @@ impl Scope {
         object
             .as_profile()
             .is_some_and(|profile| self.instance_profile_names.contains(&profile.name))
+    }
+
+    /// Terraform only ever forgets a default VPC, subnet or group.
+    pub fn terraform_deletes(&self, id: &str) -> bool {
+        let is_default = |address: &String| {
+            address
+                .split('.')
+                .any(|part| part.starts_with("aws_default_"))
+        };
+        self.managed
+            .get(id)
+            .is_some_and(|address| !is_default(address) && !self.outlasting.contains(id))
+    }
+
+    /// Without one, it is a look at a whole VPC.
+    pub fn has_owner(&self) -> bool {
+        self.cluster_name.is_some() || !self.owner_tags.is_empty()
     }
 
     /// With no cluster there is no phase to trust, so removing needs the user's word.

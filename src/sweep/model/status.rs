@@ -82,6 +82,8 @@ pub enum Sign {
     Member {
         instance: String,
         tag: (String, String),
+        /// More than the tag shows that it is a node.
+        is_node: bool,
     },
     ScalingGroup {
         name: String,
@@ -142,9 +144,26 @@ impl Sign {
 impl ClusterStatus {
     /// Another live cluster uses the name, and nothing of the cluster itself is left to wait for.
     pub fn is_only_anothers(&self) -> bool {
-        let stands = self.signs.iter().any(Sign::is_the_clusters_own)
-            || self.eks_status.as_deref() == Some("DELETING");
+        let stands = self.signs.iter().any(Sign::is_the_clusters_own) || self.is_deleting();
         self.signs.iter().any(Sign::is_anothers) && !stands
+    }
+
+    pub fn is_deleting(&self) -> bool {
+        self.eks_status.as_deref() == Some("DELETING")
+    }
+
+    /// EKS is at work on it, and will finish whatever the guard does.
+    pub fn is_busy(&self) -> bool {
+        self.is_deleting() || self.eks_status.as_deref() == Some("UPDATING")
+    }
+
+    /// Nothing more will happen to the cluster before the guard has left.
+    pub fn is_settled(&self) -> bool {
+        match self.phase {
+            Phase::Alive => false,
+            Phase::Deleting => !self.is_busy(),
+            Phase::Gone => true,
+        }
     }
 
     pub fn is_unclear(&self) -> bool {

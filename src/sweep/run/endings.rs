@@ -7,9 +7,10 @@ use tokio::time::Instant;
 
 use super::outcome::Ending;
 use super::removals::Removals;
+use crate::sweep::decide::decision::Decision;
 use crate::sweep::decide::holders::Findings;
 use crate::sweep::model::{
-    ClusterStatus, Finding, Inventory, Key, Kind, Object, Phase, Reason, Scope, Sign,
+    ClusterStatus, Finding, Inventory, Key, Kind, Object, Phase, Reason, Scope, Severity, Sign,
 };
 
 /// A cluster that stays this long with no nodes is taken to be waiting for the guard.
@@ -96,7 +97,7 @@ impl Endings {
             .any(|object| findings.get(&object.key()).is_none() && !removals.includes(object));
 
         let tearing_down = inventory.part_statuses.values().any(|it| it == "DELETING")
-            || status.eks_status.as_deref() == Some("DELETING")
+            || status.is_busy()
             || pending
                 .iter()
                 .any(|finding| finding.is_own() && finding.reason == Reason::ShuttingDown);
@@ -106,7 +107,10 @@ impl Endings {
         if surprise {
             self.settled = now + SETTLING;
         }
-        let is_idle = status.eks_status.is_some() && !status.has_compute() && status.members == 0;
+        let is_idle = status.eks_status.is_some()
+            && !status.is_busy()
+            && !status.has_compute()
+            && status.members == 0;
         self.idle_since = is_idle.then(|| self.idle_since.unwrap_or(now));
         let has_unread = findings
             .iter()
@@ -153,44 +157,42 @@ impl Endings {
         &self,
         scope: &Scope,
         status: &ClusterStatus,
-        findings: &Findings,
+        decision: &Decision,
     ) -> Option<Ending> {
-        let (pending, obstacles) = (findings.pending(scope), findings.obstacles(scope));
-        let has_work = findings.removable().next().is_some();
+        let (findings, blockers) = (decision.findings(), decision.blockers());
+        let (pending, has_work) = (
+            findings.pending(scope),
+            findings.removable().next().is_some(),
+        );
         if status.signs.contains(&Sign::Protection) {
             return Some(Ending::Protected);
         }
-        if status.phase == Phase::Alive {
-            let is_denied = obstacles
-                .iter()
-                .any(|obstacle| obstacle.reason.is_hopeless());
-            return if is_denied && !has_work {
-                Some(Ending::Blocked)
+        let worst = blockers.iter().map(|it| it.severity).max();
+        let unless_blocked = |ending: Ending| {
+            if ending.is_success() && worst >= Some(Severity::Error) {
+                Ending::Blocked
             } else {
-                self.while_alive(status, findings, &pending, has_work)
-            };
-        }
-        // A foreign holder may be on its way out, so only the end of the teardown settles that one.
-        let is_hopeless = obstacles
-            .iter()
-            .any(|obstacle| obstacle.reason != Reason::Held);
-        let more_may_go = pending.iter().any(|finding| may_become_work(finding))
-            || self
-                .detaching_since
-                .is_some_and(|since| since.elapsed() < DETACHING_PATIENCE);
-        if is_hopeless && !has_work && !more_may_go {
+                ending
+            }
+        };
+        let is_detaching = self
+            .detaching_since
+            .is_some_and(|since| since.elapsed() < DETACHING_PATIENCE);
+        let more_may_go = pending.iter().any(|finding| may_become_work(finding)) || is_detaching;
+        if worst == Some(Severity::Hopeless) && !has_work && !more_may_go {
             return Some(Ending::Blocked);
         }
-        let is_over = status.phase == Phase::Gone || scope.assume_teardown;
+        if status.phase == Phase::Alive {
+            return self
+                .while_alive(status, findings, &pending, has_work)
+                .map(unless_blocked);
+        }
         let is_sure = Instant::now() >= self.settled
             && self
                 .unread_since
                 .is_none_or(|since| since.elapsed() >= UNREAD_TAGS_PATIENCE);
-        (pending.is_empty() && is_over && is_sure).then_some(if obstacles.is_empty() {
-            Ending::Clear
-        } else {
-            Ending::Blocked
-        })
+        (pending.is_empty() && status.is_settled() && is_sure)
+            .then(|| unless_blocked(Ending::Clear))
     }
 
     /// The next moment at which mere time changes the ending.

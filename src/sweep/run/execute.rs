@@ -81,7 +81,7 @@ impl Round<'_> {
         let known: HashMap<_, _> = then.instances.iter().map(|it| (&it.id, &it.tags)).collect();
         let is_known =
             |it: &Instance| it.state != InstanceState::Live || known.get(&it.id) == Some(&&it.tags);
-        let has_ended = eks.cluster.is_none() && status.eks_status.as_deref() == Some("DELETING");
+        let has_ended = eks.cluster.is_none() && status.is_deleting();
         let is_same = (&eks.cluster, &eks.node_groups, &eks.fargate_profiles)
             == (
                 &then.eks.cluster,
@@ -322,7 +322,7 @@ impl Lanes<'_> {
             Written::Done => {
                 for finding in findings {
                     self.record(|memory, worked| {
-                        memory.removals.note_removed(finding);
+                        memory.removals.note_confirmed(finding, write.api_call());
                         memory.retries.forget(&finding.object.key());
                         worked.removed += 1;
                     });

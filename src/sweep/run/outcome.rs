@@ -1,11 +1,13 @@
 //! How a run ended, and what it left.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::observe::look::Failure;
 use crate::sweep::config::settings::{Limits, Mode};
 use crate::sweep::decide::holders::Findings;
-use crate::sweep::model::{Caller, CloudError, ClusterStatus, Finding, Scope};
+use crate::sweep::model::{
+    Blocker, Caller, CloudError, ClusterStatus, Finding, Key, Reason, Scope,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ending {
@@ -15,7 +17,7 @@ pub enum Ending {
     Idle,
     /// It only looked.
     Surveyed,
-    /// See [`Findings::obstacles`].
+    /// One of the blockers is an error.
     Blocked,
     StayedAlive,
     /// Another live cluster uses the name, so there is nothing to wait for.
@@ -49,6 +51,7 @@ pub struct Outcome {
     pub status: Option<ClusterStatus>,
     /// As of the last look. Something removed after it is in `removed` as well.
     pub findings: Findings,
+    pub blockers: Vec<Blocker>,
     pub removed: Vec<Finding>,
     /// A removal was sent, and the run ended before it was known what came of it.
     pub unconfirmed: Vec<Finding>,
@@ -57,6 +60,45 @@ pub struct Outcome {
     /// A sign of life could not be looked for.
     pub denied_read: Option<CloudError>,
     pub unmatched_keeps: BTreeSet<String>,
+}
+
+impl Outcome {
+    pub fn errors(&self) -> impl Iterator<Item = &Blocker> {
+        self.blockers.iter().filter(|it| it.is_error())
+    }
+
+    /// Where several scopes share a VPC, each speaks for its own objects, and the others do not.
+    pub fn share_out_blockers(outcomes: &mut [Self]) {
+        let is_claimed = |it: &&Finding| it.is_own() || it.reason == Reason::Guarded;
+        let claims = |outcome: &Self| {
+            HashSet::<Key>::from_iter(
+                outcome
+                    .findings
+                    .iter()
+                    .filter(is_claimed)
+                    .chain(&outcome.removed)
+                    .map(|it| it.object.key()),
+            )
+        };
+        let claims = Vec::from_iter(outcomes.iter().map(claims));
+        for (outcome, own) in outcomes.iter_mut().zip(&claims) {
+            let is_anothers =
+                |key: &Key| !own.contains(key) && claims.iter().any(|it| it.contains(key));
+            let is_own_leftover =
+                |key: &Key| outcome.findings.get(key).is_some_and(Finding::is_own);
+            outcome.blockers.retain(|it| {
+                !it.object().is_some_and(is_anothers) || it.holds.iter().any(is_own_leftover)
+            });
+            let is_settled = outcome
+                .status
+                .as_ref()
+                .is_some_and(ClusterStatus::is_settled);
+            if outcome.ending == Ending::Blocked && is_settled && outcome.errors().next().is_none()
+            {
+                outcome.ending = Ending::Clear;
+            }
+        }
+    }
 }
 
 /// News from a run in progress.

@@ -1,8 +1,14 @@
 //! The record of what was removed, and of the writes whose fate is not known.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
-use crate::sweep::model::{Finding, Incarnation, Key, Object};
+use tokio::time::Instant;
+
+use crate::sweep::model::{ApiCall, CloudError, ErrorKind, Finding, Incarnation, Key, Object};
+
+/// How long a listing may go on showing what AWS has agreed to remove.
+const LONGEST_LAG: Duration = Duration::from_secs(120);
 
 #[derive(Debug, Default)]
 pub struct Removals {
@@ -11,6 +17,8 @@ pub struct Removals {
     removed: BTreeMap<Incarnation, Finding>,
     /// Those of `removed` that no reply confirmed: a listing merely lacked them.
     presumed: BTreeSet<Incarnation>,
+    /// When each of the others was confirmed, and by which call.
+    confirmed: BTreeMap<Incarnation, (Instant, ApiCall)>,
 }
 
 impl Removals {
@@ -44,7 +52,30 @@ impl Removals {
         self.sent.remove(&finding.object.key());
     }
 
-    pub fn note_removed(&mut self, finding: &Finding) {
+    pub fn note_confirmed(&mut self, finding: &Finding, by: ApiCall) {
+        self.note_removed(finding);
+        self.confirmed
+            .insert(finding.object.incarnation(), (Instant::now(), by));
+    }
+
+    /// For a confirmed removal whose object a look that began at `looked` still shows.
+    pub fn take_back_if_overdue(&mut self, object: &Object, looked: Instant) -> Option<CloudError> {
+        let (when, api_call) = *self.confirmed.get(&object.incarnation())?;
+        if looked < when + LONGEST_LAG {
+            return None;
+        }
+        self.sent
+            .insert(object.key(), self.removed.remove(&object.incarnation())?);
+        let message =
+            "it accepted the request, and still lists the object minutes later".to_owned();
+        Some(CloudError {
+            api_call,
+            kind: ErrorKind::Other,
+            message,
+        })
+    }
+
+    fn note_removed(&mut self, finding: &Finding) {
         self.sent.remove(&finding.object.key());
         self.presumed.remove(&finding.object.incarnation());
         self.removed

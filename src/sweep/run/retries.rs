@@ -54,6 +54,15 @@ impl Retries {
         };
     }
 
+    /// While the teardown goes on, whatever makes an object busy may yet be deleted.
+    pub fn renew_patience(&mut self) {
+        self.tried
+            .values_mut()
+            .for_each(|tried| tried.since = Instant::now());
+        self.final_errors
+            .retain(|_, error| error.kind != ErrorKind::Busy);
+    }
+
     pub fn forget(&mut self, key: &Key) {
         self.tried.remove(key);
         self.final_errors.remove(key);

@@ -145,6 +145,9 @@ impl Sweeper {
                 }
             };
             self.decision = None;
+            if status.phase == Phase::Deleting && !status.is_settled() {
+                self.memory.retries.renew_patience();
+            }
             let decision = self.decide(&status, false);
             let decision = &*self.decision.insert(decision);
             let (scope, findings) = (&self.scope, decision.findings());
@@ -169,7 +172,10 @@ impl Sweeper {
                 (depth, proposed) = (Depth::Everything, None);
                 continue;
             }
-            if let Some(ending) = endings.ending(scope, &status, findings) {
+            if let Some(ending) = endings
+                .ending(scope, &status, decision)
+                .filter(|_| !self.inventory.lags)
+            {
                 if proposed.as_ref() == Some(&ending) {
                     return ending;
                 }
@@ -338,6 +344,11 @@ impl Sweeper {
 
     /// What is known so far, under this ending.
     pub fn finish(&mut self, ending: Ending) -> Outcome {
+        let (findings, blockers) = self
+            .decision
+            .take()
+            .map(Decision::into_parts)
+            .unwrap_or_default();
         Outcome {
             ending: match ending {
                 Ending::TimedOut(_) => Ending::TimedOut(self.outage.take().map(|(error, _)| error)),
@@ -348,14 +359,18 @@ impl Sweeper {
             limits: self.limits,
             caller: self.client.caller.clone(),
             status: self.status.take().map(|(status, _)| status),
-            findings: self
-                .decision
-                .take()
-                .map(Decision::into_findings)
-                .unwrap_or_default(),
+            findings,
+            blockers,
             removed: self.memory.removals.removed().cloned().collect(),
             unconfirmed: self.memory.removals.unconfirmed().cloned().collect(),
-            unlisted: self.inventory.without_vpc.unlisted.clone(),
+            unlisted: self
+                .inventory
+                .without_vpc
+                .unlisted
+                .iter()
+                .chain(&self.inventory.network.denied)
+                .cloned()
+                .collect(),
             denied_read: self.inventory.uses.scaling_denied.clone(),
             unmatched_keeps: self.unmatched.labels(),
         }

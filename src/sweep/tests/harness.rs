@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use crate::sweep::model::{Blocker, Class, Key};
+
 pub use crate::fake_aws::{
     Aws, Controller, Delay, Eks, Fault, OTHER_VPC, REGION, Stack, VPC, address, tags,
 };
@@ -153,6 +155,10 @@ pub async fn clears(aws: &mut Aws, scope: Scope, removed: &[&dyn Removable]) -> 
     ends(aws, scope, Ending::Clear, removed).await
 }
 
+pub async fn is_blocked(aws: &mut Aws, scope: Scope, removed: &[&dyn Removable]) -> Outcome {
+    ends(aws, scope, Ending::Blocked, removed).await
+}
+
 /// A sweep that does not wait, and finds the cluster alive.
 pub async fn finds_alive(aws: &mut Aws, scope: Scope, removed: &[&dyn Removable]) -> Outcome {
     aws.calls.clear();
@@ -183,14 +189,27 @@ pub fn assert_evidence(outcome: &Outcome, id: &str, proof: Evidence) {
     assert!(evidence.contains(&proof), "{id} has {evidence:?}");
 }
 
+/// The cluster's own that cannot go: each error's cause, or the group that a stranger holds.
 pub fn obstacles(outcome: &Outcome) -> Vec<&str> {
-    let obstacles = outcome.findings.obstacles(&outcome.scope).into_iter();
-    obstacles.map(|finding| finding.object.id()).collect()
+    let is_own = |key: &&Key| outcome.findings.get(key).is_some_and(Finding::is_own);
+    let own = outcome
+        .errors()
+        .filter_map(|it| it.object().into_iter().chain(it.holds.last()).find(is_own));
+    BTreeSet::from_iter(own)
+        .into_iter()
+        .map(|key| key.id.as_str())
+        .collect()
 }
 
 pub fn foreign_holders(outcome: &Outcome) -> Vec<&str> {
-    let holds = outcome.findings.foreign_holds(&outcome.scope).into_iter();
-    holds.map(|(_, holder)| holder.object.id()).collect()
+    let foreign = outcome
+        .blockers
+        .iter()
+        .filter(|it| !it.is_error() && matches!(it.class, Class::Unknown | Class::OtherMaker));
+    foreign
+        .filter_map(Blocker::object)
+        .map(|key| key.id.as_str())
+        .collect()
 }
 
 /// When the first write to this object arrived.

@@ -21,7 +21,7 @@ async fn no_creators_interface_goes_while_its_node_lives() {
     ];
     let interfaces = makers.map(|make| make(&mut aws, &demo, &node));
     interfaces.iter().for_each(|id| aws.detach(id));
-    let outcome = clears(&mut aws, demo.scope(), &[]).await;
+    let outcome = is_blocked(&mut aws, demo.scope(), &[]).await;
     interfaces
         .iter()
         .for_each(|id| assert_reason(&outcome, id, Reason::NodeLives(node.clone())));
@@ -36,7 +36,7 @@ async fn a_branch_interface_that_names_only_its_trunk_stays_while_that_node_live
     aws.untag(&branch, CNI_NODE);
     aws.detach(&branch);
     assert_reason(
-        &clears(&mut aws, demo.scope(), &[]).await,
+        &is_blocked(&mut aws, demo.scope(), &[]).await,
         &branch,
         Reason::NodeLives(node),
     );

@@ -133,7 +133,7 @@ async fn another_accounts_objects_and_their_rules_stay() {
         .edit(&node, |object| object.owner_id = OTHER.into());
     aws.groups
         .edit(&theirs, |object| object.owner_id = OTHER.into());
-    let outcome = clears(&mut aws, also(&demo, &[Kind::Instance]), &[]).await;
+    let outcome = is_blocked(&mut aws, also(&demo, &[Kind::Instance]), &[]).await;
     for id in [interface, node, theirs, rule] {
         assert_reason(&outcome, &id, Reason::OtherAccount(OTHER.into()));
     }
@@ -207,13 +207,19 @@ async fn one_rule_that_must_stay_spares_its_group_and_the_other_rules() {
         |_, scope, _, rule| scope.keep_ids.extend([rule.into()]),
         |_, scope, _, rule| scope.managed.extend([(rule.into(), "a.b".into())]),
     ];
-    for keep in keeps {
+    for (index, keep) in keeps.into_iter().enumerate() {
         let (mut aws, demo) = gone();
         let ((backend, _), host) = (aws.backend_group(&demo), plain_group(&mut aws, "database"));
         let (rule, mut scope) = (aws.rule(&host, &backend), demo.scope());
         keep(&mut aws, &mut scope, &host, &rule);
+        // Only the user's own keep makes that a success.
+        let ending = if [3, 5].contains(&index) {
+            Ending::Blocked
+        } else {
+            Ending::Clear
+        };
         assert_reason(
-            &clears(&mut aws, scope, &[]).await,
+            &ends(&mut aws, scope, ending, &[]).await,
             &backend,
             Reason::Needed,
         );

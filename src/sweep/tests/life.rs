@@ -212,7 +212,7 @@ async fn a_healthy_target_outside_the_vpc_keeps_only_its_own_balancer() {
     aws.instance(VPC, &[]);
     let (web, idle) = (aws.ingress(&demo, "web"), aws.ingress(&demo, "idle"));
     aws.register(&target_group(&web), "192.168.7.7");
-    clears(&mut aws, demo.scope(), &[&idle]).await;
+    is_blocked(&mut aws, demo.scope(), &[&idle]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -427,7 +427,7 @@ async fn a_target_group_attached_after_the_last_full_look_is_seen() {
         let group = aws.target_group(VPC, "strangers", Some(&balancer));
         aws.register(&group, &stranger);
     });
-    clears(&mut aws, demo.scope(), &[]).await;
+    is_blocked(&mut aws, demo.scope(), &[]).await;
 }
 
 #[tokio::test(start_paused = true)]

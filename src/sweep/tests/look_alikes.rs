@@ -28,8 +28,9 @@ async fn an_owned_tag_alone_proves_nothing() {
 async fn a_users_interface_that_the_cni_tagged_stays() {
     let (mut aws, demo) = gone();
     let node = aws.dead_node(&demo);
-    for description in ["", "storage network"] {
-        let adopted = aws.interface(VPC, description, &[&demo.node_group]);
+    let storage = plain_group(&mut aws, "storage");
+    for (description, group) in [("", &storage), ("storage network", &demo.node_group)] {
+        let adopted = aws.interface(VPC, description, &[group]);
         aws.add_tags(
             &adopted,
             &[

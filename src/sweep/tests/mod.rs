@@ -5,6 +5,7 @@ mod creators;
 mod easily_missed;
 mod endings;
 mod harness;
+mod in_the_way;
 mod interfaces;
 mod keep;
 mod life;

@@ -87,7 +87,7 @@ async fn they_turn_on_no_kind() {
     let mut own = rig(&mut aws, "1");
     own.extend([aws.volume(None), aws.launch_template("rig")]);
     own.iter().for_each(|id| aws.tag(id, "run", "1"));
-    clears(
+    is_blocked(
         &mut aws,
         Scope {
             also_remove: [].into(),
@@ -157,7 +157,7 @@ async fn bare_instances_that_share_a_rigs_group_or_key_are_kept_and_reported() {
         launch(&mut aws, &[], "rig-1"),
     ];
     aws.tag(&unrelated[1], "Name", "bastion");
-    let outcome = clears(&mut aws, run_1(), &[&own[0]]).await;
+    let outcome = is_blocked(&mut aws, run_1(), &[&own[0]]).await;
     bare.iter()
         .for_each(|id| assert_reason(&outcome, id, Reason::SharesWithOwner));
     unrelated
@@ -175,7 +175,7 @@ async fn a_rigs_balancer_goes_though_it_serves_the_rigs_instance() {
     );
     aws.tag(&balancer, "run", "1");
     aws.register(&balancer, &own[0]);
-    clears(
+    is_blocked(
         &mut aws,
         Scope {
             also_remove: [].into(),

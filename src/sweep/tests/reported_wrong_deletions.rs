@@ -172,7 +172,7 @@ async fn a_function_on_the_guarded_group_is_named_and_guardduty_is_left_alone() 
     let (mut aws, demo) = gone();
     let lambda = lambda_interface(&mut aws, &demo.node_group);
     let guardduty = plain_group(&mut aws, &format!("GuardDutyManagedSecurityGroup-{VPC}"));
-    aws.service_interface(
+    let endpoint = aws.service_interface(
         VPC,
         "VPC Endpoint Interface vpce-1",
         "vpc_endpoint",
@@ -180,7 +180,7 @@ async fn a_function_on_the_guarded_group_is_named_and_guardduty_is_left_alone() 
     );
     aws.rule(&guardduty, &demo.node_group);
     let outcome = clears(&mut aws, demo.scope(), &[]).await;
-    assert_eq!(foreign_holders(&outcome), [&lambda]);
+    assert_eq!(foreign_holders(&outcome), [&lambda, &endpoint, &guardduty]);
     let reason = &finding(&outcome, &lambda).reason;
     assert!(
         matches!(reason, Reason::Service(owner) if owner.resource.as_deref() == Some("resize"))

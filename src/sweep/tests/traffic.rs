@@ -13,7 +13,7 @@ async fn reason_to_stay(
     aws.register(&target_group(&web), &target);
     let mut outcome = aws.sweep(demo.scope()).await;
     // Some targets also show the name in use, and only a survey then gets as far as this reason.
-    if outcome.ending != Ending::Clear {
+    if !matches!(outcome.ending, Ending::Clear | Ending::Blocked) {
         assert!(matches!(
             outcome.ending,
             Ending::StayedAlive | Ending::NameInUse
@@ -100,7 +100,7 @@ async fn a_function_is_served() {
         .edit(&functions, |group| group.vpc_id = None);
     let function = "arn:aws:lambda:eu-west-1:111122223333:function:resize";
     aws.register(&functions, function);
-    let outcome = clears(&mut aws, demo.scope(), &[]).await;
+    let outcome = is_blocked(&mut aws, demo.scope(), &[]).await;
     assert_reason(&outcome, &web.balancer, Reason::Serves(function.into()));
     assert!(aws.now < 5.0);
 }
@@ -159,12 +159,16 @@ async fn a_classic_balancer_with_a_strangers_instance_stays() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_protected_balancer_that_serves_a_stranger_is_no_error() {
+async fn nobody_is_told_to_unprotect_a_balancer_that_serves_a_stranger() {
     let (mut aws, demo) = gone();
     let (web, stranger) = (aws.ingress(&demo, "web"), aws.instance(OTHER_VPC, &[]));
     aws.register(&target_group(&web), &stranger);
     aws.protect(&web.balancer);
-    clears(&mut aws, demo.scope(), &[]).await;
+    assert_reason(
+        &is_blocked(&mut aws, demo.scope(), &[]).await,
+        &web.balancer,
+        Reason::Serves(stranger),
+    );
 }
 
 /// A network balancer, and the application balancer that is its target.
@@ -196,7 +200,7 @@ async fn the_balancer_in_front_of_one_that_serves_a_stranger_stays() {
     let stranger = aws.instance(OTHER_VPC, &[]);
     aws.register(&target_group(&back), &stranger);
     assert_reason(
-        &clears(&mut aws, demo.scope(), &[]).await,
+        &is_blocked(&mut aws, demo.scope(), &[]).await,
         &front.balancer,
         Reason::Serves(stranger),
     );
@@ -269,4 +273,16 @@ async fn an_address_that_a_dead_node_has_yet_to_release_is_not_served() {
         &web.balancer,
         Reason::Leftover,
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_pod_that_died_late_in_the_teardown_is_given_time_to_fail_its_checks() {
+    let (mut aws, demo) = gone();
+    (aws.delays.termination, aws.delays.health_check) =
+        (Delay::exactly(200.0), Delay::exactly(60.0));
+    let (web, node) = (aws.ingress(&demo, "web"), aws.karpenter_node(&demo));
+    aws.register(&target_group(&web), &address(&aws.primary_interface(&node)));
+    aws.protect(&web.balancer);
+    let outcome = is_blocked(&mut aws, also(&demo, &[Kind::Instance]), &[&node]).await;
+    assert_reason(&outcome, &web.balancer, Reason::Protected);
 }

@@ -15,6 +15,7 @@ use crate::cli::tests::rig::{Rig, Transcript, parse};
 use crate::cli::tests::sample::*;
 use crate::fake_aws::{Aws, Eks, VPC};
 use crate::state::Plan;
+use crate::sweep::model::NetworkKind;
 
 const EVERYTHING: &[&str] = &[CLUSTER, NODES, NETWORK, GUARD];
 
@@ -79,6 +80,7 @@ fn stack(eks: &Eks, guard_arguments: Value) -> [Value; 4] {
 #[tokio::test(start_paused = true)]
 async fn a_guard_lends_its_arguments_and_is_switched_off() {
     let mut aws = Aws::new();
+    aws.network.retain(|part| part.kind == NetworkKind::Vpc);
     let demo = aws.cluster("demo");
     aws.node(&demo);
     aws.classic_service(&demo, "web");

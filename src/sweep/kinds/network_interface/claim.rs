@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::sweep::creators;
 use crate::sweep::kinds::claim::{Claim, Claims};
 use crate::sweep::model::services::{self, BALANCER_PREFIX};
 use crate::sweep::model::{Evidence, Facts, Interface, Kind, Object, Purpose, Reason, marks};
@@ -162,23 +163,37 @@ impl<'a> Relations<'a> {
                 .iter()
                 .all(|id| self.cluster_groups.contains(id.as_str()));
         let undescribed = interface.description.is_empty();
-        match member {
+        // The CNI tags all that it finds on a node. Only a first interface is made with the node.
+        let dead_node = creators::tagged_node(interface).filter(|node| {
+            undescribed
+                && self.claims.get(Kind::Instance, node).is_none()
+                && !self.facts.history.secondaries.contains(&interface.id)
+        });
+        let is_marked = claim.doubt == Some(Reason::NoSignature);
+        let dead_node = dead_node.filter(|_| only_cluster_groups || is_marked);
+        match (member, dead_node) {
             // An address on a detached interface is an Elastic IP that someone put there.
-            _ if interface.public_ip.is_some() && (member.is_some() || only_cluster_groups) => {
+            _ if interface.public_ip.is_some()
+                && (member.is_some() || dead_node.is_some() || only_cluster_groups) =>
+            {
                 claim.likely(Reason::Unproven)
             }
-            Some(member) if undescribed => {
+            (Some(member), _) if undescribed => {
                 claim.proven_by([Evidence::PrimaryOfMember(member.clone())])
             }
             // Someone made it beforehand to give a node a fixed address, and may use it again.
-            Some(_) => claim.likely(Reason::Unproven),
-            None if only_cluster_groups && undescribed && interface.tags.is_empty() => {
+            (Some(_), _) => claim.likely(Reason::Unproven),
+            (None, Some(node)) if self.cluster_group_of(interface).is_some() => {
+                claim.proven_by([Evidence::TaggedForDeadNode(node.to_owned())])
+            }
+            (None, Some(_)) => claim.likely(Reason::Unproven),
+            _ if only_cluster_groups && undescribed && interface.tags.is_empty() => {
                 claim.proven_by([Evidence::BareOnClusterGroups])
             }
-            None if undescribed && self.cluster_group_of(interface).is_some() => {
+            _ if undescribed && self.cluster_group_of(interface).is_some() => {
                 claim.likely(Reason::Unproven)
             }
-            None => claim,
+            _ => claim,
         }
     }
 

@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use futures::try_join;
+use tokio::time::Instant;
 
-use super::{balancers, cluster, uses, without_vpc};
+use super::{balancers, cluster, network, uses, without_vpc};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::creators;
 use crate::sweep::decide::life;
@@ -14,7 +15,6 @@ use crate::sweep::model::{
     Interface, Inventory, Keeps, NodeState, Object, Rule, Scope, Uses,
 };
 use crate::sweep::run::memory::Memory;
-use crate::sweep::run::removals::Removals;
 
 /// Why a run cannot go on looking.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,6 +41,7 @@ pub async fn look(
     depth: Depth,
 ) -> Result<Inventory, Failure> {
     let (taken, vpc, known) = (client.now(), [scope.vpc_id.as_str()], &memory.tags);
+    let began = Instant::now();
     let (full, was_listed) = (depth >= Depth::Full, &mut memory.history.was_listed);
     let (
         (eks, part_statuses),
@@ -50,6 +51,7 @@ pub async fn look(
         (balancers, target_groups),
         without_vpc,
         live_alias,
+        network,
     ) = try_join!(
         async {
             let eks = cluster::view(client, scope, &last.eks, was_listed).await?;
@@ -62,7 +64,7 @@ pub async fn look(
         },
         client.instances(By::Vpc, &vpc),
         client.interfaces(By::Vpc, &vpc),
-        groups_and_rules(client, scope),
+        groups_and_rules(client, scope, full),
         async {
             if full {
                 balancers::list(client, scope, known).await
@@ -76,6 +78,13 @@ pub async fn look(
                 cluster::live_alias(client, scope).await
             } else {
                 Ok(None)
+            }
+        },
+        async {
+            if full && scope.terraform_deletes(&scope.vpc_id) {
+                network::list(client, &scope.vpc_id).await
+            } else {
+                Ok(last.network.clone())
             }
         },
     )?;
@@ -105,12 +114,14 @@ pub async fn look(
         target_groups,
         without_vpc,
         uses: last.uses.clone(),
+        network,
+        lags: false,
     };
     memory.history.note_look(scope, &inventory);
     if full {
         memory.tags.note_look(&inventory);
     }
-    forget_removed(&memory.removals, &mut inventory);
+    forget_removed(memory, &mut inventory, began);
     Ok(with_life(client, scope, keeps, &mut memory.history, inventory).await?)
 }
 
@@ -161,6 +172,7 @@ async fn with_life(
 async fn groups_and_rules(
     client: &Client,
     scope: &Scope,
+    full: bool,
 ) -> CloudResult<(Vec<Arc<Group>>, Vec<Arc<Rule>>)> {
     let listed = client.groups(By::Vpc, &[&scope.vpc_id]).await?;
     let groups: Vec<_> = listed
@@ -177,11 +189,16 @@ async fn groups_and_rules(
         .filter(could_be_own)
         .map(|group| group.id.as_str())
         .collect();
+    // The rules by which a stranger holds one of Terraform's groups are read only to be named.
+    let is_terraforms = |id: &str| scope.guarded_groups.contains(id) || scope.terraform_deletes(id);
+    let matters = |host: &str, named: &str| {
+        candidates.contains(named) || (full && is_terraforms(named) && !is_terraforms(host))
+    };
     let names_candidate = |group: &Group| {
         group
             .references
             .iter()
-            .any(|id| *id != group.id && candidates.contains(id.as_str()))
+            .any(|id| *id != group.id && matters(&group.id, id))
     };
     let hosts: BTreeSet<&str> = groups
         .iter()
@@ -190,8 +207,7 @@ async fn groups_and_rules(
         .collect();
     let listed = client.rules(&Vec::from_iter(hosts.iter().copied())).await?;
     let wanted = |rule: &Rule| {
-        hosts.contains(rule.group_id.as_str())
-            && candidates.contains(rule.referenced_group_id.as_str())
+        hosts.contains(rule.group_id.as_str()) && matters(&rule.group_id, &rule.referenced_group_id)
     };
     let rules = listed.into_iter().filter(wanted).map(Arc::new).collect();
     Ok((groups, rules))
@@ -252,8 +268,24 @@ async fn with_nodes(
         .collect())
 }
 
-/// Listings lag behind deletions that AWS has confirmed.
-fn forget_removed(removals: &Removals, inventory: &mut Inventory) {
+/// Listings lag behind deletions that AWS has confirmed, but not for ever.
+fn forget_removed(memory: &mut Memory, inventory: &mut Inventory, began: Instant) {
+    let is_there = |object: &Object| {
+        object
+            .as_instance()
+            .is_none_or(|it| it.state == InstanceState::Live)
+    };
+    for object in Vec::from_iter(
+        inventory
+            .objects()
+            .filter(|it| memory.removals.confirms(it) && is_there(it)),
+    ) {
+        match memory.removals.take_back_if_overdue(&object, began) {
+            Some(error) => drop(memory.retries.final_errors.insert(object.key(), error)),
+            None => inventory.lags = true,
+        }
+    }
+    let removals = &memory.removals;
     inventory
         .interfaces
         .retain(|interface| !removals.confirms(&Object::Interface(interface.clone())));

@@ -3,5 +3,6 @@
 pub mod balancers;
 pub mod cluster;
 pub mod look;
+pub mod network;
 pub mod uses;
 mod without_vpc;

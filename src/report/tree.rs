@@ -1,0 +1,100 @@
+//! What holds what, as a tree: the form of `explain`, and of every message about blockers.
+
+use super::describe;
+use super::prose::Line;
+use super::text::clean;
+use crate::sweep::decide::holders::Findings;
+use crate::sweep::model::{Finding, services};
+
+#[derive(Default)]
+pub struct Tree {
+    pub label: String,
+    pub notes: Vec<Line>,
+    pub children: Vec<Tree>,
+}
+
+impl Tree {
+    pub fn labelled(label: String) -> Self {
+        Self {
+            label,
+            ..Self::default()
+        }
+    }
+
+    pub fn lines(self, indent: &str) -> Vec<Line> {
+        let mut lines = Vec::new();
+        self.draw(indent.to_owned(), indent, &mut lines);
+        lines
+    }
+
+    /// `joint` goes before the node's first row, and `margin` before all that hangs under it.
+    fn draw(self, joint: String, margin: &str, lines: &mut Vec<Line>) {
+        let under = format!(
+            "{margin}{}",
+            if self.children.is_empty() {
+                "  "
+            } else {
+                "│ "
+            }
+        );
+        lines.push(Line {
+            rails: [joint, under.clone()],
+            is_label: true,
+            ..self.label.into()
+        });
+        let rails = [under.clone(), under];
+        lines.extend(self.notes.into_iter().map(|note| Line {
+            rails: rails.clone(),
+            ..note
+        }));
+        let count = self.children.len();
+        for (index, child) in self.children.into_iter().enumerate() {
+            let (joint, rail) = if index + 1 == count {
+                ("└─ ", "   ")
+            } else {
+                ("├─ ", "│  ")
+            };
+            child.draw(
+                format!("{margin}{joint}"),
+                &format!("{margin}{rail}"),
+                lines,
+            );
+        }
+    }
+}
+
+/// Who made it, and what it says of itself where that is not known.
+pub fn origin(finding: &Finding, findings: &Findings) -> Vec<Line> {
+    let maker = describe::maker(finding, findings);
+    let is_known = maker.is_some()
+        || finding
+            .object
+            .as_interface()
+            .and_then(services::owner)
+            .is_some();
+    let unknown = finding.object.as_interface().filter(|_| !is_known);
+    let said = unknown.into_iter().flat_map(|it| {
+        [
+            ("Description", &it.description),
+            ("Requester", &it.requester_id),
+        ]
+    });
+    let said = said
+        .filter(|(_, text)| !text.is_empty())
+        .map(|(field, text)| format!("{field}: {}", clean(text)));
+    maker
+        .map(|maker| format!("Made by: {maker}"))
+        .into_iter()
+        .chain(said)
+        .map(Line::from)
+        .collect()
+}
+
+/// The first is what to do, and the others are other ways.
+pub fn steps(steps: Vec<Line>) -> impl Iterator<Item = Line> {
+    let leads = std::iter::once("Next: ").chain(std::iter::repeat("Or: "));
+    steps
+        .into_iter()
+        .zip(leads)
+        .map(|(step, lead)| step.after(lead))
+}

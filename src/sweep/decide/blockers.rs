@@ -1,0 +1,387 @@
+//! What is in the way. Success means that nothing which Terraform does not know of still holds what
+//! Terraform is about to delete. Every ending, preview and report rests on this one list.
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+
+use super::explained::Explained;
+use super::holders::{Findings, Held, Holder};
+use crate::sweep::model::{
+    Blocker, Cause, Class, ClusterPart, Facts, Finding, Key, Kind, Maker, NetworkKind, NetworkPart,
+    Ownership, Phase, Reason, Severity, Sign, Verdict, services,
+};
+
+pub fn find(facts: &Facts, findings: &Findings) -> Vec<Blocker> {
+    let way = Way::new(facts, findings);
+    let staying = findings
+        .iter()
+        .filter(|it| it.verdict() == Verdict::Keep && !follows(findings, it));
+    let of_objects = staying.filter_map(|it| way.of_object(it));
+    way.of_cluster()
+        .into_iter()
+        .chain(of_objects)
+        .chain(way.of_network())
+        .collect()
+}
+
+/// It stays only because something else does, and that is the blocker.
+fn follows(findings: &Findings, finding: &Finding) -> bool {
+    let stays = |holder: &Holder| !holder.by_rule && holder.finding.verdict() == Verdict::Keep;
+    finding.reason == Reason::PartOf
+        || (is_held_up(finding) && findings.holders_of(Held::Object(finding)).iter().any(stays))
+}
+
+/// It is the cluster's, and would go if nothing held it.
+fn is_held_up(finding: &Finding) -> bool {
+    matches!(finding.reason, Reason::Held | Reason::Needed)
+}
+
+struct Way<'a> {
+    facts: &'a Facts<'a>,
+    findings: &'a Findings,
+    explained: Explained<'a>,
+    /// What each object holds, of the groups and balancers that someone needs to delete.
+    holds: HashMap<Key, Vec<&'a Finding>>,
+    /// The subnets that each interface, instance or balancer is in.
+    subnets: HashMap<Key, BTreeSet<&'a str>>,
+}
+
+impl<'a> Way<'a> {
+    fn new(facts: &'a Facts, findings: &'a Findings) -> Self {
+        let mut way = Self {
+            facts,
+            findings,
+            explained: Explained::by(facts.scope),
+            holds: HashMap::new(),
+            subnets: HashMap::new(),
+        };
+        for finding in findings.iter() {
+            if let Some(interface) = finding.object.as_interface() {
+                way.subnets
+                    .entry(findings.whole_of(finding).object.key())
+                    .or_default()
+                    .insert(&interface.subnet_id);
+            }
+            for holder in way.holders_that_matter(finding) {
+                way.holds.entry(holder).or_default().push(finding);
+            }
+        }
+        way
+    }
+
+    fn holders_that_matter(&self, held: &'a Finding) -> Vec<Key> {
+        let is_for_others = self.is_terraforms(held) || held.reason == Reason::EksStays;
+        let can_be_held = matches!(held.object.kind(), Kind::SecurityGroup | Kind::LoadBalancer);
+        if !can_be_held || !(is_for_others || is_held_up(held)) {
+            return Vec::new();
+        }
+        // A sweep revokes the rules that name a group of its own, and Terraform those in its state.
+        let rule_stays = |host: &Finding| {
+            let rules = self.findings.rules_between(host, held);
+            is_for_others
+                && (rules.is_empty()
+                    || !rules
+                        .iter()
+                        .all(|it| self.facts.scope.terraform_deletes(&it.id)))
+        };
+        let holders = self.findings.holders_of(Held::Object(held)).into_iter();
+        holders
+            .filter(|it| !it.by_rule || rule_stays(it.finding))
+            .map(|it| it.finding.object.key())
+            .collect()
+    }
+
+    fn is_terraforms(&self, group: &Finding) -> bool {
+        let (scope, id) = (self.facts.scope, group.object.id());
+        // EKS's own group may be listed as guarded too.
+        group.reason == Reason::Guarded
+            || (scope.guarded_groups.contains(id) && !group.is_own())
+            || scope.terraform_deletes(id)
+    }
+
+    /// All that stays because of `cause`, the nearest first.
+    fn all_held_by(&self, cause: &Finding) -> Vec<&'a Finding> {
+        let (mut all, mut next): (Vec<&Finding>, _) =
+            (Vec::new(), VecDeque::from([cause.object.key()]));
+        while let Some(holder) = next.pop_front() {
+            for held in self.holds.get(&holder).into_iter().flatten() {
+                if !all.iter().any(|known| std::ptr::eq(*known, *held)) {
+                    all.push(held);
+                    next.extend(is_held_up(held).then(|| held.object.key()));
+                }
+            }
+        }
+        all
+    }
+
+    /// One way from `cause` out to what it holds in the end, the outermost first.
+    fn path(&self, cause: &'a Finding) -> Vec<&'a Finding> {
+        let mut path = vec![cause];
+        while let Some(held) = path
+            .first()
+            .filter(|it| path.len() == 1 || is_held_up(it))
+            .and_then(|holder| {
+                let new = self
+                    .holds
+                    .get(&holder.object.key())?
+                    .iter()
+                    .filter(|it| !path.iter().any(|known| std::ptr::eq(*known, **it)));
+                new.min_by_key(|it| (!is_held_up(it), !self.is_terraforms(it)))
+            })
+        {
+            path.insert(0, held);
+        }
+        path
+    }
+
+    fn of_object(&self, cause: &'a Finding) -> Option<Blocker> {
+        let held = self.all_held_by(cause);
+        let class = self.class(cause, &held)?;
+        let severity = match self.severity(cause, class, &held)? {
+            // The network stays for the successor, which may have taken over what is left.
+            Severity::Error if self.facts.status.has_successor => Severity::Warning,
+            severity => severity,
+        };
+        let mut path = self.path(cause);
+        let outermost = *path.first()?;
+        path.pop();
+        Some(Blocker {
+            cause: Cause::Object(cause.object.key()),
+            class,
+            severity,
+            ground: self
+                .grounds(outermost)
+                .into_iter()
+                .max_by_key(|(_, id)| self.facts.scope.terraform_deletes(id))
+                .filter(|_| path.is_empty() || !self.is_terraforms(outermost)),
+            holds: path.iter().map(|it| it.object.key()).collect(),
+        })
+    }
+
+    /// What cannot be deleted while it is there.
+    fn grounds(&self, finding: &Finding) -> Vec<(NetworkKind, String)> {
+        if finding
+            .object
+            .as_group()
+            .is_some_and(|it| it.name != "default")
+        {
+            return vec![(NetworkKind::Vpc, self.facts.scope.vpc_id.clone())];
+        }
+        let subnets = self
+            .subnets
+            .get(&finding.object.key())
+            .into_iter()
+            .flatten();
+        subnets
+            .map(|id| (NetworkKind::Subnet, (*id).to_owned()))
+            .collect()
+    }
+
+    fn class(&self, cause: &Finding, held: &[&Finding]) -> Option<Class> {
+        let takes_room = matches!(
+            cause.object.kind(),
+            Kind::Instance | Kind::LoadBalancer | Kind::NetworkInterface | Kind::SecurityGroup
+        );
+        let is_contested = matches!(
+            cause.reason,
+            Reason::Shared | Reason::OtherCluster(_) | Reason::OtherAccount(_)
+        );
+        let is_doubtful = cause.ownership == Ownership::Likely
+            || cause.reason == Reason::TagsUnread
+            || (is_contested && (cause.is_own() || (cause.is_marked() && cause.creator.is_some())));
+        Some(match &cause.reason {
+            reason if reason.is_hopeless() => Class::Own,
+            _ if !takes_room && held.is_empty() => return None,
+            Reason::ClusterAlive | Reason::NodeUnconfirmed(_) => return None,
+            Reason::NodeLives(_) if self.facts.phase() == Phase::Alive => return None,
+            Reason::EksStays if held.iter().any(|it| is_held_up(it)) => Class::OutlivesEks,
+            Reason::EksStays => return None,
+            Reason::Serves(target)
+                if self
+                    .findings
+                    .get(&Key::new(Kind::LoadBalancer, target))
+                    .is_some_and(|it| it.reason.is_users_keep()) =>
+            {
+                Class::Kept
+            }
+            Reason::NotEnabled | Reason::Serves(_) | Reason::Held => Class::Own,
+            _ if held.iter().any(|it| it.reason == Reason::EksStays)
+                && !self.is_in_terraforms_way(held) =>
+            {
+                Class::OutlivesEks
+            }
+            Reason::Guarded | Reason::InState(_) => Class::Unknown,
+            reason if reason.is_users_keep() && cause.ownership != Ownership::Foreign => {
+                Class::Kept
+            }
+            _ if is_doubtful => Class::Doubtful,
+            _ if cause.is_own() => Class::Kept,
+            _ if self.findings.maker_of(cause).is_some() => Class::OtherMaker,
+            _ => Class::Unknown,
+        })
+    }
+
+    fn is_in_terraforms_way(&self, held: &[&Finding]) -> bool {
+        held.iter().any(|it| self.is_terraforms(it))
+    }
+
+    /// `None` if it is in nobody's way, as far as can be told.
+    fn severity(&self, cause: &Finding, class: Class, held: &[&Finding]) -> Option<Severity> {
+        let (scope, status) = (self.facts.scope, self.facts.status);
+        match class {
+            Class::Own if self.is_hopeless(&cause.reason) => return Some(Severity::Hopeless),
+            Class::Own => return Some(Severity::Error),
+            Class::OutlivesEks => return Some(Severity::Warning),
+            _ => {}
+        }
+        if class != Class::Kept
+            && !cause.reason.is_users_keep()
+            && held.iter().any(|it| is_held_up(it))
+        {
+            return Some(Severity::Error);
+        }
+        // What the cluster's own objects hold is not explained by whatever keeps them.
+        if self
+            .explained
+            .includes(cause, self.findings.maker_of(cause))
+            && !held.iter().any(|it| is_held_up(it))
+        {
+            return None;
+        }
+        let is_doomed = |(_, id): &(NetworkKind, String)| {
+            scope.terraform_deletes(id) || scope.terraform_deletes(&scope.vpc_id)
+        };
+        let holds_ground = held
+            .iter()
+            .copied()
+            .filter(|it| is_held_up(it))
+            .chain([cause])
+            .any(|it| self.grounds(it).iter().any(is_doomed));
+        // Whoever made the cluster deletes these with it, and guarded groups are Terraform's too.
+        let is_going = cause.reason == Reason::Guarded || self.is_control_planes(cause);
+        let holds_group = !is_going && self.is_in_terraforms_way(held);
+        if holds_ground || (holds_group && !scope.managed.is_empty()) {
+            return Some(if self.may_be_terraforms_service(cause) {
+                Severity::Warning
+            } else {
+                Severity::Error
+            });
+        }
+        // A VPC in which another cluster lives is not about to be deleted.
+        let is_notable =
+            status.neighbours.is_empty() && (class == Class::OtherMaker || is_notable(cause));
+        (class != Class::Unknown && class != Class::OtherMaker || holds_group || is_notable)
+            .then_some(Severity::Warning)
+    }
+
+    /// Once the cluster is gone, only the description that terraform-aws-eks gives the group tells.
+    fn is_control_planes(&self, finding: &Finding) -> bool {
+        finding
+            .object
+            .as_group()
+            .is_some_and(|group| match &self.facts.history.cluster {
+                Some(cluster) => cluster.configured_groups.contains(&group.id),
+                None => group.description == "EKS cluster security group",
+            })
+    }
+
+    /// What another service holds may be let go in the same destroy, so only the teardown's end settles that.
+    fn is_hopeless(&self, reason: &Reason) -> bool {
+        match reason {
+            Reason::NotEnabled => self.facts.phase() != Phase::Alive,
+            Reason::EndpointService(_) => self.facts.status.is_settled(),
+            reason => reason.is_hopeless(),
+        }
+    }
+
+    /// Its service is not known here, and it uses only groups that state has and the nodes do not.
+    fn may_be_terraforms_service(&self, cause: &Finding) -> bool {
+        let scope = self.facts.scope;
+        cause.reason == Reason::NotOurs
+            && cause.object.as_interface().is_some_and(|it| {
+                let is_states =
+                    |id: &String| scope.terraform_deletes(id) && !scope.guarded_groups.contains(id);
+                it.requester_managed && !it.groups.is_empty() && it.groups.iter().all(is_states)
+            })
+    }
+
+    fn of_network(&self) -> Vec<Blocker> {
+        let scope = self.facts.scope;
+        let parts = self
+            .findings
+            .without_interfaces(&self.facts.inventory.network.parts);
+        let unknown = parts
+            .into_iter()
+            .filter(|it| !scope.terraform_deletes(&it.id));
+        let blocker = |part: &NetworkPart| Blocker {
+            class: Maker::by_tags(&part.tags).map_or(Class::Unknown, |_| Class::OtherMaker),
+            cause: Cause::Network(part.clone()),
+            severity: Severity::Error,
+            holds: Vec::new(),
+            ground: Some((NetworkKind::Vpc, scope.vpc_id.clone())),
+        };
+        unknown.map(blocker).collect()
+    }
+
+    fn of_cluster(&self) -> Vec<Blocker> {
+        let blocker = |sign: &Sign| {
+            let (cause, severity) = match sign {
+                Sign::Protection => (Cause::Protection, Severity::Hopeless),
+                Sign::Part {
+                    part,
+                    name,
+                    status: Some(status),
+                } => (
+                    Cause::Part {
+                        part: *part,
+                        name: name.clone(),
+                        status: status.clone(),
+                    },
+                    self.of_part(*part, name, status)?,
+                ),
+                _ => return None,
+            };
+            Some(Blocker {
+                cause,
+                class: Class::HoldsCluster,
+                severity,
+                holds: Vec::new(),
+                ground: None,
+            })
+        };
+        self.facts.status.signs.iter().filter_map(blocker).collect()
+    }
+
+    fn of_part(&self, part: ClusterPart, name: &str, status: &str) -> Option<Severity> {
+        let (cluster, deleting) = (
+            self.facts.scope.cluster_name.as_deref()?,
+            &self.facts.history.deleting_parts,
+        );
+        let is_in_state = self.explained.has_part(cluster, part, name);
+        match status {
+            "DELETING" => None,
+            // Terraform has given up on it by now.
+            "DELETE_FAILED" if deleting.contains(&(part, name.to_owned())) => {
+                Some(Severity::Hopeless)
+            }
+            _ if !is_in_state && self.explained.has_cluster(cluster) => Some(Severity::Error),
+            "CREATE_FAILED" if is_in_state => None,
+            "CREATE_FAILED" | "DELETE_FAILED" => Some(Severity::Warning),
+            // A destroy has taken the others, and passed this one by.
+            _ => (!is_in_state
+                && deleting
+                    .iter()
+                    .any(|(other, _)| *other != ClusterPart::Addon))
+            .then_some(Severity::Warning),
+        }
+    }
+}
+
+/// Terraform may have made it, but Kubernetes is as likely. A group with the cluster's tag and no
+/// signature is nearly always Terraform's.
+fn is_notable(finding: &Finding) -> bool {
+    match &finding.reason {
+        Reason::NoSignature => finding.object.kind() != Kind::SecurityGroup,
+        Reason::Service(owner) => owner.service == services::FILE_SYSTEM,
+        _ => false,
+    }
+}

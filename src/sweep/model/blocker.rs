@@ -1,0 +1,70 @@
+//! What stays, and is or may be in the way of Terraform's deletes.
+
+use super::aws::{ClusterPart, NetworkKind, NetworkPart};
+use super::object::Key;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Blocker {
+    pub cause: Cause,
+    pub class: Class,
+    pub severity: Severity,
+    /// The groups and balancers that stay because of it, the outermost first.
+    pub holds: Vec<Key>,
+    /// The subnet or VPC that is held in turn, unless the outermost is Terraform's to delete.
+    pub ground: Option<(NetworkKind, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cause {
+    Object(Key),
+    Network(NetworkPart),
+    /// EKS deletes no cluster that has one.
+    Part {
+        part: ClusterPart,
+        name: String,
+        status: String,
+    },
+    /// EKS's deletion protection.
+    Protection,
+}
+
+/// In the order in which they are told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Class {
+    /// It stops EKS from deleting the cluster.
+    HoldsCluster,
+    /// The cluster's own, and nobody asked to keep it.
+    Own,
+    /// The cluster's own, and kept as asked.
+    Kept,
+    /// It has the cluster's mark or look, and is contested or unproven.
+    Doubtful,
+    /// It holds a group that EKS deletes only if nothing does, and the cluster still stands.
+    OutlivesEks,
+    /// Terraform cannot have made it.
+    OtherMaker,
+    /// Nothing shows who made it, so it may be Terraform's.
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Warning,
+    /// The run fails if it is still there at the end.
+    Error,
+    /// Waiting changes nothing, so the run fails at once.
+    Hopeless,
+}
+
+impl Blocker {
+    pub fn is_error(&self) -> bool {
+        self.severity >= Severity::Error
+    }
+
+    pub fn object(&self) -> Option<&Key> {
+        match &self.cause {
+            Cause::Object(key) => Some(key),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Those who make things in a cluster's VPC that neither Terraform nor a sweep removes. This explains
+//! blockers, and never proves ownership.
+
+use super::aws::Tags;
+use super::object::Object;
+use super::services;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Maker {
+    GuardDuty,
+    GlobalAccelerator,
+    Crossplane,
+    Ack,
+}
+
+/// The last is that of ACK as an EKS capability.
+const BY_TAG_KEY: [(&str, Maker); 5] = [
+    ("GuardDutyManaged", Maker::GuardDuty),
+    ("crossplane-kind", Maker::Crossplane),
+    ("crossplane-name", Maker::Crossplane),
+    ("services.k8s.aws/controller-version", Maker::Ack),
+    ("eks:controller-version", Maker::Ack),
+];
+
+impl Maker {
+    pub fn of(object: &Object) -> Option<Self> {
+        let service = object.as_interface().and_then(services::owner);
+        let group = object.as_group().map_or("", |it| &it.name);
+        if group == "GlobalAccelerator"
+            || service.is_some_and(|it| it.service == services::ACCELERATOR)
+        {
+            Some(Self::GlobalAccelerator)
+        } else if group.starts_with("GuardDutyManagedSecurityGroup-") {
+            Some(Self::GuardDuty)
+        } else {
+            Self::by_tags(object.tags()?)
+        }
+    }
+
+    pub fn by_tags(tags: &Tags) -> Option<Self> {
+        BY_TAG_KEY
+            .iter()
+            .find(|(key, _)| tags.contains_key(*key))
+            .map(|(_, maker)| *maker)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::GuardDuty => "GuardDuty",
+            Self::GlobalAccelerator => "Global Accelerator",
+            Self::Crossplane => "Crossplane",
+            Self::Ack => "ACK",
+        }
+    }
+}
