@@ -55,9 +55,7 @@ def test_look_alikes_in_the_same_vpc_survive(aws, stack, terraform, apply_guard)
     assert not node_security_group_is_held(aws, stack)
 
 
-def test_a_balancer_that_vanishes_mid_listing_hides_no_other(
-    aws, stack, terraform, apply_guard
-):
+def test_a_balancer_that_vanishes_mid_listing_hides_no_other(aws, stack, terraform, apply_guard):
     apply_guard()
     balancers = [aws.seed.classic_balancer(stack, service=f"default/web-{n}") for n in range(45)]
     assert subnet_is_held(aws, stack)
@@ -176,9 +174,7 @@ def test_a_karpenter_instance_needs_also_remove(aws, stack, terraform, apply_gua
     assert instance in aws.remaining()
 
 
-def test_a_foreign_interface_is_a_warning_that_names_its_owner(
-    aws, stack, terraform, apply_guard
-):
+def test_a_foreign_interface_is_a_warning_that_names_its_owner(aws, stack, terraform, apply_guard):
     apply_guard()
     interface = aws.seed.lambda_interface(stack, function="thumbnails")
     terraform.plan("-destroy")

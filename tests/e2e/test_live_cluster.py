@@ -151,9 +151,7 @@ def test_without_a_guard_a_leak_fails_the_node_groups_deletion(aws, stack):
         eks.get_waiter("nodegroup_deleted").wait(**which, WaiterConfig={"Delay": 1})
 
 
-def test_a_leak_is_removed_in_time_for_the_node_groups_deletion(
-    aws, stack, terraform, apply_guard
-):
+def test_a_leak_is_removed_in_time_for_the_node_groups_deletion(aws, stack, terraform, apply_guard):
     apply_guard()
     aws.configure(node_group_deletion=30)
     aws.seed.cluster(stack)
