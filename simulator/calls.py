@@ -16,6 +16,7 @@ _NEED_A_SELECTOR = {
     "DescribeSecurityGroups",
     "DescribeSubnets",
     "DescribeTags",
+    "DescribeVpcEndpoints",
     "DescribeVpcs",
 }
 _SELECT_NOTHING = {

@@ -22,6 +22,7 @@ class Settings:
     instance_shutdown: float = 1
     node_group_deletion: float = 2
     cluster_deletion: float = 2
+    database_deletion: float = 2
     leaked_interfaces_per_node: int = 1
 
     def __post_init__(self) -> None:

@@ -1,11 +1,12 @@
 """Makes what Terraform and Kubernetes controllers make, with the marks that they leave."""
 
 from simulator.seed.balancers import Balancer, BalancerSeeder
+from simulator.seed.bystanders import BystanderSeeder, DatabaseGroup, Endpoint
 from simulator.seed.network import Stack
 from simulator.seed.nodes import Cluster, NodeGroup, NodeSeeder
 
-__all__ = ["Balancer", "Cluster", "NodeGroup", "Seeder", "Stack"]
+__all__ = ["Balancer", "Cluster", "DatabaseGroup", "Endpoint", "NodeGroup", "Seeder", "Stack"]
 
 
-class Seeder(BalancerSeeder, NodeSeeder):
+class Seeder(BalancerSeeder, BystanderSeeder, NodeSeeder):
     """Every helper in one place."""

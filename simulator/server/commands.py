@@ -12,9 +12,10 @@ from moto.eks.models import eks_backends
 from moto.elb.models import elb_backends
 from moto.elbv2.models import elbv2_backends
 from moto.iam.models import iam_backends
+from moto.rds.models import rds_backends
 
 from simulator.calls import Call
-from simulator.server import groups, instances, interfaces
+from simulator.server import endpoints, groups, instances, interfaces
 from simulator.server.faults import Aim, Buckets, Faults, Throttle
 from simulator.server.world import World
 from simulator.settings import ACCOUNT_ID, REGION, Settings
@@ -92,6 +93,9 @@ def _ids_by_kind() -> Iterator[tuple[str, list[str]]]:
     yield "vpc", list(ec2.vpcs)
     yield "subnet", [subnet.id for subnet in ec2.describe_subnets()]
     yield "internet_gateway", list(ec2.internet_gateways)
+    yield "nat_gateway", [each.id for each in ec2.nat_gateways.values() if each.state != "deleted"]
+    yield "elastic_ip", [address.allocation_id for address in ec2.addresses]
+    yield "vpc_endpoint", [endpoint.id for endpoint in endpoints.not_deleted(ec2)]
     yield "security_group", [group.id for group in groups.every(ec2) if not group.is_default]
     yield "security_group_rule", [rule.id for rule in groups.every_rule(ec2) if rule.source_group]
     yield "network_interface", list(ec2.enis)
@@ -104,6 +108,7 @@ def _ids_by_kind() -> Iterator[tuple[str, list[str]]]:
     yield "load_balancer", list(elbv2_backends[ACCOUNT_ID][REGION].load_balancers)
     yield "target_group", list(elbv2_backends[ACCOUNT_ID][REGION].target_groups)
     yield "instance_profile", list(iam_backends[ACCOUNT_ID]["aws"].instance_profiles)
+    yield "database", list(rds_backends[ACCOUNT_ID][REGION].databases)
     for name, cluster in eks_backends[ACCOUNT_ID][REGION].clusters.items():
         yield "cluster", [name]
         yield "node_group", [f"{name}/{group}" for group in cluster.nodegroups]

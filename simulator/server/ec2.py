@@ -5,7 +5,7 @@ from typing import Any
 
 from moto.core.responses import ActionResult
 
-from simulator.server import groups, instances, interfaces
+from simulator.server import endpoints, groups, instances, interfaces
 from simulator.server.ec2_listings import Ec2Listings, pick
 from simulator.server.ec2_xml import PlainResult
 from simulator.server.wire import AwsError
@@ -117,11 +117,10 @@ class Ec2(Ec2Listings):
         """moto itself checks for subnets and route tables."""
         ec2 = self.ec2_backend
         vpc = ec2.get_vpc(self._required("VpcId"))
-        endpoints = [each for each in ec2.vpc_end_points.values() if each.state != "deleted"]
         if (
             any(not group.is_default for group in ec2.groups[vpc.id].values())
             or any(gateway.vpc is vpc for gateway in ec2.internet_gateways.values())
-            or any(endpoint.vpc_id == vpc.id for endpoint in endpoints)
+            or any(endpoint.vpc_id == vpc.id for endpoint in endpoints.not_deleted(ec2))
         ):
             message = f"The vpc '{vpc.id}' has dependencies and cannot be deleted."
             raise AwsError("DependencyViolation", message)
@@ -204,6 +203,8 @@ class Ec2(Ec2Listings):
         return result
 
     def create_vpc_endpoint(self) -> ActionResult:
+        if self.params.setdefault("VpcEndpointType", "Gateway") == "Gateway":
+            self.params.setdefault("PrivateDnsEnabled", False)
         result = super().create_vpc_endpoint()
         endpoint = _made(result, "VpcEndpoint")
         group_ids = self._get_param("SecurityGroupIds", [])

@@ -9,7 +9,7 @@ from moto.core.responses import ActionResult
 from moto.ec2.responses import EC2Response
 
 from simulator.marks import tag_list
-from simulator.server import filters, groups, instances, interfaces, paging
+from simulator.server import endpoints, filters, groups, instances, interfaces, paging
 from simulator.server.ec2_xml import PlainResult
 from simulator.server.filters import Attribute
 from simulator.server.wire import AwsError
@@ -118,6 +118,13 @@ _KEY_PAIRS = Kind(
     names_parameter="KeyNames",
     name=attrgetter("key_name"),
 )
+_ENDPOINTS = Kind(
+    "VpcEndpointIds",
+    "InvalidVpcEndpointId.NotFound",
+    _fields(vpc_endpoint_id="id", vpc_id="vpc_id", service_name="service_name")
+    | _fields(vpc_endpoint_state="state", vpc_endpoint_type="vpc_endpoint_type"),
+    page_sizes=range(1, 1001),
+)
 _ENDPOINT_SERVICES = Kind(
     "ServiceIds",
     "InvalidVpcEndpointServiceId.NotFound",
@@ -189,6 +196,14 @@ class Ec2Listings(EC2Response):
     def describe_key_pairs(self) -> ActionResult:
         found, _ = self._list(_KEY_PAIRS, self.ec2_backend.key_pairs.values())
         return ActionResult({"KeyPairs": found})
+
+    def describe_vpc_endpoints(self) -> ActionResult:
+        """Unlike the other listings, it cuts a page size that is too large, and does not refuse."""
+        if size := self._get_param("MaxResults"):
+            self.params["MaxResults"] = min(size, _ENDPOINTS.page_sizes[-1])
+        found, token = self._list(_ENDPOINTS, self.ec2_backend.vpc_end_points.values())
+        described = [endpoints.describe(endpoint) for endpoint in found]
+        return PlainResult({"VpcEndpoints": described, "NextToken": token})
 
     def describe_vpc_endpoint_service_configurations(self) -> ActionResult:
         found, token = self._list(_ENDPOINT_SERVICES, self.ec2_backend.configurations.values())

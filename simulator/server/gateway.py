@@ -20,6 +20,7 @@ from simulator.server.eks import Eks
 from simulator.server.elb import Elb, Elbv2, remove_balancer
 from simulator.server.faults import throttled
 from simulator.server.iam import Iam
+from simulator.server.rds import Rds
 from simulator.server.wire import AwsError, HttpRequest, Reply
 from simulator.server.world import World
 from simulator.settings import ARRANGING_KEY, CONTROL_PATH
@@ -31,6 +32,7 @@ _SERVICES: dict[str, Callable[[World], BaseResponse]] = {
     "elb": Elb,
     "elbv2": Elbv2,
     "iam": Iam,
+    "rds": Rds,
     "sts": lambda _: TokenResponse(),
 }
 _HEADERS_SET_BY_SERVER = {"status", "date", "content-length"}

@@ -32,6 +32,7 @@ NETWORK_BALANCER = Service("network_load_balancer", _AWS_ACCOUNT, True, "amazon-
 CONTROL_PLANE = Service("interface", f"{_ROLE_ID}:AmazonEKS", False, _AWS_ACCOUNT, "eni-attach")
 LAMBDA = Service("lambda", f"{_ROLE_ID}:{ACCOUNT_ID}", False, "amazon-aws", "ela-attach")
 NAT_GATEWAY = Service("nat_gateway", _AWS_ACCOUNT, True, "amazon-aws", "ela-attach")
+DATABASE = Service("interface", "amazon-rds", True, "amazon-rds", "eni-attach")
 ENDPOINT = Service("vpc_endpoint", _AWS_ACCOUNT, True, "amazon-aws", "ela-attach")
 
 

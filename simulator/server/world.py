@@ -36,7 +36,7 @@ class World:
     timeline: Timeline = field(default_factory=Timeline)
     #: Attachments that name no instance, by interface id.
     service_attachments: dict[str, dict[str, Any]] = field(default_factory=dict)
-    #: Interfaces that go with a balancer, a cluster or a node's trunk, by its ARN, DNS name or id.
+    #: Interfaces that go with a balancer, cluster, database or the like, by ARN, DNS name or id.
     interfaces_of: dict[str, list[Any]] = field(default_factory=dict)
     #: A node group's instances, by its ARN.
     nodes_of: dict[str, list[Any]] = field(default_factory=dict)

@@ -13,6 +13,7 @@ FROZEN = Settings(
     instance_shutdown=3600,
     node_group_deletion=3600,
     cluster_deletion=3600,
+    database_deletion=3600,
 )
 
 

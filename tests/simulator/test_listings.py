@@ -67,6 +67,7 @@ def test_bad_listings_are_refused(aws, ec2, stack, product, refused):
         ("ec2", "describe_network_interfaces", "NetworkInterfaces", "cni_interface"),
         ("ec2", "describe_instances", "Reservations", "instance"),
         ("ec2", "describe_launch_templates", "LaunchTemplates", "karpenter_launch_template"),
+        ("ec2", "describe_vpc_endpoints", "VpcEndpoints", "gateway_endpoint"),
         ("elb", "describe_load_balancers", "LoadBalancerDescriptions", "classic_balancer"),
         ("elbv2", "describe_load_balancers", "LoadBalancers", "controller_balancer"),
         ("elbv2", "describe_target_groups", "TargetGroups", "controller_target_group"),
@@ -121,11 +122,13 @@ def test_every_xml_reply_fits_its_model(aws, ec2, stack, product):
     node = seed.karpenter_instance(stack, profile=profile["InstanceProfileName"])
     classic, network = seed.classic_balancer(stack), seed.controller_balancer(stack, "network")
     seed.endpoint_service(network)
+    seed.gateway_endpoint(stack)
+    seed.guardduty_endpoint(stack)
     group = {"TargetGroupArn": network.target_group_arns[0]}
     aws.client("elbv2").register_targets(**group, Targets=[{"Id": node}])
     listings = "vpcs subnets internet_gateways network_interfaces instances security_groups "
     listings += "security_group_rules launch_templates volumes key_pairs "
-    listings += "vpc_endpoint_service_configurations"
+    listings += "vpc_endpoints vpc_endpoint_service_configurations"
     calls = {
         "ec2": {
             "terminate_instances": {"InstanceIds": [seed.instance(stack)]},
