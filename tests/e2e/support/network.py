@@ -18,6 +18,11 @@ def subnet_is_held(aws: Simulator, stack: Stack) -> bool:
     return _has_dependents(aws.client("ec2").delete_subnet, SubnetId=stack.subnet_ids[0])
 
 
+def vpc_is_held(aws: Simulator, stack: Stack) -> bool:
+    """Try to delete the VPC. It is gone if this returns False."""
+    return _has_dependents(aws.client("ec2").delete_vpc, VpcId=stack.vpc_id)
+
+
 def _has_dependents(delete: Callable[..., object], **which: str) -> bool:
     try:
         delete(**which)
@@ -32,11 +37,16 @@ def delete_network(aws: Simulator, stack: Stack) -> None:
     """Delete the node security group and the VPC, with no retry: anything left over raises."""
     ec2 = aws.client("ec2")
     ec2.delete_security_group(GroupId=stack.node_security_group_id)
+    delete_subnets_and_gateway(aws, stack)
+    ec2.delete_vpc(VpcId=stack.vpc_id)
+
+
+def delete_subnets_and_gateway(aws: Simulator, stack: Stack) -> None:
+    ec2 = aws.client("ec2")
     for subnet_id in stack.subnet_ids:
         ec2.delete_subnet(SubnetId=subnet_id)
     ec2.detach_internet_gateway(InternetGatewayId=stack.internet_gateway_id, VpcId=stack.vpc_id)
     ec2.delete_internet_gateway(InternetGatewayId=stack.internet_gateway_id)
-    ec2.delete_vpc(VpcId=stack.vpc_id)
 
 
 def delete_cluster(aws: Simulator, stack: Stack) -> None:

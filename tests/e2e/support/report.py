@@ -18,6 +18,11 @@ class Report:
         scopes = self.document["scopes"]
         return {found["id"]: found for scope in scopes for found in scope["objects"]}
 
+    @property
+    def blockers(self) -> dict[str, dict[str, Any]]:
+        scopes = self.document["scopes"]
+        return {found["id"]: found for scope in scopes for found in scope["blockers"]}
+
     def ids(self, **fields: str) -> set[str]:
         """The ids of the objects with these values, such as `outcome="removed"`."""
         return {
