@@ -3,12 +3,14 @@
 test_repair.py destroys the same stack with no guard, and fails.
 """
 
+import textwrap
 from dataclasses import replace
 
 import pytest
 
-from tests.e2e.support.eks_stack import apply_stack, run_workloads
+from tests.e2e.support.eks_stack import add_nat_and_database, apply_stack, run_workloads
 from tests.e2e.support.hcl import GUARD
+from tests.e2e.support.report import Report
 
 pytestmark = pytest.mark.full_stack
 
@@ -16,21 +18,36 @@ pytestmark = pytest.mark.full_stack
 def seed_look_alikes(aws):
     """Another VPC, holding leftovers of a namesake of `demo` and of a cluster called `demo-2`."""
     namesake = aws.seed.stack("demo")
+    neighbour = replace(namesake, cluster_name="demo-2")
     run_workloads(aws, namesake)
-    run_workloads(aws, replace(namesake, cluster_name="demo-2"))
-    aws.seed.csi_volume(namesake)
+    run_workloads(aws, neighbour)
+    # A volume has no VPC, so the namesake's might be this cluster's, and would rightly be named.
+    aws.seed.csi_volume(neighbour)
     return aws.remaining()
 
 
-@pytest.mark.parametrize("cli", ["terraform", "tofu"])
-def test_one_destroy_removes_the_stack_and_spares_look_alikes(aws, sandbox, terraform):
+def printed_lines(diagnostic):
+    """As Terraform prints it on a narrow terminal."""
+    lines = f"{diagnostic.summary}\n\n{diagnostic.detail}".splitlines()
+    return [part for line in lines for part in textwrap.wrap(line, 76) or [""]]
+
+
+@pytest.mark.parametrize(("cli", "nat_and_database"), [("terraform", True), ("tofu", False)])
+def test_one_destroy_removes_the_stack_and_spares_look_alikes(
+    aws, sandbox, terraform, nat_and_database
+):
+    """Terraform's own objects raise no alarm. A database is slow, so only one case has it."""
     look_alikes = seed_look_alikes(aws)
+    if nat_and_database:
+        add_nat_and_database(aws, terraform)
     stack = apply_stack(terraform, "beside_cluster", report_path="report.json")
     leftovers = run_workloads(aws, stack)
     before = aws.remaining()
+    assert ({"nat_gateway", "database"} <= set(before.values())) == nat_and_database
     sandbox.cleanup("state", "check", "--state", terraform.state_file)
+    scan = sandbox.cleanup("scan", "--state", terraform.state_file, "--json", expect=3)
 
-    terraform.destroy()
+    result = terraform.destroy()
 
     assert terraform.resources() == {}
     assert aws.remaining() == look_alikes
@@ -38,6 +55,15 @@ def test_one_destroy_removes_the_stack_and_spares_look_alikes(aws, sandbox, terr
     kinds = ("load_balancer", "target_group", "security_group")
     assert {each for each in leftovers if before.get(each) in kinds} <= removed
     assert stack.node_security_group_id not in removed
+
+    assert Report(scan.json()).scope["blockers"] == []
+    assert len(result.warnings) == 2, result.warning_text
+    preview, receipt = sorted(result.warnings, key=lambda warning: warning.summary)
+    assert preview.summary.startswith("Cleanup planned")
+    assert receipt.summary.startswith("Removed")
+    assert len(printed_lines(preview)) <= 8, preview.text
+    assert "alive" not in preview.text
+    assert "state rm" not in preview.text
 
 
 def test_behind_the_cluster_it_succeeds_when_only_interfaces_leaked(aws, sandbox, terraform):

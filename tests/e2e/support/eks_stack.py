@@ -24,6 +24,13 @@ def write_stack(terraform: Terraform, wiring: Wiring, **guard_arguments: Any) ->
     terraform.init()
 
 
+def add_nat_and_database(aws: Simulator, terraform: Terraform) -> None:
+    """Switch on the stack's NAT gateway and database. Call it before `apply_stack`."""
+    (terraform.directory / "terraform.tfvars").write_text("nat_and_database = true\n")
+    # It outlasts the cluster, as on AWS, at no cost: hashicorp/aws first looks after a minute.
+    aws.configure(database_deletion=55)
+
+
 def apply_stack(terraform: Terraform, wiring: Wiring, **guard_arguments: Any) -> Stack:
     write_stack(terraform, wiring, **guard_arguments)
     terraform.apply()
