@@ -91,6 +91,8 @@ pub fn instance(instance: &sdk::Instance, owner_id: Option<&str>) -> Option<Inst
             Some(sdk::InstanceStateName::ShuttingDown) => InstanceState::ShuttingDown,
             _ => InstanceState::Live,
         },
+        launched: super::timestamp(instance.launch_time()),
+        host_name: text(instance.private_dns_name()),
         groups: group_ids(instance.security_groups()).collect(),
         key_name: id(instance.key_name()),
         profile_arn: id(instance

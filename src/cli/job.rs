@@ -237,7 +237,7 @@ impl<'a> Resolver<'a> {
 
     /// Adds what state, the variables and the flags say.
     fn complete(&self, mut settings: Settings, has_guard: bool) -> Result<Draft> {
-        let (environment, stored_mode) = (&self.context.environment, settings.mode);
+        let (environment, mut stored_mode) = (&self.context.environment, settings.mode);
         let guard_assumes_teardown = std::mem::take(&mut settings.scope.assume_teardown);
         settings.scope.managed = self.state.managed_ids();
         let notice = if has_guard {
@@ -245,9 +245,19 @@ impl<'a> Resolver<'a> {
         } else {
             // What a guard keeps in this VPC stays, under whichever name it is found.
             for guard in self.state.guards_in(&settings.scope.vpc_id) {
-                let keeping = arguments_of(&guard)?.parse().map_err(invalid)?.scope;
-                settings.scope.keep_ids.extend(keeping.keep_ids);
-                settings.scope.keep_tags.extend(keeping.keep_tags);
+                let stored = arguments_of(&guard)?.parse().map_err(invalid)?;
+                if settings
+                    .scope
+                    .cluster_name
+                    .as_ref()
+                    .is_some_and(|name| stored.scope.is_named(name))
+                {
+                    (settings.mode, settings.limits.max_deletions) =
+                        (stored.mode, stored.limits.max_deletions);
+                    stored_mode = stored.mode;
+                }
+                settings.scope.keep_ids.extend(stored.scope.keep_ids);
+                settings.scope.keep_tags.extend(stored.scope.keep_tags);
             }
             setup::restrictions(&variables::restrict(&mut settings, environment).map_err(invalid)?)
         };

@@ -62,7 +62,11 @@ impl Prune {
             pruning.obstacle = pruning.clusters.iter().find_map(|it| obstacle(it, &state));
         }
         if pruning.obstacle.is_none() {
-            pruning.proven = state.addresses_in_own_clusters();
+            let names = pruning
+                .clusters
+                .iter()
+                .filter_map(|it| it.scope.cluster_name.as_deref());
+            pruning.proven = state.addresses_in_clusters(&names.collect());
         }
         pruning.only_reports = pruning.clusters.iter().any(|it| it.mode == Mode::Report);
         if self.yes && !pruning.only_reports && !pruning.proven.is_empty() {
@@ -94,9 +98,14 @@ impl Prune {
     ) -> Result<Vec<Outcome>> {
         let resolver = Resolver::new(context, state, flags, &self.aws);
         let mut jobs = resolver.jobs().await?;
+        let tagged = names_passed_over(state, &[]);
         let in_state = match find_scopes(state, None) {
-            // Only tags name clusters, and they name several. The flag has chosen.
-            Err(_) if names_passed_over(state, &[]).len() > 1 => Vec::new(),
+            // Only tags name clusters, and they name several.
+            Err(_) if tagged.len() > 1 => tagged
+                .iter()
+                .map(|name| find_scopes(state, Some(name)))
+                .collect::<Result<Vec<_>>>()?
+                .concat(),
             found => found?,
         };
         for found in in_state {
@@ -127,6 +136,9 @@ fn obstacle(cluster: &Outcome, state: &State) -> Option<Obstacle> {
     };
     // A mistyped name reads as gone too.
     let name = cluster.scope.cluster_name.as_ref()?;
+    if status.namesake && !state.states_name(name) {
+        return Some(Obstacle::LivesElsewhere(name.clone()));
+    }
     let is_known = status.is_whole || state.states_name(name);
     (!is_known && !status.neighbours.is_empty()).then(|| Obstacle::UnknownName {
         name: name.clone(),

@@ -135,6 +135,7 @@ impl Aws {
             id: id.clone(),
             vpc_id: Some(vpc.to_owned()),
             owner_id: ACCOUNT.to_owned(),
+            launched: Some(self.timestamp()),
             groups: set(groups),
             ..Instance::default()
         };

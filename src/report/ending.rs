@@ -94,7 +94,7 @@ fn with_ending(
         .status
         .as_ref()
         .filter(|_| outcome.ending == Ending::NameInUse);
-    let in_use = in_use.map(|status| life::name_in_use(outcome, status));
+    let in_use = in_use.map(|status| life::name_in_use(outcome, status, voice));
     // The guard's word on what may be Terraform's own does not deserve a heading.
     let (mut removed, mut in_the_way) = (removed(outcome), in_the_way);
     let is_aside =

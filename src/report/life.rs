@@ -121,6 +121,8 @@ fn way_past(status: &ClusterStatus, voice: Voice) -> Prose {
             Some(describe::short_id(object).to_owned())
         }
         Sign::ScalingGroup { name, .. } => Some(name.clone()),
+        // Blue and green may have shared a group.
+        Sign::Rule { rule, .. } if status.is_whole => Some(rule.clone()),
         Sign::Member {
             instance,
             is_node: false,
@@ -201,7 +203,7 @@ fn why_no_teardown(outcome: &Outcome, status: &ClusterStatus) -> Vec<Prose> {
 }
 
 /// A warning, since waiting or failing would change nothing.
-pub(super) fn name_in_use(outcome: &Outcome, status: &ClusterStatus) -> Notice {
+pub(super) fn name_in_use(outcome: &Outcome, status: &ClusterStatus, voice: Voice) -> Notice {
     Notice::warning(
         format!(
             "Another live cluster uses the name of {}",
@@ -212,6 +214,7 @@ pub(super) fn name_in_use(outcome: &Outcome, status: &ClusterStatus) -> Notice {
                 "Nothing that bears the name was removed, but the interfaces of dead nodes. The evidence:",
                 evidence(status),
             ),
+            way_past(status, voice),
             Prose::introducing(
                 "Once nothing live uses the name, this removes what is left:",
                 remedy::sweep_command(outcome),

@@ -46,6 +46,7 @@ pub fn quoted(text: &str) -> String {
 pub struct Address<'a> {
     /// The module calls from the root down, without the word `module`.
     pub modules: Vec<&'a str>,
+    pub is_data: bool,
     pub resource_type: &'a str,
     pub name: &'a str,
 }
@@ -69,6 +70,7 @@ impl<'a> Address<'a> {
             _ => (&[][..], "", address),
         };
         Self {
+            is_data: calls.len() % 2 == 1,
             modules: calls.iter().skip(1).step_by(2).copied().collect(),
             resource_type,
             name,
@@ -81,6 +83,7 @@ impl<'a> Address<'a> {
         for call in &self.modules {
             parts.extend(["module", without_key(call)]);
         }
+        parts.extend(self.is_data.then_some("data"));
         parts.extend([self.resource_type, without_key(self.name)]);
         parts.join(".")
     }

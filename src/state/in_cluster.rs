@@ -15,23 +15,48 @@ impl State {
         addresses(self.by_configuration().into_values().flatten())
     }
 
-    /// Those for which there is evidence that they lived in a cluster that state has, or last had.
-    pub fn addresses_in_own_clusters(&self) -> Vec<String> {
+    /// Those for which there is evidence that they live or lived in one of the clusters of these names,
+    /// which state has or last had.
+    pub fn addresses_in_clusters(&self, names: &BTreeSet<&str>) -> Vec<String> {
         let configurations = self.by_configuration();
         let entries = || configurations.values().flatten().copied();
-        let is_cluster = |resource: &&Resource| matches!(resource.role, Role::Cluster(_));
-        let in_state = self.resources.iter().filter(is_cluster);
-        let mut own =
-            BTreeSet::from_iter(in_state.map(|it| Address::parse(&it.address).in_configuration()));
+        // A block with several instances may stand for several clusters.
+        let (mut own, mut others, mut has_cluster) = (BTreeSet::new(), BTreeSet::new(), false);
+        for resource in &self.resources {
+            let name = match &resource.role {
+                Role::Cluster(cluster) => {
+                    has_cluster = true;
+                    &cluster.name
+                }
+                Role::ClusterLookup { name } => name,
+                _ => continue,
+            };
+            if names.contains(name.as_str()) {
+                &mut own
+            } else {
+                &mut others
+            }
+            .insert(Address::parse(&resource.address).in_configuration());
+        }
         // A destroy takes the cluster out of state, and leaves its address among the dependencies.
-        let depended_on = BTreeSet::from_iter(entries().flat_map(Resource::clusters_depended_on));
-        if own.is_empty() && depended_on.len() == 1 {
+        let is_managed_eks = |address: &&String| {
+            Address::parse(address).resource_type == "aws_eks_cluster"
+                && !Address::parse(address).is_data
+        };
+        let depended_on = BTreeSet::from_iter(
+            entries()
+                .flat_map(Resource::clusters_depended_on)
+                .filter(is_managed_eks),
+        );
+        if !has_cluster && depended_on.len() == 1 {
             own.extend(depended_on.into_iter().cloned());
         }
+        let own = &own - &others;
         let has_no_other =
             |entry: &&Resource| entry.clusters_depended_on().all(|it| own.contains(it));
-        if configurations.len() == 1 {
-            return addresses(entries().filter(has_no_other));
+        // With another cluster in state, being on the only configuration says nothing.
+        if configurations.len() == 1 && others.is_empty() && entries().all(|it| has_no_other(&it)) {
+            return addresses(entries());
         }
         // A configuration that is wired to the cluster passes that dependency on to all its entries.
         // Beside such a one, a lone dependent entry only speaks of the cluster, as a hub's does.

@@ -7,7 +7,7 @@
 //! | which clusters to look at | [`find_scopes`]; then [`names_passed_over`] and [`State::vpc_ids`] for hints |
 //! | what a destroy plan deletes | [`Plan::read`], [`Plan::effect_on`], [`Plan::deleted_ids`] |
 //! | whether the guards are wired well | [`check`] |
-//! | what `state prune` may forget | [`State::kubernetes_addresses`], [`State::addresses_in_own_clusters`] |
+//! | what `state prune` may forget | [`State::kubernetes_addresses`], [`State::addresses_in_clusters`] |
 //! | what a failed destroy was stuck on | [`DestroyLog::read`] |
 //!
 //! The readers stream, and keep a fixed list of attributes. No error quotes its input. Names and
@@ -40,7 +40,8 @@ pub use scope::{FoundScope, StoredGuard, find_scopes, names_passed_over};
 
 use resource::{Resource, Role};
 
-/// The managed resources of one or more states. Data sources and outputs are never kept.
+/// The managed resources of one or more states. Outputs are never kept, and of data sources
+/// only the names of clusters.
 #[derive(Debug, Default)]
 pub struct State {
     resources: Vec<Resource>,

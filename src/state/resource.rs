@@ -22,6 +22,17 @@ const BORROWERS: [&str; 7] = [
     "_endpoint_policy",
 ];
 
+/// One is in the type of each provider's Kubernetes cluster.
+const KUBERNETES_WORDS: [&str; 7] = [
+    "eks_",
+    "container",
+    "kube",
+    "k8s",
+    "kind_",
+    "lke_",
+    "rancher",
+];
+
 const EC2_ID_PREFIXES: [&str; 10] = [
     "eni", "i", "igw", "key", "lt", "sg", "sgr", "subnet", "vol", "vpc",
 ];
@@ -68,6 +79,10 @@ pub enum Role {
     /// A subnet or an internet gateway.
     Network {
         vpc_id: String,
+    },
+    /// The data source of an EKS cluster or of its token.
+    ClusterLookup {
+        name: String,
     },
     /// An object of the Kubernetes API or of Helm.
     InCluster {
@@ -145,15 +160,37 @@ impl Resource {
         })
     }
 
+    /// `None` for every data source but those of clusters.
+    pub fn lookup(address: String, resource_type: &str, attributes: &Attributes) -> Option<Self> {
+        let name = attributes
+            .text("name")
+            .filter(|_| resource_type.starts_with("aws_eks_cluster"))?;
+        Some(Self {
+            address,
+            deposed: None,
+            file: 0,
+            role: Role::ClusterLookup { name },
+            own_ids: Box::default(),
+            dependencies: None,
+        })
+    }
+
     pub fn has_id(&self, id: &str) -> bool {
         self.own_ids.iter().any(|own| own == id)
     }
 
-    /// The addresses of the managed clusters that it depends on, whether or not state still has them.
+    /// The addresses of the clusters and their data sources that it depends on, in any cloud, and
+    /// whether or not state still has them.
     pub fn clusters_depended_on(&self) -> impl Iterator<Item = &String> {
         let is_cluster = |address: &&String| {
-            let parsed = Address::parse(address);
-            parsed.resource_type == "aws_eks_cluster" && parsed.in_configuration() == **address
+            let resource_type = Address::parse(address).resource_type;
+            let is_kubernetes = KUBERNETES_WORDS
+                .iter()
+                .any(|word| resource_type.contains(word));
+            is_kubernetes
+                && resource_type
+                    .trim_end_matches("_auth")
+                    .ends_with("_cluster")
         };
         self.dependencies
             .iter()

@@ -244,3 +244,103 @@ async fn a_keep_that_matched_nothing_is_mentioned_before_and_after() {
     let again = rig.run(&mut aws, &format!("sweep --yes {line}")).await;
     assert!(!again.stderr.contains("matched nothing"), "{again}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn what_kubectl_or_the_console_calls_an_object_keeps_it() {
+    let keeps = [
+        ("VOLUME", "--keep-id aws://eu-west-1a/VOLUME"),
+        ("VOLUME", "--keep-id pv/pvc-1"),
+        ("VOLUME", "--keep-id persistentvolumeclaim/data"),
+        ("VOLUME", "--keep-id data"),
+        ("NODE", "--keep-id aws:///eu-west-1a/NODE"),
+        ("NODE", "--keep-id node/ip-10-0-0-5.ec2.internal"),
+        (
+            "CLASSIC",
+            "--keep-id arn:aws:elasticloadbalancing:eu-west-1:111122223333:loadbalancer/CLASSIC",
+        ),
+        ("TARGETS", "--keep-id SUFFIX"),
+        ("BALANCER", "--keep-id shop"),
+        ("BALANCER", "--keep-id INTERFACE"),
+        ("VOLUME", "--keep-id team=x"),
+        ("VOLUME", "--keep-tag 'Tags=[{Key=team,Value=x}]'"),
+        ("VOLUME", r#"--keep-tag 'tags={team="x"}'"#),
+        ("VOLUME", "--keep-tag tags.team=x"),
+        ("VOLUME", "--keep-tag team==x"),
+        ("VOLUME", "--keep-tag 'env=prod team:x'"),
+        ("VOLUME", "--keep-tag '{team: x, env=y}'"),
+        ("VOLUME", "--keep-tag env=prod,team"),
+    ];
+    for (kept, keep) in keeps {
+        let mut aws = Aws::new();
+        let demo = aws.gone_cluster("demo");
+        let (shop, volume, node) = (
+            aws.ingress(&demo, "shop"),
+            aws.csi_volume(&demo, None),
+            aws.karpenter_node(&demo),
+        );
+        aws.tag(&volume, "team", "x");
+        aws.instances.edit(&node, |it| {
+            it.host_name = "ip-10-0-0-5.ec2.internal".to_owned()
+        });
+        let (classic, targets) = (
+            aws.classic_service(&demo, "web").balancer,
+            shop.target_group.unwrap(),
+        );
+        let suffix = targets.rsplit(':').next().unwrap();
+        let ids = [
+            ("VOLUME", volume.as_str()),
+            ("NODE", &node),
+            ("CLASSIC", &classic),
+            ("TARGETS", &targets),
+            ("SUFFIX", suffix),
+            ("BALANCER", &shop.balancer),
+            ("INTERFACE", &shop.interface),
+        ];
+        let filled = |text: &str| {
+            ids.iter()
+                .fold(text.to_owned(), |text, (name, id)| text.replace(name, id))
+        };
+        Rig::new()
+            .run(
+                &mut aws,
+                &format!(
+                    "sweep --yes {} --also-remove volumes,instances {}",
+                    flags(&demo),
+                    filled(keep)
+                ),
+            )
+            .await;
+        let left = Vec::from_iter(
+            [&volume, &node, &classic, &shop.balancer]
+                .into_iter()
+                .filter(|id| aws.exists(id)),
+        );
+        assert!(
+            aws.exists(&filled(kept)) && left.len() <= 1,
+            "{keep} left {left:?}"
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_variable_that_was_never_expanded_is_refused() {
+    let mut aws = Aws::new();
+    let demo = aws.gone_cluster("demo");
+    for keep in [
+        "$KEEP_VOLUME",
+        "web,${KEEP}",
+        "%KEEP%",
+        "${{ inputs.keep }}",
+    ] {
+        let sweep = Rig::new()
+            .run(
+                &mut aws,
+                &format!("sweep --yes {} --keep-id '{keep}'", flags(&demo)),
+            )
+            .await;
+        assert!(
+            sweep.exit == Exit::USAGE && sweep.stderr.contains("expanded"),
+            "{sweep}"
+        );
+    }
+}

@@ -112,3 +112,28 @@ async fn a_whole_clusters_name_is_dead_beside_a_live_cluster() {
         assert_eq!(state_of(&mut aws, "demo").await, "dead");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_dead_clusters_rule_in_a_shared_group_comes_with_a_way_past() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    let (green, blue) = (aws.cluster("green"), aws.gone_cluster("blue"));
+    aws.node(&green);
+    let web = aws.ingress(
+        &Eks {
+            node_group: green.node_group.clone(),
+            ..blue.clone()
+        },
+        "web",
+    );
+    let (line, keep) = (
+        format!("sweep --yes --vpc-id {VPC} --cluster-name blue"),
+        format!("--keep-id {}", web.rule),
+    );
+    let stopped = rig.run(&mut aws, &line).await;
+    assert!(
+        stopped.stderr.contains(&keep) && aws.writes().is_empty(),
+        "{stopped}"
+    );
+    rig.run(&mut aws, &format!("{line} {keep}")).await;
+    assert!(!aws.exists(&web.balancer) && aws.exists(&web.rule));
+}

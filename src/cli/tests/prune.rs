@@ -130,3 +130,72 @@ async fn another_accounts_cluster_in_a_shared_vpc_keeps_its_entries() {
         [""; 0]
     );
 }
+
+fn lookup(name: &str) -> Value {
+    let mut entry = raw(resource(
+        &format!("aws_eks_cluster.{name}"),
+        json!({"name": name}),
+    ));
+    entry["mode"] = json!("data");
+    entry
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cluster_that_lives_in_another_vpc_keeps_its_entries() {
+    let (mut aws, demo) = gone();
+    aws.cluster_in(crate::fake_aws::OTHER_VPC, "demo");
+    let flags = format!("--vpc-id {VPC} --cluster-name demo");
+    assert_eq!(
+        listed(&mut aws, &flags, &[release("a", "", &[])]).await,
+        [""; 0]
+    );
+    assert_eq!(
+        listed(&mut aws, "", &[raw(nodes(&demo)), release("a", "", &[])]).await,
+        [""; 0]
+    );
+    assert_eq!(
+        listed(
+            &mut aws,
+            "",
+            &[raw(cluster(&demo)), release("a", "", &[CLUSTER])]
+        )
+        .await,
+        ["a"]
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_entry_that_depends_on_any_other_cluster_stays() {
+    let (mut aws, demo) = gone();
+    for (alias, others) in [
+        (".hub", &[CLUSTER, "data.aws_eks_cluster.hub"][..]),
+        ("", &["data.aws_eks_cluster.hub"]),
+        ("", &["module.gke.google_container_cluster.this"]),
+    ] {
+        let resources = [
+            raw(cluster(&demo)),
+            lookup("demo"),
+            lookup("hub"),
+            release("own", "", &[CLUSTER, "data.aws_eks_cluster.demo"]),
+            release("other", alias, others),
+        ];
+        assert_eq!(listed(&mut aws, "", &resources).await, ["own"]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn choosing_one_of_two_tagged_names_excuses_neither() {
+    let (mut aws, demo) = gone();
+    let hub = aws.cluster("hub");
+    let mut hubs = raw(nodes(&hub));
+    hubs["module"] = json!("module.hub");
+    let resources = [
+        raw(nodes(&demo)),
+        hubs,
+        release("a", "", &["module.hub.aws_eks_cluster.this"]),
+    ];
+    assert_eq!(
+        listed(&mut aws, "--cluster-name demo", &resources).await,
+        [""; 0]
+    );
+}

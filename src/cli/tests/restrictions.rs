@@ -197,3 +197,26 @@ async fn state_dates_a_cluster_that_is_gone() {
     rig.run(&mut aws, &format!("sweep --yes {line}")).await;
     assert!(aws.exists(&inherited) && !aws.exists(&own));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_guards_mode_and_limit_bind_its_alias() {
+    for mut arguments in [json!({"mode": "report"}), json!({"max_deletions": 0})] {
+        let (mut aws, rig) = (Aws::new(), Rig::new());
+        let (demo, old, other) = (
+            aws.gone_cluster("demo"),
+            aws.gone_cluster("old"),
+            aws.gone_cluster("other"),
+        );
+        let leaked = [&old, &other].map(|eks| aws.leaked_interface(eks));
+        arguments["cluster_aliases"] = json!(["old"]);
+        let file = rig.file("state", state(&[guard(&demo, arguments)]));
+        for name in ["old", "other"] {
+            rig.run(
+                &mut aws,
+                &format!("sweep --yes --state {file} --vpc-id {VPC} --cluster-name {name}"),
+            )
+            .await;
+        }
+        assert_eq!(leaked.map(|id| aws.exists(&id)), [true, false]);
+    }
+}

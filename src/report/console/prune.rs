@@ -28,6 +28,7 @@ pub struct Pruning {
 
 pub enum Obstacle {
     ClusterStands,
+    LivesElsewhere(String),
     UnknownName {
         name: String,
         living: BTreeSet<String>,
@@ -55,15 +56,25 @@ pub fn printout(pruning: &Pruning) -> Printout {
         ));
     }
     let all = entries(pruning.entries.len());
-    match &pruning.obstacle {
-        None if pruning.entries.is_empty() => printout.text("State has no Kubernetes or Helm entries."),
-        None => tell(pruning, &mut printout),
-        Some(Obstacle::ClusterStands) => printout.text(&format!("Keeping {all}, because not every cluster is gone.")),
-        Some(Obstacle::UnknownName { name, living }) => printout.text(&format!(
-            "Keeping {all}, because nothing shows that there was a cluster {name}, and they may be in {}, which lives in that VPC. Check the name.",
+    let because = match &pruning.obstacle {
+        None if pruning.entries.is_empty() => {
+            printout.text("State has no Kubernetes or Helm entries.");
+            return printout;
+        }
+        None => {
+            tell(pruning, &mut printout);
+            return printout;
+        }
+        Some(Obstacle::ClusterStands) => "not every cluster is gone".to_owned(),
+        Some(Obstacle::LivesElsewhere(name)) => {
+            format!("a cluster {name} lives in another VPC, and they may be in it")
+        }
+        Some(Obstacle::UnknownName { name, living }) => format!(
+            "nothing shows that there was a cluster {name}, and they may be in {}, which lives in that VPC. Check the name",
             listed(living)
-        )),
-    }
+        ),
+    };
+    printout.text(&format!("Keeping {all}, because {because}."));
     printout
 }
 

@@ -238,13 +238,27 @@ impl FoldInto<Instances> for RawInstance {
 
 impl FoldInto<Vec<Resource>> for RawResource {
     fn fold_into(self, resources: &mut Vec<Resource>) {
-        if self.mode != Mode::Managed {
-            return;
-        }
-        let block = match self.module.filter(|module| !module.is_empty()) {
-            Some(module) => format!("{module}.{}.{}", self.resource_type, self.name),
-            None => format!("{}.{}", self.resource_type, self.name),
+        let module = self
+            .module
+            .filter(|module| !module.is_empty())
+            .map(|module| module + ".");
+        let mode = if self.mode == Mode::Managed {
+            ""
+        } else {
+            "data."
         };
+        let block = format!(
+            "{}{mode}{}.{}",
+            module.unwrap_or_default(),
+            self.resource_type,
+            self.name
+        );
+        if self.mode != Mode::Managed {
+            let objects = self.instances.0.objects.iter();
+            return resources.extend(objects.filter_map(|(.., attributes)| {
+                Resource::lookup(block.clone(), &self.resource_type, attributes)
+            }));
+        }
         let dependencies = Arc::new(self.instances.0.dependencies);
         for (key, deposed, attributes) in self.instances.0.objects {
             resources.extend(Resource::new(
@@ -301,6 +315,12 @@ impl FoldInto<Vec<Resource>> for ShownResource {
                 None,
                 &attributes,
                 &Arc::new(self.depends_on.unwrap_or_default()),
+            ));
+        } else {
+            resources.extend(Resource::lookup(
+                self.address,
+                &self.resource_type,
+                &self.values.unwrap_or_default(),
             ));
         }
     }

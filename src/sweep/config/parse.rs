@@ -58,6 +58,11 @@ pub fn keep_id(text: &str) -> Parsed<String> {
             "{text:?} names nothing. Give an id, an ARN or a name, such as \"sg-0123456789abcdef0\"."
         ));
     }
+    if readings::is_unexpanded(text) {
+        return Err(format!(
+            "{text:?} has a variable that was never expanded. Check the quotes around it."
+        ));
+    }
     // Among other words, one that starts like an id may be part of a name.
     let ids: Option<Vec<_>> = words
         .iter()

@@ -1,7 +1,7 @@
 //! The one place that can say `remove`. Every object of every kind passes the same steps in the
 //! same order, and a kind's own code can only add objections to them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -23,6 +23,7 @@ pub struct Gate<'a> {
     facts: &'a Facts<'a>,
     claims: &'a Claims,
     traffic: &'a Traffic,
+    kept_by_interface: HashMap<Key, Reason>,
     pub findings: Findings,
     /// What no step objected to. Only these are ever written to, whatever a finding says.
     pub passed: HashSet<Key>,
@@ -85,6 +86,7 @@ impl<'a> Gate<'a> {
             facts,
             claims,
             traffic,
+            kept_by_interface: keep::by_interface(facts),
             findings: Findings::among(&facts.inventory.rules),
             passed: HashSet::new(),
         }
@@ -103,6 +105,12 @@ impl<'a> Gate<'a> {
         let host = case.object.as_rule().map(|rule| &rule.group_id);
         host.and_then(|host| self.objection_to_editing(host))
             .or_else(|| keep::reason(self.facts, &case.object, &case.claim))
+            .or_else(|| {
+                self.kept_by_interface
+                    .get(&case.object.key())
+                    .filter(|_| case.claim.is_own())
+                    .cloned()
+            })
     }
 
     fn opt_in(&self, case: &Case) -> Option<Reason> {

@@ -1,7 +1,10 @@
 //! Keep always wins. These rules come before any proof of ownership.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use crate::sweep::kinds::claim::Claim;
-use crate::sweep::model::{Facts, Object, Purpose, Reason};
+use crate::sweep::model::{Facts, Interface, Key, Kind, Object, Purpose, Reason};
 
 const NO_MANAGE_TAG: &str = "node.k8s.amazonaws.com/no_manage";
 
@@ -40,4 +43,29 @@ pub fn reason(facts: &Facts, object: &Object, claim: &Claim) -> Option<Reason> {
         .tag(NO_MANAGE_TAG)
         .is_some_and(|value| value.eq_ignore_ascii_case("true"))
         .then_some(Reason::NoManage)
+}
+
+/// The instances and balancers that would take a kept interface with them.
+pub fn by_interface(facts: &Facts) -> HashMap<Key, Reason> {
+    let owner = |interface: &Arc<Interface>| {
+        let reason = facts.keeps.reason(&Object::Interface(interface.clone()))?;
+        let is_first = interface.attachment.as_ref().is_some_and(|it| it.primary);
+        let instance = interface
+            .instance_id()
+            .filter(|_| is_first)
+            .map(|id| Key::new(Kind::Instance, id));
+        let mut balancers = facts.inventory.balancers.iter();
+        let balancer = || {
+            balancers
+                .find(|it| it.interface_description() == interface.description)
+                .map(|it| Key::new(Kind::LoadBalancer, &it.id))
+        };
+        Some((instance.or_else(balancer)?, reason))
+    };
+    facts
+        .inventory
+        .interfaces
+        .iter()
+        .filter_map(owner)
+        .collect()
 }

@@ -37,6 +37,9 @@ pub fn assess(grounds: Grounds) -> ClusterStatus {
     if status.signs.is_empty() && !has_successor {
         status.signs = name_in_use::signs(&scene);
     }
+    if status.signs.is_empty() && !status.is_whole {
+        status.signs = name_in_use::tagged_for_others(&scene);
+    }
     if status.signs.is_empty() && scope.is_name_found && here.is_none() && !status.is_whole {
         status
             .signs
@@ -135,7 +138,8 @@ fn is_whole(grounds: Grounds) -> bool {
         .iter()
         .filter(|it| scope.own_mark(&it.tags).is_some());
     let purpose = |object| creators::signature(&object).map(|signature| signature.purpose);
-    grounds.history.cluster.is_some()
+    grounds.history.was_whole
+        || grounds.history.cluster.is_some()
         || groups.any(|group| match purpose(Object::Group(group.clone())) {
             Some(purpose) => purpose == Purpose::ClusterGroup,
             None => {

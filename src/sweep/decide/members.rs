@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::sweep::creators;
-use crate::sweep::model::{Grounds, Instance, InstanceState, Object, Scope};
+use crate::sweep::model::{Grounds, Instance, InstanceState, Object, Purpose, Scope};
 
 /// Only AWS writes it, when an instance joins.
 pub const JOINED_TAG: &str = "aws:eks:cluster-name";
@@ -73,7 +73,23 @@ pub fn has_trace_of_node(grounds: Grounds, instance: &Instance) -> bool {
         .interfaces
         .iter()
         .filter(|it| it.instance_id() == Some(&instance.id));
+    // A controller opens its nodes' groups to its balancers.
+    let groups = || grounds.inventory.groups.iter();
+    let is_controllers = |id: &String| {
+        groups().any(|it| {
+            it.id == *id
+                && grounds.scope.own_mark(&it.tags).is_some()
+                && creators::signature(&Object::Group(it.clone()))
+                    .is_some_and(|it| it.purpose != Purpose::ClusterGroup)
+        })
+    };
+    let is_opened = || {
+        groups()
+            .filter(|it| instance.groups.contains(&it.id))
+            .any(|it| it.references.iter().any(is_controllers))
+    };
     instance.tags.contains_key(JOINED_TAG)
         || instance.groups.iter().any(is_for_nodes)
+        || is_opened()
         || attached.any(|it| creators::signature(&Object::Interface(it.clone())).is_some())
 }

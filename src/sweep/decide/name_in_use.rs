@@ -7,8 +7,8 @@ use std::sync::Arc;
 use super::members::{JOINED_TAG, Members};
 use crate::sweep::creators;
 use crate::sweep::model::{
-    Grounds, Instance, Interface, Object, Purpose, ScalingGroup, Sign, Signature, Target,
-    TargetGroup, User, marks,
+    Grounds, Group, Instance, InstanceState, Interface, Object, Purpose, ScalingGroup, Sign,
+    Signature, Target, TargetGroup, User, marks,
 };
 
 /// How the Load Balancer Controller describes the rules that it puts in the nodes' groups.
@@ -393,7 +393,37 @@ fn rules(scene: &Scene) -> Vec<Sign> {
     by_rule.chain(by_group).collect()
 }
 
-/// A controller can make balancers in a peered VPC.
+/// A group is tagged for the name that its nodes' controllers go by, which need not be EKS's.
+pub(super) fn tagged_for_others(scene: &Scene) -> Vec<Sign> {
+    let Grounds {
+        scope,
+        inventory,
+        history,
+        ..
+    } = scene.grounds;
+    let guarded = inventory.groups.iter().filter(|it| {
+        scope.guarded_groups.contains(&it.id)
+            && scope.own_mark(&it.tags).is_some()
+            && !history.member_groups.contains(&it.id)
+    });
+    let sign = |group: &Arc<Group>| {
+        let users = scene
+            .strangers
+            .values()
+            .filter(|it| it.groups.contains(&group.id));
+        let user = users
+            .map(|it| scene.user(it))
+            .find(|it| it.cluster.is_some())?;
+        Some(Sign::Used {
+            object: Object::Group(group.clone()),
+            user,
+        })
+    };
+    let is_at_stake = || inventory.objects().any(|it| scene.witness(&it).is_some());
+    guarded.filter_map(sign).filter(|_| is_at_stake()).collect()
+}
+
+/// A controller can make balancers and nodes in a peered VPC.
 fn after_namesake(scene: &Scene) -> Vec<Sign> {
     let Grounds {
         scope, inventory, ..
@@ -406,12 +436,18 @@ fn after_namesake(scene: &Scene) -> Vec<Sign> {
     else {
         return Vec::new();
     };
-    let younger = inventory
+    let balancers = inventory
         .balancers
         .iter()
-        .filter(|it| it.created.is_none() || it.created > namesake.created);
+        .map(|it| (it.created, Object::Balancer(it.clone())));
+    let instances = inventory
+        .instances
+        .iter()
+        .filter(|it| it.state == InstanceState::Live);
+    let dated = balancers.chain(instances.map(|it| (it.launched, Object::Instance(it.clone()))));
+    let younger = dated.filter(|(made, _)| made.is_none() || *made > namesake.created);
     younger
-        .map(|it| Object::Balancer(it.clone()))
+        .map(|(_, object)| object)
         .filter(|it| scene.witness(it).is_some())
         .map(|object| Sign::AfterNamesake {
             object,

@@ -97,6 +97,9 @@ pub struct Instance {
     pub vpc_id: Option<String>,
     pub owner_id: String,
     pub state: InstanceState,
+    pub launched: Option<Timestamp>,
+    /// Its private DNS name, which Kubernetes takes for the node's.
+    pub host_name: String,
     pub groups: BTreeSet<String>,
     pub key_name: Option<String>,
     pub profile_arn: Option<String>,

@@ -45,6 +45,8 @@ pub struct History {
     pub cluster_group: Option<String>,
     /// EKS has listed the name, in whichever VPC, if only in a look that then failed.
     pub was_listed: bool,
+    /// A look has shown that the name was a whole cluster's. Removal destroys that evidence.
+    pub was_whole: bool,
     /// The first cluster of the name that EKS listed here, as it last did.
     pub cluster: Option<Cluster>,
     /// What was there while EKS listed it.

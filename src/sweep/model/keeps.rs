@@ -43,13 +43,15 @@ impl Keeps {
                 }
             }));
         }
-        let tags = scope.keep_tags.iter().map(|typed| Keep {
+        // A tag that was given as an id is taken for both.
+        let misplaced = ids.iter().map(|it| &it.label).filter(|it| it.contains('='));
+        let tags = scope.keep_tags.iter().chain(misplaced).map(|typed| Keep {
             label: typed.clone(),
             patterns: readings::pairs(typed),
         });
         Self {
-            ids,
             tags: tags.collect(),
+            ids,
         }
     }
 
@@ -82,7 +84,12 @@ impl Keeps {
                 names(&object).for_each(|name| self.ids.retain(|keep| !keep.matches(&name)));
             }
             for (key, value) in object.tags().into_iter().flatten() {
-                self.tags.retain(|keep| !keep.matches(&pair(key, value)));
+                for matched in self
+                    .tags
+                    .extract_if(.., |keep| keep.matches(&pair(key, value)))
+                {
+                    self.ids.retain(|keep| keep.label != matched.label);
+                }
             }
         }
     }
@@ -131,25 +138,30 @@ fn pair(key: &str, value: &str) -> String {
 /// All that the console, `kubectl` or our own messages call it.
 fn names(object: &Object) -> impl Iterator<Item = String> {
     let dns_name = object.as_balancer().map(|it| it.dns_name.as_str());
-    let arn_end = object.id().split_once(":loadbalancer/").map(|(_, end)| end);
+    let host_name = object.as_instance().map(|it| it.host_name.as_str());
+    let resource = object.id().rsplit_once(':').map(|(_, end)| end);
+    let arn_end = resource.map(|it| it.strip_prefix("loadbalancer/").unwrap_or(it));
     let tagged = NAMING_TAGS.iter().filter_map(|key| object.tag(key));
     let is_workload = |key: &str| key.ends_with("/stack") || key == "kubernetes.io/service-name";
     let tags = object.tags().into_iter().flatten();
     let workloads = tags
         .filter(move |(key, _)| is_workload(key))
-        .map(|(_, value)| value.as_str());
+        .flat_map(|(_, value)| [Some(value.as_str()), value.rsplit('/').next()])
+        .flatten();
     let [namespace, claim] = CLAIM_TAGS.map(|key| object.tag(key));
-    let claim = namespace
+    let whole_claim = namespace
         .zip(claim)
         .map(|(namespace, claim)| plain(&format!("{namespace}/{claim}")));
     let names = object
         .identifiers()
         .chain(dns_name)
         .chain(arn_end)
+        .chain(host_name)
+        .chain(claim)
         .chain(tagged)
         .chain(workloads);
     names
         .map(plain)
         .filter(|name| !name.is_empty())
-        .chain(claim)
+        .chain(whole_claim)
 }

@@ -8,6 +8,18 @@ const QUOTES: [char; 8] = [
 ];
 const BRACKETS: [char; 6] = ['[', ']', '{', '}', '(', ')'];
 const SEPARATORS: [char; 3] = [',', ';', ' '];
+const KUBERNETES_KINDS: [&str; 10] = [
+    "pv",
+    "persistentvolume",
+    "pvc",
+    "persistentvolumeclaim",
+    "svc",
+    "service",
+    "ing",
+    "ingress",
+    "gateway",
+    "node",
+];
 /// A longer name or tag is matched only where it is the whole of a keep.
 const MOST_WORDS: usize = 12;
 
@@ -56,24 +68,70 @@ pub fn phrases(typed: &str) -> BTreeSet<String> {
         .collect()
 }
 
-/// The word itself, and the id or DNS name inside an ARN, a URL or an assignment.
+/// The word itself, and the id or name inside an ARN, a URL, an assignment or `kubectl`'s `kind/name`.
 pub fn forms(word: &str) -> Vec<String> {
     let value = word.rsplit('=').next().unwrap_or(word);
-    let inner = if value.starts_with("arn:") && value.contains(":ec2:") {
+    let is_path =
+        value.starts_with("aws://") || (value.starts_with("arn:") && value.contains(":ec2:"));
+    let inner = if is_path {
         value.rsplit('/').next()
+    } else if let Some((_, path)) = value.split_once(":loadbalancer/") {
+        Some(path)
     } else if value.contains(".elb.") {
         let address = value.rsplit("://").next().unwrap_or(value);
         let host = address.split(['/', ':']).next();
         host.map(|host| host.trim_start_matches("dualstack."))
     } else {
-        None
+        let is_kind = |kind: &str| {
+            KUBERNETES_KINDS.iter().any(|known| {
+                kind.strip_prefix(known)
+                    .is_some_and(|rest| matches!(rest, "" | "s" | "es") || rest.starts_with('.'))
+            })
+        };
+        value
+            .split_once('/')
+            .filter(|(kind, _)| is_kind(kind))
+            .map(|(_, name)| name)
     };
     let inner = inner.unwrap_or(value).trim_end_matches('.');
     vec![word.to_owned(), inner.to_owned()]
 }
 
+/// A shell or a CI system was meant to replace it.
+pub fn is_unexpanded(typed: &str) -> bool {
+    let is_variable = |word: &String| {
+        word.starts_with('$') || (word.len() > 2 && word.starts_with('%') && word.ends_with('%'))
+    };
+    words(typed).iter().any(is_variable)
+}
+
 /// Each `key=value` that a keep by tag can mean.
 pub fn pairs(typed: &str) -> BTreeSet<String> {
+    let mut pairs = pairs_as_written(typed);
+    if pairs.is_empty() {
+        return pairs;
+    }
+    // HCL's and the AWS CLI's wrappers, and other ways to write `=`.
+    let text = plain(typed).replace("==", "=");
+    let text = ["tags=", "tags."]
+        .iter()
+        .fold(text.as_str(), |text, wrapper| {
+            text.trim_start_matches(wrapper)
+        });
+    pairs.extend(
+        [text.to_owned(), text.replace(':', "=")]
+            .iter()
+            .flat_map(|it| pairs_as_written(it)),
+    );
+    let bare_keys = text
+        .split([',', ';'])
+        .map(str::trim)
+        .filter(|it| !it.is_empty() && !it.contains(['=', '*']));
+    pairs.extend(bare_keys.map(|key| format!("{key}=*")));
+    pairs
+}
+
+fn pairs_as_written(typed: &str) -> BTreeSet<String> {
     let (text, phrases) = (plain(typed), phrases(typed));
     let mut pairs = Vec::from_iter(phrases.iter().filter_map(|phrase| phrase.split_once('=')));
     // The AWS CLI's forms, with keys and values that have separators in them.

@@ -258,6 +258,7 @@ impl Sweeper {
             inventory: &self.inventory,
             history: &self.memory.history,
         });
+        self.memory.history.was_whole = status.is_whole;
         let same_phase = self
             .status
             .take()

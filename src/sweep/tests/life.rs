@@ -466,3 +466,53 @@ async fn a_rule_in_a_group_that_both_clusters_nodes_used_is_no_sign() {
     aws.destroy(&demo);
     clears(&mut aws, demo.scope(), &[&web]).await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_guarded_group_that_another_cluster_runs_on_shows_whose_name_its_tag_is() {
+    let mut aws = Aws::new();
+    let live = aws.cluster("prod-eks");
+    aws.node(&live);
+    let prod = renamed(&live, "prod");
+    aws.untag(&live.node_group, &live.key());
+    aws.tag(&live.node_group, &prod.key(), "owned");
+    let volume = aws.csi_volume(&prod, None);
+    ends(&mut aws, every_kind(&prod), Ending::NameInUse, &[]).await;
+
+    // A cluster of that very name has left its trace, so the two only shared the group.
+    let leaked = aws.leaked_interface(&prod);
+    clears(&mut aws, every_kind(&prod), &[&volume, &leaked]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_karpenter_node_that_is_younger_than_a_namesake_is_that_clusters() {
+    for is_younger in [true, false] {
+        let (mut aws, demo) = gone();
+        let older = aws.karpenter_node(&demo);
+        aws.wait(100.0).await;
+        aws.cluster_in(OTHER_VPC, "demo");
+        aws.wait(100.0).await;
+        if is_younger {
+            aws.karpenter_node(&demo);
+            ends(&mut aws, every_kind(&demo), Ending::NameInUse, &[]).await;
+        } else {
+            clears(&mut aws, every_kind(&demo), &[&older]).await;
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn keeping_the_only_node_of_a_hand_built_cluster_does_not_end_its_life() {
+    let (mut aws, demo) = gone();
+    let k3s = on_group(&demo, &plain_group(&mut aws, "k3s"));
+    let node = aws.self_managed_node(&k3s);
+    aws.ingress(&k3s, "idle");
+    finds_alive(
+        &mut aws,
+        Scope {
+            keep_ids: [node].into(),
+            ..demo.scope()
+        },
+        &[],
+    )
+    .await;
+}
