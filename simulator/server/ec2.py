@@ -8,10 +8,11 @@ from moto.core.responses import ActionResult
 from simulator.server import endpoints, groups, instances, interfaces
 from simulator.server.ec2_listings import Ec2Listings, pick
 from simulator.server.ec2_xml import PlainResult
+from simulator.server.elastic_ips import ElasticIps
 from simulator.server.wire import AwsError
 
 
-class Ec2(Ec2Listings):
+class Ec2(ElasticIps, Ec2Listings):
     def create_network_interface(self) -> ActionResult:
         for group_id in self._get_param("Groups", []):
             groups.find(self.ec2_backend, group_id)

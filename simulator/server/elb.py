@@ -12,7 +12,7 @@ from moto.elb.responses import ELBResponse
 from moto.elbv2.models import elbv2_backends
 from moto.elbv2.responses import ELBV2Response
 
-from simulator.server import interfaces, paging
+from simulator.server import elastic_ips, interfaces, paging
 from simulator.server.wire import AwsError
 from simulator.server.world import World
 from simulator.settings import ACCOUNT_ID, REGION
@@ -38,7 +38,13 @@ def remove_balancer(
         lingering = f"{balancer_id} {balancer.created_time}"
         world.interfaces_of[lingering] = world.interfaces_of.pop(f"ELB {region} {balancer_id}")
         linger = world.settings.balancer_interface_linger
-        world.timeline.after(linger, lambda: interfaces.release(world, lingering))
+        world.timeline.after(linger, lambda: _release_interfaces(world, lingering))
+
+
+def _release_interfaces(world: World, owner: str) -> None:
+    for interface in world.interfaces_of.get(owner, []):
+        elastic_ips.take_from(interface)
+    interfaces.release(world, owner)
 
 
 class _Balancers(BaseResponse):
@@ -130,6 +136,11 @@ class Elbv2(_Balancers, ELBV2Response):
         self.world = world
 
     def create_load_balancer(self) -> ActionResult:
+        addresses = {
+            mapping["SubnetId"]: elastic_ips.unused(self._ec2, mapping["AllocationId"])
+            for mapping in self._get_param("SubnetMappings", [])
+            if "AllocationId" in mapping
+        }
         result = super().create_load_balancer()
         backend = self.elbv2_backend
         balancer = next(reversed(backend.load_balancers.values()))
@@ -146,6 +157,9 @@ class Elbv2(_Balancers, ELBV2Response):
             backend.tagging_service.tag_resource(balancer.arn, self._get_param("Tags"))
         subnet_ids = [subnet.id for subnet in balancer.subnets]
         self._add_interfaces(balancer, balancer.arn, subnet_ids, service)
+        for interface in self.world.interfaces_of[f"ELB {self.region} {balancer.arn}"]:
+            if address := addresses.get(interface.subnet_id):
+                self._ec2.associate_address(eni=interface, allocation_id=address.allocation_id)
         return result
 
     def describe_load_balancers(self) -> ActionResult:
