@@ -1,8 +1,10 @@
 """Install what `make demo`, `make test` and `make lint` need, in a cache outside the checkout.
 
-    venv/            the packages in requirements.txt
-    tools/bin/       Terraform, OpenTofu and the linters, from conda-forge
-    tools/mirror/    hashicorp/aws, as a filesystem mirror
+    venv/                       the packages in requirements.txt
+    tools/bin/                  Terraform, OpenTofu, Terragrunt, a Kubernetes control plane and
+                                the linters, from conda-forge
+    tools/mirror/               hashicorp/aws, as a filesystem mirror
+    tools/mirror-kubernetes/    hashicorp/kubernetes, for the tests that ask for it
 
 Only what is missing is installed, and runs that overlap take turns.
 """
@@ -19,7 +21,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-AWS_PROVIDER_VERSION = "6.46.0"
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,18 @@ class Program:
     executable: str
 
 
+@dataclass(frozen=True)
+class Provider:
+    name: str
+    version: str
+    mirror: str
+
+
+AWS_PROVIDER = Provider("aws", "6.46.0", "mirror")
+KUBERNETES_PROVIDER = Provider("kubernetes", "3.1.0", "mirror-kubernetes")
+PROVIDERS = {"demo": [AWS_PROVIDER], "test": [AWS_PROVIDER, KUBERNETES_PROVIDER]}
+
+KUBERNETES = "kubernetes-server=1.34.3"
 TERRAFORM = Program("terraform", "terraform=1.15.5", "terraform")
 PROGRAMS = {
     "demo": [TERRAFORM],
@@ -37,6 +50,10 @@ PROGRAMS = {
         Program("terraform-1.5", "terraform=1.5.7", "terraform"),
         Program("terraform-1.3", "terraform=1.3.9", "terraform"),
         Program("tofu", "opentofu=1.11.5", "tofu"),
+        Program("terragrunt", "terragrunt=1.0.6", "terragrunt"),
+        Program("etcd", "etcd=3.4.16", "etcd"),
+        Program("kube-apiserver", KUBERNETES, "kube-apiserver"),
+        Program("kube-controller-manager", KUBERNETES, "kube-controller-manager"),
     ],
     "lint": [
         TERRAFORM,
@@ -103,30 +120,32 @@ def link_program(tools: Path, program: Program) -> None:
         link.symlink_to(target)
 
 
-def download_aws_provider(tools: Path) -> Path:
-    """Fetch hashicorp/aws from the public registry, with the Terraform or OpenTofu on PATH."""
-    folder = tools / f"registry-aws-{AWS_PROVIDER_VERSION}"
+def download_provider(tools: Path, provider: Provider) -> Path:
+    """Fetch a provider from the public registry, with the Terraform or OpenTofu on PATH."""
+    folder = tools / f"registry-{provider.name}-{provider.version}"
     if not (folder / ".terraform.lock.hcl").exists():
-        say(f"downloading hashicorp/aws {AWS_PROVIDER_VERSION} from the public registry")
+        source = f"hashicorp/{provider.name}"
+        say(f"downloading {source} {provider.version} from the public registry")
         folder.mkdir(exist_ok=True)
-        aws = {"source": "hashicorp/aws", "version": AWS_PROVIDER_VERSION}
-        configuration = {"terraform": {"required_providers": {"aws": aws}}}
+        required = {provider.name: {"source": source, "version": provider.version}}
+        configuration = {"terraform": {"required_providers": required}}
         (folder / "main.tf.json").write_text(json.dumps(configuration))
         run(shutil.which("terraform") or "tofu", f"-chdir={folder}", "init", "-input=false")
     return folder / ".terraform" / "providers"
 
 
-def mirror_aws_provider(tools: Path) -> None:
-    """Mirror a launcher, since Terraform checksums a provider on every command: 1.3 GB here."""
-    package = f"terraform-provider-aws={AWS_PROVIDER_VERSION}"
+def mirror_provider(tools: Path, provider: Provider) -> None:
+    """Mirror a launcher, since Terraform checksums a provider on every command: 1.3 GB for aws."""
+    name = f"terraform-provider-{provider.name}"
+    package = f"{name}={provider.version}"
     if shutil.which("micromamba") or (conda_prefix(tools, package) / ".installed").exists():
         plugins = install_conda_package(tools, package) / "plugins"
     else:
-        plugins = download_aws_provider(tools)
-    for provider in plugins.glob("*/hashicorp/aws/*/*/terraform-provider-aws*"):
-        script = f'#!/bin/sh\nexec {shlex.quote(str(provider))} "$@"\n'
+        plugins = download_provider(tools, provider)
+    for binary in plugins.glob(f"*/hashicorp/{provider.name}/*/*/{name}*"):
+        script = f'#!/bin/sh\nexec {shlex.quote(str(binary))} "$@"\n'
         for host in ("registry.terraform.io", "registry.opentofu.org"):
-            launcher = tools.joinpath("mirror", host, *provider.relative_to(plugins).parts[1:])
+            launcher = tools.joinpath(provider.mirror, host, *binary.relative_to(plugins).parts[1:])
             if not (os.access(launcher, os.X_OK) and launcher.read_text() == script):
                 launcher.parent.mkdir(parents=True, exist_ok=True)
                 launcher.write_text(script)
@@ -159,8 +178,8 @@ def set_up(cache: Path, target: str) -> None:
             link_program(tools, program)
     else:
         use_programs_on_path(tools, target)
-    if target in ("demo", "test"):
-        mirror_aws_provider(tools)
+    for provider in PROVIDERS.get(target, []):
+        mirror_provider(tools, provider)
 
 
 def main() -> None:
