@@ -1,5 +1,14 @@
 # A throw-away cluster for each run. The configuration needs no guard: `destroy` watches beside
 # Terraform. Keep state in a remote backend, so that a lost runner does not lose it.
+#
+# The job signs in as AWS_ROLE_ARN. The configuration then assumes DEPLOY_ROLE_ARN, and `destroy`
+# finds that role in the plan:
+#
+#   provider "aws" {
+#     assume_role {
+#       role_arn = var.deploy_role_arn
+#     }
+#   }
 name: Cluster tests
 
 on: workflow_dispatch
@@ -17,6 +26,8 @@ jobs:
   test:
     runs-on: ubuntu-24.04
     timeout-minutes: 150
+    env:
+      TF_VAR_deploy_role_arn: ${{ vars.DEPLOY_ROLE_ARN }}
     steps:
       - uses: actions/checkout@v5
 
@@ -62,4 +73,13 @@ jobs:
 
       - name: Destroy
         if: always() && steps.init.outcome == 'success'
-        run: terraform-provider-cleanup destroy -- -auto-approve
+        run: |
+          terraform-provider-cleanup destroy -auto-approve \
+            --forget-kubernetes --also-remove node_groups --report-path cleanup-report.json
+
+      # Only the report. Any before-prune-*.tfstate.backup beside it holds state's secrets.
+      - if: always() && steps.init.outcome == 'success'
+        uses: actions/upload-artifact@v4
+        with:
+          name: cleanup-report-${{ github.run_attempt }}
+          path: cleanup-report.json

@@ -1,8 +1,11 @@
 # A throw-away cluster for each pipeline. The configuration needs no guard: `destroy` watches beside
 # Terraform. Jobs share no disk, so state must be in a remote backend.
 #
-# Set these CI/CD variables: AWS_ROLE_ARN, AWS_REGION, and CLEANUP_ZIP_URL and CLEANUP_ZIP_SHA256
-# for the static linux_amd64 zip.
+# Set these CI/CD variables: AWS_ROLE_ARN, AWS_REGION, DEPLOY_ROLE_ARN, and CLEANUP_ZIP_URL and
+# CLEANUP_ZIP_SHA256 for the static linux_amd64 zip.
+#
+# Jobs sign in as AWS_ROLE_ARN. The configuration then assumes a role whose ARN it computes, which a
+# plan does not show, so DEPLOY_ROLE_ARN gives `destroy` the same one.
 stages: [test, destroy]
 
 .terraform:
@@ -32,11 +35,18 @@ test:
     - terraform apply -input=false -auto-approve
     - ./run-tests.sh
 
-# A job of its own, since `after_script` is cut off after five minutes.
+# A job of its own, since `after_script` is cut off after five minutes. If it fails or is killed,
+# retry this job: a new pipeline has its own workspace, and leaves this cluster standing.
 destroy:
   extends: .terraform
   stage: destroy
   when: always
   timeout: 90m
   script:
-    - terraform-provider-cleanup destroy -- -auto-approve
+    - >-
+      terraform-provider-cleanup destroy -auto-approve --role-arn "$DEPLOY_ROLE_ARN"
+      --forget-kubernetes --also-remove node_groups --report-path cleanup-report.json
+  # Only the report. Any before-prune-*.tfstate.backup beside it holds state's secrets.
+  artifacts:
+    when: always
+    paths: [cleanup-report.json]
