@@ -4,6 +4,7 @@ mod aws;
 mod cli;
 #[cfg(test)]
 mod fake_aws;
+mod handover;
 mod plugin;
 mod provider;
 mod report;
@@ -31,7 +32,7 @@ fn run() -> anyhow::Result<ExitCode> {
             .block_on(plugin::serve(provider::Cleanup::default()))
             .map(|()| ExitCode::SUCCESS)
     } else {
-        Ok(runtime.block_on(cli::run()))
+        runtime.block_on(cli::run())
     };
     // A stuck name look-up or an open prompt must not delay the exit.
     runtime.shutdown_background();

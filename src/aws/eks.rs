@@ -1,11 +1,15 @@
 //! EKS's reads.
 
+use std::collections::HashMap;
+
 use aws_sdk_eks::Client;
 
 use super::errors::{Classify, page, required};
 use super::{id, text, timestamp};
 use crate::sweep::cloud::api::{Page, Token};
-use crate::sweep::model::{ApiCall, CloudError, CloudResult, Cluster, ClusterPart, ErrorKind};
+use crate::sweep::model::{
+    ApiCall, CloudError, CloudResult, Cluster, ClusterPart, ErrorKind, Part,
+};
 
 const PAGE: i32 = 100;
 
@@ -98,48 +102,72 @@ pub async fn parts(
     }
 }
 
-pub async fn part_status(
-    eks: &Client,
-    cluster: &str,
-    part: ClusterPart,
-    name: &str,
-) -> CloudResult<String> {
-    match part {
+pub async fn part(eks: &Client, cluster: &str, kind: ClusterPart, name: &str) -> CloudResult<Part> {
+    let part = |arn: Option<&str>, status: Option<&str>, tags: Option<&HashMap<String, String>>| {
+        Some(Part {
+            kind,
+            cluster: cluster.to_owned(),
+            name: name.to_owned(),
+            arn: id(arn)?,
+            status: text(status),
+            tags: tags.cloned().into_iter().flatten().collect(),
+        })
+    };
+    match kind {
         ClusterPart::NodeGroup => {
-            let request = eks
-                .describe_nodegroup()
-                .cluster_name(cluster)
-                .nodegroup_name(name);
-            let reply = request.send().await.classify(ApiCall::DescribeNodeGroup)?;
-            Ok(text(
-                reply
-                    .nodegroup()
-                    .and_then(|group| Some(group.status()?.as_str())),
-            ))
-        }
-        ClusterPart::FargateProfile => {
-            let request = eks
-                .describe_fargate_profile()
-                .cluster_name(cluster)
-                .fargate_profile_name(name);
+            let (api_call, request) = (
+                ApiCall::DescribeNodeGroup,
+                eks.describe_nodegroup().cluster_name(cluster),
+            );
             let reply = request
+                .nodegroup_name(name)
                 .send()
                 .await
-                .classify(ApiCall::DescribeFargateProfile)?;
-            Ok(text(
-                reply
-                    .fargate_profile()
-                    .and_then(|profile| Some(profile.status()?.as_str())),
-            ))
+                .classify(api_call)?;
+            required(
+                api_call,
+                reply.nodegroup().and_then(|it| {
+                    part(
+                        it.nodegroup_arn(),
+                        it.status().map(|it| it.as_str()),
+                        it.tags(),
+                    )
+                }),
+            )
+        }
+        ClusterPart::FargateProfile => {
+            let (api_call, request) = (
+                ApiCall::DescribeFargateProfile,
+                eks.describe_fargate_profile().cluster_name(cluster),
+            );
+            let reply = request
+                .fargate_profile_name(name)
+                .send()
+                .await
+                .classify(api_call)?;
+            required(
+                api_call,
+                reply.fargate_profile().and_then(|it| {
+                    part(
+                        it.fargate_profile_arn(),
+                        it.status().map(|it| it.as_str()),
+                        it.tags(),
+                    )
+                }),
+            )
         }
         ClusterPart::Addon => {
-            let request = eks.describe_addon().cluster_name(cluster).addon_name(name);
-            let reply = request.send().await.classify(ApiCall::DescribeAddon)?;
-            Ok(text(
-                reply
-                    .addon()
-                    .and_then(|addon| Some(addon.status()?.as_str())),
-            ))
+            let (api_call, request) = (
+                ApiCall::DescribeAddon,
+                eks.describe_addon().cluster_name(cluster),
+            );
+            let reply = request.addon_name(name).send().await.classify(api_call)?;
+            required(
+                api_call,
+                reply.addon().and_then(|it| {
+                    part(it.addon_arn(), it.status().map(|it| it.as_str()), it.tags())
+                }),
+            )
         }
     }
 }

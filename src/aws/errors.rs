@@ -93,6 +93,7 @@ fn by_code(api_call: ApiCall, code: &str, message: &str) -> Option<ErrorKind> {
         }
         "DependencyViolation"
         | "ResourceInUse"
+        | "ResourceInUseException"
         | "VolumeInUse"
         | "DeleteConflict"
         | "IncorrectState"

@@ -21,8 +21,8 @@ use crate::sweep::cloud::api::{Cloud, Page, Token};
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     Balancer, CloudResult, Cluster, ClusterPart, EndpointService, Filter, Group, Instance,
-    InstanceProfile, Interface, Listing, NetworkKind, NetworkPart, Object, Rule, ScalingGroup,
-    Tags, Target, TargetGroup, Values,
+    InstanceProfile, Interface, Listing, NetworkKind, NetworkPart, Object, Part, Rule,
+    ScalingGroup, Tags, Target, TargetGroup, Values,
 };
 use session::Session;
 
@@ -123,13 +123,13 @@ impl Cloud for Session {
         eks::parts(&self.eks, cluster, part, token).await
     }
 
-    async fn cluster_part_status(
+    async fn cluster_part(
         &self,
         cluster: &str,
         part: ClusterPart,
         name: &str,
-    ) -> CloudResult<String> {
-        eks::part_status(&self.eks, cluster, part, name).await
+    ) -> CloudResult<Part> {
+        eks::part(&self.eks, cluster, part, name).await
     }
 
     async fn scaling_groups(

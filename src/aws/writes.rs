@@ -65,6 +65,19 @@ pub async fn send(session: &Session, write: &Write) -> CloudResult<()> {
                 .delete_instance_profile()
                 .instance_profile_name(name)
         ),
+        Request::DeleteNodeGroup { cluster, name } => {
+            send!(
+                session
+                    .eks
+                    .delete_nodegroup()
+                    .cluster_name(cluster)
+                    .nodegroup_name(name)
+            )
+        }
+        Request::DeleteFargateProfile { cluster, name } => {
+            let request = session.eks.delete_fargate_profile().cluster_name(cluster);
+            send!(request.fargate_profile_name(name))
+        }
         Request::DeleteVolume(id) => send!(ec2.delete_volume().volume_id(id)),
         Request::DeleteKeyPair(id) => send!(ec2.delete_key_pair().key_pair_id(id)),
     }

@@ -1,6 +1,6 @@
 //! What a command takes from the outside world, so that tests can stand in for it.
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::rc::Rc;
@@ -20,7 +20,7 @@ use crate::sweep::cloud::client::Client;
 use crate::sweep::config::variables::Environment;
 use crate::sweep::run::outcome::Outcome;
 
-/// Gives the client of a region, or of the default one. A process has one command, and so one identity.
+/// Gives the client of a region, or of the default one.
 type Connect = dyn Fn(&AwsFlags, Option<String>) -> LocalBoxFuture<'static, Result<Client>>;
 
 pub struct Context {
@@ -37,7 +37,7 @@ impl Context {
     pub fn of_process(json: bool) -> Self {
         Self {
             console: Arc::new(Console::of_process(json)),
-            connect: one_account(),
+            connect: accounts(),
             listen: Interrupts::listen,
             environment: Environment::of_process(),
             is_attended: io::stdin().is_terminal(),
@@ -63,11 +63,20 @@ impl Context {
     }
 }
 
-fn one_account() -> Box<Connect> {
-    let account = OnceCell::new();
+/// One account for each identity, so that its clients share their pacing.
+fn accounts() -> Box<Connect> {
+    let accounts: RefCell<Vec<(AwsFlags, Rc<Account>)>> = RefCell::default();
     Box::new(move |flags, region| {
-        let account =
-            Rc::clone(account.get_or_init(|| Rc::new(Account::new(flags.session_options()))));
+        let mut accounts = accounts.borrow_mut();
+        let known = accounts
+            .iter()
+            .find(|(known, _)| known == flags)
+            .map(|(_, it)| it.clone());
+        let account = known.unwrap_or_else(|| {
+            let account = Rc::new(Account::new(flags.session_options()));
+            accounts.push((flags.clone(), account.clone()));
+            account
+        });
         async move { Ok(account.client(region.as_deref()).await?) }.boxed_local()
     })
 }

@@ -9,8 +9,9 @@ use super::terraform::Terraform;
 use crate::aws::session::{RoleOptions, SessionOptions};
 use crate::state::State;
 use crate::sweep::config::table;
+use crate::sweep::model::Identity;
 
-#[derive(Args, Clone, Default)]
+#[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "AWS")]
 pub struct AwsFlags {
     #[arg(long, help = table::REGION.flag.as_ref().map(|flag| flag.help))]
@@ -22,7 +23,7 @@ pub struct AwsFlags {
 
     /// A role to assume; repeatable, for a chain
     #[arg(long, value_name = "ARN", value_parser = role_arn)]
-    role_arn: Vec<String>,
+    pub role_arn: Vec<String>,
 
     /// The external id that those roles ask for
     #[arg(long, value_name = "ID", requires = "role_arn")]
@@ -37,6 +38,27 @@ fn role_arn(text: &str) -> Result<String, &'static str> {
 }
 
 impl AwsFlags {
+    /// The ways into AWS to try, in order. Flags come first, and then what the configuration says.
+    pub fn candidates(&self, configured: &[Identity], account_id: Option<&str>) -> Vec<Self> {
+        let leads_there = |it: &&Identity| {
+            let account = it.role_arns.last().and_then(|arn| arn.split(':').nth(4));
+            self.role_arn.is_empty()
+                && (account.is_none() || account_id.is_none() || account == account_id)
+        };
+        let of_configuration = configured.iter().filter(leads_there).map(|it| Self {
+            region: self.region.clone(),
+            profile: self.profile.clone().or(it.profile.clone()),
+            role_arn: it.role_arns.clone(),
+            external_id: it.external_id.clone(),
+        });
+        let mut all = Vec::from_iter(of_configuration);
+        all.insert(
+            if self.profile.is_some() { 0 } else { all.len() },
+            self.clone(),
+        );
+        all
+    }
+
     pub fn session_options(&self) -> SessionOptions {
         let role = |arn: &String| RoleOptions {
             role_arn: Some(arn.clone()),

@@ -58,28 +58,39 @@ impl Interrupts {
 }
 
 #[cfg(unix)]
-struct Signals([tokio::signal::unix::Signal; 3]);
+struct Signals(Vec<(tokio::signal::unix::Signal, Interrupt)>);
 
 #[cfg(unix)]
 impl Signals {
     fn new() -> io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
 
-        Ok(Self([
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::terminate())?,
-            signal(SignalKind::hangup())?,
-        ]))
+        let mut signals = vec![
+            (signal(SignalKind::interrupt())?, Interrupt::CtrlC),
+            (signal(SignalKind::terminate())?, Interrupt::Terminate),
+        ];
+        if !is_under_nohup() {
+            signals.push((signal(SignalKind::hangup())?, Interrupt::Terminate));
+        }
+        Ok(Self(signals))
     }
 
     async fn next(&mut self) -> Option<Interrupt> {
-        let [interrupt, terminate, hangup] = &mut self.0;
-        tokio::select! {
-            got = interrupt.recv() => got.map(|()| Interrupt::CtrlC),
-            got = terminate.recv() => got.map(|()| Interrupt::Terminate),
-            got = hangup.recv() => got.map(|()| Interrupt::Terminate),
-        }
+        let all = self
+            .0
+            .iter_mut()
+            .map(|(signal, meaning)| Box::pin(async { signal.recv().await.map(|()| *meaning) }));
+        futures::future::select_all(all).await.0
     }
+}
+
+/// Safe Rust cannot ask whether a signal is ignored. A child inherits that, and can try it.
+#[cfg(unix)]
+fn is_under_nohup() -> bool {
+    let status = std::process::Command::new("/bin/sh")
+        .args(["-c", "kill -HUP $$"])
+        .status();
+    status.is_ok_and(|status| status.success())
 }
 
 #[cfg(windows)]

@@ -15,10 +15,15 @@ use super::scope_flags::ScopeFlags;
 use crate::report::command::PROGRAM;
 use crate::report::console::{Printout, progress, scan};
 use crate::report::{Notice, Voice, describe, setup};
+use crate::state::Plan;
+use crate::state::block_of;
 use crate::state::{FoundScope, State, StoredGuard, find_scopes, names_passed_over};
 use crate::sweep::cloud::client::Client;
+use crate::sweep::config::argument::Argument;
 use crate::sweep::config::settings::{Invalid, Limits, Mode, Settings};
 use crate::sweep::config::stored::Arguments;
+use crate::sweep::config::table::ARGUMENTS;
+use crate::sweep::config::variables::Environment;
 use crate::sweep::config::{table, variables};
 use crate::sweep::model::{Phase, Scope};
 use crate::sweep::run::outcome::{Listener, Outcome};
@@ -96,6 +101,8 @@ pub struct Resolver<'a> {
     state: &'a State,
     flags: &'a ScopeFlags,
     aws: &'a AwsFlags,
+    /// Only a plan shows the configuration.
+    plan: Option<&'a Plan>,
     /// The variables are the same for every scope, so each notice of them is given once.
     said: RefCell<Vec<Notice>>,
 }
@@ -112,7 +119,20 @@ impl<'a> Resolver<'a> {
             state,
             flags,
             aws,
+            plan: None,
             said: RefCell::default(),
+        }
+    }
+
+    pub fn of_plan(
+        context: &'a Context,
+        plan: &'a Plan,
+        flags: &'a ScopeFlags,
+        aws: &'a AwsFlags,
+    ) -> Self {
+        Self {
+            plan: Some(plan),
+            ..Self::new(context, &plan.prior_state, flags, aws)
         }
     }
 
@@ -215,7 +235,7 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn draft(&self, found: &FoundScope) -> Result<Draft> {
-        let draft = self.complete(stored_settings(found)?, found.guard.is_some())?;
+        let draft = self.complete(stored_settings(found)?, found.guard.as_ref())?;
         Ok(Draft {
             account_id: found.account_id.clone(),
             ..draft
@@ -227,7 +247,25 @@ impl<'a> Resolver<'a> {
         let mut settings = Settings::default();
         settings.scope.vpc_id = vpc_id.to_owned();
         settings.scope.cluster_name = cluster_name.map(str::to_owned);
-        self.complete(settings, false)
+        self.complete(settings, None)
+    }
+
+    /// What a guard would go by if it ran by itself, and what its block and the flags make of that.
+    pub fn guard_alone_and_restricted(&self, guard: &StoredGuard) -> Result<(Settings, Settings)> {
+        let mut alone = arguments_of(guard)?.parse().map_err(invalid)?;
+        let mut meant = alone.clone();
+        self.add_configured(&mut meant, Some(guard))?;
+        for settings in [&mut alone, &mut meant] {
+            variables::apply(settings, &self.context.environment).map_err(invalid)?;
+        }
+        let mut flagged = Settings::default();
+        self.flags.add_to(&mut flagged)?;
+        meant.restrict_as(flagged);
+        Ok((alone, meant))
+    }
+
+    pub fn environment(&self) -> &Environment {
+        &self.context.environment
     }
 
     /// A whole VPC, with no cluster in mind.
@@ -236,11 +274,12 @@ impl<'a> Resolver<'a> {
     }
 
     /// Adds what state, the variables and the flags say.
-    fn complete(&self, mut settings: Settings, has_guard: bool) -> Result<Draft> {
+    fn complete(&self, mut settings: Settings, guard: Option<&StoredGuard>) -> Result<Draft> {
+        let unknown = self.add_configured(&mut settings, guard)?;
         let (environment, mut stored_mode) = (&self.context.environment, settings.mode);
         let guard_assumes_teardown = std::mem::take(&mut settings.scope.assume_teardown);
         settings.scope.managed = self.state.managed_ids();
-        let notice = if has_guard {
+        let notice = if guard.is_some() {
             setup::overrides(&variables::apply(&mut settings, environment).map_err(invalid)?)
         } else {
             // What a guard keeps in this VPC stays, under whichever name it is found.
@@ -252,18 +291,22 @@ impl<'a> Resolver<'a> {
                     .as_ref()
                     .is_some_and(|name| stored.scope.is_named(name))
                 {
-                    (settings.mode, settings.limits.max_deletions) =
-                        (stored.mode, stored.limits.max_deletions);
-                    stored_mode = stored.mode;
+                    settings.restrict_as(stored);
+                    stored_mode = settings.mode;
+                } else {
+                    settings.keep_as(stored.scope);
                 }
-                settings.scope.keep_ids.extend(stored.scope.keep_ids);
-                settings.scope.keep_tags.extend(stored.scope.keep_tags);
             }
             setup::restrictions(&variables::restrict(&mut settings, environment).map_err(invalid)?)
         };
-        if let Some(notice) = notice.filter(|notice| !self.said.borrow().contains(notice)) {
-            self.context.console.say(&Printout::of_notices([&notice]));
-            self.said.borrow_mut().push(notice);
+        if !unknown.is_empty() {
+            settings.mode = Mode::Report;
+        }
+        for notice in notice.into_iter().chain(unknown) {
+            if !self.said.borrow().contains(&notice) {
+                self.context.console.say(&Printout::of_notices([&notice]));
+                self.said.borrow_mut().push(notice);
+            }
         }
         let is_bound = environment.setting(table::MAX_DELETIONS_VARIABLE).is_some();
         let bound = settings.limits.max_deletions.filter(|_| is_bound);
@@ -280,6 +323,87 @@ impl<'a> Resolver<'a> {
             only_reports,
             account_id: None,
         })
+    }
+
+    /// Restrictions outlive a failed run: the block stays in the configuration when the guard has left
+    /// state. Returns a notice for each that cannot be worked out, and that no flag or variable gives.
+    fn add_configured(
+        &self,
+        settings: &mut Settings,
+        stored: Option<&StoredGuard>,
+    ) -> Result<Vec<Notice>> {
+        let mut unknown = Vec::new();
+        for guard in self.plan.iter().flat_map(|plan| &plan.guards) {
+            let binds = match stored {
+                Some(stored) => block_of(&stored.address) == guard.address,
+                None => {
+                    !self.state.has_block(&guard.address)
+                        && guard
+                            .vpc_id
+                            .as_ref()
+                            .is_none_or(|id| *id == settings.scope.vpc_id)
+                }
+            };
+            if !binds {
+                continue;
+            }
+            let mut arguments = Arguments(guard.known.clone());
+            arguments
+                .0
+                .insert(table::VPC_ID.name.to_owned(), json!(settings.scope.vpc_id));
+            settings.restrict_as(arguments.parse().map_err(invalid)?);
+            let is_given = |it: &&'static Argument| {
+                self.flags.has(it)
+                    || it.variable.as_ref().is_some_and(|it| {
+                        self.context
+                            .environment
+                            .setting(it.name)
+                            .is_some_and(|value| variables::restricts(it, value))
+                    })
+            };
+            let lacking = ARGUMENTS
+                .iter()
+                .copied()
+                .filter(|it| stored.is_none() && guard.unknown.contains(&it.name) && !is_given(it));
+            unknown.extend(
+                lacking.map(|argument| setup::unknown_restriction(&guard.address, argument)),
+            );
+        }
+        Ok(unknown)
+    }
+
+    /// The first identity that gets into `account_id`, or else why the first did not.
+    async fn client_in(
+        &self,
+        scope: &Scope,
+        region: Option<&str>,
+        account_id: Option<&str>,
+    ) -> Result<Client> {
+        let region = self.aws.region.as_deref().or(region).map(str::to_owned);
+        let mut first_error = None;
+        for flags in self
+            .aws
+            .candidates(self.plan.map_or(&[], |plan| &plan.identities), account_id)
+        {
+            let error = match (
+                (self.context.connect)(&flags, region.clone()).await,
+                account_id,
+            ) {
+                (Ok(Client { caller, .. }), Some(stored)) if stored != caller.account_id => {
+                    anyhow!(
+                        "state has {} in account {stored}, but the caller is {} in account {}; \
+                 choose other credentials, with `--profile` or `--role-arn`",
+                        describe::subject(scope),
+                        caller.principal,
+                        caller.account_id
+                    )
+                }
+                (Ok(client), _) => return Ok(client),
+                (Err(error), _) => error,
+            };
+            first_error.get_or_insert(error);
+        }
+        Err(first_error.unwrap_or_else(|| anyhow!("there are no credentials to try")))
     }
 
     /// With no `region`, that of the flag or of the environment.
@@ -313,21 +437,10 @@ impl<'a> Resolver<'a> {
                 describe::subject(scope)
             );
         }
-        let client = self.client(region.as_deref()).await?;
+        let client = self
+            .client_in(scope, region.as_deref(), draft.account_id.as_deref())
+            .await?;
         let caller = &client.caller;
-        if let Some(stored) = draft
-            .account_id
-            .as_ref()
-            .filter(|stored| **stored != caller.account_id)
-        {
-            bail!(
-                "state has {} in account {stored}, but the caller is {} in account {}; \
-                 choose other credentials, with `--profile` or `--role-arn`",
-                describe::subject(scope),
-                caller.principal,
-                caller.account_id
-            );
-        }
         let is_placed = region.is_some() && draft.account_id.is_some();
         let missing = if is_placed {
             Missing::IsDeleted

@@ -8,6 +8,7 @@ mod destroy;
 mod exit;
 mod explain;
 mod flags;
+mod forgetting;
 mod iam_policy;
 mod install;
 mod interrupts;
@@ -22,13 +23,16 @@ mod terraform;
 #[cfg(test)]
 mod tests;
 
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::builder::styling::{AnsiColor, Styles};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::report::setup;
 use context::Context;
+use destroy::Shim;
 use exit::Exit;
 
 const STYLES: Styles = Styles::styled()
@@ -51,7 +55,7 @@ Examples:
   terraform-provider-cleanup sweep
 
   # In CI, in place of `terraform destroy`
-  terraform-provider-cleanup destroy -- -auto-approve
+  terraform-provider-cleanup destroy -auto-approve
 
 Exit codes: 0 clear, 1 error, 2 usage, 3 leftovers found or left"
 )]
@@ -93,9 +97,35 @@ enum StateCommand {
     Prune(state_prune::Prune),
 }
 
-pub async fn run() -> ExitCode {
-    let exit = match Cli::try_parse() {
-        Ok(cli) => cli.command.run(&Context::of_process(cli.json)).await,
+pub async fn run() -> anyhow::Result<ExitCode> {
+    let mut words = Vec::from_iter(std::env::args_os());
+    let shim = words
+        .first()
+        .and_then(|path| Shim::of_process(Path::new(path)))
+        .transpose()?;
+    if let Some(shim) = &shim {
+        let given = words.split_off(1);
+        let Some((_, flags)) = given
+            .split_first()
+            .filter(|(command, _)| *command == "destroy")
+        else {
+            return shim.pass_through(&given);
+        };
+        words = shim
+            .words
+            .iter()
+            .map(Into::into)
+            .chain(["--".into()])
+            .chain(flags.to_vec())
+            .collect();
+    }
+    let exit = match Cli::read(words) {
+        Ok(mut cli) => {
+            if let (Command::Destroy(destroy), Some(shim)) = (&mut cli.command, shim) {
+                destroy.stand_in_for_terraform(shim);
+            }
+            cli.command.run(&Context::of_process(cli.json)).await
+        }
         Err(error) => {
             // Nothing can be done about a stream that takes no help text.
             let _ = error.print();
@@ -106,7 +136,22 @@ pub async fn run() -> ExitCode {
             }
         }
     };
-    exit.into()
+    Ok(exit.into())
+}
+
+impl Cli {
+    fn read(words: Vec<OsString>) -> Result<Self, clap::Error> {
+        let words = destroy::separated(words, &Self::command());
+        let mut cli = Self::try_parse_from(&words)?;
+        if let Command::Destroy(destroy) = &mut cli.command {
+            destroy.own_words = words
+                .iter()
+                .take_while(|it| *it != "--")
+                .map(|it| it.to_string_lossy().into_owned())
+                .collect();
+        }
+        Ok(cli)
+    }
 }
 
 impl Command {

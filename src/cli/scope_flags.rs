@@ -1,5 +1,6 @@
 //! The guard's arguments as flags, made from their table.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -31,7 +32,7 @@ impl KindFlags {
         let words = |of| self.0.words(of);
         Scope {
             also_remove: words(&table::ALSO_REMOVE)
-                .filter_map(|word| parse::optional_kind(&word).ok())
+                .filter_map(|word| parse::any_kind(&word).ok())
                 .collect(),
             instance_profile_names: words(&table::INSTANCE_PROFILE_NAMES).collect(),
             ..Scope::default()
@@ -46,6 +47,23 @@ impl ScopeFlags {
             cluster_name,
             given: Vec::new(),
         }
+    }
+
+    /// Takes out the kinds that only a plan can unlock, which [`Self::check`] refuses.
+    pub fn take_kinds_needing_plan(&mut self) -> BTreeSet<Kind> {
+        let kind = |(argument, _, item): &(&Argument, &Flag, Item)| {
+            parse::any_kind(&item.word())
+                .ok()
+                .filter(|kind| argument.name == table::ALSO_REMOVE.name && kind.spec().needs_plan())
+        };
+        self.given
+            .extract_if(.., |given| kind(given).is_some())
+            .filter_map(|given| kind(&given))
+            .collect()
+    }
+
+    pub fn has(&self, argument: &'static Argument) -> bool {
+        self.word(argument).is_some()
     }
 
     /// Bad values are a usage error, before anything is read.

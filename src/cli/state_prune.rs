@@ -1,22 +1,20 @@
 //! `state prune`: forgets the entries that only a live cluster could refresh or delete.
 
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
-use jiff::Timestamp;
 
 use super::census;
 use super::context::Context;
 use super::exit::Exit;
 use super::flags::{AwsFlags, StateFlags};
+use super::forgetting::{obstacle, save};
 use super::job::Resolver;
 use super::scope_flags::ScopeFlags;
-use crate::report::console::prune::{self, Obstacle, Pruning};
+use crate::report::console::prune::{self, Pruning};
 use crate::state::{State, find_scopes, names_passed_over};
 use crate::sweep::config::settings::Mode;
-use crate::sweep::model::Phase;
 use crate::sweep::run::outcome::Outcome;
 
 #[derive(Args)]
@@ -70,7 +68,7 @@ impl Prune {
         }
         pruning.only_reports = pruning.clusters.iter().any(|it| it.mode == Mode::Report);
         if self.yes && !pruning.only_reports && !pruning.proven.is_empty() {
-            let backup = save(&pulled).context(
+            let backup = save(&pulled, Path::new(".")).context(
                 "cannot save a copy of state in this directory, so nothing was forgotten",
             )?;
             // Said first, since `state rm` may fail halfway.
@@ -128,35 +126,4 @@ impl Prune {
         }
         Ok(clusters)
     }
-}
-
-fn obstacle(cluster: &Outcome, state: &State) -> Option<Obstacle> {
-    let Some(status) = cluster.status.as_ref().filter(|it| it.phase == Phase::Gone) else {
-        return Some(Obstacle::ClusterStands);
-    };
-    // A mistyped name reads as gone too.
-    let name = cluster.scope.cluster_name.as_ref()?;
-    if status.namesake && !state.states_name(name) {
-        return Some(Obstacle::LivesElsewhere(name.clone()));
-    }
-    let is_known = status.is_whole || state.states_name(name);
-    (!is_known && !status.neighbours.is_empty()).then(|| Obstacle::UnknownName {
-        name: name.clone(),
-        living: status.neighbours.clone(),
-    })
-}
-
-/// State holds secrets, so only its owner may read the copy. The usual `.gitignore` covers the name.
-fn save(pulled: &[u8]) -> io::Result<PathBuf> {
-    let prefix = format!(
-        "before-prune-{}-",
-        Timestamp::now().strftime("%Y%m%dT%H%M%SZ")
-    );
-    let mut file = tempfile::Builder::new()
-        .prefix(&prefix)
-        .suffix(".tfstate.backup")
-        .tempfile_in(".")?;
-    file.write_all(pulled)?;
-    file.as_file().sync_all()?;
-    Ok(file.keep()?.1)
 }

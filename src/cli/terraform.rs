@@ -10,13 +10,13 @@ use clap::{Args, ValueHint};
 use crate::state::State;
 
 /// Well inside the shortest command line, which is Windows's.
-const ADDRESSES_PER_CALL: usize = 100;
+pub const ADDRESSES_PER_CALL: usize = 100;
 
 #[derive(Args, Clone)]
 pub struct Terraform {
     /// The program that runs the stack: terraform, tofu or terragrunt
     #[arg(long = "tf-binary", value_name = "PROGRAM", default_value = "terraform", value_hint = ValueHint::CommandName)]
-    program: OsString,
+    pub program: OsString,
 }
 
 impl Terraform {

@@ -16,7 +16,7 @@ use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     ApiCall, Balancer, By, CloudResult, Cluster, ClusterPart, EndpointService, ErrorKind, Filter,
     Group, Instance, InstanceProfile, Interface, Listing, Named, NetworkKind, NetworkPart, Object,
-    Request, Rule, ScalingGroup, Tags, Target, TargetGroup, Values,
+    Part, Request, Rule, ScalingGroup, Tags, Target, TargetGroup, Values,
 };
 
 pub(super) struct Api(pub Mutex<Aws>);
@@ -374,12 +374,12 @@ impl Cloud for Api {
         .await
     }
 
-    async fn cluster_part_status(
+    async fn cluster_part(
         &self,
         cluster: &str,
         kind: ClusterPart,
         name: &str,
-    ) -> CloudResult<String> {
+    ) -> CloudResult<Part> {
         let api_call = match kind {
             ClusterPart::NodeGroup => ApiCall::DescribeNodeGroup,
             ClusterPart::FargateProfile => ApiCall::DescribeFargateProfile,
@@ -387,10 +387,8 @@ impl Cloud for Api {
         };
         self.read(api_call, single(name), |view| {
             let id = super::eks::part_id(cluster, kind, name);
-            Ok(view
-                .one(&view.aws.parts, &id, "ResourceNotFoundException")?
-                .status
-                .to_owned())
+            view.one(&view.aws.parts, &id, "ResourceNotFoundException")
+                .cloned()
         })
         .await
     }

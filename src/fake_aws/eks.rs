@@ -2,8 +2,8 @@
 
 use super::ec2::set;
 use super::table::Row;
-use super::world::{Aws, VPC};
-use crate::sweep::model::{Attachment, Cluster, ClusterPart, Instance, Scope};
+use super::world::{ACCOUNT, Aws, REGION, VPC};
+use crate::sweep::model::{Attachment, Cluster, ClusterPart, Instance, Part, Scope, Tags};
 
 /// The names and ids of one cluster. To make its objects under an alias or in another VPC, change a clone.
 #[derive(Clone, Debug)]
@@ -38,18 +38,13 @@ impl Eks {
     }
 }
 
-#[derive(Clone)]
-pub(super) struct Part {
-    pub cluster: String,
-    pub kind: ClusterPart,
-    pub name: String,
-    pub status: &'static str,
-}
-
 impl Row for Part {}
 
-pub(super) fn part_id(cluster: &str, kind: ClusterPart, name: &str) -> String {
-    format!("{cluster}/{kind:?}/{name}")
+pub fn part_id(cluster: &str, kind: ClusterPart, name: &str) -> String {
+    format!(
+        "arn:aws:eks:{REGION}:{ACCOUNT}:{}/{cluster}/{name}/12ab",
+        format!("{kind:?}").to_lowercase()
+    )
 }
 
 impl Aws {
@@ -115,7 +110,9 @@ impl Aws {
             cluster: eks.name.clone(),
             kind,
             name: name.to_owned(),
-            status,
+            arn: part_id(&eks.name, kind, name),
+            status: status.to_owned(),
+            tags: Tags::new(),
         };
         self.parts.put(&part_id(&eks.name, kind, name), part);
     }
@@ -155,6 +152,32 @@ impl Aws {
                         aws.last_change = aws.now;
                     }
                 },
+            );
+        });
+    }
+
+    /// One node group or Fargate profile, with its nodes.
+    pub fn delete_part(&mut self, cluster: &str, kind: ClusterPart, name: &str) {
+        let id = part_id(cluster, kind, name);
+        self.parts
+            .edit(&id, |part| part.status = "DELETING".to_owned());
+        let is_its = |it: &&Instance| {
+            kind == ClusterPart::NodeGroup
+                && [("eks:cluster-name", cluster), ("eks:nodegroup-name", name)]
+                    .iter()
+                    .all(|(key, value)| it.tags.get(*key).is_some_and(|own| own == value))
+        };
+        let nodes = Vec::from_iter(
+            self.instances
+                .values()
+                .filter(is_its)
+                .map(|it| it.id.clone()),
+        );
+        self.after_delay(self.delays.drain, move |aws| {
+            nodes.iter().for_each(|node| aws.terminate(node));
+            aws.once(
+                move |aws| !nodes.iter().any(|node| aws.exists(node)),
+                move |aws| drop(aws.parts.take(&id)),
             );
         });
     }

@@ -54,5 +54,5 @@ mod writes;
 pub use calls::{Call, Fault};
 pub use controllers::{Controller, Stack};
 pub use ec2::address;
-pub use eks::Eks;
+pub use eks::{Eks, part_id};
 pub use world::{ACCOUNT, Aws, Delay, Delays, OTHER_VPC, REGION, VPC, tags};

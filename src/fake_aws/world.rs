@@ -7,11 +7,10 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::calls::{Call, FrontDoor};
-use super::eks::Part;
 use super::table::{AnyTable, Table};
 use crate::sweep::model::{
     Balancer, Cluster, EndpointService, Group, Instance, InstanceProfile, InstanceState, Interface,
-    Named, NetworkKind, NetworkPart, Rule, ScalingGroup, Tags, Target, TargetGroup, Volume,
+    Named, NetworkKind, NetworkPart, Part, Rule, ScalingGroup, Tags, Target, TargetGroup, Volume,
 };
 
 pub const ACCOUNT: &str = "111122223333";
@@ -92,7 +91,8 @@ pub struct Aws {
     pub key_pairs: Table<Named>,
     /// By name.
     pub clusters: Table<Cluster>,
-    pub(super) parts: Table<Part>,
+    /// By ARN.
+    pub parts: Table<Part>,
     pub network: Vec<NetworkPart>,
     pub endpoint_services: Vec<EndpointService>,
     /// By name.

@@ -1,9 +1,10 @@
 //! What AWS does with each write, and when it refuses.
 
 use super::calls::ApiError;
+use super::eks::part_id;
 use super::world::Aws;
 use crate::sweep::model::ErrorKind::{self, Busy, Denied, NotFound, Protected};
-use crate::sweep::model::Request;
+use crate::sweep::model::{ClusterPart, Part, Request};
 
 /// The objects that a request removes or changes.
 pub(super) fn ids(request: &Request) -> &[String] {
@@ -20,6 +21,8 @@ pub(super) fn ids(request: &Request) -> &[String] {
         | RemoveRole { profile: id, .. }
         | DeleteInstanceProfile(id)
         | DeleteVolume(id)
+        | DeleteNodeGroup { name: id, .. }
+        | DeleteFargateProfile { name: id, .. }
         | DeleteKeyPair(id) => std::slice::from_ref(id),
     }
 }
@@ -45,6 +48,12 @@ impl Aws {
         let by_others = self.last_change;
         match request {
             Request::TerminateInstance(id) => self.terminate(id),
+            Request::DeleteNodeGroup { cluster, name } => {
+                self.delete_part(cluster, ClusterPart::NodeGroup, name)
+            }
+            Request::DeleteFargateProfile { cluster, name } => {
+                self.delete_part(cluster, ClusterPart::FargateProfile, name)
+            }
             Request::RemoveRole { profile, role } => {
                 self.profiles
                     .edit(profile, |profile| profile.roles.retain(|own| own != role));
@@ -152,6 +161,29 @@ impl Aws {
                     !profile.roles.is_empty(),
                     Busy,
                     "DeleteConflict: must remove roles from instance profile first.",
+                )
+            }
+            Request::DeleteNodeGroup { cluster, name } => found(
+                self.parts
+                    .get(&part_id(cluster, ClusterPart::NodeGroup, name)),
+                "ResourceNotFoundException",
+            )
+            .map(drop),
+            Request::DeleteFargateProfile { cluster, name } => {
+                found(
+                    self.parts
+                        .get(&part_id(cluster, ClusterPart::FargateProfile, name)),
+                    "ResourceNotFoundException",
+                )?;
+                let is_deleting = |it: &Part| {
+                    it.cluster == *cluster
+                        && it.kind == ClusterPart::FargateProfile
+                        && it.is_deleting()
+                };
+                refuse_if(
+                    self.parts.values().any(is_deleting),
+                    Busy,
+                    "ResourceInUseException: another profile is being deleted",
                 )
             }
             Request::DeleteVolume(id) => {

@@ -59,7 +59,12 @@ impl Told {
                     "If the cluster is to go, and no state has this: ",
                     remedy::delete_part(*part, name, outcome),
                 );
-                plain(describe::part_names(*part), name, clean(status), vec![step])
+                let names = describe::part_names(*part);
+                let by_destroy = format!(
+                    "`destroy --also-remove {}s` removes it with the cluster.",
+                    names.0
+                );
+                plain(names, name, clean(status), vec![step, by_destroy.into()])
             }
             Cause::Protection => {
                 let step = Line::ending_in("If it may go: ", remedy::unprotect(outcome));

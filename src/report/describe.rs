@@ -153,6 +153,9 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
         Reason::Leftover if finding.object.kind() == Kind::SecurityGroupRule => {
             fixed("leftover", "names a group that is being removed")
         }
+        Reason::Leftover if finding.object.as_part().is_some() => {
+            fixed("leftover", "holds the cluster, and is not in state")
+        }
         Reason::Leftover => (
             "leftover",
             format!("left by {}", finding.creator.unwrap_or("the cluster")),
@@ -293,6 +296,9 @@ pub fn evidence(evidence: &Evidence) -> String {
         }
         Evidence::NamedProfile => "was named for removal".to_owned(),
         Evidence::ControlPlaneOfCluster => "its description names the cluster".to_owned(),
+        Evidence::PartOfDoomedCluster => {
+            "belongs to a cluster that the approved plan deletes".to_owned()
+        }
         Evidence::NodeWasMember(node) => format!("its node {node} was a member of the cluster"),
         Evidence::AttachedToMember(node) => format!("is attached to the cluster's instance {node}"),
         Evidence::PrimaryOfMember(node) => format!("was the primary interface of member {node}"),

@@ -11,7 +11,7 @@ use super::text::{clean, counted};
 use super::{Notice, Voice, blockers, life, listing, preview, setup};
 use crate::sweep::config::table;
 use crate::sweep::model::{
-    Blocker, Class, CloudError, ErrorKind, Finding, Key, Ownership, Phase, Reason, Verdict,
+    Blocker, Class, CloudError, ErrorKind, Finding, Key, Ownership, Phase, Reason, Scope, Verdict,
 };
 use crate::sweep::run::observe::look::Failure;
 use crate::sweep::run::outcome::{Ending, Outcome};
@@ -333,5 +333,15 @@ fn unconfirmed(outcome: &Outcome) -> Prose {
     titled(
         "AWS was asked to remove these, and had not answered:",
         by_kind(&outcome.unconfirmed),
+    )
+}
+
+/// For a guard that `destroy` stood in for.
+pub fn not_handed_back(scope: &Scope) -> Notice {
+    Notice::error(
+        format!("Cleanup did not finish for {}", subject(scope)),
+        [
+            "The destroy command did the guard's work, and says what is left. The guard stays in state, and the next destroy carries on from here.",
+        ],
     )
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -35,13 +35,49 @@ pub fn report(outcomes: &[Outcome]) -> Value {
     document(scopes.collect())
 }
 
+pub fn of_destroy(
+    outcomes: &[Outcome],
+    rounds: usize,
+    forgotten: &[String],
+    backups: &[PathBuf],
+) -> Value {
+    let backups = Vec::from_iter(backups.iter().map(|path| json!(path.to_string_lossy())));
+    with_rounds(report(outcomes), rounds as u64, json!(forgotten), backups)
+}
+
+/// One for all of Terragrunt's units, from each one's own.
+pub fn of_units(reports: Vec<Value>) -> Value {
+    let all = |key| reports.iter().filter_map(move |report| report.get(key));
+    let joined = |key| Vec::from_iter(all(key).filter_map(Value::as_array).flatten().cloned());
+    let rounds = all("rounds").filter_map(Value::as_u64).max().unwrap_or(0);
+    with_rounds(
+        document(joined("scopes")),
+        rounds,
+        json!(joined("forgotten")),
+        joined("backups"),
+    )
+}
+
+fn with_rounds(mut report: Value, rounds: u64, forgotten: Value, backups: Vec<Value>) -> Value {
+    let more = [
+        ("rounds", json!(rounds)),
+        ("forgotten", forgotten),
+        ("backups", json!(backups)),
+    ];
+    report
+        .as_object_mut()
+        .into_iter()
+        .for_each(|keys| keys.extend(more.clone().map(|(key, value)| (key.to_owned(), value))));
+    report
+}
+
 pub fn write(path: &Path, outcomes: &[Outcome]) -> io::Result<()> {
-    write_atomically(path, &report(outcomes))
+    write_document(path, &report(outcomes))
 }
 
 /// For a run that failed before its first look, so that no earlier report is mistaken for its own.
 pub fn write_unstarted(path: &Path, of: &Scope, caller: &Caller) -> io::Result<()> {
-    write_atomically(
+    write_document(
         path,
         &document(vec![scope(
             of,
@@ -201,7 +237,7 @@ pub(super) fn in_one_line(steps: &[Line]) -> Option<String> {
     (!steps.is_empty()).then(|| Vec::from_iter(steps.iter().map(Line::to_string)).join(" Or: "))
 }
 
-fn write_atomically(path: &Path, report: &Value) -> io::Result<()> {
+pub fn write_document(path: &Path, report: &Value) -> io::Result<()> {
     let folder = path
         .parent()
         .filter(|folder| !folder.as_os_str().is_empty())

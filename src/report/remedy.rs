@@ -60,7 +60,7 @@ pub fn next_steps(finding: &Finding, outcome: &Outcome, voice: Voice) -> Vec<Lin
     }
     match &finding.reason {
         Reason::NotEnabled => {
-            let kinds = scope.also_remove.iter().map(|kind| kind.plural()).collect();
+            let kinds = Kind::optional().filter(|kind| scope.removes(*kind)).map(Kind::plural).collect();
             say(format!("To remove these too, {}", more_of(&table::ALSO_REMOVE, &kinds, &object.kind().plural(), voice)))
         }
         Reason::Protected if object.kind() == Kind::Instance => run("If it may go: ", "aws ec2 modify-instance-attribute --instance-id", object.id(), &["--no-disable-api-termination"]),

@@ -9,6 +9,7 @@ use super::prose::Prose;
 use super::remedy::drop_guard;
 use super::text::clean;
 use super::{Notice, Voice};
+use crate::sweep::config::argument::Argument;
 use crate::sweep::config::settings::{Invalid, Settings};
 use crate::sweep::config::variables::{Override, UnknownVariable};
 use crate::sweep::model::{Caller, Identity, Scope};
@@ -239,6 +240,30 @@ pub(super) fn renamed(owners: &BTreeSet<String>, scope: &Scope, voice: Voice) ->
         ),
         [format!(
             "The old name would read as a cluster that is gone, and the new one's leftovers would stay. {cure}"
+        )],
+    )
+}
+
+/// For a guard that is in the configuration and no longer in state.
+pub fn unknown_restriction(guard: &str, argument: &Argument) -> Notice {
+    let way = match (&argument.flag, &argument.variable) {
+        (Some(flag), _) => format!(
+            "Give its value as `--{}`. For an empty list, any value will do.",
+            flag.long
+        ),
+        (None, variable) => format!(
+            "Give its value as {}.",
+            variable.as_ref().map_or("", |it| it.name)
+        ),
+    };
+    Notice::warning(
+        format!(
+            "Cannot work out {} of {}, so nothing will be removed",
+            argument.name,
+            clean(guard)
+        ),
+        [format!(
+            "The guard is not in state, and a plan shows only constants. {way}"
         )],
     )
 }

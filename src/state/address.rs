@@ -92,3 +92,8 @@ impl<'a> Address<'a> {
 pub fn without_key(part: &str) -> &str {
     part.split_once('[').map_or(part, |(name, _)| name)
 }
+
+/// With no instance keys.
+pub fn block_of(address: &str) -> String {
+    Address::parse(address).in_configuration()
+}

@@ -18,6 +18,9 @@ impl State {
     /// Those for which there is evidence that they live or lived in one of the clusters of these names,
     /// which state has or last had.
     pub fn addresses_in_clusters(&self, names: &BTreeSet<&str>) -> Vec<String> {
+        if names.is_empty() {
+            return Vec::new();
+        }
         let configurations = self.by_configuration();
         let entries = || configurations.values().flatten().copied();
         // A block with several instances may stand for several clusters.

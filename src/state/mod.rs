@@ -6,6 +6,7 @@
 //! | what must be spared, and its address | [`State::managed_ids`] |
 //! | which clusters to look at | [`find_scopes`]; then [`names_passed_over`] and [`State::vpc_ids`] for hints |
 //! | what a destroy plan deletes | [`Plan::read`], [`Plan::effect_on`], [`Plan::deleted_ids`] |
+//! | what a failed apply could not delete | [`stuck`] |
 //! | whether the guards are wired well | [`check`] |
 //! | what `state prune` may forget | [`State::kubernetes_addresses`], [`State::addresses_in_clusters`] |
 //! | what a failed destroy was stuck on | [`DestroyLog::read`] |
@@ -22,6 +23,7 @@ mod plan;
 mod read;
 mod resource;
 mod scope;
+mod stuck;
 #[cfg(test)]
 mod tests;
 
@@ -32,11 +34,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+pub use address::block_of;
 pub use check::{Problem, WiringCheck, check};
 pub use destroy_log::DestroyLog;
 pub use guard_block::{GuardBlock, Reference};
 pub use plan::{Fate, Plan, PlanEffect};
 pub use scope::{FoundScope, StoredGuard, find_scopes, names_passed_over};
+pub use stuck::{Stuck, stuck};
 
 use resource::{Resource, Role};
 
@@ -70,6 +74,13 @@ impl State {
                 resource.file += offset;
                 resource
             }));
+    }
+
+    /// Whether state has any instance of this block.
+    pub fn has_block(&self, block: &str) -> bool {
+        self.resources
+            .iter()
+            .any(|it| block_of(&it.address) == block)
     }
 
     /// Each managed resource's own id and ARN, mapped to its address. The kinds that AWS's calls

@@ -5,9 +5,11 @@ use std::io::Read;
 
 use anyhow::{Context, Result};
 
+use super::read::ConfiguredGuard;
 use super::read::{self, Change};
 use super::resource::{self, Resource};
 use super::{FoundScope, State};
+use crate::sweep::model::Identity;
 
 #[derive(Debug)]
 pub struct Plan {
@@ -17,6 +19,9 @@ pub struct Plan {
     pub is_empty: bool,
     /// Planning failed, so the plan is partial and cannot be applied.
     pub errored: bool,
+    pub guards: Vec<ConfiguredGuard>,
+    /// How the configuration gets into AWS, as far as the plan shows.
+    pub identities: Vec<Identity>,
     /// Address and deposed key.
     deletions: BTreeSet<(String, Option<String>)>,
 }
@@ -49,6 +54,8 @@ impl Plan {
             },
             is_empty: !document.changes_outputs && !document.changes.iter().any(Change::has_effect),
             errored: document.errored,
+            guards: document.configuration.guards(),
+            identities: document.configuration.identities(&document.variables),
             deletions: document
                 .changes
                 .into_iter()
@@ -62,6 +69,13 @@ impl Plan {
     pub fn deleted_ids(&self) -> BTreeMap<String, String> {
         let resources = self.prior_state.resources.iter();
         resource::addresses_by_id(resources.filter(|resource| self.deletes(resource)))
+    }
+
+    pub fn deleted_addresses(&self) -> BTreeSet<&str> {
+        self.deletions
+            .iter()
+            .map(|(address, _)| address.as_str())
+            .collect()
     }
 
     /// `scope` is one of those found in [`Plan::prior_state`].

@@ -291,6 +291,12 @@ impl FoundScope {
 }
 
 impl State {
+    pub fn all_guards(&self) -> Vec<StoredGuard> {
+        self.guards()
+            .map(|(resource, guard)| StoredGuard::of(resource, guard))
+            .collect()
+    }
+
     pub fn guards_in(&self, vpc_id: &str) -> Vec<StoredGuard> {
         let here = self
             .guards()

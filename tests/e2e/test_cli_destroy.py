@@ -42,7 +42,7 @@ def test_it_destroys_a_stack_that_has_no_guard(aws, terraform, start_destroy):
 
     assert "module.vpc.aws_vpc.this" in result.stdout
     # In one apply, success would rest on Terraform happening to pick the cluster first.
-    assert "two applies" in result.stderr
+    assert "goes before the network" in result.stderr
     assert terraform.resources() == {}
     assert aws.remaining() == {}
 

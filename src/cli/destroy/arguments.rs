@@ -1,5 +1,6 @@
 //! Shares the arguments of `terraform destroy` between a plan and its apply.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -94,7 +95,9 @@ impl TerraformArguments {
                 .or(word.strip_prefix('-'))
                 .filter(|flag| !flag.is_empty());
             let flag = flag.ok_or_else(|| {
-                usage("only flags may follow `--`; write each as -flag or -flag=value")
+                usage(
+                    "`destroy` takes only flags; write each of Terraform's as -flag or -flag=value",
+                )
             })?;
             let (name, value) = match flag.split_once('=') {
                 Some((name, value)) => (name, Some(value.to_owned())),
@@ -137,6 +140,14 @@ impl TerraformArguments {
             .collect()
     }
 
+    pub fn folder(&self) -> PathBuf {
+        self.chdir.clone().unwrap_or_default()
+    }
+
+    pub fn has_own_state(&self) -> bool {
+        self.plan.iter().any(|word| word.starts_with("-state="))
+    }
+
     /// How many resources Terraform works on at once.
     pub fn slots(&self) -> usize {
         let given = self
@@ -173,6 +184,63 @@ impl TerraformArguments {
         }
         Ok(())
     }
+}
+
+/// Puts Terraform's flags after a `--`, so that `destroy` takes them anywhere. Each of ours has two
+/// hyphens, or one letter.
+pub fn separated(words: Vec<OsString>, command: &clap::Command) -> Vec<OsString> {
+    let is_destroy = words
+        .iter()
+        .skip(1)
+        .find(|word| *word != "--json")
+        .is_some_and(|word| word == "destroy");
+    let Some(destroy) = command.find_subcommand("destroy").filter(|_| is_destroy) else {
+        return words;
+    };
+    let (mut ours, mut theirs, mut words) = (Vec::new(), Vec::new(), words.into_iter());
+    while let Some(word) = words.next() {
+        let text = word.to_string_lossy().into_owned();
+        let flag = text.trim_start_matches('-');
+        let name = flag.split('=').next().unwrap_or_default();
+        let is_long = text.starts_with("--");
+        let own = destroy
+            .get_arguments()
+            .chain(command.get_arguments())
+            .filter(|_| is_long)
+            .find(|it| {
+                it.get_long() == Some(name)
+                    || it.get_all_aliases().is_some_and(|all| all.contains(&name))
+            });
+        let is_known = [
+            &WITH_VALUE[..],
+            &FOR_BOTH,
+            &FOR_APPLY,
+            &["auto-approve", "refresh"],
+        ]
+        .concat()
+        .contains(&name);
+        let is_terraforms = own.is_none()
+            && if is_long {
+                is_known
+            } else {
+                text.starts_with('-') && name.len() > 1
+            };
+        if text == "--" {
+            theirs.extend(words.by_ref());
+        } else if is_terraforms {
+            theirs.push(word);
+            theirs.extend(words.by_ref().take(usize::from(WITH_VALUE.contains(&flag))));
+        } else {
+            ours.push(word);
+            ours.extend(words.by_ref().take(usize::from(
+                own.is_some_and(|it| it.get_action().takes_values()) && flag == name,
+            )));
+        }
+    }
+    ours.into_iter()
+        .chain((!theirs.is_empty()).then(|| "--".into()))
+        .chain(theirs)
+        .collect()
 }
 
 /// As Go reads one.

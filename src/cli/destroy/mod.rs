@@ -1,117 +1,207 @@
 //! `destroy`: `terraform destroy` with the guard's watch beside it, whatever the configuration.
 
 mod arguments;
+mod attempts;
+mod child;
+mod guards;
+mod proposal;
+mod rounds;
 mod selection;
 mod stages;
 mod steps;
+mod terragrunt;
 #[cfg(test)]
 mod tests;
 mod watch;
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
+use arguments::TerraformArguments;
+use child::{Runner, private_folder};
 use clap::Args;
-use futures::future::join_all;
+use proposal::Proposal;
+use rounds::{Record, Rounds};
+use serde_json::Value;
+use steps::{Program, Steps};
 use tokio_util::sync::CancellationToken;
+use watch::Watch;
 
-use super::context::{Context, write_report};
+use super::context::Context;
 use super::exit::{self, Exit, usage};
-use super::flags::AwsFlags;
-use super::job::{Job, Resolver};
-use super::scope_flags::ScopeFlags;
-use super::terraform::Terraform;
+use crate::cli::flags::AwsFlags;
+use crate::cli::scope_flags::ScopeFlags;
+use crate::cli::terraform::Terraform;
+use crate::handover::Handover;
 use crate::report::console::{Printout, destroy};
 use crate::report::json;
-use crate::state::Plan;
+use crate::state::{Plan, State};
+use crate::sweep::model::Kind;
 use crate::sweep::run::outcome::Outcome;
-use arguments::TerraformArguments;
-use steps::Steps;
-use watch::Watch;
+pub use arguments::separated;
+pub use terragrunt::Shim;
 
 #[derive(Args)]
 #[command(
     mut_arg("vpc_id", |flag| flag.help("Watch only this VPC. With `--cluster-name`, state need not have the cluster")),
+    mut_arg("also_remove", |flag| {
+        let help = flag.get_help().map(ToString::to_string).unwrap_or_default();
+        flag.help(format!("{help}. Also node_groups or fargate_profiles, for those outside state"))
+    }),
     after_help = "\
 Examples:
   terraform-provider-cleanup destroy
-  terraform-provider-cleanup destroy -- -auto-approve -var-file=ci.tfvars
-  terraform-provider-cleanup destroy --tf-binary tofu --also-remove volumes
+  terraform-provider-cleanup destroy -auto-approve -var-file=ci.tfvars
+  terraform-provider-cleanup destroy --also-remove node_groups
+  terraform-provider-cleanup destroy --tf-binary terragrunt --all
 
 Once Terraform has started, the exit code is Terraform's."
 )]
 pub struct Destroy {
-    /// Arguments of `terraform destroy`, and `-chdir`
+    /// Flags of `terraform destroy`, and `-chdir`. The `--` may be left out
     #[arg(last = true, value_name = "ARGS")]
     arguments: Vec<String>,
-
-    /// The same as `-- -auto-approve`
+    /// The same as `-auto-approve`
     #[arg(long, short)]
     yes: bool,
+    /// Save state, and forget the cluster's Kubernetes and Helm entries that cannot be deleted
+    #[arg(long)]
+    forget_kubernetes: bool,
+    /// With Terragrunt, every unit below this directory, as `run --all`
+    #[arg(long, conflicts_with_all = ["vpc_id", "cluster_name"])]
+    all: bool,
     #[command(flatten)]
     terraform: Terraform,
     #[command(flatten)]
     scope: ScopeFlags,
     #[command(flatten)]
     aws: AwsFlags,
-}
-
-/// A scope that will be watched.
-struct WatchedScope {
-    job: Job,
-    /// The guard that lends its arguments.
-    guard: Option<String>,
-    report_path: Option<PathBuf>,
-}
-
-/// What the user is asked to agree to, besides the plan.
-struct Proposal {
-    watched_scopes: Vec<WatchedScope>,
-    guards_off: bool,
-    /// The addresses of clusters to destroy before the rest.
-    first: Vec<String>,
+    /// The kinds of `--also-remove` that only a plan can unlock.
+    #[arg(skip)]
+    part_kinds: BTreeSet<Kind>,
+    /// The command line, up to Terraform's flags.
+    #[arg(skip)]
+    pub own_words: Vec<String>,
+    /// Set when Terragrunt runs this in Terraform's place.
+    #[arg(skip)]
+    shim: Option<Shim>,
 }
 
 impl Destroy {
-    pub async fn run(self, context: &Context) -> Result<Exit> {
+    pub fn stand_in_for_terraform(&mut self, shim: Shim) {
+        // Terragrunt passes the approval on, or adds its own.
+        (self.terraform.program, self.all, self.yes) = (shim.program.clone().into(), false, false);
+        self.shim = Some(shim);
+    }
+
+    pub async fn run(mut self, context: &Context) -> Result<Exit> {
+        let arguments = self.check(context)?;
+        let interrupts = (context.listen)()?;
+        let runner = Runner {
+            terraform: &self.terraform,
+            interrupts: &interrupts,
+            context,
+            hears_echoes: self.shim.is_some(),
+        };
+        if terragrunt::is_terragrunt(&self.terraform) && self.shim.is_none() {
+            let (exit, reports) = terragrunt::run(&self, arguments.auto_approve, &runner).await?;
+            self.publish(&json::of_units(reports), context);
+            return Ok(exit);
+        }
+        let folder = private_folder()?;
+        let steps = Program::new(runner, &arguments, folder.path()).await?;
+        self.carry_out(&steps, &arguments, folder.path(), &interrupts.stop, context)
+            .await
+    }
+
+    fn check(&mut self, context: &Context) -> Result<TerraformArguments> {
+        self.part_kinds = self.scope.take_kinds_needing_plan();
         self.scope.check(&self.aws)?;
         let mut arguments =
             TerraformArguments::split(&self.arguments, |name| context.environment.get(name))?;
         arguments.auto_approve |= self.yes;
+        if self.all && !terragrunt::is_terragrunt(&self.terraform) {
+            return Err(usage(
+                "`--all` is Terragrunt's; add `--tf-binary terragrunt`",
+            ));
+        }
+        if self.forget_kubernetes && arguments.has_own_state() {
+            return Err(usage(
+                "`--forget-kubernetes` works on the backend's state, and not with `-state`",
+            ));
+        }
         if arguments.is_unattended && !arguments.auto_approve {
             return Err(usage(
                 "with `-input=false` or `-json` nobody can be asked; add `-auto-approve`",
             ));
         }
-        let interrupts = (context.listen)()?;
-        let steps = Steps::new(&self.terraform, &arguments, &interrupts, context).await?;
-        let planned = steps.plan(&[]).await?;
-        if planned != Exit::CLEAR {
-            return Ok(planned);
-        }
-        let plan = steps.show().await?;
-        let apply = async |proposal: &Proposal| {
-            stages::apply(&steps, &plan, &proposal.first, proposal.guards_off).await
-        };
-        self.carry_out(&plan, &arguments, apply, &interrupts.stop, context)
-            .await
+        Ok(arguments)
     }
 
     async fn carry_out(
         &self,
-        plan: &Plan,
+        steps: &impl Steps,
         arguments: &TerraformArguments,
-        apply: impl AsyncFnOnce(&Proposal) -> Result<Exit>,
+        folder: &Path,
         interrupted: &CancellationToken,
         context: &Context,
     ) -> Result<Exit> {
+        let approved = self.approval(steps, arguments, interrupted, context).await;
+        if !matches!(approved, Ok(Ok(_))) {
+            // An earlier report must not pass for this run's.
+            self.publish(&json::of_destroy(&[], 0, &[], &[]), context);
+        }
+        let (plan, proposal) = match approved? {
+            Ok(approved) => approved,
+            Err(exit) => return Ok(exit),
+        };
+        let (handover, stack) = (
+            Handover::in_folder(folder),
+            std::path::absolute(Path::new(".").join(arguments.folder()))?,
+        );
+        let mut rounds = Rounds {
+            command: self,
+            approved: &plan,
+            proposal: &proposal,
+            steps,
+            handover: &handover,
+            stack: terragrunt::unit_of(&stack),
+            interrupted,
+            context,
+            watches: proposal
+                .watched
+                .iter()
+                .map(|it| Watch::new(it, &context.console, &handover))
+                .collect(),
+            record: Record::default(),
+        };
+        let applied = rounds.run().await;
+        let mut outcomes = Vec::from_iter(rounds.watches.into_iter().map(|it| it.outcome));
+        Outcome::share_out_blockers(&mut outcomes);
+        self.conclude(&proposal, &outcomes, &rounds.record, &stack, context);
+        applied
+    }
+
+    /// The inner error is the exit code of a plan that failed or was declined.
+    async fn approval(
+        &self,
+        steps: &impl Steps,
+        arguments: &TerraformArguments,
+        interrupted: &CancellationToken,
+        context: &Context,
+    ) -> Result<Result<(Plan, Proposal), Exit>> {
+        let planned = self.first_plan(steps, interrupted, context).await?;
+        if planned != Exit::CLEAR {
+            return Ok(Err(planned));
+        }
+        let plan = steps.show().await?;
         ensure!(
             !plan.errored,
             "the plan is incomplete, so nothing was destroyed"
         );
         let agreement = async {
-            let proposal = self.proposal(plan, arguments, context).await?;
+            let proposal = Proposal::of(self, &plan, steps, arguments.slots(), context).await?;
             let agreed =
                 arguments.auto_approve || plan.is_empty || context.confirm(destroy::QUESTION).await;
             anyhow::Ok(agreed.then_some(proposal))
@@ -119,103 +209,63 @@ impl Destroy {
         let agreement = interrupted.run_until_cancelled(agreement).await;
         let Some(proposal) = agreement.context("interrupted; nothing was destroyed")?? else {
             context.console.say(&Printout::of_text(destroy::DECLINED));
-            return Ok(Exit::ERROR);
+            return Ok(Err(Exit::ERROR));
         };
-
-        let (applied, outcomes) = watch_while(
-            apply(&proposal),
-            &proposal.watched_scopes,
-            interrupted,
-            context,
-        )
-        .await;
-        let guards_are_spent = proposal.guards_off && !matches!(applied, Ok(Exit::CLEAR));
-        self.conclude(
-            &proposal.watched_scopes,
-            &outcomes,
-            guards_are_spent,
-            context,
-        );
-        applied
+        Ok(Ok((plan, proposal)))
     }
 
-    /// Settles the proposal, and says what it is.
-    async fn proposal(
+    /// Where Kubernetes cannot be reached, the plan fails as it refreshes.
+    async fn first_plan(
         &self,
-        plan: &Plan,
-        arguments: &TerraformArguments,
+        steps: &impl Steps,
+        interrupted: &CancellationToken,
         context: &Context,
-    ) -> Result<Proposal> {
-        let resolver = Resolver::new(context, &plan.prior_state, &self.scope, &self.aws);
-        let selection = selection::select(plan, &resolver, &self.scope)?;
-        if selection.watched.is_empty() && selection.unwatched.is_empty() {
-            context.console.say(&destroy::no_scope());
+    ) -> Result<Exit> {
+        let planned = steps.plan(&[], true).await?;
+        if planned == Exit::CLEAR || interrupted.is_cancelled() {
+            return Ok(planned);
         }
-        for (scope, why) in &selection.unwatched {
-            context.console.say(&destroy::not_watching(scope, *why));
+        let pulled = steps.pull_state().await.unwrap_or_default();
+        if State::read(pulled.as_slice(), "state")
+            .unwrap_or_default()
+            .kubernetes_addresses()
+            .is_empty()
+        {
+            Ok(planned)
+        } else if self.forget_kubernetes {
+            context.console.say(&destroy::planning_without_refresh());
+            steps.plan(&[], false).await
+        } else {
+            context.console.say(&destroy::could_forget());
+            Ok(planned)
         }
-        let mut watched_scopes = Vec::new();
-        for (draft, guard) in selection.watched {
-            let stack = arguments.chdir.clone().unwrap_or_default();
-            let report_path = draft
-                .settings
-                .report_path
-                .as_ref()
-                .map(|path| stack.join(path));
-            let mut job = resolver.confirm(draft).await?;
-            let doomed = plan.deleted_ids();
-            job.scope.outlasting = job
-                .scope
-                .managed
-                .keys()
-                .filter(|id| !doomed.contains_key(*id))
-                .cloned()
-                .collect();
-            context.console.say(&destroy::watching(
-                &job.scope,
-                &job.client.caller.region,
-                guard.as_deref(),
-            ));
-            watched_scopes.push(WatchedScope {
-                job,
-                guard,
-                report_path,
-            });
-        }
-        let jobs = Vec::from_iter(watched_scopes.iter().map(|watched| &watched.job));
-        let first = stages::clusters_first(&jobs, plan, arguments.slots(), context).await;
-        if !first.is_empty() {
-            context.console.say(&destroy::in_two_stages(&first));
-        }
-        Ok(Proposal {
-            watched_scopes,
-            guards_off: selection.guards_off,
-            first,
-        })
     }
 
     /// Standard output is Terraform's, and so is the exit code.
     fn conclude(
         &self,
-        watched_scopes: &[WatchedScope],
+        proposal: &Proposal,
         outcomes: &[Outcome],
-        guards_are_spent: bool,
+        record: &Record,
+        stack: &Path,
         context: &Context,
     ) {
-        let mut printout = Printout::default();
-        let mut reports: BTreeMap<PathBuf, Vec<Outcome>> = self
-            .scope
-            .report_path()
-            .map(|path| (path, Vec::new()))
-            .into_iter()
-            .collect();
-        for (watched, outcome) in watched_scopes.iter().zip(outcomes) {
+        let report = |outcomes: &[Outcome]| {
+            json::of_destroy(outcomes, record.rounds, &record.forgotten, &record.backups)
+        };
+        let mut printout = destroy::forgotten(&record.forgotten);
+        let mut of_guards: BTreeMap<PathBuf, Vec<Outcome>> = BTreeMap::new();
+        for (watched, outcome) in proposal.watched.iter().zip(outcomes) {
             printout.append(destroy::result(outcome));
-            if let Some(guard) = watched.guard.as_ref().filter(|_| guards_are_spent) {
-                printout.append(destroy::guard_is_spent(guard, outcome));
-            }
-            if let Some(path) = self.scope.report_path().or(watched.report_path.clone()) {
-                reports.entry(path).or_default().push(outcome.clone());
+            if let Some(path) = watched
+                .report_path
+                .as_ref()
+                .filter(|_| self.scope.report_path().is_none())
+            {
+                of_guards
+                    .entry(stack.join(path))
+                    .or_default()
+                    .push(outcome.clone());
             }
         }
         if !printout.is_empty() {
@@ -223,43 +273,33 @@ impl Destroy {
             context.console.say(&printout);
             context.console.summarize(&printout);
         }
-        if context.console.json {
-            context.console.print_json(&json::report(outcomes));
+        for (path, outcomes) in of_guards {
+            write(&path, &report(&outcomes), context);
         }
-        for (path, outcomes) in reports {
-            if let Err(error) = write_report(Some(&path), &outcomes) {
+        self.publish(&report(outcomes), context);
+    }
+
+    fn publish(&self, report: &Value, context: &Context) {
+        if let Some(shim) = &self.shim {
+            if let Err(error) = shim.hand_in(report) {
                 exit::report(&error, &context.console);
             }
+            return;
+        }
+        if context.console.json {
+            context.console.print_json(report);
+        }
+        if let Some(path) = self.scope.report_path() {
+            write(&path, report, context);
         }
     }
 }
 
-async fn watch_while(
-    apply: impl Future<Output = Result<Exit>>,
-    watched_scopes: &[WatchedScope],
-    interrupted: &CancellationToken,
-    context: &Context,
-) -> (Result<Exit>, Vec<Outcome>) {
-    let mut watches = Vec::from_iter(
-        watched_scopes
-            .iter()
-            .map(|watched| Watch::new(watched.job.clone(), &context.console)),
-    );
-    let stop = interrupted.child_token();
-    let apply = async {
-        let applied = apply.await;
-        stop.cancel();
-        applied
-    };
-    let (applied, _) = futures::join!(
-        apply,
-        join_all(watches.iter_mut().map(|watch| watch.run(&stop)))
-    );
-    if matches!(applied, Ok(Exit::CLEAR)) {
-        join_all(watches.iter_mut().map(|watch| watch.finish(interrupted))).await;
+/// A report that cannot be written does not change Terraform's result.
+fn write(path: &Path, report: &Value, context: &Context) {
+    if let Err(error) = json::write_document(path, report)
+        .with_context(|| format!("cannot write the report {}", path.display()))
+    {
+        exit::report(&error, &context.console);
     }
-    (
-        applied,
-        watches.into_iter().map(Watch::into_outcome).collect(),
-    )
 }

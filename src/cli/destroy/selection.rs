@@ -1,63 +1,124 @@
-//! Which scopes a plan gives leave to watch, and whether its guards can stand down.
+//! Which scopes a plan gives leave to watch.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::cli::job::{Draft, Resolver};
+use crate::cli::console::Console;
+use crate::cli::job::{Draft, Job, Resolver, stored_settings};
 use crate::cli::scope_flags::ScopeFlags;
-use crate::report::console::destroy::Unwatched;
-use crate::state::{Fate, FoundScope, Plan, PlanEffect, find_scopes};
+use crate::report::console::destroy::{self, Unwatched};
+use crate::state::FoundScope;
+use crate::state::Problem;
+use crate::state::{Fate, Plan, PlanEffect};
 use crate::sweep::config::settings::Mode;
-use crate::sweep::model::Scope;
 
-pub struct Selection {
-    /// Each with the address of the guard that lends its arguments.
-    pub watched: Vec<(Draft, Option<String>)>,
-    pub unwatched: Vec<(Scope, Unwatched)>,
-    pub guards_off: bool,
+/// A scope that will be watched.
+pub struct Watched {
+    pub job: Job,
+    /// The guard that lends its arguments.
+    pub guard: Option<String>,
+    /// Set if the plan deletes that guard, so that the watch stands in for it.
+    pub stand_in: Option<StandIn>,
+    /// Set if the plan deletes the cluster.
+    pub doomed_cluster: Option<FoundScope>,
+    pub report_path: Option<PathBuf>,
 }
 
-pub fn select(plan: &Plan, resolver: &Resolver, flags: &ScopeFlags) -> Result<Selection> {
-    let mut found = resolver.found()?;
-    if found.is_empty() {
-        found.extend(described_by(flags, resolver)?);
+pub struct StandIn {
+    pub key: String,
+    /// The cluster waits for the guard, so the guard must not wait for the cluster.
+    pub is_behind_cluster: bool,
+}
+
+/// Says what it passes over, and why. Trouble with AWS is no error: Terraform can still run.
+pub async fn select(
+    plan: &Plan,
+    resolver: &Resolver<'_>,
+    flags: &ScopeFlags,
+    console: &Console,
+) -> Result<Vec<Watched>> {
+    let networks = resolver.networks()?;
+    let found = match (resolver.found(), networks.as_slice(), &flags.cluster_name) {
+        (_, [network], Some(name)) => vec![plan.prior_state.for_cluster(network, name)],
+        (Err(error), _, None) => {
+            console.say(&destroy::cannot_watch(&error));
+            return Ok(Vec::new());
+        }
+        (Ok(found), ..) if found.is_empty() => Vec::from_iter(described_by(flags, resolver)?),
+        (found, ..) => found?,
+    };
+    if found.is_empty() && networks.is_empty() {
+        console.say(&destroy::no_scope());
     }
-    let mut choices = Vec::new();
+    let mut watched = Vec::new();
     for (scope, mut draft) in found.iter().zip(resolver.drafts(&found)?) {
         let effect = plan.effect_on(scope);
-        let objection = objection(&mut draft, scope, &effect);
-        let guard_would_run = effect.guard == Fate::Deleted && draft.settings.mode != Mode::Off;
-        choices.push((scope, draft, objection, guard_would_run));
-    }
-
-    // One variable switches every guard off, so it is set only if the watch stands in for them all.
-    let is_unselected_guard =
-        |scope: &FoundScope| !found.contains(scope) && plan.effect_on(scope).guard == Fate::Deleted;
-    let guards_stay_on = choices
-        .iter()
-        .any(|(_, _, objection, runs)| *runs && objection.is_some())
-        || find_scopes(&plan.prior_state, None)
-            .map_or(true, |all| all.iter().any(is_unselected_guard));
-
-    let mut selection = Selection {
-        watched: Vec::new(),
-        unwatched: Vec::new(),
-        guards_off: false,
-    };
-    for (scope, draft, objection, guard_would_run) in choices {
-        match objection.or((guard_would_run && guards_stay_on).then_some(Unwatched::LeftToGuard)) {
-            Some(why) => selection.unwatched.push((draft.settings.scope, why)),
-            None => {
-                selection.guards_off |= guard_would_run;
-                selection.watched.push((
-                    draft,
-                    scope.guard.as_ref().map(|guard| guard.address.clone()),
-                ));
-            }
+        if let Some(why) = objection(&mut draft, scope, &effect) {
+            console.say(&destroy::not_watching(&draft.settings.scope, why));
+            continue;
+        }
+        let report_path = draft.settings.report_path.clone();
+        match resolver.confirm(draft).await {
+            Ok(job) => watched.push(Watched {
+                job,
+                guard: scope.guard.as_ref().map(|guard| guard.address.clone()),
+                stand_in: (effect.guard == Fate::Deleted)
+                    .then(|| stand_in(plan, scope))
+                    .transpose()?,
+                doomed_cluster: (effect.cluster == Fate::Deleted).then(|| scope.clone()),
+                report_path,
+            }),
+            Err(error) => console.say(&destroy::cannot_watch(&error)),
         }
     }
-    Ok(selection)
+    for network in networks
+        .iter()
+        .filter(|it| found.is_empty() && plan.effect_on(it).vpc == Fate::Deleted)
+    {
+        let settings = resolver.draft(network)?.settings;
+        if settings.mode != Mode::Delete {
+            console.say(&destroy::not_watching(
+                &settings.scope,
+                Unwatched::GuardForbids,
+            ));
+            continue;
+        }
+        let jobs = resolver
+            .dead_names_in(network)
+            .await
+            .inspect_err(|error| console.say(&destroy::cannot_watch(error)));
+        watched.extend(jobs.into_iter().flatten().map(|job| Watched {
+            job,
+            guard: None,
+            stand_in: None,
+            doomed_cluster: None,
+            report_path: None,
+        }));
+    }
+    let doomed = plan.deleted_ids();
+    for scope in watched.iter_mut().map(|it| &mut it.job.scope) {
+        scope.outlasting = scope
+            .managed
+            .keys()
+            .filter(|id| !doomed.contains_key(*id))
+            .cloned()
+            .collect();
+    }
+    Ok(watched)
+}
+
+fn stand_in(plan: &Plan, scope: &FoundScope) -> Result<StandIn> {
+    let checks = crate::state::check(&plan.prior_state, scope.cluster_name.as_deref())?;
+    let mut problems = checks
+        .iter()
+        .filter(|it| it.scope == *scope)
+        .flat_map(|it| &it.problems);
+    Ok(StandIn {
+        key: crate::handover::key(&stored_settings(scope)?.scope),
+        is_behind_cluster: problems.any(|it| matches!(it, Problem::BehindCluster { .. })),
+    })
 }
 
 /// The cluster of a stack that holds only its network. The plan must still delete part of that.

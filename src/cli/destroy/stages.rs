@@ -8,26 +8,25 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 
-use super::steps::Steps;
-use crate::cli::context::Context;
-use crate::cli::exit::Exit;
-use crate::cli::job::Job;
 use crate::state::Plan;
 use crate::sweep::decide::holders::Held;
 use crate::sweep::model::Kind;
+use crate::sweep::run::outcome::Outcome;
 
-/// The addresses of the clusters to destroy first. Usually there are none.
-pub async fn clusters_first(
-    jobs: &[&Job],
-    plan: &Plan,
-    slots: usize,
-    context: &Context,
-) -> Vec<String> {
+/// The addresses of the clusters to destroy first. Usually there are none. `slots` are those
+/// that no waiting guard takes.
+pub fn clusters_first(surveys: &[&Outcome], plan: &Plan, slots: usize) -> Vec<String> {
     let doomed = plan.deleted_ids();
     let (mut addresses, mut stalling) = (Vec::new(), BTreeSet::new());
     let has_gateway = doomed.keys().any(|id| id.starts_with("igw-"));
-    for job in jobs {
-        let (caller, Some(name)) = (&job.client.caller, &job.scope.cluster_name) else {
+    for Outcome {
+        scope,
+        caller,
+        findings,
+        ..
+    } in surveys
+    {
+        let Some(name) = &scope.cluster_name else {
             continue;
         };
         let arn_end = format!(
@@ -38,8 +37,7 @@ pub async fn clusters_first(
             continue;
         };
         addresses.push(address.clone());
-        // A look that fails finds nothing here, and the watch reports the failure.
-        let findings = job.survey(context).await.findings;
+
         let stalls = |held| {
             let mut holders = findings.holders_of(held).into_iter();
             holders.any(|it| it.finding.object.kind() == Kind::LoadBalancer && it.finding.is_own())
@@ -47,45 +45,29 @@ pub async fn clusters_first(
         let subnets = doomed.keys().filter(|id| id.starts_with("subnet-"));
         stalling.extend(subnets.filter(|id| stalls(Held::Subnet(id))));
         // A VPC has one gateway, so its id stands for that.
-        stalling.extend((has_gateway && stalls(Held::Gateway)).then_some(&job.scope.vpc_id));
+        stalling.extend((has_gateway && stalls(Held::Gateway)).then_some(&scope.vpc_id));
     }
-    if stalling.len() < slots.max(1) {
+    if stalling.len() < slots {
         addresses.clear();
     }
     addresses
 }
 
-/// Applies `approved`, or else two plans that together delete no more than it does.
-pub async fn apply(
-    steps: &Steps<'_>,
-    approved: &Plan,
-    first: &[String],
-    guards_off: bool,
-) -> Result<Exit> {
-    if first.is_empty() {
-        return steps.apply(guards_off).await;
-    }
-    let stage = async |targets| match steps.plan(targets).await? {
-        Exit::CLEAR => {
-            ensure_within(&steps.show().await?, approved)?;
-            steps.apply(guards_off).await
-        }
-        failed => Ok(failed),
-    };
-    match stage(first).await? {
-        Exit::CLEAR => stage(&[]).await,
-        failed => Ok(failed),
-    }
-}
-
+/// By id as well as by address: another apply may have put a new object at an old address.
 pub fn ensure_within(plan: &Plan, approved: &Plan) -> Result<()> {
-    let approved = approved.deleted_ids();
-    match plan
+    let (ids, addresses) = (approved.deleted_ids(), approved.deleted_addresses());
+    let by_id = plan
         .deleted_ids()
         .into_iter()
-        .find(|(id, _)| !approved.contains_key(id))
-    {
-        Some((_, address)) => bail!(
+        .filter(|(id, _)| !ids.contains_key(id))
+        .map(|(_, address)| address);
+    let by_address = plan
+        .deleted_addresses()
+        .into_iter()
+        .filter(|it| !addresses.contains(it))
+        .map(str::to_owned);
+    match by_id.chain(by_address).next() {
+        Some(address) => bail!(
             "state has changed since the plan was approved, and `{address}` would go too; run `destroy` again"
         ),
         None => Ok(()),

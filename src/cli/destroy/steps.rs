@@ -1,103 +1,68 @@
-//! Terraform's three steps: plan, show and apply.
-//!
-//! A second interrupt makes Terraform quit without saving state, so each must reach it once. On a
-//! terminal it stays in our process group, where it can ask questions and gets Ctrl-C by itself.
-//! Otherwise it has a group of its own, and gets only what is passed on.
+//! What `destroy` asks of Terraform.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, Seek};
-use std::path::PathBuf;
-use std::process::{Command, ExitStatus};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
-use anyhow::{Context as _, Result, ensure};
-use tempfile::TempDir;
+use anyhow::{Result, ensure};
+use serde_json::Value;
 
 use super::arguments::{TerraformArguments, takes_variables_again};
-use crate::cli::context::Context;
+use super::attempts;
+use super::child::Runner;
 use crate::cli::exit::Exit;
-use crate::cli::interrupts::{Interrupt, Interrupts};
-use crate::cli::terraform::Terraform;
+use crate::cli::terraform::ADDRESSES_PER_CALL;
+use crate::report::console::destroy;
 use crate::state::Plan;
-use crate::sweep::config::table;
 
-pub struct Steps<'a> {
-    terraform: &'a Terraform,
+/// Terraform, or what stands in for it in a test.
+pub trait Steps {
+    /// Saves a destroy plan. `targets`, if there are any, replace those of the user.
+    async fn plan(&self, targets: &[String], refresh: bool) -> Result<Exit>;
+    async fn show(&self) -> Result<Plan>;
+    /// Applies the saved plan. With `notes_attempts`, also returns the addresses whose delete began.
+    async fn apply(
+        &self,
+        variables: &[(&str, OsString)],
+        notes_attempts: bool,
+    ) -> Result<(Exit, BTreeSet<String>)>;
+    async fn pull_state(&self) -> Result<Vec<u8>>;
+    async fn forget(&self, addresses: &[String]) -> Result<()>;
+    /// The saved plan only points to a run on another machine.
+    fn is_remote(&self) -> bool;
+}
+
+pub struct Program<'a> {
+    runner: Runner<'a>,
     arguments: &'a TerraformArguments,
-    interrupts: &'a Interrupts,
-    context: &'a Context,
-    /// A plan holds every secret in state. This folder is private, and is removed on drop.
-    folder: TempDir,
+    plan_file: PathBuf,
     /// The output of `version`, where variables make it matter.
     version: String,
 }
 
-impl<'a> Steps<'a> {
+impl<'a> Program<'a> {
     pub async fn new(
-        terraform: &'a Terraform,
+        runner: Runner<'a>,
         arguments: &'a TerraformArguments,
-        interrupts: &'a Interrupts,
-        context: &'a Context,
+        folder: &Path,
     ) -> Result<Self> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = builder
-            .prefix("cleanup-")
-            .tempdir()
-            .context("cannot make a temporary folder for the plan")?;
-        let mut steps = Self {
-            terraform,
+        let mut program = Self {
+            runner,
             arguments,
-            interrupts,
-            context,
-            folder,
+            plan_file: folder.join("destroy.tfplan"),
             version: String::new(),
         };
         if !arguments.variables.is_empty() {
-            let output = steps.capture(steps.command("version"), "version").await?;
-            steps.version = io::read_to_string(output)?;
+            program.version = io::read_to_string(
+                program
+                    .runner
+                    .capture(program.command("version"), "version")
+                    .await?,
+            )?;
         }
-        Ok(steps)
-    }
-
-    /// `targets`, if there are any, replace those of the user.
-    pub async fn plan(&self, targets: &[String]) -> Result<Exit> {
-        let mut out = OsString::from("-out=");
-        out.push(self.plan_file());
-        let mut command = self.command("plan");
-        // Without the variable, Terraform tells the user to apply a file that will not be there.
-        command
-            .args(["-destroy".into(), out])
-            .args(self.arguments.plan_for(targets))
-            .env("TF_IN_AUTOMATION", "1");
-        self.run(command).await
-    }
-
-    pub async fn show(&self) -> Result<Plan> {
-        let mut command = self.command("show");
-        // OpenTofu may need them to decrypt the plan.
-        if self.version.contains("OpenTofu") {
-            command.args(self.variables());
-        }
-        command.arg("-json").arg(self.plan_file());
-        Plan::read(self.capture(command, "show").await?, "the destroy plan")
-    }
-
-    pub async fn apply(&self, guards_off: bool) -> Result<Exit> {
-        let mut command = self.command("apply");
-        command
-            .args(&self.arguments.apply)
-            .args(self.variables())
-            .arg(self.plan_file());
-        if guards_off {
-            command.env(table::MODE_VARIABLE, "off");
-        }
-        self.run(command).await
-    }
-
-    fn plan_file(&self) -> PathBuf {
-        self.folder.path().join("destroy.tfplan")
+        Ok(program)
     }
 
     fn variables(&self) -> &[String] {
@@ -109,7 +74,7 @@ impl<'a> Steps<'a> {
     }
 
     fn command(&self, step: &str) -> Command {
-        let mut command = self.terraform.command();
+        let mut command = self.runner.terraform.command();
         command.args(
             self.arguments
                 .chdir
@@ -118,71 +83,128 @@ impl<'a> Steps<'a> {
         );
         // `terraform destroy` would not read that variable, and it may hold a `-target`.
         command.arg(step).env_remove(format!("TF_CLI_ARGS_{step}"));
-        if self.context.console.json {
+        if self.runner.context.console.json {
             command.stdout(io::stderr());
         }
         command
     }
 
-    async fn capture(&self, mut command: Command, step: &str) -> Result<File> {
-        let mut output = tempfile::tempfile_in(&self.folder)?;
-        command.stdout(output.try_clone()?);
-        ensure!(
-            self.run(command).await? == Exit::CLEAR,
-            "Terraform's `{step}` failed"
-        );
-        output.rewind()?;
-        Ok(output)
+    fn has_remote_backend(&self) -> bool {
+        let data = self
+            .runner
+            .context
+            .environment
+            .get("TF_DATA_DIR")
+            .unwrap_or(".terraform".to_owned());
+        let settings = std::fs::read(self.arguments.folder().join(data).join("terraform.tfstate"))
+            .unwrap_or_default();
+        let settings: Value = serde_json::from_slice(&settings).unwrap_or_default();
+        matches!(
+            settings.pointer("/backend/type").and_then(Value::as_str),
+            Some("remote" | "cloud")
+        )
+    }
+}
+
+impl Steps for Program<'_> {
+    async fn plan(&self, targets: &[String], refresh: bool) -> Result<Exit> {
+        let mut out = OsString::from("-out=");
+        out.push(&self.plan_file);
+        let mut command = self.command("plan");
+        command
+            .args(["-destroy".into(), out])
+            .args(self.arguments.plan_for(targets))
+            .args((!refresh).then_some("-refresh=false"));
+        // Without the variable, Terraform tells the user to apply a file that will not be there.
+        command.env("TF_IN_AUTOMATION", "1");
+        let exit = self.runner.run(command).await?;
+        if exit != Exit::CLEAR && self.has_remote_backend() {
+            self.runner
+                .context
+                .console
+                .say(&destroy::cannot_save_plan());
+        }
+        Ok(exit)
     }
 
-    async fn run(&self, command: Command) -> Result<Exit> {
-        let mut requests = self.interrupts.subscribe();
-        ensure!(!self.interrupts.stop.is_cancelled(), "interrupted");
-        self.context.console.wipe_status();
-        let has_own_group = !self.context.is_attended;
-        let mut command = tokio::process::Command::from(command);
-        #[cfg(unix)]
-        if has_own_group {
-            command.process_group(0);
+    async fn show(&self) -> Result<Plan> {
+        let mut command = self.command("show");
+        // OpenTofu may need them to decrypt the plan.
+        if self.version.contains("OpenTofu") {
+            command.args(self.variables());
         }
-        let mut child = command
-            .spawn()
-            .with_context(|| self.terraform.cannot_run())?;
-        loop {
-            tokio::select! {
-                status = child.wait() => return Ok(exit(status?)),
-                Ok(interrupt) = requests.recv() => pass_on(interrupt, child.id(), has_own_group),
+        command.arg("-json").arg(&self.plan_file);
+        Plan::read(
+            self.runner.capture(command, "show").await?,
+            "the destroy plan",
+        )
+    }
+
+    async fn apply(
+        &self,
+        variables: &[(&str, OsString)],
+        notes_attempts: bool,
+    ) -> Result<(Exit, BTreeSet<String>)> {
+        let mut command = self.command("apply");
+        // OpenTofu's `-concise` hides the attempts.
+        let flags = self
+            .arguments
+            .apply
+            .iter()
+            .filter(|it| !(notes_attempts && it.starts_with("-concise")));
+        command
+            .args(flags)
+            .args(self.variables())
+            .arg(&self.plan_file)
+            .envs(variables.iter().cloned());
+        if notes_attempts {
+            command.stdout(Stdio::piped());
+        }
+        let read = async |output| match output {
+            Some(output) if self.runner.context.console.json => {
+                attempts::read(output, io::stderr()).await
             }
-        }
+            Some(output) => attempts::read(output, io::stdout()).await,
+            None => BTreeSet::new(),
+        };
+        self.runner.run_beside(command, read).await
     }
-}
 
-#[cfg(unix)]
-fn pass_on(interrupt: Interrupt, child: Option<u32>, has_own_group: bool) {
-    use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+    async fn pull_state(&self) -> Result<Vec<u8>> {
+        ensure!(
+            !self.arguments.has_own_state(),
+            "`state pull` does not read the file in `-state`"
+        );
+        let (mut command, mut bytes) = (self.command("state"), Vec::new());
+        command.arg("pull");
+        self.runner
+            .capture(command, "state pull")
+            .await?
+            .read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
 
-    let Some(pid) = child.and_then(|id| Pid::from_raw(id.try_into().ok()?)) else {
-        return;
-    };
-    // It fails only if the child has just ended.
-    let _ = match interrupt {
-        Interrupt::CtrlC if has_own_group => kill_process_group(pid, Signal::INT),
-        Interrupt::CtrlC => Ok(()),
-        // Not to the group: providers ignore Ctrl-C, but this would kill them in mid-call.
-        Interrupt::Terminate => kill_process(pid, Signal::TERM),
-    };
-}
+    async fn forget(&self, addresses: &[String]) -> Result<()> {
+        for batch in addresses.chunks(ADDRESSES_PER_CALL) {
+            let mut command = self.command("state");
+            let locking = self
+                .arguments
+                .apply
+                .iter()
+                .filter(|word| word.starts_with("-lock"));
+            command.arg("rm").args(locking).args(batch);
+            self.runner.capture(command, "state rm").await?;
+        }
+        Ok(())
+    }
 
-/// Windows sends Ctrl-C to every process on the console.
-#[cfg(windows)]
-fn pass_on(_: Interrupt, _: Option<u32>, _: bool) {}
-
-/// A death by signal reads as it does in a shell.
-fn exit(status: ExitStatus) -> Exit {
-    let code = status.code();
-    #[cfg(unix)]
-    let code =
-        code.or(std::os::unix::process::ExitStatusExt::signal(&status).map(|signal| 128 + signal));
-    code.and_then(|code| u8::try_from(code).ok())
-        .map_or(Exit::ERROR, Exit)
+    fn is_remote(&self) -> bool {
+        let read = || {
+            serde_json::from_reader::<_, Value>(io::BufReader::new(
+                std::fs::File::open(&self.plan_file).ok()?,
+            ))
+            .ok()
+        };
+        read().is_some_and(|it| it.get("remote_plan_format").is_some())
+    }
 }

@@ -71,7 +71,7 @@ fn words_that_could_mislead_do_not_parse() {
         "sweep --also-remove everything",
         "state prune --yes --state other.tfstate",
         "explain vol-0123456789abcdef0",
-        "destroy -auto-approve",
+        "destroy --all --cluster-name demo",
     ];
     for line in lines {
         assert!(

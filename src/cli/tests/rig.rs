@@ -4,7 +4,6 @@ use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 use std::{fmt, fs};
 
-use clap::Parser;
 use futures::FutureExt;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -129,7 +128,14 @@ impl Rig {
 }
 
 pub(in crate::cli) fn parse(line: &str) -> Cli {
-    Cli::try_parse_from(shlex::split(&format!("cleanup {line}")).unwrap()).unwrap()
+    Cli::read(
+        shlex::split(&format!("cleanup {line}"))
+            .unwrap()
+            .into_iter()
+            .map(Into::into)
+            .collect(),
+    )
+    .unwrap()
 }
 
 impl Transcript {

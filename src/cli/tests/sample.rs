@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 
 use crate::fake_aws::{ACCOUNT, Aws, Eks, REGION};
-use crate::state::Plan;
 
 pub const CLUSTER: &str = "module.eks.aws_eks_cluster.this";
 pub const NODES: &str = "module.eks.aws_security_group.node";
@@ -73,10 +72,9 @@ pub fn state(resources: &[Value]) -> Value {
     json!({"format_version": "1.0", "terraform_version": "1.9.0", "values": {"root_module": {"resources": resources}}})
 }
 
-pub fn plan(resources: &[Value], deleted: &[&str]) -> Plan {
+pub fn plan_document(resources: &[Value], deleted: &[&str]) -> Value {
     let change =
         |address| json!({"address": address, "mode": "managed", "change": {"actions": ["delete"]}});
     let changes = Vec::from_iter(deleted.iter().map(change));
-    let plan = json!({"format_version": "1.2", "resource_changes": changes, "prior_state": state(resources)});
-    Plan::read(plan.to_string().as_bytes(), "the plan").unwrap()
+    json!({"format_version": "1.2", "resource_changes": changes, "prior_state": state(resources)})
 }

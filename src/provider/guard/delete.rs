@@ -1,10 +1,12 @@
 //! The delete, which is a watch beside the cluster's own teardown, and its preview.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
+use crate::handover::{self, Word};
 use crate::plugin::{Diagnostic, Value, log};
 use crate::provider::connections::Connections;
 use crate::provider::{arguments, diagnostic, interruptible};
@@ -20,6 +22,7 @@ use crate::sweep::run::observe::look::Failure;
 use crate::sweep::run::outcome::{Ending, Outcome};
 use crate::sweep::run::sweeper::Sweeper;
 
+const BETWEEN_READS: Duration = Duration::from_millis(100);
 const PREVIEW_TIME: Duration = Duration::from_secs(20);
 
 /// A guard as state holds it, with the environment's overrides.
@@ -124,6 +127,9 @@ pub async fn delete(
         Err(errors) => return errors,
     };
     let settings = &stored.settings;
+    if let Some(diagnostics) = handed_over(settings, cancel).await {
+        return diagnostics;
+    }
     let mut diagnostics = Vec::from_iter(setup::overrides(&stored.overrides).map(diagnostic));
     if settings.mode == Mode::Off {
         return diagnostics;
@@ -158,6 +164,34 @@ pub async fn delete(
         );
     }
     diagnostics
+}
+
+/// `None` unless `destroy` stands in for this guard.
+async fn handed_over(settings: &Settings, cancel: &CancellationToken) -> Option<Vec<Diagnostic>> {
+    let (path, key) = (
+        PathBuf::from(std::env::var_os(handover::VARIABLE)?),
+        handover::key(&settings.scope),
+    );
+    let heard = async {
+        loop {
+            match handover::read(&path, &key) {
+                Ok(Some(Word::Wait)) => tokio::time::sleep(BETWEEN_READS).await,
+                heard => return heard,
+            }
+        }
+    };
+    let may_go_on = match cancel
+        .run_until_cancelled(timeout(settings.limits.timeout, heard))
+        .await
+    {
+        Some(Ok(Ok(None))) => return None,
+        Some(Ok(Ok(Some(Word::Go)))) => true,
+        Some(Ok(Ok(Some(Word::Stop)))) => settings.on_failure == OnFailure::Continue,
+        _ => false,
+    };
+    Some(Vec::from_iter((!may_go_on).then(|| {
+        diagnostic(ending::not_handed_back(&settings.scope))
+    })))
 }
 
 fn notices(settings: &Settings, outcome: &Outcome) -> Vec<Notice> {

@@ -1,14 +1,15 @@
 //! What `destroy` says around Terraform's own output.
 
+use std::collections::BTreeSet;
+
 use super::findings::row;
 use super::scan::what_stays;
 use super::sweep::{remarks, removals};
 use super::{Level, Printout, listed};
-use crate::report::command::PROGRAM;
-use crate::report::describe;
-use crate::report::prose::Prose;
-use crate::report::remedy::sweep_command;
-use crate::sweep::model::Scope;
+use crate::report::blockers::Told;
+use crate::report::text::{clean, series};
+use crate::report::{Voice, blockers, describe};
+use crate::sweep::model::{Blocker, Cause, Class, Kind, Scope};
 use crate::sweep::run::outcome::{Ending, Outcome};
 
 pub const QUESTION: &str = "Destroy all this? There is no undo. Type yes to go on:";
@@ -20,7 +21,6 @@ pub enum Unwatched {
     NotInPlan,
     GuardForbids,
     NoPhaseToTrust,
-    LeftToGuard,
 }
 
 pub fn watching(scope: &Scope, region: &str, guard: Option<&str>) -> Printout {
@@ -34,42 +34,159 @@ pub fn watching(scope: &Scope, region: &str, guard: Option<&str>) -> Printout {
 }
 
 pub fn not_watching(scope: &Scope, why: Unwatched) -> Printout {
-    let (level, why) = match why {
-        Unwatched::NotInPlan => (
-            Level::Note,
-            "The plan deletes neither the cluster, its security groups nor its VPC.",
-        ),
-        Unwatched::GuardForbids => (
-            Level::Note,
-            "The mode, in its guard or the environment, is \"report\" or \"off\".",
-        ),
-        Unwatched::NoPhaseToTrust => (
-            Level::Note,
-            "With no cluster, that takes `assume_teardown` and a plan that deletes the guarded groups or the VPC.",
-        ),
-        Unwatched::LeftToGuard => (
-            Level::Warning,
-            "Its guard will run as under `terraform destroy`. Guards can only be switched off all \
-             at once, and another one in this plan has work of its own.",
-        ),
+    let why = match why {
+        Unwatched::NotInPlan => {
+            "The plan deletes neither the cluster, its security groups nor its VPC."
+        }
+        Unwatched::GuardForbids => "Its mode is \"report\" or \"off\".",
+        Unwatched::NoPhaseToTrust => {
+            "With no cluster, that takes an assumed teardown, and a plan that deletes its groups or the VPC."
+        }
     };
     let summary = format!(
         "Not watching for leftovers of {} in {}",
         describe::owner(scope),
         scope.vpc_id
     );
-    Printout::of_message(level, &summary, why)
+    Printout::of_message(Level::Note, &summary, why)
 }
 
-pub fn in_two_stages(clusters: &[String]) -> Printout {
+pub fn cannot_watch(error: &anyhow::Error) -> Printout {
+    let summary = format!("Not watching for leftovers: {error:#}");
+    Printout::of_message(
+        Level::Warning,
+        &summary,
+        "Terraform runs as it would alone, with any guards on.",
+    )
+}
+
+pub fn cannot_save_plan() -> Printout {
     Printout::of_message(
         Level::Note,
-        &format!(
-            "This will take two applies, the first for {}",
-            listed(clusters)
-        ),
-        "With so little `-parallelism`, Terraform could spend it all on a gateway or subnet that \
-         the cluster's load balancers hold, and never get to the cluster.",
+        "`destroy` works from a saved plan, and a remote run may not allow one",
+        "If that is the cause, add a cleanup_guard, which works inside any run, and use `terraform destroy`. `state check` prints its block.",
+    )
+}
+
+pub fn runs_remotely() -> Printout {
+    Printout::of_message(
+        Level::Note,
+        "The apply runs on another machine, where any guards do their own work",
+        "",
+    )
+}
+
+/// Node groups and Fargate profiles that hold a cluster which the plan deletes.
+pub fn strays(survey: &Outcome, removed_kinds: &BTreeSet<Kind>) -> Printout {
+    let is_removed = |blocker: &&Blocker| matches!(blocker.cause, Cause::Part { part, .. } if removed_kinds.iter().any(|kind| kind.name() == describe::part_names(part).0));
+    let holding = survey.errors().filter(|it| it.class == Class::HoldsCluster);
+    let (going, staying): (Vec<_>, Vec<_>) = holding.partition(is_removed);
+    let (owner, mut printout) = (describe::owner(&survey.scope), Printout::default());
+    if !removed_kinds.is_empty() {
+        let kinds = series(
+            &Vec::from_iter(
+                removed_kinds
+                    .iter()
+                    .map(|kind| format!("{}s", kind.spec().noun)),
+            ),
+            "and",
+        );
+        let labels = going
+            .iter()
+            .filter_map(|it| Told::of(it, survey, Voice::CommandLine))
+            .map(|it| it.label + "\n");
+        let summary = format!(
+            "Unless they are kept, the {kinds} of {owner} that this state does not have will be deleted too"
+        );
+        printout.message(Level::Note, &summary, String::from_iter(labels));
+    }
+    if !staying.is_empty() {
+        printout.message(
+            Level::Warning,
+            &format!("EKS will refuse to delete {owner}"),
+            blockers::trees(staying, survey, Voice::CommandLine),
+        );
+    }
+    printout
+}
+
+pub fn in_stages(entries: &[String], clusters: &[String]) -> Printout {
+    let mut printout = Printout::default();
+    if !entries.is_empty() {
+        printout.message(
+            Level::Note,
+            "The cluster's Kubernetes and Helm entries go first, in an apply of their own",
+            "Its controllers need the nodes and the network to clean up after them.",
+        );
+    }
+    if !clusters.is_empty() {
+        printout.message(
+            Level::Note,
+            &format!("{} goes before the network, in an apply of its own", listed(clusters)),
+            "With so little `-parallelism`, Terraform could spend it all on what waits for the cluster, and never get to the cluster.",
+        );
+    }
+    printout
+}
+
+pub fn may_forget(entries: &[String]) -> Printout {
+    let summary = match entries {
+        [] => {
+            "No Kubernetes or Helm entry provably lives in a cluster that goes, so none will be forgotten"
+        }
+        _ => "Those of these that cannot be deleted will be forgotten, once state is saved",
+    };
+    Printout::of_message(
+        Level::Note,
+        summary,
+        String::from_iter(entries.iter().map(|it| clean(it) + "\n")),
+    )
+}
+
+pub fn could_forget() -> Printout {
+    Printout::of_message(
+        Level::Note,
+        "If Kubernetes or Helm entries are what failed, `--forget-kubernetes` goes on without them",
+        "It saves state, and forgets those that live in a cluster which this destroy deletes, or which is gone. Their load balancers go with the other leftovers.",
+    )
+}
+
+pub fn forgotten(addresses: &[String]) -> Printout {
+    let mut printout = Printout::default();
+    if !addresses.is_empty() {
+        printout.text("State has forgotten these, which could not be deleted:");
+        printout.code(addresses);
+    }
+    printout
+}
+
+pub fn planning_without_refresh() -> Printout {
+    Printout::of_message(Level::Note, "Planning again, with `-refresh=false`", "")
+}
+
+pub fn going_on() -> Printout {
+    Printout::of_message(
+        Level::Note,
+        "What stopped Terraform is out of the way, so the destroy goes on",
+        "",
+    )
+}
+
+/// Said before Terragrunt's one question.
+pub fn in_every_unit(removed_kinds: &BTreeSet<Kind>, forgets: bool) -> Printout {
+    let kinds = removed_kinds.iter().map(|kind| {
+        format!(
+            "Its {}s that the unit's state does not have will be deleted.\n",
+            kind.spec().noun
+        )
+    });
+    let entries = forgets.then(|| {
+        "Its Kubernetes and Helm entries that cannot be deleted will be forgotten.".to_owned()
+    });
+    Printout::of_message(
+        Level::Note,
+        "In every unit, the leftovers of a cluster that goes will be removed too",
+        String::from_iter(kinds.chain(entries)),
     )
 }
 
@@ -83,12 +200,24 @@ pub fn no_scope() -> Printout {
 
 /// `Interrupted` stands for any watch that was stopped because Terraform did not finish.
 pub fn result(outcome: &Outcome) -> Printout {
+    if !outcome.scope.has_owner() {
+        let errors = blockers::errors(outcome, Voice::CommandLine);
+        return if errors.is_empty() {
+            Printout::default()
+        } else {
+            Printout::of_message(
+                Level::Error,
+                "No leftover of a cluster is in the way, but something else is",
+                errors,
+            )
+        };
+    }
     let mut printout = removals(outcome);
     if outcome.removed.is_empty() && outcome.unconfirmed.is_empty() {
         printout.text("No leftover was removed.");
     }
     match outcome.ending {
-        // The plan did not delete the cluster.
+        // Terraform failed, or its plan did not delete the cluster.
         Ending::StayedAlive => {}
         Ending::Interrupted => {
             printout.table(
@@ -101,17 +230,4 @@ pub fn result(outcome: &Outcome) -> Printout {
         _ => printout.append(remarks(outcome)),
     }
     printout
-}
-
-/// A guard that is switched off leaves state at once, and takes its arguments with it.
-pub fn guard_is_spent(address: &str, outcome: &Outcome) -> Printout {
-    let detail = format!(
-        "A guard that has left state lends no arguments, and no keeps. Give them to the next \
-         `{PROGRAM} destroy` as flags. This command has them all:"
-    );
-    Printout::of_message(
-        Level::Warning,
-        &format!("{address} may have left state"),
-        Prose::introducing(&detail, sweep_command(outcome)),
-    )
 }

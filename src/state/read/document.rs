@@ -13,6 +13,7 @@ use serde::de::{self, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
 use super::Attributes;
+use super::configuration::Configuration;
 use crate::state::address::{self, InstanceKey};
 use crate::state::resource::Resource;
 
@@ -28,6 +29,8 @@ pub struct Document {
     pub changes: Vec<Change>,
     pub changes_outputs: bool,
     pub errored: bool,
+    pub configuration: Configuration,
+    pub variables: Value,
     version: Value,
     format_version: Value,
     keys: BTreeSet<String>,
@@ -122,6 +125,10 @@ impl<'de> Visitor<'de> for &mut Document {
                 "resource_changes" => {
                     self.changes = map.next_value::<Option<_>>()?.unwrap_or_default();
                 }
+                "configuration" => {
+                    self.configuration = map.next_value::<Option<_>>()?.unwrap_or_default()
+                }
+                "variables" => self.variables = map.next_value()?,
                 "output_changes" => {
                     let outputs: Option<BTreeMap<String, Actions>> = map.next_value()?;
                     let outputs = outputs.unwrap_or_default();

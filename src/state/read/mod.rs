@@ -1,6 +1,7 @@
 //! Finds the one Terraform document in a stream of bytes, or says why there is none.
 
 mod attributes;
+mod configuration;
 mod document;
 mod source;
 
@@ -11,6 +12,7 @@ use serde::Deserializer;
 use serde_json::error::Category;
 
 pub use attributes::Attributes;
+pub use configuration::ConfiguredGuard;
 pub use document::Change;
 pub use source::{check_size, decoded};
 

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     Balancer, CloudResult, Cluster, ClusterPart, EndpointService, Filter, Group, Instance,
-    InstanceProfile, Interface, Listing, NetworkKind, NetworkPart, Object, Rule, ScalingGroup,
-    Tags, Target, TargetGroup, Values,
+    InstanceProfile, Interface, Listing, NetworkKind, NetworkPart, Object, Part, Rule,
+    ScalingGroup, Tags, Target, TargetGroup, Values,
 };
 
 /// A page may be empty and still have a next one.
@@ -81,12 +81,8 @@ pub trait Cloud: Send + Sync {
         part: ClusterPart,
         token: Token,
     ) -> CloudResult<Page<String>>;
-    async fn cluster_part_status(
-        &self,
-        cluster: &str,
-        part: ClusterPart,
-        name: &str,
-    ) -> CloudResult<String>;
+    async fn cluster_part(&self, cluster: &str, part: ClusterPart, name: &str)
+    -> CloudResult<Part>;
 
     /// Those with any of these tag keys.
     async fn scaling_groups(

@@ -14,7 +14,7 @@ use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     ApiCall, Balancer, By, Caller, CloudError, CloudResult, Cluster, ClusterPart, EndpointService,
     ErrorKind, Filter, Group, Instance, InstanceProfile, Interface, Listing, NetworkKind,
-    NetworkPart, Object, Rule, ScalingGroup, Tags, Target, TargetGroup, Values,
+    NetworkPart, Object, Part, Rule, ScalingGroup, Tags, Target, TargetGroup, Values,
 };
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(45);
@@ -230,22 +230,20 @@ impl Client {
         .await
     }
 
-    pub async fn cluster_part_status(
+    pub async fn cluster_part(
         &self,
         cluster: &str,
         part: ClusterPart,
         name: &str,
-    ) -> CloudResult<Option<String>> {
+    ) -> CloudResult<Option<Part>> {
         let api_call = match part {
             ClusterPart::NodeGroup => ApiCall::DescribeNodeGroup,
             ClusterPart::FargateProfile => ApiCall::DescribeFargateProfile,
             ClusterPart::Addon => ApiCall::DescribeAddon,
         };
         found(
-            self.call(api_call, || {
-                self.cloud.cluster_part_status(cluster, part, name)
-            })
-            .await,
+            self.call(api_call, || self.cloud.cluster_part(cluster, part, name))
+                .await,
         )
     }
 

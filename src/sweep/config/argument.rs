@@ -137,7 +137,7 @@ impl Syntax {
     pub fn read(self, word: &str) -> Parsed<Item> {
         let pairs = match self {
             Self::Word | Self::Words => return Ok(Item::Text(word.to_owned())),
-            Self::Kinds => return Ok(Item::Text(parse::optional_kind(word)?.plural())),
+            Self::Kinds => return Ok(Item::Text(parse::any_kind(word)?.plural())),
 
             Self::Pairs => word.split(','),
         };

@@ -109,15 +109,26 @@ pub fn region(text: &str) -> Parsed<String> {
     ))
 }
 
-pub fn optional_kind(text: &str) -> Parsed<Kind> {
+/// Any kind that can be turned on, by whichever command.
+pub fn any_kind(text: &str) -> Parsed<Kind> {
     let singular = text.strip_suffix('s').unwrap_or(text);
     Kind::optional()
+        .chain(Kind::needing_plan())
         .find(|kind| kind.name() == singular)
         .ok_or_else(|| {
             let kinds = Vec::from_iter(Kind::optional().map(|kind| format!("{:?}", kind.plural())))
                 .join(", ");
             format!("{text:?} is not a kind that can be turned on. Choose from {kinds}.")
         })
+}
+
+pub fn optional_kind(text: &str) -> Parsed<Kind> {
+    match any_kind(text)? {
+        kind if kind.spec().needs_plan() => Err(format!(
+            "{text:?} run a live cluster, so only the destroy command can remove them, under a plan that deletes it."
+        )),
+        kind => Ok(kind),
+    }
 }
 
 pub fn count(text: &str) -> Parsed<usize> {

@@ -51,6 +51,27 @@ pub struct Settings {
     pub report_path: Option<PathBuf>,
 }
 
+impl Settings {
+    pub fn keep_as(&mut self, other: Scope) {
+        self.scope.keep_ids.extend(other.keep_ids);
+        self.scope.keep_tags.extend(other.keep_tags);
+    }
+
+    /// Takes on the other's keeps, mode and limit, wherever they are stricter.
+    pub fn restrict_as(&mut self, other: Self) {
+        if self.mode == Mode::Delete {
+            self.mode = other.mode;
+        }
+        self.limits.max_deletions = self
+            .limits
+            .max_deletions
+            .into_iter()
+            .chain(other.limits.max_deletions)
+            .min();
+        self.keep_as(other.scope);
+    }
+}
+
 /// A bad value, with what would be right.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Invalid {

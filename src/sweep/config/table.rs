@@ -4,6 +4,7 @@
 use super::argument::{Argument, Bearing, Effect, Flag, Item, Presence, Shape, Syntax, Variable};
 use super::parse::{self, Parsed};
 use super::settings::Settings;
+use crate::sweep::model::Kind;
 
 pub const SCHEMA_VERSION: i64 = 0;
 
@@ -29,6 +30,7 @@ pub const COMPUTED: [(&str, Shape, &str); 3] = [
 
 // The variables that messages name.
 pub const ASSUME_TEARDOWN_VARIABLE: &str = "CLEANUP_GUARD_ASSUME_TEARDOWN";
+pub const KEEP_IDS_VARIABLE: &str = "CLEANUP_GUARD_KEEP_IDS";
 pub const MAX_DELETIONS_VARIABLE: &str = "CLEANUP_GUARD_MAX_DELETIONS";
 pub const MODE_VARIABLE: &str = "CLEANUP_GUARD_MODE";
 pub const ON_FAILURE_VARIABLE: &str = "CLEANUP_GUARD_ON_FAILURE";
@@ -255,7 +257,10 @@ pub static ALSO_REMOVE: Argument = Argument {
             parse::optional_kind(item.text()?)?,
         )
     },
-    items: |of| texts(of.scope.also_remove.iter().map(|kind| kind.plural())),
+    items: |of| {
+        let kinds = Kind::optional().filter(|kind| of.scope.also_remove.contains(kind));
+        texts(kinds.map(Kind::plural))
+    },
 };
 
 pub static INSTANCE_PROFILE_NAMES: Argument = Argument {
@@ -297,7 +302,7 @@ pub static KEEP_IDS: Argument = Argument {
         claim. Case is ignored, and `*` stands for any text. What a kept object needs is kept \
         with it.",
     variable: Some(Variable {
-        name: "CLEANUP_GUARD_KEEP_IDS",
+        name: KEEP_IDS_VARIABLE,
         effect: Effect::Adds,
         restricts: true,
     }),

@@ -84,9 +84,11 @@ pub fn restrict(
     settings: &mut Settings,
     environment: &Environment,
 ) -> Result<Vec<Override>, Vec<Invalid>> {
-    apply_those(settings, environment, |variable, value| {
-        variable.restricts && (variable.name, value) != (table::MODE_VARIABLE, Mode::Off.name())
-    })
+    apply_those(settings, environment, restricts)
+}
+
+pub fn restricts(variable: &Variable, value: &str) -> bool {
+    variable.restricts && (variable.name, value) != (table::MODE_VARIABLE, Mode::Off.name())
 }
 
 fn apply_those(

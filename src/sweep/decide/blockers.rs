@@ -357,13 +357,29 @@ impl<'a> Way<'a> {
             &self.facts.history.deleting_parts,
         );
         let is_in_state = self.explained.has_part(cluster, part, name);
+        let is_going = |it: &Finding| {
+            it.verdict() != Verdict::Keep
+                && it
+                    .object
+                    .as_part()
+                    .is_some_and(|it| it.kind == part && it.name == name)
+        };
+        let may_go = |sign: &Sign| matches!(sign, Sign::Part { part, name, status } if self.explained.has_part(cluster, *part, name) || status.as_deref() == Some("DELETING"));
         match status {
             "DELETING" => None,
+            _ if self.findings.iter().any(is_going) => None,
             // Terraform has given up on it by now.
             "DELETE_FAILED" if deleting.contains(&(part, name.to_owned())) => {
                 Some(Severity::Hopeless)
             }
-            _ if !is_in_state && self.explained.has_cluster(cluster) => Some(Severity::Error),
+            // Once the others have gone, Terraform's one try at the cluster fails.
+            _ if !is_in_state && self.explained.has_cluster(cluster) => {
+                Some(if self.facts.status.signs.iter().any(may_go) {
+                    Severity::Error
+                } else {
+                    Severity::Hopeless
+                })
+            }
             "CREATE_FAILED" if is_in_state => None,
             "CREATE_FAILED" | "DELETE_FAILED" => Some(Severity::Warning),
             // A destroy has taken the others, and passed this one by.

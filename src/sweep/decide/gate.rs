@@ -12,7 +12,7 @@ use crate::sweep::kinds::case::{Case, Verdicts};
 use crate::sweep::kinds::claim::Claims;
 use crate::sweep::model::{
     ErrorKind, Facts, Finding, Hold, InstanceState, Key, Kind, NodeState, Object, Ownership, Phase,
-    Reason, Verdict,
+    Reason, Sign, Verdict,
 };
 
 const CREATED_AT_TAG: &str = "node.k8s.amazonaws.com/createdAt";
@@ -127,6 +127,13 @@ impl<'a> Gate<'a> {
             .filter(|_| case.object.kind() == Kind::NetworkInterface)
         {
             Some(node) => node_objection(self.facts, &self.findings, node, &case.object),
+            // It is itself what keeps the cluster alive. Protection, though, means that EKS will keep that.
+            None if case.object.kind().spec().needs_plan() => self
+                .facts
+                .status
+                .signs
+                .contains(&Sign::Protection)
+                .then_some(Reason::ClusterAlive),
             None => (self.facts.phase() == Phase::Alive).then_some(Reason::ClusterAlive),
         }
     }

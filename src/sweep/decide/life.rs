@@ -107,10 +107,16 @@ fn plain_signs(grounds: Grounds, members: &Members) -> Vec<Sign> {
             (ClusterPart::NodeGroup, &inventory.eks.node_groups),
             (ClusterPart::FargateProfile, &inventory.eks.fargate_profiles),
         ] {
-            signs.extend(names.iter().map(|name| Sign::Part {
-                part,
-                name: name.clone(),
-                status: inventory.part_statuses.get(&(part, name.clone())).cloned(),
+            signs.extend(names.iter().map(|name| {
+                Sign::Part {
+                    part,
+                    name: name.clone(),
+                    status: inventory
+                        .parts
+                        .iter()
+                        .find(|it| it.kind == part && it.name == *name)
+                        .map(|it| it.status.clone()),
+                }
             }));
         }
     }

@@ -2,6 +2,7 @@
 
 pub mod case;
 pub mod claim;
+mod cluster_part;
 mod instance;
 mod instance_profile;
 mod key_pair;
@@ -21,6 +22,8 @@ use spec::{NamesInState, Place, Search, Spec};
 impl Kind {
     pub fn spec(self) -> &'static Spec {
         match self {
+            Self::NodeGroup => &cluster_part::NODE_GROUP,
+            Self::FargateProfile => &cluster_part::FARGATE_PROFILE,
             Self::Instance => &instance::SPEC,
             Self::LoadBalancer => &load_balancer::SPEC,
             Self::TargetGroup => &target_group::SPEC,
@@ -48,14 +51,22 @@ impl Kind {
         Self::ALL
             .iter()
             .copied()
-            .filter(|kind| kind.spec().is_opt_in)
+            .filter(|kind| kind.spec().is_opt_in && !kind.spec().needs_plan())
+    }
+
+    /// Those that only `destroy` can turn on.
+    pub fn needing_plan() -> impl Iterator<Item = Self> {
+        Self::ALL
+            .iter()
+            .copied()
+            .filter(|kind| kind.spec().needs_plan())
     }
 
     pub fn without_vpc() -> impl Iterator<Item = (Self, &'static Search)> {
         Self::ALL
             .iter()
             .filter_map(|kind| match &kind.spec().place {
-                Place::Vpc => None,
+                Place::Vpc | Place::Cluster => None,
                 Place::NoVpc(search) => Some((*kind, search)),
             })
     }

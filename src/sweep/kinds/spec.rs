@@ -37,6 +37,8 @@ pub struct Spec {
 
 pub enum Place {
     Vpc,
+    /// It is part of the live cluster. No argument turns it on: only a plan that deletes the cluster can.
+    Cluster,
     /// With no VPC to tell two clusters of one name apart, these need more care.
     NoVpc(Search),
 }
@@ -87,13 +89,17 @@ impl Spec {
         matches!(self.place, Place::Vpc)
     }
 
+    pub fn needs_plan(&self) -> bool {
+        matches!(self.place, Place::Cluster)
+    }
+
     pub fn is_inspected(&self) -> bool {
         matches!(self.recheck, Recheck::Inspection(_))
     }
 
     pub fn users_of<'a>(&self, object: &'a Object) -> Vec<(By, &'a str)> {
         match &self.place {
-            Place::Vpc => Vec::new(),
+            Place::Vpc | Place::Cluster => Vec::new(),
             Place::NoVpc(search) => (search.users)(object),
         }
     }

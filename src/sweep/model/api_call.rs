@@ -88,6 +88,8 @@ api_calls! {
     DeleteClassicBalancer => "elasticloadbalancing:DeleteLoadBalancer", ELB_WRITE;
     DeleteBalancer => "elasticloadbalancing:DeleteLoadBalancer", ELB_WRITE;
     DeleteTargetGroup => "elasticloadbalancing:DeleteTargetGroup", ELB_WRITE;
+    DeleteNodeGroup => "eks:DeleteNodegroup", UNPUBLISHED;
+    DeleteFargateProfile => "eks:DeleteFargateProfile", UNPUBLISHED;
     RemoveRole => "iam:RemoveRoleFromInstanceProfile", UNPUBLISHED;
     DeleteInstanceProfile => "iam:DeleteInstanceProfile", UNPUBLISHED;
 }
@@ -181,6 +183,14 @@ pub enum Request {
     DeleteInstanceProfile(String),
     DeleteVolume(String),
     DeleteKeyPair(String),
+    DeleteNodeGroup {
+        cluster: String,
+        name: String,
+    },
+    DeleteFargateProfile {
+        cluster: String,
+        name: String,
+    },
 }
 
 impl Request {
@@ -199,6 +209,8 @@ impl Request {
             Self::DeleteInstanceProfile(_) => ApiCall::DeleteInstanceProfile,
             Self::DeleteVolume(_) => ApiCall::DeleteVolume,
             Self::DeleteKeyPair(_) => ApiCall::DeleteKeyPair,
+            Self::DeleteNodeGroup { .. } => ApiCall::DeleteNodeGroup,
+            Self::DeleteFargateProfile { .. } => ApiCall::DeleteFargateProfile,
         }
     }
 }

@@ -275,6 +275,23 @@ pub enum ClusterPart {
     Addon,
 }
 
+/// A node group, Fargate profile or add-on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Part {
+    pub kind: ClusterPart,
+    pub cluster: String,
+    pub name: String,
+    pub arn: String,
+    pub status: String,
+    pub tags: Tags,
+}
+
+impl Part {
+    pub fn is_deleting(&self) -> bool {
+        self.status == "DELETING"
+    }
+}
+
 /// The VPC, and what holds it besides groups. None of it is ever removed here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NetworkKind {

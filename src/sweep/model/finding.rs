@@ -139,6 +139,8 @@ pub enum Evidence {
     OwnerTags(Tags),
     NamedProfile,
     ControlPlaneOfCluster,
+    /// EKS lists it under a cluster that an approved plan deletes.
+    PartOfDoomedCluster,
     NodeWasMember(String),
     AttachedToMember(String),
     PrimaryOfMember(String),

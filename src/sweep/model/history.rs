@@ -119,12 +119,9 @@ impl History {
         if !std::mem::replace(&mut self.running, running).is_subset(&self.running) {
             self.last_node_end = Some(inventory.taken);
         }
-        let deleting = inventory
-            .part_statuses
-            .iter()
-            .filter(|(_, status)| *status == "DELETING");
+        let deleting = inventory.parts.iter().filter(|it| it.is_deleting());
         self.deleting_parts
-            .extend(deleting.map(|(part, _)| part.clone()));
+            .extend(deleting.map(|it| (it.kind, it.name.clone())));
         for interface in &inventory.interfaces {
             let is_primary = interface
                 .attachment

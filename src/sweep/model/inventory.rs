@@ -1,17 +1,17 @@
 //! What one look at AWS found.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use super::aws::{
-    Balancer, ClusterPart, Group, Instance, Interface, NetworkPart, Rule, ScalingGroup, Target,
+    Balancer, Group, Instance, Interface, NetworkPart, Part, Rule, ScalingGroup, Target,
     TargetGroup,
 };
 use super::error::CloudError;
 use super::marks;
-use super::object::Object;
+use super::object::{Kind, Object};
 use super::scope::Scope;
 use super::status::EksView;
 
@@ -32,8 +32,10 @@ pub struct Inventory {
     pub depth: Depth,
     pub taken: Timestamp,
     pub eks: EksView,
-    /// Of node groups, Fargate profiles and add-ons, as of the last full look.
-    pub part_statuses: BTreeMap<(ClusterPart, String), String>,
+    /// As of the last full look.
+    pub parts: Vec<Arc<Part>>,
+    /// The kinds of part that get a verdict.
+    pub judged_parts: BTreeSet<Kind>,
     /// None is terminated.
     pub instances: Vec<Arc<Instance>>,
     pub interfaces: Vec<Arc<Interface>>,
@@ -98,7 +100,10 @@ impl Inventory {
             .target_groups
             .iter()
             .filter(|group| group.vpc_id.is_some());
-        (self.instances.iter().cloned().map(Object::Instance))
+        let parts = self.parts.iter().filter_map(Object::of_part);
+        parts
+            .filter(|it| self.judged_parts.contains(&it.kind()))
+            .chain(self.instances.iter().cloned().map(Object::Instance))
             .chain(self.balancers.iter().cloned().map(Object::Balancer))
             .chain(target_groups.cloned().map(Object::TargetGroup))
             .chain(self.interfaces.iter().cloned().map(Object::Interface))

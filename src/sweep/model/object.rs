@@ -5,7 +5,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::aws::{
-    Balancer, Group, Instance, InstanceProfile, Interface, Named, Rule, Tags, TargetGroup, Volume,
+    Balancer, ClusterPart, Group, Instance, InstanceProfile, Interface, Named, Part, Rule, Tags,
+    TargetGroup, Volume,
 };
 
 macro_rules! kinds {
@@ -21,6 +22,8 @@ macro_rules! kinds {
 }
 
 kinds!(
+    NodeGroup,
+    FargateProfile,
     Instance,
     LoadBalancer,
     TargetGroup,
@@ -50,6 +53,8 @@ impl Key {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Object {
+    NodeGroup(Arc<Part>),
+    FargateProfile(Arc<Part>),
     Instance(Arc<Instance>),
     Balancer(Arc<Balancer>),
     TargetGroup(Arc<TargetGroup>),
@@ -74,6 +79,13 @@ struct Basics<'a> {
 impl Object {
     fn basics(&self) -> Basics<'_> {
         let (kind, id, name, tags) = match self {
+            Self::NodeGroup(it) => (Kind::NodeGroup, &it.arn, Some(&it.name), Some(&it.tags)),
+            Self::FargateProfile(it) => (
+                Kind::FargateProfile,
+                &it.arn,
+                Some(&it.name),
+                Some(&it.tags),
+            ),
             Self::Instance(it) => (Kind::Instance, &it.id, None, Some(&it.tags)),
             Self::Balancer(it) => (Kind::LoadBalancer, &it.id, Some(&it.name), it.tags.as_ref()),
             Self::TargetGroup(it) => (Kind::TargetGroup, &it.arn, Some(&it.name), it.tags.as_ref()),
@@ -138,7 +150,9 @@ impl Object {
             Self::Instance(instance) => Some(&instance.owner_id),
             Self::Interface(interface) => Some(&interface.owner_id),
             Self::Group(group) => Some(&group.owner_id),
-            Self::Balancer(_)
+            Self::NodeGroup(_)
+            | Self::FargateProfile(_)
+            | Self::Balancer(_)
             | Self::TargetGroup(_)
             | Self::Rule(_)
             | Self::LaunchTemplate(_)
@@ -153,7 +167,9 @@ impl Object {
         match self {
             Self::Balancer(balancer) => balancer.created,
             Self::InstanceProfile(profile) => profile.created,
-            Self::Instance(_)
+            Self::NodeGroup(_)
+            | Self::FargateProfile(_)
+            | Self::Instance(_)
             | Self::TargetGroup(_)
             | Self::Interface(_)
             | Self::Rule(_)
@@ -161,6 +177,23 @@ impl Object {
             | Self::LaunchTemplate(_)
             | Self::Volume(_)
             | Self::KeyPair(_) => None,
+        }
+    }
+
+    /// An add-on holds no cluster, and is no kind.
+    pub fn of_part(part: &Arc<Part>) -> Option<Self> {
+        match part.kind {
+            ClusterPart::NodeGroup => Some(Self::NodeGroup(part.clone())),
+            ClusterPart::FargateProfile => Some(Self::FargateProfile(part.clone())),
+            ClusterPart::Addon => None,
+        }
+    }
+
+    pub fn as_part(&self) -> Option<&Part> {
+        if let Self::NodeGroup(part) | Self::FargateProfile(part) = self {
+            Some(part)
+        } else {
+            None
         }
     }
 

@@ -96,7 +96,7 @@ impl Endings {
             .iter()
             .any(|object| findings.get(&object.key()).is_none() && !removals.includes(object));
 
-        let tearing_down = inventory.part_statuses.values().any(|it| it == "DELETING")
+        let tearing_down = inventory.parts.iter().any(|it| it.is_deleting())
             || status.is_busy()
             || pending
                 .iter()
@@ -227,6 +227,9 @@ impl Endings {
                 .iter()
                 .any(|it| it.is_own() && it.reason == Reason::ShuttingDown);
             return (!has_work && !is_ending).then_some(Ending::NameInUse);
+        }
+        if pending.iter().any(|it| it.object.as_part().is_some()) {
+            return None;
         }
         let may_linger = |sign: &Sign| {
             matches!(

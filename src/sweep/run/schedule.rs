@@ -53,16 +53,16 @@ impl Schedule {
 
     pub fn depth(&self, phase: Phase, pending: &[&Finding]) -> Depth {
         let interval = match phase {
-            // Terraform starts on the node groups as it starts on the guard, so look early.
-            Phase::Alive => (self.last_full - self.started)
-                .clamp(SHORTEST_PAUSE_WHILE_ALIVE, LONGEST_BETWEEN_FULL_LOOKS),
             _ if pending
                 .iter()
                 .any(|finding| only_a_full_look_moves(finding)) =>
             {
                 LONGEST_PAUSE
             }
-            _ => LONGEST_BETWEEN_FULL_LOOKS,
+            // Terraform starts on the node groups as it starts on the guard, so look early.
+            Phase::Alive => (self.last_full - self.started)
+                .clamp(SHORTEST_PAUSE_WHILE_ALIVE, LONGEST_BETWEEN_FULL_LOOKS),
+            Phase::Deleting | Phase::Gone => LONGEST_BETWEEN_FULL_LOOKS,
         };
         if self.last_full.elapsed() >= interval {
             Depth::Full

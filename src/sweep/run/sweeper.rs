@@ -1,5 +1,6 @@
 //! The loop: observe, decide, act, and observe again.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,8 +19,8 @@ use crate::sweep::config::settings::{Limits, Mode, Settings};
 use crate::sweep::decide::decision::{Decision, decide};
 use crate::sweep::decide::life;
 use crate::sweep::model::{
-    CloudError, ClusterStatus, Depth, EksView, ErrorKind, Facts, Grounds, Inventory, Keeps, Object,
-    Phase, Reason, Scope, Sign,
+    CloudError, ClusterStatus, Depth, EksView, ErrorKind, Facts, Grounds, Inventory, Keeps, Kind,
+    Object, Phase, Reason, Scope, Sign,
 };
 
 const BETWEEN_CONFIRMING_LOOKS: Duration = Duration::from_millis(100);
@@ -64,6 +65,11 @@ impl Sweeper {
             decision: None,
             outage: None,
         }
+    }
+
+    /// Only for a cluster that an approved plan deletes, and whose controllers have no work left.
+    pub fn unlock(&mut self, kinds: &BTreeSet<Kind>) {
+        self.scope.also_remove.extend(kinds);
     }
 
     /// Looks once, judges as if the cluster were gone, and writes nothing.

@@ -118,7 +118,7 @@ fn all_that_decides_is_pure_and_only_the_gate_says_remove() {
 #[test]
 fn the_widest_policy_allows_every_call() {
     let scope = Scope {
-        also_remove: Kind::optional().collect(),
+        also_remove: Kind::optional().chain(Kind::needing_plan()).collect(),
         ..Scope::default()
     };
     let allowed = &policy::reads() | &policy::writes(&scope);

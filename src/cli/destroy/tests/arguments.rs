@@ -92,3 +92,21 @@ fn only_programs_with_ephemeral_variables_are_given_them_again() {
         assert_eq!(takes_variables_again(version), expected, "{version}");
     }
 }
+
+#[test]
+fn terraforms_flags_are_told_from_ours_with_no_separator() {
+    for line in [
+        "destroy -auto-approve -var a=1 --keep-id web -y --var-file ci.tfvars -chdir=a",
+        "--json destroy --keep-id=-web -auto-approve -var a=1 -- --var-file ci.tfvars -chdir=a",
+    ] {
+        let crate::cli::Command::Destroy(destroy) = crate::cli::tests::rig::parse(line).command
+        else {
+            unreachable!()
+        };
+        assert_eq!(
+            destroy.arguments,
+            words("-auto-approve -var a=1 --var-file ci.tfvars -chdir=a")
+        );
+        assert!(destroy.scope.has(&crate::sweep::config::table::KEEP_IDS));
+    }
+}

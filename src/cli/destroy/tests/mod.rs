@@ -1,2 +1,7 @@
 mod arguments;
+mod guards;
+mod identities;
+mod rounds;
+mod strays;
+mod terraform;
 mod watching;

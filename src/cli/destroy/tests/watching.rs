@@ -1,84 +1,18 @@
-//! What is watched, with a timer standing in for Terraform's apply.
-
-use std::time::Duration;
+//! What is watched, and for how long.
 
 use insta::assert_snapshot;
 use serde_json::{Value, json};
-use tokio::time::sleep;
-use tokio_util::sync::CancellationToken;
 
-use crate::cli::Command;
-use crate::cli::destroy::arguments::TerraformArguments;
-use crate::cli::destroy::{Proposal, stages};
+use super::terraform::{ALWAYS, Terraform, stack};
 use crate::cli::exit::Exit;
-use crate::cli::tests::rig::{Rig, Transcript, parse};
 use crate::cli::tests::sample::*;
-use crate::fake_aws::{Aws, Eks, VPC};
-use crate::state::Plan;
+use crate::fake_aws::{Aws, VPC};
 use crate::sweep::model::NetworkKind;
 
 const EVERYTHING: &[&str] = &[CLUSTER, NODES, NETWORK, GUARD];
 
-struct Run {
-    flags: &'static str,
-    terraform_flags: &'static [&'static str],
-    is_approved: bool,
-    apply_seconds: u64,
-    apply_exit: Exit,
-    interrupted: CancellationToken,
-}
-
-impl Default for Run {
-    fn default() -> Self {
-        Self {
-            flags: "",
-            terraform_flags: &[],
-            is_approved: true,
-            apply_seconds: 300,
-            apply_exit: Exit::CLEAR,
-            interrupted: CancellationToken::new(),
-        }
-    }
-}
-
-impl Run {
-    /// Also returns whether the guards were off, or `None` if nothing was applied.
-    async fn of(self, aws: &mut Aws, plan: Plan) -> (Transcript, Option<bool>) {
-        let Command::Destroy(destroy) = parse(&format!("destroy {}", self.flags)).command else {
-            unreachable!();
-        };
-        let words = Vec::from_iter(self.terraform_flags.iter().map(ToString::to_string));
-        let mut arguments = TerraformArguments::split(&words, |_| None).unwrap();
-        arguments.auto_approve = self.is_approved;
-        let mut applied = None;
-        let apply = async |proposal: &Proposal| {
-            applied = Some(proposal.guards_off);
-            sleep(Duration::from_secs(self.apply_seconds)).await;
-            Ok(self.apply_exit)
-        };
-        let rig = Rig::in_ci();
-        let transcript = rig
-            .with_context(aws, false, async |context| {
-                destroy
-                    .carry_out(&plan, &arguments, apply, &self.interrupted, context)
-                    .await
-            })
-            .await;
-        (transcript, applied)
-    }
-}
-
-fn stack(eks: &Eks, guard_arguments: Value) -> [Value; 4] {
-    [
-        vpc(eks),
-        nodes(eks),
-        cluster(eks),
-        guard(eks, guard_arguments),
-    ]
-}
-
 #[tokio::test(start_paused = true)]
-async fn a_guard_lends_its_arguments_and_is_switched_off() {
+async fn a_guard_lends_its_arguments_and_goes_when_the_watch_is_done() {
     let mut aws = Aws::new();
     aws.network.retain(|part| part.kind == NetworkKind::Vpc);
     let demo = aws.cluster("demo");
@@ -86,15 +20,12 @@ async fn a_guard_lends_its_arguments_and_is_switched_off() {
     aws.classic_service(&demo, "web");
     aws.csi_volume(&demo, None);
     aws.destroy(&demo);
-    let plan = plan(
-        &stack(&demo, json!({"also_remove": ["volumes"]})),
-        EVERYTHING,
-    );
+    let terraform = Terraform::deleting_all(&stack(&demo, json!({"also_remove": ["volumes"]})));
 
-    let (transcript, guards_off) = Run::default().of(&mut aws, plan).await;
+    assert_snapshot!(terraform.destroy(&mut aws, "--yes").await);
 
-    assert_snapshot!(transcript);
-    assert_eq!(guards_off, Some(true));
+    assert_eq!(*terraform.log.borrow(), ["plan", "apply"]);
+    assert!(terraform.left().is_empty());
     assert_eq!(aws.ids(), [demo.node_group].into());
 }
 
@@ -102,15 +33,11 @@ async fn a_guard_lends_its_arguments_and_is_switched_off() {
 async fn nothing_is_removed_or_applied_without_approval() {
     let mut aws = Aws::new();
     let demo = used_cluster(&mut aws);
-    let run = Run {
-        is_approved: false,
-        ..Run::default()
-    };
+    let terraform = Terraform::deleting_all(&[nodes(&demo)]);
 
-    let (transcript, applied) = run.of(&mut aws, plan(&[nodes(&demo)], &[NODES])).await;
+    assert_snapshot!(terraform.destroy(&mut aws, "").await);
 
-    assert_snapshot!(transcript);
-    assert!(applied.is_none() && aws.writes().is_empty());
+    assert!(terraform.count("apply") == 0 && aws.writes().is_empty());
 }
 
 #[tokio::test(start_paused = true)]
@@ -123,13 +50,11 @@ async fn a_scope_that_the_plan_spares_or_its_guard_forbids_is_not_watched() {
     ];
     for (arguments, deleted) in cases {
         let mut aws = Aws::new();
-        let demo = used_cluster(&mut aws);
-        let (transcript, guards_off) = Run::default()
-            .of(&mut aws, plan(&stack(&demo, arguments), deleted))
-            .await;
+        let terraform = Terraform::deleting(&stack(&used_cluster(&mut aws), arguments), deleted);
+        let transcript = terraform.destroy(&mut aws, "--yes").await;
         assert!(transcript.stderr.contains("Not watching"), "{transcript}");
         assert!(
-            guards_off == Some(false) && aws.calls.is_empty(),
+            terraform.variables.borrow().is_empty() && aws.calls.is_empty(),
             "{transcript}"
         );
     }
@@ -154,11 +79,9 @@ async fn assume_teardown_counts_only_where_the_plan_deletes_all_that_state_has_o
             guard(&demo, json!({"assume_teardown": flags.is_empty()})),
         ];
         resources.extend(is_managed.then(|| cluster(&demo)));
-        let run = Run {
-            flags,
-            ..Run::default()
-        };
-        let (transcript, _) = run.of(&mut aws, plan(&resources, deleted)).await;
+        let transcript = Terraform::deleting(&resources, deleted)
+            .destroy(&mut aws, &format!("--yes {flags}"))
+            .await;
         assert_eq!(
             aws.exists(&web.balancer),
             !is_swept,
@@ -168,44 +91,20 @@ async fn assume_teardown_counts_only_where_the_plan_deletes_all_that_state_has_o
 }
 
 #[tokio::test(start_paused = true)]
-async fn guards_stay_on_when_one_of_them_is_not_stood_in_for() {
-    for flags in ["", "--cluster-name demo"] {
-        let mut aws = Aws::new();
-        let (demo, other) = (used_cluster(&mut aws), aws.gone_cluster("other"));
-        let resources = [
-            nodes(&demo),
-            guard(&demo, json!({})),
-            at("cleanup_guard.other", guard(&other, json!({}))),
-        ];
-        let plan = plan(&resources, &[NODES, GUARD, "cleanup_guard.other"]);
-        let (transcript, guards_off) = Run {
-            flags,
-            ..Run::default()
-        }
-        .of(&mut aws, plan)
-        .await;
-        assert!(
-            guards_off == Some(false) && aws.calls.is_empty(),
-            "{transcript}"
-        );
-    }
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_blocker_is_named_once_and_the_keeps_are_not_lost_in_silence() {
+async fn a_blocker_is_named_at_once_and_keeps_the_guard_in_state() {
     let mut aws = Aws::new();
     let demo = aws.gone_cluster("demo");
     let (shop, kept) = (aws.ingress(&demo, "shop"), aws.leaked_interface(&demo));
     aws.protect(&shop.balancer);
-    let plan = plan(
-        &[nodes(&demo), guard(&demo, json!({"keep_ids": [kept]}))],
-        EVERYTHING,
+    let terraform =
+        Terraform::deleting_all(&[nodes(&demo), guard(&demo, json!({"keep_ids": [kept]}))]);
+
+    assert_snapshot!(terraform.destroy(&mut aws, "--yes").await);
+
+    assert_eq!(
+        (terraform.left(), terraform.count("apply")),
+        (vec![GUARD.to_owned()], 1)
     );
-    let run = Run {
-        apply_exit: Exit::ERROR,
-        ..Run::default()
-    };
-    assert_snapshot!(run.of(&mut aws, plan).await.0);
 }
 
 #[tokio::test(start_paused = true)]
@@ -215,14 +114,11 @@ async fn the_watch_resumes_when_a_blocker_gives_way() {
     let shop = aws.ingress(&demo, "shop");
     aws.protect(&shop.balancer);
     aws.after(100.0, |aws| aws.protected.clear());
-    let run = Run {
-        apply_exit: Exit(7),
-        ..Run::default()
-    };
 
-    let (transcript, _) = run.of(&mut aws, plan(&[nodes(&demo)], &[NODES])).await;
+    Terraform::deleting_all(&[nodes(&demo)])
+        .destroy(&mut aws, "--yes")
+        .await;
 
-    assert_eq!(transcript.exit, Exit(7));
     assert_eq!(aws.ids(), [demo.node_group].into());
 }
 
@@ -232,15 +128,13 @@ async fn a_holder_that_the_plan_deletes_is_no_blocker() {
     let demo = aws.gone_cluster("demo");
     let shop = aws.ingress(&demo, "shop");
     let bastion = aws.instance(VPC, &[&shop.group]);
-    let resources = [
+    let terraform = Terraform::deleting_all(&[
         nodes(&demo),
         resource("aws_instance.bastion", json!({"id": bastion})),
-    ];
+    ]);
     aws.after(100.0, move |aws| aws.terminate(&bastion));
 
-    let (transcript, _) = Run::default()
-        .of(&mut aws, plan(&resources, &[NODES, "aws_instance.bastion"]))
-        .await;
+    let transcript = terraform.destroy(&mut aws, "--yes").await;
 
     assert!(
         !transcript.stderr.contains("error") && !aws.exists(&shop.group),
@@ -256,12 +150,10 @@ async fn the_deletion_limit_spans_the_sweeps() {
         let demo = demo.clone();
         aws.after(seconds, move |aws| drop(aws.leaked_interface(&demo)));
     }
-    let run = Run {
-        flags: "--max-deletions 2",
-        ..Run::default()
-    };
 
-    let (transcript, _) = run.of(&mut aws, plan(&[nodes(&demo)], &[NODES])).await;
+    let transcript = Terraform::deleting_all(&[nodes(&demo)])
+        .destroy(&mut aws, "--yes --max-deletions 2")
+        .await;
 
     assert_eq!(aws.writes().len(), 2);
     assert!(
@@ -274,15 +166,13 @@ async fn the_deletion_limit_spans_the_sweeps() {
 
 #[tokio::test(start_paused = true)]
 async fn the_work_is_finished_after_a_success_alone() {
-    for (apply_exit, is_finished) in [(Exit::CLEAR, true), (Exit::ERROR, false)] {
+    for (failures, is_finished) in [(0, true), (ALWAYS, false)] {
         let mut aws = Aws::new();
         let demo = used_cluster(&mut aws);
-        let run = Run {
-            apply_seconds: 0,
-            apply_exit,
-            ..Run::default()
-        };
-        run.of(&mut aws, plan(&[cluster(&demo)], &[CLUSTER])).await;
+        let terraform = Terraform::deleting_all(&[cluster(&demo)])
+            .failing(CLUSTER, failures)
+            .with(|it| it.apply_seconds = 0);
+        terraform.destroy(&mut aws, "--yes").await;
         assert_eq!(aws.ids() == [demo.node_group].into(), is_finished);
     }
 }
@@ -291,49 +181,56 @@ async fn the_work_is_finished_after_a_success_alone() {
 async fn no_write_follows_an_interrupt_while_terraform_winds_down() {
     let mut aws = Aws::new();
     let demo = aws.gone_cluster("demo");
-    let (run, late) = (Run::default(), demo.clone());
-    let interrupted = run.interrupted.clone();
+    let terraform = Terraform::deleting_all(&[nodes(&demo)]);
+    let (interrupted, late) = (terraform.interrupted.clone(), demo.clone());
     aws.after(30.0, move |aws| {
         interrupted.cancel();
         aws.leaked_interface(&late);
     });
 
-    let (transcript, _) = run.of(&mut aws, plan(&[nodes(&demo)], &[NODES])).await;
+    let transcript = terraform.destroy(&mut aws, "--yes").await;
 
     assert!(aws.writes().is_empty(), "{transcript}");
     assert_eq!(aws.ids().len(), 2);
 }
 
 #[tokio::test(start_paused = true)]
-async fn flags_name_the_cluster_of_a_stack_that_has_only_the_network() {
-    for (deleted, is_swept) in [(NETWORK, true), ("aws_route.other", false)] {
-        let mut aws = Aws::new();
-        let demo = aws.gone_cluster("demo");
-        let leaked = aws.leaked_interface(&demo);
-        let run = Run {
-            flags: "--vpc-id vpc-0aaaaaaaaaaaaaaaa --cluster-name demo",
-            ..Run::default()
-        };
-        let (transcript, _) = run.of(&mut aws, plan(&[vpc(&demo)], &[deleted])).await;
-        assert_eq!(aws.exists(&leaked), !is_swept, "{transcript}");
+async fn a_stack_that_has_only_the_network_is_watched_if_the_plan_deletes_that() {
+    for flags in [
+        "--yes",
+        "--yes --vpc-id vpc-0aaaaaaaaaaaaaaaa --cluster-name demo",
+    ] {
+        for (deleted, is_swept) in [(NETWORK, true), ("aws_route.other", false)] {
+            let mut aws = Aws::new();
+            let (demo, live) = (aws.gone_cluster("demo"), aws.cluster("live"));
+            let (leaked, in_use) = (
+                aws.leaked_interface(&demo),
+                aws.classic_service(&live, "web"),
+            );
+            let transcript = Terraform::deleting(&[vpc(&demo)], &[deleted])
+                .destroy(&mut aws, flags)
+                .await;
+            assert_eq!(aws.exists(&leaked), !is_swept, "{transcript}");
+            assert!(aws.exists(&in_use.balancer));
+        }
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn the_cluster_goes_first_only_where_its_balancers_could_stall_every_slot() {
-    let cases: [(&[&str], bool, bool); 4] = [
-        (&["-parallelism=2"], true, true),
-        (&["-parallelism=3"], true, false),
-        (&[], true, false),
-        (&["-parallelism=1"], false, false),
+    let cases = [
+        ("-parallelism=2", true, true),
+        ("-parallelism=3", true, false),
+        ("", true, false),
+        ("-parallelism=1", false, false),
     ];
-    for (terraform_flags, has_balancer, is_staged) in cases {
+    for (flags, has_balancer, is_staged) in cases {
         let mut aws = Aws::new();
         let demo = aws.cluster("demo");
         if has_balancer {
             let web = aws.classic_service(&demo, "web");
-            aws.interfaces.edit(&web.interface, |interface| {
-                interface.public_ip = Some("203.0.113.7".to_owned())
+            aws.interfaces.edit(&web.interface, |it| {
+                it.public_ip = Some("203.0.113.7".to_owned())
             });
         }
         let part = |address, prefix| {
@@ -342,29 +239,24 @@ async fn the_cluster_goes_first_only_where_its_balancers_could_stall_every_slot(
                 json!({"id": VPC.replace("vpc", prefix), "vpc_id": VPC}),
             )
         };
-        let (subnet, gateway) = ("aws_subnet.public", "aws_internet_gateway.this");
-        let resources = [cluster(&demo), part(subnet, "subnet"), part(gateway, "igw")];
-        let run = Run {
-            terraform_flags,
-            is_approved: false,
-            ..Run::default()
-        };
-        let (transcript, _) = run
-            .of(&mut aws, plan(&resources, &[CLUSTER, subnet, gateway]))
-            .await;
-        let notice = format!("two applies, the first for {CLUSTER}");
+        let resources = [
+            cluster(&demo),
+            part("aws_subnet.public", "subnet"),
+            part("aws_internet_gateway.this", "igw"),
+        ];
+        let terraform = Terraform::deleting_all(&resources);
+
+        let transcript = terraform.destroy(&mut aws, &format!("--yes {flags}")).await;
+
         assert_eq!(
-            transcript.stderr.contains(&notice),
+            terraform.count(&format!("plan {CLUSTER}")) == 1,
             is_staged,
             "{transcript}"
         );
+        assert_eq!(
+            transcript.stderr.contains("goes before the network"),
+            is_staged
+        );
+        assert!(transcript.exit == Exit::CLEAR && terraform.left().is_empty());
     }
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_later_plan_may_delete_no_more_than_the_approved_one() {
-    let resources = stack(&Aws::new().cluster("demo"), json!({}));
-    let (some, all) = (plan(&resources, &[CLUSTER]), plan(&resources, EVERYTHING));
-    assert!(stages::ensure_within(&some, &all).is_ok());
-    assert!(stages::ensure_within(&all, &some).is_err());
 }

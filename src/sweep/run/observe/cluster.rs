@@ -1,6 +1,7 @@
 //! What EKS says.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::try_join_all;
@@ -9,7 +10,7 @@ use tokio::time::sleep;
 
 use crate::sweep::cloud::client::{Client, found};
 use crate::sweep::model::{
-    CloudError, CloudResult, Cluster, ClusterPart, EksView, ErrorKind, Scope,
+    CloudError, CloudResult, Cluster, ClusterPart, EksView, ErrorKind, Part, Scope,
 };
 
 /// Longer than a stale read lags.
@@ -84,34 +85,32 @@ async fn compute(
     }
 }
 
-pub async fn part_statuses(
-    client: &Client,
-    scope: &Scope,
-    view: &EksView,
-) -> CloudResult<BTreeMap<(ClusterPart, String), String>> {
+pub async fn parts(client: &Client, scope: &Scope, view: &EksView) -> CloudResult<Vec<Arc<Part>>> {
     let stands = view
         .cluster_in(&scope.vpc_id)
         .is_some_and(|cluster| !cluster.is_deleting());
     let Some(cluster) = scope.cluster_name.as_ref().filter(|_| stands) else {
-        return Ok(BTreeMap::new());
+        return Ok(Vec::new());
     };
     let addons =
         found(client.cluster_parts(cluster, ClusterPart::Addon).await)?.unwrap_or_default();
-    let mut statuses = Vec::new();
+    let mut parts = Vec::new();
     for (part, names) in [
         (ClusterPart::NodeGroup, &view.node_groups),
         (ClusterPart::FargateProfile, &view.fargate_profiles),
         (ClusterPart::Addon, &addons),
     ] {
-        statuses.extend(names.iter().map(|name| async move {
-            let status = client.cluster_part_status(cluster, part, name).await?;
-            Ok(status.map(|status| ((part, name.clone()), status)))
-        }));
+        parts.extend(
+            names
+                .iter()
+                .map(|name| client.cluster_part(cluster, part, name)),
+        );
     }
-    Ok(try_join_all(statuses)
+    Ok(try_join_all(parts)
         .await?
         .into_iter()
         .flatten()
+        .map(Arc::new)
         .collect())
 }
 

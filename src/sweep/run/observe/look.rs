@@ -44,7 +44,7 @@ pub async fn look(
     let began = Instant::now();
     let (full, was_listed) = (depth >= Depth::Full, &mut memory.history.was_listed);
     let (
-        (eks, part_statuses),
+        (eks, parts),
         instances,
         interfaces,
         (groups, rules),
@@ -55,12 +55,12 @@ pub async fn look(
     ) = try_join!(
         async {
             let eks = cluster::view(client, scope, &last.eks, was_listed).await?;
-            let part_statuses = if full {
-                cluster::part_statuses(client, scope, &eks).await?
+            let parts = if full {
+                cluster::parts(client, scope, &eks).await?
             } else {
-                last.part_statuses.clone()
+                last.parts.clone()
             };
-            Ok((eks, part_statuses))
+            Ok((eks, parts))
         },
         client.instances(By::Vpc, &vpc),
         client.interfaces(By::Vpc, &vpc),
@@ -105,7 +105,7 @@ pub async fn look(
         depth,
         taken,
         eks,
-        part_statuses,
+        parts,
         instances,
         interfaces,
         groups,
@@ -116,6 +116,7 @@ pub async fn look(
         uses: last.uses.clone(),
         network,
         lags: false,
+        judged_parts: scope.also_remove.clone(),
     };
     memory.history.note_look(scope, &inventory);
     if full {
@@ -274,6 +275,7 @@ fn forget_removed(memory: &mut Memory, inventory: &mut Inventory, began: Instant
         object
             .as_instance()
             .is_none_or(|it| it.state == InstanceState::Live)
+            && object.as_part().is_none_or(|it| !it.is_deleting())
     };
     for object in Vec::from_iter(
         inventory
@@ -305,6 +307,13 @@ fn forget_removed(memory: &mut Memory, inventory: &mut Inventory, began: Instant
         .without_vpc
         .objects
         .retain(|object| !removals.confirms(object));
+    for part in &mut inventory.parts {
+        if Object::of_part(part).is_some_and(|it| removals.confirms(&it))
+            && part.status != "DELETE_FAILED"
+        {
+            "DELETING".clone_into(&mut Arc::make_mut(part).status);
+        }
+    }
     for instance in &mut inventory.instances {
         if instance.state == InstanceState::Live
             && removals.confirms(&Object::Instance(instance.clone()))

@@ -1,0 +1,43 @@
+//! What `state prune` and `destroy` check and save before state forgets anything.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use crate::report::console::prune::Obstacle;
+use crate::state::State;
+use crate::sweep::model::Phase;
+use crate::sweep::run::outcome::Outcome;
+
+/// Why the entries of this cluster may not be forgotten.
+pub fn obstacle(cluster: &Outcome, state: &State) -> Option<Obstacle> {
+    let Some(status) = cluster.status.as_ref().filter(|it| it.phase == Phase::Gone) else {
+        return Some(Obstacle::ClusterStands);
+    };
+    // A mistyped name reads as gone too.
+    let name = cluster.scope.cluster_name.as_ref()?;
+    if status.namesake && !state.states_name(name) {
+        return Some(Obstacle::LivesElsewhere(name.clone()));
+    }
+    let is_known = status.is_whole || state.states_name(name);
+    (!is_known && !status.neighbours.is_empty()).then(|| Obstacle::UnknownName {
+        name: name.clone(),
+        living: status.neighbours.clone(),
+    })
+}
+
+/// State holds secrets, so only its owner may read the copy. The usual `.gitignore` covers the name.
+pub fn save(pulled: &[u8], folder: &Path) -> io::Result<PathBuf> {
+    let prefix = format!(
+        "before-prune-{}-",
+        Timestamp::now().strftime("%Y%m%dT%H%M%SZ")
+    );
+    let mut file = tempfile::Builder::new()
+        .prefix(&prefix)
+        .suffix(".tfstate.backup")
+        .tempfile_in(folder)?;
+    file.write_all(pulled)?;
+    file.as_file().sync_all()?;
+    Ok(file.keep()?.1)
+}

@@ -1,0 +1,77 @@
+//! Node groups and Fargate profiles that no state has. EKS deletes no cluster that has one.
+
+use super::case::{Case, Verdicts};
+use super::claim::Claims;
+use super::spec::{Place, Recheck, Spec, USUAL_BUSY_PATIENCE};
+use crate::sweep::model::{ApiCall, Evidence, Kind, Object, Part, Reason, Request};
+
+pub const NODE_GROUP: Spec = Spec {
+    name: "node_group",
+    noun: "node group",
+    place: Place::Cluster,
+    is_opt_in: true,
+    takes_owner_tags: false,
+    relate: Some(|_, claims| relate(Kind::NodeGroup, claims)),
+    judge: Some(|_, claims, verdicts| judge(Kind::NodeGroup, claims, verdicts)),
+    recheck: Recheck::Listing,
+    busy_patience: USUAL_BUSY_PATIENCE,
+    requests: |object| {
+        let part = object
+            .as_part()
+            .map(|it| (it.cluster.clone(), it.name.clone()));
+        Vec::from_iter(part.map(|(cluster, name)| Request::DeleteNodeGroup { cluster, name }))
+    },
+    delete_command: |_| None,
+    reads: &[ApiCall::ListNodeGroups, ApiCall::DescribeNodeGroup],
+    writes: &[ApiCall::DeleteNodeGroup],
+    names_in_state: None,
+};
+
+pub const FARGATE_PROFILE: Spec = Spec {
+    name: "fargate_profile",
+    noun: "Fargate profile",
+    place: Place::Cluster,
+    is_opt_in: true,
+    takes_owner_tags: false,
+    relate: Some(|_, claims| relate(Kind::FargateProfile, claims)),
+    judge: Some(|_, claims, verdicts| judge(Kind::FargateProfile, claims, verdicts)),
+    recheck: Recheck::Listing,
+    busy_patience: USUAL_BUSY_PATIENCE,
+    requests: |object| {
+        let part = object
+            .as_part()
+            .map(|it| (it.cluster.clone(), it.name.clone()));
+        Vec::from_iter(part.map(|(cluster, name)| Request::DeleteFargateProfile { cluster, name }))
+    },
+    delete_command: |_| None,
+    reads: &[
+        ApiCall::ListFargateProfiles,
+        ApiCall::DescribeFargateProfile,
+    ],
+    writes: &[ApiCall::DeleteFargateProfile],
+    names_in_state: None,
+};
+
+/// EKS's own listing says whose it is.
+fn relate(kind: Kind, claims: &mut Claims) {
+    let revised = claims
+        .all(kind)
+        .map(|(_, claim)| Some(claim.clone().proven_by([Evidence::PartOfDoomedCluster])))
+        .collect();
+    claims.revise(kind, revised);
+}
+
+fn judge(kind: Kind, claims: &Claims, verdicts: &mut dyn Verdicts) {
+    let is_deleting = |object: &Object| object.as_part().is_some_and(Part::is_deleting);
+    // EKS deletes one Fargate profile at a time.
+    let mut is_taken = claims.all(kind).any(|(object, _)| is_deleting(object));
+    for (object, claim) in claims.all(kind) {
+        let case = Case {
+            settled: is_deleting(object).then_some(Reason::ShuttingDown),
+            objection: (is_taken && kind == Kind::FargateProfile).then_some(Reason::StillInUse),
+            ..Case::new(object, claim)
+        };
+        is_taken |= verdicts.objection(&case).is_none();
+        verdicts.judge(case);
+    }
+}
