@@ -44,6 +44,8 @@ class Call:
     user_agent: str
     status: int = 0
     error_code: str | None = None
+    #: None unless AWS itself has answered.
+    request_id: str | None = None
 
     @property
     def is_by_product(self) -> bool:
@@ -69,8 +71,8 @@ class Call:
         return not selectors and (removes or self.action in _NEED_A_SELECTOR)
 
     def is_named(self, action: str) -> bool:
-        """Whether this is `Action` or `service:Action`."""
-        return action in (self.action, f"{self.service}:{self.action}")
+        """Whether this is `Action`, `service:Action`, `service:*` or `*`."""
+        return action in (self.action, f"{self.service}:{self.action}", f"{self.service}:*", "*")
 
 
 class CallLog(list[Call]):

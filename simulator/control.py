@@ -2,9 +2,9 @@
 
 import json
 from http.client import HTTPConnection
-from typing import Any
+from typing import Any, get_args
 
-from simulator.settings import CONTROL_PATH
+from simulator.settings import CONTROL_PATH, Failure
 
 
 class SimulatorError(RuntimeError):
@@ -31,7 +31,7 @@ class Control:
 
 
 class Faults:
-    """Makes calls go wrong. An action is `Action` or `service:Action`."""
+    """Makes calls go wrong. An action is `Action`, `service:Action`, `service:*` or `*`."""
 
     def __init__(self, control: Control) -> None:
         self._control = control
@@ -41,8 +41,32 @@ class Faults:
             raise ValueError(f"share must be between 0 and 1, but is {share}")
         self._control.send("throttle", share=share, seed=seed, product_only=product_only)
 
-    def deny(self, action: str, product_only: bool = True) -> None:
-        self._control.send("deny", action=action, product_only=product_only)
+    def deny(self, action: str, product_only: bool = True, by_organization: bool = False) -> None:
+        self._control.send(
+            "deny", action=action, product_only=product_only, by_organization=by_organization
+        )
+
+    def fail(
+        self,
+        action: str,
+        how: Failure = "internal_error",
+        times: int | None = None,
+        seconds: float | None = None,
+        product_only: bool = True,
+    ) -> None:
+        if how not in get_args(Failure):
+            raise ValueError(f"how must be one of {get_args(Failure)}, but is {how!r}")
+        self._control.send(
+            "fail", action=action, how=how, times=times, seconds=seconds, product_only=product_only
+        )
+
+    def slow_clock(self, seconds: float, action: str = "*", product_only: bool = True) -> None:
+        if seconds < 0:
+            raise ValueError(f"seconds must not be negative, but is {seconds}")
+        self._control.send("slow_clock", seconds=seconds, action=action, product_only=product_only)
+
+    def list_late(self, object_id: str, seconds: float) -> None:
+        self._control.send("list_late", object_id=object_id, seconds=seconds)
 
     def hang(self, action: str, product_only: bool = True) -> None:
         self._control.send("hang", action=action, product_only=product_only)

@@ -114,6 +114,10 @@ class Simulator:
         """The kind of every object that exists, by id."""
         return dict(self._control.send("remaining"))
 
+    def issued_secrets(self) -> list[str]:
+        """The access key, secret key and token of each session that AssumeRole has begun."""
+        return list(self._control.send("issued_secrets"))
+
     def wait_for_call(self, action: str, timeout: float = 60) -> Call:
         deadline = time.monotonic() + timeout
         seen = 0

@@ -50,13 +50,32 @@ def _node_pool_tags(stack: Stack) -> Tags:
 
 
 class NodeSeeder(InterfaceSeeder):
-    def cluster(self, stack: Stack, tags: Tags | None = None, protected: bool = False) -> Cluster:
+    def cluster(
+        self,
+        stack: Stack,
+        tags: Tags | None = None,
+        protected: bool = False,
+        on_outpost: bool = False,
+        remote_pod_cidrs: Sequence[str] = (),
+    ) -> Cluster:
+        options: dict[str, Any] = {"tags": tags} if tags else {}
+        if on_outpost:
+            outpost = f"arn:aws:outposts:{REGION}:{ACCOUNT_ID}:outpost/op-0123456789abcdef0"
+            options["outpostConfig"] = {
+                "outpostArns": [outpost],
+                "controlPlaneInstanceType": "m5.large",
+            }
+        if remote_pod_cidrs:
+            options["remoteNetworkConfig"] = {
+                "remoteNodeNetworks": [{"cidrs": ["192.168.0.0/24"]}],
+                "remotePodNetworks": [{"cidrs": list(remote_pod_cidrs)}],
+            }
         made = self._client("eks").create_cluster(
             name=stack.cluster_name,
             roleArn=f"arn:aws:iam::{ACCOUNT_ID}:role/cluster",
             resourcesVpcConfig={"subnetIds": stack.subnet_ids},
             deletionProtection=protected,
-            **({"tags": tags} if tags else {}),
+            **options,
         )
         config = made["cluster"]["resourcesVpcConfig"]
         return Cluster(stack.cluster_name, config["clusterSecurityGroupId"])
@@ -192,7 +211,7 @@ class NodeSeeder(InterfaceSeeder):
         )
         return str(made["KeyPairId"])
 
-    def csi_volume(self, stack: Stack, tags: Tags | None = None) -> str:
+    def csi_volume(self, stack: Stack, tags: Tags | None = None, failed: bool = False) -> str:
         volume_name = f"pvc-{uuid.uuid4()}"
         own_tags = owned_by(stack.cluster_name) | {
             "CSIVolumeName": volume_name,
@@ -208,6 +227,8 @@ class NodeSeeder(InterfaceSeeder):
             Size=1,
             TagSpecifications=tagged("volume", own_tags, tags),
         )
+        if failed:
+            self._control.send("fail_volume", volume_id=made["VolumeId"])
         return str(made["VolumeId"])
 
     def _launch_template(self, stack: Stack, name: str, tags: Tags | None, **data: str) -> str:

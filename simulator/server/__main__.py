@@ -1,6 +1,8 @@
 """Serves on a free loopback port, which it prints, until standard input closes."""
 
 import os
+import socket
+import struct
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -33,8 +35,11 @@ class Handler(BaseHTTPRequestHandler):
     def _answer(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         reply = self.server.gateway.answer(HttpRequest(self.command, self.path, self.headers, body))
+        if reply is None:
+            self._reset()
+            return
         self.send_response_only(reply.status)
-        self.send_header("Date", self.date_time_string())
+        reply.headers.setdefault("Date", self.date_time_string())
         if reply.is_cut:
             self.send_header("Connection", "close")
         else:
@@ -43,6 +48,12 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(reply.body)
+
+    def _reset(self) -> None:
+        """Closing with no time to linger sends RST. The server's own shutdown would send FIN."""
+        self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        os.close(self.connection.detach())
+        self.close_connection = True
 
     do_GET = do_POST = do_PUT = do_DELETE = _answer
 

@@ -16,9 +16,9 @@ from moto.rds.models import rds_backends
 
 from simulator.calls import Call
 from simulator.server import endpoints, groups, instances, interfaces
-from simulator.server.faults import Aim, Buckets, Faults, Throttle
+from simulator.server.faults import Aim, Buckets, Faults, Outage, Throttle
 from simulator.server.world import World
-from simulator.settings import ACCOUNT_ID, REGION, Settings
+from simulator.settings import ACCOUNT_ID, REGION, Failure, Settings
 
 
 class Commands:
@@ -49,11 +49,34 @@ class Commands:
     def remaining(self) -> dict[str, str]:
         return {id_: kind for kind, ids in _ids_by_kind() for id_ in ids}
 
+    def issued_secrets(self) -> list[str]:
+        return [
+            secret
+            for each in self.world.sessions.values()
+            for secret in (each.access_key_id, each.secret_access_key, each.session_token)
+        ]
+
     def throttle(self, share: float, seed: int, product_only: bool) -> None:
         self.faults.throttle = Throttle(share, random.Random(seed), product_only)
 
-    def deny(self, action: str, product_only: bool) -> None:
-        self.faults.denied.append(Aim(action, product_only))
+    def deny(self, action: str, product_only: bool, by_organization: bool) -> None:
+        self.faults.denied[Aim(action, product_only)] = by_organization
+
+    def fail(
+        self,
+        action: str,
+        how: Failure,
+        times: int | None,
+        seconds: float | None,
+        product_only: bool,
+    ) -> None:
+        self.faults.outages.append(Outage(Aim(action, product_only), how, times, seconds))
+
+    def slow_clock(self, seconds: float, action: str, product_only: bool) -> None:
+        self.faults.clock_lags[Aim(action, product_only)] = seconds
+
+    def list_late(self, object_id: str, seconds: float) -> None:
+        self.world.unlisted[object_id] = seconds
 
     def hang(self, action: str, product_only: bool) -> None:
         self.faults.hung.append(Aim(action, product_only))
@@ -67,6 +90,7 @@ class Commands:
     def clear_faults(self) -> None:
         self.faults.cleared.set()
         self.faults = Faults()
+        self.world.unlisted.clear()
 
     def hand_to_lambda(self, interface_id: str) -> None:
         interface = interfaces.find(_ec2(), interface_id)
@@ -76,6 +100,9 @@ class Commands:
         interface = interfaces.find(_ec2(), interface_id)
         interface.status = "in-use"
         self.world.interfaces_of.setdefault(instance_id, []).append(interface)
+
+    def fail_volume(self, volume_id: str) -> None:
+        self.world.failed_volumes.add(_ec2().get_volume(volume_id).id)
 
     def set_health(self, owner: str, target_id: str, health: str) -> None:
         self.world.health[owner, target_id] = health

@@ -11,6 +11,8 @@ from simulator.server.ec2_xml import PlainResult
 from simulator.server.elastic_ips import ElasticIps
 from simulator.server.wire import AwsError
 
+_NOT_YOURS = "You do not have permission to access the specified resource."
+
 
 class Ec2(ElasticIps, Ec2Listings):
     def create_network_interface(self) -> ActionResult:
@@ -37,8 +39,7 @@ class Ec2(ElasticIps, Ec2Listings):
             raise AwsError("OperationNotPermitted", message)
         held = self.world.service_attachments.values()
         if any(attachment["AttachmentId"] == attachment_id for attachment in held):
-            message = "You do not have permission to access the specified resource."
-            raise AwsError("AuthFailure", message)
+            raise AwsError("AuthFailure", _NOT_YOURS)
         for interface in self.ec2_backend.enis.values():
             if interface.attachment_id == attachment_id and interface.device_index == 0:
                 raise AwsError(
@@ -54,6 +55,8 @@ class Ec2(ElasticIps, Ec2Listings):
         if interface.status != "available":
             message = f"Network interface '{interface.id}' is currently in use."
             raise AwsError("InvalidParameterValue", message)
+        if interface.requester_managed:
+            raise AwsError("AuthFailure", _NOT_YOURS)
         interface.delete()
         return ActionResult(None)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -132,6 +133,18 @@ _ENDPOINT_SERVICES = Kind(
 )
 
 
+class _FailedVolume:
+    """moto works a volume's state out from its attachment alone."""
+
+    state = status = "error"
+
+    def __init__(self, volume: Any) -> None:
+        self._volume = volume
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._volume, name)
+
+
 class Ec2Listings(EC2Response):
     def __init__(self, world: World) -> None:
         super().__init__()
@@ -190,7 +203,11 @@ class Ec2Listings(EC2Response):
         return PlainResult({"LaunchTemplates": described, "NextToken": token})
 
     def describe_volumes(self) -> ActionResult:
-        found, token = self._list(_VOLUMES, self.ec2_backend.volumes.values())
+        volumes = [
+            _FailedVolume(volume) if volume.id in self.world.failed_volumes else volume
+            for volume in self.ec2_backend.volumes.values()
+        ]
+        found, token = self._list(_VOLUMES, volumes)
         return ActionResult({"Volumes": found, "NextToken": token})
 
     def describe_key_pairs(self) -> ActionResult:
@@ -211,6 +228,12 @@ class Ec2Listings(EC2Response):
 
     def _list(self, kind: Kind, items: Iterable[Any]) -> tuple[list[Any], str | None]:
         self.error_on_dryrun()
+        asks_for_managed = self.querystring.get("IncludeManagedResources")
+        has_managed = self.world.settings.has_managed_resources
+        if asks_for_managed and not has_managed:
+            message = "The parameter IncludeManagedResources is not recognized"
+            raise AwsError("UnknownParameter", message)
+        items = [item for item in items if self._has_propagated(item.id)]
         ids = self._get_param(kind.ids_parameter)
         size = self._get_param("MaxResults")
         if ids and size is not None:
@@ -219,7 +242,7 @@ class Ec2Listings(EC2Response):
 
         if ids:
             items = pick(items, attrgetter("id"), ids, kind.not_found_code)
-        elif self.querystring.get("IncludeManagedResources") != ["true"]:
+        elif has_managed and asks_for_managed != ["true"]:
             items = [item for item in items if not instances.is_managed(item)]
         if kind.names_parameter and (names := self._get_param(kind.names_parameter)):
             items = pick(items, kind.name, names, kind.not_found_code)
@@ -231,6 +254,16 @@ class Ec2Listings(EC2Response):
         size = paging.checked_size(size, kind.page_sizes, "InvalidParameterValue")
         settings = self.world.settings
         return paging.page(settings, found, attrgetter("id"), size, token, "InvalidPaginationToken")
+
+    def _has_propagated(self, object_id: str) -> bool:
+        unlisted = self.world.unlisted
+        if object_id in unlisted:
+            self.world.timeline.after(unlisted[object_id], partial(_forget, unlisted, object_id))
+        return object_id not in unlisted
+
+
+def _forget(unlisted: dict[str, float], object_id: str) -> None:
+    unlisted.pop(object_id, None)
 
 
 def pick(

@@ -1,6 +1,5 @@
 """Writes EC2's XML from plain dicts, many times faster than moto does from its models."""
 
-import uuid
 from datetime import datetime
 from typing import Any
 from xml.sax.saxutils import escape
@@ -19,7 +18,7 @@ class PlainResult(ActionResult):
         content = _content(context.operation_model.output_shape, self.result)
         body = (
             f'<?xml version="1.0" encoding="UTF-8"?>\n<{root} xmlns="{_NAMESPACE}">'
-            f"<requestId>{uuid.uuid4()}</requestId>{content}</{root}>"
+            f"<requestId></requestId>{content}</{root}>"
         )
         return 200, {"Content-Type": "text/xml;charset=UTF-8"}, body
 

@@ -34,6 +34,19 @@ class Eks(EKSResponse):
     def _cluster(self) -> Any:
         return self.eks_backend.describe_cluster(self._get_param("name"))
 
+    def _cluster_in_region(self) -> Any:
+        cluster = self._cluster()
+        if cluster.outpost_config:
+            message = "This operation is not supported for local EKS clusters"
+            raise AwsError("ClientException", message)
+        return cluster
+
+    def _cluster_with_compute(self) -> Any:
+        cluster = self._cluster_in_region()
+        if cluster.status == "DELETING" and not self.world.settings.lists_compute_while_deleting:
+            raise AwsError("ClientException", f"Cluster {cluster.name} is being deleted")
+        return cluster
+
     def _node_group(self) -> Any:
         return self.eks_backend.describe_nodegroup(
             self._get_param("name"), self._get_param("nodegroupName")
@@ -45,6 +58,7 @@ class Eks(EKSResponse):
         result = super().create_cluster()
         cluster = self._cluster()
         cluster.deletion_protection = self._get_param("deletionProtection", False)
+        cluster.outpost_config = self._get_param("outpostConfig")
 
         name = f"eks-cluster-sg-{cluster.name}-{random.randrange(10**8, 10**9)}"
         tags = {"Name": name, "aws:eks:cluster-name": cluster.name} | marks.owned_by(cluster.name)
@@ -190,13 +204,16 @@ class Eks(EKSResponse):
         node_group.health = {"issues": [issue]}
 
     def list_nodegroups(self) -> ActionResult:
-        return self._page("nodegroups", self._cluster().nodegroups)
+        return self._page("nodegroups", self._cluster_with_compute().nodegroups)
 
     def list_fargate_profiles(self) -> ActionResult:
-        return self._page("fargateProfileNames", self._cluster().fargate_profiles)
+        if not self.world.settings.has_fargate:
+            message = f"Account {self.current_account} is not authorized to use this service"
+            raise AwsError("AccessDeniedException", message, 403)
+        return self._page("fargateProfileNames", self._cluster_with_compute().fargate_profiles)
 
     def list_addons(self) -> ActionResult:
-        self._cluster()
+        self._cluster_in_region()
         return self._page("addons", [])
 
     def describe_addon(self) -> ActionResult:

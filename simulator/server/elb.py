@@ -38,13 +38,16 @@ def remove_balancer(
         lingering = f"{balancer_id} {balancer.created_time}"
         world.interfaces_of[lingering] = world.interfaces_of.pop(f"ELB {region} {balancer_id}")
         linger = world.settings.balancer_interface_linger
-        world.timeline.after(linger, lambda: _release_interfaces(world, lingering))
+        is_network = ":loadbalancer/net/" in balancer_id
+        detached = world.settings.detached_nlb_interface_linger if is_network else 0
+        world.timeline.after(linger, lambda: _release_interfaces(world, lingering, detached))
 
 
-def _release_interfaces(world: World, owner: str) -> None:
+def _release_interfaces(world: World, owner: str, detached_for: float) -> None:
     for interface in world.interfaces_of.get(owner, []):
         elastic_ips.take_from(interface)
-    interfaces.release(world, owner)
+    interfaces.detach(world, owner)
+    world.timeline.after(detached_for, lambda: interfaces.release(world, owner))
 
 
 class _Balancers(BaseResponse):
@@ -230,5 +233,8 @@ class Elbv2(_Balancers, ELBV2Response):
             for action in rule.actions
             for group_arn in backend._get_target_group_arns_from(action.data)
         }
+        users: dict[str, list[str]] = {}
+        for group_arn, balancer_arn in sorted(uses):
+            users.setdefault(group_arn, []).append(balancer_arn)
         for group in backend.target_groups.values():
-            group.load_balancer_arns = sorted(user for used, user in uses if used == group.arn)
+            group.load_balancer_arns = users.get(group.arn, [])

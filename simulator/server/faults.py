@@ -7,11 +7,9 @@ from dataclasses import dataclass, field
 
 from simulator.calls import Call
 from simulator.limits import Limit, limits_of
-from simulator.server.wire import AwsError, Reply
-from simulator.settings import ACCOUNT_ID
-
-#: What moto's GetCallerIdentity answers for a key that it has not issued.
-PRINCIPAL = f"arn:aws:sts::{ACCOUNT_ID}:user/moto"
+from simulator.server import refusals
+from simulator.server.wire import Reply
+from simulator.settings import Failure
 
 
 class Buckets:
@@ -42,6 +40,30 @@ class Aim:
     def covers_caller(self, call: Call) -> bool:
         return call.is_by_product or not self.product_only
 
+    def strikes(self, call: Call) -> bool:
+        return call.is_named(self.target) and self.covers_caller(call)
+
+
+@dataclass
+class Outage:
+    """Lasts for some calls, for some seconds from its first call, or for good."""
+
+    aim: Aim
+    how: Failure
+    times: int | None
+    seconds: float | None
+    began: float | None = None
+
+    def take(self, call: Call) -> bool:
+        if self.times == 0 or not self.aim.strikes(call):
+            return False
+        now = time.monotonic()
+        if self.began is None:
+            self.began = now
+        if self.times is not None:
+            self.times -= 1
+        return self.seconds is None or now - self.began < self.seconds
+
 
 @dataclass
 class Throttle:
@@ -56,24 +78,40 @@ class Throttle:
 @dataclass
 class Faults:
     throttle: Throttle | None = None
-    denied: list[Aim] = field(default_factory=list)
+    #: Whether it is a service control policy that denies.
+    denied: dict[Aim, bool] = field(default_factory=dict)
+    outages: list[Outage] = field(default_factory=list)
+    clock_lags: dict[Aim, float] = field(default_factory=dict)
     hung: list[Aim] = field(default_factory=list)
     cuts: dict[Aim, int | str] = field(default_factory=dict)
     vanishing: list[Aim] = field(default_factory=list)
     cleared: threading.Event = field(default_factory=threading.Event)
 
     def hangs(self, call: Call) -> bool:
-        return _any_strikes(self.hung, call)
+        return any(aim.strikes(call) for aim in self.hung)
 
-    def refuse(self, call: Call) -> None:
+    def take_failure(self, call: Call) -> Failure | None:
+        """Of the outages that cover a call, the first that is not over."""
+        return next((outage.how for outage in self.outages if outage.take(call)), None)
+
+    def aws_time(self, call: Call) -> float:
+        """The caller's clock is the machine's, so it is AWS's that runs ahead."""
+        lags = (lag for aim, lag in self.clock_lags.items() if aim.strikes(call))
+        return call.time + next(lags, 0)
+
+    def refuse(self, call: Call, signed_at: float | None) -> None:
+        now = self.aws_time(call)
+        if signed_at is not None and now - signed_at > refusals.CLOCK_TOLERANCE:
+            raise refusals.signature_expired(call, signed_at, now)
         if self.throttle and self.throttle.strikes(call):
-            raise throttled(call)
-        if _any_strikes(self.denied, call):
-            raise _denied(call)
+            raise refusals.throttled(call)
+        for aim, by_organization in self.denied.items():
+            if aim.strikes(call):
+                raise refusals.denied(call, by_organization)
 
     def cut(self, call: Call, reply: Reply) -> Reply:
         """As much of a successful reply as gets through."""
-        after = next((at for aim, at in self.cuts.items() if _any_strikes([aim], call)), None)
+        after = next((at for aim, at in self.cuts.items() if aim.strikes(call)), None)
         if after is None or reply.status >= 300:
             return reply
         if isinstance(after, str):
@@ -89,29 +127,3 @@ class Faults:
         due = [aim for aim in self.vanishing if aim.target in named and aim.covers_caller(call)]
         self.vanishing = [aim for aim in self.vanishing if aim not in due]
         return [aim.target for aim in due]
-
-
-def throttled(call: Call) -> AwsError:
-    if call.service == "ec2":
-        return AwsError("RequestLimitExceeded", "Request limit exceeded.", 503)
-    if call.service == "eks":
-        return AwsError("TooManyRequestsException", "Too Many Requests", 429)
-    return AwsError("Throttling", "Rate exceeded")
-
-
-def _any_strikes(aims: list[Aim], call: Call) -> bool:
-    return any(call.is_named(aim.target) and aim.covers_caller(call) for aim in aims)
-
-
-def _denied(call: Call) -> AwsError:
-    prefix = "elasticloadbalancing" if call.service.startswith("elb") else call.service
-    action = f"{prefix}:{call.action}"
-    message = (
-        f"User: {PRINCIPAL} is not authorized to perform: {action} "
-        f"because no identity-based policy allows the {action} action"
-    )
-    if call.service == "ec2":
-        message = f"You are not authorized to perform this operation. {message}"
-        return AwsError("UnauthorizedOperation", message, 403)
-    code = "AccessDeniedException" if call.service == "eks" else "AccessDenied"
-    return AwsError(code, message, 403)

@@ -79,10 +79,17 @@ def hand_to_service(world: World, interface: Any, service: Service, public: bool
     }
 
 
+def detach(world: World, owner: str) -> None:
+    """The interfaces stay the service's own, so that no caller may delete them."""
+    for interface in world.interfaces_of.get(owner, []):
+        del world.service_attachments[interface.id]
+        interface.status = "available"
+
+
 def release(world: World, owner: str) -> None:
     """Deletes the interfaces that a service made for `owner`."""
     for interface in world.interfaces_of.pop(owner, []):
-        del world.service_attachments[interface.id]
+        world.service_attachments.pop(interface.id, None)
         interface.delete()
 
 

@@ -1,6 +1,7 @@
 """Pages that may be short or empty and still carry a token."""
 
 import base64
+import uuid
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
@@ -26,7 +27,10 @@ def page(
         return [], _token(_AFTER_EMPTY_PAGE, last_key)
     rest = sorted((item for item in items if key(item) > last_key), key=key)
     shown = rest[: min(size, settings.page_size or size)]
-    return shown, _token(_FRESH, key(shown[-1])) if len(shown) < len(rest) else None
+    if len(shown) < len(rest):
+        return shown, _token(_FRESH, key(shown[-1]))
+    # A tilde sorts after every key.
+    return shown, _token(_FRESH, f"~{uuid.uuid4()}") if settings.endless_pages else None
 
 
 def checked_size(size: int | None, allowed: range, code: str) -> int:

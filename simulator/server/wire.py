@@ -3,8 +3,8 @@
 import json
 import re
 import time
-import uuid
 from dataclasses import dataclass
+from datetime import datetime
 from email.message import Message
 from functools import cached_property
 from html import unescape
@@ -26,6 +26,7 @@ _SERVICE_BY_VERSION = {
     "2011-06-15": "sts",
 }
 _CREDENTIAL = re.compile(r"Credential=(?P<key>[^/]*)/[^/]*/[^/]*/(?P<service>[^/]*)/")
+_REQUEST_ID = re.compile(rb"<(requestId|RequestId|RequestID)>[^<]*")
 
 
 @dataclass
@@ -39,6 +40,11 @@ class HttpRequest:
     def for_moto(self) -> Request:
         url = f"http://{self.headers.get('Host', '127.0.0.1')}{self.target}"
         return Request.from_primitives(self.method, url, self.headers, self.body)
+
+    @property
+    def signed_at(self) -> float | None:
+        stamp = self.headers.get("X-Amz-Date")
+        return datetime.fromisoformat(stamp).timestamp() if stamp else None
 
     def as_call(self) -> Call:
         credential = _CREDENTIAL.search(self.headers.get("Authorization", ""))
@@ -71,6 +77,16 @@ class Reply:
     #: Sent with no Content-Length, so that only the closing of the connection ends the body.
     is_cut: bool = False
 
+    def with_request_id(self, request_id: str) -> "Reply":
+        """In the header, and in the body's element if the protocol has one."""
+        headers = {
+            name: value
+            for name, value in self.headers.items()
+            if name.lower() != "x-amzn-requestid"
+        }
+        body = _REQUEST_ID.sub(rb"<\1>" + request_id.encode(), self.body)
+        return Reply(self.status, headers | {"x-amzn-RequestId": request_id}, body)
+
 
 class AwsError(Exception):
     """A refusal, in no particular protocol."""
@@ -93,8 +109,8 @@ class AwsError(Exception):
         return cls(_element(text, "Code") or "Unknown", _element(text, "Message"), reply.status)
 
     def as_reply(self, service: str) -> Reply:
-        request_id = str(uuid.uuid4())
-        headers = {"Content-Type": "text/xml", "x-amzn-RequestId": request_id}
+        """Its request id is left blank, for `Reply.with_request_id`."""
+        headers = {"Content-Type": "text/xml"}
         error = f"<Code>{self.code}</Code><Message>{escape(self.message)}</Message>"
         if service == "eks":
             headers |= {"Content-Type": "application/json", "x-amzn-ErrorType": self.code}
@@ -102,12 +118,13 @@ class AwsError(Exception):
         elif service == "ec2":
             body = (
                 f"<Response><Errors><Error>{error}</Error></Errors>"
-                f"<RequestID>{request_id}</RequestID></Response>"
+                "<RequestID></RequestID></Response>"
             )
         else:
+            party = "Receiver" if self.status >= 500 else "Sender"
             body = (
-                f"<ErrorResponse><Error><Type>Sender</Type>{error}</Error>"
-                f"<RequestId>{request_id}</RequestId></ErrorResponse>"
+                f"<ErrorResponse><Error><Type>{party}</Type>{error}</Error>"
+                "<RequestId></RequestId></ErrorResponse>"
             )
         return Reply(self.status, headers, body.encode())
 

@@ -42,3 +42,9 @@ class World:
     nodes_of: dict[str, list[Any]] = field(default_factory=dict)
     #: What health checks say, by a target group's ARN or a classic balancer's name, and target id.
     health: dict[tuple[str, str], str] = field(default_factory=dict)
+    #: Roles' sessions, by access key.
+    sessions: dict[str, Any] = field(default_factory=dict)
+    #: For how long each of these ids stays out of EC2's listings, once its kind is first listed.
+    unlisted: dict[str, float] = field(default_factory=dict)
+    #: Volumes in the state `error`.
+    failed_volumes: set[str] = field(default_factory=set)

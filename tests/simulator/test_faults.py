@@ -49,6 +49,18 @@ def test_limits_are_the_published_ones(service, action, params, expected):
     assert [(limit.burst, limit.per_second) for limit in limits] == expected
 
 
+def test_elbs_buckets_are_per_category_and_api_with_one_over_all():
+    def buckets(service, action):
+        return set(limits_of(Call(0, service, action, {}, "", "")))
+
+    reads, writes = buckets("elbv2", "DescribeTags"), buckets("elbv2", "DeleteTargetGroup")
+    assert reads == buckets("elbv2", "DescribeTargetHealth")
+    assert writes == buckets("elbv2", "DeleteLoadBalancer")
+    [overall] = reads & writes
+    assert reads & buckets("elb", "DescribeTags") == {overall}
+    assert writes & buckets("elb", "DeleteLoadBalancer") == {overall}
+
+
 def test_calls_wait_out_their_latency_side_by_side(aws, product):
     sts = product("sts")
     aws.configure(latency=2)
