@@ -25,14 +25,17 @@ def peer_programs() -> Path:
     return cache_directory() / "bench-venv" / "bin"
 
 
+def scope_flags(stack: Stack) -> list[str]:
+    return [
+        *("--vpc-id", stack.vpc_id),
+        *("--cluster-name", stack.cluster_name),
+        *("--security-group-id", stack.node_security_group_id),
+    ]
+
+
 def product(binary: Path) -> Tool:
     def command(stack: Stack, _: Path) -> list[str]:
-        return [
-            *(str(binary), "sweep", "--yes"),
-            *("--vpc-id", stack.vpc_id),
-            *("--cluster-name", stack.cluster_name),
-            *("--security-group-id", stack.node_security_group_id),
-        ]
+        return [str(binary), "sweep", "--yes", *scope_flags(stack)]
 
     return Tool("product", binary, command, is_rerun=False)
 

@@ -7,13 +7,13 @@ import sys
 from pathlib import Path
 from typing import TypeVar
 
-from bench import measure, tools
-from bench.scenarios import LARGE, NOTHING_LEFT, SETTINGS, SMALL, Scenario
+from bench import cpu, measure, tools
+from bench.scenarios import INGRESSES, LARGE, NOTHING_LEFT, SETTINGS, SMALL, Scenario
 from simulator import Simulator
 
 Choice = TypeVar("Choice")
 
-_SCENARIOS = {scenario.name: scenario for scenario in (SMALL, LARGE)}
+_SCENARIOS = {scenario.name: scenario for scenario in (SMALL, LARGE, INGRESSES)}
 _PEERS = {tool.name: tool for tool in (tools.custodian(), tools.script())}
 _NAMES = ["product", *_PEERS, *_SCENARIOS]
 _ROW = "{:<9} {:<10} {:>8} {:>7} {:>6} {:>5} {:>6} {:>10}"
@@ -63,13 +63,16 @@ def _print_sweeps(aws: Simulator, scenarios: list[Scenario], chosen: list[tools.
     for scenario in scenarios:
         print(
             f"{scenario.name}: {scenario.interfaces} interfaces, {scenario.classic_balancers} "
-            f"classic and {scenario.application_balancers} application balancers"
+            f"classic and {scenario.application_balancers} application balancers, "
+            f"target groups for each of those: {scenario.target_groups_each}"
         )
     print()
     print(_ROW.format("scenario", "tool", "time", "floor", "ratio", "runs", "calls", "throttled"))
     for scenario in scenarios:
         floor = scenario.floor(SETTINGS)
         for tool in chosen:
+            if tool.name in scenario.without:
+                continue
             result = measure.sweep(aws, scenario, tool)
             times = (f"{result.seconds:.1f} s", f"{floor:.1f} s", f"{result.seconds / floor:.2f}")
             counts = (result.runs, result.calls, f"{result.throttled / result.calls:.1%}")
@@ -81,6 +84,12 @@ def _print_product_figures(aws: Simulator, product: tools.Tool) -> None:
     print(f"nothing left        {measure.sweep(aws, NOTHING_LEFT, product).seconds:.2f} s")
     print(f"start to handshake  {measure.handshake(aws, product.program) * 1000:.1f} ms (median)")
     print(f"binary size         {product.program.stat().st_size / 1e6:.1f} MB")
+    print("CPU time of a scan, by pods that each have an interface and are a healthy target:")
+    seconds = []
+    for balancers in (1, 10):
+        seconds.append(cpu.scan_seconds(aws, product.program, balancers))
+        print(f"  {balancers * cpu.PODS_PER_BALANCER:<17} {seconds[-1] * 1000:.0f} ms (median)")
+    print(f"  ratio             {seconds[1] / seconds[0]:.1f}")
 
 
 if __name__ == "__main__":

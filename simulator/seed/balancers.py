@@ -83,6 +83,7 @@ class BalancerSeeder(NetworkSeeder):
         extra_groups: Sequence[str] = (),
         tags: Tags | None = None,
         target_type: TargetType = "instance",
+        target_groups: int = 1,
     ) -> Balancer:
         elbv2 = self._client("elbv2")
         frontend_id, backend_id = self.controller_groups(stack, name, kind, tags)
@@ -95,13 +96,23 @@ class BalancerSeeder(NetworkSeeder):
             Tags=tag_list(merged(_controller_tags(stack, kind, name, "LoadBalancer"), tags)),
         )["LoadBalancers"]
         arn = made["LoadBalancerArn"]
-        target_group_arn = self.controller_target_group(stack, name, kind, tags, target_type)
-        elbv2.create_listener(
+        group_arns = [
+            self.controller_target_group(stack, name, kind, tags, target_type)
+            for _ in range(target_groups)
+        ]
+        [listener] = elbv2.create_listener(
             LoadBalancerArn=arn,
             Protocol="HTTP" if kind == "application" else "TCP",
             Port=80,
-            DefaultActions=[{"Type": "forward", "TargetGroupArn": target_group_arn}],
-        )
+            DefaultActions=[{"Type": "forward", "TargetGroupArn": group_arns[0]}],
+        )["Listeners"]
+        for priority, group_arn in enumerate(group_arns[1:], start=1):
+            elbv2.create_rule(
+                ListenerArn=listener["ListenerArn"],
+                Priority=priority,
+                Conditions=[{"Field": "path-pattern", "Values": [f"/{priority}/*"]}],
+                Actions=[{"Type": "forward", "TargetGroupArn": group_arn}],
+            )
         if protected:
             elbv2.modify_load_balancer_attributes(
                 LoadBalancerArn=arn,
@@ -112,7 +123,7 @@ class BalancerSeeder(NetworkSeeder):
             name=made["LoadBalancerName"],
             dns_name=made["DNSName"],
             security_group_ids=[frontend_id, backend_id],
-            target_group_arns=[target_group_arn],
+            target_group_arns=group_arns,
             rule_ids=self._rules_naming(stack, backend_id),
             interface_ids=self._interfaces_of(arn.partition(":loadbalancer/")[2]),
         )
@@ -177,7 +188,7 @@ class BalancerSeeder(NetworkSeeder):
         self, balancer: Balancer, target_type: TargetType, target_id: str, health: Health
     ) -> None:
         elbv2 = self._client("elbv2")
-        [arn] = balancer.target_group_arns
+        arn = balancer.target_group_arns[0]
         [group] = elbv2.describe_target_groups(TargetGroupArns=[arn])["TargetGroups"]
         if group["TargetType"] != target_type:
             raise ValueError(f'{balancer.name} must be made with target_type="{target_type}"')

@@ -8,6 +8,8 @@ from typing import Literal
 from simulator.marks import Tags, cni_cluster_tags, cni_description, cni_node_tags, owned_by
 from simulator.seed.network import NetworkSeeder, Stack, merged, tagged
 
+_BRANCH_DESCRIPTION = "aws-k8s-branch-eni"
+
 
 def _unknown_id(prefix: str) -> str:
     return f"{prefix}-0{secrets.token_hex(8)}"
@@ -17,6 +19,13 @@ def _resource_controller_tags(stack: Stack, instance_id: str | None) -> Tags:
     return owned_by(stack.cluster_name) | {
         "eks:eni:owner": "eks-vpc-resource-controller",
         "node.k8s.amazonaws.com/instance_id": instance_id or _unknown_id("i"),
+    }
+
+
+def _branch_tags(stack: Stack, instance_id: str | None) -> Tags:
+    return _resource_controller_tags(stack, instance_id) | {
+        "vpcresources.k8s.aws/vlan-id": "1",
+        "vpcresources.k8s.aws/trunk-eni-id": _unknown_id("eni"),
     }
 
 
@@ -60,17 +69,25 @@ class InterfaceSeeder(NetworkSeeder):
     def branch_interface(
         self, stack: Stack, instance_id: str | None = None, tags: Tags | None = None
     ) -> str:
-        trunk_tags = {
-            "vpcresources.k8s.aws/vlan-id": "1",
-            "vpcresources.k8s.aws/trunk-eni-id": _unknown_id("eni"),
-        }
-        tags = merged(_resource_controller_tags(stack, instance_id), trunk_tags, tags)
-        interface_id = self._interface(stack, "aws-k8s-branch-eni", tags, InterfaceType="branch")
+        tags = merged(_branch_tags(stack, instance_id), tags)
+        interface_id = self._interface(stack, _BRANCH_DESCRIPTION, tags, InterfaceType="branch")
         if instance_id:
             self._control.send(
                 "associate_branch", interface_id=interface_id, instance_id=instance_id
             )
         return interface_id
+
+    def pod_addresses(self, stack: Stack, instance_id: str, count: int) -> list[str]:
+        """Makes their branch interfaces in one command, since there may be thousands."""
+        addresses = self._control.send(
+            "add_branches",
+            instance_id=instance_id,
+            group_id=stack.node_security_group_id,
+            description=_BRANCH_DESCRIPTION,
+            tags=_branch_tags(stack, instance_id),
+            count=count,
+        )
+        return list(addresses)
 
     def lambda_interface(
         self, stack: Stack, function: str = "thumbnails", tags: Tags | None = None

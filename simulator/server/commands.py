@@ -15,6 +15,7 @@ from moto.iam.models import iam_backends
 from moto.rds.models import rds_backends
 
 from simulator.calls import Call
+from simulator.marks import Tags
 from simulator.server import endpoints, groups, instances, interfaces
 from simulator.server.faults import Aim, Buckets, Faults, Outage, Throttle
 from simulator.server.world import World
@@ -100,6 +101,19 @@ class Commands:
         interface = interfaces.find(_ec2(), interface_id)
         interface.status = "in-use"
         self.world.interfaces_of.setdefault(instance_id, []).append(interface)
+
+    def add_branches(
+        self, instance_id: str, group_id: str, description: str, tags: Tags, count: int
+    ) -> list[str]:
+        subnet_id = _ec2().get_instance(instance_id).subnet_id
+        made = [
+            interfaces.create(_ec2(), subnet_id, [group_id], description, tags)
+            for _ in range(count)
+        ]
+        for interface in made:
+            interface.interface_type = "branch"
+            self.associate_branch(interface.id, instance_id)
+        return [interface.private_ip_address for interface in made]
 
     def fail_volume(self, volume_id: str) -> None:
         self.world.failed_volumes.add(_ec2().get_volume(volume_id).id)
