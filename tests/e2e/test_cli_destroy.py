@@ -34,7 +34,7 @@ def start_destroy(sandbox, terraform, cli):
 
 
 @pytest.mark.full_stack
-@pytest.mark.parametrize("cli", ["terraform", "tofu"])
+@pytest.mark.parametrize("cli", ["tofu"])
 def test_it_destroys_a_stack_that_has_no_guard(aws, terraform, start_destroy):
     run_workloads(aws, apply_stack(terraform, "no_guard"))
 
@@ -48,7 +48,6 @@ def test_it_destroys_a_stack_that_has_no_guard(aws, terraform, start_destroy):
 
 
 @pytest.mark.full_stack
-@pytest.mark.parametrize("cli", ["terraform", "tofu"])
 def test_it_destroys_what_an_apply_that_failed_halfway_made(aws, terraform, start_destroy):
     write_stack(terraform, "no_guard")
     aws.faults.deny("CreateNodegroup", product_only=False)

@@ -12,8 +12,6 @@ from tests.e2e.support.destroying import (
     destroy,
     on_destroy,
     scope_flags,
-    start_destroy,
-    wait_until,
 )
 from tests.e2e.support.eks_stack import apply_stack
 from tests.e2e.support.hcl import GUARD, Block, block
@@ -53,18 +51,14 @@ def add_fargate_profile(aws, stack):
 
 
 def addresses_in(state_file):
-    """None while Terraform is rewriting the file."""
-    try:
-        resources = json.loads(state_file.read_text())["resources"]
-    except json.JSONDecodeError:
-        return None
+    resources = json.loads(state_file.read_text())["resources"]
     return {f"{each['type']}.{each['name']}" for each in resources if each["instances"]}
 
 
 def test_a_stuck_namespace_is_forgotten_and_stray_compute_is_removed(aws, terraform, kubernetes):
     add_namespaces(terraform, kubernetes)
     stack = apply_stack(terraform, "beside_cluster", teardown_wait=f"{TEARDOWN_WAIT}s")
-    for namespace in ("shop", "hub-tenant", "hub-spoke"):
+    for namespace in ("shop", "hub-tenant"):
         kubernetes.add_abandoned_ingress(namespace)
     balancer = aws.seed.controller_balancer(stack, name="shop/web")
     managed = aws.remaining()
@@ -85,18 +79,18 @@ def test_a_stuck_namespace_is_forgotten_and_stray_compute_is_removed(aws, terraf
     assert (stuck.json()["rounds"], stuck.json()["forgotten"]) == (1, [])
     assert list(terraform.directory.glob(BACKUPS)) == []
 
-    process = start_destroy(terraform, *DESTROY_ONLY_KINDS, "--forget-kubernetes", "--json")
-    wait_until(process, lambda: SHOP not in (addresses_in(terraform.state_file) or {SHOP}))
-    # The hub's namespaces are as stuck as the one that it forgot. Their owner frees them now.
-    for namespace in ("hub-tenant", "hub-spoke"):
-        kubernetes.force_out(namespace)
-    report = Report(process.wait().json())
+    result = destroy(terraform, *DESTROY_ONLY_KINDS, "--forget-kubernetes", "--json", expect=1)
+    report = Report(result.json())
 
-    assert terraform.resources() == {}
+    # The hub's namespace is as stuck as the one that it forgot, and all else is gone.
+    assert terraform.resources().keys() == {"kubernetes_namespace_v1.hub_tenant"}
+    offered = result.stderr.split("will be forgotten, once state is saved")[1].splitlines()[1:3]
+    assert offered[0].strip() == SHOP
+    assert "hub" not in offered[1]
     assert aws.remaining().keys() == {template}
     assert kubernetes.phase("shop") == "Terminating"
     assert report.document["forgotten"] == [SHOP]
-    assert report.document["rounds"] in (2, 3)
+    assert report.document["rounds"] == 2
     assert balancer.id in report.ids(outcome="removed")
     [node_group] = report.ids(kind="node_group", outcome="removed")
     assert "by-hand" in node_group

@@ -15,16 +15,16 @@ def read_leftovers(terraform, stack, **arguments):
     return terraform.resources()[LEFTOVERS]
 
 
-def test_the_destroy_plan_lists_what_will_go_and_what_needs_also_remove(
+def test_the_destroy_plan_counts_what_will_go_and_what_needs_also_remove(
     aws, stack, terraform, apply_guard
 ):
     apply_guard()
-    leaked = aws.seed.cni_interface(stack)
+    aws.seed.cni_interface(stack)
     instance = aws.seed.karpenter_instance(stack)
 
     (warning,) = terraform.plan("-destroy").warnings
 
-    assert leaked in warning.text
+    assert "remove 1 network interface" in warning.text
     assert instance in warning.text
     assert "also_remove" in warning.text
     assert aws.calls().writes() == []
@@ -35,11 +35,11 @@ def test_the_destroy_plan_of_a_live_cluster_says_how_to_drop_the_guard(
 ):
     apply_guard()
     aws.seed.live_cluster(stack)
-    balancer = aws.seed.classic_balancer(stack)
+    aws.seed.classic_balancer(stack)
 
     (warning,) = terraform.plan("-destroy").warnings
 
-    assert balancer.name in warning.text
+    assert "remove 1 load balancer" in warning.text
     assert re.search(r"state rm|CLEANUP_GUARD_MODE", warning.text)
 
 

@@ -66,11 +66,6 @@ class ControlPlane:
             "POST", f"/apis/networking.k8s.io/v1/namespaces/{namespace}/ingresses", ingress
         )
 
-    def force_out(self, namespace: str) -> None:
-        """End a terminating namespace at once, as an operator does by clearing its finalizers."""
-        cleared = {"metadata": {"name": namespace}, "spec": {"finalizers": []}}
-        self._request("PUT", f"/api/v1/namespaces/{namespace}/finalize", cleared)
-
     def _start(self, name: str, **flags: object) -> None:
         words = [f"--{flag.replace('_', '-')}={value}" for flag, value in flags.items()]
         self._processes.append(self._sandbox.start([program(name), *words], cwd=self._directory))
