@@ -1,8 +1,9 @@
-"""Install what `make demo`, `make test` and `make lint` need, in a cache outside the checkout.
+"""Install what the Makefile's targets need, in a cache outside the checkout.
 
     venv/                       the packages in requirements.txt
-    tools/bin/                  Terraform, OpenTofu, Terragrunt, a Kubernetes control plane and
-                                the linters, from conda-forge
+    conda/                      conda-forge's index, and the packages downloaded from it
+    tools/bin/                  Terraform, OpenTofu, Terragrunt, a Kubernetes control plane, GnuPG
+                                and the linters, from conda-forge
     tools/mirror/               hashicorp/aws, as a filesystem mirror
     tools/mirror-kubernetes/    hashicorp/kubernetes, for the tests that ask for it
 
@@ -11,13 +12,14 @@ Only what is missing is installed, and runs that overlap take turns.
 
 import argparse
 import fcntl
-import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -37,10 +39,13 @@ class Provider:
     mirror: str
 
 
+# Where Terraform and OpenTofu each take `hashicorp/aws` to be. Here they only name folders.
+REGISTRIES = ("registry.terraform.io", "registry.opentofu.org")
 AWS_PROVIDER = Provider("aws", "6.46.0", "mirror")
 KUBERNETES_PROVIDER = Provider("kubernetes", "3.1.0", "mirror-kubernetes")
 PROVIDERS = {"demo": [AWS_PROVIDER], "test": [AWS_PROVIDER, KUBERNETES_PROVIDER]}
 
+GNUPG = "gnupg=2.5.18"
 KUBERNETES = "kubernetes-server=1.34.3"
 TERRAFORM = Program("terraform", "terraform=1.15.5", "terraform")
 PROGRAMS = {
@@ -54,6 +59,9 @@ PROGRAMS = {
         Program("etcd", "etcd=3.4.16", "etcd"),
         Program("kube-apiserver", KUBERNETES, "kube-apiserver"),
         Program("kube-controller-manager", KUBERNETES, "kube-controller-manager"),
+        Program("gpg", GNUPG, "gpg"),
+        Program("gpgconf", GNUPG, "gpgconf"),
+        Program("shasum", "perl=5.32.1", "shasum"),
     ],
     "lint": [
         TERRAFORM,
@@ -75,10 +83,18 @@ def say(message: str) -> None:
     print(f"setup: {message}", file=sys.stderr, flush=True)
 
 
-def run(*command: str | Path) -> None:
-    words = [str(word) for word in command]
-    if subprocess.run(words, stdout=subprocess.DEVNULL, check=False).returncode != 0:
-        sys.exit(f"setup: this command failed: {shlex.join(words)}")
+def pip_install(venv: Path, requirements: Path) -> None:
+    log = venv / "pip.log"
+    command = [str(venv / "bin" / "python"), "-m", "pip", "install", "--no-compile", "--no-input"]
+    with log.open("w") as output:
+        done = subprocess.run([*command, "-r", requirements], stdout=output, stderr=output)
+    if done.returncode == 0:
+        return
+    said = log.read_text(errors="replace")
+    cause = ["it failed", *re.findall(r"^ERROR: (.*)", said, re.MULTILINE)][-1]
+    # pip ends in "No matching distribution" when it is offline too.
+    hint = "; is the network up?" if "after connection broken" in said else ""
+    sys.exit(f"setup: pip cannot install {requirements.name}: {cause}{hint} (see {log})")
 
 
 def install_python_packages(venv: Path, requirements: Path) -> None:
@@ -89,82 +105,63 @@ def install_python_packages(venv: Path, requirements: Path) -> None:
         return
     say(f"installing {requirements.relative_to(ROOT)} in {venv}")
     if not (python.exists() and (venv / "bin" / "pip").exists()):
-        run(sys.executable, "-m", "venv", "--clear", venv)
-    run(python, "-m", "pip", "install", "--quiet", "--no-compile", "-r", requirements)
+        created = subprocess.run([sys.executable, "-m", "venv", "--clear", venv])
+        if created.returncode != 0:
+            sys.exit(f"setup: {sys.executable} cannot make a virtual environment in {venv}")
+    pip_install(venv, requirements)
     installed.write_text(wanted)
 
 
-def conda_prefix(tools: Path, package: str) -> Path:
+def install_conda_package(cache: Path, package: str) -> Path:
     """Each package has its own prefix, since three of them are versions of one program."""
-    return tools / package.replace("=", "-")
-
-
-def install_conda_package(tools: Path, package: str) -> Path:
-    prefix = conda_prefix(tools, package)
+    prefix = cache / "tools" / package.replace("=", "-")
     installed = prefix / ".installed"
     if not installed.exists():
         say(f"installing {package} from conda-forge")
         shutil.rmtree(prefix, ignore_errors=True)
-        channel = ["--override-channels", "--channel", "conda-forge"]
-        run("micromamba", "create", "--yes", "--quiet", "--prefix", prefix, *channel, package)
+        installer = [cache / "venv" / "bin" / "python", ROOT / "scripts" / "conda_forge.py"]
+        folders = [f"--prefix={prefix}", f"--cache={cache / 'conda'}"]
+        code = subprocess.run([*installer, *folders, package], check=False).returncode
+        if code < 0:
+            sys.exit(f"setup: cannot install {package}: the installer got signal {-code}")
+        if code > 0:
+            sys.exit(code)  # It has said why.
         installed.touch()
     return prefix
 
 
-def link_program(tools: Path, program: Program) -> None:
-    target = install_conda_package(tools, program.package) / "bin" / program.executable
-    link = tools / "bin" / program.name
+def link_program(cache: Path, program: Program) -> None:
+    target = install_conda_package(cache, program.package) / "bin" / program.executable
+    if not target.exists():
+        sys.exit(f"setup: {program.package} lacks {target}")
+    link = cache / "tools" / "bin" / program.name
     if link.resolve() != target.resolve():
         link.parent.mkdir(exist_ok=True)
         link.unlink(missing_ok=True)
         link.symlink_to(target)
 
 
-def download_provider(tools: Path, provider: Provider) -> Path:
-    """Fetch a provider from the public registry, with the Terraform or OpenTofu on PATH."""
-    folder = tools / f"registry-{provider.name}-{provider.version}"
-    if not (folder / ".terraform.lock.hcl").exists():
-        source = f"hashicorp/{provider.name}"
-        say(f"downloading {source} {provider.version} from the public registry")
-        folder.mkdir(exist_ok=True)
-        required = {provider.name: {"source": source, "version": provider.version}}
-        configuration = {"terraform": {"required_providers": required}}
-        (folder / "main.tf.json").write_text(json.dumps(configuration))
-        run(shutil.which("terraform") or "tofu", f"-chdir={folder}", "init", "-input=false")
-    return folder / ".terraform" / "providers"
-
-
-def mirror_provider(tools: Path, provider: Provider) -> None:
+def mirror_provider(cache: Path, provider: Provider) -> None:
     """Mirror a launcher, since Terraform checksums a provider on every command: 1.3 GB for aws."""
     name = f"terraform-provider-{provider.name}"
     package = f"{name}={provider.version}"
-    if shutil.which("micromamba") or (conda_prefix(tools, package) / ".installed").exists():
-        plugins = install_conda_package(tools, package) / "plugins"
-    else:
-        plugins = download_provider(tools, provider)
-    for binary in plugins.glob(f"*/hashicorp/{provider.name}/*/*/{name}*"):
+    plugins = install_conda_package(cache, package) / "plugins"
+    binaries = list(plugins.glob(f"*/hashicorp/{provider.name}/*/*/{name}*"))
+    if not binaries:
+        sys.exit(f"setup: {package} has no provider in {plugins}")
+    mirror = cache / "tools" / provider.mirror
+    for binary in binaries:
         script = f'#!/bin/sh\nexec {shlex.quote(str(binary))} "$@"\n'
-        for host in ("registry.terraform.io", "registry.opentofu.org"):
-            launcher = tools.joinpath(provider.mirror, host, *binary.relative_to(plugins).parts[1:])
+        platforms = [binary.parent.name]
+        if platforms == ["darwin_amd64"]:
+            platforms.append("darwin_arm64")  # A native Terraform can start it under Rosetta.
+        for host, platform in product(REGISTRIES, platforms):
+            release = mirror / host / "hashicorp" / provider.name / provider.version
+            launcher = release / platform / binary.name
             if not (os.access(launcher, os.X_OK) and launcher.read_text() == script):
                 launcher.parent.mkdir(parents=True, exist_ok=True)
                 launcher.write_text(script)
                 launcher.chmod(0o755)
-
-
-def use_programs_on_path(tools: Path, target: str) -> None:
-    absent = [p for p in PROGRAMS[target] if not (tools / "bin" / p.name).exists()]
-    if not absent:
-        return
-    say("micromamba is not installed: using the programs on PATH")
-    missing = [program for program in absent if not shutil.which(program.name)]
-    if target == "demo" and shutil.which("tofu"):
-        return
-    for program in missing:
-        say(f"`{program.name}` ({program.package}) is not on PATH")
-    # The tests that need a missing program fail, and the others are still worth running.
-    if missing and (target != "test" or TERRAFORM in missing):
-        sys.exit("setup: install the missing programs, or install micromamba and run this again")
 
 
 def set_up(cache: Path, target: str) -> None:
@@ -172,14 +169,10 @@ def set_up(cache: Path, target: str) -> None:
         install_python_packages(cache / "bench-venv", ROOT / "bench" / "requirements.txt")
         return
     install_python_packages(cache / "venv", ROOT / "requirements.txt")
-    tools = cache / "tools"
-    if shutil.which("micromamba"):
-        for program in PROGRAMS[target]:
-            link_program(tools, program)
-    else:
-        use_programs_on_path(tools, target)
+    for program in PROGRAMS[target]:
+        link_program(cache, program)
     for provider in PROVIDERS.get(target, []):
-        mirror_provider(tools, provider)
+        mirror_provider(cache, provider)
 
 
 def main() -> None:

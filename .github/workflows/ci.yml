@@ -18,11 +18,6 @@ jobs:
         with:
           persist-credentials: false
 
-      # scripts/setup_tools.py takes Terraform, OpenTofu and the linters from conda-forge.
-      - uses: mamba-org/setup-micromamba@v2
-        with:
-          init-shell: none
-
       - id: rust
         run: |
           rustup update stable --no-self-update

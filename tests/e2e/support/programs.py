@@ -1,7 +1,6 @@
 """Where the product and the programs that scripts/setup_tools.py installed are."""
 
 import os
-import shutil
 from pathlib import Path
 
 from scripts.setup_tools import ROOT, cache_directory
@@ -21,11 +20,8 @@ def product_binary() -> Path:
 
 
 def program(name: str) -> Path:
-    """Find a program by name. `system` is the user's own Terraform, or 1.5 if they have none."""
-    if name == "system":
-        own = shutil.which("terraform")
-        return Path(own) if own else program("terraform-1.5")
-    found = shutil.which(name, path=SEARCH_PATH)
-    if found is None:
-        raise FileNotFoundError(f"`{name}` is not installed: run `scripts/setup_tools.py test`")
-    return Path(found)
+    """One of the pinned programs. `system` is another name for `terraform-1.5`."""
+    path = TOOLS / "bin" / ("terraform-1.5" if name == "system" else name)
+    if not path.exists():
+        raise FileNotFoundError(f"{path} does not exist: run `scripts/setup_tools.py test`")
+    return path
