@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from simulator.settings import REGION
+
 PRODUCT = "terraform-provider-cleanup"
 THROTTLING_CODES = {"RequestLimitExceeded", "Throttling", "TooManyRequestsException"}
 
@@ -42,6 +44,8 @@ class Call:
     params: dict[str, str]
     access_key: str
     user_agent: str
+    #: The one that it was signed for.
+    region: str = REGION
     status: int = 0
     error_code: str | None = None
     #: None unless AWS itself has answered.
@@ -54,6 +58,11 @@ class Call:
     @property
     def is_write(self) -> bool:
         return not self.action.startswith(("Describe", "List", "Get"))
+
+    @property
+    def asks_for_everything(self) -> bool:
+        """Whether it has no selector at all, not even an empty one."""
+        return self.params.keys() <= _SELECT_NOTHING and all(map(str.strip, self.params.values()))
 
     @property
     def is_unbounded(self) -> bool:
@@ -80,6 +89,9 @@ class CallLog(list[Call]):
 
     def by_product(self) -> "CallLog":
         return self._where(lambda call: call.is_by_product)
+
+    def in_region(self, region: str) -> "CallLog":
+        return self._where(lambda call: call.region == region)
 
     def writes(self) -> "CallLog":
         return self._where(lambda call: call.is_write)

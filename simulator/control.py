@@ -46,6 +46,9 @@ class Faults:
             "deny", action=action, product_only=product_only, by_organization=by_organization
         )
 
+    def deny_region(self, region: str, product_only: bool = True) -> None:
+        self._control.send("deny_region", region=region, product_only=product_only)
+
     def fail(
         self,
         action: str,

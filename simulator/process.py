@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,7 +15,14 @@ from botocore.config import Config
 from simulator.calls import Call, CallLog
 from simulator.control import Control, Faults, SimulatorError
 from simulator.seed import Seeder
-from simulator.settings import ACCOUNT_ID, ARRANGING_KEY, REGION, Settings
+from simulator.settings import (
+    ACCOUNT_ID,
+    ARRANGING_KEY,
+    ENABLED_REGIONS,
+    REGION,
+    SECOND_REGION,
+    Settings,
+)
 
 _POLL_INTERVAL = 0.05
 
@@ -23,16 +31,17 @@ class Simulator:
     """A strict AWS in a child process."""
 
     region = REGION
+    second_region = SECOND_REGION
     account_id = ACCOUNT_ID
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
         self._process: subprocess.Popen[bytes] | None = None
         self._control = Control(port=0)
-        self._session = boto3.Session(region_name=REGION)
-        self._clients: dict[tuple[str, str], Any] = {}
+        self._session = boto3.Session()
+        self._clients: dict[tuple[str, str, str], Any] = {}
         self.faults = Faults(self._control)
-        self.seed = Seeder(self.client, self._control)
+        self.seed = self.seed_in(REGION)
 
     def start(self) -> Self:
         if self._process is not None:
@@ -87,17 +96,21 @@ class Simulator:
             "NO_PROXY": "127.0.0.1,localhost",
         }
 
-    def client(self, service: str, access_key: str = ARRANGING_KEY) -> Any:
+    def client(self, service: str, access_key: str = ARRANGING_KEY, region: str = REGION) -> Any:
         """A boto3 client that never retries."""
-        if (service, access_key) not in self._clients:
-            self._clients[service, access_key] = self._session.client(
+        if (service, access_key, region) not in self._clients:
+            self._clients[service, access_key, region] = self._session.client(
                 service,
+                region_name=region,
                 endpoint_url=self.endpoint,
                 aws_access_key_id=access_key,
                 aws_secret_access_key="testing",
                 config=Config(retries={"total_max_attempts": 1}, proxies={}),
             )
-        return self._clients[service, access_key]
+        return self._clients[service, access_key, region]
+
+    def seed_in(self, region: str) -> Seeder:
+        return Seeder(partial(self.client, region=_enabled(region)), self._control, region)
 
     def reset(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
@@ -110,9 +123,9 @@ class Simulator:
     def calls(self) -> CallLog:
         return self._calls_from(0)
 
-    def remaining(self) -> dict[str, str]:
-        """The kind of every object that exists, by id."""
-        return dict(self._control.send("remaining"))
+    def remaining(self, region: str = REGION) -> dict[str, str]:
+        """The kind of every object that exists in the region, by id."""
+        return dict(self._control.send("remaining", region=_enabled(region)))
 
     def issued_secrets(self) -> list[str]:
         """The access key, secret key and token of each session that AssumeRole has begun."""
@@ -129,15 +142,21 @@ class Simulator:
             time.sleep(_POLL_INTERVAL)
         raise TimeoutError(f"the product did not call {action} within {timeout} s")
 
-    def wait_until_gone(self, *ids: str, timeout: float = 30) -> None:
+    def wait_until_gone(self, *ids: str, timeout: float = 30, region: str = REGION) -> None:
         deadline = time.monotonic() + timeout
-        while left := self.remaining().keys() & ids:
+        while left := self.remaining(region).keys() & ids:
             if time.monotonic() >= deadline:
                 raise TimeoutError(f"still there after {timeout} s: {', '.join(sorted(left))}")
             time.sleep(_POLL_INTERVAL)
 
     def _calls_from(self, start: int) -> CallLog:
         return CallLog(Call(**call) for call in self._control.send("calls", start=start))
+
+
+def _enabled(region: str) -> str:
+    if region not in ENABLED_REGIONS:
+        raise ValueError(f"region must be one of {ENABLED_REGIONS}, but is {region!r}")
+    return region
 
 
 def _server_environment() -> dict[str, str]:

@@ -5,6 +5,8 @@ from typing import Literal
 
 ACCOUNT_ID = "123456789012"
 REGION = "us-east-1"
+SECOND_REGION = "eu-west-1"
+ENABLED_REGIONS = (REGION, SECOND_REGION)
 CONTROL_PATH = "/_simulator/"
 #: Calls signed with this key arrange or inspect a test, so they are not delayed, failed or logged.
 ARRANGING_KEY = "arranging"

@@ -170,7 +170,7 @@ class BalancerSeeder(NetworkSeeder):
         self._client("elb").register_instances_with_load_balancer(
             LoadBalancerName=balancer.name, Instances=[{"InstanceId": instance_id}]
         )
-        self._control.send("set_health", owner=balancer.name, target_id=instance_id, health=health)
+        self._send("set_health", owner=balancer.name, target_id=instance_id, health=health)
 
     def address_target(self, balancer: Balancer, address: str, health: Health = "healthy") -> None:
         self._target(balancer, "ip", address, health)
@@ -193,7 +193,7 @@ class BalancerSeeder(NetworkSeeder):
         if group["TargetType"] != target_type:
             raise ValueError(f'{balancer.name} must be made with target_type="{target_type}"')
         elbv2.register_targets(TargetGroupArn=arn, Targets=[{"Id": target_id}])
-        self._control.send("set_health", owner=arn, target_id=target_id, health=health)
+        self._send("set_health", owner=arn, target_id=target_id, health=health)
 
     def _backend_group(self, stack: Stack) -> str:
         """The one group that all of a cluster's balancers share, made on first use."""

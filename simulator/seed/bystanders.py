@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from simulator.marks import Tags
 from simulator.seed.network import NetworkSeeder, Stack, merged, tagged
-from simulator.settings import REGION
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class BystanderSeeder(NetworkSeeder):
     def gateway_endpoint(self, stack: Stack, service: str = "s3", tags: Tags | None = None) -> str:
         made = self._ec2.create_vpc_endpoint(
             VpcId=stack.vpc_id,
-            ServiceName=f"com.amazonaws.{REGION}.{service}",
+            ServiceName=f"com.amazonaws.{self._region}.{service}",
             TagSpecifications=tagged("vpc-endpoint", tags),
         )
         return str(made["VpcEndpoint"]["VpcEndpointId"])
@@ -40,7 +39,7 @@ class BystanderSeeder(NetworkSeeder):
         made = self._ec2.create_vpc_endpoint(
             VpcId=stack.vpc_id,
             VpcEndpointType="Interface",
-            ServiceName=f"com.amazonaws.{REGION}.guardduty-data",
+            ServiceName=f"com.amazonaws.{self._region}.guardduty-data",
             SubnetIds=list(stack.subnet_ids),
             SecurityGroupIds=[group_id],
             TagSpecifications=tagged("vpc-endpoint", tags),

@@ -72,14 +72,12 @@ class InterfaceSeeder(NetworkSeeder):
         tags = merged(_branch_tags(stack, instance_id), tags)
         interface_id = self._interface(stack, _BRANCH_DESCRIPTION, tags, InterfaceType="branch")
         if instance_id:
-            self._control.send(
-                "associate_branch", interface_id=interface_id, instance_id=instance_id
-            )
+            self._send("associate_branch", interface_id=interface_id, instance_id=instance_id)
         return interface_id
 
     def pod_addresses(self, stack: Stack, instance_id: str, count: int) -> list[str]:
         """Makes their branch interfaces in one command, since there may be thousands."""
-        addresses = self._control.send(
+        addresses = self._send(
             "add_branches",
             instance_id=instance_id,
             group_id=stack.node_security_group_id,
@@ -93,7 +91,7 @@ class InterfaceSeeder(NetworkSeeder):
         self, stack: Stack, function: str = "thumbnails", tags: Tags | None = None
     ) -> str:
         interface_id = self._interface(stack, f"AWS Lambda VPC ENI-{function}-{uuid.uuid4()}", tags)
-        self._control.send("hand_to_lambda", interface_id=interface_id)
+        self._send("hand_to_lambda", interface_id=interface_id)
         return interface_id
 
     def _interface(

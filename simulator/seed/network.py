@@ -6,7 +6,6 @@ from typing import Any
 
 from simulator.control import Control
 from simulator.marks import Tags, owned_by, tag_list
-from simulator.settings import REGION
 
 
 @dataclass(frozen=True)
@@ -29,9 +28,13 @@ def merged(*tag_sets: Tags | None) -> Tags:
 
 
 class NetworkSeeder:
-    def __init__(self, client: Callable[[str], Any], control: Control) -> None:
+    def __init__(self, client: Callable[[str], Any], control: Control, region: str) -> None:
         self._client = client
         self._control = control
+        self._region = region
+
+    def _send(self, command: str, **arguments: Any) -> Any:
+        return self._control.send(command, region=self._region, **arguments)
 
     @property
     def _ec2(self) -> Any:
@@ -42,7 +45,7 @@ class NetworkSeeder:
         vpc = ec2.create_vpc(CidrBlock="10.0.0.0/16", TagSpecifications=tagged("vpc", tags))
         vpc_id = vpc["Vpc"]["VpcId"]
         subnet_ids = [
-            ec2.create_subnet(VpcId=vpc_id, CidrBlock=block, AvailabilityZone=REGION + zone)[
+            ec2.create_subnet(VpcId=vpc_id, CidrBlock=block, AvailabilityZone=self._region + zone)[
                 "Subnet"
             ]["SubnetId"]
             for zone, block in (("a", "10.0.0.0/20"), ("b", "10.0.16.0/20"))

@@ -10,7 +10,7 @@ from typing import Any
 from simulator.marks import Tags, owned_by, tag_list
 from simulator.seed.interfaces import InterfaceSeeder
 from simulator.seed.network import Stack, merged, tagged
-from simulator.settings import ACCOUNT_ID, REGION
+from simulator.settings import ACCOUNT_ID
 
 _IMAGE_ID = "ami-0123456789abcdef0"
 _TRUST_POLICY = {
@@ -49,6 +49,15 @@ def _node_pool_tags(stack: Stack) -> Tags:
     return _node_class_tags(stack) | {"karpenter.sh/nodepool": "default"}
 
 
+def _kops_tags(stack: Stack, instance_group: str) -> Tags:
+    return owned_by(stack.cluster_name) | {
+        "KubernetesCluster": stack.cluster_name,
+        "Name": f"{instance_group}.{stack.cluster_name}",
+        "k8s.io/role/node": "1",
+        "kops.k8s.io/instancegroup": instance_group,
+    }
+
+
 class NodeSeeder(InterfaceSeeder):
     def cluster(
         self,
@@ -60,7 +69,7 @@ class NodeSeeder(InterfaceSeeder):
     ) -> Cluster:
         options: dict[str, Any] = {"tags": tags} if tags else {}
         if on_outpost:
-            outpost = f"arn:aws:outposts:{REGION}:{ACCOUNT_ID}:outpost/op-0123456789abcdef0"
+            outpost = f"arn:aws:outposts:{self._region}:{ACCOUNT_ID}:outpost/op-0123456789abcdef0"
             options["outpostConfig"] = {
                 "outpostArns": [outpost],
                 "controlPlaneInstanceType": "m5.large",
@@ -79,6 +88,12 @@ class NodeSeeder(InterfaceSeeder):
         )
         config = made["cluster"]["resourcesVpcConfig"]
         return Cluster(stack.cluster_name, config["clusterSecurityGroupId"])
+
+    def creating_cluster(self, stack: Stack, tags: Tags | None = None) -> str:
+        """A cluster in its first moments, when EC2 has no trace of it yet."""
+        name = self.cluster(stack, tags).name
+        self._send("keep_creating", name=name)
+        return name
 
     def node_group(
         self,
@@ -121,6 +136,7 @@ class NodeSeeder(InterfaceSeeder):
         protected: bool = False,
         profile: str | None = None,
         tags: Tags | None = None,
+        stopped: bool = False,
     ) -> str:
         made = self._ec2.run_instances(
             ImageId=_IMAGE_ID,
@@ -132,7 +148,10 @@ class NodeSeeder(InterfaceSeeder):
             TagSpecifications=tagged("instance", tags) + tagged("network-interface", tags),
             **({"IamInstanceProfile": {"Name": profile}} if profile else {}),
         )
-        return str(made["Instances"][0]["InstanceId"])
+        instance_id = str(made["Instances"][0]["InstanceId"])
+        if stopped:
+            self._ec2.stop_instances(InstanceIds=[instance_id])
+        return instance_id
 
     def karpenter_instance(
         self,
@@ -158,10 +177,11 @@ class NodeSeeder(InterfaceSeeder):
         return self._launch_template(stack, name, merged(_node_pool_tags(stack), tags))
 
     def karpenter_instance_profile(self, stack: Stack, tags: Tags | None = None) -> str:
+        own_tags = _node_class_tags(stack) | {"topology.kubernetes.io/region": self._region}
         return self.instance_profile(
             f"{stack.cluster_name}_{random.getrandbits(64)}",
-            path=f"/karpenter/{REGION}/{stack.cluster_name}/{uuid.uuid4()}/",
-            tags=merged(_node_class_tags(stack), {"topology.kubernetes.io/region": REGION}, tags),
+            path=f"/karpenter/{self._region}/{stack.cluster_name}/{uuid.uuid4()}/",
+            tags=merged(own_tags, tags),
         )
 
     def auto_mode_instance(self, stack: Stack, tags: Tags | None = None) -> str:
@@ -171,21 +191,18 @@ class NodeSeeder(InterfaceSeeder):
             "eks:kubernetes-node-pool-name": "general-purpose",
         }
         instance_id = self.instance(stack, tags=merged(own_tags, tags))
-        self._control.send("hand_to_auto_mode", instance_id=instance_id)
+        self._send("hand_to_auto_mode", instance_id=instance_id)
         return instance_id
+
+    def kops_instance(self, stack: Stack, stopped: bool = False, tags: Tags | None = None) -> str:
+        return self.instance(stack, tags=merged(_kops_tags(stack, "nodes"), tags), stopped=stopped)
 
     def kops_scaling_group(
         self, stack: Stack, name: str = "nodes", tags: Tags | None = None
     ) -> str:
         """An instance group scaled to zero, which is how a kOps cluster sleeps."""
         group_name = f"{name}.{stack.cluster_name}"
-        own_tags = owned_by(stack.cluster_name) | {
-            "KubernetesCluster": stack.cluster_name,
-            "Name": group_name,
-            "k8s.io/role/node": "1",
-            "kops.k8s.io/instancegroup": name,
-        }
-        tags = merged(own_tags, tags)
+        tags = merged(_kops_tags(stack, name), tags)
         template_id = self._launch_template(stack, group_name, tags, ImageId=_IMAGE_ID)
         self._client("autoscaling").create_auto_scaling_group(
             AutoScalingGroupName=group_name,
@@ -223,12 +240,12 @@ class NodeSeeder(InterfaceSeeder):
             "kubernetes.io/created-for/pvc/namespace": "default",
         }
         made = self._ec2.create_volume(
-            AvailabilityZone=f"{REGION}a",
+            AvailabilityZone=f"{self._region}a",
             Size=1,
             TagSpecifications=tagged("volume", own_tags, tags),
         )
         if failed:
-            self._control.send("fail_volume", volume_id=made["VolumeId"])
+            self._send("fail_volume", volume_id=made["VolumeId"])
         return str(made["VolumeId"])
 
     def _launch_template(self, stack: Stack, name: str, tags: Tags | None, **data: str) -> str:

@@ -16,10 +16,10 @@ from moto.rds.models import rds_backends
 
 from simulator.calls import Call
 from simulator.marks import Tags
-from simulator.server import endpoints, groups, instances, interfaces
+from simulator.server import eks, endpoints, groups, instances, interfaces
 from simulator.server.faults import Aim, Buckets, Faults, Outage, Throttle
 from simulator.server.world import World
-from simulator.settings import ACCOUNT_ID, REGION, Failure, Settings
+from simulator.settings import ACCOUNT_ID, ENABLED_REGIONS, REGION, Failure, Settings
 
 
 class Commands:
@@ -36,7 +36,14 @@ class Commands:
         self.log = []
         BackendDict.reset()
         reset_model_data()
-        ec2 = _ec2()
+        self.open_region(REGION)
+
+    def open_region(self, region: str) -> None:
+        """Left until a region's first use, since moto is slow to make one."""
+        if region in self.world.regions or region not in ENABLED_REGIONS:
+            return
+        self.world.regions.add(region)
+        ec2 = _ec2(region)
         for subnet in ec2.describe_subnets():
             ec2.delete_subnet(subnet.id)
         ec2.delete_vpc(ec2.default_vpc.id)
@@ -47,8 +54,9 @@ class Commands:
     def calls(self, start: int) -> list[dict[str, Any]]:
         return [vars(call) for call in self.log[start:]]
 
-    def remaining(self) -> dict[str, str]:
-        return {id_: kind for kind, ids in _ids_by_kind() for id_ in ids}
+    def remaining(self, region: str) -> dict[str, str]:
+        self.open_region(region)
+        return {id_: kind for kind, ids in _ids_by_kind(region) for id_ in ids}
 
     def issued_secrets(self) -> list[str]:
         return [
@@ -62,6 +70,9 @@ class Commands:
 
     def deny(self, action: str, product_only: bool, by_organization: bool) -> None:
         self.faults.denied[Aim(action, product_only)] = by_organization
+
+    def deny_region(self, region: str, product_only: bool) -> None:
+        self.faults.denied_regions.append(Aim(region, product_only))
 
     def fail(
         self,
@@ -93,44 +104,47 @@ class Commands:
         self.faults = Faults()
         self.world.unlisted.clear()
 
-    def hand_to_lambda(self, interface_id: str) -> None:
-        interface = interfaces.find(_ec2(), interface_id)
+    def hand_to_lambda(self, region: str, interface_id: str) -> None:
+        interface = interfaces.find(_ec2(region), interface_id)
         interfaces.hand_to_service(self.world, interface, interfaces.LAMBDA)
 
-    def associate_branch(self, interface_id: str, instance_id: str) -> None:
-        interface = interfaces.find(_ec2(), interface_id)
+    def associate_branch(self, region: str, interface_id: str, instance_id: str) -> None:
+        interface = interfaces.find(_ec2(region), interface_id)
         interface.status = "in-use"
         self.world.interfaces_of.setdefault(instance_id, []).append(interface)
 
     def add_branches(
-        self, instance_id: str, group_id: str, description: str, tags: Tags, count: int
+        self, region: str, instance_id: str, group_id: str, description: str, tags: Tags, count: int
     ) -> list[str]:
-        subnet_id = _ec2().get_instance(instance_id).subnet_id
+        subnet_id = _ec2(region).get_instance(instance_id).subnet_id
         made = [
-            interfaces.create(_ec2(), subnet_id, [group_id], description, tags)
+            interfaces.create(_ec2(region), subnet_id, [group_id], description, tags)
             for _ in range(count)
         ]
         for interface in made:
             interface.interface_type = "branch"
-            self.associate_branch(interface.id, instance_id)
+            self.associate_branch(region, interface.id, instance_id)
         return [interface.private_ip_address for interface in made]
 
-    def fail_volume(self, volume_id: str) -> None:
-        self.world.failed_volumes.add(_ec2().get_volume(volume_id).id)
+    def keep_creating(self, region: str, name: str) -> None:
+        eks.keep_creating(self.world, _ec2(region), eks_backends[ACCOUNT_ID][region].clusters[name])
 
-    def set_health(self, owner: str, target_id: str, health: str) -> None:
-        self.world.health[owner, target_id] = health
+    def fail_volume(self, region: str, volume_id: str) -> None:
+        self.world.failed_volumes.add(_ec2(region).get_volume(volume_id).id)
 
-    def hand_to_auto_mode(self, instance_id: str) -> None:
-        instances.hand_to_auto_mode(_ec2().get_instance(instance_id))
+    def set_health(self, region: str, owner: str, target_id: str, health: str) -> None:
+        self.world.health[region, owner, target_id] = health
+
+    def hand_to_auto_mode(self, region: str, instance_id: str) -> None:
+        instances.hand_to_auto_mode(_ec2(region).get_instance(instance_id))
 
 
-def _ec2() -> Any:
-    return ec2_backends[ACCOUNT_ID][REGION]
+def _ec2(region: str) -> Any:
+    return ec2_backends[ACCOUNT_ID][region]
 
 
-def _ids_by_kind() -> Iterator[tuple[str, list[str]]]:
-    ec2 = _ec2()
+def _ids_by_kind(region: str) -> Iterator[tuple[str, list[str]]]:
+    ec2 = _ec2(region)
     yield "vpc", list(ec2.vpcs)
     yield "subnet", [subnet.id for subnet in ec2.describe_subnets()]
     yield "internet_gateway", list(ec2.internet_gateways)
@@ -142,14 +156,14 @@ def _ids_by_kind() -> Iterator[tuple[str, list[str]]]:
     yield "network_interface", list(ec2.enis)
     yield "instance", [instance.id for instance in instances.not_terminated(ec2)]
     yield "launch_template", list(ec2.launch_templates)
-    yield "auto_scaling_group", list(autoscaling_backends[ACCOUNT_ID][REGION].autoscaling_groups)
+    yield "auto_scaling_group", list(autoscaling_backends[ACCOUNT_ID][region].autoscaling_groups)
     yield "volume", list(ec2.volumes)
     yield "key_pair", [key_pair.id for key_pair in ec2.key_pairs.values()]
-    yield "load_balancer", list(elb_backends[ACCOUNT_ID][REGION].load_balancers)
-    yield "load_balancer", list(elbv2_backends[ACCOUNT_ID][REGION].load_balancers)
-    yield "target_group", list(elbv2_backends[ACCOUNT_ID][REGION].target_groups)
+    yield "load_balancer", list(elb_backends[ACCOUNT_ID][region].load_balancers)
+    yield "load_balancer", list(elbv2_backends[ACCOUNT_ID][region].load_balancers)
+    yield "target_group", list(elbv2_backends[ACCOUNT_ID][region].target_groups)
     yield "instance_profile", list(iam_backends[ACCOUNT_ID]["aws"].instance_profiles)
-    yield "database", list(rds_backends[ACCOUNT_ID][REGION].databases)
-    for name, cluster in eks_backends[ACCOUNT_ID][REGION].clusters.items():
+    yield "database", list(rds_backends[ACCOUNT_ID][region].databases)
+    for name, cluster in eks_backends[ACCOUNT_ID][region].clusters.items():
         yield "cluster", [name]
         yield "node_group", [f"{name}/{group}" for group in cluster.nodegroups]

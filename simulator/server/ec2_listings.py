@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from moto.core.responses import ActionResult
 from moto.ec2.responses import EC2Response
+from moto.utilities.utils import get_partition
 
 from simulator.marks import tag_list
 from simulator.server import endpoints, filters, groups, instances, interfaces, paging
@@ -15,6 +16,7 @@ from simulator.server.ec2_xml import PlainResult
 from simulator.server.filters import Attribute
 from simulator.server.wire import AwsError
 from simulator.server.world import World
+from simulator.settings import ENABLED_REGIONS
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,11 @@ _ENDPOINT_SERVICES = Kind(
     "InvalidVpcEndpointServiceId.NotFound",
     _fields(service_id="id", service_name="service_name", service_state="service_state"),
 )
+_REGION_FILTERS = {
+    "endpoint": itemgetter("Endpoint"),
+    "opt-in-status": itemgetter("OptInStatus"),
+    "region-name": itemgetter("RegionName"),
+}
 
 
 class _FailedVolume:
@@ -149,6 +156,25 @@ class Ec2Listings(EC2Response):
     def __init__(self, world: World) -> None:
         super().__init__()
         self.world = world
+
+    def describe_regions(self) -> ActionResult:
+        self.error_on_dryrun()
+        names = self._get_param("RegionNames")
+        if not names and not self._get_param("AllRegions"):
+            names = ENABLED_REGIONS
+        described = [
+            {
+                "RegionName": region.name,
+                "Endpoint": region.endpoint,
+                "OptInStatus": (
+                    "opt-in-not-required" if region.name in ENABLED_REGIONS else "not-opted-in"
+                ),
+            }
+            for region in self.ec2_backend.describe_regions(names)
+            if get_partition(region.name) == self.partition
+        ]
+        found = filters.select(described, self._get_param("Filters", []), _REGION_FILTERS)
+        return PlainResult({"Regions": found})
 
     def describe_vpcs(self) -> ActionResult:
         found, token = self._list(_VPCS, self.ec2_backend.vpcs.values())

@@ -22,6 +22,14 @@ _CLUSTER_GROUP_DESCRIPTION = (
 _REMOTE_ACCESS_DESCRIPTION = "Security group for all nodes in the nodeGroup to allow SSH access"
 
 
+def keep_creating(world: World, ec2: Any, cluster: Any) -> None:
+    """Takes a new cluster back to before EKS has made anything for it."""
+    cluster.status = "CREATING"
+    cluster.endpoint, cluster.identity, cluster.certificate_authority = None, None, {}
+    interfaces.release(world, cluster.arn)
+    groups.delete_unless_held(ec2, cluster.resources_vpc_config.pop("clusterSecurityGroupId"))
+
+
 class Eks(EKSResponse):
     def __init__(self, world: World) -> None:
         super().__init__()
@@ -102,8 +110,10 @@ class Eks(EKSResponse):
 
     def _end_cluster(self, cluster: Any) -> None:
         self.eks_backend.delete_cluster(cluster.name)
+        group_id = cluster.resources_vpc_config.get("clusterSecurityGroupId")
+        if group_id is None:
+            return
         # Moved aside, since a new cluster may take the name at once.
-        group_id = cluster.resources_vpc_config["clusterSecurityGroupId"]
         self.world.interfaces_of[group_id] = self.world.interfaces_of.pop(cluster.arn)
 
         def release() -> None:
@@ -202,6 +212,11 @@ class Eks(EKSResponse):
             "resourceIds": [group_id],
         }
         node_group.health = {"issues": [issue]}
+
+    def list_clusters(self) -> ActionResult:
+        if any(value != "all" for value in self.querystring.get("include", []) if value):
+            raise AwsError("InvalidParameterException", "The only value of include is 'all'.")
+        return self._page("clusters", self.eks_backend.clusters)
 
     def list_nodegroups(self) -> ActionResult:
         return self._page("nodegroups", self._cluster_with_compute().nodegroups)

@@ -15,7 +15,6 @@ from moto.elbv2.responses import ELBV2Response
 from simulator.server import elastic_ips, interfaces, paging
 from simulator.server.wire import AwsError
 from simulator.server.world import World
-from simulator.settings import ACCOUNT_ID, REGION
 
 _BATCH_LIMIT = 20
 _HEALTH_REASONS = {
@@ -27,9 +26,7 @@ _HEALTH_REASONS = {
 }
 
 
-def remove_balancer(
-    world: World, balancer_id: str, account: str = ACCOUNT_ID, region: str = REGION
-) -> None:
+def remove_balancer(world: World, balancer_id: str, account: str, region: str) -> None:
     """Deletes a balancer of either API, by name or ARN. One that is gone is no error."""
     backends = elbv2_backends if balancer_id.startswith("arn:") else elb_backends
     balancer = backends[account][region].load_balancers.pop(balancer_id, None)
@@ -79,6 +76,9 @@ class _Balancers(BaseResponse):
         number = random.randrange(10**8, 2**31)
         return f"{prefix}{balancer.name}-{number}.{self.region}.elb.amazonaws.com"
 
+    def _health(self, owner: str, target_id: str) -> str:
+        return self.world.health.get((self.region, owner, target_id), "healthy")
+
     def _batch(self, parameter: str, required: bool = False) -> list[str]:
         batch = list(self._get_param(parameter) or [])
         if len(batch) > _BATCH_LIMIT or (required and not batch):
@@ -112,7 +112,7 @@ class Elb(_Balancers, ELBResponse):
         result = super().describe_instance_health()
         fields: Any = result.result
         for each in fields["InstanceStates"]:
-            if self.world.health.get((name, each["InstanceId"]), "healthy") != "healthy":
+            if self._health(name, each["InstanceId"]) != "healthy":
                 each.update(State="OutOfService", ReasonCode="Instance")
         return result
 
@@ -190,7 +190,7 @@ class Elbv2(_Balancers, ELBV2Response):
         found = self.elbv2_backend.describe_target_health(arn, self._get_param("Targets", []))
         for each in found:
             if each.status == "healthy":
-                each.status = self.world.health.get((arn, each.instance_id), "healthy")
+                each.status = self._health(arn, each.instance_id)
                 each.reason = _HEALTH_REASONS.get(each.status)
         return ActionResult({"TargetHealthDescriptions": found})
 

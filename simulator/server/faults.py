@@ -11,28 +11,32 @@ from simulator.server import refusals
 from simulator.server.wire import Reply
 from simulator.settings import Failure
 
+# A policy on `aws:RequestedRegion` leaves the global services out.
+_EXEMPT_FROM_REGION_DENIAL = ("iam", "sts")
+
 
 class Buckets:
     def __init__(self) -> None:
-        self._levels: dict[Limit, tuple[float, float]] = {}
+        self._levels: dict[tuple[str, Limit], tuple[float, float]] = {}
 
     def admit(self, call: Call) -> bool:
         """Takes a token from each of the call's buckets, or from none."""
         now = time.monotonic()
-        tokens = {limit: self._tokens(limit, now) for limit in limits_of(call)}
+        buckets = [(call.region, limit) for limit in limits_of(call)]
+        tokens = {bucket: self._tokens(*bucket, now) for bucket in buckets}
         if any(count < 1 for count in tokens.values()):
             return False
-        self._levels.update({limit: (count - 1, now) for limit, count in tokens.items()})
+        self._levels.update({bucket: (count - 1, now) for bucket, count in tokens.items()})
         return True
 
-    def _tokens(self, limit: Limit, now: float) -> float:
-        count, since = self._levels.get(limit, (limit.burst, now))
+    def _tokens(self, region: str, limit: Limit, now: float) -> float:
+        count, since = self._levels.get((region, limit), (limit.burst, now))
         return min(limit.burst, count + (now - since) * limit.per_second)
 
 
 @dataclass(frozen=True)
 class Aim:
-    """An action or a balancer, and whose calls to it go wrong."""
+    """An action, a balancer or a region, and whose calls to it go wrong."""
 
     target: str
     product_only: bool
@@ -80,6 +84,7 @@ class Faults:
     throttle: Throttle | None = None
     #: Whether it is a service control policy that denies.
     denied: dict[Aim, bool] = field(default_factory=dict)
+    denied_regions: list[Aim] = field(default_factory=list)
     outages: list[Outage] = field(default_factory=list)
     clock_lags: dict[Aim, float] = field(default_factory=dict)
     hung: list[Aim] = field(default_factory=list)
@@ -108,6 +113,10 @@ class Faults:
         for aim, by_organization in self.denied.items():
             if aim.strikes(call):
                 raise refusals.denied(call, by_organization)
+        if call.service not in _EXEMPT_FROM_REGION_DENIAL and any(
+            aim.target == call.region and aim.covers_caller(call) for aim in self.denied_regions
+        ):
+            raise refusals.denied(call, by_organization=True)
 
     def cut(self, call: Call, reply: Reply) -> Reply:
         """As much of a successful reply as gets through."""

@@ -24,7 +24,7 @@ from simulator.server.iam import Iam
 from simulator.server.rds import Rds
 from simulator.server.wire import AwsError, HttpRequest, Reply
 from simulator.server.world import World
-from simulator.settings import ARRANGING_KEY, CONTROL_PATH, Failure
+from simulator.settings import ACCOUNT_ID, ARRANGING_KEY, CONTROL_PATH, Failure
 
 _SERVICES: dict[str, Callable[[World], BaseResponse]] = {
     "autoscaling": AutoScaling,
@@ -90,6 +90,7 @@ class Gateway:
         with self._lock:
             try:
                 self._state.world.timeline.catch_up()
+                self._state.open_region(call.region)
                 admit()
                 return _answered(call, self._dispatch(request, call.service))
             except AwsError as error:
@@ -103,7 +104,7 @@ class Gateway:
         if world.settings.rate_limits and not self._state.buckets.admit(call):
             raise refusals.throttled(call)
         for balancer_id in faults.take_vanishing(call):
-            remove_balancer(world, balancer_id)
+            remove_balancer(world, balancer_id, ACCOUNT_ID, call.region)
 
     def _dispatch(self, request: HttpRequest, service: str) -> Reply:
         if service not in _SERVICES:

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from simulator.calls import Call
 from simulator.server.wire import AwsError, Reply
-from simulator.settings import ACCOUNT_ID, REGION
+from simulator.settings import ACCOUNT_ID
 
 #: What moto's GetCallerIdentity answers for a key that it has not issued.
 PRINCIPAL = f"arn:aws:sts::{ACCOUNT_ID}:user/moto"
@@ -90,5 +90,5 @@ def _stamp(moment: float) -> str:
 def _resource(call: Call) -> str:
     for name, kind in (("NetworkInterfaceId", "network-interface"), ("GroupId", "security-group")):
         if name in call.params:
-            return f"arn:aws:ec2:{REGION}:{ACCOUNT_ID}:{kind}/{call.params[name]}"
+            return f"arn:aws:ec2:{call.region}:{ACCOUNT_ID}:{kind}/{call.params[name]}"
     return next((value for value in call.params.values() if value.startswith("arn:")), "*")

@@ -15,6 +15,7 @@ from moto.core.request import Request
 from moto.core.routing import get_service_router
 
 from simulator.calls import Call
+from simulator.settings import REGION
 
 # Both ELB APIs sign with one name, and some STS calls are not signed at all.
 _SERVICE_BY_VERSION = {
@@ -25,7 +26,7 @@ _SERVICE_BY_VERSION = {
     "2010-05-08": "iam",
     "2011-06-15": "sts",
 }
-_CREDENTIAL = re.compile(r"Credential=(?P<key>[^/]*)/[^/]*/[^/]*/(?P<service>[^/]*)/")
+_CREDENTIAL = re.compile(r"Credential=(?P<key>[^/]*)/[^/]*/(?P<region>[^/]*)/(?P<service>[^/]*)/")
 _REQUEST_ID = re.compile(rb"<(requestId|RequestId|RequestID)>[^<]*")
 
 
@@ -66,6 +67,7 @@ class HttpRequest:
             params=params,
             access_key=credential["key"] if credential else "",
             user_agent=self.headers.get("User-Agent", ""),
+            region=credential["region"] if credential else REGION,
         )
 
 

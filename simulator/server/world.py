@@ -34,14 +34,16 @@ class Timeline:
 class World:
     settings: Settings
     timeline: Timeline = field(default_factory=Timeline)
+    #: Those in use, which have lost moto's default VPC.
+    regions: set[str] = field(default_factory=set)
     #: Attachments that name no instance, by interface id.
     service_attachments: dict[str, dict[str, Any]] = field(default_factory=dict)
     #: Interfaces that go with a balancer, cluster, database or the like, by ARN, DNS name or id.
     interfaces_of: dict[str, list[Any]] = field(default_factory=dict)
     #: A node group's instances, by its ARN.
     nodes_of: dict[str, list[Any]] = field(default_factory=dict)
-    #: What health checks say, by a target group's ARN or a classic balancer's name, and target id.
-    health: dict[tuple[str, str], str] = field(default_factory=dict)
+    #: What health checks say, by region, target group's ARN or classic balancer's name, and target.
+    health: dict[tuple[str, str, str], str] = field(default_factory=dict)
     #: Roles' sessions, by access key.
     sessions: dict[str, Any] = field(default_factory=dict)
     #: For how long each of these ids stays out of EC2's listings, once its kind is first listed.

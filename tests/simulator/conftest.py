@@ -49,8 +49,8 @@ def product(running_simulator):
         parameter_validation=False,
         proxies={},
     )
-    return lambda service: session.client(
-        service, endpoint_url=running_simulator.endpoint, config=config
+    return lambda service, region=None: session.client(
+        service, region, endpoint_url=running_simulator.endpoint, config=config
     )
 
 

@@ -192,3 +192,34 @@ def test_clusters_and_volumes_say_when_they_were_made(aws, ec2, stack):
     [volume] = ec2.describe_volumes()["Volumes"]
     assert start <= cluster["createdAt"] <= datetime.now(UTC)
     assert start <= volume["CreateTime"] <= datetime.now(UTC)
+
+
+def test_a_creating_cluster_has_only_its_vpc_to_show(aws, stack, refused):
+    before, eks = aws.remaining(), aws.client("eks")
+    name = aws.seed.creating_cluster(stack)
+
+    cluster = eks.describe_cluster(name=name)["cluster"]
+    assert (cluster["status"], cluster["resourcesVpcConfig"]["vpcId"]) == ("CREATING", stack.vpc_id)
+    assert "endpoint" not in cluster
+    assert "clusterSecurityGroupId" not in cluster["resourcesVpcConfig"]
+    assert aws.remaining() == before | {name: "cluster"}
+    with refused("InvalidRequestException", "not in ACTIVE status"):
+        aws.seed.node_group(stack, remote_access=True)
+
+    aws.configure(cluster_deletion=0)
+    eks.delete_cluster(name=name)
+    assert aws.remaining() == before
+
+
+def test_a_stopped_instance_holds_its_group_and_serves_nothing(aws, ec2, stack, refused):
+    node, balancer = aws.seed.kops_instance(stack, stopped=True), aws.seed.classic_balancer(stack)
+    aws.seed.instance_target(balancer, node)
+
+    found = ec2.describe_instances(Filters=[{"Name": "vpc-id", "Values": [stack.vpc_id]}])
+    [instance] = found["Reservations"][0]["Instances"]
+    assert instance["State"] == {"Code": 80, "Name": "stopped"}
+    assert [each["Status"] for each in instance["NetworkInterfaces"]] == ["in-use"]
+    health = aws.client("elb").describe_instance_health(LoadBalancerName=balancer.name)
+    assert [each["State"] for each in health["InstanceStates"]] == ["OutOfService"]
+    with refused("DependencyViolation"):
+        ec2.delete_security_group(GroupId=stack.node_security_group_id)

@@ -128,7 +128,7 @@ def test_every_xml_reply_fits_its_model(aws, ec2, stack, product):
     aws.client("elbv2").register_targets(**group, Targets=[{"Id": node}])
     listings = "vpcs subnets internet_gateways network_interfaces instances security_groups "
     listings += "security_group_rules launch_templates volumes key_pairs "
-    listings += "vpc_endpoints vpc_endpoint_service_configurations"
+    listings += "vpc_endpoints vpc_endpoint_service_configurations regions"
     calls = {
         "ec2": {
             "terminate_instances": {"InstanceIds": [seed.instance(stack)]},
