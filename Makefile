@@ -16,7 +16,7 @@ BENCH_PYTHON := "$(CLEANUP_CACHE)/bench-venv/bin/python"
 WITH_TOOLS := env PATH="$(CLEANUP_CACHE)/tools/bin:$$PATH"
 RELEASE_BINARY := "$(CARGO_TARGET_DIR)/release/terraform-provider-cleanup"
 
-.PHONY: help build demo test lint bench simulate docs package need-cargo need-python
+.PHONY: help build demo test lint bench simulate docs picture package need-cargo need-python
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-9s %s\n", $$1, $$2 }' Makefile
@@ -32,7 +32,7 @@ demo: need-python build ## Destroy one simulated stack without the guard, then w
 test: need-python build ## Run the Rust tests, then the end-to-end tests
 	@$(SETUP) test
 	cargo test --locked
-	$(VENV_PYTHON) -m pytest --numprocesses $(WORKERS) --maxschedchunk 1 $(PYTEST_ARGS)
+	$(WITH_TOOLS) $(VENV_PYTHON) -m pytest --numprocesses $(WORKERS) --maxschedchunk 1 $(PYTEST_ARGS)
 
 lint: need-python need-cargo ## Check formats, lints, types and licences
 	@$(SETUP) lint
@@ -59,6 +59,10 @@ simulate: need-cargo ## Run SEEDS random teardowns in memory, from FIRST_SEED
 docs: need-python build ## Write the reference pages from the provider's schema
 	@$(SETUP) docs
 	$(WITH_TOOLS) $(VENV_PYTHON) scripts/reference_docs.py
+
+picture: need-python build ## Run the demo, and draw how it ended in docs/demo.svg
+	@$(SETUP) demo
+	@$(VENV_PYTHON) -m demo --picture docs/demo.svg
 
 package: need-python need-cargo ## Pack this platform's release in dist/
 	$(PYTHON) scripts/package.py

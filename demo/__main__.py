@@ -1,7 +1,7 @@
 """Destroy one simulated EKS stack twice: without the guard, then with it."""
 
+import argparse
 import json
-import shutil
 import signal
 import sys
 import tempfile
@@ -13,11 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from demo.picture import Ending, draw
 from simulator import Simulator
-from tests.e2e.support.diagnostics import TerraformResult
 from tests.e2e.support.eks_stack import STACK, Wiring, apply_stack, run_workloads
 from tests.e2e.support.process import Process, UnexpectedExit
-from tests.e2e.support.programs import SEARCH_PATH
 from tests.e2e.support.sandbox import Sandbox
 from tests.e2e.support.terraform import Terraform
 
@@ -47,7 +46,7 @@ class Teardown:
     terraform: Terraform
     destroy: Process
 
-    def narrate(self) -> TerraformResult:
+    def narrate(self) -> Ending:
         """Print each resource's fate as it comes, then how the destroy ended."""
         shown = 0
         running = True
@@ -67,8 +66,9 @@ class Teardown:
             if diagnostic.detail:
                 quote(diagnostic.detail)
         print()
-        say(f"Exit code {result.returncode}. Left in AWS: {inventory(self.aws)}.")
-        return result
+        verdict = f"Exit code {result.returncode}. Left in AWS: {inventory(self.aws)}."
+        say(verdict)
+        return Ending(result, verdict)
 
 
 def is_news(event: dict[str, Any]) -> bool:
@@ -82,18 +82,17 @@ def start_teardown(running: ExitStack, wiring: Wiring) -> Teardown:
     aws = running.enter_context(Simulator())
     sandbox = running.enter_context(Sandbox(root, aws.environment(), root / "plugins"))
     sandbox.install_product()
-    cli = "terraform" if shutil.which("terraform", path=SEARCH_PATH) else "tofu"
-    terraform = Terraform(sandbox, cli)
+    terraform = Terraform(sandbox)
 
-    quote(f"{cli} apply: a VPC, an EKS cluster and two nodes")
+    quote("terraform apply: a VPC, an EKS cluster and two nodes")
     stack = apply_stack(terraform, wiring)
     quote("Kubernetes: two load balancers and a leaked interface, unknown to Terraform")
     run_workloads(aws, stack)
-    quote(f"{cli} destroy: started")
+    quote("terraform destroy: started")
     return Teardown(aws, terraform, terraform.start_destroy())
 
 
-def show(running: ExitStack) -> None:
+def show(running: ExitStack) -> tuple[Ending, Ending]:
     say(
         "One stack is made and destroyed twice, each time in a simulated AWS on this machine. "
         "It takes about three minutes, mostly in hashicorp/aws's own waits, so the two destroys "
@@ -106,26 +105,38 @@ def show(running: ExitStack) -> None:
 
     heading("1. Destroying without the guard")
     say("Delete timeouts are cut short here. By default Terraform retries for up to 20 minutes.")
-    if "DependencyViolation" not in unguarded.narrate().error_text:
+    before = unguarded.narrate()
+    if "DependencyViolation" not in before.result.error_text:
         sys.exit("demo: this destroy should have failed with DependencyViolation")
 
     heading("2. Destroying the same stack with the guard")
     wiring = (STACK / "wirings" / "beside_cluster.tf").read_text()
     quote(wiring[wiring.index("resource ") :])
     print()
-    if guarded.narrate().returncode != 0 or guarded.aws.remaining():
+    after = guarded.narrate()
+    if after.result.returncode != 0 or guarded.aws.remaining():
         sys.exit("demo: this destroy should have succeeded, and left nothing")
+    return before, after
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m demo", description=__doc__)
+    parser.add_argument("--picture", type=Path, metavar="SVG", help="also draw both endings here")
+    picture = parser.parse_args().picture
+    if picture and not picture.parent.is_dir():
+        parser.error(f"{picture.parent} is not a folder")
+
     # Leave through the `with` block, which ends the simulators and Terraform.
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, lambda number, _: sys.exit(128 + number))
 
     with ExitStack() as running:
         try:
-            show(running)
-        except (UnexpectedExit, FileNotFoundError) as error:
+            endings = show(running)
+            if picture:
+                picture.write_text(draw(*endings), "utf-8", newline="\n")
+                print(f"\nWrote {picture}")
+        except (UnexpectedExit, OSError) as error:
             sys.exit(f"demo: {error}")
 
 
