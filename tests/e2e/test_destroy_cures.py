@@ -11,13 +11,13 @@ from tests.e2e.support.destroying import (
     DESTROY_ONLY_KINDS,
     destroy,
     on_destroy,
-    scope_flags,
 )
 from tests.e2e.support.eks_stack import apply_stack
 from tests.e2e.support.hcl import GUARD, Block, block
 from tests.e2e.support.kubernetes import ControlPlane, add_namespaces
 from tests.e2e.support.policy import EVERY_KIND, allowed_actions
 from tests.e2e.support.report import Report
+from tests.e2e.support.sweeps import scope_flags
 from tests.e2e.support.terminal import keyboard
 
 pytestmark = pytest.mark.full_stack

@@ -6,10 +6,11 @@ import time
 
 import pytest
 
-from tests.e2e.support.destroying import destroy, on_destroy, scope_flags, wait_until
+from tests.e2e.support.destroying import destroy, on_destroy, wait_until
 from tests.e2e.support.hcl import block, guard
 from tests.e2e.support.policy import allowed_actions
 from tests.e2e.support.programs import product_binary
+from tests.e2e.support.sweeps import scope_flags
 
 
 @pytest.mark.parametrize(

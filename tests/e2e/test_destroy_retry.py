@@ -4,10 +4,11 @@ import shutil
 
 import pytest
 
-from tests.e2e.support.destroying import destroy, on_destroy, scope_flags
+from tests.e2e.support.destroying import destroy, on_destroy
 from tests.e2e.support.hcl import GUARD, Expression, block, guard
 from tests.e2e.support.http_backend import HttpBackend
 from tests.e2e.support.states import add_resource
+from tests.e2e.support.sweeps import scope_flags
 from tests.e2e.support.terraform import Terraform
 
 BACKUP = "terraform_data.backup"

@@ -4,8 +4,6 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from simulator import Stack
-
 from .hcl import Block, Expression, block
 from .process import PATIENCE, Process, Result
 from .programs import product_binary
@@ -22,10 +20,6 @@ def start_destroy(terraform: Terraform, *flags: str, **options: Any) -> Process:
 
 def destroy(terraform: Terraform, *flags: str, expect: int | None = 0, **options: Any) -> Result:
     return start_destroy(terraform, *flags, **options).wait(expect)
-
-
-def scope_flags(stack: Stack) -> tuple[str, ...]:
-    return ("--vpc-id", stack.vpc_id, "--cluster-name", stack.cluster_name)
 
 
 def on_destroy(label: str, command: str, **arguments: Any) -> str:
