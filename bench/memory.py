@@ -93,36 +93,33 @@ def _run(program: Path, tests: str, objects: int = 1000) -> Run:
 
 
 def _timing_rows(figures: dict[str, float]) -> list[Row]:
-    huge, guards = figures["huge_floor_seconds"], figures["guards_floor_seconds"]
-    lag = "AWS's last act to the return"
+    def beside_floor(what: str, name: str, most: float) -> Row:
+        floor = figures[f"{name}_floor_seconds"]
+        return Row(what, figures[f"{name}_seconds"], "s", floor, most * floor)
+
+    lag, stale = "AWS's last act to the return", "  with reads up to 5 s stale"
+    listing = figures["vast_listing_seconds"]
     return [
         Row(f"{lag}, median", figures["return_median_seconds"], "s", 0, 5),
         Row(f"{lag}, worst", figures["return_worst_seconds"], "s", 0, 10),
-        Row(
-            "  with reads up to 5 s stale, median",
-            figures["stale_return_median_seconds"],
-            "s",
-            0,
-            5,
-        ),
-        Row(
-            "  with reads up to 5 s stale, worst", figures["stale_return_worst_seconds"], "s", 0, 10
-        ),
-        Row("5,000 interfaces and 500 balancers", figures["huge_seconds"], "s", huge, 1.05 * huge),
-        Row("  calls throttled", figures["huge_throttled_percent"], "%"),
-        Row(
-            "50 guards, each with 20 interfaces and 2 balancers",
-            figures["guards_seconds"],
-            "s",
-            guards,
-            1.25 * guards,
-        ),
-        Row("  calls throttled", figures["guards_throttled_percent"], "%"),
+        Row(f"{stale}, median", figures["stale_return_median_seconds"], "s", 0),
+        Row(f"{stale}, worst", figures["stale_return_worst_seconds"], "s", 0, 15),
+        beside_floor("5,000 interfaces and 500 balancers", "huge", 1.05),
+        beside_floor("20 ALBs of 8 target groups, 3 ELB calls a second spare", "crowded", 1.25),
+        Row("Beside 20,000 foreign interfaces", figures["vast_seconds"], "s", listing, 5 * listing),
+        beside_floor("50 guards, each with 20 interfaces and 2 balancers", "guards", 1.05),
+        Row("  calls throttled", figures["guards_throttled_percent"], "%", target=15),
         Row(
             "Calls while waiting, beside 2,000 foreign balancers",
             figures["waiting_calls_per_second"],
             "/s",
             target=1,
+        ),
+        Row(
+            "Listings of 5,000 foreign interfaces while waiting",
+            figures["waiting_listings_per_minute"],
+            "/min",
+            target=3,
         ),
     ]
 

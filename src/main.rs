@@ -5,6 +5,7 @@ mod cli;
 #[cfg(test)]
 mod fake_aws;
 mod handover;
+mod logging;
 mod plugin;
 mod provider;
 mod report;

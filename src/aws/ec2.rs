@@ -21,6 +21,7 @@ fn filter(filter: &Filter, id_name: &str) -> Ec2Filter {
         By::Vpc => "vpc-id",
         By::Id => id_name,
         By::TagKey => "tag-key",
+        By::Group => "group-id",
         By::ProfileArn => "iam-instance-profile.arn",
         By::KeyName => "key-name",
     };
@@ -121,12 +122,17 @@ pub async fn network(
     }
 }
 
-pub async fn interfaces(ec2: &Client, by: &Filter, token: Token) -> CloudResult<Page<Interface>> {
+pub async fn interfaces(
+    ec2: &Client,
+    by: &Filter,
+    token: Token,
+    with_hidden: Option<bool>,
+) -> CloudResult<Page<Interface>> {
     let api_call = ApiCall::DescribeInterfaces;
     let request = ec2
         .describe_network_interfaces()
         .filters(filter(by, "network-interface-id"))
-        .include_managed_resources(true);
+        .set_include_managed_resources(with_hidden);
     let reply = request
         .max_results(PAGE)
         .set_next_token(token)
@@ -140,12 +146,17 @@ pub async fn interfaces(ec2: &Client, by: &Filter, token: Token) -> CloudResult<
     )
 }
 
-pub async fn instances(ec2: &Client, by: &Filter, token: Token) -> CloudResult<Page<Instance>> {
+pub async fn instances(
+    ec2: &Client,
+    by: &Filter,
+    token: Token,
+    with_hidden: Option<bool>,
+) -> CloudResult<Page<Instance>> {
     let api_call = ApiCall::DescribeInstances;
     let request = ec2
         .describe_instances()
         .filters(filter(by, "instance-id"))
-        .include_managed_resources(true);
+        .set_include_managed_resources(with_hidden);
     let reply = request
         .max_results(PAGE)
         .set_next_token(token)
@@ -247,12 +258,13 @@ pub async fn objects(
     listing: Listing,
     by: &Filter,
     token: Token,
+    with_hidden: Option<bool>,
 ) -> CloudResult<Page<Object>> {
     Ok(match listing {
-        Listing::LaunchTemplates => launch_templates(ec2, by, token)
+        Listing::LaunchTemplates => launch_templates(ec2, by, token, with_hidden)
             .await?
             .map(|it| Object::LaunchTemplate(it.into())),
-        Listing::Volumes => volumes(ec2, by, token)
+        Listing::Volumes => volumes(ec2, by, token, with_hidden)
             .await?
             .map(|it| Object::Volume(it.into())),
         Listing::KeyPairs => key_pairs(ec2, by)
@@ -261,12 +273,17 @@ pub async fn objects(
     })
 }
 
-async fn launch_templates(ec2: &Client, by: &Filter, token: Token) -> CloudResult<Page<Named>> {
+async fn launch_templates(
+    ec2: &Client,
+    by: &Filter,
+    token: Token,
+    with_hidden: Option<bool>,
+) -> CloudResult<Page<Named>> {
     let api_call = ApiCall::DescribeLaunchTemplates;
     let request = ec2
         .describe_launch_templates()
         .filters(filter(by, "launch-template-id"))
-        .include_managed_resources(true);
+        .set_include_managed_resources(with_hidden);
     let reply = request
         .max_results(TEMPLATES_PAGE)
         .set_next_token(token)
@@ -286,12 +303,17 @@ async fn launch_templates(ec2: &Client, by: &Filter, token: Token) -> CloudResul
     )
 }
 
-async fn volumes(ec2: &Client, by: &Filter, token: Token) -> CloudResult<Page<Volume>> {
+async fn volumes(
+    ec2: &Client,
+    by: &Filter,
+    token: Token,
+    with_hidden: Option<bool>,
+) -> CloudResult<Page<Volume>> {
     let api_call = ApiCall::DescribeVolumes;
     let request = ec2
         .describe_volumes()
         .filters(filter(by, "volume-id"))
-        .include_managed_resources(true);
+        .set_include_managed_resources(with_hidden);
     let reply = request
         .max_results(VOLUMES_PAGE)
         .set_next_token(token)

@@ -187,7 +187,11 @@ pub fn volume(volume: &sdk::Volume) -> Option<Volume> {
     Some(Volume {
         id: id(volume.volume_id())?,
         created: super::timestamp(volume.create_time()),
-        available: volume.state() == Some(&sdk::VolumeState::Available),
+        // One in `error` never leaves that state, so there is nothing to wait for.
+        available: matches!(
+            volume.state(),
+            Some(sdk::VolumeState::Available | sdk::VolumeState::Error)
+        ),
         instances: attachments
             .filter_map(|attachment| id(attachment.instance_id()))
             .collect(),

@@ -8,7 +8,7 @@ use super::errors::{Classify, page, required};
 use super::{id, text, timestamp};
 use crate::sweep::cloud::api::{Page, Token};
 use crate::sweep::model::{
-    ApiCall, CloudError, CloudResult, Cluster, ClusterPart, ErrorKind, Part,
+    AddressBlock, ApiCall, CloudError, CloudResult, Cluster, ClusterPart, ErrorKind, Part,
 };
 
 const PAGE: i32 = 100;
@@ -30,7 +30,20 @@ pub async fn cluster(eks: &Client, name: &str) -> CloudResult<Cluster> {
         .classify(api_call)?;
     let cluster = required(api_call, reply.cluster())?;
     let network = cluster.resources_vpc_config();
+    let remote = cluster.remote_network_config();
+    let of_nodes = remote
+        .iter()
+        .flat_map(|it| it.remote_node_networks())
+        .flat_map(|it| it.cidrs());
+    let of_pods = remote
+        .iter()
+        .flat_map(|it| it.remote_pod_networks())
+        .flat_map(|it| it.cidrs());
     Ok(Cluster {
+        remote_networks: of_nodes
+            .chain(of_pods)
+            .filter_map(|it| AddressBlock::parse(it))
+            .collect(),
         status: text(cluster.status().map(|status| status.as_str())),
         vpc_id: id(network.and_then(|network| network.vpc_id())),
         security_group_id: id(network.and_then(|network| network.cluster_security_group_id())),
@@ -53,7 +66,33 @@ fn could_be_eks_name(name: &str) -> bool {
             .all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
 }
 
+/// A kind of part that a region or a cluster cannot have is absent.
 pub async fn parts(
+    eks: &Client,
+    cluster: &str,
+    part: ClusterPart,
+    token: Token,
+) -> CloudResult<Page<String>> {
+    let is_lacking = |error: &CloudError| {
+        let has_no_fargate = part == ClusterPart::FargateProfile
+            && error
+                .message
+                .contains("is not authorized to use this service");
+        has_no_fargate
+            || error
+                .message
+                .contains("not supported for local EKS clusters")
+    };
+    match list_parts(eks, cluster, part, token).await {
+        Err(error) if is_lacking(&error) => Ok(Page {
+            items: Vec::new(),
+            next: None,
+        }),
+        listed => listed,
+    }
+}
+
+async fn list_parts(
     eks: &Client,
     cluster: &str,
     part: ClusterPart,

@@ -1,11 +1,13 @@
 //! The one place where AWS's error codes are sorted.
 
 use std::error::Error;
+use std::fmt;
 
 use aws_credential_types::provider::error::CredentialsError;
 use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+use aws_types::request_id::RequestId;
 
 use crate::sweep::cloud::api::Page;
 use crate::sweep::model::{ApiCall, CloudError, CloudResult, ErrorKind};
@@ -19,38 +21,84 @@ impl<T, E: Error + ProvideErrorMetadata + 'static> Classify<T>
 {
     fn classify(self, api_call: ApiCall) -> CloudResult<T> {
         self.map_err(|error| {
-            let status = error
-                .raw_response()
-                .map(|response| response.status().as_u16());
-            if let Some(code) = error.code() {
-                let message = without_encoded_details(error.message().unwrap_or_default());
-                let kind = by_code(api_call, code, message).unwrap_or_else(|| by_status(status));
-                return CloudError {
-                    api_call,
-                    kind,
-                    message: format!("{code}: {message}"),
-                };
-            }
-            let causes: Vec<_> =
-                std::iter::successors(error.source(), |cause| (*cause).source()).collect();
-            let kind = match causes.iter().find_map(|cause| cause.downcast_ref()) {
-                Some(CredentialsError::ProviderTimedOut(_)) => ErrorKind::Transient,
-                Some(_) => ErrorKind::Credentials,
-                None if matches!(error, SdkError::ConstructionFailure(_)) => ErrorKind::Other,
-                None => by_status(status),
-            };
-            let cause = causes
-                .last()
-                .map_or_else(|| error.to_string(), ToString::to_string);
-            let message =
-                status.map_or_else(|| cause.clone(), |status| format!("HTTP {status}: {cause}"));
+            let kind = kind(Some(api_call), &error);
             CloudError {
                 api_call,
                 kind,
-                message,
+                message: in_aws_words(&error),
             }
         })
     }
+}
+
+/// A renewal of credentials that failed for a reason that may pass.
+#[derive(Debug)]
+pub struct Passing(pub String);
+
+impl fmt::Display for Passing {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl Error for Passing {}
+
+/// `api_call` is `None` for STS.
+pub fn kind<E: Error + ProvideErrorMetadata + 'static>(
+    api_call: Option<ApiCall>,
+    error: &SdkError<E, HttpResponse>,
+) -> ErrorKind {
+    let status = error.raw_response().map(|it| it.status().as_u16());
+    if let Some(code) = error.code() {
+        return by_code(api_call, code, error.message().unwrap_or_default())
+            .unwrap_or_else(|| by_status(status));
+    }
+    let may_pass = causes(error).any(|it| it.is::<Passing>());
+    match causes(error).find_map(|cause| cause.downcast_ref()) {
+        Some(CredentialsError::ProviderTimedOut(_)) => ErrorKind::Transient,
+        Some(_) if !may_pass => ErrorKind::Credentials,
+        None if matches!(error, SdkError::ConstructionFailure(_)) => ErrorKind::Other,
+        _ if status == Some(429) => ErrorKind::Throttled,
+        // With no code it is not AWS's own word, whatever its status. A proxy's page is such a one.
+        _ => ErrorKind::Transient,
+    }
+}
+
+/// AWS's code, words and request id where it answered, and otherwise why it did not. The SDK's own
+/// rendering dumps the raw response, which may hold credentials.
+pub fn in_aws_words<E: Error + ProvideErrorMetadata + 'static>(
+    error: &SdkError<E, HttpResponse>,
+) -> String {
+    let Some(code) = error.code() else {
+        let cause = causes(error)
+            .last()
+            .map_or_else(|| error.to_string(), ToString::to_string);
+        return match error.raw_response().map(HttpResponse::status) {
+            Some(status) if status.is_success() => format!("HTTP {status}: {cause}"),
+            Some(status) => format!("HTTP {status}: the reply is not AWS's"),
+            None => cause,
+        };
+    };
+    let message = without_encoded_details(error.message().unwrap_or_default());
+    let mut words = format!("{code}: {message}");
+    words.extend(
+        error
+            .meta()
+            .request_id()
+            .map(|id| format!(" [request {id}]")),
+    );
+    if code == "RequestExpired"
+        || ["Signature expired", "Signature not yet current"]
+            .iter()
+            .any(|it| message.contains(it))
+    {
+        words.push_str("; check this machine's clock");
+    }
+    words
+}
+
+fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(error.source(), |cause| (*cause).source())
 }
 
 /// A listing with an item that cannot be read is a failed one, never a shorter one.
@@ -74,7 +122,7 @@ pub fn required<T>(api_call: ApiCall, field: Option<T>) -> CloudResult<T> {
     })
 }
 
-fn by_code(api_call: ApiCall, code: &str, message: &str) -> Option<ErrorKind> {
+fn by_code(api_call: Option<ApiCall>, code: &str, message: &str) -> Option<ErrorKind> {
     let says = |words: &str| message.to_ascii_lowercase().contains(words);
     Some(match code {
         "RequestLimitExceeded"
@@ -107,9 +155,9 @@ fn by_code(api_call: ApiCall, code: &str, message: &str) -> Option<ErrorKind> {
         | "AccessDenied"
         | "AccessDeniedException"
         | "UnmodifiableEntity" => ErrorKind::Denied,
-        // EC2 also answers so for an interface that a service owns.
-        "AuthFailure" if api_call == ApiCall::DeleteInterface && says("permission") => {
-            ErrorKind::Denied
+        // EC2 also answers so for an interface that a service has not yet let go of.
+        "AuthFailure" if api_call == Some(ApiCall::DeleteInterface) && says("permission") => {
+            ErrorKind::Busy
         }
         "AuthFailure"
         | "RequestExpired"
@@ -119,12 +167,14 @@ fn by_code(api_call: ApiCall, code: &str, message: &str) -> Option<ErrorKind> {
         | "UnrecognizedClientException"
         | "SignatureDoesNotMatch"
         | "InvalidSignatureException" => ErrorKind::Credentials,
-        "InvalidPaginationToken" | "RequestTimeout" => ErrorKind::Transient,
+        "InvalidPaginationToken" | "RequestTimeout" | "IDPCommunicationError" => {
+            ErrorKind::Transient
+        }
         _ => return None,
     })
 }
 
-/// A bare 404 is never "not found": a proxy or a wrong endpoint gives it too.
+/// For a code that is not known. A 404 alone is never "not found".
 fn by_status(status: Option<u16>) -> ErrorKind {
     match status {
         Some(429) => ErrorKind::Throttled,
@@ -196,7 +246,7 @@ mod tests {
                 ApiCall::DeleteInterface,
                 "AuthFailure",
                 no_permission,
-                Some(Denied),
+                Some(Busy),
             ),
             (
                 ApiCall::DescribeInterfaces,
@@ -248,7 +298,11 @@ mod tests {
                 Some(Busy),
             ),
         ] {
-            assert_eq!(by_code(api_call, code, message), kind, "{code}: {message}");
+            assert_eq!(
+                by_code(Some(api_call), code, message),
+                kind,
+                "{code}: {message}"
+            );
         }
     }
 

@@ -13,6 +13,8 @@ mod writes;
 
 pub use account::Account;
 
+use std::sync::atomic::Ordering;
+
 use async_trait::async_trait;
 use aws_smithy_types::DateTime;
 use jiff::Timestamp;
@@ -20,11 +22,36 @@ use jiff::Timestamp;
 use crate::sweep::cloud::api::{Cloud, Page, Token};
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
-    Balancer, CloudResult, Cluster, ClusterPart, EndpointService, Filter, Group, Instance,
-    InstanceProfile, Interface, Listing, NetworkKind, NetworkPart, Object, Part, Rule,
-    ScalingGroup, Tags, Target, TargetGroup, Values,
+    Balancer, CloudError, CloudResult, Cluster, ClusterPart, EndpointService, ErrorKind, Filter,
+    Group, Instance, InstanceProfile, Interface, Listing, NetworkKind, NetworkPart, Object, Part,
+    Rule, ScalingGroup, Tags, Target, TargetGroup, Values,
 };
 use session::Session;
+
+impl Session {
+    /// Asks for what EC2 hides by default too, such as Auto Mode's nodes.
+    async fn with_hidden<T, F: Future<Output = CloudResult<T>>>(
+        &self,
+        list: impl FnOnce(Option<bool>) -> F,
+    ) -> CloudResult<T> {
+        let asks = !self.hides_nothing.load(Ordering::Relaxed);
+        list(asks.then_some(true)).await.map_err(|error| {
+            let is_unknown = asks
+                && error.message.starts_with("UnknownParameter")
+                && error.message.contains("IncludeManagedResources");
+            self.hides_nothing.fetch_or(is_unknown, Ordering::Relaxed);
+            // The retry asks without it.
+            CloudError {
+                kind: if is_unknown {
+                    ErrorKind::Transient
+                } else {
+                    error.kind
+                },
+                ..error
+            }
+        })
+    }
+}
 
 #[async_trait]
 impl Cloud for Session {
@@ -42,11 +69,13 @@ impl Cloud for Session {
     }
 
     async fn interfaces(&self, filter: &Filter, token: Token) -> CloudResult<Page<Interface>> {
-        ec2::interfaces(&self.ec2, filter, token).await
+        self.with_hidden(|hidden| ec2::interfaces(&self.ec2, filter, token, hidden))
+            .await
     }
 
     async fn instances(&self, filter: &Filter, token: Token) -> CloudResult<Page<Instance>> {
-        ec2::instances(&self.ec2, filter, token).await
+        self.with_hidden(|hidden| ec2::instances(&self.ec2, filter, token, hidden))
+            .await
     }
 
     async fn instance_is_protected(&self, id: &str) -> CloudResult<bool> {
@@ -71,7 +100,8 @@ impl Cloud for Session {
         filter: &Filter,
         token: Token,
     ) -> CloudResult<Page<Object>> {
-        ec2::objects(&self.ec2, listing, filter, token).await
+        self.with_hidden(|hidden| ec2::objects(&self.ec2, listing, filter, token, hidden))
+            .await
     }
 
     async fn classic_balancers(

@@ -2,9 +2,11 @@
 
 use std::cell::RefCell;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow, bail};
 use serde_json::json;
+use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::census;
@@ -55,6 +57,7 @@ impl Draft {
             scope: self.settings.scope,
             mode,
             limits: self.settings.limits,
+            start_up: Duration::ZERO,
         }
     }
 }
@@ -66,6 +69,7 @@ pub struct Job {
     pub scope: Scope,
     pub mode: Mode,
     pub limits: Limits,
+    start_up: Duration,
 }
 
 impl Job {
@@ -76,7 +80,7 @@ impl Job {
             limits: self.limits,
             ..Settings::default()
         };
-        Sweeper::new(self.client.clone(), &settings, listener)
+        Sweeper::new(self.client.clone(), &settings, listener).after(self.start_up)
     }
 
     pub async fn survey(&self, context: &Context) -> Outcome {
@@ -428,7 +432,13 @@ impl<'a> Resolver<'a> {
     }
 
     async fn check(&self, mut draft: Draft, is_expected: fn(&Rejection) -> bool) -> Result<Job> {
-        let Settings { scope, region, .. } = &mut draft.settings;
+        let Settings {
+            scope,
+            region,
+            limits,
+            ..
+        } = &mut draft.settings;
+        let began = Instant::now();
         if let (Some(stored), Some(given)) = (&*region, &self.aws.region)
             && stored != given
         {
@@ -437,9 +447,12 @@ impl<'a> Resolver<'a> {
                 describe::subject(scope)
             );
         }
-        let client = self
-            .client_in(scope, region.as_deref(), draft.account_id.as_deref())
-            .await?;
+        let connected = timeout(
+            limits.timeout,
+            self.client_in(scope, region.as_deref(), draft.account_id.as_deref()),
+        )
+        .await;
+        let client = connected.map_err(|_| anyhow!(setup::no_start(limits.timeout, None)))??;
         let caller = &client.caller;
         let is_placed = region.is_some() && draft.account_id.is_some();
         let missing = if is_placed {
@@ -447,9 +460,13 @@ impl<'a> Resolver<'a> {
         } else {
             Missing::IsWrong
         };
-        let identified = preflight::identify(&client, scope, missing)
-            .await
-            .or_else(|it| if is_expected(&it) { Ok(None) } else { Err(it) });
+        let identified = timeout(
+            limits.timeout.saturating_sub(began.elapsed()),
+            preflight::identify(&client, scope, missing),
+        )
+        .await
+        .map_err(|_| anyhow!(setup::no_start(limits.timeout, Some(&client))))?
+        .or_else(|it| if is_expected(&it) { Ok(None) } else { Err(it) });
         scope.cluster_name = identified.map_err(|rejection| {
             refusal(setup::rejection(
                 &rejection,
@@ -458,7 +475,10 @@ impl<'a> Resolver<'a> {
                 Voice::CommandLine,
             ))
         })?;
-        Ok(draft.into_job(client))
+        Ok(Job {
+            start_up: began.elapsed(),
+            ..draft.into_job(client)
+        })
     }
 }
 

@@ -31,6 +31,7 @@ use clap::builder::styling::{AnsiColor, Styles};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::report::setup;
+use crate::report::text::clean;
 use context::Context;
 use destroy::Shim;
 use exit::Exit;
@@ -66,6 +67,10 @@ struct Cli {
     /// Print the result as JSON
     #[arg(long, global = true, help_heading = "Output")]
     json: bool,
+
+    /// Print a line for each call to AWS
+    #[arg(long, global = true, help_heading = "Output")]
+    verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -124,7 +129,14 @@ pub async fn run() -> anyhow::Result<ExitCode> {
             if let (Command::Destroy(destroy), Some(shim)) = (&mut cli.command, shim) {
                 destroy.stand_in_for_terraform(shim);
             }
-            cli.command.run(&Context::of_process(cli.json)).await
+            let context = Context::of_process(cli.json);
+            if cli.verbose {
+                let console = context.console.clone();
+                crate::logging::start(tracing::Level::DEBUG, move |_, line| {
+                    console.say_line(&clean(line))
+                });
+            }
+            cli.command.run(&context).await
         }
         Err(error) => {
             // Nothing can be done about a stream that takes no help text.

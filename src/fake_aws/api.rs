@@ -98,7 +98,7 @@ fn field<'a>(by: By, vpc_id: Option<&'a String>, tags: &'a Tags) -> Vec<&'a Stri
     match by {
         By::Vpc => Vec::from_iter(vpc_id),
         By::TagKey => tags.keys().collect(),
-        By::Id | By::ProfileArn | By::KeyName => Vec::new(),
+        By::Id | By::Group | By::ProfileArn | By::KeyName => Vec::new(),
     }
 }
 
@@ -135,16 +135,32 @@ impl Cloud for Api {
     }
 
     async fn interfaces(&self, filter: &Filter, token: Token) -> CloudResult<Page<Interface>> {
-        self.read(
+        let read = self.read(
             ApiCall::DescribeInterfaces,
             listed(&filter.values),
             |view| {
-                view.filtered(&view.aws.interfaces, filter, token, 1000, |row| {
-                    field(filter.by, Some(&row.vpc_id), &row.tags)
-                })
+                view.filtered(
+                    &view.aws.interfaces,
+                    filter,
+                    token,
+                    1000,
+                    |row| match filter.by {
+                        By::Group => row.groups.iter().collect(),
+                        by => field(by, Some(&row.vpc_id), &row.tags),
+                    },
+                )
             },
-        )
-        .await
+        );
+        let page = read.await?;
+        let seconds = {
+            let mut aws = self.0.lock().unwrap();
+            aws.interfaces_listed += page.items.len();
+            aws.delays.per_interface * page.items.len() as f64
+        };
+        if seconds > 0.0 {
+            sleep(Duration::from_secs_f64(seconds)).await;
+        }
+        Ok(page)
     }
 
     async fn instances(&self, filter: &Filter, token: Token) -> CloudResult<Page<Instance>> {

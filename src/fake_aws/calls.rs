@@ -36,8 +36,21 @@ pub(super) struct FrontDoor {
     /// The action, or any, and how many such calls are still to come before the event.
     scripts: Vec<(Option<ApiCall>, usize, Event)>,
     injectors: Vec<Injector>,
-    /// Tokens, and when they were counted. `None` is the bucket that all ELB calls share.
-    buckets: BTreeMap<Option<ApiCall>, (f64, f64)>,
+    /// Tokens, and when they were counted.
+    buckets: BTreeMap<Bucket, (f64, f64)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Bucket {
+    Action(ApiCall),
+    /// ELB counts each category of action, apart for its two APIs.
+    ElbReads {
+        is_classic: bool,
+    },
+    ElbWrites {
+        is_classic: bool,
+    },
+    ElbAccount,
 }
 
 impl Aws {
@@ -155,10 +168,14 @@ impl Aws {
         if !self.rate_limits {
             return true;
         }
-        let (own, is_elb) = rate_limit(api_call);
+        let own = rate_limit(api_call);
+        // A bucket that others drain is never full.
+        let shared = self
+            .elb_spare
+            .map_or((40.0, 10.0), |spare| (spare.max(1.0), spare));
         let drawn_on = [
-            Some((Some(api_call), own)),
-            is_elb.then_some((None, (40.0, 10.0))),
+            Some(own),
+            (own.0 != Bucket::Action(api_call)).then_some((Bucket::ElbAccount, shared)),
         ];
         let mut has_tokens = true;
         for (key, (size, refill)) in drawn_on.into_iter().flatten() {
@@ -202,23 +219,30 @@ fn injected(kind: ErrorKind) -> ApiError {
     (kind, message.to_owned())
 }
 
-/// The bucket's size and refill a second, and whether the action is ELB's.
-fn rate_limit(api_call: ApiCall) -> ((f64, f64), bool) {
+/// The bucket, its size and its refill a second.
+fn rate_limit(api_call: ApiCall) -> (Bucket, (f64, f64)) {
     use ApiCall::*;
+    let own = Bucket::Action(api_call);
+    let is_classic = matches!(
+        api_call,
+        DeleteClassicBalancer | DescribeClassicBalancers | DescribeClassicTags
+    );
     match api_call {
-        DeleteInterface | DeleteVolume | TerminateInstance => ((100.0, 5.0), false),
+        DeleteInterface | DeleteVolume | TerminateInstance => (own, (100.0, 5.0)),
         DeleteGroup | RevokeIngress | RevokeEgress | DeleteLaunchTemplate | DeleteKeyPair => {
-            ((50.0, 5.0), false)
+            (own, (50.0, 5.0))
         }
-        DeleteClassicBalancer | DeleteBalancer | DeleteTargetGroup => ((20.0, 3.0), true),
+        DeleteClassicBalancer | DeleteBalancer | DeleteTargetGroup => {
+            (Bucket::ElbWrites { is_classic }, (20.0, 3.0))
+        }
         DescribeClassicBalancers
         | DescribeClassicTags
         | DescribeBalancers
         | DescribeBalancerTags
         | DescribeBalancerAttributes
         | DescribeTargetGroups
-        | DescribeTargetHealth => ((40.0, 10.0), true),
+        | DescribeTargetHealth => (Bucket::ElbReads { is_classic }, (40.0, 10.0)),
         // EC2's reads. AWS publishes no figures for EKS or IAM, so they get the same.
-        _ => ((100.0, 20.0), false),
+        _ => (own, (100.0, 20.0)),
     }
 }

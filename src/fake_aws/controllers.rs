@@ -120,6 +120,33 @@ impl Aws {
         stack
     }
 
+    /// An Ingress with this many target groups, which are returned beside it.
+    pub fn wide_ingress(
+        &mut self,
+        eks: &Eks,
+        name: &str,
+        target_groups: usize,
+    ) -> (Stack, Vec<String>) {
+        let stack = self.ingress(eks, name);
+        let more = (1..target_groups).map(|port| {
+            let arn = self.target_group(
+                &eks.vpc,
+                &format!("k8s-default-{name}-{port:010x}"),
+                Some(&stack.balancer),
+            );
+            self.mark(
+                eks,
+                Controller::Ingress,
+                name,
+                &arn,
+                &format!("default/{name}:{port}"),
+            );
+            arn
+        });
+        let all = more.chain(stack.target_group.clone()).collect();
+        (stack, all)
+    }
+
     /// The Load Balancer Controller's one shared group, and the node security group's rule that names it.
     pub fn backend_group(&mut self, eks: &Eks) -> (String, String) {
         let name = format!(

@@ -86,6 +86,7 @@ impl Aws {
         );
         self.rule(&eks.cluster_group, &eks.cluster_group);
         let cluster = Cluster {
+            remote_networks: Vec::new(),
             status: "ACTIVE".to_owned(),
             vpc_id: Some(vpc.to_owned()),
             security_group_id: Some(eks.cluster_group.clone()),

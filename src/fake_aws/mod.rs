@@ -21,13 +21,14 @@
 //! |---|---|---|
 //! | make a cluster | `cluster`, `cluster_in`, `gone_cluster`, `cluster_part` | `eks.rs` |
 //! | tear it down | `destroy`, `destroy_compute`, `delete_cluster`, `terminate` | `eks.rs`, `ec2.rs` |
-//! | make nodes and their interfaces | `node`, `karpenter_node`, `dead_node`, `cni_interface`, `leaked_interface`, … | `nodes.rs` |
+//! | make nodes and their interfaces | `node`, `shared_node`, `scaling_group`, `karpenter_node`, `dead_node`, `cni_interface`, `leaked_interface`, … | `nodes.rs` |
 //! | make controllers' balancers | `classic_service`, `network_service`, `ingress`, `controller_stack`, … | `controllers.rs` |
 //! | make unmarked objects | `group`, `rule`, `instance`, `interface`, `service_interface`, `balancer`, … | `ec2.rs`, `elb.rs` |
+//! | leave a given number behind, and know the least time for them | `Load` | `floor.rs` |
 //! | change or check any object | `tag`, `untag`, `strip_tags`, `protect`, `remove`, `exists`, `ids`, or a table: `aws.interfaces.edit(&id, …)`, `aws.groups[&id]` | `world.rs` |
 //! | script events | `after(seconds, …)`, `before(action, nth, …)`, `at_call(nth, …)`; `interrupt` inside one | `world.rs`, `calls.rs` |
 //! | inject faults | `deny`, `fail`, `inject` | `calls.rs` |
-//! | set the weather | `delays` (latency and stale reads too), `page_size`, `empty_pages`, `rate_limits` | `world.rs` |
+//! | set the weather | `delays` (latency and stale reads too), `page_size`, `empty_pages`, `rate_limits`, `elb_spare` | `world.rs` |
 //! | run the engine | `sweep`, `sweep_with`, `survey`, `with_client`, `wait` | `run.rs` |
 //! | see what it did | `calls`, `writes`, `count`, `now` | `calls.rs` |
 //!
@@ -41,6 +42,7 @@ mod controllers;
 mod ec2;
 mod eks;
 mod elb;
+mod floor;
 mod nodes;
 mod run;
 mod seeded;
@@ -55,4 +57,5 @@ pub use calls::{Call, Fault};
 pub use controllers::{Controller, Stack};
 pub use ec2::address;
 pub use eks::{Eks, part_id};
+pub use floor::Load;
 pub use world::{ACCOUNT, Aws, Delay, Delays, OTHER_VPC, REGION, VPC, tags};

@@ -7,44 +7,15 @@ use futures::future::join_all;
 use tokio_util::sync::CancellationToken;
 
 use super::run::sweeper;
-use super::{Aws, Delay, Delays, Eks, OTHER_VPC, address};
+use super::{Aws, Delay, Delays, Load, OTHER_VPC, address};
 use crate::sweep::config::settings::Limits;
 use crate::sweep::model::{BalancerType, ClusterPart, ErrorKind};
 use crate::sweep::run::endings::Patience;
 use crate::sweep::run::outcome::Ending;
 
-const INTERFACES_PER_NODE: usize = 10;
-
 fn report(name: &str, value: f64) -> f64 {
     println!("bench: {name} = {value:.3}");
     value
-}
-
-/// Half of the balancers are classic, and half are ALBs.
-fn leave_behind(aws: &mut Aws, eks: &Eks, interfaces: usize, balancers: usize) {
-    let mut node = String::new();
-    for index in 0..interfaces {
-        if index % INTERFACES_PER_NODE == 0 {
-            node = aws.dead_node(eks);
-        }
-        aws.cni_interface(eks, &node);
-    }
-    for _ in 0..balancers / 2 {
-        aws.classic_service(eks, "web");
-        aws.ingress(eks, "web");
-    }
-}
-
-/// The slowest bucket's time for the deletes alone, or else the release of a balancer's interfaces.
-fn floor(interfaces: usize, balancers: usize) -> f64 {
-    let time = |calls: usize, burst: f64, per_second: f64| (calls as f64 - burst) / per_second;
-    let buckets = [
-        time(interfaces, 100.0, 5.0),
-        time(balancers, 50.0, 5.0),
-        time(balancers / 2, 20.0, 3.0),
-        time(balancers * 3 / 2, 40.0, 10.0),
-    ];
-    buckets.into_iter().fold(Delays::SHORT.release.0, f64::max)
 }
 
 fn throttled_percent(aws: &Aws) -> f64 {
@@ -55,19 +26,29 @@ fn throttled_percent(aws: &Aws) -> f64 {
     100.0 * throttled.count() as f64 / aws.calls.len() as f64
 }
 
-async fn sweep_gone_cluster(interfaces: usize, balancers: usize) -> Aws {
+async fn sweep_gone_cluster(mut aws: Aws, load: Load) -> Aws {
     fastrand::seed(0);
-    let mut aws = Aws::new();
     let demo = aws.gone_cluster("demo");
-    leave_behind(&mut aws, &demo, interfaces, balancers);
+    let others = load.leave_behind(&mut aws, &demo);
     let limits = Limits {
-        timeout: Duration::from_secs(24 * 3600),
+        timeout: Duration::from_secs(3600),
         ..Limits::default()
     };
     let outcome = aws.sweep_with(demo.scope(), limits, Patience::None).await;
     assert_eq!(outcome.ending, Ending::Clear);
-    assert_eq!(aws.ids(), [demo.node_group].into());
+    assert_eq!(aws.ids(), others.into_iter().collect());
     aws
+}
+
+/// Reports its time and its floor, and returns their ratio.
+async fn times_floor(name: &str, aws: Aws, load: Load) -> (f64, Aws) {
+    let aws = sweep_gone_cluster(aws, load).await;
+    report(
+        &format!("{name}_throttled_percent"),
+        throttled_percent(&aws),
+    );
+    let floor = report(&format!("{name}_floor_seconds"), load.floor(&aws));
+    (report(&format!("{name}_seconds"), aws.now) / floor, aws)
 }
 
 /// The median and the worst time from AWS's last act to the guard's return.
@@ -118,23 +99,83 @@ async fn stale_reads_delay_the_return_by_seconds_only() {
 
 #[tokio::test(start_paused = true)]
 async fn a_few_leftovers_take_little_longer_than_their_release() {
-    let aws = sweep_gone_cluster(4, 2).await;
-    assert!(report("small_seconds", aws.now) < 5.0);
+    let (_, aws) = times_floor("small", Aws::new(), Load::usual(4, 2)).await;
+    assert!(aws.now < 4.5 && report("small_calls", aws.calls.len() as f64) <= 80.0);
 }
 
 #[tokio::test(start_paused = true)]
 async fn hundreds_of_leftovers_go_at_the_rate_limit() {
-    let aws = sweep_gone_cluster(300, 40).await;
-    assert!(report("large_seconds", aws.now) < 1.08 * floor(300, 40));
-    assert!(throttled_percent(&aws) < 2.0);
+    let (ratio, aws) = times_floor("large", Aws::new(), Load::usual(300, 40)).await;
+    assert!(ratio < 1.04 && throttled_percent(&aws) < 2.0);
 }
 
 #[tokio::test(start_paused = true)]
 async fn thousands_of_leftovers_go_at_the_rate_limit() {
-    let aws = sweep_gone_cluster(5000, 500).await;
-    let floor = report("huge_floor_seconds", floor(5000, 500));
-    report("huge_throttled_percent", throttled_percent(&aws));
-    assert!(report("huge_seconds", aws.now) < 1.05 * floor);
+    assert!(
+        times_floor("huge", Aws::new(), Load::usual(5000, 500))
+            .await
+            .0
+            < 1.05
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn balancers_with_many_target_groups_go_at_the_rate_limit() {
+    let load = Load {
+        ingresses: 20,
+        target_groups: 25,
+        ..Load::default()
+    };
+    assert!(times_floor("wide", Aws::new(), load).await.0 < 1.15);
+}
+
+#[tokio::test(start_paused = true)]
+async fn balancers_go_at_the_rate_that_other_pipelines_leave() {
+    let (mut aws, load) = (
+        Aws::new(),
+        Load {
+            ingresses: 20,
+            target_groups: 8,
+            ..Load::default()
+        },
+    );
+    aws.elb_spare = Some(3.0);
+    assert!(times_floor("crowded", aws, load).await.0 < 1.25);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cluster_in_a_huge_vpc_goes_within_a_few_listings() {
+    let (mut aws, load) = (
+        Aws::new(),
+        Load {
+            foreign_interfaces: 20_000,
+            ..Load::usual(4, 2)
+        },
+    );
+    aws.delays.per_interface = 2.4 / 1000.0;
+    let listing = report("vast_listing_seconds", load.listing(&aws));
+    assert!(report("vast_seconds", sweep_gone_cluster(aws, load).await.now) < 5.0 * listing);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_wait_beside_foreign_interfaces_seldom_lists_them() {
+    const FOREIGN: usize = 5000;
+    fastrand::seed(0);
+    let mut aws = Aws::new();
+    aws.delays = Delays::REAL;
+    let demo = aws.cluster("demo");
+    let node = aws.node(&demo);
+    aws.cni_interface(&demo, &node);
+    let others = Load {
+        foreign_interfaces: FOREIGN,
+        ..Load::usual(0, 2)
+    }
+    .leave_behind(&mut aws, &demo);
+    aws.destroy(&demo);
+    assert_eq!(aws.sweep(demo.scope()).await.ending, Ending::Clear);
+    assert_eq!(aws.ids(), others.into_iter().collect());
+    let listings = aws.interfaces_listed as f64 / FOREIGN as f64;
+    assert!(report("waiting_listings_per_minute", listings / aws.now * 60.0) < 3.0);
 }
 
 /// The benchmark runs it at two sizes, and measures the process.
@@ -145,7 +186,11 @@ async fn calls_grow_no_faster_than_objects() {
     });
     // Two balancers, with their interfaces, groups, rules and one target group, are nine objects.
     let balancers = objects / 50;
-    let aws = sweep_gone_cluster(objects - balancers / 2 * 9, balancers).await;
+    let aws = sweep_gone_cluster(
+        Aws::new(),
+        Load::usual(objects - balancers / 2 * 9, balancers),
+    )
+    .await;
     assert!(report("calls_per_object", aws.calls.len() as f64 / objects as f64) < 1.5);
 }
 
@@ -177,7 +222,7 @@ async fn fifty_guards_share_one_account() {
     let scopes = Vec::from_iter((0..GUARDS).map(|index| {
         let eks = aws.cluster_in(&format!("vpc-{index:017x}"), &format!("ci-{index}"));
         aws.delete_cluster_now(&eks);
-        leave_behind(&mut aws, &eks, interfaces, balancers);
+        Load::usual(interfaces, balancers).leave_behind(&mut aws, &eks);
         eks.scope()
     }));
     let never = CancellationToken::new();
@@ -199,8 +244,8 @@ async fn fifty_guards_share_one_account() {
     assert_eq!(aws.ids().len(), GUARDS);
     let floor = report(
         "guards_floor_seconds",
-        floor(GUARDS * interfaces, GUARDS * balancers),
+        Load::usual(GUARDS * interfaces, GUARDS * balancers).floor(&aws),
     );
-    report("guards_throttled_percent", throttled_percent(&aws));
-    assert!(report("guards_seconds", aws.now) < 1.25 * floor);
+    let throttled = report("guards_throttled_percent", throttled_percent(&aws));
+    assert!(report("guards_seconds", aws.now) < 1.05 * floor && throttled < 33.0);
 }

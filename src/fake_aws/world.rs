@@ -36,6 +36,8 @@ impl Delay {
 #[derive(Clone, Copy, Debug)]
 pub struct Delays {
     pub latency: Delay,
+    /// What each interface adds to the time of its listing.
+    pub per_interface: f64,
     /// How far behind a read is.
     pub staleness: Delay,
     /// How long a balancer's interfaces outlive it.
@@ -54,6 +56,7 @@ impl Delays {
     /// The default: short, fixed, and with no stale reads.
     pub const SHORT: Self = Self {
         latency: Delay::exactly(0.05),
+        per_interface: 0.0,
         staleness: Delay::exactly(0.0),
         release: Delay::exactly(3.0),
         termination: Delay::exactly(10.0),
@@ -66,6 +69,7 @@ impl Delays {
     /// The ranges that logs of real teardowns show.
     pub const REAL: Self = Self {
         latency: Delay(0.03, 0.2),
+        per_interface: 0.0,
         staleness: Delay(0.0, 5.0),
         release: Delay(15.0, 180.0),
         termination: Delay(30.0, 300.0),
@@ -110,8 +114,12 @@ pub struct Aws {
     /// An empty page comes before each real one.
     pub empty_pages: bool,
     pub rate_limits: bool,
+    /// The calls a second that other pipelines leave of the limit that all of ELB shares.
+    pub elb_spare: Option<f64>,
 
     pub calls: Vec<Call>,
+    /// How many interfaces all listings have returned.
+    pub interfaces_listed: usize,
     /// Seconds since [`Aws::new`].
     pub now: f64,
     /// When AWS or a script, rather than a call, last removed or released an object.
@@ -187,6 +195,8 @@ impl Aws {
             page_size: usize::MAX,
             empty_pages: false,
             rate_limits: true,
+            elb_spare: None,
+            interfaces_listed: 0,
             calls: Vec::new(),
             now: 0.0,
             last_change: 0.0,

@@ -5,7 +5,7 @@
 mod codec;
 mod diagnostic;
 mod lifecycle;
-pub mod log;
+mod log;
 mod proto;
 mod provider;
 mod requests;

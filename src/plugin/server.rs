@@ -48,7 +48,7 @@ pub async fn serve(provider: impl Provider) -> Result<()> {
     let shutdown = CancellationToken::new();
     let service = Arc::new(Service::new(provider, shutdown.clone()));
     print_handshake(&socket, tls.as_ref()).context("cannot write the handshake")?;
-    log::debug(&format!("listening on {}", socket.address));
+    tracing::debug!("listening on {}", socket.address);
 
     let serving = async {
         let connections = connections(&socket);
@@ -82,7 +82,7 @@ fn connections(socket: &Socket) -> impl Stream<Item = socket::Stream> {
         loop {
             match socket.accept().await {
                 Ok(connection) => return Some((connection, socket)),
-                Err(error) => log::debug(&format!("cannot accept a connection: {error}")),
+                Err(error) => tracing::debug!("cannot accept a connection: {error}"),
             }
             tokio::time::sleep(ACCEPT_RETRY_PAUSE).await;
         }
@@ -99,7 +99,7 @@ pub(super) fn secure<Io: AsyncRead + AsyncWrite + Unpin>(
         .buffer_unordered(usize::MAX)
         .filter_map(|handshake| async {
             handshake
-                .inspect_err(|error| log::info(&format!("refused a client: {error}")))
+                .inspect_err(|error| tracing::info!("refused a client: {error}"))
                 .ok()
         })
 }

@@ -12,7 +12,7 @@ use super::lifecycle::{self, Answer, Reply, decode};
 use super::proto::terraform as wire;
 use super::proto::{controller, health};
 use super::requests::Requests;
-use super::{DataSource, Diagnostic, Provider, Resource, log};
+use super::{DataSource, Diagnostic, Provider, Resource};
 
 type Rpc<T> = Result<Response<T>, Status>;
 
@@ -115,7 +115,7 @@ impl wire::provider_server::Provider for Service {
     }
 
     async fn stop_provider(&self, _: Request<wire::Empty>) -> Rpc<wire::Empty> {
-        log::info("Terraform was interrupted: cancelling running requests");
+        tracing::info!("Terraform was interrupted: cancelling running requests");
         self.requests.stop().await;
         Ok(Response::new(wire::Empty {}))
     }

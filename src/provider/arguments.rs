@@ -99,7 +99,7 @@ pub fn settings(value: &Value) -> Result<Settings, Vec<Diagnostic>> {
 
 /// Checks the scope against AWS, and fills in the cluster's name.
 pub async fn identify(client: &Client, scope: &mut Scope) -> Result<(), Vec<Diagnostic>> {
-    let name = preflight::identify(client, scope, Missing::IsWrong).await;
+    let name = preflight::identify(client, scope, Missing::MayBeNew).await;
     scope.cluster_name = name.map_err(|rejection| rejected(&rejection, scope, client))?;
     Ok(())
 }

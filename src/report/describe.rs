@@ -247,7 +247,11 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
         ),
         Reason::Refused(error) if error.kind == ErrorKind::Denied => (
             "denied",
-            format!("{} was denied", error.api_call.permission()),
+            format!(
+                "{} was denied ({})",
+                error.api_call.permission(),
+                clean(&error.message)
+            ),
         ),
         Reason::Refused(error) => {
             naming("refused", "AWS refuses to remove it (", &error.message, ")")

@@ -8,7 +8,7 @@ use super::listing::{by_kind, titled};
 use super::prose::Prose;
 use super::remedy::sweep_command;
 use super::text::{clean, counted};
-use super::{Notice, Voice, blockers, life, listing, preview, setup};
+use super::{Notice, Voice, blockers, life, listing, preview, remedy, setup};
 use crate::sweep::config::table;
 use crate::sweep::model::{
     Blocker, Class, CloudError, ErrorKind, Finding, Key, Ownership, Phase, Reason, Scope, Verdict,
@@ -265,10 +265,7 @@ fn timed_out(outcome: &Outcome, error: Option<&CloudError>, voice: Voice) -> Not
         Voice::CommandLine => "To wait longer, pass --timeout 2h.".to_owned(),
     };
     let last_look = match error {
-        Some(error) => format!(
-            "The last look failed: {}.",
-            cloud_error(error, &outcome.caller)
-        ),
+        Some(error) => format!("It was held up: {}.", cloud_error(error, &outcome.caller)),
         None if outcome.status.is_none() => "AWS had not yet answered the first look.".to_owned(),
         None => String::new(),
     };
@@ -297,6 +294,7 @@ fn timed_out(outcome: &Outcome, error: Option<&CloudError>, voice: Voice) -> Not
 
 fn failed(outcome: &Outcome, error: &CloudError, voice: Voice) -> Notice {
     let remedy = match error.kind {
+        _ if remedy::is_beyond_a_grant(error) => remedy::BEYOND_A_GRANT.into(),
         ErrorKind::Denied => Prose::introducing(
             "This prints the policy that is needed:",
             Command::policy(&outcome.scope),

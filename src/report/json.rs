@@ -1,7 +1,7 @@
 //! The JSON report. Keys may be added, and never changed or taken away.
 
 use std::collections::HashSet;
-use std::io::{self, Write};
+use std::io::{self};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -238,17 +238,5 @@ pub(super) fn in_one_line(steps: &[Line]) -> Option<String> {
 }
 
 pub fn write_document(path: &Path, report: &Value) -> io::Result<()> {
-    let folder = path
-        .parent()
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .unwrap_or(Path::new("."));
-    std::fs::create_dir_all(folder)?;
-    // Opened as an ordinary file, so that the umask decides who may read the report.
-    let mut file =
-        tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-    file.write_all(format!("{report:#}\n").as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(path)
-        .map(drop)
-        .map_err(|failure| failure.error)
+    super::file::write(path, format!("{report:#}\n").as_bytes())
 }

@@ -5,6 +5,7 @@ pub mod command;
 pub mod console;
 pub mod describe;
 pub mod ending;
+mod file;
 pub mod json;
 pub mod life;
 mod listing;

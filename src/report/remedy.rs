@@ -10,8 +10,8 @@ use crate::sweep::config::argument::Argument;
 use crate::sweep::config::settings::Settings;
 use crate::sweep::config::table;
 use crate::sweep::model::{
-    Caller, ClusterPart, ErrorKind, Finding, Key, Kind, Maker, NetworkKind, NetworkPart, Ownership,
-    Phase, Reason, Scope, services,
+    Caller, CloudError, ClusterPart, ErrorKind, Finding, Key, Kind, Maker, NetworkKind,
+    NetworkPart, Ownership, Phase, Reason, Scope, services,
 };
 use crate::sweep::run::outcome::Outcome;
 
@@ -66,6 +66,7 @@ pub fn next_steps(finding: &Finding, outcome: &Outcome, voice: Voice) -> Vec<Lin
         Reason::Protected if object.kind() == Kind::Instance => run("If it may go: ", "aws ec2 modify-instance-attribute --instance-id", object.id(), &["--no-disable-api-termination"]),
         Reason::Protected => run("If it may go: ", "aws elbv2 modify-load-balancer-attributes --load-balancer-arn", object.id(), &["--attributes", "Key=deletion_protection.enabled,Value=false"]),
         Reason::EndpointService(service) => run("If the service may go, reject its connections, then: ", "aws ec2 delete-vpc-endpoint-service-configurations --service-ids", service, &[]),
+        Reason::Refused(error) if is_beyond_a_grant(error) => say(BEYOND_A_GRANT.to_owned()),
         Reason::Refused(error) if error.kind == ErrorKind::Denied => {
             let (action, principal) = (error.api_call.permission(), clean(&outcome.caller.principal));
             vec![Line::ending_in(&format!("Allow {action} for {principal}. For the whole policy: "), Command::policy(scope))]
@@ -277,4 +278,18 @@ pub fn drop_guard() -> String {
         "  {}=off terraform apply   # every guard in this run\n  terraform state rm ADDRESS               # one guard",
         table::MODE_VARIABLE
     )
+}
+
+pub(super) const BEYOND_A_GRANT: &str = "Allowing the action is not enough. Ask whoever owns the policy that AWS names, such as your organization's service control policy.";
+
+/// AWS says which kind of policy denied a call.
+pub(super) fn is_beyond_a_grant(error: &CloudError) -> bool {
+    let causes = [
+        "explicit deny",
+        "control policy",
+        "permissions boundary",
+        "endpoint policy",
+        "session policy",
+    ];
+    error.kind == ErrorKind::Denied && causes.iter().any(|it| error.message.contains(it))
 }

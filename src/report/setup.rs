@@ -1,6 +1,7 @@
 //! What is said before a run: a scope that cannot be right, overrides, and cautions.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use super::command::Command;
 use super::describe::{cloud_error, subject};
@@ -9,6 +10,7 @@ use super::prose::Prose;
 use super::remedy::drop_guard;
 use super::text::clean;
 use super::{Notice, Voice};
+use crate::sweep::cloud::client::Client;
 use crate::sweep::config::argument::Argument;
 use crate::sweep::config::settings::{Invalid, Settings};
 use crate::sweep::config::variables::{Override, UnknownVariable};
@@ -265,5 +267,21 @@ pub fn unknown_restriction(guard: &str, argument: &Argument) -> Notice {
         [format!(
             "The guard is not in state, and a plan shows only constants. {way}"
         )],
+    )
+}
+
+/// The deadline passed before the first look.
+pub fn no_start(timeout: Duration, client: Option<&Client>) -> String {
+    let cause = match client {
+        Some(client) => client
+            .trouble()
+            .map_or("EC2 had not answered".to_owned(), |error| {
+                cloud_error(&error, &client.caller)
+            }),
+        None => "STS or the source of credentials had not answered, or kept failing".to_owned(),
+    };
+    format!(
+        "time ran out after {}: {cause}",
+        humantime::format_duration(timeout)
     )
 }

@@ -6,7 +6,7 @@ use aws_config::identity::IdentityCache;
 use aws_config::{AppName, BehaviorVersion, Region, SdkConfig};
 use aws_credential_types::provider::SharedCredentialsProvider;
 use aws_runtime::env_config::EnvConfigValue;
-use aws_sdk_sts::config::retry::{RetryPartition, TokenBucket};
+
 use aws_smithy_async::rt::sleep::TokioSleep;
 use aws_smithy_types::retry::RetryConfig;
 use aws_smithy_types::timeout::TimeoutConfig;
@@ -14,14 +14,14 @@ use aws_types::os_shim_internal::Env;
 
 use super::network::Network;
 use super::options::given;
+use super::request_id::RecordRequestId;
 use super::sources::{Setting, Sources};
+use super::sts::Sts;
+use super::whole_reply::WholeReply;
 use super::{SessionError, SessionOptions};
 
 pub const APP_NAME: &str = "terraform-provider-cleanup";
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(30);
-/// Few and quick, so that an endpoint that cannot be reached is reported in seconds.
-const MAX_STS_RETRIES: u32 = 5;
-const STS_FIRST_BACKOFF: Duration = Duration::from_millis(200);
 
 struct Service {
     /// The SDKs' name for it, in `AWS_ENDPOINT_URL_…` and in a profile's `services` section.
@@ -63,6 +63,7 @@ const SERVICES: [Service; 7] = [
 
 pub struct Clients {
     sts: aws_sdk_sts::config::Builder,
+    max_retries: u32,
     pub ec2: ServiceConfig,
     pub elb: ServiceConfig,
     pub elbv2: ServiceConfig,
@@ -113,17 +114,13 @@ impl Clients {
             Ok::<_, SessionError>(ServiceConfig(builder.build()))
         });
 
-        let retries = RetryConfig::standard()
-            .with_max_attempts(max_retries.min(MAX_STS_RETRIES) + 1)
-            .with_initial_backoff(STS_FIRST_BACKOFF);
-        // The default quota is shared by the whole process, and never refills.
-        let no_quota = RetryPartition::custom(APP_NAME).token_bucket(TokenBucket::unlimited());
         let sts_region = given(&options.sts_region).unwrap_or(region);
         Ok(Self {
             sts: aws_sdk_sts::config::Builder::from(&sts?.0)
                 .region(Region::new(sts_region.to_owned()))
-                .retry_config(retries)
-                .retry_partition(no_quota.build()),
+                .interceptor(WholeReply::Xml)
+                .interceptor(RecordRequestId),
+            max_retries,
             ec2: ec2?,
             elb: elb?,
             elbv2: elbv2?,
@@ -133,10 +130,13 @@ impl Clients {
         })
     }
 
-    pub fn sts(&self, credentials: Option<&SharedCredentialsProvider>) -> aws_sdk_sts::Client {
+    pub fn sts(&self, credentials: Option<&SharedCredentialsProvider>) -> Sts {
         let mut config = self.sts.clone();
         config.set_credentials_provider(credentials.cloned());
-        aws_sdk_sts::Client::from_conf(config.build())
+        Sts {
+            client: aws_sdk_sts::Client::from_conf(config.build()),
+            max_retries: self.max_retries,
+        }
     }
 }
 

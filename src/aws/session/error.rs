@@ -3,8 +3,6 @@
 use std::error::Error;
 use std::fmt;
 
-use aws_smithy_types::error::metadata::ProvideErrorMetadata;
-
 /// The message is complete in itself, and holds no secret.
 #[derive(Debug, Clone)]
 pub struct SessionError {
@@ -44,13 +42,4 @@ pub(super) fn describe(error: &(dyn Error + 'static)) -> String {
     let mut causes: Vec<String> = chain.map(ToString::to_string).collect();
     causes.dedup();
     causes.join(": ")
-}
-
-/// AWS's code and message where it answered, and otherwise why it did not.
-pub(super) fn describe_call(error: &(impl Error + ProvideErrorMetadata + 'static)) -> String {
-    match (error.code(), error.message()) {
-        (Some(code), Some(message)) => format!("{code}: {message}"),
-        (Some(code), None) => code.to_owned(),
-        (None, _) => describe(error),
-    }
 }

@@ -10,9 +10,14 @@ mod credentials;
 mod error;
 mod network;
 mod options;
+mod request_id;
 mod roles;
 mod sources;
+mod sts;
 mod whole_reply;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use aws_credential_types::provider::SharedCredentialsProvider;
 use aws_types::os_shim_internal::Env;
@@ -22,6 +27,7 @@ use clients::Clients;
 pub use error::SessionError;
 use network::Network;
 pub use options::{RoleOptions, SessionOptions};
+use request_id::RecordRequestId;
 use sources::Sources;
 use whole_reply::WholeReply;
 
@@ -42,6 +48,8 @@ pub struct Session {
     pub eks: aws_sdk_eks::Client,
     pub iam: aws_sdk_iam::Client,
     pub auto_scaling: aws_sdk_autoscaling::Client,
+    /// This partition does not know `IncludeManagedResources`, and so hides nothing.
+    pub hides_nothing: Arc<AtomicBool>,
     credentials: SharedCredentialsProvider,
 }
 
@@ -80,7 +88,10 @@ impl Session {
         macro_rules! client {
             ($sdk:ident, $service:ident, $format:ident) => {{
                 let config = $sdk::config::Builder::from(&clients.$service.signed_by(&credentials));
-                $sdk::Client::from_conf(config.interceptor(WholeReply::$format).build())
+                let config = config
+                    .interceptor(WholeReply::$format)
+                    .interceptor(RecordRequestId);
+                $sdk::Client::from_conf(config.build())
             }};
         }
         Ok(Self {
@@ -94,6 +105,7 @@ impl Session {
             eks: client!(aws_sdk_eks, eks, Json),
             iam: client!(aws_sdk_iam, iam, Xml),
             auto_scaling: client!(aws_sdk_autoscaling, auto_scaling, Xml),
+            hides_nothing: Arc::default(),
             credentials,
         })
     }
@@ -105,13 +117,17 @@ async fn identify(
     credentials: &SharedCredentialsProvider,
     origin: &str,
 ) -> Result<(String, String), SessionError> {
-    let identity = clients.sts(Some(credentials)).get_caller_identity();
-    let identity = identity.send().await.map_err(|error| {
-        let cause = error::describe_call(&error);
-        SessionError::new(format!(
-            "sts:GetCallerIdentity failed with credentials from {origin}: {cause}"
-        ))
-    })?;
+    let sts = clients.sts(Some(credentials));
+    let identity = sts.call("sts:GetCallerIdentity", || {
+        sts.client.get_caller_identity().send()
+    });
+    let identity = identity
+        .await
+        .map_err(|sts::Failure { message: cause, .. }| {
+            SessionError::new(format!(
+                "sts:GetCallerIdentity failed with credentials from {origin}: {cause}"
+            ))
+        })?;
     let named = identity.account.zip(identity.arn);
     named.ok_or_else(|| SessionError::new("sts:GetCallerIdentity named no account"))
 }

@@ -11,26 +11,37 @@ use aws_sdk_sts::types::{self, PolicyDescriptorType, Tag};
 
 use super::chain::Token;
 use super::clients::APP_NAME;
-use super::error::{describe, describe_call};
+use super::error::describe;
 use super::options::{RoleOptions, given};
+use super::sts::{Failure, Sts};
+use crate::aws::errors::Passing;
+use crate::sweep::model::ErrorKind;
 
 pub struct AssumedRole {
-    pub sts: aws_sdk_sts::Client,
+    pub sts: Sts,
     pub role: RoleOptions,
     /// Without one, the role is assumed with the client's own credentials.
     pub web_identity: Option<Token>,
 }
 
 impl AssumedRole {
-    async fn assume(&self) -> Result<Credentials, String> {
+    async fn assume(&self) -> Result<Credentials, CredentialsError> {
         let (action, granted) = match &self.web_identity {
             Some(token) => ("AssumeRoleWithWebIdentity", self.with_token(token).await),
             None => ("AssumeRole", self.with_credentials().await),
         };
         let role_arn = self.role.role_arn.as_deref().unwrap_or_default();
         let granted = granted
-            .and_then(|granted| granted.ok_or("the answer holds no credentials".to_owned()))
-            .map_err(|cause| format!("sts:{action} failed for {role_arn}: {cause}"))?;
+            .and_then(|granted| granted.ok_or("the answer holds no credentials".to_owned().into()))
+            .map_err(|Failure { kind, message }| {
+                let message = format!("sts:{action} failed for {role_arn}: {message}");
+                match kind {
+                    ErrorKind::Transient | ErrorKind::Throttled => {
+                        CredentialsError::provider_error(Passing(message))
+                    }
+                    _ => CredentialsError::provider_error(message),
+                }
+            })?;
         Ok(Credentials::new(
             granted.access_key_id,
             granted.secret_access_key,
@@ -40,10 +51,11 @@ impl AssumedRole {
         ))
     }
 
-    async fn with_credentials(&self) -> Result<Option<types::Credentials>, String> {
+    async fn with_credentials(&self) -> Result<Option<types::Credentials>, Failure> {
         let role = &self.role;
         let mut request = self
             .sts
+            .client
             .assume_role()
             .set_role_arn(role.role_arn.clone())
             .role_session_name(given(&role.session_name).unwrap_or(APP_NAME))
@@ -59,11 +71,14 @@ impl AssumedRole {
         for key in role.transitive_tag_keys.iter().flatten() {
             request = request.transitive_tag_keys(key);
         }
-        let answer = request.send().await;
-        Ok(answer.map_err(|error| describe_call(&error))?.credentials)
+        Ok(self
+            .sts
+            .call("sts:AssumeRole", || request.clone().send())
+            .await?
+            .credentials)
     }
 
-    async fn with_token(&self, token: &Token) -> Result<Option<types::Credentials>, String> {
+    async fn with_token(&self, token: &Token) -> Result<Option<types::Credentials>, Failure> {
         let token = match token {
             Token::Inline(token) => token.clone(),
             // Read each time: its issuer replaces it.
@@ -74,6 +89,7 @@ impl AssumedRole {
         let role = &self.role;
         let request = self
             .sts
+            .client
             .assume_role_with_web_identity()
             .set_role_arn(role.role_arn.clone())
             .role_session_name(given(&role.session_name).unwrap_or(APP_NAME))
@@ -81,8 +97,11 @@ impl AssumedRole {
             .set_policy(owned(&role.policy))
             .set_policy_arns(self.policy_arns())
             .web_identity_token(token.trim());
-        let answer = request.send().await;
-        Ok(answer.map_err(|error| describe_call(&error))?.credentials)
+        Ok(self
+            .sts
+            .call("sts:AssumeRoleWithWebIdentity", || request.clone().send())
+            .await?
+            .credentials)
     }
 
     fn policy_arns(&self) -> Option<Vec<PolicyDescriptorType>> {
@@ -101,10 +120,7 @@ impl ProvideCredentials for AssumedRole {
     where
         Self: 'a,
     {
-        future::ProvideCredentials::new(async {
-            let assumed = self.assume().await;
-            assumed.map_err(CredentialsError::provider_error)
-        })
+        future::ProvideCredentials::new(self.assume())
     }
 }
 

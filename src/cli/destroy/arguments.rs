@@ -192,7 +192,7 @@ pub fn separated(words: Vec<OsString>, command: &clap::Command) -> Vec<OsString>
     let is_destroy = words
         .iter()
         .skip(1)
-        .find(|word| *word != "--json")
+        .find(|word| !word.to_string_lossy().starts_with('-'))
         .is_some_and(|word| word == "destroy");
     let Some(destroy) = command.find_subcommand("destroy").filter(|_| is_destroy) else {
         return words;

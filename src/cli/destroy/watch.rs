@@ -158,10 +158,9 @@ impl<'a> Watch<'a> {
         };
         if !is_passing {
             let mut notices = sweep::notices_without_removals(&self.outcome);
-            notices.retain(|notice| {
-                self.said
-                    .insert(format!("{}\n{}", notice.summary, notice.detail))
-            });
+            // Not by their text, in which AWS's request ids change.
+            let causes = Vec::from_iter(self.outcome.blockers.iter().map(Blocker::object));
+            notices.retain(|notice| self.said.insert(format!("{} {causes:?}", notice.summary)));
             self.console.say(&Printout::of_notices(&notices));
         }
     }

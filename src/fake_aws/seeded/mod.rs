@@ -1,4 +1,4 @@
-//! Random teardowns, each made from one seed and held to the invariants in [`runs`].
+//! Random teardowns, each made from one seed and held to the invariants in [`runs`] and [`hard_ground`].
 //!
 //! `CLEANUP_SEEDS` says how many to play, and `CLEANUP_FIRST_SEED` where to start.
 
@@ -7,6 +7,7 @@ mod bystanders;
 mod compute;
 mod dice;
 mod faults;
+mod hard_ground;
 mod lives;
 mod runs;
 mod story;
@@ -24,9 +25,11 @@ use super::Aws;
 
 const DEFAULT_SEEDS: u64 = 2000;
 const MOST_FAILURES: usize = 10;
+const SEEDS_PER_HARD_GROUND: u64 = 25;
 
 /// Every ending and every kind of write. A generator that misses one proves too little.
-const TO_REACH: [&str; 25] = [
+const TO_REACH: [&str; 26] = [
+    "OnHardGround",
     "Destroyed",
     "Clear",
     "Idle",
@@ -80,7 +83,17 @@ impl Tally {
 fn play(seed: u64) -> (Aws, Vec<String>) {
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     let runtime = runtime.enable_time().start_paused(true).build().unwrap();
-    runtime.block_on(runs::play(seed))
+    runtime.block_on(async {
+        // The client's jitter forks this generator.
+        fastrand::seed(seed);
+        let mut aws = Aws::new();
+        aws.rng = fastrand::Rng::with_seed(seed);
+        if seed.is_multiple_of(SEEDS_PER_HARD_GROUND) {
+            hard_ground::play(aws).await
+        } else {
+            runs::play(aws).await
+        }
+    })
 }
 
 fn setting(name: &str, default: u64) -> u64 {

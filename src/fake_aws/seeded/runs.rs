@@ -25,11 +25,7 @@ use crate::sweep::run::outcome::{Ending, Outcome};
 
 /// Panics at the first violation. Returns the world as it ended, and each run's ending, then
 /// `Destroyed` if Terraform went on to delete its own.
-pub async fn play(seed: u64) -> (Aws, Vec<String>) {
-    // The client's jitter forks this generator.
-    fastrand::seed(seed);
-    let mut aws = Aws::new();
-    aws.rng = fastrand::Rng::with_seed(seed);
+pub async fn play(mut aws: Aws) -> (Aws, Vec<String>) {
     let story = story::generate(&mut aws);
     let (subject, plot) = (story.subject.clone(), story.plot);
     aws.inject(move |aws, call| {

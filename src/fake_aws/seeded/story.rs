@@ -205,6 +205,7 @@ fn leave_standing(aws: &mut Aws, subject: &Subject) {
 fn set_weather(aws: &mut Aws, has_real_delays: bool) {
     aws.delays = Delays {
         latency: Delay(0.02, aws.pick(&[0.1, 0.4, 1.0])),
+        per_interface: 0.0,
         staleness: Delay(0.0, aws.pick(&[0.0, 0.5, 2.0, LONGEST_STALENESS])),
         release: Delay(0.0, 4.0),
         termination: Delay(LONGEST_STALENESS, 8.0),

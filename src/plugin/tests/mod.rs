@@ -2,13 +2,15 @@ mod lifecycle;
 mod transport;
 mod values;
 
-use super::log::{Level, threshold};
+use tracing::Level;
+
+use super::log::threshold;
 
 #[test]
 fn the_provider_log_level_wins_over_the_general_one() {
-    assert_eq!(threshold("", ""), Level::Off);
-    assert_eq!(threshold("", "INFO"), Level::Info);
-    assert_eq!(threshold("", "json"), Level::Debug);
-    assert_eq!(threshold("off", "trace"), Level::Off);
-    assert_eq!(threshold("debug", "error"), Level::Debug);
+    assert_eq!(threshold("", ""), None);
+    assert_eq!(threshold("", "INFO"), Some(Level::INFO));
+    assert_eq!(threshold("", "json"), Some(Level::DEBUG));
+    assert_eq!(threshold("off", "trace"), None);
+    assert_eq!(threshold("debug", "error"), Some(Level::DEBUG));
 }

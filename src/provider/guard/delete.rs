@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::handover::{self, Word};
-use crate::plugin::{Diagnostic, Value, log};
+use crate::plugin::{Diagnostic, Value};
 use crate::provider::connections::Connections;
 use crate::provider::{arguments, diagnostic, interruptible};
 use crate::report::console::progress;
@@ -77,7 +77,7 @@ impl Stored {
         // Terraform has no way to show progress during a delete but its log.
         let (scope, vpc_id) = (&self.settings.scope, self.settings.scope.vpc_id.clone());
         let listener = progress::logger(scope, &client.caller, Duration::ZERO, move |line| {
-            log::info(&format!("{vpc_id}: {line}"))
+            tracing::info!("{vpc_id}: {line}")
         });
         Sweeper::new(client, &self.settings, listener)
     }
@@ -134,10 +134,24 @@ pub async fn delete(
     if settings.mode == Mode::Off {
         return diagnostics;
     }
-    let outcome = match interruptible(cancel, stored.connect(connections)).await {
+    let (began, limit) = (Instant::now(), settings.limits.timeout);
+    let connected = timeout(limit, interruptible(cancel, stored.connect(connections))).await;
+    let too_late = |_| {
+        Err(vec![Diagnostic::error(
+            "Cannot connect to AWS",
+            format!("The guard's {}.", setup::no_start(limit, None)),
+        )])
+    };
+    let outcome = match connected.unwrap_or_else(too_late) {
         Ok(client) => {
             let patience = Patience::Guard(settings.limits.teardown_wait);
-            Some(stored.sweeper(client).sweep(patience, cancel).await)
+            Some(
+                stored
+                    .sweeper(client)
+                    .after(began.elapsed())
+                    .sweep(patience, cancel)
+                    .await,
+            )
         }
         Err(errors) => {
             diagnostics.extend(errors);

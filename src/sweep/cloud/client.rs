@@ -1,14 +1,15 @@
 //! The cloud with pacing, retries, paging and batching. A listing is whole or it is an error.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use futures::future::try_join_all;
 use jiff::Timestamp;
-use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tokio::time::{Instant, timeout, timeout_at};
 
 use super::api::{Cloud, Page, Token};
+use super::attempts::{self, Tries};
 use super::pacer::Pacer;
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
@@ -18,10 +19,10 @@ use crate::sweep::model::{
 };
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(45);
-/// An endpoint that is down should be reported in seconds, whatever `max_retries` is.
-const MOST_FAULT_RETRIES: u32 = 7;
-const FIRST_BACKOFF: Duration = Duration::from_millis(100);
-const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
+/// A million objects, in full pages.
+const MOST_PAGES: usize = 1000;
+/// A listing that has gone on for this long is what a deadline is put down to.
+const MANY_PAGES: usize = 10;
 
 /// Clones share their pacing.
 #[derive(Clone)]
@@ -29,8 +30,10 @@ pub struct Client {
     pub caller: Caller,
     cloud: Arc<dyn Cloud>,
     pacer: Arc<Pacer>,
-    jitter: Arc<Mutex<fastrand::Rng>>,
     max_retries: u32,
+    is_patient: bool,
+    /// For each action, what went wrong since it last went well.
+    troubles: Arc<Mutex<BTreeMap<ApiCall, CloudError>>>,
 }
 
 pub enum Written {
@@ -44,14 +47,55 @@ pub enum Written {
 
 impl Client {
     pub fn new(cloud: Arc<dyn Cloud>, caller: Caller, max_retries: u32) -> Self {
-        let jitter = Arc::new(Mutex::new(fastrand::Rng::new()));
         Self {
             caller,
             cloud,
             pacer: Arc::new(Pacer::new()),
-            jitter,
             max_retries,
+            is_patient: false,
+            troubles: Arc::default(),
         }
+    }
+
+    /// For work that is done once, and so must sit out a short outage by itself.
+    pub fn patient(&self) -> Self {
+        Self {
+            is_patient: true,
+            ..self.clone()
+        }
+    }
+
+    /// How many such calls are worth having under way at once.
+    pub fn window(&self, api_call: ApiCall) -> f64 {
+        self.pacer.window(api_call)
+    }
+
+    /// Why time is passing, if a call is to blame.
+    pub fn trouble(&self) -> Option<CloudError> {
+        let troubles = self.troubles.lock().unwrap_or_else(PoisonError::into_inner);
+        troubles
+            .values()
+            .min_by_key(|it| it.kind == ErrorKind::Throttled)
+            .cloned()
+    }
+
+    /// The message says why this action is getting nowhere.
+    pub fn note_fault(&self, api_call: ApiCall, message: &str) -> CloudError {
+        let error = CloudError {
+            api_call,
+            kind: ErrorKind::Transient,
+            message: message.to_owned(),
+        };
+        self.note_trouble(api_call, Some(&error));
+        error
+    }
+
+    fn note_trouble(&self, api_call: ApiCall, error: Option<&CloudError>) {
+        let mut troubles = self.troubles.lock().unwrap_or_else(PoisonError::into_inner);
+        match error.filter(|it| matches!(it.kind, ErrorKind::Transient | ErrorKind::Throttled)) {
+            Some(error) => troubles.insert(api_call, error.clone()),
+            None => troubles.remove(&api_call),
+        };
     }
 
     #[cfg(test)]
@@ -266,17 +310,24 @@ impl Client {
     /// No try starts after `expiry`. `sending` is called before each one.
     pub async fn write(&self, write: &Write, expiry: Instant, sending: impl Fn()) -> Written {
         let api_call = write.api_call();
-        let mut tries = Tries::default();
+        let mut tries = Tries::new(self.max_retries, self.is_patient);
         loop {
             let turn = timeout_at(expiry, self.pacer.wait_for_turn(api_call)).await;
             if turn.is_err() || Instant::now() >= expiry {
+                self.note_fault(
+                    api_call,
+                    "AWS answers so slowly that the evidence grows too old before a removal",
+                );
                 return Written::Expired;
             }
             sending();
-            match self.attempt(api_call, self.cloud.write(write)).await {
+            match self
+                .attempt(api_call, &tries, self.cloud.write(write))
+                .await
+            {
                 Ok(()) => return Written::Done,
                 Err(error) if error.kind == ErrorKind::NotFound => return Written::NotFound,
-                Err(error) if !self.back_off(&error, &mut tries).await => {
+                Err(error) if !tries.back_off(error.kind).await => {
                     return Written::Failed(error);
                 }
                 Err(_) => {}
@@ -314,12 +365,24 @@ impl Client {
     {
         let (mut items, mut token, mut seen) = (Vec::new(), None, HashSet::new());
         loop {
+            if seen.len() >= MANY_PAGES {
+                let error = self.note_fault(
+                    api_call,
+                    &format!("the listing had not ended after {} pages", seen.len()),
+                );
+                if seen.len() >= MOST_PAGES {
+                    return Err(CloudError {
+                        kind: ErrorKind::Other,
+                        ..error
+                    });
+                }
+            }
             let reply = self.call(api_call, || page(token.clone())).await?;
             items.extend(reply.items);
             match reply.next.filter(|next| !next.is_empty()) {
                 None => return Ok(items),
                 Some(next) if seen.insert(next.clone()) => token = Some(next),
-                Some(_) => return Err(fault(api_call, "AWS repeated a page token")),
+                Some(_) => return Err(self.note_fault(api_call, "AWS repeated a page token")),
             }
         }
     }
@@ -359,14 +422,14 @@ impl Client {
     where
         F: Future<Output = CloudResult<T>>,
     {
-        let mut tries = Tries::default();
+        let mut tries = Tries::new(self.max_retries, self.is_patient);
         loop {
             self.pacer.wait_for_turn(api_call).await;
-            let error = match self.attempt(api_call, request()).await {
+            let error = match self.attempt(api_call, &tries, request()).await {
                 Ok(reply) => return Ok(reply),
                 Err(error) => error,
             };
-            if !self.back_off(&error, &mut tries).await {
+            if !tries.back_off(error.kind).await {
                 return Err(error);
             }
         }
@@ -375,52 +438,24 @@ impl Client {
     async fn attempt<T>(
         &self,
         api_call: ApiCall,
+        tries: &Tries,
         request: impl Future<Output = CloudResult<T>>,
     ) -> CloudResult<T> {
-        let reply = timeout(CALL_TIMEOUT, request).await;
-        let reply = reply.unwrap_or_else(|_| Err(fault(api_call, "no reply in time")));
+        let in_time = async {
+            timeout(CALL_TIMEOUT, request)
+                .await
+                .unwrap_or_else(|_| Err(self.note_fault(api_call, "no reply in time")))
+        };
+        let reply = attempts::logged(api_call.permission(), tries, in_time, |error| {
+            &error.message
+        })
+        .await;
+        self.note_trouble(api_call, reply.as_ref().err());
         match &reply {
             Err(error) if error.kind == ErrorKind::Throttled => self.pacer.throttled(api_call),
             _ => self.pacer.accepted(api_call),
         }
         reply
-    }
-
-    /// Sleeps and says yes if the call is worth another try.
-    async fn back_off(&self, error: &CloudError, tries: &mut Tries) -> bool {
-        let (count, most) = match error.kind {
-            ErrorKind::Throttled => (&mut tries.throttles, self.max_retries),
-            ErrorKind::Transient => (&mut tries.faults, self.max_retries.min(MOST_FAULT_RETRIES)),
-            _ => return false,
-        };
-        if *count >= most {
-            return false;
-        }
-        let ceiling = FIRST_BACKOFF
-            .saturating_mul(2_u32.saturating_pow(*count))
-            .min(LONGEST_BACKOFF);
-        *count += 1;
-        let fraction = self
-            .jitter
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .f64();
-        sleep(ceiling.mul_f64(fraction)).await;
-        true
-    }
-}
-
-#[derive(Default)]
-struct Tries {
-    throttles: u32,
-    faults: u32,
-}
-
-fn fault(api_call: ApiCall, message: &str) -> CloudError {
-    CloudError {
-        api_call,
-        kind: ErrorKind::Transient,
-        message: message.to_owned(),
     }
 }
 

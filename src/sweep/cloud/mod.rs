@@ -1,6 +1,7 @@
 //! The way to AWS: the trait that stands for it, and the paced client over that.
 
 pub mod api;
+pub mod attempts;
 pub mod client;
 mod pacer;
 pub mod policy;

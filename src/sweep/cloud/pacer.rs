@@ -10,9 +10,17 @@ use crate::sweep::model::{ApiCall, ELB_ACCOUNT, RateLimit};
 
 /// Left in AWS's bucket, since calls do not arrive as evenly as they leave.
 const RESERVE: f64 = 2.0;
-const SLOWDOWN: f64 = 0.7;
-const RECOVERY: f64 = 0.1;
-const LEAST_SHARE: f64 = 0.05;
+/// One throttled call may be chance. Two running show that others have drained the bucket.
+const FIRST_SLOWDOWN: f64 = 0.8;
+const NEXT_SLOWDOWN: f64 = 0.5;
+/// Each accepted call raises the share by this factor and this step. A slower recovery is throttled
+/// less, and starves beside callers that do not slow down.
+const RECOVERY: (f64, f64) = (1.3, 0.02);
+const LEAST_SHARE: f64 = 0.02;
+/// Others may have emptied the bucket, so a burst begins small and grows with each accepted call.
+const FIRST_WINDOW: f64 = 2.0;
+/// No more is begun at once than can be sent in this many seconds.
+const WINDOW_SECONDS: f64 = 4.0;
 /// Calls in flight are throttled together; that is one piece of news.
 const ONE_EPISODE: Duration = Duration::from_millis(500);
 
@@ -25,6 +33,7 @@ impl Pacer {
     pub fn new() -> Self {
         let buckets = ApiCall::ALL
             .iter()
+            .filter(|it| it.counted_as() == **it)
             .map(|api_call| (*api_call, Bucket::new(api_call.rate_limit())));
         Self {
             api_calls: buckets.collect(),
@@ -40,7 +49,11 @@ impl Pacer {
 
     pub fn accepted(&self, api_call: ApiCall) {
         for bucket in self.buckets(api_call) {
-            bucket.update(|level| level.share = (level.share + RECOVERY).min(1.0));
+            bucket.update(|level| {
+                level.share = (level.share * RECOVERY.0 + RECOVERY.1).min(1.0);
+                level.was_throttled = false;
+                level.accepted += 1.0;
+            });
         }
     }
 
@@ -52,16 +65,35 @@ impl Pacer {
                     .slowed
                     .is_none_or(|slowed| slowed.elapsed() >= ONE_EPISODE)
                 {
-                    level.share = (level.share * SLOWDOWN).max(LEAST_SHARE);
+                    let slowdown = if level.was_throttled {
+                        NEXT_SLOWDOWN
+                    } else {
+                        FIRST_SLOWDOWN
+                    };
+                    level.share = (level.share * slowdown).max(LEAST_SHARE);
                     level.slowed = Some(Instant::now());
                 }
+                level.was_throttled = true;
             });
         }
     }
 
+    /// How many such calls are worth having under way at once.
+    pub fn window(&self, api_call: ApiCall) -> f64 {
+        let window = |bucket: &Bucket| {
+            bucket.update(|level| {
+                let sendable = level
+                    .tokens
+                    .max(bucket.limit.per_second * level.share * WINDOW_SECONDS);
+                sendable.min(FIRST_WINDOW + level.accepted)
+            })
+        };
+        self.buckets(api_call).map(window).fold(f64::MAX, f64::min)
+    }
+
     fn buckets(&self, api_call: ApiCall) -> impl Iterator<Item = &Bucket> + Send {
         self.api_calls
-            .get(&api_call)
+            .get(&api_call.counted_as())
             .into_iter()
             .chain(api_call.is_elb().then_some(&self.elb_account))
     }
@@ -78,6 +110,8 @@ struct Level {
     tokens: f64,
     /// The part of the refill that this process counts on.
     share: f64,
+    accepted: f64,
+    was_throttled: bool,
     refilled: Instant,
     slowed: Option<Instant>,
 }
@@ -87,6 +121,8 @@ impl Bucket {
         let level = Level {
             tokens: limit.burst,
             share: 1.0,
+            accepted: 0.0,
+            was_throttled: false,
             refilled: Instant::now(),
             slowed: None,
         };

@@ -2,13 +2,13 @@
 //! was given another name, nodes tagged `shared`, a cluster that sleeps or is another account's.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::members::{JOINED_TAG, Members};
 use crate::sweep::creators;
 use crate::sweep::model::{
-    Grounds, Group, Instance, InstanceState, Interface, Object, Purpose, ScalingGroup, Sign,
-    Signature, Target, TargetGroup, User, marks,
+    AddressBook, Grounds, Group, Instance, InstanceState, Interface, Object, Purpose, ScalingGroup,
+    Sign, Signature, Target, TargetGroup, User, marks,
 };
 
 /// How the Load Balancer Controller describes the rules that it puts in the nodes' groups.
@@ -23,6 +23,8 @@ pub struct Scene<'a> {
     control_planes: Vec<(&'a Interface, String)>,
     /// The `eks-cluster-sg-*` of other live clusters, each with an interface of its control plane.
     neighbours_groups: HashMap<&'a str, User>,
+    /// The interfaces that are in use. Most looks need none.
+    addresses: OnceLock<AddressBook<&'a Arc<Interface>>>,
 }
 
 impl<'a> Scene<'a> {
@@ -61,6 +63,7 @@ impl<'a> Scene<'a> {
             grounds,
             strangers: strangers.map(|it| (it.id.as_str(), it)).collect(),
             neighbours_groups: neighbours_groups.collect(),
+            addresses: OnceLock::new(),
             members,
             control_planes,
         }
@@ -162,14 +165,16 @@ impl<'a> Scene<'a> {
         let Ok(address) = target.id.parse() else {
             return self.stranger(&target.id);
         };
-        let mut interfaces = self
+        let in_use = self
             .grounds
             .inventory
             .interfaces
             .iter()
-            .filter(|it| target.healthy && !it.is_detached());
-        let holder =
-            interfaces.find(|it| it.addresses.iter().any(|block| block.contains(address)))?;
+            .filter(|it| !it.is_detached());
+        let book = self
+            .addresses
+            .get_or_init(|| AddressBook::new(in_use.map(|it| (it.addresses.as_slice(), it))));
+        let holder = *book.holders(address).next().filter(|_| target.healthy)?;
         let node = || {
             Some(
                 creators::signature(&Object::Interface(holder.clone()))?

@@ -2,13 +2,13 @@
 //! the cluster's.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::keep;
 use crate::sweep::kinds::claim::Claims;
 use crate::sweep::model::{
-    Facts, Health, Inspection, Instance, InstanceState, Interface, Kind, Reason, Scope, services,
+    AddressBlock, AddressBook, Facts, Health, Inspection, Instance, InstanceState, Interface, Kind,
+    Reason, Scope, services,
 };
 
 /// A dead pod's target stays healthy until enough checks have failed.
@@ -17,7 +17,9 @@ const HEALTH_CHECK_LAG: Duration = Duration::from_secs(120);
 pub struct Traffic {
     strangers: Strangers,
     /// In-use interfaces, and whether each is the cluster's.
-    interfaces: Vec<(Arc<Interface>, bool)>,
+    interfaces: AddressBook<bool>,
+    /// Those of its Hybrid Nodes.
+    remote_networks: Vec<AddressBlock>,
     /// The VPC's balancers, and whether each is the cluster's and not to be kept.
     balancers: HashMap<String, bool>,
     health_may_lag: bool,
@@ -53,8 +55,13 @@ impl Traffic {
             .iter()
             .filter(|interface| !interface.is_detached());
         Self {
-            interfaces: in_use
-                .map(|interface| (interface.clone(), is_own(interface)))
+            interfaces: AddressBook::new(in_use.map(|it| (it.addresses.as_slice(), is_own(it)))),
+            remote_networks: facts
+                .history
+                .cluster
+                .iter()
+                .filter(|_| !strangers.are_all)
+                .flat_map(|it| it.remote_networks.clone())
                 .collect(),
             balancers: claims
                 .all(Kind::LoadBalancer)
@@ -109,13 +116,12 @@ impl Traffic {
             // Dead pods' addresses are given out again.
             Ok(_) if health == Health::Other => return None,
             Ok(address) => {
-                let holders = self.interfaces.iter().filter(|(interface, _)| {
-                    interface
-                        .addresses
-                        .iter()
-                        .any(|block| block.contains(address))
-                });
-                holders.map(|(_, is_own)| *is_own).min()
+                let is_hybrid = || self.remote_networks.iter().any(|it| it.contains(address));
+                self.interfaces
+                    .holders(address)
+                    .min()
+                    .copied()
+                    .or_else(|| is_hybrid().then_some(true))
             }
             Err(_) if id.contains(":loadbalancer/") => self.balancers.get(id).copied(),
             // A Lambda function, or a kind of target that this release does not know.

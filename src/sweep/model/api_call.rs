@@ -3,7 +3,7 @@
 use super::aws::{Instance, NetworkKind};
 use super::values::Values;
 
-/// A token bucket, as AWS documents it for one action in one account and region.
+/// A token bucket, as AWS documents it for one action, or one category, in one account and region.
 #[derive(Clone, Copy, Debug)]
 pub struct RateLimit {
     pub burst: f64,
@@ -95,6 +95,19 @@ api_calls! {
 }
 
 impl ApiCall {
+    /// ELB counts all reads of one API together, and all writes. This names the call that stands for them.
+    pub fn counted_as(self) -> Self {
+        match self {
+            Self::DescribeClassicTags => Self::DescribeClassicBalancers,
+            Self::DescribeBalancerTags
+            | Self::DescribeBalancerAttributes
+            | Self::DescribeTargetGroups
+            | Self::DescribeTargetHealth => Self::DescribeBalancers,
+            Self::DeleteTargetGroup => Self::DeleteBalancer,
+            other => other,
+        }
+    }
+
     pub fn is_elb(self) -> bool {
         self.permission().starts_with("elasticloadbalancing:")
     }
@@ -106,6 +119,8 @@ pub enum By {
     Vpc,
     Id,
     TagKey,
+    /// Interfaces only.
+    Group,
     /// Instances only.
     ProfileArn,
     /// Instances only.
@@ -118,7 +133,7 @@ impl By {
         match self {
             Self::Vpc => instance.vpc_id.as_deref(),
             Self::Id => Some(&instance.id),
-            Self::TagKey => None,
+            Self::TagKey | Self::Group => None,
             Self::ProfileArn => instance.profile_arn.as_deref(),
             Self::KeyName => instance.key_name.as_deref(),
         }

@@ -1,9 +1,10 @@
 //! AWS's objects as plain data, with only the fields that a verdict or a message needs.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::net::IpAddr;
 
 use jiff::Timestamp;
+
+use super::addresses::AddressBlock;
 
 pub type Tags = BTreeMap<String, String>;
 
@@ -47,37 +48,6 @@ impl Interface {
 
     pub fn instance_id(&self) -> Option<&str> {
         self.attachment.as_ref()?.instance_id.as_deref()
-    }
-}
-
-/// One address, or a prefix delegated to an interface for its pods.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct AddressBlock {
-    base: IpAddr,
-    host_bits: u32,
-}
-
-impl AddressBlock {
-    pub fn parse(text: &str) -> Option<Self> {
-        let (address, length) = text
-            .split_once('/')
-            .map_or((text, None), |(a, l)| (a, Some(l)));
-        let base: IpAddr = address.parse().ok()?;
-        let width: u32 = if base.is_ipv4() { 32 } else { 128 };
-        let length = length.map_or(Some(width), |length| length.parse().ok())?;
-        Some(Self {
-            base,
-            host_bits: width.checked_sub(length)?,
-        })
-    }
-
-    pub fn contains(&self, address: IpAddr) -> bool {
-        let difference = match (self.base, address) {
-            (IpAddr::V4(a), IpAddr::V4(b)) => u128::from(a.to_bits() ^ b.to_bits()),
-            (IpAddr::V6(a), IpAddr::V6(b)) => a.to_bits() ^ b.to_bits(),
-            _ => return false,
-        };
-        difference.checked_shr(self.host_bits).unwrap_or(0) == 0
     }
 }
 
@@ -255,6 +225,8 @@ pub struct Cluster {
     /// Tells it from a later cluster of the same name.
     pub created: Option<Timestamp>,
     pub deletion_protection: bool,
+    /// Where its Hybrid Nodes and their pods have their addresses.
+    pub remote_networks: Vec<AddressBlock>,
 }
 
 impl Cluster {

@@ -21,8 +21,12 @@ pub enum Depth {
     /// The cluster and the VPC's EC2 objects.
     #[default]
     Quick,
-    /// Also balancers, which AWS lists only by region, and the enabled kinds that have no VPC.
+    /// Also the cluster's parts, and the enabled kinds that have no VPC.
+    Enabled,
+    /// Also balancers, which AWS lists only by region.
     Full,
+    /// Also every interface, however large the VPC is. Only this can end a run.
+    Whole,
     /// Also the kinds that are only reported.
     Everything,
 }
@@ -32,13 +36,15 @@ pub struct Inventory {
     pub depth: Depth,
     pub taken: Timestamp,
     pub eks: EksView,
-    /// As of the last full look.
+    /// As of the last look that was more than quick.
     pub parts: Vec<Arc<Part>>,
     /// The kinds of part that get a verdict.
     pub judged_parts: BTreeSet<Kind>,
     /// None is terminated.
     pub instances: Vec<Arc<Instance>>,
     pub interfaces: Vec<Arc<Interface>>,
+    /// Set if only these were listed, and the other interfaces are carried over.
+    pub focus: Option<Focus>,
     pub groups: Vec<Arc<Group>>,
     /// Those that name a group which could be the cluster's, or which Terraform deletes.
     pub rules: Vec<Arc<Rule>>,
@@ -51,6 +57,14 @@ pub struct Inventory {
     pub network: Network,
     /// A listing still showed something that AWS has only just agreed to remove.
     pub lags: bool,
+}
+
+/// The interfaces that matter to a run, in a VPC with too many others to list them all each time.
+#[derive(Clone, Debug, Default)]
+pub struct Focus {
+    pub ids: BTreeSet<String>,
+    /// Also those that use one of these.
+    pub groups: BTreeSet<String>,
 }
 
 /// A VPC's subnets, gateway and endpoints.

@@ -1,5 +1,6 @@
 //! Plain data. Nothing here imports anything else of ours.
 
+mod addresses;
 mod api_call;
 mod aws;
 mod blocker;
@@ -19,21 +20,19 @@ mod signature;
 mod status;
 mod values;
 
+pub use addresses::*;
 pub use api_call::*;
 pub use aws::*;
 pub use blocker::*;
+pub use error::*;
+pub use facts::*;
 pub use finding::*;
+pub use history::*;
 pub use inventory::*;
+pub use keeps::*;
 pub use maker::*;
 pub use object::*;
 pub use scope::*;
 pub use signature::*;
 pub use status::*;
-
-pub use error::*;
 pub use values::*;
-
-pub use facts::*;
-pub use history::*;
-
-pub use keeps::*;

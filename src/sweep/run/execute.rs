@@ -7,11 +7,12 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use futures::future::join_all;
-use futures::{join, try_join};
-use tokio::time::Instant;
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt, join, try_join};
+use tokio::time::{Instant, timeout};
 
 use super::endings::Endings;
-use super::inspect;
+use super::inspect::{self, Batch};
 use super::memory::Memory;
 use super::observe::{cluster, uses};
 use super::outcome::{Listener, Progress};
@@ -21,13 +22,14 @@ use crate::sweep::decide::write::Write;
 use crate::sweep::kinds::spec::Recheck;
 use crate::sweep::model::{
     Balancer, By, CloudError, CloudResult, ClusterStatus, Depth, ErrorKind, Finding, Inspection,
-    Instance, InstanceState, Inventory, Kind, Object, Scope, Values,
+    Instance, InstanceState, Inventory, Kind, Object, Scope,
 };
 
 /// No write is sent on evidence older than this.
 const EVIDENCE_LIFETIME: Duration = Duration::from_secs(45);
 /// Older evidence is read again first, where that can be done by id.
 const FRESH: Duration = Duration::from_secs(10);
+const FOR_OTHER_READS: Duration = Duration::from_secs(1);
 const SHORTEST_ROUND: Duration = Duration::from_secs(2);
 /// A quarter of the time that a queued write takes at AWS's usual 5 a second. Looks thus thin out
 /// as the backlog grows, and the work stays linear in the number of objects.
@@ -54,6 +56,8 @@ pub struct Worked {
     pub needs_full_look: bool,
     /// A balancer turned out to serve a stranger, which may show that the name is in use.
     pub found_stranger: bool,
+    /// Some evidence grew too old before its write.
+    pub has_expired: bool,
     pub bad_credentials: Option<CloudError>,
 }
 
@@ -95,7 +99,19 @@ impl Round<'_> {
 
     pub async fn work(&self, memory: &mut Memory) -> Worked {
         let is_listed_now = |finding: &&Finding| {
-            finding.object.kind().spec().has_vpc() || self.inventory.depth >= Depth::Full
+            let (object, inventory) = (&finding.object, self.inventory);
+            let named = object.as_rule().map(|it| &it.referenced_group_id);
+            // A group only looks unused if its users were not listed.
+            let is_overlooked = |group| {
+                inventory
+                    .focus
+                    .as_ref()
+                    .is_some_and(|it| !it.groups.contains(group))
+            };
+            (object.kind().spec().has_vpc() || inventory.depth >= Depth::Enabled)
+                && !named
+                    .or(object.as_group().map(|it| &it.id))
+                    .is_some_and(is_overlooked)
         };
         let mut queues: BTreeMap<(Kind, bool), Vec<&Finding>> = BTreeMap::new();
         for finding in self
@@ -149,23 +165,39 @@ struct Lanes<'a> {
     ledger: Mutex<(&'a mut Memory, Worked)>,
 }
 
+/// What the objects of one lane share.
+#[derive(Default)]
+struct Lane {
+    batch: tokio::sync::Mutex<Option<Batch>>,
+    /// Each holds it while its evidence is read.
+    reading: tokio::sync::RwLock<()>,
+}
+
 impl Lanes<'_> {
+    /// Each object goes as soon as its own evidence is read. No more are under way at once than AWS
+    /// will soon get through, so that none waits until its evidence is old.
     async fn lane(&self, findings: &[&Finding]) {
-        for (index, batch) in findings.chunks(Values::PER_TAG_CALL).enumerate() {
-            if index > 0 && Instant::now() >= self.until {
-                return;
+        let Round {
+            client, inventory, ..
+        } = *self.round;
+        let lane = Lane::default();
+        let (mut running, mut load) = (FuturesUnordered::new(), 0);
+        let mut rest = findings;
+        while let [next, later @ ..] = rest {
+            let (api_call, calls) = inspect::cost(inventory, &next.object);
+            while f64::from(load + calls) > client.window(api_call)
+                && let Some(done) = running.next().await
+            {
+                load -= done;
             }
-            let Some(phase_seen) = self.confirm_phase().await else {
-                return;
-            };
-            if let Err(error) = self.remove_batch(batch, phase_seen).await {
-                batch
-                    .iter()
-                    .for_each(|finding| self.refused(finding, Some(error.clone())));
-                // What could not be read again says nothing; the next look starts over.
-                return;
+            if rest.len() < findings.len() && Instant::now() >= self.until {
+                break;
             }
+            load += calls;
+            running.push(self.recheck_and_remove(rest, &lane).map(move |()| calls));
+            rest = later;
         }
+        while running.next().await.is_some() {}
     }
 
     async fn groups_lane(&self, rules: &[&Finding], mut groups: Vec<&Finding>) {
@@ -203,59 +235,78 @@ impl Lanes<'_> {
         })
     }
 
-    async fn remove_batch(&self, batch: &[&Finding], phase_seen: Instant) -> CloudResult<()> {
+    /// Works on the first of `queue`. Those behind it are read again in the same call.
+    async fn recheck_and_remove(&self, queue: &[&Finding], lane: &Lane) {
         let Round {
             client,
             inventory,
             looked,
+            decision,
             ..
         } = *self.round;
-        let judged: Vec<&Object> = batch.iter().map(|finding| &finding.object).collect();
-        let Some(kind) = judged.first().map(|object| object.kind()) else {
-            return Ok(());
+        let (Some(finding), Some(phase_seen)) = (queue.first(), self.confirm_phase().await) else {
+            return;
         };
-        let reread = match kind.spec().recheck {
-            Recheck::Listing => None,
-            Recheck::WhenOld(reread) => (looked.elapsed() >= FRESH).then_some(reread),
-            Recheck::Inspection(reread) => Some(reread),
+        let object = &finding.object;
+        let how = match object.kind().spec().recheck {
+            Recheck::WhenOld(how) if looked.elapsed() >= FRESH => how,
+            Recheck::Inspection(how) => how,
+            Recheck::WhenOld(_) | Recheck::Listing => {
+                return self
+                    .remove(finding, Some(object), None, looked + EVIDENCE_LIFETIME)
+                    .await;
+            }
         };
-        let seen = reread.map_or(looked, |_| Instant::now());
-        let (current, inspections) = match reread {
-            Some(reread) => try_join!(
-                inspect::reread(client, reread, &judged),
-                inspect::inspect(client, inventory, &judged)
-            )?,
-            None => (
-                judged
-                    .iter()
-                    .map(|object| (object.key(), Object::clone(object)))
-                    .collect(),
-                HashMap::new(),
-            ),
+        let reread = async {
+            let mut batch = lane.batch.lock().await;
+            let known = batch
+                .take()
+                .filter(|it| it.began.elapsed() < FRESH && it.covers(object));
+            let read = match known {
+                Some(known) => known,
+                None => Batch::read(client, how, queue.iter().map(|it| &it.object)).await?,
+            };
+            Ok(batch.insert(read).of(object))
         };
-        let expiry = seen.min(phase_seen) + EVIDENCE_LIFETIME;
-        // The rest of the batch waits for a look that has weighed that.
-        let serves_stranger = |finding: &Finding| {
-            inspections
-                .get(&finding.object.key())
-                .is_some_and(|it| self.round.decision.finds_stranger(it))
+        let reading = lane.reading.read().await;
+        let began = Instant::now();
+        let read = timeout(EVIDENCE_LIFETIME, async {
+            try_join!(reread, inspect::one(client, inventory, object))
+        })
+        .await;
+        let too_slow = |_| {
+            Err(client.note_fault(
+                inspect::cost(inventory, object).0,
+                "the reads before a removal got no reply in time",
+            ))
         };
-        let found_stranger = batch.iter().any(|finding| serves_stranger(finding));
-        if self.record(|_, worked| {
-            worked.found_stranger |= found_stranger;
-            worked.found_stranger && !found_stranger
-        }) {
-            return Ok(());
-        }
-        let due = batch
-            .iter()
-            .filter(|finding| !found_stranger || serves_stranger(finding));
-        let removals = due.map(|finding| {
-            let key = finding.object.key();
-            self.remove(finding, current.get(&key), inspections.get(&key), expiry)
+        let ((current, seen, endpoint_service), inspection) = match read.unwrap_or_else(too_slow) {
+            Ok(read) => read,
+            Err(error) => return self.refused(finding, Some(error)),
+        };
+        let inspection = inspection.map(|it| Inspection {
+            endpoint_service,
+            ..it
         });
-        join_all(removals.collect::<Vec<_>>()).await;
-        Ok(())
+        let serves_stranger = inspection
+            .as_ref()
+            .is_some_and(|it| decision.finds_stranger(it));
+        self.record(|_, worked| worked.found_stranger |= serves_stranger);
+        drop(reading);
+        // What the reads beside this one find may show that the name is in use.
+        if object.kind() == Kind::LoadBalancer {
+            drop(timeout(FOR_OTHER_READS, lane.reading.write()).await);
+        }
+        // The others wait for a look that has weighed that.
+        if serves_stranger || !self.record(|_, worked| worked.found_stranger) {
+            self.remove(
+                finding,
+                current.as_ref(),
+                inspection.as_ref(),
+                began.min(seen).min(phase_seen) + EVIDENCE_LIFETIME,
+            )
+            .await;
+        }
     }
 
     async fn remove(
@@ -330,7 +381,10 @@ impl Lanes<'_> {
                 }
                 return true;
             }
-            Written::Expired => return false,
+            Written::Expired => {
+                self.record(|_, worked| worked.has_expired = true);
+                return false;
+            }
             // Only a listing can confirm that: AWS also says so of an object that is too new.
             Written::NotFound => None,
             Written::Failed(error) => Some(error),

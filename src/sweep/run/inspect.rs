@@ -1,22 +1,96 @@
 //! The second reading that comes just before a removal: the object as it is now, its protection,
 //! and what it sends traffic to.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use futures::future::try_join_all;
 use futures::try_join;
+use tokio::time::Instant;
 
 use super::observe::balancers::read_missing_tags;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::kinds::spec::Reread;
 use crate::sweep::model::{
-    Balancer, BalancerType, By, CloudResult, EndpointService, ErrorKind, Health, Inspection,
-    Inventory, Key, Object, Target, TargetGroup,
+    ApiCall, Balancer, BalancerType, By, CloudResult, EndpointService, ErrorKind, Health,
+    Inspection, Inventory, Key, Object, Request, Target, TargetGroup, Values,
 };
 
+/// What one call can read again of several objects of one kind.
+pub struct Batch {
+    pub began: Instant,
+    asked: HashSet<Key>,
+    current: HashMap<Key, Object>,
+    services: Vec<EndpointService>,
+}
+
+impl Batch {
+    /// Covers as many of `queue` as one call can.
+    pub async fn read(
+        client: &Client,
+        how: Reread,
+        queue: impl Iterator<Item = &Object>,
+    ) -> CloudResult<Self> {
+        let (began, objects) = (
+            Instant::now(),
+            Vec::from_iter(queue.take(Values::PER_TAG_CALL)),
+        );
+        let (current, services) = try_join!(
+            reread(client, how, &objects),
+            endpoint_services(client, &objects)
+        )?;
+        Ok(Self {
+            began,
+            asked: objects.iter().map(|it| it.key()).collect(),
+            current,
+            services,
+        })
+    }
+
+    pub fn covers(&self, object: &Object) -> bool {
+        self.asked.contains(&object.key())
+    }
+
+    /// The object as it now is, when that was read, and the endpoint service that it is behind.
+    pub fn of(&self, object: &Object) -> (Option<Object>, Instant, Option<String>) {
+        (
+            self.current.get(&object.key()).cloned(),
+            self.began,
+            service_of(&self.services, object),
+        )
+    }
+}
+
+/// The action that paces an object's removal, and about how many calls of it that takes.
+pub fn cost(inventory: &Inventory, object: &Object) -> (ApiCall, u32) {
+    if let Some(balancer) = object.as_balancer().filter(|it| !it.is_classic()) {
+        let groups = inventory
+            .target_groups
+            .iter()
+            .filter(|it| it.balancer_arns.contains(&balancer.id));
+        return (
+            ApiCall::DescribeTargetHealth,
+            groups.fold(2, |calls, _| calls + 1),
+        );
+    }
+    let requests = (object.kind().spec().requests)(object);
+    (
+        requests
+            .last()
+            .map_or(ApiCall::DeleteGroup, Request::api_call),
+        1,
+    )
+}
+
+fn service_of(services: &[EndpointService], object: &Object) -> Option<String> {
+    services
+        .iter()
+        .find(|it| it.balancer_arns.contains(object.id()))
+        .map(|it| it.id.clone())
+}
+
 /// `objects`, which are of one kind, as they are now. Those that are gone are left out.
-pub async fn reread(
+async fn reread(
     client: &Client,
     how: Reread,
     objects: &[&Object],
@@ -61,16 +135,20 @@ pub async fn inspect(
     objects: &[&Object],
 ) -> CloudResult<HashMap<Key, Inspection>> {
     let services = endpoint_services(client, objects).await?;
-    let inspections = try_join_all(
-        objects
-            .iter()
-            .map(|object| inspect_one(client, inventory, &services, object)),
-    )
-    .await?;
+    let inspections =
+        try_join_all(objects.iter().map(|object| one(client, inventory, object))).await?;
     Ok(objects
         .iter()
         .zip(inspections)
-        .filter_map(|(object, inspection)| Some((object.key(), inspection?)))
+        .filter_map(|(object, inspection)| {
+            Some((
+                object.key(),
+                Inspection {
+                    endpoint_service: service_of(&services, object),
+                    ..inspection?
+                },
+            ))
+        })
         .collect())
 }
 
@@ -138,10 +216,10 @@ async fn targets_of(
         .collect())
 }
 
-async fn inspect_one(
+/// All but its endpoint service.
+pub async fn one(
     client: &Client,
     inventory: &Inventory,
-    services: &[EndpointService],
     object: &Object,
 ) -> CloudResult<Option<Inspection>> {
     let mut inspection = Inspection::default();
@@ -155,10 +233,6 @@ async fn inspect_one(
         instance_ids.clone_from(&classic.instances);
         (Some(false), Vec::new())
     } else if let Some(balancer) = object.as_balancer() {
-        let service = services
-            .iter()
-            .find(|service| service.balancer_arns.contains(&balancer.id));
-        inspection.endpoint_service = service.map(|service| service.id.clone());
         inspection.fronted_by = fronting(client, inventory, balancer).await?;
         try_join!(
             client.balancer_is_protected(&balancer.id),

@@ -1,5 +1,6 @@
 //! What a run carries from one look to the next.
 
+use super::observe::interfaces::Lister;
 use super::removals::Removals;
 use super::retries::Retries;
 use super::tag_cache::TagCache;
@@ -11,4 +12,5 @@ pub struct Memory {
     pub tags: TagCache,
     pub retries: Retries,
     pub removals: Removals,
+    pub interfaces: Lister,
 }

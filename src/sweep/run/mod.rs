@@ -12,3 +12,4 @@ mod retries;
 mod schedule;
 pub mod sweeper;
 mod tag_cache;
+mod wait;

@@ -28,7 +28,7 @@ pub enum Ending {
         limit: usize,
         wanted: usize,
     },
-    /// With the error of the last look, if that failed.
+    /// With the error that was holding it up, if one was.
     TimedOut(Option<CloudError>),
     Failed(Failure),
     Interrupted,

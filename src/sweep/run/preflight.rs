@@ -1,10 +1,12 @@
 //! Checks that a scope means what its author thinks, before anything rests on it.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use futures::future::{self, BoxFuture};
 use futures::{FutureExt, TryFutureExt, try_join};
 use jiff::SignedDuration;
+use tokio::time::{Instant, sleep};
 
 use super::observe::cluster::live_alias;
 use crate::sweep::cloud::client::Client;
@@ -14,6 +16,8 @@ use crate::sweep::model::{
 };
 
 const YOUNG: SignedDuration = SignedDuration::from_hours(1);
+const LISTING_LAG: Duration = Duration::from_secs(15);
+const BETWEEN_ASKS: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Rejection {
@@ -55,12 +59,32 @@ pub enum Caution {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Missing {
     IsWrong,
+    /// Terraform may just have made it, and EC2 lists a new one late.
+    MayBeNew,
     /// Account and region are known to be right, so a destroy has deleted it.
     IsDeleted,
 }
 
 /// Returns the cluster's name: the given one, or else the one in the guarded groups' `owned` tag.
 pub async fn identify(
+    client: &Client,
+    scope: &Scope,
+    missing: Missing,
+) -> Result<Option<String>, Rejection> {
+    let (client, began) = (client.patient(), Instant::now());
+    loop {
+        match identify_once(&client, scope, missing).await {
+            Err(Rejection::NoVpc | Rejection::NoGroup(_))
+                if missing == Missing::MayBeNew && began.elapsed() < LISTING_LAG =>
+            {
+                sleep(BETWEEN_ASKS).await
+            }
+            identified => return identified,
+        }
+    }
+}
+
+async fn identify_once(
     client: &Client,
     scope: &Scope,
     missing: Missing,
@@ -74,7 +98,7 @@ pub async fn identify(
         client.groups(By::Id, &ids)
     )?;
     groups.retain(|group| scope.guarded_groups.contains(&group.id));
-    if missing == Missing::IsWrong {
+    if missing != Missing::IsDeleted {
         if !vpcs.iter().any(|found| found.id == scope.vpc_id) {
             return Err(Rejection::NoVpc);
         }

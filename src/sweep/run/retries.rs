@@ -10,6 +10,9 @@ use crate::sweep::model::{CloudError, ErrorKind, Key};
 const TRIES_FOR_UNKNOWN_ERRORS: u32 = 3;
 const RETRY_STEP: Duration = Duration::from_millis(750);
 const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(3);
+/// A call that keeps failing takes seconds each time, and the next look waits for it.
+const PAUSE_AFTER_FAULT: Duration = Duration::from_secs(5);
+const LONGEST_PAUSE_AFTER_FAULT: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Default)]
 pub struct Retries {
@@ -35,10 +38,13 @@ impl Retries {
             next: now,
         });
         tried.times += 1;
-        tried.next = now
-            + RETRY_STEP
-                .saturating_mul(tried.times)
-                .min(LONGEST_RETRY_PAUSE);
+        let (step, longest) = match &error {
+            Some(error) if error.kind == ErrorKind::Transient && tried.times > 1 => {
+                (PAUSE_AFTER_FAULT, LONGEST_PAUSE_AFTER_FAULT)
+            }
+            _ => (RETRY_STEP, LONGEST_RETRY_PAUSE),
+        };
+        tried.next = now + step.saturating_mul(tried.times).min(longest);
         let is_final = |error: &CloudError| match error.kind {
             ErrorKind::Denied | ErrorKind::Protected => true,
             ErrorKind::Busy => now - tried.since >= key.kind.spec().busy_patience,

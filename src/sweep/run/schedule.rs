@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use crate::sweep::model::{Depth, Finding, Interface, Phase, Reason};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
-const LONGEST_PAUSE: Duration = Duration::from_secs(3);
+pub const LONGEST_PAUSE: Duration = Duration::from_secs(3);
 const SHORTEST_PAUSE_WHILE_ALIVE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE_WHILE_ALIVE: Duration = Duration::from_secs(15);
 /// Balancers are listed by region, from a small bucket that the whole account shares.

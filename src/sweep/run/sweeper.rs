@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::future::join_all;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
@@ -13,7 +14,8 @@ use super::inspect;
 use super::memory::Memory;
 use super::observe::look::{Failure, look};
 use super::outcome::{Ending, Listener, Outcome, Progress};
-use super::schedule::Schedule;
+use super::schedule::{LONGEST_PAUSE, Schedule};
+use super::wait;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::settings::{Limits, Mode, Settings};
 use crate::sweep::decide::decision::{Decision, decide};
@@ -45,6 +47,7 @@ pub struct Sweeper {
     status: Option<(ClusterStatus, Instant)>,
     decision: Option<Decision>,
     outage: Option<(CloudError, Instant)>,
+    start_up: Duration,
 }
 
 impl Sweeper {
@@ -64,7 +67,13 @@ impl Sweeper {
             status: None,
             decision: None,
             outage: None,
+            start_up: Duration::ZERO,
         }
+    }
+
+    /// Connecting took this long, which counts towards the first run's deadline.
+    pub fn after(self, start_up: Duration) -> Self {
+        Self { start_up, ..self }
     }
 
     /// Only for a cluster that an approved plan deletes, and whose controllers have no work left.
@@ -88,33 +97,38 @@ impl Sweeper {
             return self.survey(cancel).await;
         }
         let limits = self.limits;
-        self.start();
-        let ending = bounded(
-            self.watch(limits.max_deletions, patience),
-            limits.timeout,
-            cancel,
-        )
-        .await;
+        let timeout = self.start();
+        let ending = bounded(self.watch(limits.max_deletions, patience), timeout, cancel).await;
         self.finish(ending)
     }
 
     async fn report(&mut self, hypothetical: bool, cancel: &CancellationToken) -> Outcome {
-        self.start();
-        let timeout = self.limits.timeout;
+        let timeout = self.start();
+        let patient = self.client.patient();
+        let usual = std::mem::replace(&mut self.client, patient);
         let judged = async {
             self.judge_once(hypothetical)
                 .await
                 .map_or_else(Ending::Failed, |()| Ending::Surveyed)
         };
         let ending = bounded(judged, timeout, cancel).await;
+        self.client = usual;
         self.finish(ending)
     }
 
     /// Of an earlier run, what it proved and removed stays. What AWS refused is tried again.
-    fn start(&mut self) {
+    /// Returns the time that this run has.
+    fn start(&mut self) -> Duration {
         self.memory.removals.doubt_replies();
-        (self.memory.tags, self.memory.retries) = Default::default();
+        (
+            self.memory.tags,
+            self.memory.retries,
+            self.memory.interfaces,
+        ) = Default::default();
         (self.inventory, self.status, self.outage) = Default::default();
+        self.limits
+            .timeout
+            .saturating_sub(std::mem::take(&mut self.start_up))
     }
 
     async fn judge_once(&mut self, hypothetical: bool) -> Result<(), Failure> {
@@ -185,8 +199,8 @@ impl Sweeper {
                 if proposed.as_ref() == Some(&ending) {
                     return ending;
                 }
-                proposed = (depth >= Depth::Full).then_some(ending);
-                depth = Depth::Full;
+                proposed = (self.inventory.depth >= Depth::Whole).then_some(ending);
+                depth = Depth::Whole;
                 if proposed.is_some() {
                     sleep(BETWEEN_CONFIRMING_LOOKS).await;
                 }
@@ -216,11 +230,31 @@ impl Sweeper {
             if worked.found_stranger {
                 self.inventory.uses.targets.clear();
             }
-            if worked.removed == 0 {
-                let wake = Instant::now() + schedule.pause(status.phase, news.tearing_down);
-                sleep_until(endings.alarm().map_or(wake, |alarm| alarm.min(wake))).await;
-            }
             let pending = findings.pending(scope);
+            // A slow look is too old for some kinds, and a shallower one is quick enough.
+            if worked.has_expired && depth > Depth::Enabled {
+                depth = Depth::Enabled;
+                continue;
+            }
+            if worked.removed == 0 {
+                let pause = schedule.pause(status.phase, news.tearing_down);
+                let wake = |pause| {
+                    let wake = Instant::now() + pause;
+                    endings.alarm().map_or(wake, |alarm| alarm.min(wake))
+                };
+                match wait::awaited(decision, &pending).as_slice() {
+                    awaited @ [_, ..] if status.phase == Phase::Gone => {
+                        wait::for_release(
+                            &self.client,
+                            awaited,
+                            pause,
+                            wake(LONGEST_PAUSE.max(pause * 4)),
+                        )
+                        .await
+                    }
+                    _ => sleep_until(wake(pause)).await,
+                }
+            }
             let looks_done = worked.removed > 0 && worked.removed == pending.len();
             let is_stale = worked.needs_full_look
                 || (status.phase != Phase::Alive && (news.surprise || looks_done));
@@ -236,7 +270,7 @@ impl Sweeper {
         // Only the deepest look lists volumes that are not turned on.
         let is_by_volume = |sign: &Sign| matches!(sign, Sign::Used { object, .. } if !object.kind().spec().has_vpc());
         let mut signs = self.status.iter().flat_map(|(status, _)| &status.signs);
-        let depth = if depth == Depth::Full && signs.any(is_by_volume) {
+        let depth = if depth >= Depth::Full && signs.any(is_by_volume) {
             Depth::Everything
         } else {
             depth
@@ -254,7 +288,7 @@ impl Sweeper {
         self.inventory = looked.inspect_err(|_| self.inventory.eks = EksView::default())?;
         self.unmatched.strike_out(&self.inventory);
         if depth >= Depth::Full {
-            self.renew_objections().await?;
+            self.renew_objections().await;
         }
         self.outage = None;
         let status = life::assess(Grounds {
@@ -276,16 +310,22 @@ impl Sweeper {
         Ok(status)
     }
 
-    /// Protection gets switched off, and targets die.
-    async fn renew_objections(&mut self) -> Result<(), CloudError> {
-        let inventory = &self.inventory;
-        let objected: Vec<Object> = inventory
+    /// Protection gets switched off, and targets die. An objection that cannot be read again stands.
+    async fn renew_objections(&mut self) {
+        let (client, inventory) = (&self.client, &self.inventory);
+        let before = &self.memory.history.objections;
+        let objected = inventory
             .objects()
-            .filter(|object| self.memory.history.objections.contains_key(&object.key()))
+            .filter_map(|object| Some((before.get(&object.key())?.clone(), object)));
+        let renew = async |(old, object): (_, Object)| {
+            let read = inspect::inspect(client, inventory, &[&object]).await;
+            read.unwrap_or_else(|_| [(object.key(), old)].into())
+        };
+        self.memory.history.objections = join_all(Vec::from_iter(objected.map(renew)))
+            .await
+            .into_iter()
+            .flatten()
             .collect();
-        self.memory.history.objections =
-            inspect::inspect(&self.client, inventory, &Vec::from_iter(&objected)).await?;
-        Ok(())
     }
 
     fn decide(&mut self, status: &ClusterStatus, hypothetical: bool) -> Decision {
@@ -311,6 +351,9 @@ impl Sweeper {
             self.memory.history.note_proof(own);
         }
         self.settle_unanswered_writes(&decision);
+        self.memory
+            .interfaces
+            .focus_on(&self.scope, decision.findings());
         decision
     }
 
@@ -358,7 +401,12 @@ impl Sweeper {
             .unwrap_or_default();
         Outcome {
             ending: match ending {
-                Ending::TimedOut(_) => Ending::TimedOut(self.outage.take().map(|(error, _)| error)),
+                Ending::TimedOut(_) => Ending::TimedOut(
+                    self.outage
+                        .take()
+                        .map(|(error, _)| error)
+                        .or_else(|| self.client.trouble()),
+                ),
                 other => other,
             },
             scope: self.scope.clone(),

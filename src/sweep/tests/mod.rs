@@ -13,6 +13,7 @@ mod look_alikes;
 mod owner_tags;
 mod phases;
 mod preflight;
+mod progress;
 mod races;
 mod relations;
 mod reported_leftovers;

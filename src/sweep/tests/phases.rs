@@ -46,10 +46,8 @@ async fn only_deleting_is_deleting() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn any_compute_keeps_a_deleting_cluster_alive() {
-    let compute: [fn(&mut Aws, &Eks); 4] = [
-        |aws, demo| aws.cluster_part(demo, ClusterPart::NodeGroup, "default", "DELETING"),
-        |aws, demo| aws.cluster_part(demo, ClusterPart::FargateProfile, "default", "DELETING"),
+async fn any_node_keeps_a_deleting_cluster_alive() {
+    let compute: [fn(&mut Aws, &Eks); 2] = [
         |aws, demo| drop(aws.self_managed_node(demo)),
         |aws, demo| {
             let node = aws.self_managed_node(demo);

@@ -9,9 +9,7 @@ use futures::try_join;
 use tokio::time::sleep;
 
 use crate::sweep::cloud::client::{Client, found};
-use crate::sweep::model::{
-    CloudError, CloudResult, Cluster, ClusterPart, EksView, ErrorKind, Part, Scope,
-};
+use crate::sweep::model::{CloudError, CloudResult, ClusterPart, EksView, ErrorKind, Part, Scope};
 
 /// Longer than a stale read lags.
 const ASKS_WHILE_ABSENT: u32 = 3;
@@ -39,10 +37,14 @@ pub async fn view(
         Some(_) => 0,
     };
     view.absence_has_lasted = view.cluster.is_none() && last.absence_has_lasted;
-    if let Some(cluster) = view.cluster_in(&scope.vpc_id) {
+    // EKS deletes no cluster that has either, and may refuse to list them once it has begun.
+    if view
+        .cluster_in(&scope.vpc_id)
+        .is_some_and(|it| !it.is_deleting())
+    {
         (view.node_groups, view.fargate_profiles) = try_join!(
-            compute(client, name, cluster, ClusterPart::NodeGroup),
-            compute(client, name, cluster, ClusterPart::FargateProfile),
+            compute(client, name, ClusterPart::NodeGroup),
+            compute(client, name, ClusterPart::FargateProfile)
         )?;
     }
     Ok(view)
@@ -68,15 +70,9 @@ pub async fn outwait_absence(
     })
 }
 
-/// A deleting cluster can vanish between two calls. For any other, "not found" is not "no compute".
-async fn compute(
-    client: &Client,
-    name: &str,
-    cluster: &Cluster,
-    part: ClusterPart,
-) -> CloudResult<Vec<String>> {
+/// "Not found" is not "no compute".
+async fn compute(client: &Client, name: &str, part: ClusterPart) -> CloudResult<Vec<String>> {
     match client.cluster_parts(name, part).await {
-        Err(error) if error.kind == ErrorKind::NotFound && cluster.is_deleting() => Ok(Vec::new()),
         Err(error) if error.kind == ErrorKind::NotFound => Err(CloudError {
             kind: ErrorKind::Transient,
             ..error

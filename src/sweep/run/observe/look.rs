@@ -46,7 +46,7 @@ pub async fn look(
     let (
         (eks, parts),
         instances,
-        interfaces,
+        (interfaces, focus),
         (groups, rules),
         (balancers, target_groups),
         without_vpc,
@@ -55,7 +55,7 @@ pub async fn look(
     ) = try_join!(
         async {
             let eks = cluster::view(client, scope, &last.eks, was_listed).await?;
-            let parts = if full {
+            let parts = if depth >= Depth::Enabled {
                 cluster::parts(client, scope, &eks).await?
             } else {
                 last.parts.clone()
@@ -63,7 +63,9 @@ pub async fn look(
             Ok((eks, parts))
         },
         client.instances(By::Vpc, &vpc),
-        client.interfaces(By::Vpc, &vpc),
+        memory
+            .interfaces
+            .list(client, scope, &last.interfaces, depth),
         groups_and_rules(client, scope, full),
         async {
             if full {
@@ -95,14 +97,15 @@ pub async fn look(
     if !other_owners.is_empty() {
         return Err(Failure::OwnedByOthers(other_owners));
     }
-    let interfaces: Vec<_> = interfaces
-        .into_iter()
-        .filter(|interface| interface.vpc_id == scope.vpc_id)
-        .map(Arc::new)
-        .collect();
+
     let instances = with_nodes(client, scope, &mut memory.history, instances, &interfaces).await?;
     let mut inventory = Inventory {
-        depth,
+        depth: if full && focus.is_none() {
+            depth.max(Depth::Whole)
+        } else {
+            depth
+        },
+        focus,
         taken,
         eks,
         parts,

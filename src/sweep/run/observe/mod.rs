@@ -2,6 +2,7 @@
 
 pub mod balancers;
 pub mod cluster;
+pub mod interfaces;
 pub mod look;
 pub mod network;
 pub mod uses;

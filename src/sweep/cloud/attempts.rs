@@ -1,0 +1,80 @@
+//! The attempts of one call: when to make another, and each one's line in the log.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+use tracing::{Instrument, debug, debug_span, field};
+
+use crate::sweep::model::ErrorKind;
+
+/// After these, the work that needed the call starts over.
+const MOST_FAULT_RETRIES: u32 = 7;
+/// Work that cannot start over sits out this much. An endpoint that is down is then reported.
+const SHORT_OUTAGE: Duration = Duration::from_secs(30);
+const FIRST_BACKOFF: Duration = Duration::from_millis(100);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
+
+pub struct Tries {
+    max_retries: u32,
+    /// Set for work that cannot start over.
+    patient_until: Option<Instant>,
+    throttles: u32,
+    faults: u32,
+}
+
+impl Tries {
+    pub fn new(max_retries: u32, is_patient: bool) -> Self {
+        Self {
+            max_retries,
+            patient_until: is_patient.then(|| Instant::now() + SHORT_OUTAGE),
+            throttles: 0,
+            faults: 0,
+        }
+    }
+
+    /// Sleeps and says yes if the call is worth another try.
+    pub async fn back_off(&mut self, kind: ErrorKind) -> bool {
+        let may_pass = self
+            .patient_until
+            .map_or(self.faults < MOST_FAULT_RETRIES, |until| {
+                Instant::now() < until
+            });
+        let count = match kind {
+            ErrorKind::Throttled => &mut self.throttles,
+            ErrorKind::Transient if may_pass => &mut self.faults,
+            _ => return false,
+        };
+        if *count >= self.max_retries {
+            return false;
+        }
+        let ceiling = FIRST_BACKOFF
+            .saturating_mul(2_u32.saturating_pow(*count))
+            .min(LONGEST_BACKOFF);
+        *count += 1;
+        sleep(ceiling.mul_f64(fastrand::f64())).await;
+        true
+    }
+}
+
+/// `request` may record a `request_id` on the current span. Of an error's message, only the code before
+/// its colon is logged.
+pub async fn logged<T, E>(
+    action: &str,
+    tries: &Tries,
+    request: impl Future<Output = Result<T, E>>,
+    message: fn(&E) -> &str,
+) -> Result<T, E> {
+    let attempt = tries
+        .throttles
+        .saturating_add(tries.faults)
+        .saturating_add(1);
+    let span = debug_span!("call", action = %action, attempt, request_id = field::Empty);
+    let began = Instant::now();
+    let reply = request.instrument(span.clone()).await;
+    let code = reply
+        .as_ref()
+        .err()
+        .and_then(|error| message(error).split(':').next());
+    debug!(parent: &span, ms = began.elapsed().as_millis(), error = code.map(field::display));
+    reply
+}
