@@ -102,7 +102,6 @@ impl Clients {
                 .region(Region::new(region.to_owned()))
                 .http_client(network.proxied())
                 .sleep_impl(TokioSleep::new())
-                .timeout_config(timeouts())
                 .retry_config(RetryConfig::disabled())
                 // The providers cache for themselves.
                 .identity_cache(IdentityCache::no_cache())
@@ -118,6 +117,7 @@ impl Clients {
         Ok(Self {
             sts: aws_sdk_sts::config::Builder::from(&sts?.0)
                 .region(Region::new(sts_region.to_owned()))
+                .timeout_config(timeouts())
                 .interceptor(WholeReply::Xml)
                 .interceptor(RecordRequestId),
             max_retries,
@@ -173,6 +173,7 @@ pub fn behavior_version() -> BehaviorVersion {
     BehaviorVersion::v2026_12_14()
 }
 
+/// For the calls that fetch credentials. The engine times its own.
 pub fn timeouts() -> TimeoutConfig {
     let timeouts = TimeoutConfig::builder().operation_attempt_timeout(ATTEMPT_TIMEOUT);
     timeouts.build()

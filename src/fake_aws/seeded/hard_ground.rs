@@ -57,11 +57,7 @@ pub async fn play(mut aws: Aws) -> (Aws, Vec<String>) {
         "{load:?}, {:?}, {:?} to spare, {failing} failing",
         aws.delays, aws.elb_spare
     );
-    println!(
-        "RATIO {:.2} {floor:.0} {load:?} {latency} {listings:.0} {:?} {failing}",
-        aws.now / floor,
-        aws.elb_spare
-    ); //TMP
+
     assert_eq!(
         ending,
         Ending::Clear,

@@ -257,7 +257,15 @@ impl Judge<'_> {
         let (subject, ending) = (&self.story.subject, &self.outcome.ending);
         let succeeded = matches!(ending, Ending::Clear | Ending::Idle);
         for (id, truth) in subject.ledger.existing(self.aws) {
-            let is_left = self.is_free_to_go(&truth) && truth.fate == Fate::Goes;
+            // A rule goes only with the group that it names.
+            let named = self
+                .aws
+                .rules
+                .get(&id)
+                .and_then(|it| subject.ledger.get(&it.referenced_group_id));
+            let is_left = self.is_free_to_go(&truth)
+                && truth.fate == Fate::Goes
+                && named.is_none_or(|it| it.fate != Fate::Stuck);
             if succeeded {
                 // The network stays for a successor, so a warning will do.
                 let is_blocking = is_blocker(&truth)

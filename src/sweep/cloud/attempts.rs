@@ -1,11 +1,13 @@
 //! The attempts of one call: when to make another, and each one's line in the log.
 
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 use tracing::{Instrument, debug, debug_span, field};
 
-use crate::sweep::model::ErrorKind;
+use crate::sweep::model::{ApiCall, ErrorKind};
 
 /// After these, the work that needed the call starts over.
 const MOST_FAULT_RETRIES: u32 = 7;
@@ -13,6 +15,31 @@ const MOST_FAULT_RETRIES: u32 = 7;
 const SHORT_OUTAGE: Duration = Duration::from_secs(30);
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
+
+const USUAL_REPLY_TIME: Duration = Duration::from_secs(45);
+const LONGEST_REPLY_TIME: Duration = Duration::from_secs(180);
+
+/// How long each action's reply is waited for: twice the most that one has taken or been given. A
+/// fixed time would never let a slower page arrive.
+#[derive(Default)]
+pub struct ReplyTimes(Mutex<HashMap<ApiCall, Duration>>);
+
+impl ReplyTimes {
+    /// `None` when no reply comes in time.
+    pub async fn wait<T>(&self, api_call: ApiCall, request: impl Future<Output = T>) -> Option<T> {
+        let (began, known) = (Instant::now(), self.slowest().get(&api_call).copied());
+        let allowed = (known.unwrap_or_default() * 2).clamp(USUAL_REPLY_TIME, LONGEST_REPLY_TIME);
+        let reply = timeout(allowed, request).await.ok();
+        let mut slowest = self.slowest();
+        let known = slowest.entry(api_call).or_default();
+        *known = began.elapsed().max(*known);
+        reply
+    }
+
+    fn slowest(&self) -> MutexGuard<'_, HashMap<ApiCall, Duration>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 pub struct Tries {
     max_retries: u32,

@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
 use futures::future::try_join_all;
 use jiff::Timestamp;
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::{Instant, timeout_at};
 
 use super::api::{Cloud, Page, Token};
-use super::attempts::{self, Tries};
+use super::attempts::{self, ReplyTimes, Tries};
 use super::pacer::Pacer;
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
@@ -18,7 +17,6 @@ use crate::sweep::model::{
     NetworkPart, Object, Part, Rule, ScalingGroup, Tags, Target, TargetGroup, Values,
 };
 
-const CALL_TIMEOUT: Duration = Duration::from_secs(45);
 /// A million objects, in full pages.
 const MOST_PAGES: usize = 1000;
 /// A listing that has gone on for this long is what a deadline is put down to.
@@ -30,6 +28,7 @@ pub struct Client {
     pub caller: Caller,
     cloud: Arc<dyn Cloud>,
     pacer: Arc<Pacer>,
+    reply_times: Arc<ReplyTimes>,
     max_retries: u32,
     is_patient: bool,
     /// For each action, what went wrong since it last went well.
@@ -52,6 +51,7 @@ impl Client {
             cloud,
             pacer: Arc::new(Pacer::new()),
             max_retries,
+            reply_times: Arc::default(),
             is_patient: false,
             troubles: Arc::default(),
         }
@@ -442,9 +442,10 @@ impl Client {
         request: impl Future<Output = CloudResult<T>>,
     ) -> CloudResult<T> {
         let in_time = async {
-            timeout(CALL_TIMEOUT, request)
+            self.reply_times
+                .wait(api_call, request)
                 .await
-                .unwrap_or_else(|_| Err(self.note_fault(api_call, "no reply in time")))
+                .unwrap_or_else(|| Err(self.note_fault(api_call, "no reply in time")))
         };
         let reply = attempts::logged(api_call.permission(), tries, in_time, |error| {
             &error.message
