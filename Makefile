@@ -42,7 +42,7 @@ lint: need-python need-cargo ## Check formats, lints, types and licences
 	$(VENV_PYTHON) -m mypy
 	$(WITH_TOOLS) shellcheck .ci/run $(wildcard scripts/*.sh)
 	$(WITH_TOOLS) terraform fmt -check -diff -recursive
-	$(WITH_TOOLS) actionlint $(wildcard .github/workflows/*.yml) examples/ci/github-actions.yml
+	$(WITH_TOOLS) actionlint $(wildcard .github/workflows/*.yml) examples/ci/github-actions.yml examples/ci/nightly-reap.yml
 	$(WITH_TOOLS) cargo deny check licenses bans
 	cargo clippy --locked --all-targets -- -D warnings
 

@@ -41,6 +41,22 @@ fn literal_filter(name: &str, values: &Values) -> Ec2Filter {
         .build()
 }
 
+/// Unless it is asked for all, EC2 names only those that are enabled.
+pub async fn regions(ec2: &Client) -> CloudResult<Page<String>> {
+    let api_call = ApiCall::DescribeRegions;
+    let reply = ec2.describe_regions().send().await.classify(api_call)?;
+    let names = reply.regions().iter().map(|it| super::id(it.region_name()));
+    page(api_call, names, None)
+}
+
+pub async fn vpc_ids(ec2: &Client, token: Token) -> CloudResult<Page<String>> {
+    let api_call = ApiCall::DescribeVpcs;
+    let request = ec2.describe_vpcs().max_results(PAGE).set_next_token(token);
+    let reply = request.send().await.classify(api_call)?;
+    let ids = reply.vpcs().iter().map(|it| super::id(it.vpc_id()));
+    page(api_call, ids, reply.next_token())
+}
+
 pub async fn network(
     ec2: &Client,
     kind: NetworkKind,

@@ -187,6 +187,11 @@ pub fn volume(volume: &sdk::Volume) -> Option<Volume> {
     Some(Volume {
         id: id(volume.volume_id())?,
         created: super::timestamp(volume.create_time()),
+        volume_type: text(volume.volume_type().map(|it| it.as_str())),
+        gibibytes: volume
+            .size()
+            .and_then(|size| size.try_into().ok())
+            .unwrap_or(0),
         // One in `error` never leaves that state, so there is nothing to wait for.
         available: matches!(
             volume.state(),

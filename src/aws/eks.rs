@@ -13,6 +13,22 @@ use crate::sweep::model::{
 
 const PAGE: i32 = 100;
 
+/// With the connected ones, which DescribeCluster knows too.
+pub async fn cluster_names(eks: &Client, token: Token) -> CloudResult<Page<String>> {
+    let (api_call, request) = (ApiCall::ListClusters, eks.list_clusters().include("all"));
+    let reply = request
+        .max_results(PAGE)
+        .set_next_token(token)
+        .send()
+        .await
+        .classify(api_call)?;
+    page(
+        api_call,
+        reply.clusters().iter().cloned().map(Some),
+        reply.next_token(),
+    )
+}
+
 pub async fn cluster(eks: &Client, name: &str) -> CloudResult<Cluster> {
     let api_call = ApiCall::DescribeCluster;
     if !could_be_eks_name(name) {

@@ -23,8 +23,8 @@ use crate::sweep::cloud::api::{Cloud, Page, Token};
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     Balancer, CloudError, CloudResult, Cluster, ClusterPart, EndpointService, ErrorKind, Filter,
-    Group, Instance, InstanceProfile, Interface, Listing, NetworkKind, NetworkPart, Object, Part,
-    Rule, ScalingGroup, Tags, Target, TargetGroup, Values,
+    Group, Index, Instance, InstanceProfile, Interface, Listing, NetworkKind, NetworkPart, Object,
+    Part, Rule, ScalingGroup, Tags, Target, TargetGroup, Values,
 };
 use session::Session;
 
@@ -57,6 +57,14 @@ impl Session {
 impl Cloud for Session {
     fn now(&self) -> Timestamp {
         Timestamp::now()
+    }
+
+    async fn index(&self, index: Index, token: Token) -> CloudResult<Page<String>> {
+        match index {
+            Index::Regions => ec2::regions(&self.ec2).await,
+            Index::Vpcs => ec2::vpc_ids(&self.ec2, token).await,
+            Index::Clusters => eks::cluster_names(&self.eks, token).await,
+        }
     }
 
     async fn network(

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::{Args, ValueHint};
+use clap::{Arg, ArgAction, Args, ValueHint};
 
 use super::terraform::Terraform;
 use crate::aws::session::{RoleOptions, SessionOptions};
@@ -14,8 +14,9 @@ use crate::sweep::model::Identity;
 #[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "AWS")]
 pub struct AwsFlags {
-    #[arg(long, help = table::REGION.flag.as_ref().map(|flag| flag.help))]
-    pub region: Option<String>,
+    /// Only a command for a whole account takes more than one.
+    #[arg(id = "region", long, action = ArgAction::Set, value_name = "REGION", help = table::REGION.flag.as_ref().map(|flag| flag.help))]
+    pub regions: Vec<String>,
 
     /// The profile in the shared AWS configuration
     #[arg(long, value_name = "NAME")]
@@ -37,7 +38,16 @@ fn role_arn(text: &str) -> Result<String, &'static str> {
         .ok_or("give an ARN, such as arn:aws:iam::123456789012:role/deploy")
 }
 
+/// Lets `--region` repeat.
+pub fn several(region: Arg) -> Arg {
+    region.action(ArgAction::Append).value_delimiter(',')
+}
+
 impl AwsFlags {
+    pub fn region(&self) -> Option<&str> {
+        self.regions.first().map(String::as_str)
+    }
+
     /// The ways into AWS to try, in order. Flags come first, and then what the configuration says.
     pub fn candidates(&self, configured: &[Identity], account_id: Option<&str>) -> Vec<Self> {
         let leads_there = |it: &&Identity| {
@@ -46,7 +56,7 @@ impl AwsFlags {
                 && (account.is_none() || account_id.is_none() || account == account_id)
         };
         let of_configuration = configured.iter().filter(leads_there).map(|it| Self {
-            region: self.region.clone(),
+            regions: self.regions.clone(),
             profile: self.profile.clone().or(it.profile.clone()),
             role_arn: it.role_arns.clone(),
             external_id: it.external_id.clone(),

@@ -17,6 +17,9 @@ pub struct IamPolicy {
     /// Only what `scan`, `explain` and the data source need
     #[arg(long)]
     read_only: bool,
+    /// Also what `scan --all` and `reap` need
+    #[arg(long)]
+    all: bool,
     #[command(flatten)]
     kinds: KindFlags,
 }
@@ -25,7 +28,12 @@ impl IamPolicy {
     pub fn run(self, context: &Context) -> Exit {
         let scope = self.kinds.scope();
         let allow = |name, actions| json!({"Sid": name, "Effect": "Allow", "Action": actions, "Resource": "*"});
-        let mut statements = vec![allow("FindLeftovers", policy::reads())];
+        let reads = if self.all {
+            policy::reads_of_account()
+        } else {
+            policy::reads()
+        };
+        let mut statements = vec![allow("FindLeftovers", reads)];
         if !self.read_only {
             statements.push(allow("RemoveLeftovers", policy::writes(&scope)));
         }

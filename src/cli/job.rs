@@ -46,16 +46,19 @@ pub struct Draft {
 }
 
 impl Draft {
-    fn into_job(self, client: Client) -> Job {
-        let mode = if self.only_reports {
+    fn mode(&self) -> Mode {
+        if self.only_reports {
             Mode::Report
         } else {
             Mode::Delete
-        };
+        }
+    }
+
+    fn into_job(self, client: Client) -> Job {
         Job {
             client,
+            mode: self.mode(),
             scope: self.settings.scope,
-            mode,
             limits: self.settings.limits,
             start_up: Duration::ZERO,
         }
@@ -277,6 +280,15 @@ impl<'a> Resolver<'a> {
         Ok(self.bare(vpc_id, None)?.into_job(client))
     }
 
+    /// What the variables and the flags say of every cluster.
+    pub fn everywhere(&self) -> Result<Settings> {
+        let draft = self.bare("", None)?;
+        Ok(Settings {
+            mode: draft.mode(),
+            ..draft.settings
+        })
+    }
+
     /// Adds what state, the variables and the flags say.
     fn complete(&self, mut settings: Settings, guard: Option<&StoredGuard>) -> Result<Draft> {
         let unknown = self.add_configured(&mut settings, guard)?;
@@ -383,7 +395,7 @@ impl<'a> Resolver<'a> {
         region: Option<&str>,
         account_id: Option<&str>,
     ) -> Result<Client> {
-        let region = self.aws.region.as_deref().or(region).map(str::to_owned);
+        let region = self.aws.region().or(region).map(str::to_owned);
         let mut first_error = None;
         for flags in self
             .aws
@@ -412,7 +424,7 @@ impl<'a> Resolver<'a> {
 
     /// With no `region`, that of the flag or of the environment.
     pub async fn client(&self, region: Option<&str>) -> Result<Client> {
-        let region = self.aws.region.as_deref().or(region).map(str::to_owned);
+        let region = self.aws.region().or(region).map(str::to_owned);
         (self.context.connect)(self.aws, region).await
     }
 
@@ -439,7 +451,7 @@ impl<'a> Resolver<'a> {
             ..
         } = &mut draft.settings;
         let began = Instant::now();
-        if let (Some(stored), Some(given)) = (&*region, &self.aws.region)
+        if let (Some(stored), Some(given)) = (region.as_deref(), self.aws.region())
             && stored != given
         {
             bail!(

@@ -1,5 +1,6 @@
 //! The command line: the same binary, started without Terraform's plugin cookie.
 
+mod account;
 mod census;
 mod completions;
 mod console;
@@ -14,6 +15,7 @@ mod install;
 mod interrupts;
 mod job;
 mod progress;
+mod reap;
 mod scan;
 mod scope_flags;
 mod state_check;
@@ -79,6 +81,8 @@ enum Command {
     Scan(scan::Scan),
     /// Remove what a cluster has left
     Sweep(sweep::Sweep),
+    /// Remove what all the dead clusters of an account have left
+    Reap(reap::Reap),
     /// Show what holds a security group, subnet, gateway or VPC, and whose that is
     Explain(explain::Explain),
     /// Run `terraform destroy`, and remove leftovers beside it
@@ -172,6 +176,7 @@ impl Command {
             self,
             Self::Scan(_)
                 | Self::Sweep(_)
+                | Self::Reap(_)
                 | Self::Explain(_)
                 | Self::Destroy(_)
                 | Self::State(StateCommand::Prune(_))
@@ -185,6 +190,7 @@ impl Command {
         let result = match self {
             Self::Scan(command) => command.run(context).await,
             Self::Sweep(command) => command.run(context).await,
+            Self::Reap(command) => command.run(context).await,
             Self::Explain(command) => command.run(context).await,
             Self::Destroy(command) => command.run(context).await,
             Self::State(StateCommand::Check(command)) => command.run(context),

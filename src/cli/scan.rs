@@ -4,17 +4,19 @@ use anyhow::Result;
 use clap::Args;
 use futures::future::join_all;
 
-use super::census;
 use super::context::{Context, write_report};
-use super::exit::Exit;
-use super::flags::{AwsFlags, StateFlags};
+use super::exit::{Exit, usage};
+use super::flags::{self, AwsFlags, StateFlags};
 use super::job::Resolver;
-use super::scope_flags::ScopeFlags;
-use crate::report::console::{Printout, scan};
+use super::scope_flags::{self, ScopeFlags};
+use super::{account, census};
+use crate::report::command::Command;
+use crate::report::console::{self, Printout, scan};
 use crate::report::{Voice, ending, json};
 use crate::sweep::run::outcome::{Ending, Outcome};
 
 #[derive(Args)]
+#[command(mut_arg("region", flags::several))]
 #[command(after_help = "\
 Examples:
   # The stack in this directory
@@ -23,8 +25,17 @@ Examples:
   # Every cluster that has left something in a VPC
   terraform-provider-cleanup scan --vpc-id vpc-0123456789abcdef0
 
+  # Every cluster in two regions; exits 3 only for dead ones
+  terraform-provider-cleanup scan --all --region eu-west-1 --region us-east-1
+
 Exit codes: 0 clear, 1 error, 2 usage, 3 leftovers found")]
 pub struct Scan {
+    /// List every cluster in every VPC of the region, and read no state
+    #[arg(long, conflicts_with_all = scope_flags::of_one_cluster().chain(["files"]))]
+    all: bool,
+    /// With `--all`, look in each region that the account has enabled
+    #[arg(long, requires = "all", conflicts_with = "region")]
+    all_regions: bool,
     #[command(flatten)]
     state: StateFlags,
     #[command(flatten)]
@@ -36,6 +47,12 @@ pub struct Scan {
 impl Scan {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         self.scope.check(&self.aws)?;
+        if self.all {
+            return self.whole_account(context).await;
+        }
+        if self.aws.regions.len() > 1 {
+            return Err(usage("only `--all` takes more than one `--region`"));
+        }
         let state = self.state.read_unless(self.scope.vpc_id.as_deref())?;
         let resolver = Resolver::new(context, &state, &self.scope, &self.aws);
         let whole_vpc = match &self.scope.vpc_id {
@@ -75,6 +92,40 @@ impl Scan {
             .conclude(printout, errors, || json::report(&outcomes));
         write_report(self.scope.report_path().as_deref(), &outcomes)?;
         Ok(Exit::worst(outcomes.iter().map(exit)))
+    }
+
+    async fn whole_account(&self, context: &Context) -> Result<Exit> {
+        let settings = account::settings(context, &self.scope, &self.aws)?;
+        let regions = account::regions(context, &self.aws, self.all_regions).await?;
+        let connected = account::connect(context, &self.aws, regions, &settings).await?;
+        let found = connected.census(context, &settings).await;
+
+        let reap = if self.all_regions {
+            Command::ours("reap").word("--all-regions")
+        } else {
+            found
+                .regions
+                .iter()
+                .fold(Command::ours("reap"), |reap, it| {
+                    reap.flag("region", &it.name)
+                })
+        };
+        let mut printout = console::account::list(&found);
+        printout.append(console::account::scanned(
+            &found,
+            reap.restricted_as(&settings).acting_as(&connected.identity),
+        ));
+        let has_leftovers = found
+            .candidates()
+            .any(|it| !it.entry.leftovers().is_empty());
+        account::conclude(
+            context,
+            &found,
+            printout,
+            Printout::default(),
+            &settings,
+            has_leftovers,
+        )
     }
 }
 

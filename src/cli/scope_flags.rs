@@ -23,6 +23,16 @@ pub struct ScopeFlags {
     given: Vec<(&'static Argument, &'static Flag, Item)>,
 }
 
+/// Only the flags that hold for any cluster.
+pub struct CommonFlags(pub ScopeFlags);
+
+/// The ids of all the other flags.
+pub fn of_one_cluster() -> impl Iterator<Item = &'static str> {
+    flags()
+        .filter(|(_, flag)| flag.bearing != Bearing::AppliesToAll)
+        .map(|(it, _)| it.name)
+}
+
 /// Only the flags that turn kinds on.
 pub struct KindFlags(ScopeFlags);
 
@@ -69,13 +79,15 @@ impl ScopeFlags {
     /// Bad values are a usage error, before anything is read.
     pub fn check(&self, aws: &AwsFlags) -> Result<()> {
         let mut settings = Settings::default();
-        for (argument, word) in [
-            (&table::VPC_ID, &self.vpc_id),
-            (&table::CLUSTER_NAME, &self.cluster_name),
-            (&table::REGION, &aws.region),
-        ] {
-            if let Some((flag, word)) = argument.flag.as_ref().zip(word.clone()) {
-                add(&mut settings, argument, flag, &Item::Text(word))?;
+        let vpc = self.vpc_id.iter().map(|it| (&table::VPC_ID, it));
+        let name = self
+            .cluster_name
+            .iter()
+            .map(|it| (&table::CLUSTER_NAME, it));
+        let regions = aws.regions.iter().map(|it| (&table::REGION, it));
+        for (argument, word) in vpc.chain(name).chain(regions) {
+            if let Some(flag) = &argument.flag {
+                add(&mut settings, argument, flag, &Item::Text(word.clone()))?;
             }
         }
         self.add_to(&mut settings)
@@ -191,6 +203,27 @@ impl FromArgMatches for ScopeFlags {
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
         Self::from_arg_matches(matches).map(|read| *self = read)
+    }
+}
+
+impl Args for CommonFlags {
+    fn augment_args(command: Command) -> Command {
+        let common = flags().filter(|(_, flag)| flag.bearing == Bearing::AppliesToAll);
+        command.args(common.map(|(it, flag)| declared(it, flag).help_heading(flag.heading)))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for CommonFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        ScopeFlags::from_arg_matches(matches).map(Self)
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        self.0.update_from_arg_matches(matches)
     }
 }
 

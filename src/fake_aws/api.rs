@@ -9,14 +9,14 @@ use tokio::time::sleep;
 
 use super::calls::{ApiError, Call};
 use super::view::{View, whole};
-use super::world::Aws;
+use super::world::{Aws, REGION};
 use super::writes;
 use crate::sweep::cloud::api::{Cloud, Page, Token};
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     ApiCall, Balancer, By, CloudResult, Cluster, ClusterPart, EndpointService, ErrorKind, Filter,
-    Group, Instance, InstanceProfile, Interface, Listing, Named, NetworkKind, NetworkPart, Object,
-    Part, Request, Rule, ScalingGroup, Tags, Target, TargetGroup, Values,
+    Group, Index, Instance, InstanceProfile, Interface, Listing, Named, NetworkKind, NetworkPart,
+    Object, Part, Request, Rule, ScalingGroup, Tags, Target, TargetGroup, Values,
 };
 
 pub(super) struct Api(pub Mutex<Aws>);
@@ -106,6 +106,24 @@ fn field<'a>(by: By, vpc_id: Option<&'a String>, tags: &'a Tags) -> Vec<&'a Stri
 impl Cloud for Api {
     fn now(&self) -> Timestamp {
         self.world().timestamp()
+    }
+
+    async fn index(&self, index: Index, token: Token) -> CloudResult<Page<String>> {
+        self.read(index.api_call(), None, |view| {
+            Ok(match index {
+                Index::Regions => whole([REGION.to_owned()]),
+                Index::Vpcs => {
+                    let vpcs = view
+                        .aws
+                        .network
+                        .iter()
+                        .filter(|it| it.kind == NetworkKind::Vpc);
+                    whole(vpcs.map(|it| it.id.clone()))
+                }
+                Index::Clusters => view.page_of_ids(&view.aws.clusters, token, 100),
+            })
+        })
+        .await
     }
 
     async fn network(

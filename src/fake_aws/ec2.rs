@@ -276,6 +276,8 @@ impl Aws {
         let volume = Volume {
             id: id.clone(),
             created: Some(self.timestamp()),
+            volume_type: "gp3".to_owned(),
+            gibibytes: 100,
             available: attached_to.is_none(),
             instances: set(attached_to.as_slice()),
             tags: Tags::new(),

@@ -10,9 +10,11 @@ use super::api::Api;
 use super::world::{ACCOUNT, Aws, REGION};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::settings::{Limits, Settings};
-use crate::sweep::model::{Caller, Scope};
+use crate::sweep::model::{Caller, CloudResult, Scope};
+use crate::sweep::run::census;
 use crate::sweep::run::endings::Patience;
-use crate::sweep::run::outcome::Outcome;
+use crate::sweep::run::outcome::{Listener, Outcome};
+use crate::sweep::run::reap::{self, Candidate};
 use crate::sweep::run::sweeper::Sweeper;
 
 /// hashicorp/aws's default.
@@ -68,6 +70,26 @@ impl Aws {
                 .await
         })
         .await
+    }
+
+    /// Every name in the region, with all of a dead one's leftovers planned.
+    pub async fn census(&mut self, settings: &Settings) -> CloudResult<Vec<Candidate>> {
+        let entries = self
+            .with_client(async |client| census::take(&client, settings).await)
+            .await?;
+        let mut candidates = Vec::from_iter(entries.into_iter().map(Candidate::new));
+        candidates
+            .iter_mut()
+            .for_each(|it| it.plan_if_older_than(Duration::ZERO));
+        Ok(candidates)
+    }
+
+    pub async fn reap(&mut self, candidates: &mut [Candidate], settings: &Settings) {
+        let (cancel, listener): (_, Arc<Listener>) = (self.new_interrupt(), Arc::new(|_| {}));
+        self.with_client(async |client| {
+            reap::sweep(&client, candidates, settings, &listener, &|_| {}, &cancel).await
+        })
+        .await;
     }
 
     /// For anything else that takes a client.

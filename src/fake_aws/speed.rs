@@ -13,7 +13,7 @@ use crate::sweep::model::{BalancerType, ClusterPart, ErrorKind};
 use crate::sweep::run::endings::Patience;
 use crate::sweep::run::outcome::Ending;
 
-fn report(name: &str, value: f64) -> f64 {
+pub(super) fn report(name: &str, value: f64) -> f64 {
     println!("bench: {name} = {value:.3}");
     value
 }

@@ -25,7 +25,6 @@ impl View<'_> {
         row.ok_or_else(|| (ErrorKind::NotFound, format!("{code}: {id} does not exist")))
     }
 
-    /// A token is a flag, for whether the empty page has been served, and the last id.
     pub fn page<T: Row>(
         &self,
         table: &Table<T>,
@@ -33,6 +32,23 @@ impl View<'_> {
         size: usize,
         wanted: impl Fn(&T) -> bool,
     ) -> Page<T> {
+        self.rows(table, token, size, wanted)
+            .map(|(_, row)| row.clone())
+    }
+
+    pub fn page_of_ids<T: Row>(&self, table: &Table<T>, token: Token, size: usize) -> Page<String> {
+        self.rows(table, token, size, |_| true)
+            .map(|(id, _)| id.clone())
+    }
+
+    /// A token is a flag, for whether the empty page has been served, and the last id.
+    fn rows<'t, T: Row>(
+        &self,
+        table: &'t Table<T>,
+        token: Token,
+        size: usize,
+        wanted: impl Fn(&T) -> bool,
+    ) -> Page<(&'t String, &'t T)> {
         let token = token.unwrap_or_else(|| "0".to_owned());
         let (flag, after) = token.split_at(1);
         if self.aws.empty_pages && flag == "0" {
@@ -46,7 +62,7 @@ impl View<'_> {
         let last = rows.last().filter(|_| rows.len() == size);
         Page {
             next: last.map(|(id, _)| format!("0{id}")),
-            items: rows.into_iter().map(|(_, row)| row.clone()).collect(),
+            items: rows,
         }
     }
 

@@ -155,23 +155,7 @@ macro_rules! tables {
 impl Aws {
     /// Two empty VPCs, [`VPC`] and [`OTHER_VPC`], each with a subnet and a gateway.
     pub fn new() -> Self {
-        let parts = [
-            (NetworkKind::Vpc, "vpc"),
-            (NetworkKind::Subnet, "subnet"),
-            (NetworkKind::Gateway, "igw"),
-        ];
-        let network = [VPC, OTHER_VPC].into_iter().flat_map(|vpc| {
-            parts.map(|(kind, prefix)| {
-                let (id, vpc_id) = (vpc.replace("vpc", prefix), Some(vpc.to_owned()));
-                NetworkPart {
-                    kind,
-                    id,
-                    vpc_id,
-                    service: None,
-                    tags: Tags::new(),
-                }
-            })
-        });
+        let network = [VPC, OTHER_VPC].into_iter().flat_map(network_of);
         Self {
             interfaces: Table::default(),
             instances: Table::default(),
@@ -208,6 +192,13 @@ impl Aws {
             serial: 0,
             events: BTreeMap::new(),
         }
+    }
+
+    /// One more, with a subnet and a gateway.
+    pub fn vpc(&mut self) -> String {
+        let id = self.new_id("vpc");
+        self.network.extend(network_of(&id));
+        id
     }
 
     /// A terminated instance does not exist, even while it is listed.
@@ -339,4 +330,19 @@ impl Aws {
             .expect("the object to tag exists")
             .edit_tags(id, change);
     }
+}
+
+fn network_of(vpc: &str) -> [NetworkPart; 3] {
+    let parts = [
+        (NetworkKind::Vpc, "vpc"),
+        (NetworkKind::Subnet, "subnet"),
+        (NetworkKind::Gateway, "igw"),
+    ];
+    parts.map(|(kind, prefix)| NetworkPart {
+        kind,
+        id: vpc.replace("vpc", prefix),
+        vpc_id: Some(vpc.to_owned()),
+        service: None,
+        tags: Tags::new(),
+    })
 }

@@ -45,12 +45,18 @@ impl Command {
 
     /// With every argument that the table says to carry, so that it removes no more than the guard would.
     pub fn sweep(settings: &Settings, identity: &Identity) -> Self {
+        Self::ours("sweep")
+            .restricted_as(settings)
+            .acting_as(identity)
+    }
+
+    pub fn restricted_as(self, settings: &Settings) -> Self {
         let flags = ARGUMENTS
             .iter()
             .filter_map(|it| Some((it, it.flag.as_ref()?)));
         let mut flags = Vec::from_iter(flags.filter(|(_, flag)| flag.is_pasted));
         flags.sort_by_key(|(_, flag)| flag.heading != table::AWS);
-        let mut command = Self::ours("sweep");
+        let mut command = self;
         for (argument, flag) in flags {
             for item in (argument.items)(settings) {
                 command = command.flag(flag.long, &item.word());
@@ -59,7 +65,7 @@ impl Command {
         if settings.mode == Mode::Report {
             command = command.with_variable(table::MODE_VARIABLE, Mode::Report.name());
         }
-        command.acting_as(identity)
+        command
     }
 
     /// For a command of ours.

@@ -1,14 +1,17 @@
 //! Every word that a user reads about a run, and the JSON report.
 
+pub mod account;
 mod blockers;
 pub mod command;
 pub mod console;
+mod cost;
 pub mod describe;
 pub mod ending;
 mod file;
 pub mod json;
 pub mod life;
 mod listing;
+pub mod plan;
 pub mod preview;
 pub mod prose;
 pub mod remedy;

@@ -9,12 +9,12 @@ use super::preview::needs_users_word;
 use super::prose::Prose;
 use super::remedy::drop_guard;
 use super::text::clean;
-use super::{Notice, Voice};
+use super::{Notice, Voice, remedy};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::argument::Argument;
 use crate::sweep::config::settings::{Invalid, Settings};
 use crate::sweep::config::variables::{Override, UnknownVariable};
-use crate::sweep::model::{Caller, Identity, Scope};
+use crate::sweep::model::{Caller, CloudError, ErrorKind, Identity, Scope};
 use crate::sweep::run::preflight::{Caution, Rejection};
 
 pub fn rejection(rejection: &Rejection, scope: &Scope, caller: &Caller, voice: Voice) -> Notice {
@@ -205,6 +205,31 @@ pub fn wrong_place(scope: &Scope, home: &Caller, caller: &Caller) -> Notice {
             ),
         ],
     )
+}
+
+/// The listings with which a look at a whole region begins have failed.
+pub fn unread_region(error: &CloudError, caller: &Caller) -> Notice {
+    let remedy = match error.kind {
+        _ if remedy::is_beyond_a_grant(error) => format!(
+            "{} Or name the other regions with --region.",
+            remedy::BEYOND_A_GRANT
+        )
+        .into(),
+        ErrorKind::Denied => Prose::introducing(
+            "This prints the policy that is needed:",
+            Command::ours("iam-policy").word("--all"),
+        ),
+        _ => Prose::default(),
+    };
+    let cause = format!("{}.", cloud_error(error, caller));
+    Notice::error(
+        format!("Cannot look at {}", caller.region),
+        [cause.into(), remedy],
+    )
+}
+
+pub fn unreached_region(region: &str, cause: &str) -> Notice {
+    Notice::error(format!("Cannot look at {region}"), [clean(cause)])
 }
 
 pub fn unknown_variable(unknown: &UnknownVariable) -> Notice {

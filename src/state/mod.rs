@@ -28,6 +28,7 @@ mod stuck;
 mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
+
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -39,6 +40,7 @@ pub use check::{Problem, WiringCheck, check};
 pub use destroy_log::DestroyLog;
 pub use guard_block::{GuardBlock, Reference};
 pub use plan::{Fate, Plan, PlanEffect};
+pub use read::decoded;
 pub use scope::{FoundScope, StoredGuard, find_scopes, names_passed_over};
 pub use stuck::{Stuck, stuck};
 

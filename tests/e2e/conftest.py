@@ -38,16 +38,24 @@ def shared_sandbox(shared_simulator, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def widest_policy(shared_sandbox):
-    return allowed_actions(shared_sandbox.cleanup("iam-policy", *EVERY_KIND).json())
+    return allowed_actions(shared_sandbox.cleanup("iam-policy", "--all", *EVERY_KIND).json())
 
 
 @pytest.fixture
-def aws(shared_simulator, widest_policy):
+def whole_listings():
+    """The actions that may list a whole region. Only tests of a whole account override this."""
+    return ()
+
+
+@pytest.fixture
+def aws(shared_simulator, widest_policy, whole_listings):
     """An empty account. Whatever the test was about, the product's calls are checked after it."""
     shared_simulator.reset()
     yield shared_simulator
     calls = shared_simulator.calls().by_product()
-    assert calls.unbounded() == [], "a call could have selected everything"
+    meant = [call for call in calls.named(*whole_listings) if call.asks_for_everything]
+    unbounded = [call for call in calls.unbounded() if call not in meant]
+    assert unbounded == [], "a call could have selected everything"
     assert needed_actions(calls) - widest_policy == set(), "`iam-policy` leaves out a call"
 
 

@@ -70,7 +70,7 @@ fn typed(words: &[String]) -> Settings {
     let Flags { scope, aws } = Flags::parse_from(words);
     scope.check(&aws).unwrap();
     let mut settings = Settings {
-        region: aws.region,
+        region: aws.region().map(str::to_owned),
         ..Settings::default()
     };
     scope.add_to(&mut settings).unwrap();

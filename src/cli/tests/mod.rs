@@ -1,5 +1,6 @@
 //! Each command against the in-memory AWS, with all that it prints.
 
+mod account;
 mod arguments;
 mod explain;
 mod in_the_way;
@@ -8,6 +9,8 @@ mod names;
 mod others_text;
 mod plumbing;
 mod prune;
+mod reap;
+mod reap_plan;
 mod restrictions;
 pub mod rig;
 pub mod sample;

@@ -1,7 +1,9 @@
-//! Random teardowns, each made from one seed and held to the invariants in [`runs`] and [`hard_ground`].
+//! Random teardowns, each made from one seed and held to the invariants in [`runs`], [`hard_ground`]
+//! and [`accounts`].
 //!
 //! `CLEANUP_SEEDS` says how many to play, and `CLEANUP_FIRST_SEED` where to start.
 
+mod accounts;
 mod balancing;
 mod bystanders;
 mod compute;
@@ -25,11 +27,15 @@ use super::Aws;
 
 const DEFAULT_SEEDS: u64 = 2000;
 const MOST_FAILURES: usize = 10;
-const SEEDS_PER_HARD_GROUND: u64 = 25;
+/// Of this many seeds, one is on hard ground, and two are of a whole account.
+const CYCLE: u64 = 25;
 
 /// Every ending and every kind of write. A generator that misses one proves too little.
-const TO_REACH: [&str; 26] = [
+const TO_REACH: [&str; 29] = [
     "OnHardGround",
+    "Reaped",
+    "Left",
+    "CameToLife",
     "Destroyed",
     "Clear",
     "Idle",
@@ -88,10 +94,10 @@ fn play(seed: u64) -> (Aws, Vec<String>) {
         fastrand::seed(seed);
         let mut aws = Aws::new();
         aws.rng = fastrand::Rng::with_seed(seed);
-        if seed.is_multiple_of(SEEDS_PER_HARD_GROUND) {
-            hard_ground::play(aws).await
-        } else {
-            runs::play(aws).await
+        match seed % CYCLE {
+            0 => hard_ground::play(aws).await,
+            1 | 2 => accounts::play(aws).await,
+            _ => runs::play(aws).await,
         }
     })
 }

@@ -202,7 +202,7 @@ fn leave_standing(aws: &mut Aws, subject: &Subject) {
     }
 }
 
-fn set_weather(aws: &mut Aws, has_real_delays: bool) {
+pub fn set_weather(aws: &mut Aws, has_real_delays: bool) {
     aws.delays = Delays {
         latency: Delay(0.02, aws.pick(&[0.1, 0.4, 1.0])),
         per_interface: 0.0,
@@ -281,7 +281,7 @@ fn cast(aws: &mut Aws, plot: Plot, is_eks: bool) -> Subject {
 }
 
 /// Returns what balancers could send traffic to.
-fn populate(aws: &mut Aws, subject: &mut Subject) -> Vec<String> {
+pub fn populate(aws: &mut Aws, subject: &mut Subject) -> Vec<String> {
     let mut targets = Vec::new();
     for _ in 0..aws.pick(&[0, 1, 1, 1, 2]) {
         targets.extend(subject.add_scaled_node(aws));

@@ -44,7 +44,7 @@ impl Subject {
     }
 
     fn add_misnamed_controller(&self, aws: &mut Aws) {
-        let real = aws.cluster("prod-eks");
+        let real = aws.cluster_in(&self.eks.vpc, "prod-eks");
         self.lives.add(|_| true);
         let is_fargate = aws.one_in(4);
         let eks = Eks {

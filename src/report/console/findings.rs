@@ -6,7 +6,7 @@ use super::Printout;
 use super::printout::Level;
 use crate::report::prose::Prose;
 use crate::report::{describe, life};
-use crate::sweep::model::{ClusterStatus, Finding, Key, Ownership, Phase, Reason, Verdict};
+use crate::sweep::model::{ClusterStatus, Finding, Key, Phase, Reason, Verdict};
 use crate::sweep::run::outcome::Outcome;
 
 /// The phase, with what keeps a live cluster alive.
@@ -105,9 +105,7 @@ pub(super) fn tables(outcome: &Outcome) -> Printout {
 /// What is or may be the cluster's, what has its mark, and what a run would wait for.
 fn relevant(outcome: &Outcome) -> Vec<&Finding> {
     let findings = &outcome.findings;
-    let claimed = findings
-        .iter()
-        .filter(|it| it.ownership != Ownership::Foreign || it.is_marked());
+    let claimed = findings.iter().filter(|it| it.concerns_cluster());
     let wholes = claimed
         .chain(findings.pending(&outcome.scope))
         .map(|it| findings.whole_of(it));

@@ -39,26 +39,31 @@ fn lines(block: &Block) -> Vec<String> {
             }
             lines
         }
-        Block::Table { title, rows } => {
-            let head = format!(
-                "#### {}\n\n| Kind | Id | Details |\n|---|---|---|",
-                escaped(title)
-            );
-            let shown = rows.iter().take(MOST_LINES_IN_A_BLOCK);
-            let shown = shown.map(|row| {
-                format!(
-                    "| {} |",
-                    row.each_ref().map(|cell| escaped(cell)).join(" | ")
-                )
-            });
-            [head]
-                .into_iter()
-                .chain(shown)
-                .chain(remainder(rows.len()))
-                .collect()
-        }
+        Block::Table { title, rows } => table(title, ["Kind", "Id", "Details"], rows),
+        Block::Grid(grid) => table(&grid.title, grid.header, &grid.rows),
         Block::Tree(lines) => fenced(&Vec::from_iter(lines.iter().map(Line::to_string))),
     }
+}
+
+fn table<const N: usize>(title: &str, header: [&str; N], rows: &[[String; N]]) -> Vec<String> {
+    let head = format!(
+        "#### {}\n\n| {} |\n|{}",
+        escaped(title),
+        header.join(" | "),
+        "---|".repeat(N)
+    );
+    let shown = rows.iter().take(MOST_LINES_IN_A_BLOCK);
+    let shown = shown.map(|row| {
+        format!(
+            "| {} |",
+            row.each_ref().map(|cell| escaped(cell)).join(" | ")
+        )
+    });
+    [head]
+        .into_iter()
+        .chain(shown)
+        .chain(remainder(rows.len()))
+        .collect()
 }
 
 fn remainder(total: usize) -> Option<String> {

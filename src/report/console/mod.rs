@@ -1,6 +1,7 @@
 //! What the command line prints. Each command builds a [`Printout`], which is then drawn for a
 //! terminal, a log or a Markdown summary.
 
+pub mod account;
 pub mod check;
 pub mod destroy;
 pub mod explain;

@@ -41,7 +41,17 @@ pub(super) enum Block {
         title: String,
         rows: Vec<[String; 3]>,
     },
+    Grid(Grid),
     Tree(Vec<Line>),
+}
+
+/// A line for each cluster: its name, VPC, age, cost, and what there is to say of it.
+pub(super) struct Grid {
+    pub title: String,
+    /// What the title says of every row, in words for a search of a log.
+    pub lead: String,
+    pub header: [&'static str; 5],
+    pub rows: Vec<[String; 5]>,
 }
 
 #[derive(Default)]
@@ -117,6 +127,19 @@ impl Printout {
             let title = format!("{title} ({})", rows.len());
             self.0.push(Block::Table { title, rows });
         }
+    }
+
+    pub(super) fn grid(&mut self, grid: Grid) {
+        self.0.push(Block::Grid(Grid {
+            title: clean(&format!("{} ({})", grid.title, grid.rows.len())),
+            lead: clean(&grid.lead),
+            rows: grid
+                .rows
+                .into_iter()
+                .map(|row| row.map(|cell| clean(&cell)))
+                .collect(),
+            ..grid
+        }));
     }
 
     pub(super) fn tree(&mut self, tree: Tree) {

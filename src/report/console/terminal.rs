@@ -3,13 +3,15 @@
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
-use super::printout::{Block, Level, Printout};
+use super::printout::{Block, Grid, Level, Printout};
 use crate::report::prose::{Line, wrap};
 use crate::report::text::{counted, shortened};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 const LITERAL: Style = AnsiColor::Cyan.on_default();
+/// A grid's last column gets this much before long names get more.
+const NARROWEST_DETAILS: usize = 16;
 
 impl Printout {
     /// With no `width`, as in a log, nothing is wrapped.
@@ -40,6 +42,7 @@ fn lines(block: &Block, width: Option<usize>) -> Vec<String> {
             detail,
         } => message(*level, summary, detail, width),
         Block::Table { title, rows } => table(title, rows, width),
+        Block::Grid(it) => grid(it, width),
         Block::Tree(lines) => lines
             .iter()
             .flat_map(|line| drawn(line, "", width))
@@ -115,4 +118,67 @@ fn table(title: &str, rows: &[[String; 3]], width: Option<usize>) -> Vec<String>
         }
     }
     lines
+}
+
+/// A row is one line. In a log it is whole.
+fn grid(
+    Grid {
+        title,
+        lead,
+        header,
+        rows,
+    }: &Grid,
+    width: Option<usize>,
+) -> Vec<String> {
+    let header = header.map(str::to_owned);
+    let all = || std::iter::once(&header).chain(rows);
+    let [names, vpcs, ages, costs] = [0, 1, 2, 3].map(|at| {
+        all()
+            .filter_map(|row| row.get(at))
+            .map(|it| it.width())
+            .max()
+            .unwrap_or(0)
+    });
+    let room = width.map_or(usize::MAX, |width| {
+        width.saturating_sub(vpcs + ages + costs + 10)
+    });
+    let names = names.min(
+        room.saturating_sub(NARROWEST_DETAILS)
+            .max(NARROWEST_DETAILS),
+    );
+    let line = |[name, vpc, age, cost, details]: &[String; 5]| {
+        let (name, details) = (
+            ending_of(name, names),
+            shortened(details, room.saturating_sub(names)),
+        );
+        let gap = names.saturating_sub(name.width());
+        format!(
+            "{name}{:gap$}  {vpc:vpcs$}  {age:>ages$}  {cost:>costs$}  {details}",
+            ""
+        )
+        .trim_end()
+        .to_owned()
+    };
+    let lead = if width.is_none() {
+        format!("{lead}  ")
+    } else {
+        String::new()
+    };
+    let mut lines = wrapped(title, "", BOLD, width);
+    lines.push(format!(
+        "  {:1$}{DIM}{2}{DIM:#}",
+        "",
+        lead.width(),
+        line(&header)
+    ));
+    lines.extend(rows.iter().map(|row| format!("  {lead}{}", line(row))));
+    lines
+}
+
+/// The names of a pipeline's clusters differ at their ends.
+fn ending_of(name: &str, columns: usize) -> String {
+    shortened(&String::from_iter(name.chars().rev()), columns)
+        .chars()
+        .rev()
+        .collect()
 }

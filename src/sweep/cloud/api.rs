@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
-    Balancer, CloudResult, Cluster, ClusterPart, EndpointService, Filter, Group, Instance,
+    Balancer, CloudResult, Cluster, ClusterPart, EndpointService, Filter, Group, Index, Instance,
     InstanceProfile, Interface, Listing, NetworkKind, NetworkPart, Object, Part, Rule,
     ScalingGroup, Tags, Target, TargetGroup, Values,
 };
@@ -32,6 +32,8 @@ pub type Token = Option<String>;
 #[async_trait]
 pub trait Cloud: Send + Sync {
     fn now(&self) -> Timestamp;
+
+    async fn index(&self, index: Index, token: Token) -> CloudResult<Page<String>>;
 
     async fn network(
         &self,

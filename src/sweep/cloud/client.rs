@@ -5,15 +5,17 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use futures::future::try_join_all;
 use jiff::Timestamp;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
 
 use super::api::{Cloud, Page, Token};
 use super::attempts::{self, ReplyTimes, Tries};
 use super::pacer::Pacer;
+use super::pool::{Listed, Pool, Sharing, Topic};
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     ApiCall, Balancer, By, Caller, CloudError, CloudResult, Cluster, ClusterPart, EndpointService,
-    ErrorKind, Filter, Group, Instance, InstanceProfile, Interface, Listing, NetworkKind,
+    ErrorKind, Filter, Group, Index, Instance, InstanceProfile, Interface, Listing, NetworkKind,
     NetworkPart, Object, Part, Rule, ScalingGroup, Tags, Target, TargetGroup, Values,
 };
 
@@ -21,6 +23,8 @@ use crate::sweep::model::{
 const MOST_PAGES: usize = 1000;
 /// A listing that has gone on for this long is what a deadline is put down to.
 const MANY_PAGES: usize = 10;
+/// Enough sweeps to keep AWS's buckets busy, and few enough that no evidence grows old in a queue.
+const TURNS: usize = 16;
 
 /// Clones share their pacing.
 #[derive(Clone)]
@@ -28,6 +32,9 @@ pub struct Client {
     pub caller: Caller,
     cloud: Arc<dyn Cloud>,
     pacer: Arc<Pacer>,
+    pool: Option<Arc<Pool>>,
+    /// Set where many sweeps share the buckets.
+    turns: Option<Arc<Semaphore>>,
     reply_times: Arc<ReplyTimes>,
     max_retries: u32,
     is_patient: bool,
@@ -50,6 +57,8 @@ impl Client {
             caller,
             cloud,
             pacer: Arc::new(Pacer::new()),
+            pool: None,
+            turns: None,
             max_retries,
             reply_times: Arc::default(),
             is_patient: false,
@@ -65,9 +74,34 @@ impl Client {
         }
     }
 
+    /// For many runs at once, which share their listings through its clones.
+    pub fn shared(&self, sharing: Sharing) -> Self {
+        Self {
+            pool: Some(Arc::new(Pool::new(sharing))),
+            turns: (sharing == Sharing::Sweeps).then(|| Arc::new(Semaphore::new(TURNS))),
+            ..self.clone()
+        }
+    }
+
+    /// A census leaves out the reads that cost a call for each object and cannot change a cluster's state.
+    pub fn is_for_census(&self) -> bool {
+        self.pool
+            .as_ref()
+            .is_some_and(|it| it.sharing == Sharing::Census)
+    }
+
+    /// A sweep holds this while it looks and removes, and not while it waits.
+    pub async fn turn(&self) -> Option<OwnedSemaphorePermit> {
+        self.turns.clone()?.acquire_owned().await.ok()
+    }
+
     /// How many such calls are worth having under way at once.
     pub fn window(&self, api_call: ApiCall) -> f64 {
-        self.pacer.window(api_call)
+        let at_work = self
+            .turns
+            .as_ref()
+            .map_or(1, |it| TURNS - it.available_permits());
+        self.pacer.window(api_call) / at_work.max(1) as f64
     }
 
     /// Why time is passing, if a call is to blame.
@@ -105,6 +139,11 @@ impl Client {
 
     pub fn now(&self) -> Timestamp {
         self.cloud.now()
+    }
+
+    pub async fn index(&self, index: Index) -> CloudResult<Vec<String>> {
+        self.whole(index.api_call(), |token| self.cloud.index(index, token))
+            .await
     }
 
     pub async fn network(
@@ -149,7 +188,7 @@ impl Client {
     }
 
     pub async fn endpoint_services(&self) -> CloudResult<Vec<EndpointService>> {
-        self.paged(ApiCall::DescribeEndpointServices, |token| {
+        self.whole(ApiCall::DescribeEndpointServices, |token| {
             self.cloud.endpoint_services(token)
         })
         .await
@@ -165,7 +204,7 @@ impl Client {
     }
 
     pub async fn classic_balancers(&self) -> CloudResult<Vec<Balancer>> {
-        self.paged(ApiCall::DescribeClassicBalancers, |token| {
+        self.whole(ApiCall::DescribeClassicBalancers, |token| {
             self.cloud.classic_balancers(None, token)
         })
         .await
@@ -179,19 +218,19 @@ impl Client {
                 .await?
                 .items)
         };
-        self.those_that_exist(ApiCall::DescribeClassicBalancers, names, batch)
+        self.named(ApiCall::DescribeClassicBalancers, names, batch, |it| &it.id)
             .await
     }
 
     pub async fn balancers(&self) -> CloudResult<Vec<Balancer>> {
-        self.paged(ApiCall::DescribeBalancers, |token| {
+        self.whole(ApiCall::DescribeBalancers, |token| {
             self.cloud.balancers(token)
         })
         .await
     }
 
     pub async fn target_groups(&self) -> CloudResult<Vec<TargetGroup>> {
-        self.paged(ApiCall::DescribeTargetGroups, |token| {
+        self.whole(ApiCall::DescribeTargetGroups, |token| {
             self.cloud.target_groups(None, token)
         })
         .await
@@ -207,27 +246,39 @@ impl Client {
         &self,
         tag_keys: &BTreeSet<String>,
     ) -> CloudResult<Vec<ScalingGroup>> {
-        let mut groups = Vec::new();
-        for keys in Values::batches(tag_keys, Values::PER_SCALING_FILTER) {
-            let page = |token| self.cloud.scaling_groups(&keys, token);
-            groups.extend(self.paged(ApiCall::DescribeScalingGroups, page).await?);
-        }
-        Ok(groups)
+        let list = |tag_keys: Vec<String>| async move {
+            let mut groups = BTreeMap::new();
+            for keys in Values::batches(tag_keys, Values::PER_SCALING_FILTER) {
+                let page = |token| self.cloud.scaling_groups(&keys, token);
+                let listed = self.paged(ApiCall::DescribeScalingGroups, page).await?;
+                groups.extend(listed.into_iter().map(|it| (it.name.clone(), it)));
+            }
+            Ok(groups.into_values().collect())
+        };
+        let keys = Vec::from_iter(tag_keys.iter().map(String::as_str));
+        self.pooled(
+            (ApiCall::DescribeScalingGroups, Some(By::TagKey)),
+            &keys,
+            list,
+            |it: &ScalingGroup, keys| it.tags.keys().any(|key| keys.contains(key)),
+        )
+        .await
     }
 
     pub async fn classic_tags(&self, names: &[&str]) -> CloudResult<HashMap<String, Tags>> {
         let batch = |names| async move { self.cloud.classic_tags(&names).await };
         Ok(self
-            .those_that_exist(ApiCall::DescribeClassicTags, names, batch)
+            .named(ApiCall::DescribeClassicTags, names, batch, |(name, _)| name)
             .await?
             .into_iter()
             .collect())
     }
 
+    /// Of balancers and target groups.
     pub async fn balancer_tags(&self, arns: &[&str]) -> CloudResult<HashMap<String, Tags>> {
         let batch = |arns| async move { self.cloud.balancer_tags(&arns).await };
         Ok(self
-            .those_that_exist(ApiCall::DescribeBalancerTags, arns, batch)
+            .named(ApiCall::DescribeBalancerTags, arns, batch, |(arn, _)| arn)
             .await?
             .into_iter()
             .collect())
@@ -252,6 +303,15 @@ impl Client {
     }
 
     pub async fn cluster(&self, name: &str) -> CloudResult<Option<Cluster>> {
+        if self.is_for_census()
+            && !self
+                .index(Index::Clusters)
+                .await?
+                .iter()
+                .any(|it| it == name)
+        {
+            return Ok(None);
+        }
         found(
             self.call(ApiCall::DescribeCluster, || self.cloud.cluster(name))
                 .await,
@@ -292,7 +352,7 @@ impl Client {
     }
 
     pub async fn instance_profiles(&self) -> CloudResult<Vec<InstanceProfile>> {
-        self.paged(ApiCall::ListInstanceProfiles, |token| {
+        self.whole(ApiCall::ListInstanceProfiles, |token| {
             self.cloud.instance_profiles(token)
         })
         .await
@@ -335,7 +395,40 @@ impl Client {
         }
     }
 
-    async fn filtered<T, F>(
+    async fn pooled<T, F>(
+        &self,
+        topic: Topic,
+        values: &[&str],
+        list: impl Fn(Vec<String>) -> F,
+        wanted: impl Fn(&T, &BTreeSet<String>) -> bool,
+    ) -> CloudResult<Vec<T>>
+    where
+        T: Clone + Send + Sync + 'static,
+        F: Future<Output = CloudResult<Vec<T>>>,
+    {
+        let values = Vec::from_iter(values.iter().map(|it| (*it).to_owned()));
+        let needs_call = topic.1.is_none() || !values.is_empty();
+        match self
+            .pool
+            .as_ref()
+            .filter(|pool| needs_call && pool.takes(topic))
+        {
+            Some(pool) => Box::pin(pool.ask(topic, values, list, wanted)).await,
+            None => list(values).await,
+        }
+    }
+
+    /// A listing that has no filter.
+    async fn whole<T, F>(&self, api_call: ApiCall, page: impl Fn(Token) -> F) -> CloudResult<Vec<T>>
+    where
+        T: Clone + Send + Sync + 'static,
+        F: Future<Output = CloudResult<Page<T>>>,
+    {
+        let list = |_| self.paged(api_call, &page);
+        self.pooled((api_call, None), &[], list, |_, _| true).await
+    }
+
+    async fn filtered<T: Listed, F>(
         &self,
         api_call: ApiCall,
         by: By,
@@ -346,17 +439,42 @@ impl Client {
         F: Future<Output = CloudResult<Page<T>>>,
     {
         let page = &page;
-        let listings = Values::batches(values, Values::PER_FILTER)
-            .into_iter()
-            .map(|values| {
-                let filter = Filter { by, values };
-                self.paged(api_call, move |token| page(filter.clone(), token))
-            });
-        Ok(try_join_all(listings)
-            .await?
-            .into_iter()
-            .flatten()
-            .collect())
+        let list = |values: Vec<String>| async move {
+            let listings = Values::batches(values, Values::PER_FILTER)
+                .into_iter()
+                .map(|values| {
+                    let filter = Filter { by, values };
+                    self.paged(api_call, move |token| page(filter.clone(), token))
+                });
+            Ok(try_join_all(listings)
+                .await?
+                .into_iter()
+                .flatten()
+                .collect())
+        };
+        self.pooled((api_call, Some(by)), values, list, |it: &T, values| {
+            it.matches(by, values)
+        })
+        .await
+    }
+
+    /// Those of ELB's resources that exist.
+    async fn named<T, F>(
+        &self,
+        api_call: ApiCall,
+        ids: &[&str],
+        batch: impl Fn(Values) -> F,
+        id_of: fn(&T) -> &String,
+    ) -> CloudResult<Vec<T>>
+    where
+        T: Clone + Send + Sync + 'static,
+        F: Future<Output = CloudResult<Vec<T>>>,
+    {
+        let list = |ids| self.those_that_exist(api_call, ids, &batch);
+        self.pooled((api_call, Some(By::Id)), ids, list, |it, ids| {
+            ids.contains(id_of(it))
+        })
+        .await
     }
 
     async fn paged<T, F>(&self, api_call: ApiCall, page: impl Fn(Token) -> F) -> CloudResult<Vec<T>>
@@ -391,7 +509,7 @@ impl Client {
     async fn those_that_exist<T, F>(
         &self,
         api_call: ApiCall,
-        ids: &[&str],
+        ids: Vec<String>,
         batch: impl Fn(Values) -> F,
     ) -> CloudResult<Vec<T>>
     where
@@ -400,21 +518,22 @@ impl Client {
         let batch = &batch;
         let ask =
             |ids: Values| async move { found(self.call(api_call, || batch(ids.clone())).await) };
-        let batches =
-            Values::batches(ids, Values::PER_TAG_CALL)
-                .into_iter()
-                .map(|ids| async move {
-                    match ask(ids.clone()).await? {
-                        Some(items) => Ok(items),
-                        None if ids.as_slice().len() == 1 => Ok(Vec::new()),
-                        None => {
-                            let singles = try_join_all(
-                                Values::batches(ids.as_slice(), 1).into_iter().map(ask),
-                            );
-                            Ok(singles.await?.into_iter().flatten().flatten().collect())
-                        }
-                    }
-                });
+        // AWS does not say whether one call may mix balancers and target groups.
+        let (groups, others): (Vec<_>, Vec<_>) =
+            ids.iter().partition(|id| id.contains(":targetgroup/"));
+        let [others, groups] =
+            [others, groups].map(|ids| Values::batches(ids, Values::PER_TAG_CALL));
+        let batches = others.into_iter().chain(groups).map(|ids| async move {
+            match ask(ids.clone()).await? {
+                Some(items) => Ok(items),
+                None if ids.as_slice().len() == 1 => Ok(Vec::new()),
+                None => {
+                    let singles =
+                        try_join_all(Values::batches(ids.as_slice(), 1).into_iter().map(ask));
+                    Ok(singles.await?.into_iter().flatten().flatten().collect())
+                }
+            }
+        });
         Ok(try_join_all(batches).await?.into_iter().flatten().collect())
     }
 

@@ -5,3 +5,4 @@ pub mod attempts;
 pub mod client;
 mod pacer;
 pub mod policy;
+pub mod pool;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::sweep::model::{ApiCall, Kind, Scope};
+use crate::sweep::model::{ApiCall, Index, Kind, Scope};
 
 /// The reads that belong to no kind: those of the network and of the cluster's life.
 const COMMON_READS: &[ApiCall] = &[
@@ -24,6 +24,13 @@ pub fn reads() -> BTreeSet<&'static str> {
         .chain(of_kinds)
         .map(|call| call.permission())
         .collect()
+}
+
+/// With those of `scan --all` and `reap`.
+pub fn reads_of_account() -> BTreeSet<&'static str> {
+    let mut all = reads();
+    all.extend(Index::ALL.map(|index| index.api_call().permission()));
+    all
 }
 
 pub fn writes(scope: &Scope) -> BTreeSet<&'static str> {

@@ -82,7 +82,7 @@ pub static VPC_ID: Argument = Argument {
         is_pasted: true,
     }),
     add: |to, item| set(&mut to.scope.vpc_id, parse::aws_id("vpc", item.text()?)?),
-    items: |of| texts([&of.scope.vpc_id]),
+    items: |of| texts(Some(&of.scope.vpc_id).filter(|it| !it.is_empty())),
 };
 
 pub static CLUSTER_NAME: Argument = Argument {

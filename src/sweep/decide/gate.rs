@@ -15,7 +15,6 @@ use crate::sweep::model::{
     Reason, Sign, Verdict,
 };
 
-const CREATED_AT_TAG: &str = "node.k8s.amazonaws.com/createdAt";
 /// A node that has just been launched may not be listed yet.
 const LISTING_LAG: SignedDuration = SignedDuration::from_mins(5);
 
@@ -44,6 +43,7 @@ impl Verdicts for Gate<'_> {
             .or_else(|| self.phase(case))
             .or_else(|| self.objections(case))
             .or_else(|| self.holders(case))
+            .or_else(|| self.plan(case))
     }
 
     fn objection_to_editing(&self, group_id: &str) -> Option<Reason> {
@@ -165,6 +165,15 @@ impl<'a> Gate<'a> {
         }
     }
 
+    /// It comes last, so it can only take from what would go.
+    fn plan(&self, case: &Case) -> Option<Reason> {
+        let planned = self.facts.scope.planned.as_ref()?;
+        if self.facts.phase() != Phase::Gone {
+            return Some(Reason::ClusterAlive);
+        }
+        (!planned.contains(&case.object.incarnation())).then_some(Reason::NotPlanned)
+    }
+
     fn worst_hold(&self, case: &Case) -> Option<Hold> {
         case.held_by
             .iter()
@@ -203,12 +212,9 @@ fn node_objection(
         },
         Some(NodeState::MissingSince(_)) if facts.phase() != Phase::Alive => None,
         Some(NodeState::MissingSince(missing)) => {
-            let created = object
-                .tag(CREATED_AT_TAG)
-                .and_then(|text| text.parse::<Timestamp>().ok());
             let is_old =
                 |since: Timestamp| facts.inventory.taken.duration_since(since) >= LISTING_LAG;
-            if is_old(created.unwrap_or(missing)) {
+            if is_old(object.date().unwrap_or(missing)) {
                 None
             } else {
                 unconfirmed

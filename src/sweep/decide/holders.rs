@@ -57,6 +57,13 @@ impl Findings {
         self.by_key.insert(finding.object.key(), finding);
     }
 
+    /// Afterwards it is no whole graph, and is good only for a report.
+    pub fn retain(&mut self, is_wanted: impl Fn(&Key) -> bool) {
+        self.by_key.retain(|key, _| is_wanted(key));
+        self.rules
+            .retain(|host, _| is_wanted(&Key::new(Kind::SecurityGroup, host)));
+    }
+
     /// Its direct edges.
     pub fn holders<'a>(&'a self, finding: &'a Finding) -> impl Iterator<Item = &'a Finding> {
         finding.held_by.iter().filter_map(|key| self.get(key))

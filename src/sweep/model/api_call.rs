@@ -47,6 +47,7 @@ macro_rules! api_calls {
 }
 
 api_calls! {
+    DescribeRegions => "ec2:DescribeRegions", EC2_READ;
     DescribeVpcs => "ec2:DescribeVpcs", EC2_READ;
     DescribeSubnets => "ec2:DescribeSubnets", EC2_READ;
     DescribeGateways => "ec2:DescribeInternetGateways", EC2_READ;
@@ -67,6 +68,7 @@ api_calls! {
     DescribeBalancerAttributes => "elasticloadbalancing:DescribeLoadBalancerAttributes", ELB_READ;
     DescribeTargetGroups => "elasticloadbalancing:DescribeTargetGroups", ELB_READ;
     DescribeTargetHealth => "elasticloadbalancing:DescribeTargetHealth", ELB_READ;
+    ListClusters => "eks:ListClusters", UNPUBLISHED;
     DescribeCluster => "eks:DescribeCluster", UNPUBLISHED;
     ListNodeGroups => "eks:ListNodegroups", UNPUBLISHED;
     DescribeNodeGroup => "eks:DescribeNodegroup", UNPUBLISHED;
@@ -114,7 +116,7 @@ impl ApiCall {
 }
 
 /// The field that a listing is filtered on. Values are literal: `*` and `?` are plain characters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum By {
     Vpc,
     Id,
@@ -146,6 +148,27 @@ pub enum Listing {
     LaunchTemplates,
     Volumes,
     KeyPairs,
+}
+
+/// The listings that only a look at a whole account makes. Each gives names or ids alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Index {
+    /// Those that the account has enabled.
+    Regions,
+    Vpcs,
+    Clusters,
+}
+
+impl Index {
+    pub const ALL: [Self; 3] = [Self::Regions, Self::Vpcs, Self::Clusters];
+
+    pub fn api_call(self) -> ApiCall {
+        match self {
+            Self::Regions => ApiCall::DescribeRegions,
+            Self::Vpcs => ApiCall::DescribeVpcs,
+            Self::Clusters => ApiCall::ListClusters,
+        }
+    }
 }
 
 impl NetworkKind {

@@ -201,6 +201,9 @@ pub struct InstanceProfile {
 pub struct Volume {
     pub id: String,
     pub created: Option<Timestamp>,
+    /// Such as `gp3`.
+    pub volume_type: String,
+    pub gibibytes: u32,
     pub available: bool,
     pub instances: BTreeSet<String>,
     pub tags: Tags,

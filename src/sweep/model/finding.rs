@@ -65,6 +65,7 @@ pub enum Reason {
 
     // The cluster's, but not now or not by us.
     NotEnabled,
+    NotPlanned,
     ClusterAlive,
     NodeLives(String),
     NodeUnconfirmed(String),
@@ -178,6 +179,11 @@ impl Finding {
         self.evidence
             .iter()
             .any(|proof| matches!(proof, Evidence::Mark { .. }))
+    }
+
+    /// It is or may be the cluster's, or has its mark.
+    pub fn concerns_cluster(&self) -> bool {
+        self.ownership != Ownership::Foreign || self.is_marked()
     }
 
     pub fn is_own(&self) -> bool {

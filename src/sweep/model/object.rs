@@ -180,6 +180,15 @@ impl Object {
         }
     }
 
+    /// When it was made, where anything says. EC2 dates no group and no interface, but the VPC CNI
+    /// tags its own.
+    pub fn date(&self) -> Option<Timestamp> {
+        self.created()
+            .or_else(|| self.as_instance()?.launched)
+            .or_else(|| self.as_volume()?.created)
+            .or_else(|| self.tag("node.k8s.amazonaws.com/createdAt")?.parse().ok())
+    }
+
     /// An add-on holds no cluster, and is no kind.
     pub fn of_part(part: &Arc<Part>) -> Option<Self> {
         match part.kind {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::aws::{Group, Tags};
 use super::finding::Reason;
 use super::marks::{self, Mark};
-use super::object::{Kind, Object};
+use super::object::{Incarnation, Kind, Object};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scope {
@@ -33,6 +33,8 @@ pub struct Scope {
     pub managed: BTreeMap<String, String>,
     /// Those of `managed` that the plan in hand does not delete.
     pub outlasting: BTreeSet<String>,
+    /// If set, nothing else may go, and these only while the cluster is gone.
+    pub planned: Option<BTreeSet<Incarnation>>,
 }
 
 impl Scope {

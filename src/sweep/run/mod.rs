@@ -1,5 +1,6 @@
 //! The loop, and all that it remembers.
 
+pub mod census;
 pub mod endings;
 mod execute;
 pub mod inspect;
@@ -7,6 +8,7 @@ mod memory;
 pub mod observe;
 pub mod outcome;
 pub mod preflight;
+pub mod reap;
 mod removals;
 mod retries;
 mod schedule;

@@ -67,6 +67,22 @@ impl Outcome {
         self.blockers.iter().filter(|it| it.is_error())
     }
 
+    /// Without the objects that have nothing to do with the cluster. Each of a VPC's clusters would
+    /// otherwise hold a copy of all of them.
+    pub fn without_bystanders(mut self) -> Self {
+        let concerned = self.findings.iter().filter(|it| it.concerns_cluster());
+        let mut keys = HashSet::new();
+        for finding in concerned {
+            keys.insert(finding.object.key());
+            keys.extend(finding.held_by.iter().cloned());
+        }
+        for blocker in &self.blockers {
+            keys.extend(blocker.object().into_iter().chain(&blocker.holds).cloned());
+        }
+        self.findings.retain(|key| keys.contains(key));
+        self
+    }
+
     /// Where several scopes share a VPC, each speaks for its own objects, and the others do not.
     pub fn share_out_blockers(outcomes: &mut [Self]) {
         let is_claimed = |it: &&Finding| it.is_own() || it.reason == Reason::Guarded;

@@ -134,6 +134,10 @@ impl Sweeper {
     async fn judge_once(&mut self, hypothetical: bool) -> Result<(), Failure> {
         let status = self.look(Depth::Everything).await?;
         let decision = self.decide(&status, hypothetical);
+        if self.client.is_for_census() {
+            self.decision = Some(decision);
+            return Ok(());
+        }
         let unsure = decision
             .findings()
             .removable()
@@ -147,8 +151,11 @@ impl Sweeper {
 
     async fn watch(&mut self, max_deletions: Option<usize>, patience: Patience) -> Ending {
         let (mut endings, mut schedule) = (Endings::new(patience), Schedule::new());
-        let (mut depth, mut proposed) = (Depth::Everything, None);
+        let (mut depth, mut proposed, mut turn) = (Depth::Everything, None, None);
         loop {
+            if turn.is_none() {
+                turn = self.client.turn().await;
+            }
             let (looked, phase_before) = (
                 Instant::now(),
                 self.status.as_ref().map(|(status, _)| status.phase),
@@ -159,7 +166,7 @@ impl Sweeper {
                     if let Some(ending) = self.give_up(failure) {
                         return ending;
                     }
-                    proposed = None;
+                    (proposed, turn) = (None, None);
                     sleep(AFTER_A_FAILED_LOOK).await;
                     continue;
                 }
@@ -237,6 +244,7 @@ impl Sweeper {
                 continue;
             }
             if worked.removed == 0 {
+                turn = None;
                 let pause = schedule.pause(status.phase, news.tearing_down);
                 let wake = |pause| {
                     let wake = Instant::now() + pause;

@@ -12,6 +12,7 @@ mod life;
 mod look_alikes;
 mod owner_tags;
 mod phases;
+mod pool;
 mod preflight;
 mod progress;
 mod races;

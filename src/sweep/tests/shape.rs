@@ -121,7 +121,7 @@ fn the_widest_policy_allows_every_call() {
         also_remove: Kind::optional().chain(Kind::needing_plan()).collect(),
         ..Scope::default()
     };
-    let allowed = &policy::reads() | &policy::writes(&scope);
+    let allowed = &policy::reads_of_account() | &policy::writes(&scope);
     assert_eq!(
         allowed,
         ApiCall::ALL.iter().map(|it| it.permission()).collect()

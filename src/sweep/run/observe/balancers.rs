@@ -56,18 +56,11 @@ pub async fn read_missing_tags(
         .iter()
         .filter(|group| group.tags.is_none())
         .map(|group| group.arn.as_str());
-    let (names, arns, group_arns): (Vec<_>, Vec<_>, Vec<_>) = (
-        unread(true).collect(),
-        unread(false).collect(),
-        unread_groups.collect(),
-    );
-    // AWS does not say whether one call may mix balancers and target groups.
-    let (mut tags, of_modern, of_groups) = try_join!(
-        client.classic_tags(&names),
-        client.balancer_tags(&arns),
-        client.balancer_tags(&group_arns),
-    )?;
-    tags.extend(of_modern.into_iter().chain(of_groups));
+    let names = Vec::from_iter(unread(true));
+    let arns = Vec::from_iter(unread(false).chain(unread_groups));
+    let (mut tags, of_modern) =
+        try_join!(client.classic_tags(&names), client.balancer_tags(&arns))?;
+    tags.extend(of_modern);
     for balancer in balancers {
         balancer.tags = balancer.tags.take().or_else(|| tags.remove(&balancer.id));
     }

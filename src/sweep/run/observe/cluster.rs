@@ -40,7 +40,7 @@ pub async fn view(
     // EKS deletes no cluster that has either, and may refuse to list them once it has begun.
     if view
         .cluster_in(&scope.vpc_id)
-        .is_some_and(|it| !it.is_deleting())
+        .is_some_and(|it| !it.is_deleting() && !client.is_for_census())
     {
         (view.node_groups, view.fargate_profiles) = try_join!(
             compute(client, name, ClusterPart::NodeGroup),
@@ -84,7 +84,7 @@ async fn compute(client: &Client, name: &str, part: ClusterPart) -> CloudResult<
 pub async fn parts(client: &Client, scope: &Scope, view: &EksView) -> CloudResult<Vec<Arc<Part>>> {
     let stands = view
         .cluster_in(&scope.vpc_id)
-        .is_some_and(|cluster| !cluster.is_deleting());
+        .is_some_and(|cluster| !cluster.is_deleting() && !client.is_for_census());
     let Some(cluster) = scope.cluster_name.as_ref().filter(|_| stands) else {
         return Ok(Vec::new());
     };

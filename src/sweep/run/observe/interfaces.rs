@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::decide::holders::Findings;
 use crate::sweep::model::{
-    By, CloudResult, Depth, Finding, Focus, Interface, Kind, Ownership, Scope, Verdict,
+    By, CloudResult, Depth, Finding, Focus, Interface, Kind, Scope, Verdict,
 };
 
 /// A listing is costly if it has this many that do not matter, or takes this long.
@@ -29,9 +29,7 @@ pub struct Lister {
 impl Lister {
     /// What the next look is to list.
     pub fn focus_on(&mut self, scope: &Scope, findings: &Findings) {
-        let matters = |it: &Finding| {
-            it.ownership != Ownership::Foreign || it.verdict() != Verdict::Keep || it.is_marked()
-        };
+        let matters = |it: &Finding| it.concerns_cluster() || it.verdict() != Verdict::Keep;
         let ids = |kind| {
             findings
                 .iter()

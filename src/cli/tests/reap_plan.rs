@@ -1,0 +1,210 @@
+//! `reap --out` and `reap --plan`.
+
+use std::fs;
+
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::account::{dead_in, morning_after, named};
+use super::rig::{Rig, Transcript};
+use crate::cli::exit::Exit;
+use crate::fake_aws::{Aws, VPC};
+
+/// Written by the first release that had `reap`, for [`morning_after`]. Never write it again.
+const FORMAT_1: &str = include_str!("../../../tests/fixtures/plans/format-1.json");
+
+async fn planned(rig: &Rig, aws: &mut Aws, flags: &str) -> String {
+    let written = rig
+        .run(aws, &format!("reap --out {} {flags}", rig.file("made", "")))
+        .await;
+    assert!(
+        written.exit == Exit::CLEAR && aws.writes().is_empty(),
+        "{written}"
+    );
+    fs::read_to_string(rig.path("made")).unwrap()
+}
+
+async fn apply(rig: &Rig, aws: &mut Aws, plan: impl AsRef<[u8]>, flags: &str) -> Transcript {
+    let path = rig.file("plan", "");
+    fs::write(rig.path("plan"), plan).unwrap();
+    rig.run(aws, &format!("reap --plan {path} {flags}")).await
+}
+
+/// As someone would who knows how the checksum is made.
+fn resealed(plan: &str) -> String {
+    let given = serde_json::from_str::<Value>(plan).unwrap()["checksum"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    let compact = String::from_iter(plan.lines().map(|it| it.trim().replacen("\": ", "\":", 1)));
+    let digest = Sha256::digest(compact.replace(&given, ""));
+    plan.replace(
+        &given,
+        &String::from_iter(digest.iter().map(|byte| format!("{byte:02x}"))),
+    )
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plan_of_format_1_applies_however_it_was_saved() {
+    let utf_16 = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    let saved = [
+        FORMAT_1.into(),
+        format!("\u{feff}{}", FORMAT_1.replace('\n', "\r\n")).into(),
+        utf_16(&format!("\u{feff}{FORMAT_1}")),
+        serde_json::from_str::<Value>(FORMAT_1)
+            .unwrap()
+            .to_string()
+            .into(),
+    ];
+    for plan in saved {
+        let mut aws = Aws::new();
+        let (_, staying) = morning_after(&mut aws).await;
+        let applied = apply(&Rig::in_ci(), &mut aws, plan, "").await;
+        assert_eq!(
+            (applied.exit, Vec::from_iter(aws.ids())),
+            (Exit::CLEAR, staying),
+            "{applied}"
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_came_after_the_plan_stays() {
+    let (mut aws, rig) = (Aws::new(), Rig::new());
+    let ([first, second], _) = morning_after(&mut aws).await;
+    let plan = planned(&rig, &mut aws, "").await;
+    let before = aws.ids();
+    aws.leaked_interface(&first);
+    dead_in(&mut aws, VPC, "ci-3");
+    aws.cluster_in(&second.vpc, &second.name);
+    let later = &aws.ids() - &before;
+    let in_other_vpc = |aws: &Aws| {
+        aws.interfaces
+            .values()
+            .filter(|it| it.vpc_id != VPC)
+            .count()
+    };
+    let revived = in_other_vpc(&aws);
+
+    let applied = apply(&rig, &mut aws, plan, "").await;
+
+    assert_snapshot!(applied);
+    assert!(aws.ids().is_superset(&later) && in_other_vpc(&aws) == revived);
+    assert_eq!(aws.balancers.values().count(), 6);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_classic_balancer_that_took_a_planned_name_stays() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    let dead = aws.gone_cluster("ci-1");
+    let name = aws.classic_service(&dead, "web").balancer;
+    let plan = planned(&rig, &mut aws, "--older-than 0s").await;
+    let now = aws.timestamp();
+    aws.balancers.edit(&name, |it| it.created = Some(now));
+
+    assert_eq!(apply(&rig, &mut aws, plan, "").await.exit, Exit::LEFTOVERS);
+    assert!(aws.writes().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plan_carries_its_keeps_and_turns_no_kind_on() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    let dead = aws.gone_cluster("ci-1");
+    let (wanted, unwanted) = (aws.csi_volume(&dead, None), aws.csi_volume(&dead, None));
+    let plan = planned(
+        &rig,
+        &mut aws,
+        "--older-than 0s --also-remove volumes --keep-tag retain=yes",
+    )
+    .await;
+    aws.tag(&wanted, "retain", "yes");
+
+    let refused = apply(&rig, &mut aws, &plan, "").await;
+    assert!(
+        refused.exit == Exit::USAGE && refused.stderr.contains("--also-remove volumes"),
+        "{refused}"
+    );
+    assert_eq!(
+        apply(&rig, &mut aws, &plan, "--also-remove volumes")
+            .await
+            .exit,
+        Exit::CLEAR
+    );
+    assert!(aws.exists(&wanted) && !aws.exists(&unwanted));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plan_that_is_not_whole_and_this_accounts_is_refused_with_its_cause() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    morning_after(&mut aws).await;
+    let report = rig.run(&mut aws, "scan --all --json").await.stdout;
+    let cases = [
+        (String::new(), "empty or cut short"),
+        (
+            FORMAT_1[..FORMAT_1.len() / 2].to_owned(),
+            "empty or cut short",
+        ),
+        (format!("Plan:\n{FORMAT_1}"), "not JSON"),
+        (report, "not a plan"),
+        (FORMAT_1.replace("ci-1", "prod"), "edited"),
+        (
+            FORMAT_1.replace("\"keep_ids\"", "\"skip\": [], \"keep_ids\""),
+            "edited",
+        ),
+        (
+            FORMAT_1.replace("\"format_version\": 1", "\"format_version\": 2"),
+            "upgrade",
+        ),
+        (
+            resealed(&FORMAT_1.replace("111122223333", "444455556666")),
+            "for account 444455556666",
+        ),
+        (
+            resealed(&FORMAT_1.replace("\"eu-west-1\"", "\"example.com/\"")),
+            "not a region",
+        ),
+    ];
+    for (plan, cause) in cases {
+        let refused = apply(&rig, &mut aws, plan, "").await;
+        assert!(
+            refused.exit == Exit::ERROR && refused.stderr.contains(cause),
+            "{cause}: {refused}"
+        );
+    }
+    assert!(aws.writes().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_forged_plan_removes_nothing_that_is_not_proven() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    let (dead, asleep) = (aws.gone_cluster("ci-1"), aws.gone_cluster("kops"));
+    let (leaked, of_asleep) = (aws.leaked_interface(&dead), aws.leaked_interface(&asleep));
+    let plan = planned(&rig, &mut aws, "--older-than 0s").await;
+    let (stranger, scaling) = (
+        aws.interface(VPC, "failover address", &[]),
+        aws.scaling_group(&asleep),
+    );
+    // A keep of the user's own would get past that sign of life.
+    let forged = plan.replace(&leaked, &stranger).replace(
+        "\"keep_ids\": []",
+        &format!("\"keep_ids\": {}", json!([scaling])),
+    );
+
+    let applied = apply(&rig, &mut aws, resealed(&forged), "--json").await;
+
+    assert_eq!(named(&applied.json(), "kops")["result"], "came_to_life");
+    assert!(aws.writes().is_empty() && aws.exists(&of_asleep));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plan_that_was_applied_already_or_is_empty_ends_quietly() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    morning_after(&mut aws).await;
+    let empty = planned(&rig, &mut aws, "--older-than 7d").await;
+    assert!(apply(&rig, &mut aws, empty, "").await.exit == Exit::CLEAR && aws.writes().is_empty());
+
+    apply(&rig, &mut aws, FORMAT_1, "").await;
+    let again = apply(&rig, &mut aws, FORMAT_1, "").await;
+    assert_eq!((again.exit, again.stderr.as_str()), (Exit::CLEAR, ""));
+}

@@ -1,0 +1,87 @@
+//! The speed of `scan --all` and `reap`, in simulated time and in calls.
+
+use super::speed::report;
+use super::{Aws, Delays, Load, VPC};
+use crate::sweep::config::settings::Settings;
+use crate::sweep::model::ClusterPart;
+use crate::sweep::run::reap::Fate;
+
+/// The benchmark reaps 200.
+fn clusters() -> usize {
+    std::env::var("CLEANUP_CLUSTERS").map_or(40, |text| {
+        text.parse().expect("CLEANUP_CLUSTERS is a count")
+    })
+}
+
+fn leave_dead(aws: &mut Aws, vpc: &str, index: usize, load: Load) {
+    let eks = aws.cluster_in(vpc, &format!("ci-{index}"));
+    aws.delete_cluster_now(&eks);
+    load.leave_behind(aws, &eks);
+}
+
+/// Reports its time, census included, and its floor, and returns their ratio.
+async fn times_floor(name: &str, mut aws: Aws, interfaces: usize, shares_vpc: bool) -> f64 {
+    fastrand::seed(0);
+    let (count, settings) = (clusters(), Settings::default());
+    for index in 0..count {
+        let vpc = if shares_vpc {
+            VPC.to_owned()
+        } else {
+            aws.vpc()
+        };
+        leave_dead(&mut aws, &vpc, index, Load::usual(interfaces, 2));
+    }
+    let mut candidates = aws.census(&settings).await.unwrap();
+    aws.reap(&mut candidates, &settings).await;
+
+    assert!(candidates.iter().all(|it| it.fate == Some(Fate::Reaped)));
+    assert_eq!(aws.ids().len(), count);
+    let floor = Load::usual(count * interfaces, count * 2).floor(&aws);
+    report(&format!("{name}_calls"), aws.calls.len() as f64);
+    report(&format!("{name}_seconds"), aws.now) / report(&format!("{name}_floor_seconds"), floor)
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_census_of_sixty_vpcs_takes_under_200_calls() {
+    let mut aws = Aws::new();
+    for index in 0..60 {
+        let vpc = aws.vpc();
+        leave_dead(&mut aws, &vpc, index, Load::usual(4, 2));
+        if index % 2 == 0 {
+            let live = aws.cluster_in(&vpc, &format!("live-{index}"));
+            let node = aws.node(&live);
+            aws.cni_interface(&live, &node);
+            aws.ingress(&live, "web");
+            aws.cluster_part(&live, ClusterPart::Addon, "coredns", "ACTIVE");
+        }
+    }
+
+    let candidates = aws.census(&Settings::default()).await.unwrap();
+
+    let dead = candidates.iter().filter(|it| it.entry.is_dead());
+    assert_eq!((candidates.len(), dead.count()), (90, 60));
+    report("census_seconds", aws.now);
+    assert!(report("census_calls", aws.calls.len() as f64) < 200.0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn dead_clusters_go_at_the_rate_limit() {
+    assert!(times_floor("reap", Aws::new(), 20, false).await < 1.1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn dead_clusters_of_one_vpc_go_at_the_rate_limit() {
+    assert!(times_floor("reap_one_vpc", Aws::new(), 20, true).await < 1.1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn dead_clusters_that_left_only_balancers_go_near_elbs_limit() {
+    assert!(times_floor("reap_balancers", Aws::new(), 0, false).await < 2.0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn dead_clusters_go_beside_other_pipelines_and_with_real_delays() {
+    let mut aws = Aws::new();
+    (aws.elb_spare, aws.delays) = (Some(3.0), Delays::REAL);
+    assert!(times_floor("reap_crowded", aws, 4, false).await < 6.0);
+}

@@ -1,0 +1,363 @@
+//! The results of `scan --all` and `reap`: a line for each cluster.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::time::Duration;
+
+use super::printout::Grid;
+use super::{Level, Printout, listed, scan};
+use crate::report::account::{self, Account};
+use crate::report::command::Command;
+use crate::report::prose::Prose;
+use crate::report::text::{clean, count, counted, series};
+use crate::report::{Notice, Voice, cost, describe, ending, life, listing};
+use crate::sweep::config::table;
+use crate::sweep::model::{Finding, Kind, Reason};
+use crate::sweep::run::outcome::Outcome;
+use crate::sweep::run::reap::{Candidate, Fate};
+
+/// The list names them all, and the JSON has each one's cause.
+const MOST_CAUSES: usize = 5;
+
+/// In the order of the list, which ends with what needs attention.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Section {
+    Alive,
+    Unclear,
+    Tidy,
+    Leftovers,
+    Of(Fate),
+}
+
+impl Section {
+    fn of(candidate: &Candidate) -> Self {
+        match candidate.fate {
+            Some(fate) => Self::Of(fate),
+            None if !candidate.entry.leftovers().is_empty() => Self::Leftovers,
+            None if candidate.entry.is_dead() => Self::Tidy,
+            None if account::status(candidate).is_some_and(|it| it.is_unclear()) => Self::Unclear,
+            None => Self::Alive,
+        }
+    }
+
+    /// Its word, its title, and the heading of its last column.
+    fn words(self) -> (&'static str, &'static str, &'static str) {
+        match self {
+            Self::Alive => ("alive", "Alive", "Evidence"),
+            Self::Unclear => ("unclear", "Unclear, and never reaped", "Evidence"),
+            Self::Tidy => ("dead", "Dead, with nothing to remove", "Kept"),
+            Self::Leftovers => ("dead", "Dead, with leftovers", "Left"),
+            Self::Of(Fate::Planned) => ("dead", "Dead, to reap", "To remove"),
+            Self::Of(Fate::TooYoung) => ("dead", "Dead, and too young to reap", "Left"),
+            Self::Of(Fate::NotInPlan) => ("dead", "Dead, and not in the plan", "Left"),
+            Self::Of(Fate::CameToLife) => ("spared", "No longer dead, and spared", "Evidence"),
+            Self::Of(Fate::Reaped) => ("reaped", "Reaped", "Removed"),
+            Self::Of(Fate::Left) => ("left", "Swept, and not clear", "Removed"),
+            Self::Of(Fate::Failed) => ("failed", "Failed", "Removed"),
+        }
+    }
+}
+
+pub fn list(account: &Account) -> Printout {
+    let mut printout = Printout::default();
+    let read = account.regions.iter().filter(|it| it.error.is_none());
+    let named = account
+        .candidates()
+        .filter(|it| it.outcome().scope.cluster_name.is_some());
+    printout.heading(
+        &format!(
+            "Tags in account {} name {}",
+            account.id,
+            counted(named.count(), "cluster")
+        ),
+        &listed(read.map(|it| &it.name)),
+    );
+    let mut sections: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for candidate in account.candidates() {
+        let (section, region) = (Section::of(candidate), &candidate.outcome().caller.region);
+        sections
+            .entry((section, region))
+            .or_default()
+            .push(row(candidate, section));
+    }
+    for ((section, region), rows) in sections {
+        let (word, title, last) = section.words();
+        printout.grid(Grid {
+            title: format!("{title}: {region}"),
+            lead: format!("{word} {region}"),
+            header: ["Cluster", "VPC", "Age", "$/mo", last],
+            rows,
+        });
+    }
+    if account.candidates().next().is_some() {
+        printout
+            .text("Age is that of the youngest dated object. Costs are a floor, at list prices.");
+    }
+    printout
+}
+
+fn row(candidate: &Candidate, section: Section) -> [String; 5] {
+    let (entry, outcome) = (&candidate.entry, candidate.outcome());
+    let details = match section {
+        Section::Alive | Section::Unclear | Section::Of(Fate::CameToLife) => {
+            let status = account::status(candidate);
+            let of_eks = status
+                .and_then(|it| it.eks_status.as_ref())
+                .map(|it| format!("{it} in EKS"));
+            of_eks
+                .or_else(|| status.map(account::evidence)?.into_iter().next())
+                .unwrap_or_default()
+        }
+        Section::Tidy => brief(entry.objects()),
+        Section::Leftovers | Section::Of(Fate::TooYoung | Fate::NotInPlan) => {
+            brief(entry.leftovers())
+        }
+        Section::Of(Fate::Planned) => brief(candidate.planned()),
+        Section::Of(Fate::Reaped | Fate::Left | Fate::Failed) => brief(&outcome.removed),
+    };
+    [
+        outcome
+            .scope
+            .cluster_name
+            .clone()
+            .unwrap_or_else(|| "(any)".to_owned()),
+        outcome.scope.vpc_id.clone(),
+        entry.age().map_or_else(|| "-".to_owned(), age),
+        (cost::monthly_cents(entry) / 100).to_string(),
+        details,
+    ]
+}
+
+/// Its first kind, which is the costliest, and how many others: "2 load balancers +9".
+fn brief<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+    let kinds = Vec::from_iter(findings.into_iter().map(|it| it.object.kind()));
+    // Volumes hold data, so they are never hidden among the others.
+    let Some(first) = kinds.iter().min_by_key(|it| (**it != Kind::Volume, **it)) else {
+        return "nothing".to_owned();
+    };
+    let number = kinds.iter().filter(|it| *it == first).count();
+    let noun = first
+        .spec()
+        .noun
+        .trim_start_matches("network ")
+        .trim_start_matches("load ")
+        .trim_start_matches("security ");
+    match kinds.len() - number {
+        0 => counted(number, noun),
+        others => format!("{} +{others}", counted(number, noun)),
+    }
+}
+
+fn age(age: Duration) -> String {
+    match age.as_secs() / 60 {
+        minutes @ 0..120 => format!("{minutes}m"),
+        minutes @ 120..2880 => format!("{}h", minutes / 60),
+        minutes => format!("{}d", minutes / 1440),
+    }
+}
+
+fn cost_of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+    match cost::monthly_cents_of(findings) {
+        0 => String::new(),
+        cents => format!(" That is at least ${} a month.", cost::dollars(cents)),
+    }
+}
+
+/// What `scan --all` ends with. `reap` is the command with the same flags.
+pub fn scanned(account: &Account, reap: Command) -> Printout {
+    let dead = Vec::from_iter(
+        account
+            .candidates()
+            .map(|it| it.entry.leftovers())
+            .filter(|it| !it.is_empty()),
+    );
+    let mut printout = Printout::default();
+    if dead.is_empty() {
+        printout.text(nothing(account, "No dead cluster has anything to remove."));
+        return printout;
+    }
+    let all = dead.concat();
+    printout.text(&format!(
+        "Left by {}: {}.{} To remove the leftovers:",
+        counted(dead.len(), "dead cluster"),
+        describe::tally(all.iter().copied()),
+        cost_of(all.iter().copied()),
+    ));
+    printout.code([reap]);
+    printout
+}
+
+fn nothing<'a>(account: &Account, otherwise: &'a str) -> &'a str {
+    if account.has_failures() {
+        "Nothing to remove was found, but not everything could be read."
+    } else {
+        otherwise
+    }
+}
+
+pub fn proposal(account: &Account) -> Printout {
+    let planned = || {
+        account
+            .with_fate(Fate::Planned)
+            .flat_map(Candidate::planned)
+    };
+    Printout::of_text(&match account.with_fate(Fate::Planned).count() {
+        0 => nothing(account, "There is nothing to reap.").to_owned(),
+        _ if planned().next().is_none() => "Nothing that the plan lists is left.".to_owned(),
+        clusters => format!(
+            "To remove, of {}: {}.{}",
+            counted(clusters, "dead cluster"),
+            describe::tally(planned()),
+            cost_of(planned())
+        ),
+    })
+}
+
+pub fn saved(path: &Path, apply: Command) -> Printout {
+    let mut printout = Printout::of_text(&format!(
+        "Nothing was removed. {} lists each object. To apply it:",
+        path.display()
+    ));
+    printout.code([apply]);
+    printout
+}
+
+pub fn reaped(account: &Account) -> Printout {
+    let sweeps = || account.candidates().filter_map(|it| it.sweep.as_ref());
+    let removed = || sweeps().flat_map(|it| &it.removed);
+    Printout::of_text(
+        &match sweeps().filter(|it| !it.removed.is_empty()).count() {
+            0 => "Nothing was removed.".to_owned(),
+            clusters => format!(
+                "Removed, of {}: {}.{}",
+                counted(clusters, "dead cluster"),
+                describe::tally(removed()),
+                cost_of(removed())
+            ),
+        },
+    )
+}
+
+pub fn progress(ended: usize, clusters: usize, removed: usize) -> String {
+    format!(
+        "Swept {ended} of {}, and removed {}",
+        counted(clusters, "cluster"),
+        counted(removed, "object")
+    )
+}
+
+pub fn ended(outcome: &Outcome) -> String {
+    format!(
+        "{} of {}",
+        brief(&outcome.removed),
+        describe::subject(&outcome.scope)
+    )
+}
+
+pub fn only_reports() -> Printout {
+    let why = format!(
+        "The mode is \"report\". To remove these, unset {}.",
+        table::MODE_VARIABLE
+    );
+    Printout::of_message(Level::Warning, "Nothing was removed", why)
+}
+
+pub fn too_many(limit: usize, wanted: usize) -> Printout {
+    let why = format!(
+        "This could remove {} in all, and the limit is {limit}. Nothing was removed. If the list is right, \
+         pass --max-deletions {wanted} or more. Where {} is set, raise that too.",
+        counted(wanted, "object"),
+        table::MAX_DELETIONS_VARIABLE
+    );
+    Printout::of_message(Level::Error, "Too many leftovers", why)
+}
+
+/// Warnings, then errors. What holds for many clusters is said once.
+pub fn remarks(account: &Account) -> Printout {
+    let outcomes = || account.candidates().map(Candidate::outcome);
+    let mut printout = Printout::of_notices(&outcomes().find_map(life::denied_read));
+    if let Some(outcome) = outcomes().find(|it| !it.unlisted.is_empty()) {
+        printout.append(scan::unlisted(&outcome.unlisted, &outcome.caller));
+    }
+    printout.append(not_turned_on(account));
+    let unmatched = outcomes()
+        .map(|it| it.unmatched_keeps.clone())
+        .reduce(|a, b| &a & &b);
+    if let Some(keeps) = unmatched.filter(|it| !it.is_empty()) {
+        printout.message(
+            Level::Warning,
+            "Some keeps matched nothing",
+            Prose(keeps.iter().map(|it| clean(it).into()).collect()),
+        );
+    }
+    let spared = Vec::from_iter(
+        account
+            .with_fate(Fate::CameToLife)
+            .map(|it| describe::subject(&it.outcome().scope)),
+    );
+    if !spared.is_empty() {
+        printout.message(
+            Level::Warning,
+            "These are no longer dead, so they were spared",
+            spared.join("\n"),
+        );
+    }
+    let unplanned = listing::by_kind(account.candidates().flat_map(Candidate::unplanned));
+    if !unplanned.is_empty() {
+        printout.message(
+            Level::Warning,
+            "These leftovers were not in the plan, so they stay",
+            unplanned,
+        );
+    }
+    let in_the_way = account
+        .with_fate(Fate::Reaped)
+        .filter_map(|it| ending::in_the_way(it.outcome(), Voice::CommandLine));
+    printout.append(first_few(in_the_way.collect()));
+    printout.append(first_few(
+        account.candidates().filter_map(account::error).collect(),
+    ));
+    printout.append(Printout::of_notices(
+        account.regions.iter().flat_map(|it| &it.error),
+    ));
+    printout
+}
+
+fn not_turned_on(account: &Account) -> Printout {
+    let dead = account.candidates().filter(|it| it.entry.is_dead());
+    let kept = dead
+        .flat_map(|it| it.entry.objects())
+        .filter(|it| it.reason == Reason::NotEnabled);
+    let mut kinds: BTreeMap<Kind, BTreeSet<&str>> = BTreeMap::new();
+    for finding in kept {
+        kinds
+            .entry(finding.object.kind())
+            .or_default()
+            .insert(finding.object.id());
+    }
+    if kinds.is_empty() {
+        return Printout::default();
+    }
+    let counts = Vec::from_iter(kinds.iter().map(|(kind, ids)| count(ids.len(), *kind)));
+    Printout::of_message(
+        Level::Note,
+        &format!("Dead clusters also have {}", series(&counts, "and")),
+        format!(
+            "They go only with --also-remove {}. What has no VPC stays while its cluster's name may be in use in another.",
+            Vec::from_iter(kinds.keys().map(|it| it.plural())).join(",")
+        ),
+    )
+}
+
+fn first_few(notices: Vec<Notice>) -> Printout {
+    let mut printout = Printout::of_notices(notices.iter().take(MOST_CAUSES));
+    if let Some(others @ [_, ..]) = notices.get(MOST_CAUSES..) {
+        let summaries = Vec::from_iter(others.iter().map(|it| it.summary.as_str())).join("\n");
+        printout.message(
+            Level::Note,
+            "There are more such, which `scan --vpc-id` explains",
+            summaries,
+        );
+    }
+    printout
+}

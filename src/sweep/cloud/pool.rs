@@ -1,0 +1,190 @@
+//! Lets many runs in one region make one listing between them.
+
+use std::any::Any;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use tokio::sync::OnceCell;
+use tokio::time::sleep;
+
+use crate::sweep::model::{
+    ApiCall, By, CloudResult, Group, Instance, Interface, NetworkPart, Object, Rule, Tags,
+};
+
+/// Calls that differ only in their values.
+pub type Topic = (ApiCall, Option<By>);
+type Answer = Arc<dyn Any + Send + Sync>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sharing {
+    /// An answer is kept, and serves whoever asks later. Nothing may be removed on it.
+    Census,
+    /// A listing begins after each of its askers asked, so it is as fresh as one of their own.
+    Sweeps,
+}
+
+pub struct Pool {
+    pub sharing: Sharing,
+    batches: Mutex<HashMap<Topic, Vec<Arc<Batch>>>>,
+}
+
+#[derive(Default)]
+struct Batch {
+    asked: Mutex<Asked>,
+    answer: OnceCell<CloudResult<Answer>>,
+}
+
+#[derive(Default)]
+struct Asked {
+    values: BTreeSet<String>,
+    is_sent: bool,
+}
+
+impl Pool {
+    pub fn new(sharing: Sharing) -> Self {
+        Self {
+            sharing,
+            batches: Mutex::default(),
+        }
+    }
+
+    /// Between sweeps, one vast VPC must not slow the listings of the others.
+    pub fn takes(&self, (_, by): Topic) -> bool {
+        match by {
+            None | Some(By::Id) => true,
+            Some(By::Vpc | By::TagKey) => self.sharing == Sharing::Census,
+            Some(By::Group | By::ProfileArn | By::KeyName) => false,
+        }
+    }
+
+    /// `list` is called with the values of all who ask at about this time. Of its answer, this
+    /// asker gets what is `wanted`.
+    pub async fn ask<T, F>(
+        &self,
+        topic: Topic,
+        values: Vec<String>,
+        list: impl Fn(Vec<String>) -> F,
+        wanted: impl Fn(&T, &BTreeSet<String>) -> bool,
+    ) -> CloudResult<Vec<T>>
+    where
+        T: Clone + Send + Sync + 'static,
+        F: Future<Output = CloudResult<Vec<T>>>,
+    {
+        let own = BTreeSet::from_iter(values.iter().cloned());
+        let batch = self.join(topic, &own);
+        // If the asker that sends it is dropped, another takes over.
+        let send = async || {
+            sleep(self.gathering(topic)).await;
+            let all = batch.with(|asked| {
+                asked.is_sent = true;
+                Vec::from_iter(asked.values.iter().cloned())
+            });
+            Ok(Arc::new(list(all).await?) as Answer)
+        };
+        let answer = batch.answer.get_or_init(send).await.clone();
+        match answer.map(|it| it.downcast::<Vec<T>>()) {
+            Ok(Ok(all)) => Ok(all.iter().filter(|it| wanted(it, &own)).cloned().collect()),
+            Err(error) if batch.with(|asked| asked.values == own) => Err(error),
+            // Another's value may be what failed it.
+            Ok(Err(_)) | Err(_) => list(values).await,
+        }
+    }
+
+    fn join(&self, topic: Topic, values: &BTreeSet<String>) -> Arc<Batch> {
+        let mut batches = self.batches.lock().unwrap_or_else(PoisonError::into_inner);
+        let batches = batches.entry(topic).or_default();
+        // EKS's "not found" counts only when it is said again.
+        if self.sharing == Sharing::Sweeps || topic.0 == ApiCall::ListClusters {
+            batches.retain(|batch| batch.with(|asked| !asked.is_sent));
+        }
+        let admits = |batch: &&Arc<Batch>| {
+            batch.with(|asked| {
+                if !asked.is_sent {
+                    asked.values.extend(values.iter().cloned());
+                }
+                asked.values.is_superset(values)
+            })
+        };
+        if let Some(batch) = batches.iter().find(admits) {
+            return batch.clone();
+        }
+        let batch = Arc::new(Batch::default());
+        batch.with(|asked| asked.values.clone_from(values));
+        batches.push(batch.clone());
+        batch
+    }
+
+    /// How long a call waits for others to join it. A census's looks are in step anyway, and ELB's
+    /// calls are the scarce ones.
+    fn gathering(&self, (api_call, _): Topic) -> Duration {
+        match self.sharing {
+            Sharing::Census => Duration::from_millis(20),
+            Sharing::Sweeps if api_call.is_elb() => Duration::from_secs(1),
+            Sharing::Sweeps => Duration::from_millis(100),
+        }
+    }
+}
+
+impl Batch {
+    fn with<T>(&self, change: impl FnOnce(&mut Asked) -> T) -> T {
+        change(&mut self.asked.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+/// What tells one asker's part of a shared answer.
+pub trait Listed: Clone + Send + Sync + 'static {
+    /// What a filter by id or by VPC is compared with, and its tags.
+    fn fields(&self) -> (&str, Option<&str>, Option<&Tags>);
+
+    fn matches(&self, by: By, values: &BTreeSet<String>) -> bool {
+        let (id, vpc_id, tags) = self.fields();
+        match by {
+            By::Id => values.contains(id),
+            By::Vpc => vpc_id.is_some_and(|id| values.contains(id)),
+            By::TagKey => tags
+                .into_iter()
+                .flat_map(Tags::keys)
+                .any(|key| values.contains(key)),
+            // These are never shared.
+            By::Group | By::ProfileArn | By::KeyName => true,
+        }
+    }
+}
+
+impl Listed for Interface {
+    fn fields(&self) -> (&str, Option<&str>, Option<&Tags>) {
+        (&self.id, Some(&self.vpc_id), Some(&self.tags))
+    }
+}
+
+impl Listed for Instance {
+    fn fields(&self) -> (&str, Option<&str>, Option<&Tags>) {
+        (&self.id, self.vpc_id.as_deref(), Some(&self.tags))
+    }
+}
+
+impl Listed for Group {
+    fn fields(&self) -> (&str, Option<&str>, Option<&Tags>) {
+        (&self.id, Some(&self.vpc_id), Some(&self.tags))
+    }
+}
+
+impl Listed for NetworkPart {
+    fn fields(&self) -> (&str, Option<&str>, Option<&Tags>) {
+        (&self.id, self.vpc_id.as_deref(), Some(&self.tags))
+    }
+}
+
+impl Listed for Rule {
+    /// Rules are asked for by their group.
+    fn fields(&self) -> (&str, Option<&str>, Option<&Tags>) {
+        (&self.group_id, None, Some(&self.tags))
+    }
+}
+
+impl Listed for Object {
+    fn fields(&self) -> (&str, Option<&str>, Option<&Tags>) {
+        (self.id(), None, self.tags())
+    }
+}

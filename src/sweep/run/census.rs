@@ -1,0 +1,162 @@
+//! The clusters that marks name, in one VPC or in a whole region. It never writes.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::join_all;
+use futures::try_join;
+use jiff::Timestamp;
+use tokio_util::sync::CancellationToken;
+
+use super::outcome::{Ending, Outcome};
+use super::sweeper::Sweeper;
+use crate::sweep::cloud::client::Client;
+use crate::sweep::cloud::pool::Sharing;
+use crate::sweep::config::settings::Settings;
+use crate::sweep::model::{CloudResult, Finding, Index, Object, Phase, Scope, marks};
+
+/// Each cluster is judged on a copy of its whole VPC. This many objects are copied at a time.
+const OBJECTS_AT_ONCE: usize = 20_000;
+
+/// One name in one VPC, or a VPC whose names could not be read.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub survey: Outcome,
+    taken: Timestamp,
+}
+
+impl Entry {
+    pub fn has_failed(&self) -> bool {
+        self.survey.ending != Ending::Surveyed
+    }
+
+    pub fn is_dead(&self) -> bool {
+        !self.has_failed()
+            && self
+                .survey
+                .status
+                .as_ref()
+                .is_some_and(|it| it.phase == Phase::Gone)
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = &Finding> {
+        self.survey
+            .findings
+            .iter()
+            .filter(|it| it.concerns_cluster())
+    }
+
+    /// What a sweep would remove or see released. Only a dead cluster has any.
+    pub fn leftovers(&self) -> Vec<&Finding> {
+        let mut pending = self.survey.findings.pending(&self.survey.scope);
+        pending.retain(|it| it.is_own() && self.is_dead());
+        pending
+    }
+
+    /// That of its youngest dated object.
+    pub fn age(&self) -> Option<Duration> {
+        let youngest = self.objects().filter_map(|it| it.object.date()).max()?;
+        Some(
+            self.taken
+                .duration_since(youngest)
+                .try_into()
+                .unwrap_or_default(),
+        )
+    }
+}
+
+/// Every name in every VPC of the region, by name. `settings` say what holds for them all.
+pub async fn take(client: &Client, settings: &Settings) -> CloudResult<Vec<Entry>> {
+    let client = client.patient().shared(Sharing::Census);
+    let look = async |scope: Scope| {
+        let settings = Settings {
+            scope,
+            ..settings.clone()
+        };
+        let mut sweeper = Sweeper::new(client.clone(), &settings, Arc::new(|_| {}));
+        sweeper.dry_run(&CancellationToken::new()).await
+    };
+    let entry = |survey: Outcome| Entry {
+        survey: survey.without_bystanders(),
+        taken: client.now(),
+    };
+
+    // A policy that lacks the second then fails once, and not for each cluster.
+    let (vpc_ids, _) = try_join!(client.index(Index::Vpcs), client.index(Index::Clusters))?;
+    let vpcs = vpc_ids.into_iter().map(|vpc_id| {
+        look(Scope {
+            vpc_id,
+            ..settings.scope.clone()
+        })
+    });
+    let (mut entries, mut looks, mut copied) = (Vec::new(), Vec::new(), 0);
+    for overview in join_all(vpcs).await {
+        let size = overview.findings.iter().count();
+        for scope in names(&overview) {
+            looks.push(look(scope));
+            copied += size;
+            if copied >= OBJECTS_AT_ONCE {
+                entries.extend(join_all(looks.drain(..)).await.into_iter().map(entry));
+                copied = 0;
+            }
+        }
+        if overview.ending != Ending::Surveyed {
+            entries.push(entry(overview));
+        }
+    }
+    entries.extend(join_all(looks).await.into_iter().map(entry));
+
+    // What has no VPC may be a namesake's. An entry with no name may hide any.
+    let not_dead = entries.iter().filter(|it| !it.is_dead());
+    let in_doubt: HashSet<_> = not_dead
+        .map(|it| it.survey.scope.cluster_name.clone())
+        .collect();
+    for dead in entries.iter_mut().filter(|it| it.is_dead()) {
+        let mut scope = dead.survey.scope.clone();
+        scope.also_remove.retain(|kind| kind.spec().has_vpc());
+        let is_in_doubt = in_doubt.contains(&None) || in_doubt.contains(&scope.cluster_name);
+        if is_in_doubt && scope != dead.survey.scope {
+            *dead = entry(look(scope).await);
+        }
+    }
+    entries.sort_by_cached_key(|it| {
+        (
+            it.survey.scope.cluster_name.clone(),
+            it.survey.scope.vpc_id.clone(),
+        )
+    });
+    Ok(entries)
+}
+
+/// One scope for each cluster that something in `overview`, a survey of a whole VPC, belongs to.
+pub fn names(overview: &Outcome) -> Vec<Scope> {
+    let scope_of = |name: String| {
+        let node_groups = overview
+            .findings
+            .iter()
+            .filter(|it| is_node_group(it, &name, overview));
+        Scope {
+            guarded_groups: node_groups.map(|it| it.object.id().to_owned()).collect(),
+            cluster_name: Some(name),
+            is_name_found: true,
+            ..overview.scope.clone()
+        }
+    };
+    overview
+        .findings
+        .cluster_names()
+        .into_iter()
+        .map(scope_of)
+        .collect()
+}
+
+/// A group that the cluster alone owns and no controller made, as Terraform's node group is.
+fn is_node_group(finding: &Finding, name: &str, overview: &Outcome) -> bool {
+    let Object::Group(group) = &finding.object else {
+        return false;
+    };
+    finding.creator.is_none()
+        && group.owner_id == overview.caller.account_id
+        && marks::owners(&group.tags).eq([name])
+}
