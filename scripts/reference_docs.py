@@ -12,6 +12,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,7 +52,7 @@ The provider is not in a registry, so [install it](guides/installing.md) first.
 ~> This provider cannot see your `provider "aws"` block. It takes the same arguments, so copy the
 region and credentials across. Where both come from the environment, no block is needed. It refuses
 `insecure = true`, `endpoints` that are not listed below, and profiles that use `mfa_serial` or
-`aws login`.""",
+`aws login`. `ignore_tags` keeps nothing: use a guard's `keep_tags`.""",
     ),
     Page(
         path="resources/guard.md",
@@ -142,18 +143,31 @@ def table(heading: str, rows: list[str]) -> Iterator[str]:
         yield "\n".join(["| Name | Type | Description |", "|---|---|---|", *rows])
 
 
+def is_ignored(described: Json) -> bool:
+    return str(described.get("description", "")).startswith("Ignored.")
+
+
 def rows_of(attributes: Json, blocks: Json) -> list[str]:
     names = sorted(attributes, key=lambda name: (not attributes[name].get("required"), name))
-    rows = [attribute_row(name, attributes[name]) for name in names]
-    return rows + [block_row(name, blocks[name]) for name in sorted(blocks)]
+    rows = [attribute_row(n, attributes[n]) for n in names if not is_ignored(attributes[n])]
+    used = (name for name in sorted(blocks) if not is_ignored(blocks[name]["block"]))
+    return rows + [block_row(name, blocks[name]) for name in used]
+
+
+def section(heading: str, attributes: Json, blocks: Json) -> Iterator[str]:
+    yield from table(heading, rows_of(attributes, blocks))
+    described = attributes | {name: each["block"] for name, each in blocks.items()}
+    if ignored := [f"`{name}`" for name in sorted(described) if is_ignored(described[name])]:
+        purpose = 'so that a `provider "aws"` block can be copied'
+        yield textwrap.fill(f"Accepted and ignored, {purpose}: {', '.join(ignored)}.", 100)
 
 
 def nested_tables(attributes: Json, blocks: Json, prefix: str = "") -> Iterator[str]:
-    children = {name: each["block"] for name, each in blocks.items()}
+    children = {n: each["block"] for n, each in blocks.items() if not is_ignored(each["block"])}
     children |= {name: a["nested_type"] for name, a in attributes.items() if "nested_type" in a}
     for name, child in sorted(children.items()):
         inner = child.get("attributes", {}), child.get("block_types", {})
-        yield from table(f"### `{prefix}{name}`", rows_of(*inner))
+        yield from section(f"### `{prefix}{name}`", *inner)
         yield from nested_tables(*inner, prefix=f"{prefix}{name}.")
 
 
@@ -161,7 +175,7 @@ def schema_sections(block: Json) -> Iterator[str]:
     attributes, blocks = block.get("attributes", {}), block.get("block_types", {})
     arguments = {n: a for n, a in attributes.items() if a.get("required") or a.get("optional")}
     results = {n: a for n, a in attributes.items() if n not in arguments}
-    yield from table("## Arguments", rows_of(arguments, blocks))
+    yield from section("## Arguments", arguments, blocks)
     yield from nested_tables(arguments, blocks)
     yield from table("## Read-only attributes", rows_of(results, {}))
     yield from nested_tables(results, {})

@@ -292,7 +292,7 @@ fn network(block: Block) -> Block {
             Attribute::optional(
                 Type::Number,
                 "How often to retry a call that is throttled or fails in passing. Defaults to one \
-            less than `AWS_MAX_ATTEMPTS`, then 25. Calls to STS are retried at most 5 times.",
+            less than `AWS_MAX_ATTEMPTS`, then 25.",
             ),
         ),
         (
