@@ -5,11 +5,13 @@ use aws_smithy_runtime_api::client::http::{
     HttpConnector, HttpConnectorFuture, SharedHttpConnector, http_client_fn,
 };
 use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
-use aws_smithy_runtime_api::client::result::{ConnectorError, SdkError};
+use aws_smithy_runtime_api::client::result::ConnectorError;
 use serde_json::{Value as Json, json};
 
 use super::Machine;
+use crate::aws::Account;
 use crate::aws::session::Session;
+use crate::sweep::model::Index;
 
 /// Notes where requests are bound, and sends none.
 #[derive(Debug, Clone, Default)]
@@ -211,12 +213,16 @@ async fn a_call_that_gets_no_answer_times_out() {
     let machine = Machine::new().await;
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", silent.local_addr().unwrap());
-    let session = machine.open(json!({"endpoints": [{"ec2": url}]})).await;
-    let call = tokio::spawn(session.unwrap().ec2.describe_vpcs().send());
+    let block = json!({"endpoints": [{"ec2": url}], "max_retries": 0});
+    let options = serde_json::from_value(block).unwrap();
+    let account = Account::in_environment(machine.variables.clone().into(), options);
+    let client = account.client(None).await.unwrap();
+    let call = tokio::spawn(async move { client.index(Index::Vpcs).await });
     let _held_open = tokio::task::spawn_blocking(move || silent.accept()).await;
     // Lets the client see that it is connected before the clock jumps.
     tokio::time::sleep(Duration::from_millis(50)).await;
     tokio::time::pause();
-    let error = call.await.unwrap().unwrap_err();
-    assert!(matches!(error, SdkError::TimeoutError(_)), "{error:?}");
+    let ended = tokio::time::timeout(Duration::from_secs(60), call).await;
+    let error = ended.unwrap().unwrap().unwrap_err();
+    assert_eq!(error.message, "no reply in time");
 }
