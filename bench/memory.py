@@ -8,11 +8,13 @@ import statistics
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 _ROOT = Path(__file__).resolve().parent.parent
 _SCENARIOS = "fake_aws::speed::"
 _SCALING = f"{_SCENARIOS}calls_grow_no_faster_than_objects"
+_ACCOUNT = "fake_aws::speed_of_account::"
 _REPEATS = 2
 _ROW = "{:<58} {:>9} {:>8} {:>12}  {}"
 
@@ -54,7 +56,8 @@ def main() -> None:
     arguments = parser.parse_args()
     try:
         program = arguments.tests.resolve() if arguments.tests else _build_tests()
-        rows = _timing_rows(_run(program, _SCENARIOS).figures) + _scaling_rows(program)
+        rows = _timing_rows(_run(program, _SCENARIOS).figures)
+        rows += _scaling_rows(program) + _account_rows(program)
     except (BenchmarkError, OSError) as error:
         sys.exit(f"error: {error}")
     print("In-memory AWS with published rate limits. Times are simulated.")
@@ -74,10 +77,10 @@ def _build_tests() -> Path:
     raise BenchmarkError("cargo could not build the Rust tests")
 
 
-def _run(program: Path, tests: str, objects: int = 1000) -> Run:
+def _run(program: Path, tests: str, objects: int = 1000, clusters: int = 200) -> Run:
     with subprocess.Popen(
         [program, tests, "--nocapture", "--test-threads=1"],
-        env=os.environ | {"CLEANUP_OBJECTS": str(objects)},
+        env=os.environ | {"CLEANUP_OBJECTS": str(objects), "CLEANUP_CLUSTERS": str(clusters)},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -92,11 +95,13 @@ def _run(program: Path, tests: str, objects: int = 1000) -> Run:
     return Run(figures, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6)
 
 
-def _timing_rows(figures: dict[str, float]) -> list[Row]:
-    def beside_floor(what: str, name: str, most: float) -> Row:
-        floor = figures[f"{name}_floor_seconds"]
-        return Row(what, figures[f"{name}_seconds"], "s", floor, most * floor)
+def _beside_floor(figures: dict[str, float], what: str, name: str, most: float | None) -> Row:
+    floor = figures[f"{name}_floor_seconds"]
+    return Row(what, figures[f"{name}_seconds"], "s", floor, most and most * floor)
 
+
+def _timing_rows(figures: dict[str, float]) -> list[Row]:
+    beside_floor = partial(_beside_floor, figures)
     lag, stale = "AWS's last act to the return", "  with reads up to 5 s stale"
     listing = figures["vast_listing_seconds"]
     return [
@@ -143,6 +148,24 @@ def _scaling_rows(program: Path) -> list[Row]:
         Row("Peak memory at 1,000 objects", small.peak_megabytes, "MB"),
         Row("Peak memory at 10,000 objects", large.peak_megabytes, "MB", target=100),
         Row("  ratio", large.peak_megabytes / small.peak_megabytes, "x", target=10),
+    ]
+
+
+def _account_rows(program: Path) -> list[Row]:
+    # A process each, so that the peak memory is one scenario's.
+    census = _run(program, f"{_ACCOUNT}a_census_of_sixty_vpcs").figures
+    apart = _run(program, f"{_ACCOUNT}dead_clusters_go_at_the_rate_limit")
+    balancers = _run(program, f"{_ACCOUNT}dead_clusters_that_left_only_balancers").figures
+    crowded = _run(program, f"{_ACCOUNT}dead_clusters_go_beside_other_pipelines").figures
+    together = _run(program, f"{_ACCOUNT}dead_clusters_of_one_vpc", clusters=40)
+    return [
+        Row("scan --all of 60 VPCs and 90 clusters", census["census_calls"], "calls", target=200),
+        _beside_floor(apart.figures, "reap of 200: 20 interfaces, 2 balancers each", "reap", 1.1),
+        Row("  peak memory", apart.peak_megabytes, "MB", target=200),
+        _beside_floor(balancers, "  with no interfaces", "reap_balancers", None),
+        _beside_floor(crowded, "  with 4, real delays, 3 ELB calls spare", "reap_crowded", None),
+        _beside_floor(together.figures, "reap of 40 in one VPC", "reap_one_vpc", 1.1),
+        Row("  peak memory", together.peak_megabytes, "MB"),
     ]
 
 
