@@ -142,7 +142,7 @@ async fn a_plan_that_is_not_whole_and_this_accounts_is_refused_with_its_cause() 
     let cases = [
         (String::new(), "empty or cut short"),
         (
-            FORMAT_1[..FORMAT_1.len() / 2].to_owned(),
+            FORMAT_1.chars().take(FORMAT_1.len() / 2).collect(),
             "empty or cut short",
         ),
         (format!("Plan:\n{FORMAT_1}"), "not JSON"),
