@@ -3,6 +3,8 @@
 pub mod api;
 pub mod attempts;
 pub mod client;
+mod listing;
 mod pacer;
 pub mod policy;
 pub mod pool;
+mod reads;

@@ -1,0 +1,167 @@
+//! Paging, batching and sharing. A listing is whole or it is an error.
+
+use std::collections::{BTreeSet, HashSet};
+
+use futures::future::try_join_all;
+
+use super::api::{Page, Token};
+use super::client::{Client, found};
+use super::pool::{Listed, Topic};
+use crate::sweep::model::{ApiCall, By, CloudError, CloudResult, ErrorKind, Filter, Values};
+
+/// A million objects, in full pages.
+const MOST_PAGES: usize = 1000;
+/// A listing that has gone on for this long is what a deadline is put down to.
+const MANY_PAGES: usize = 10;
+
+impl Client {
+    pub(super) async fn pooled<T, F>(
+        &self,
+        topic: Topic,
+        values: &[&str],
+        list: impl Fn(Vec<String>) -> F,
+        wanted: impl Fn(&T, &BTreeSet<String>) -> bool,
+    ) -> CloudResult<Vec<T>>
+    where
+        T: Clone + Send + Sync + 'static,
+        F: Future<Output = CloudResult<Vec<T>>>,
+    {
+        let values = Vec::from_iter(values.iter().map(|it| (*it).to_owned()));
+        let needs_call = topic.1.is_none() || !values.is_empty();
+        match self
+            .pool
+            .as_ref()
+            .filter(|pool| needs_call && pool.takes(topic))
+        {
+            Some(pool) => Box::pin(pool.ask(topic, values, list, wanted)).await,
+            None => list(values).await,
+        }
+    }
+
+    /// A listing that has no filter.
+    pub(super) async fn whole<T, F>(
+        &self,
+        api_call: ApiCall,
+        page: impl Fn(Token) -> F,
+    ) -> CloudResult<Vec<T>>
+    where
+        T: Clone + Send + Sync + 'static,
+        F: Future<Output = CloudResult<Page<T>>>,
+    {
+        let list = |_| self.paged(api_call, &page);
+        self.pooled((api_call, None), &[], list, |_, _| true).await
+    }
+
+    pub(super) async fn filtered<T: Listed, F>(
+        &self,
+        api_call: ApiCall,
+        by: By,
+        values: &[&str],
+        page: impl Fn(Filter, Token) -> F,
+    ) -> CloudResult<Vec<T>>
+    where
+        F: Future<Output = CloudResult<Page<T>>>,
+    {
+        let page = &page;
+        let list = |values: Vec<String>| async move {
+            let listings = Values::batches(values, Values::PER_FILTER)
+                .into_iter()
+                .map(|values| {
+                    let filter = Filter { by, values };
+                    self.paged(api_call, move |token| page(filter.clone(), token))
+                });
+            Ok(try_join_all(listings)
+                .await?
+                .into_iter()
+                .flatten()
+                .collect())
+        };
+        self.pooled((api_call, Some(by)), values, list, |it: &T, values| {
+            it.matches(by, values)
+        })
+        .await
+    }
+
+    /// Those of ELB's resources that exist.
+    pub(super) async fn named<T, F>(
+        &self,
+        api_call: ApiCall,
+        ids: &[&str],
+        batch: impl Fn(Values) -> F,
+        id_of: fn(&T) -> &String,
+    ) -> CloudResult<Vec<T>>
+    where
+        T: Clone + Send + Sync + 'static,
+        F: Future<Output = CloudResult<Vec<T>>>,
+    {
+        let list = |ids| self.those_that_exist(api_call, ids, &batch);
+        self.pooled((api_call, Some(By::Id)), ids, list, |it, ids| {
+            ids.contains(id_of(it))
+        })
+        .await
+    }
+
+    pub(super) async fn paged<T, F>(
+        &self,
+        api_call: ApiCall,
+        page: impl Fn(Token) -> F,
+    ) -> CloudResult<Vec<T>>
+    where
+        F: Future<Output = CloudResult<Page<T>>>,
+    {
+        let (mut items, mut token, mut seen) = (Vec::new(), None, HashSet::new());
+        loop {
+            if seen.len() >= MANY_PAGES {
+                let error = self.note_fault(
+                    api_call,
+                    &format!("the listing had not ended after {} pages", seen.len()),
+                );
+                if seen.len() >= MOST_PAGES {
+                    return Err(CloudError {
+                        kind: ErrorKind::Other,
+                        ..error
+                    });
+                }
+            }
+            let reply = self.call(api_call, || page(token.clone())).await?;
+            items.extend(reply.items);
+            match reply.next.filter(|next| !next.is_empty()) {
+                None => return Ok(items),
+                Some(next) if seen.insert(next.clone()) => token = Some(next),
+                Some(_) => return Err(self.note_fault(api_call, "AWS repeated a page token")),
+            }
+        }
+    }
+
+    /// One vanished resource fails a whole ELB batch, so a failed one is asked again one by one.
+    async fn those_that_exist<T, F>(
+        &self,
+        api_call: ApiCall,
+        ids: Vec<String>,
+        batch: impl Fn(Values) -> F,
+    ) -> CloudResult<Vec<T>>
+    where
+        F: Future<Output = CloudResult<Vec<T>>>,
+    {
+        let batch = &batch;
+        let ask =
+            |ids: Values| async move { found(self.call(api_call, || batch(ids.clone())).await) };
+        // AWS does not say whether one call may mix balancers and target groups.
+        let (groups, others): (Vec<_>, Vec<_>) =
+            ids.iter().partition(|id| id.contains(":targetgroup/"));
+        let [others, groups] =
+            [others, groups].map(|ids| Values::batches(ids, Values::PER_TAG_CALL));
+        let batches = others.into_iter().chain(groups).map(|ids| async move {
+            match ask(ids.clone()).await? {
+                Some(items) => Ok(items),
+                None if ids.as_slice().len() == 1 => Ok(Vec::new()),
+                None => {
+                    let singles =
+                        try_join_all(Values::batches(ids.as_slice(), 1).into_iter().map(ask));
+                    Ok(singles.await?.into_iter().flatten().flatten().collect())
+                }
+            }
+        });
+        Ok(try_join_all(batches).await?.into_iter().flatten().collect())
+    }
+}
