@@ -8,7 +8,7 @@ from tests.e2e.support.destroying import destroy, on_destroy
 from tests.e2e.support.hcl import GUARD, Expression, block, guard
 from tests.e2e.support.http_backend import HttpBackend
 from tests.e2e.support.states import add_resource
-from tests.e2e.support.sweeps import scope_flags
+from tests.e2e.support.sweeps import cluster_flags
 from tests.e2e.support.terraform import Terraform
 
 BACKUP = "terraform_data.backup"
@@ -80,7 +80,7 @@ def sweep_takes(aws, stack, sandbox):
 
     def check(*ids):
         assert set(ids) <= aws.remaining().keys()
-        sandbox.cleanup("sweep", "--yes", *scope_flags(stack))
+        sandbox.cleanup("sweep", "--yes", *cluster_flags(stack))
         assert not set(ids) & aws.remaining().keys()
 
     return check

@@ -34,12 +34,13 @@ class Leak:
         assert not left | lost, f"left {sorted(left)}, wrongly removed {sorted(lost)}"
 
 
+def cluster_flags(stack: Stack) -> list[str]:
+    """For when Terraform has deleted the node security group."""
+    return ["--vpc-id", stack.vpc_id, "--cluster-name", stack.cluster_name]
+
+
 def scope_flags(stack: Stack) -> list[str]:
-    return [
-        *("--vpc-id", stack.vpc_id),
-        *("--cluster-name", stack.cluster_name),
-        *("--security-group-id", stack.node_security_group_id),
-    ]
+    return [*cluster_flags(stack), "--security-group-id", stack.node_security_group_id]
 
 
 def sweep_arguments(stack: Stack, timeout: str = "60s") -> list[str]:
