@@ -101,13 +101,8 @@ impl GuardBlock {
 /// Terraform refuses it. A literal id would work once, order nothing, and be wrong for the next VPC.
 const PLACEHOLDER: &str = "YOUR_VPC_ID";
 
-const REQUIREMENT: [&str; 5] = [
-    "terraform {",
-    "  required_providers {",
-    r#"    cleanup = { source = "terraform.local/local/cleanup" }"#,
-    "  }",
-    "}",
-];
+/// The line alone, since a second `required_providers` block fails `init`.
+const REQUIREMENT: &str = r#"cleanup = { source = "terraform.local/local/cleanup" }"#;
 
 pub fn printout(wirings: &[Wiring]) -> Printout {
     let mut printout = Printout::default();
@@ -149,8 +144,11 @@ fn advise(printout: &mut Printout, wiring: &Wiring) {
             "Wire {guard} like this in {module}, keep its other arguments, and apply:"
         )),
         None => {
-            printout.text(&format!("Add this to {module}, then init and apply:"));
-            printout.code(REQUIREMENT.map(str::to_owned));
+            printout.text(&format!(
+                "Add this line to `required_providers` in {module}:"
+            ));
+            printout.code([REQUIREMENT.to_owned()]);
+            printout.text("Then add the guard to that module, and init and apply:");
         }
     }
     printout.code(block.lines());
