@@ -100,8 +100,9 @@ impl Subject {
             1 | 3 => aws.strip_tags(&id),
             2 => note(&aws.branch_interface(eks, &id), Fate::Goes),
             4 => aws.untag(&id, CLUSTER_TAG),
-            // Custom networking without CLUSTER_NAME: only its node says whose it is.
-            5 => {
+            // Custom networking without CLUSTER_NAME: only its node says whose it is. The group is
+            // Terraform's, so it cannot appear once the story has begun.
+            5 if aws.now == 0.0 => {
                 let pods = aws.group(&eks.vpc, "pods", "Managed by Terraform");
                 aws.interfaces
                     .edit(&id, |interface| interface.groups = [pods].into());
