@@ -209,7 +209,7 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
         Reason::NotPlanned => fixed("not_planned", "is not in the plan"),
         Reason::ClusterAlive => fixed("cluster_alive", "the cluster is alive"),
         Reason::NodeLives(node) => naming("node_lives", "its node ", node, " is alive"),
-        Reason::NodeUnconfirmed(node) => naming(
+        Reason::NodeUnconfirmed(node) | Reason::NodeJustMissed(node) => naming(
             "node_unconfirmed",
             "its node ",
             node,

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
 use super::holders::Findings;
 use super::keep;
@@ -12,7 +12,7 @@ use crate::sweep::kinds::case::{Case, Verdicts};
 use crate::sweep::kinds::claim::Claims;
 use crate::sweep::model::{
     ErrorKind, Facts, Finding, Hold, InstanceState, Key, Kind, NodeState, Object, Ownership, Phase,
-    Reason, Sign, Verdict,
+    Reason, STALE_READ, Sign, Verdict,
 };
 
 /// A node that has just been launched may not be listed yet.
@@ -210,14 +210,16 @@ fn node_objection(
             }
             _ => Some(Reason::NodeLives(node.to_owned())),
         },
-        Some(NodeState::MissingSince(_)) if facts.phase() != Phase::Alive => None,
         Some(NodeState::MissingSince(missing)) => {
-            let is_old =
-                |since: Timestamp| facts.inventory.taken.duration_since(since) >= LISTING_LAG;
-            if is_old(object.date().unwrap_or(missing)) {
-                None
-            } else {
-                unconfirmed
+            let since = object.date().unwrap_or(missing);
+            let age = facts.inventory.taken.duration_since(since);
+            match facts.phase() {
+                Phase::Alive if age < LISTING_LAG => unconfirmed,
+                // Nothing launches nodes any more, so only a stale read can hide one.
+                Phase::Deleting if age < STALE_READ => {
+                    Some(Reason::NodeJustMissed(node.to_owned()))
+                }
+                Phase::Alive | Phase::Deleting | Phase::Gone => None,
             }
         }
         None => unconfirmed,

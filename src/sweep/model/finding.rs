@@ -45,6 +45,8 @@ pub enum Reason {
     GoesWithInstance,
     GoesWithBalancer,
     NodeEnding(String),
+    /// Its node is not listed, and may be within seconds.
+    NodeJustMissed(String),
     StillInUse,
     EksRemoves,
     PerhapsFargate,
@@ -105,6 +107,7 @@ impl Reason {
             | Self::GoesWithInstance
             | Self::GoesWithBalancer
             | Self::NodeEnding(_)
+            | Self::NodeJustMissed(_)
             | Self::StillInUse
             | Self::EksRemoves
             | Self::PerhapsFargate

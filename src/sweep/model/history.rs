@@ -3,13 +3,16 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::aws::{Cluster, ClusterPart, Instance, InstanceState};
 use super::finding::{Evidence, Finding};
 use super::inventory::{Inspection, Inventory};
 use super::object::{Incarnation, Key, Object};
 use super::scope::Scope;
+
+/// For this long after a node's launch, a stale read may show a time before it.
+pub const STALE_READ: SignedDuration = SignedDuration::from_secs(6);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum NodeState {
@@ -21,6 +24,7 @@ pub enum NodeState {
 #[derive(Clone, Debug)]
 pub struct KnownNode {
     pub state: NodeState,
+    pub launched: Option<Timestamp>,
     pub member: bool,
     pub other_cluster: Option<String>,
 }
@@ -72,6 +76,7 @@ impl History {
         };
         let node = KnownNode {
             state: NodeState::Seen(state),
+            launched: instance.launched,
             member: was_member || scope.membership(&instance.tags).is_some(),
             other_cluster: scope
                 .other_cluster(&instance.tags)
@@ -88,11 +93,16 @@ impl History {
         let missing = NodeState::MissingSince(now);
         let node = self.nodes.entry(id.to_owned()).or_insert(KnownNode {
             state: missing,
+            launched: None,
             member: false,
             other_cluster: None,
         });
+        let is_new = node
+            .launched
+            .is_some_and(|it| now.duration_since(it) < STALE_READ);
         node.state = match node.state {
             NodeState::Seen(InstanceState::Live) => missing,
+            NodeState::Seen(InstanceState::ShuttingDown) if is_new => missing,
             NodeState::Seen(_) => NodeState::Seen(InstanceState::Terminated),
             already_missing => already_missing,
         };

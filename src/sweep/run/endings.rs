@@ -276,7 +276,7 @@ impl Endings {
 /// A wait that ends by itself, and may leave something to remove. Even a run that must fail sits it out.
 fn may_become_work(finding: &Finding) -> bool {
     match finding.reason {
-        Reason::ShuttingDown => true,
+        Reason::ShuttingDown | Reason::NodeJustMissed(_) => true,
         Reason::GoesWithBalancer | Reason::HealthyTarget(_) => finding.is_own(),
         _ => false,
     }

@@ -70,6 +70,42 @@ async fn a_detached_interface_waits_for_its_node_to_finish_shutting_down() {
     assert!(written_at(&aws, &interface) >= 10.0);
 }
 
+/// The cluster is being deleted, and for a while no read lists its new node, which ends at 10 s.
+async fn time_of_removal_with_node_unlisted(from: f64, is_dated: bool) -> f64 {
+    let (mut aws, demo, node) = live();
+    let interface = aws.cni_interface(&demo, &node);
+    aws.detach(&interface);
+    if !is_dated {
+        aws.strip_tags(&interface);
+    }
+    aws.terminate(&node);
+    aws.delete_cluster(&demo);
+    aws.after(from, move |aws| {
+        let row = aws.instances.take(&node).unwrap();
+        aws.after(5.0 - from, move |aws| aws.instances.put(&node, row));
+    });
+    assert_eq!(aws.sweep(demo.scope()).await.ending, Ending::Clear);
+    written_at(&aws, &interface)
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_read_from_before_a_nodes_launch_does_not_end_it() {
+    for (from, is_dated) in [(0.0, true), (0.0, false), (0.5, true), (0.5, false)] {
+        let time = time_of_removal_with_node_unlisted(from, is_dated).await;
+        assert!(time >= 10.0, "{from}, {is_dated}: removed at {time} s");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_deleting_clusters_interface_of_a_forgotten_node_goes_within_seconds() {
+    let mut aws = Aws::new();
+    let demo = aws.cluster("demo");
+    let undated = bare_cni_interface(&mut aws, &[&demo.node_group]);
+    aws.delete_cluster(&demo);
+    clears(&mut aws, demo.scope(), &[&undated]).await;
+    assert!(written_at(&aws, &undated) < 10.0);
+}
+
 #[tokio::test(start_paused = true)]
 async fn a_live_clusters_interface_of_an_unlisted_node_must_be_five_minutes_old() {
     let (mut aws, demo, _) = live();
