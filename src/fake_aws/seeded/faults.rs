@@ -99,7 +99,8 @@ impl Trial {
             shake(aws, is_over.clone());
             trial.is_shaken = true;
         }
-        if aws.one_in(6) {
+        // A tenant's run needs one true answer, and the calls do not show which twin has had it.
+        if aws.one_in(6) && !(plot == Plot::Tenanted && trial.has_twin) {
             deny_cluster(aws, plot, is_over);
             trial.is_shaken = true;
         }

@@ -151,6 +151,8 @@ async fn run(aws: &mut Aws, story: &Story, trial: &Trial, turn: Turn) -> Vec<Out
     let (scope, lives) = (story.subject.scope.clone(), &story.subject.lives);
     // It has seen the cluster in full life, and all that came after.
     let is_witness = turn == Turn::First && story.plot == Plot::Eventful && !trial.is_shaken;
+    // Twins are judged once both have ended, and the cluster may have died since the first did.
+    let may_have_lived = trial.has_twin && story.subject.is_alive(aws);
     let outcomes = if trial.has_twin {
         aws.sweep_twice_at_once(scope, trial.limits, trial.patience)
             .await
@@ -166,6 +168,7 @@ async fn run(aws: &mut Aws, story: &Story, trial: &Trial, turn: Turn) -> Vec<Out
             before: &before,
             is_settled: turn == Turn::Settled,
             is_in_doubt: lives.is_in_doubt(aws, is_witness),
+            may_have_lived,
         };
         let deadline = start + trial.limits.timeout.as_secs_f64();
         judge.require(2, aws.now <= deadline + 0.01, "it overran its deadline");
@@ -190,6 +193,7 @@ struct Judge<'a> {
     is_settled: bool,
     /// It may take the cluster to be alive, though it is not.
     is_in_doubt: bool,
+    may_have_lived: bool,
 }
 
 impl Judge<'_> {
@@ -226,7 +230,9 @@ impl Judge<'_> {
                 outcome.errors().next().is_some()
                     && (has_blocker() || has_stranger() || trial.refused.is_some())
             }
-            Ending::StayedAlive | Ending::NameInUse => subject.is_alive(aws) || self.is_in_doubt,
+            Ending::StayedAlive | Ending::NameInUse => {
+                subject.is_alive(aws) || self.is_in_doubt || self.may_have_lived
+            }
             Ending::Protected => {
                 subject.eks_stands(aws) && aws.clusters[&subject.eks.name].deletion_protection
             }
