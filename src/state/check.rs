@@ -98,9 +98,11 @@ impl<'a> Stack<'a> {
             attachables: Vec::new(),
             behind: Vec::new(),
         };
-        let is_used = |address: &Resource| {
-            state.resources.iter().any(|it| matches!(&it.role, Role::AddressUser { allocation_id } if address.has_id(allocation_id)))
-        };
+        let used = BTreeSet::from_iter(state.resources.iter().filter_map(|it| match &it.role {
+            Role::AddressUser { allocation_id } => Some(allocation_id),
+            _ => None,
+        }));
+        let is_used = |address: &Resource| address.own_ids.iter().any(|id| used.contains(id));
         for resource in state.resources.iter().filter(|resource| is_here(resource)) {
             if stack
                 .clusters

@@ -3,7 +3,7 @@
 //! State does not record the outputs of modules, so those of the public VPC and EKS modules are
 //! inferred from the names that they give their resources.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::FoundScope;
 use super::address::{self, Address, without_key};
@@ -50,18 +50,21 @@ impl GuardBlock {
         }
         let wired = groups.iter().map(|(resource, _)| *resource);
         let wired = wired.chain(stack.vpc).chain(stack.network.iter().copied());
-        let home = common_module(wired.chain(stack.clusters.iter().copied()), stack);
+        let public = public_modules(stack);
+        let home = common_module(wired.chain(stack.clusters.iter().copied()), &public);
+        let behind =
+            BTreeSet::from_iter(stack.behind.iter().filter_map(|it| dependency(it, &home)));
 
         let (mut depends_on, mut out_of_reach) = (BTreeSet::new(), BTreeSet::new());
         for resource in stack.network.iter().chain(&stack.attachables) {
-            match dependency(resource, &home, stack) {
+            match dependency(resource, &home).filter(|it| !behind.contains(it)) {
                 Some(expression) => depends_on.insert(expression),
                 None => out_of_reach.insert(resource.address.clone()),
             };
         }
         Self {
             module: (!home.is_empty()).then(|| format!("module.{}", home.join(".module."))),
-            vpc_id: Some(reference(&scope.vpc_id, stack.vpc, home.len(), stack))
+            vpc_id: Some(reference(&scope.vpc_id, stack.vpc, home.len(), &public))
                 .filter(|it| !it.expression.starts_with('"'))
                 .map(|it| it.expression),
             cluster_name: scope
@@ -71,7 +74,7 @@ impl GuardBlock {
                 .map(address::quoted),
             security_group_ids: groups
                 .iter()
-                .map(|(resource, group)| reference(&group.id, Some(resource), home.len(), stack))
+                .map(|(resource, group)| reference(&group.id, Some(resource), home.len(), &public))
                 .collect(),
             depends_on,
             out_of_reach,
@@ -80,11 +83,14 @@ impl GuardBlock {
 }
 
 /// The deepest module of the user's own that holds all of `resources`.
-fn common_module<'a>(resources: impl Iterator<Item = &'a Resource>, stack: &Stack) -> Vec<&'a str> {
+fn common_module<'a>(
+    resources: impl Iterator<Item = &'a Resource>,
+    public: &Modules,
+) -> Vec<&'a str> {
     resources
         .map(|resource| {
             let mut modules = Address::parse(&resource.address).modules;
-            if is_public_module(&modules, stack) {
+            if public.contains(&modules) {
                 modules.pop();
             }
             modules
@@ -96,29 +102,35 @@ fn common_module<'a>(resources: impl Iterator<Item = &'a Resource>, stack: &Stac
         .unwrap_or_default()
 }
 
+/// Each is the module calls from the root down.
+type Modules<'a> = BTreeSet<Vec<&'a str>>;
+
 /// The public modules hold a VPC or a cluster, never both, and call it `this`.
-fn is_public_module(modules: &[&str], stack: &Stack) -> bool {
-    let inside: Vec<_> = (stack.clusters.iter().chain(&stack.vpc))
-        .map(|resource| Address::parse(&resource.address))
-        .filter(|address| address.modules == modules)
-        .collect();
-    match inside.as_slice() {
-        // A failed destroy leaves the node security group without its cluster.
-        [] => stack.node_groups().any(|(resource, _)| {
-            let address = Address::parse(&resource.address);
-            address.modules == modules && without_key(address.name) == "node"
-        }),
-        [only] => without_key(only.name) == "this",
-        _ => false,
+fn public_modules<'a>(stack: &Stack<'a>) -> Modules<'a> {
+    let mut inside: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for resource in stack.clusters.iter().chain(&stack.vpc) {
+        let address = Address::parse(&resource.address);
+        let name = without_key(address.name);
+        inside.entry(address.modules).or_default().push(name);
     }
+    // A failed destroy leaves the node security group without its cluster.
+    let emptied = stack
+        .node_groups()
+        .map(|(resource, _)| Address::parse(&resource.address))
+        .filter(|it| without_key(it.name) == "node" && !inside.contains_key(&it.modules));
+    let whole = inside.iter().filter(|(_, names)| **names == ["this"]);
+    whole
+        .map(|(modules, _)| modules.clone())
+        .chain(emptied.map(|it| it.modules))
+        .collect()
 }
 
-fn reference(id: &str, resource: Option<&Resource>, depth: usize, stack: &Stack) -> Reference {
+fn reference(id: &str, resource: Option<&Resource>, depth: usize, public: &Modules) -> Reference {
     let known = resource.and_then(|resource| {
         let address = Address::parse(&resource.address);
         match address.modules.get(depth..)? {
             [] => Some(format!("{}.{}.id", address.resource_type, address.name)),
-            [call] if is_public_module(&address.modules, stack) => PUBLIC_OUTPUTS
+            [call] if public.contains(&address.modules) => PUBLIC_OUTPUTS
                 .iter()
                 .find(|(resource_type, name, _)| {
                     (*resource_type, *name) == (address.resource_type, without_key(address.name))
@@ -135,19 +147,11 @@ fn reference(id: &str, resource: Option<&Resource>, depth: usize, stack: &Stack)
     }
 }
 
-/// What `depends_on` must list to reach `resource`; `None` if that would take in the cluster too.
-fn dependency(resource: &Resource, home: &[&str], stack: &Stack) -> Option<String> {
-    let expression = |resource: &Resource| {
-        let address = Address::parse(&resource.address);
-        Some(match address.modules.strip_prefix(home)?.first() {
-            Some(call) => format!("module.{}", without_key(call)),
-            None => format!("{}.{}", address.resource_type, without_key(address.name)),
-        })
-    };
-    expression(resource).filter(|own| {
-        stack
-            .behind
-            .iter()
-            .all(|it| expression(it).as_ref() != Some(own))
+/// What `depends_on` must list to reach `resource`.
+fn dependency(resource: &Resource, home: &[&str]) -> Option<String> {
+    let address = Address::parse(&resource.address);
+    Some(match address.modules.strip_prefix(home)?.first() {
+        Some(call) => format!("module.{}", without_key(call)),
+        None => format!("{}.{}", address.resource_type, without_key(address.name)),
     })
 }

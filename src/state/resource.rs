@@ -45,7 +45,7 @@ pub struct Resource {
     /// Which of the merged states it came from. Dependencies never cross states.
     pub file: usize,
     pub role: Role,
-    own_ids: Box<[String]>,
+    pub own_ids: Box<[String]>,
     /// Direct and indirect ones alike; kept only where they are looked at.
     dependencies: Option<Arc<BTreeSet<String>>>,
 }
