@@ -5,9 +5,11 @@ setup_tools.py runs this with the Python of its virtual environment, which has p
 
 import argparse
 import asyncio
+import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import NoReturn
 
 from rattler import Client, Gateway, RepoDataRecord, Subdir, VirtualPackage, install, solve
 from rattler.exceptions import GatewayError, InstallerError, IoError, SolverError
@@ -70,7 +72,13 @@ def one_line(error: Exception) -> str:
     return " ".join(str(error).split()).replace(" Caused by:", ":")
 
 
-def main() -> None:
+def leave(code: int) -> NoReturn:
+    """Skip Python's shutdown: rattler's threads may still call into it, which crashes it."""
+    sys.stderr.flush()
+    os._exit(code)
+
+
+def main() -> NoReturn:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -82,7 +90,9 @@ def main() -> None:
     try:
         asyncio.run(install_package(package, arguments.prefix, arguments.cache))
     except (UnavailableError, GatewayError, InstallerError, IoError, OSError) as error:
-        sys.exit(f"setup: cannot install {package} from {CHANNEL}: {one_line(error)}")
+        print(f"setup: cannot install {package} from {CHANNEL}: {one_line(error)}", file=sys.stderr)
+        leave(1)
+    leave(0)
 
 
 if __name__ == "__main__":
