@@ -1,6 +1,6 @@
 //! The cloud trait over the world: one method for each request, with its latency.
 
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -19,11 +19,16 @@ use crate::sweep::model::{
     Object, Part, Request, Rule, ScalingGroup, Tags, Target, TargetGroup, Values,
 };
 
-pub(super) struct Api(pub Mutex<Aws>);
+/// One process's way to the world.
+#[derive(Clone)]
+pub(super) struct Api {
+    pub aws: Arc<Mutex<Aws>>,
+    pub process: usize,
+}
 
 impl Api {
     pub fn world(&self) -> MutexGuard<'_, Aws> {
-        let mut aws = self.0.lock().unwrap();
+        let mut aws = self.aws.lock().unwrap();
         aws.catch_up();
         aws
     }
@@ -36,7 +41,7 @@ impl Api {
         answer: impl FnOnce(&mut Aws) -> Result<T, ApiError>,
     ) -> CloudResult<T> {
         let one_way = {
-            let mut aws = self.0.lock().unwrap();
+            let mut aws = self.aws.lock().unwrap();
             let latency = aws.delays.latency;
             Duration::from_millis((aws.draw(latency) * 500.0).round() as u64)
         };
@@ -45,6 +50,7 @@ impl Api {
             let mut aws = self.world();
             let call = Call {
                 at: aws.now,
+                process: self.process,
                 api_call,
                 values,
                 write,
@@ -171,7 +177,7 @@ impl Cloud for Api {
         );
         let page = read.await?;
         let seconds = {
-            let mut aws = self.0.lock().unwrap();
+            let mut aws = self.aws.lock().unwrap();
             aws.interfaces_listed += page.items.len();
             aws.delays.per_interface * page.items.len() as f64
         };

@@ -8,6 +8,8 @@ use crate::sweep::model::{ApiCall, CloudError, CloudResult, ErrorKind, Request};
 #[derive(Clone, Debug)]
 pub struct Call {
     pub at: f64,
+    /// Which of the processes that run at once sent it, from 0.
+    pub process: usize,
     pub api_call: ApiCall,
     /// The ids or filter values, where the request has any.
     pub values: Option<Vec<String>>,

@@ -43,21 +43,24 @@ impl Aws {
         .await
     }
 
-    /// As two pipelines would, each in a process of its own.
-    pub async fn sweep_twice_at_once(
+    /// As several pipelines would, each in a process of its own. `at_end` sees the world as each ends.
+    pub async fn sweep_at_once<T>(
         &mut self,
+        count: usize,
         scope: Scope,
         limits: Limits,
         patience: Patience,
-    ) -> Vec<Outcome> {
+        at_end: impl Fn(&Self) -> T,
+    ) -> Vec<(Outcome, T)> {
         let cancel = self.new_interrupt();
-        let run = async |client| {
-            sweeper(client, scope.clone(), limits)
+        let run = async |api: Api| {
+            let outcome = sweeper(client(api.clone()), scope.clone(), limits)
                 .sweep(patience, &cancel)
-                .await
+                .await;
+            (outcome, at_end(&api.world()))
         };
-        self.with_clients(2, async |clients| {
-            join_all(clients.into_iter().map(run)).await
+        self.with_apis(count, async |apis| {
+            join_all(apis.into_iter().map(run)).await
         })
         .await
     }
@@ -104,16 +107,20 @@ impl Aws {
         count: usize,
         work: impl AsyncFnOnce(Vec<Client>) -> T,
     ) -> T {
-        let api = Arc::new(Api(Mutex::new(std::mem::replace(self, Self::new()))));
-        let caller = Caller {
-            account_id: ACCOUNT.to_owned(),
-            region: REGION.to_owned(),
-            principal: format!("arn:aws:iam::{ACCOUNT}:role/pipeline"),
-            ..Caller::default()
+        self.with_apis(count, async |apis| {
+            work(apis.into_iter().map(client).collect()).await
+        })
+        .await
+    }
+
+    async fn with_apis<T>(&mut self, count: usize, work: impl AsyncFnOnce(Vec<Api>) -> T) -> T {
+        let aws = Arc::new(Mutex::new(std::mem::replace(self, Self::new())));
+        let api = |process| Api {
+            aws: aws.clone(),
+            process,
         };
-        let clients = (0..count).map(|_| Client::new(api.clone(), caller.clone(), MAX_RETRIES));
-        let result = work(clients.collect()).await;
-        std::mem::swap(self, &mut api.world());
+        let result = work((0..count).map(api).collect()).await;
+        std::mem::swap(self, &mut api(0).world());
         result
     }
 
@@ -127,6 +134,16 @@ impl Aws {
         self.interrupts = CancellationToken::new();
         self.interrupts.clone()
     }
+}
+
+fn client(api: Api) -> Client {
+    let caller = Caller {
+        account_id: ACCOUNT.to_owned(),
+        region: REGION.to_owned(),
+        principal: format!("arn:aws:iam::{ACCOUNT}:role/pipeline"),
+        ..Caller::default()
+    };
+    Client::new(Arc::new(api), caller, MAX_RETRIES)
 }
 
 pub(super) fn sweeper(client: Client, scope: Scope, limits: Limits) -> Sweeper {

@@ -99,8 +99,7 @@ impl Trial {
             shake(aws, is_over.clone());
             trial.is_shaken = true;
         }
-        // A tenant's run needs one true answer, and the calls do not show which twin has had it.
-        if aws.one_in(6) && !(plot == Plot::Tenanted && trial.has_twin) {
+        if aws.one_in(6) {
             deny_cluster(aws, plot, is_over);
             trial.is_shaken = true;
         }
@@ -138,7 +137,9 @@ fn deny_cluster(aws: &mut Aws, plot: Plot, is_over: impl Fn() -> bool + Send + '
     let first_call = aws.calls.len();
     aws.inject(move |aws, call| {
         let is_answer = |it: &Call| {
-            it.api_call == ApiCall::DescribeCluster && it.error.is_none() && it.at + 2.0 < aws.now
+            (it.process, it.api_call) == (call.process, ApiCall::DescribeCluster)
+                && it.error.is_none()
+                && it.at + 2.0 < aws.now
         };
         let asks = call.api_call == ApiCall::DescribeCluster
             && !is_over()

@@ -151,15 +151,15 @@ async fn run(aws: &mut Aws, story: &Story, trial: &Trial, turn: Turn) -> Vec<Out
     let (scope, lives) = (story.subject.scope.clone(), &story.subject.lives);
     // It has seen the cluster in full life, and all that came after.
     let is_witness = turn == Turn::First && story.plot == Plot::Eventful && !trial.is_shaken;
-    // Twins are judged once both have ended, and the cluster may have died since the first did.
-    let may_have_lived = trial.has_twin && story.subject.is_alive(aws);
-    let outcomes = if trial.has_twin {
-        aws.sweep_twice_at_once(scope, trial.limits, trial.patience)
-            .await
-    } else {
-        vec![aws.sweep_with(scope, trial.limits, trial.patience).await]
-    };
-    for outcome in &outcomes {
+    let count = 1 + usize::from(trial.has_twin);
+    // The cluster may die between one twin's end and the other's.
+    let at_end = |aws: &Aws| (lives.any(aws), lives.is_in_doubt(aws, is_witness));
+    let (outcomes, ends): (Vec<_>, Vec<_>) = aws
+        .sweep_at_once(count, scope, trial.limits, trial.patience, at_end)
+        .await
+        .into_iter()
+        .unzip();
+    for (outcome, (is_alive, is_in_doubt)) in outcomes.iter().zip(ends) {
         let judge = Judge {
             aws,
             story,
@@ -167,8 +167,8 @@ async fn run(aws: &mut Aws, story: &Story, trial: &Trial, turn: Turn) -> Vec<Out
             outcome,
             before: &before,
             is_settled: turn == Turn::Settled,
-            is_in_doubt: lives.is_in_doubt(aws, is_witness),
-            may_have_lived,
+            is_alive,
+            is_in_doubt,
         };
         let deadline = start + trial.limits.timeout.as_secs_f64();
         judge.require(2, aws.now <= deadline + 0.01, "it overran its deadline");
@@ -191,9 +191,10 @@ struct Judge<'a> {
     /// What existed when the run began.
     before: &'a BTreeSet<String>,
     is_settled: bool,
+    /// When the run ended.
+    is_alive: bool,
     /// It may take the cluster to be alive, though it is not.
     is_in_doubt: bool,
-    may_have_lived: bool,
 }
 
 impl Judge<'_> {
@@ -223,16 +224,14 @@ impl Judge<'_> {
         };
         let only_looks = subject.scope.cluster_name.is_none() && !subject.scope.assume_teardown;
         let has_cause = match &outcome.ending {
-            Ending::Clear => !subject.is_alive(aws),
+            Ending::Clear => !self.is_alive,
             Ending::Idle => subject.eks_stands(aws) && !aws.has_compute(&subject.eks),
             Ending::Surveyed => only_looks,
             Ending::Blocked => {
                 outcome.errors().next().is_some()
                     && (has_blocker() || has_stranger() || trial.refused.is_some())
             }
-            Ending::StayedAlive | Ending::NameInUse => {
-                subject.is_alive(aws) || self.is_in_doubt || self.may_have_lived
-            }
+            Ending::StayedAlive | Ending::NameInUse => self.is_alive || self.is_in_doubt,
             Ending::Protected => {
                 subject.eks_stands(aws) && aws.clusters[&subject.eks.name].deletion_protection
             }
@@ -290,8 +289,8 @@ impl Judge<'_> {
                         .as_ref()
                         .is_some_and(|node| self.aws.instances.get(node).is_some());
                 let stops_at_once = matches!(ending, Ending::Protected | Ending::Failed(_));
-                let has_to_stay = stops_at_once
-                    || ((subject.is_alive(self.aws) || self.is_in_doubt) && !is_of_dead_node);
+                let has_to_stay =
+                    stops_at_once || ((self.is_alive || self.is_in_doubt) && !is_of_dead_node);
                 self.require(2, has_to_stay, &format!("{id} is left: {truth:?}"));
             } else if self.is_settled
                 && *ending == Ending::Blocked
