@@ -81,11 +81,13 @@ def test_a_partition_that_does_not_know_managed_resources(aws, stack, sandbox, l
 
 
 def test_a_deleted_nlbs_detached_interfaces_are_left_to_aws(aws, stack, sandbox, leak):
-    aws.configure(balancer_interface_linger=0, detached_nlb_interface_linger=3)
+    # The product gives AWS some seconds before it tries them itself.
+    aws.configure(balancer_interface_linger=0, detached_nlb_interface_linger=15)
     aws.seed.controller_balancer(stack, kind="network")
 
     result = sandbox.cleanup(*sweep_arguments(stack))
 
+    assert "AuthFailure" in {it.error_code for it in aws.calls().named("DeleteNetworkInterface")}
     leak.assert_swept()
     assert warnings(result) == []
 
