@@ -1,5 +1,8 @@
 //! One binary: a Terraform provider when Terraform starts it, and otherwise a command line tool.
 
+// A sweep is a deep nest of futures, and laying it out can pass the default of 128.
+#![recursion_limit = "256"]
+
 mod aws;
 mod cli;
 #[cfg(test)]
