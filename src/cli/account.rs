@@ -9,7 +9,7 @@ use tokio::time::timeout;
 use super::context::Context;
 use super::exit::{Exit, refusal};
 use super::flags::AwsFlags;
-use super::job::Resolver;
+use super::resolver::Resolver;
 use super::scope_flags::ScopeFlags;
 use crate::report::account::{Account, Region};
 use crate::report::console::{self, Printout};

@@ -16,6 +16,7 @@ mod interrupts;
 mod job;
 mod progress;
 mod reap;
+mod resolver;
 mod scan;
 mod scope_flags;
 mod state_check;

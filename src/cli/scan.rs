@@ -7,7 +7,7 @@ use futures::future::join_all;
 use super::context::{Context, write_report};
 use super::exit::{Exit, usage};
 use super::flags::{self, AwsFlags, StateFlags};
-use super::job::Resolver;
+use super::resolver::Resolver;
 use super::scope_flags::{self, ScopeFlags};
 use super::{account, census};
 use crate::report::command::Command;

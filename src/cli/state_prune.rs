@@ -10,7 +10,7 @@ use super::context::Context;
 use super::exit::Exit;
 use super::flags::{AwsFlags, StateFlags};
 use super::forgetting::{obstacle, save};
-use super::job::Resolver;
+use super::resolver::Resolver;
 use super::scope_flags::ScopeFlags;
 use crate::report::console::prune::{self, Pruning};
 use crate::state::{State, find_scopes, names_passed_over};

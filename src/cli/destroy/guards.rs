@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::selection::Watched;
 use crate::cli::exit::usage;
-use crate::cli::job::Resolver;
+use crate::cli::resolver::Resolver;
 use crate::state::Plan;
 use crate::sweep::config::settings::Mode;
 use crate::sweep::config::table;

@@ -10,7 +10,7 @@ use super::steps::Steps;
 use super::{Destroy, guards, selection, stages};
 use crate::cli::context::Context;
 use crate::cli::forgetting;
-use crate::cli::job::Resolver;
+use crate::cli::resolver::Resolver;
 use crate::report::console::destroy;
 use crate::state::State;
 use crate::state::{Fate, Plan};

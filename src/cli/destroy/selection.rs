@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::cli::console::Console;
-use crate::cli::job::{Draft, Job, Resolver, stored_settings};
+use crate::cli::job::Job;
+use crate::cli::resolver::{Draft, Resolver, stored_settings};
 use crate::cli::scope_flags::ScopeFlags;
 use crate::report::console::destroy::{self, Unwatched};
 use crate::state::FoundScope;

@@ -13,7 +13,7 @@ use clap::{Args, ValueHint};
 use super::context::Context;
 use super::exit::{Exit, usage};
 use super::flags::{AwsFlags, StateFlags};
-use super::job::Resolver;
+use super::resolver::Resolver;
 use super::scope_flags::ScopeFlags;
 use crate::report::console::explain::{self, NotFound};
 use crate::report::console::{Level, Printout, other_errors};

@@ -8,7 +8,7 @@ use futures::try_join;
 
 use crate::cli::census;
 use crate::cli::context::Context;
-use crate::cli::job::Resolver;
+use crate::cli::resolver::Resolver;
 use crate::cli::scope_flags::ScopeFlags;
 use crate::report::console::{Level, Printout};
 use crate::report::describe;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::sample::{GUARD, resource, state};
 use crate::cli::flags::AwsFlags;
-use crate::cli::job::stored_settings;
+use crate::cli::resolver::stored_settings;
 use crate::cli::scope_flags::ScopeFlags;
 use crate::plugin::Provider;
 use crate::provider::Cleanup;
