@@ -28,7 +28,6 @@ mod stuck;
 mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
-
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;

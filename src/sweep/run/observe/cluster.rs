@@ -37,17 +37,19 @@ pub async fn view(
         Some(_) => 0,
     };
     view.absence_has_lasted = view.cluster.is_none() && last.absence_has_lasted;
-    // EKS deletes no cluster that has either, and may refuse to list them once it has begun.
-    if view
-        .cluster_in(&scope.vpc_id)
-        .is_some_and(|it| !it.is_deleting() && !client.is_for_census())
-    {
+    if are_parts_listed(client, scope, &view) {
         (view.node_groups, view.fargate_profiles) = try_join!(
             compute(client, name, ClusterPart::NodeGroup),
             compute(client, name, ClusterPart::FargateProfile)
         )?;
     }
     Ok(view)
+}
+
+/// EKS deletes no cluster that has compute, and may refuse to list it once it has begun.
+fn are_parts_listed(client: &Client, scope: &Scope, view: &EksView) -> bool {
+    let cluster = view.cluster_in(&scope.vpc_id);
+    cluster.is_some_and(|it| !it.is_deleting()) && !client.is_for_census()
 }
 
 /// Asks again over some seconds, until EKS knows the name after all or its absence has lasted.
@@ -82,10 +84,8 @@ async fn compute(client: &Client, name: &str, part: ClusterPart) -> CloudResult<
 }
 
 pub async fn parts(client: &Client, scope: &Scope, view: &EksView) -> CloudResult<Vec<Arc<Part>>> {
-    let stands = view
-        .cluster_in(&scope.vpc_id)
-        .is_some_and(|cluster| !cluster.is_deleting() && !client.is_for_census());
-    let Some(cluster) = scope.cluster_name.as_ref().filter(|_| stands) else {
+    let name = scope.cluster_name.as_ref();
+    let Some(cluster) = name.filter(|_| are_parts_listed(client, scope, view)) else {
         return Ok(Vec::new());
     };
     let addons =
