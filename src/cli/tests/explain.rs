@@ -1,7 +1,7 @@
 use insta::assert_snapshot;
 use serde_json::json;
 
-use super::rig::Rig;
+use super::rig::{Rig, assert_says};
 use super::sample::*;
 use crate::cli::exit::Exit;
 use crate::fake_aws::{Aws, VPC};
@@ -147,4 +147,39 @@ async fn an_interface_an_instance_and_a_balancer() {
         rig.run(&mut aws, "explain no-such-balancer").await.exit,
         Exit::ERROR
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_log_that_was_cut_short_or_mangled_is_explained() {
+    let mut aws = Aws::new();
+    let demo = aws.gone_cluster("demo");
+    let (id, leaked) = (&demo.node_group, aws.leaked_interface(&demo));
+    let error = format!("Error: deleting Security Group ({id}): DependencyViolation");
+    for log in [
+        format!("{NODES}[0]: Still destroying... [id={id}, 14m50s elapsed]\n"),
+        format!("[31m│[0m [0m[1m[31mError: [0m[0m[1mdeleting Security Group ([1m{id}[0m): context canceled[0m\n"),
+        error.replace(' ', "\u{a0}"),
+        json!({"level": "stderr", "tf-path": "terraform", "msg": format!("\u{1b}[31m╷\n│ {}\n╵", error.replace("Error: ", "Error: \u{1b}[0m"))}).to_string(),
+    ] {
+        let rig = Rig::new();
+        let explain = rig.run(&mut aws, &format!("explain --log {}", rig.file("log", &log))).await;
+        assert!(explain.exit == Exit::CLEAR && explain.stdout.contains(&leaked), "{log}\n{explain}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_logs_other_errors_are_named_by_kind() {
+    let rig = Rig::new();
+    let log = "Error: deleting Route53 Hosted Zone (Z1): operation error Route 53: DeleteHostedZone, HostedZoneNotEmpty: The specified hosted zone contains non-required resource record sets\n\n\
+               Error: deleting EKS Cluster (demo): ResourceInUseException: Cluster has nodegroups attached\n\n\
+               Error: context deadline exceeded\n\nError: hunter2 is not a number\n";
+    let explain = rig
+        .run(
+            &mut Aws::new(),
+            &format!("explain --log {}", rig.file("log", log)),
+        )
+        .await;
+    assert_says(&explain, Exit::ERROR, &["hosted zone", "force_destroy"]);
+    assert!(!explain.stderr.contains("2>&1") && !explain.stderr.contains("hunter2"));
+    assert_snapshot!(explain);
 }

@@ -3,7 +3,7 @@
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
-use super::rig::{Rig, Transcript};
+use super::rig::{Rig, Transcript, assert_says, with_state};
 use super::sample::*;
 use crate::cli::exit::Exit;
 use crate::fake_aws::{ACCOUNT, Aws, Eks, REGION, VPC};
@@ -38,32 +38,10 @@ fn network_and(others: impl IntoIterator<Item = Value>) -> Vec<Value> {
     network().into_iter().chain(others).collect()
 }
 
-async fn with_state(aws: &mut Aws, command: &str, resources: &[Value]) -> Transcript {
-    let rig = Rig::new();
-    let file = rig.file("state", state(resources));
-    rig.run(aws, &format!("{command} --state {file}")).await
-}
-
 async fn sweep(aws: &mut Aws, eks: &Eks) -> Transcript {
     Rig::new()
         .run(aws, &format!("sweep --yes {}", flags(eks)))
         .await
-}
-
-#[track_caller]
-fn assert_says(transcript: &Transcript, exit: Exit, words: &[&str]) {
-    let text = Vec::from_iter(
-        transcript
-            .to_string()
-            .split_whitespace()
-            .filter(|it| *it != "│"),
-    )
-    .join(" ");
-    let lacking = Vec::from_iter(words.iter().filter(|it| !text.contains(**it)));
-    assert!(
-        transcript.exit == exit && lacking.is_empty(),
-        "{lacking:?}\n{transcript}"
-    );
 }
 
 fn crossplane_database(aws: &mut Aws, eks: &Eks) -> (String, String) {
@@ -409,82 +387,6 @@ async fn the_nodes_group_of_the_eks_module_is_freed_though_it_has_no_tag() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn check_orders_what_a_controllers_balancer_can_hold_after_the_guard() {
-    let mut aws = Aws::new();
-    let demo = aws.cluster("demo");
-    let arn = |service: &str, region: &str, path: &str| json!({"arn": format!("arn:aws:{service}:{region}:{ACCOUNT}:{path}")});
-    let mut late = resource(
-        "aws_acm_certificate.late",
-        arn("acm", REGION, "certificate/3"),
-    );
-    late["depends_on"] = json!([CLUSTER]);
-    let mut wired = guard(&demo, json!({}));
-    wired["depends_on"] = json!([NODES]);
-    let mut resources = vec![
-        cluster(&demo),
-        nodes(&demo),
-        wired,
-        resource("aws_eip.nat", json!({"id": "eipalloc-0123456789abcdef1"})),
-        resource(
-            "aws_nat_gateway.this",
-            json!({"id": "nat-0123456789abcdef0", "allocation_id": "eipalloc-0123456789abcdef1"}),
-        ),
-        resource(
-            "aws_eip.bastion",
-            json!({"id": "eipalloc-0123456789abcdef2", "instance": "i-0123456789abcdef0"}),
-        ),
-        resource(
-            "aws_acm_certificate.cdn",
-            arn("acm", "us-east-1", "certificate/2"),
-        ),
-    ];
-    assert_says(
-        &with_state(&mut aws, "state check", &resources).await,
-        Exit::CLEAR,
-        &[],
-    );
-    resources.extend([
-        resource("aws_eip.nlb", json!({"id": "eipalloc-0123456789abcdef0"})),
-        resource(
-            "module.acm.aws_acm_certificate.this",
-            arn("acm", REGION, "certificate/1"),
-        ),
-        resource(
-            "aws_wafv2_web_acl.web",
-            arn("wafv2", REGION, "regional/webacl/web/1"),
-        ),
-        late,
-    ]);
-    let check = with_state(&mut aws, "state check", &resources).await;
-    assert_says(
-        &check,
-        Exit::LEFTOVERS,
-        &[
-            "depends_on = [aws_eip.nlb, aws_wafv2_web_acl.web, module.acm]",
-            "aws_acm_certificate.late",
-        ],
-    );
-    assert_snapshot!(check);
-}
-
-#[tokio::test(start_paused = true)]
-async fn check_gives_no_literal_vpc_id_to_paste() {
-    let mut aws = Aws::new();
-    let demo = aws.cluster("demo");
-    let in_own_module = at("module.net.aws_vpc.main", vpc(&demo));
-    for resources in [
-        vec![cluster(&demo), nodes(&demo)],
-        vec![cluster(&demo), nodes(&demo), in_own_module],
-    ] {
-        let check = with_state(&mut aws, "state check", &resources).await;
-        assert!(
-            check.stdout.contains("vpc_id") && !check.stdout.contains("\"vpc-"),
-            "{check}"
-        );
-    }
-}
-
-#[tokio::test(start_paused = true)]
 async fn a_name_that_nothing_bears_is_told_with_the_names_that_are_borne() {
     let mut aws = Aws::new();
     let real = aws.gone_cluster("ci-103");
@@ -587,38 +489,4 @@ async fn with_no_guard_and_no_state_nothing_speaks_of_either() {
     for line in said.lines().filter(|line| !is_command(line)) {
         assert!(line.chars().count() <= 80, "{line}");
     }
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_log_that_was_cut_short_or_mangled_is_explained() {
-    let (mut aws, demo) = gone();
-    let (id, leaked) = (&demo.node_group, aws.leaked_interface(&demo));
-    let error = format!("Error: deleting Security Group ({id}): DependencyViolation");
-    for log in [
-        format!("{NODES}[0]: Still destroying... [id={id}, 14m50s elapsed]\n"),
-        format!("[31m│[0m [0m[1m[31mError: [0m[0m[1mdeleting Security Group ([1m{id}[0m): context canceled[0m\n"),
-        error.replace(' ', "\u{a0}"),
-        json!({"level": "stderr", "tf-path": "terraform", "msg": format!("\u{1b}[31m╷\n│ {}\n╵", error.replace("Error: ", "Error: \u{1b}[0m"))}).to_string(),
-    ] {
-        let rig = Rig::new();
-        let explain = rig.run(&mut aws, &format!("explain --log {}", rig.file("log", &log))).await;
-        assert!(explain.exit == Exit::CLEAR && explain.stdout.contains(&leaked), "{log}\n{explain}");
-    }
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_logs_other_errors_are_named_by_kind() {
-    let rig = Rig::new();
-    let log = "Error: deleting Route53 Hosted Zone (Z1): operation error Route 53: DeleteHostedZone, HostedZoneNotEmpty: The specified hosted zone contains non-required resource record sets\n\n\
-               Error: deleting EKS Cluster (demo): ResourceInUseException: Cluster has nodegroups attached\n\n\
-               Error: context deadline exceeded\n\nError: hunter2 is not a number\n";
-    let explain = rig
-        .run(
-            &mut Aws::new(),
-            &format!("explain --log {}", rig.file("log", log)),
-        )
-        .await;
-    assert_says(&explain, Exit::ERROR, &["hosted zone", "force_destroy"]);
-    assert!(!explain.stderr.contains("2>&1") && !explain.stderr.contains("hunter2"));
-    assert_snapshot!(explain);
 }

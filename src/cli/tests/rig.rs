@@ -8,6 +8,7 @@ use futures::FutureExt;
 use serde_json::Value;
 use tempfile::TempDir;
 
+use super::sample;
 use crate::aws::Account;
 use crate::cli::Cli;
 use crate::cli::console::{Console, Stream};
@@ -191,4 +192,26 @@ impl Write for Buffer {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+pub async fn with_state(aws: &mut Aws, command: &str, resources: &[Value]) -> Transcript {
+    let rig = Rig::new();
+    let file = rig.file("state", sample::state(resources));
+    rig.run(aws, &format!("{command} --state {file}")).await
+}
+
+#[track_caller]
+pub fn assert_says(transcript: &Transcript, exit: Exit, words: &[&str]) {
+    let text = Vec::from_iter(
+        transcript
+            .to_string()
+            .split_whitespace()
+            .filter(|it| *it != "│"),
+    )
+    .join(" ");
+    let lacking = Vec::from_iter(words.iter().filter(|it| !text.contains(**it)));
+    assert!(
+        transcript.exit == exit && lacking.is_empty(),
+        "{lacking:?}\n{transcript}"
+    );
 }

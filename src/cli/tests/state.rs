@@ -1,14 +1,13 @@
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
-use super::rig::Rig;
+use super::rig::{Rig, assert_says, with_state};
 use super::sample::*;
-use crate::fake_aws::Aws;
+use crate::cli::exit::Exit;
+use crate::fake_aws::{ACCOUNT, Aws, REGION};
 
 async fn run(aws: &mut Aws, command: &str, resources: &[Value]) -> String {
-    let rig = Rig::new();
-    let file = rig.file("state", state(resources));
-    rig.run(aws, &format!("state {command} --state {file}"))
+    with_state(aws, &format!("state {command}"), resources)
         .await
         .to_string()
 }
@@ -87,4 +86,80 @@ async fn prune_with_no_entries_needs_no_aws() {
     let mut aws = Aws::new();
     assert_snapshot!(run(&mut aws, "prune", &[]).await);
     assert!(aws.calls.is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn check_orders_what_a_controllers_balancer_can_hold_after_the_guard() {
+    let mut aws = Aws::new();
+    let demo = aws.cluster("demo");
+    let arn = |service: &str, region: &str, path: &str| json!({"arn": format!("arn:aws:{service}:{region}:{ACCOUNT}:{path}")});
+    let mut late = resource(
+        "aws_acm_certificate.late",
+        arn("acm", REGION, "certificate/3"),
+    );
+    late["depends_on"] = json!([CLUSTER]);
+    let mut wired = guard(&demo, json!({}));
+    wired["depends_on"] = json!([NODES]);
+    let mut resources = vec![
+        cluster(&demo),
+        nodes(&demo),
+        wired,
+        resource("aws_eip.nat", json!({"id": "eipalloc-0123456789abcdef1"})),
+        resource(
+            "aws_nat_gateway.this",
+            json!({"id": "nat-0123456789abcdef0", "allocation_id": "eipalloc-0123456789abcdef1"}),
+        ),
+        resource(
+            "aws_eip.bastion",
+            json!({"id": "eipalloc-0123456789abcdef2", "instance": "i-0123456789abcdef0"}),
+        ),
+        resource(
+            "aws_acm_certificate.cdn",
+            arn("acm", "us-east-1", "certificate/2"),
+        ),
+    ];
+    assert_says(
+        &with_state(&mut aws, "state check", &resources).await,
+        Exit::CLEAR,
+        &[],
+    );
+    resources.extend([
+        resource("aws_eip.nlb", json!({"id": "eipalloc-0123456789abcdef0"})),
+        resource(
+            "module.acm.aws_acm_certificate.this",
+            arn("acm", REGION, "certificate/1"),
+        ),
+        resource(
+            "aws_wafv2_web_acl.web",
+            arn("wafv2", REGION, "regional/webacl/web/1"),
+        ),
+        late,
+    ]);
+    let check = with_state(&mut aws, "state check", &resources).await;
+    assert_says(
+        &check,
+        Exit::LEFTOVERS,
+        &[
+            "depends_on = [aws_eip.nlb, aws_wafv2_web_acl.web, module.acm]",
+            "aws_acm_certificate.late",
+        ],
+    );
+    assert_snapshot!(check);
+}
+
+#[tokio::test(start_paused = true)]
+async fn check_gives_no_literal_vpc_id_to_paste() {
+    let mut aws = Aws::new();
+    let demo = aws.cluster("demo");
+    let in_own_module = at("module.net.aws_vpc.main", vpc(&demo));
+    for resources in [
+        vec![cluster(&demo), nodes(&demo)],
+        vec![cluster(&demo), nodes(&demo), in_own_module],
+    ] {
+        let check = with_state(&mut aws, "state check", &resources).await;
+        assert!(
+            check.stdout.contains("vpc_id") && !check.stdout.contains("\"vpc-"),
+            "{check}"
+        );
+    }
 }
