@@ -10,7 +10,7 @@ use super::remedy::{self, drop_guard};
 use super::text::clean;
 use super::{Notice, Voice, blockers};
 use crate::sweep::config::table;
-use crate::sweep::model::{Class, ClusterStatus, Object, Reason, Sign, User};
+use crate::sweep::model::{Class, ClusterStatus, Doubt, Object, Reason, Sign, User};
 use crate::sweep::run::outcome::Outcome;
 
 const MOST_SIGNS: usize = 4;
@@ -105,7 +105,10 @@ fn sign(sign: &Sign) -> Option<String> {
             "its {} is younger than the cluster of that name in {vpc_id}",
             named(object)
         ),
-        Sign::Unclear(user) => format!(
+        Sign::Unclear(Doubt::Sleeper(cluster)) => {
+            format!("cluster {cluster} has no nodes, and its controllers may go by this name")
+        }
+        Sign::Unclear(Doubt::Runs(user)) => format!(
             "nothing shows that it was a whole cluster's, and {} runs here",
             whose(user)
         ),

@@ -2,7 +2,8 @@
 
 use insta::assert_snapshot;
 
-use super::rig::Rig;
+use super::rig::{Rig, assert_says};
+use super::sample::flags;
 use crate::cli::exit::Exit;
 use crate::fake_aws::{Aws, Eks, VPC};
 
@@ -136,4 +137,44 @@ async fn a_dead_clusters_rule_in_a_shared_group_comes_with_a_way_past() {
     );
     rig.run(&mut aws, &format!("{line} {keep}")).await;
     assert!(!aws.exists(&web.balancer) && aws.exists(&web.rule));
+}
+
+#[tokio::test(start_paused = true)]
+async fn beside_a_cluster_with_no_nodes_only_eks_own_group_shows_a_name_dead() {
+    let mut aws = Aws::new();
+    let (live, prod) = (aws.cluster("prod-eks"), aws.gone_cluster("prod"));
+    aws.leaked_interface(&prod);
+    stray_balancer(&mut aws, &prod, "prod");
+    let reap = Rig::in_ci()
+        .run(&mut aws, "reap --yes --older-than 0s --json")
+        .await;
+    assert!(aws.writes().is_empty(), "{reap}");
+    assert_says(&reap, Exit::CLEAR, &["cluster prod-eks has no nodes"]);
+    assert_eq!(state_of(&mut aws, "prod").await, "unclear");
+
+    // Its nodes show which groups are its own.
+    let node = aws.node(&live);
+    assert_eq!(state_of(&mut aws, "prod").await, "dead");
+    aws.terminate_now(&node);
+    let group = aws.group(VPC, "eks-cluster-sg-prod-1", "");
+    aws.tag(&group, "aws:eks:cluster-name", "prod");
+    assert_eq!(state_of(&mut aws, "prod").await, "dead");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_group_on_another_clusters_control_plane_shows_its_name_in_use() {
+    let mut aws = Aws::new();
+    let (live, prod) = (aws.cluster("prod-eks"), aws.gone_cluster("prod"));
+    aws.node(&live);
+    stray_balancer(&mut aws, &prod, "prod");
+    assert_eq!(state_of(&mut aws, "prod").await, "dead");
+
+    aws.interfaces.edit(&live.control_plane[0], |it| {
+        it.groups.insert(prod.node_group.clone());
+    });
+    assert_eq!(state_of(&mut aws, "prod").await, "alive");
+    let stated = format!("sweep --yes {}", flags(&prod));
+    let sweep = Rig::new().run(&mut aws, &stated).await;
+    assert!(aws.writes().is_empty(), "{sweep}");
+    assert_says(&sweep, Exit::LEFTOVERS, &["of cluster prod-eks"]);
 }

@@ -60,6 +60,7 @@ async fn a_vpc_alone_gives_each_cluster_and_its_command() {
     let (old, live) = (aws.gone_cluster("old"), aws.cluster("live"));
     aws.leaked_interface(&old);
     aws.classic_service(&live, "web");
+    aws.node(&live);
     assert_snapshot!(
         Rig::new()
             .run(&mut aws, &format!("scan --vpc-id {VPC}"))

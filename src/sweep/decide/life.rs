@@ -1,11 +1,14 @@
 //! Whether the cluster is alive. A provider cannot tell a destroy from the removal of its block, so
 //! the answer has to come from AWS: a cluster is gone only if nothing shows its name in use.
 
+use std::sync::Arc;
+
 use super::members::{JOINED_TAG, Members, has_trace_of_node};
 use super::name_in_use::{self, Scene};
 use crate::sweep::creators;
 use crate::sweep::model::{
-    Cluster, ClusterPart, ClusterStatus, Grounds, Object, Phase, Purpose, Sign, Tags, marks,
+    Cluster, ClusterPart, ClusterStatus, Grounds, Group, Interface, Object, Phase, Purpose, Sign,
+    Tags, marks,
 };
 
 pub fn assess(grounds: Grounds) -> ClusterStatus {
@@ -30,7 +33,7 @@ pub fn assess(grounds: Grounds) -> ClusterStatus {
         signs: plain_signs(grounds, &scene.members),
         outsiders: scene.members.outsiders.clone(),
         has_successor,
-        is_whole: is_whole(grounds),
+        is_whole: is_whole(grounds, &scene),
         neighbours: scene.neighbours().map(str::to_owned).collect(),
     };
     // A successor uses the name by right, and does not revive what came before it.
@@ -41,9 +44,7 @@ pub fn assess(grounds: Grounds) -> ClusterStatus {
         status.signs = name_in_use::tagged_for_others(&scene);
     }
     if status.signs.is_empty() && scope.is_name_found && here.is_none() && !status.is_whole {
-        status
-            .signs
-            .extend(scene.anything_that_runs().map(Sign::Unclear));
+        status.signs.extend(scene.doubt().map(Sign::Unclear));
     }
     status.phase = match here {
         _ if scope.can_only_report() || !status.signs.is_empty() => Phase::Alive,
@@ -130,33 +131,42 @@ fn plain_signs(grounds: Grounds, members: &Members) -> Vec<Sign> {
     signs
 }
 
-/// EKS's group, a CNI interface, or an `owned` group that no controller made bears the name.
-fn is_whole(grounds: Grounds) -> bool {
+/// EKS's group bears the name. So does a CNI interface, or an `owned` group that no controller made,
+/// unless a sleeping neighbour could have left those.
+fn is_whole(grounds: Grounds, scene: &Scene) -> bool {
     let Grounds {
-        scope, inventory, ..
+        scope,
+        inventory,
+        history,
+        ..
     } = grounds;
-    let mut groups = inventory
-        .groups
-        .iter()
-        .filter(|it| scope.own_mark(&it.tags).is_some());
-    let mut interfaces = inventory
-        .interfaces
-        .iter()
-        .filter(|it| scope.own_mark(&it.tags).is_some());
     let purpose = |object| creators::signature(&object).map(|signature| signature.purpose);
-    grounds.history.was_whole
-        || grounds.history.cluster.is_some()
-        || groups.any(|group| match purpose(Object::Group(group.clone())) {
-            Some(purpose) => purpose == Purpose::ClusterGroup,
-            None => {
-                marks::owners(&group.tags).any(|name| scope.is_named(name))
-                    && inventory.is_exclusive(scope, group)
-            }
-        })
-        || interfaces.any(|it| {
-            matches!(
+    let groups = || {
+        let all = inventory.groups.iter();
+        all.filter(|it| scope.own_mark(&it.tags).is_some())
+            .map(|it| (it, purpose(Object::Group(it.clone()))))
+    };
+    if history.was_whole
+        || history.cluster.is_some()
+        || groups().any(|(_, purpose)| purpose == Some(Purpose::ClusterGroup))
+    {
+        return true;
+    }
+    if scope.is_name_found && scene.sleeper().is_some() {
+        return false;
+    }
+    let is_for_nodes = |group: &Group| {
+        marks::owners(&group.tags).any(|name| scope.is_named(name))
+            && inventory.is_exclusive(scope, group)
+            && scene.other_cluster_in(group).is_none()
+    };
+    let is_for_pods = |it: &Arc<Interface>| {
+        scope.own_mark(&it.tags).is_some()
+            && matches!(
                 purpose(Object::Interface(it.clone())),
                 Some(Purpose::PodInterface { .. })
             )
-        })
+    };
+    groups().any(|(group, purpose)| purpose.is_none() && is_for_nodes(group))
+        || inventory.interfaces.iter().any(is_for_pods)
 }

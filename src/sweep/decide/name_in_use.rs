@@ -7,8 +7,8 @@ use std::sync::{Arc, OnceLock};
 use super::members::{JOINED_TAG, Members};
 use crate::sweep::creators;
 use crate::sweep::model::{
-    AddressBook, Grounds, Group, Instance, InstanceState, Interface, Object, Purpose, ScalingGroup,
-    Sign, Signature, Target, TargetGroup, User, marks,
+    AddressBook, Doubt, Grounds, Group, Instance, InstanceState, Interface, Object, Purpose,
+    ScalingGroup, Sign, Signature, Target, TargetGroup, User, marks,
 };
 
 /// How the Load Balancer Controller describes the rules that it puts in the nodes' groups.
@@ -50,14 +50,8 @@ impl<'a> Scene<'a> {
                 .tags
                 .get(JOINED_TAG)
                 .filter(|name| scope.is_other_cluster(name))?;
-            let (interface, _) = control_planes.iter().find(|(_, of)| of == name)?;
-            Some((
-                group.id.as_str(),
-                User {
-                    id: interface.id.clone(),
-                    cluster: Some(name.clone()),
-                },
-            ))
+            let control_plane = control_planes.iter().find(|(_, of)| of == name)?;
+            Some((group.id.as_str(), control_plane_user(control_plane)))
         });
         Self {
             grounds,
@@ -75,20 +69,45 @@ impl<'a> Scene<'a> {
             .strangers
             .values()
             .filter_map(|it| scope.other_membership(&it.tags));
-        let of_eks = self.control_planes.iter().map(|(_, name)| name.as_str());
-        of_nodes.chain(of_eks.filter(|name| scope.is_other_cluster(name)))
+        of_nodes.chain(self.others_control_planes().map(|(_, name)| name.as_str()))
     }
 
-    pub(super) fn anything_that_runs(&self) -> Option<User> {
-        let of_eks = self.control_planes.first().map(|(interface, name)| User {
-            id: interface.id.clone(),
-            cluster: Some(name.clone()),
-        });
-        self.strangers
-            .values()
-            .next()
+    /// The control planes of the other live clusters.
+    fn others_control_planes(&self) -> impl Iterator<Item = &(&'a Interface, String)> {
+        let scope = self.grounds.scope;
+        let all = self.control_planes.iter();
+        all.filter(|(_, name)| scope.is_other_cluster(name))
+    }
+
+    /// Another live cluster that has no nodes. Nothing shows which name its controllers go by.
+    pub(super) fn sleeper(&self) -> Option<&str> {
+        let scope = self.grounds.scope;
+        let has_node = |name: &str| {
+            let mut instances = self.strangers.values();
+            instances.any(|it| scope.other_membership(&it.tags) == Some(name))
+        };
+        let mut names = self.others_control_planes().map(|(_, it)| it.as_str());
+        names.find(|name| !has_node(name))
+    }
+
+    /// Why a name that is not known as a whole cluster's may be a live one's.
+    pub(super) fn doubt(&self) -> Option<Doubt> {
+        let sleeper = self.sleeper().map(|name| Doubt::Sleeper(name.to_owned()));
+        let of_eks = self.control_planes.first().map(control_plane_user);
+        let stranger = self.strangers.values().next().map(|it| self.user(it));
+        sleeper.or(stranger.or(of_eks).map(Doubt::Runs))
+    }
+
+    /// A node or the control plane of another live cluster that is in the group.
+    pub(super) fn other_cluster_in(&self, group: &Group) -> Option<User> {
+        let nodes = self.strangers.values();
+        let nodes = nodes.filter(|it| it.groups.contains(&group.id));
+        let of_eks = self.others_control_planes();
+        let of_eks = of_eks.filter(|(it, _)| it.groups.contains(&group.id));
+        nodes
             .map(|it| self.user(it))
-            .or(of_eks)
+            .chain(of_eks.map(control_plane_user))
+            .find(|it| it.cluster.is_some())
     }
 
     /// The ids of what a balancer could serve to show the name in use.
@@ -196,6 +215,13 @@ impl<'a> Scene<'a> {
             Some(instance) => self.stranger(&instance),
             None => of_fargate(),
         }
+    }
+}
+
+fn control_plane_user((interface, cluster): &(&Interface, String)) -> User {
+    User {
+        id: interface.id.clone(),
+        cluster: Some(cluster.clone()),
     }
 }
 
@@ -412,16 +438,9 @@ pub(super) fn tagged_for_others(scene: &Scene) -> Vec<Sign> {
             && !history.member_groups.contains(&it.id)
     });
     let sign = |group: &Arc<Group>| {
-        let users = scene
-            .strangers
-            .values()
-            .filter(|it| it.groups.contains(&group.id));
-        let user = users
-            .map(|it| scene.user(it))
-            .find(|it| it.cluster.is_some())?;
         Some(Sign::Used {
             object: Object::Group(group.clone()),
-            user,
+            user: scene.other_cluster_in(group)?,
         })
     };
     let is_at_stake = || inventory.objects().any(|it| scene.witness(&it).is_some());

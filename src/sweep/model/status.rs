@@ -110,8 +110,16 @@ pub enum Sign {
         object: Object,
         vpc_id: String,
     },
-    /// The name was only found in marks, and may be what this calls itself.
-    Unclear(User),
+    /// The name was only found in marks.
+    Unclear(Doubt),
+}
+
+/// What may call itself by a name that was only found.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Doubt {
+    Runs(User),
+    /// Another live cluster, which has no nodes.
+    Sleeper(String),
 }
 
 /// A live instance, or an interface of a cluster's control plane or of a Fargate pod.

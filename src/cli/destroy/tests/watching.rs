@@ -203,6 +203,7 @@ async fn a_stack_that_has_only_the_network_is_watched_if_the_plan_deletes_that()
         for (deleted, is_swept) in [(NETWORK, true), ("aws_route.other", false)] {
             let mut aws = Aws::new();
             let (demo, live) = (aws.gone_cluster("demo"), aws.cluster("live"));
+            aws.node(&live);
             let (leaked, in_use) = (
                 aws.leaked_interface(&demo),
                 aws.classic_service(&live, "web"),
