@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context as _, Result, anyhow};
 use futures::future::join_all;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use super::context::Context;
 use super::exit::{Exit, refusal};
@@ -19,8 +19,8 @@ use crate::state::State;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::settings::Settings;
 use crate::sweep::model::{Identity, Index};
-use crate::sweep::run::census;
-use crate::sweep::run::reap::Candidate;
+use crate::sweep::run::census::{self, Sparing};
+use crate::sweep::run::reap::{Candidate, Fate};
 
 pub struct Connected {
     pub account_id: String,
@@ -34,12 +34,22 @@ pub fn settings(context: &Context, flags: &ScopeFlags, aws: &AwsFlags) -> Result
 }
 
 /// None stands for the environment's.
-pub async fn regions(context: &Context, aws: &AwsFlags, all: bool) -> Result<BTreeSet<String>> {
+pub async fn regions(
+    context: &Context,
+    aws: &AwsFlags,
+    all: bool,
+    settings: &Settings,
+) -> Result<BTreeSet<String>> {
     if !all {
         return Ok(aws.regions.iter().cloned().collect());
     }
-    let client = (context.connect)(aws, None).await?.patient();
-    let listed = client.index(Index::Regions).await;
+    let limit = settings.limits.timeout;
+    let began = Instant::now();
+    let connected = timeout(limit, (context.connect)(aws, None)).await;
+    let client = connected.map_err(|_| anyhow!(setup::no_start(limit, None)))??;
+    let left = limit.saturating_sub(began.elapsed());
+    let listed = timeout(left, client.patient().index(Index::Regions)).await;
+    let listed = listed.map_err(|_| anyhow!(setup::no_start(limit, Some(&client))))?;
     let listed = listed.map_err(|error| refusal(setup::unread_region(&error, &client.caller)))?;
     Ok(listed.into_iter().chain([client.caller.region]).collect())
 }
@@ -80,13 +90,18 @@ pub async fn connect(
 }
 
 impl Connected {
-    pub async fn census(&self, context: &Context, settings: &Settings) -> Account {
+    pub async fn census(
+        &self,
+        context: &Context,
+        settings: &Settings,
+        sparing: &Sparing,
+    ) -> Account {
         let names = Vec::from_iter(self.clients.keys().cloned());
         context
             .console
             .status(&format!("Looking at {}", series(&names, "and")));
         let regions = self.clients.iter().map(async |(name, client)| {
-            let (entries, error) = match entries(client, settings).await {
+            let (entries, error) = match entries(client, settings, sparing).await {
                 Ok(entries) => (entries, None),
                 Err(error) => (Vec::new(), Some(error)),
             };
@@ -106,12 +121,13 @@ impl Connected {
 async fn entries(
     client: &Result<Client, Notice>,
     settings: &Settings,
+    sparing: &Sparing,
 ) -> Result<Vec<census::Entry>, Notice> {
     let (client, limit) = (
         client.as_ref().map_err(Notice::clone)?,
         settings.limits.timeout,
     );
-    timeout(limit, census::take(client, settings))
+    timeout(limit, census::take(client, settings, sparing))
         .await
         .map_err(|_| {
             setup::unreached_region(&client.caller.region, &setup::no_start(limit, Some(client)))
@@ -137,6 +153,7 @@ pub fn conclude(
         json::write_document(path, &account.to_json())
             .with_context(|| format!("cannot write the report {}", path.display()))?;
     }
+    let has_leftovers = has_leftovers || account.with_fate(Fate::Unclear).next().is_some();
     Ok(match (account.has_failures(), has_leftovers) {
         (true, _) => Exit::ERROR,
         (false, true) => Exit::LEFTOVERS,

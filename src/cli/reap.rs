@@ -22,8 +22,9 @@ use crate::report::plan::Plan;
 use crate::state;
 use crate::sweep::config::settings::{Mode, Settings};
 use crate::sweep::config::table;
+use crate::sweep::run::census::Sparing;
 use crate::sweep::run::outcome::{Listener, Outcome, Progress};
-use crate::sweep::run::reap::{self, Candidate, Fate};
+use crate::sweep::run::reap::{self, Fate};
 
 #[derive(Args)]
 #[command(
@@ -77,15 +78,12 @@ impl Reap {
                 "there is no terminal to ask on; write a plan with `--out`, or give `--yes`",
             ));
         }
-        let mut settings = account::settings(context, &self.common.0, &self.aws)?;
-        let report = settings.report_path.as_ref();
-        if report.is_some() && report == self.out.as_ref().or(self.plan.as_ref()) {
-            return Err(usage(
-                "`--report-path` would overwrite the plan; give another file",
-            ));
-        }
+        self.common
+            .0
+            .check_report_spares(self.out.iter().chain(&self.plan))?;
+        let settings = account::settings(context, &self.common.0, &self.aws)?;
         let (connected, mut found) = match &self.plan {
-            Some(path) => self.as_saved(path, context, &mut settings).await?,
+            Some(path) => self.as_saved(path, context, &settings).await?,
             None => self.by_age(context, &settings).await?,
         };
 
@@ -95,7 +93,7 @@ impl Reap {
         let stop = |proposal, why, has_leftovers| {
             account::conclude(context, &found, proposal, why, &settings, has_leftovers)
         };
-        let wanted = found.candidates().flat_map(Candidate::planned).count();
+        let wanted = found.planned().len();
         if let Some(limit) = settings
             .limits
             .max_deletions
@@ -146,11 +144,15 @@ impl Reap {
     }
 
     async fn by_age(&self, context: &Context, settings: &Settings) -> Result<(Connected, Account)> {
-        let regions = account::regions(context, &self.aws, self.all_regions).await?;
+        let regions = account::regions(context, &self.aws, self.all_regions, settings).await?;
         let connected = account::connect(context, &self.aws, regions, settings).await?;
-        let mut found = connected.census(context, settings).await;
+        let sparing = Sparing {
+            younger_than: self.older_than,
+            ..Sparing::default()
+        };
+        let mut found = connected.census(context, settings, &sparing).await;
         for candidate in found.regions.iter_mut().flat_map(|it| &mut it.candidates) {
-            candidate.plan_if_older_than(self.older_than);
+            candidate.plan_unless_young();
         }
         Ok((connected, found))
     }
@@ -159,7 +161,7 @@ impl Reap {
         &self,
         path: &Path,
         context: &Context,
-        settings: &mut Settings,
+        settings: &Settings,
     ) -> Result<(Connected, Account)> {
         let cannot_use = || format!("cannot use the plan {}", path.display());
         let read = || Plan::read(state::decoded(File::open(path)?)?);
@@ -183,12 +185,14 @@ impl Reap {
             plan.account_id,
             connected.account_id
         );
-        let mut found = connected.census(context, settings).await;
+        let sparing = Sparing {
+            keeps: plan.keeps(),
+            ..Sparing::default()
+        };
+        let mut found = connected.census(context, settings, &sparing).await;
         for candidate in found.regions.iter_mut().flat_map(|it| &mut it.candidates) {
             candidate.plan_as_saved(plan.listed(&candidate.entry.survey).as_ref());
         }
-        // Only now: what is kept is no sign of life, so the file's keeps could make a name read as dead.
-        settings.keep_as(plan.keeps());
         Ok((connected, found))
     }
 }

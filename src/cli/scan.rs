@@ -13,6 +13,7 @@ use super::{account, census};
 use crate::report::command::Command;
 use crate::report::console::{self, Printout, scan};
 use crate::report::{Voice, ending, json};
+use crate::sweep::run::census::Sparing;
 use crate::sweep::run::outcome::{Ending, Outcome};
 
 #[derive(Args)]
@@ -47,6 +48,7 @@ pub struct Scan {
 impl Scan {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         self.scope.check(&self.aws)?;
+        self.scope.check_report_spares(&self.state.files)?;
         if self.all {
             return self.whole_account(context).await;
         }
@@ -96,9 +98,11 @@ impl Scan {
 
     async fn whole_account(&self, context: &Context) -> Result<Exit> {
         let settings = account::settings(context, &self.scope, &self.aws)?;
-        let regions = account::regions(context, &self.aws, self.all_regions).await?;
+        let regions = account::regions(context, &self.aws, self.all_regions, &settings).await?;
         let connected = account::connect(context, &self.aws, regions, &settings).await?;
-        let found = connected.census(context, &settings).await;
+        let found = connected
+            .census(context, &settings, &Sparing::default())
+            .await;
 
         let reap = if self.all_regions {
             Command::ours("reap").word("--all-regions")

@@ -1,7 +1,7 @@
 //! The guard's arguments as flags, made from their table.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf, absolute};
 
 use anyhow::Result;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueHint};
@@ -114,6 +114,25 @@ impl ScopeFlags {
 
     pub fn report_path(&self) -> Option<PathBuf> {
         self.word(&table::REPORT_PATH).map(PathBuf::from)
+    }
+
+    /// `files` are the command's others, which it reads or writes.
+    pub fn check_report_spares<'a>(
+        &self,
+        files: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<()> {
+        let Some(report) = self.report_path() else {
+            return Ok(());
+        };
+        // One that is yet to be written has no canonical path.
+        let place = |path: &Path| path.canonicalize().or_else(|_| absolute(path)).ok();
+        match files.into_iter().find(|it| place(it) == place(&report)) {
+            Some(file) => Err(usage(format!(
+                "`--report-path` would overwrite {}; give another file",
+                file.display()
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// Lists grow and limits are replaced. No keep is ever dropped.

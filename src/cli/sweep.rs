@@ -44,6 +44,7 @@ pub struct Sweep {
 impl Sweep {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         self.scope.check(&self.aws)?;
+        self.scope.check_report_spares(&self.state.files)?;
         if !self.yes && !context.is_attended {
             return Err(usage(
                 "there is no terminal to ask on; see the list with `scan`, then give `--yes`",

@@ -11,7 +11,7 @@ use super::world::{ACCOUNT, Aws, REGION};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::settings::{Limits, Settings};
 use crate::sweep::model::{Caller, CloudResult, Scope};
-use crate::sweep::run::census;
+use crate::sweep::run::census::{self, Sparing};
 use crate::sweep::run::endings::Patience;
 use crate::sweep::run::outcome::{Listener, Outcome};
 use crate::sweep::run::reap::{self, Candidate};
@@ -78,12 +78,10 @@ impl Aws {
     /// Every name in the region, with all of a dead one's leftovers planned.
     pub async fn census(&mut self, settings: &Settings) -> CloudResult<Vec<Candidate>> {
         let entries = self
-            .with_client(async |client| census::take(&client, settings).await)
+            .with_client(async |client| census::take(&client, settings, &Sparing::default()).await)
             .await?;
         let mut candidates = Vec::from_iter(entries.into_iter().map(Candidate::new));
-        candidates
-            .iter_mut()
-            .for_each(|it| it.plan_if_older_than(Duration::ZERO));
+        candidates.iter_mut().for_each(Candidate::plan_unless_young);
         Ok(candidates)
     }
 

@@ -1,11 +1,13 @@
 //! What `scan --all` and `reap` found and did, and its JSON. Keys may be added, and never changed
 //! or taken away.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::command::Command;
 use super::{Notice, Voice, cost, ending, json, life, remedy};
-use crate::sweep::model::ClusterStatus;
+use crate::sweep::model::{ClusterStatus, Finding};
 use crate::sweep::run::reap::{Candidate, Fate};
 
 const FORMAT_VERSION: u32 = 1;
@@ -31,6 +33,11 @@ impl Account {
         self.candidates().filter(move |it| it.fate == Some(fate))
     }
 
+    /// All that `reap` may remove.
+    pub fn planned(&self) -> Vec<&Finding> {
+        distinct(self.candidates().flat_map(Candidate::planned))
+    }
+
     pub fn has_failures(&self) -> bool {
         self.regions.iter().any(|it| it.error.is_some())
             || self.with_fate(Fate::Failed).next().is_some()
@@ -47,6 +54,13 @@ impl Account {
             "cost_basis": "a floor, at us-east-1 list prices",
         })
     }
+}
+
+/// What has no VPC is listed under each dead namesake.
+pub(super) fn distinct<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<&'a Finding> {
+    let mut seen = HashSet::new();
+    let is_new = |it: &&Finding| it.object.kind().spec().has_vpc() || seen.insert(it.object.key());
+    findings.into_iter().filter(is_new).collect()
 }
 
 /// A look that failed says nothing of it.
@@ -88,12 +102,15 @@ pub(super) fn evidence(status: &ClusterStatus) -> Vec<String> {
 
 pub(super) fn error(candidate: &Candidate) -> Option<Notice> {
     ending::error(candidate.outcome(), Voice::CommandLine)
-        .filter(|_| candidate.fate != Some(Fate::CameToLife))
+        .filter(|_| !matches!(candidate.fate, Some(Fate::CameToLife | Fate::Unclear)))
 }
 
 /// Only a dead name gets one, and only while it has something to remove.
 fn sweep_command(candidate: &Candidate) -> Option<Command> {
-    let is_settled = matches!(candidate.fate, Some(Fate::Reaped | Fate::CameToLife));
+    let is_settled = matches!(
+        candidate.fate,
+        Some(Fate::Reaped | Fate::CameToLife | Fate::Unclear)
+    );
     (!is_settled && !candidate.entry.leftovers().is_empty())
         .then(|| remedy::sweep_command(candidate.outcome()))
 }
@@ -120,6 +137,7 @@ fn cluster(candidate: &Candidate) -> Value {
             Fate::TooYoung => "too_young",
             Fate::NotInPlan => "not_in_plan",
             Fate::CameToLife => "came_to_life",
+            Fate::Unclear => "unclear",
             Fate::Reaped => "reaped",
             Fate::Left => "left",
             Fate::Failed => "failed",

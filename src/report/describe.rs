@@ -183,6 +183,7 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
         ),
         Reason::KeepId => fixed("keep_id", "is kept by its id or name"),
         Reason::KeepTag(key) => naming("keep_tag", "is kept by its tag ", key, ""),
+        Reason::ClusterKept => fixed("cluster_kept", "is kept with its cluster or VPC"),
         Reason::Guarded => fixed("guarded", "is only freed, and never removed"),
         Reason::InState(address) => naming("in_state", "is managed by Terraform as ", address, ""),
         Reason::OtherAccount(account) => {

@@ -78,6 +78,8 @@ fn holdable_id(text: &str) -> Result<String, String> {
 impl Explain {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         self.scope.check(&self.aws)?;
+        self.scope
+            .check_report_spares(self.state.files.iter().chain(&self.log))?;
         if self.scope.vpc_id.is_some() {
             return Err(usage(
                 "`explain` finds each id's VPC itself; to explain a VPC, give its id with no flag",

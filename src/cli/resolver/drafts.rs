@@ -137,7 +137,7 @@ impl Resolver<'_> {
                     settings.restrict_as(stored);
                     stored_mode = settings.mode;
                 } else {
-                    settings.keep_as(stored.scope);
+                    settings.scope.keep_as(stored.scope);
                 }
             }
             setup::restrictions(&variables::restrict(&mut settings, environment).map_err(invalid)?)

@@ -233,3 +233,12 @@ fn flags_for_one_cluster_are_refused_for_a_whole_account() {
         );
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_timeout_bounds_the_listing_of_regions() {
+    let mut aws = Aws::new();
+    aws.fail(ApiCall::DescribeRegions, usize::MAX, Fault::Hang);
+    let line = "scan --all --all-regions --timeout 2s";
+    let scan = Rig::in_ci().run(&mut aws, line).await;
+    assert!(scan.exit == Exit::ERROR && aws.now < 3.0, "{scan}");
+}

@@ -11,6 +11,7 @@ mod plumbing;
 mod prune;
 mod reap;
 mod reap_plan;
+mod reap_spares;
 mod restrictions;
 pub mod rig;
 pub mod sample;

@@ -6,7 +6,7 @@ use std::io;
 use clap::{CommandFactory, Parser};
 use insta::assert_snapshot;
 
-use super::rig::Rig;
+use super::rig::{Rig, assert_says};
 use crate::cli::Cli;
 use crate::cli::console::{Console, Stream};
 use crate::cli::exit::Exit;
@@ -132,4 +132,23 @@ fn a_result_that_cannot_be_written_is_an_error() {
     let console = Console::new(full_disk, Stream::new(io::sink(), None), false, None);
     console.print("more than four bytes");
     assert!(console.finish().is_err());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_report_never_overwrites_another_file_of_its_command() {
+    let rig = Rig::in_ci();
+    let file = rig.file("given", "precious");
+    let (folder, name) = file.rsplit_once('/').unwrap();
+    for command in [
+        "scan --state",
+        "sweep --yes --state",
+        "explain sg-0123456789abcdef0 --state",
+        "explain --log",
+        "reap --out",
+        "reap --plan",
+    ] {
+        let line = format!("{command} {file} --report-path {folder}/./{name}");
+        let run = rig.run(&mut Aws::new(), &line).await;
+        assert_says(&run, Exit::USAGE, &["would overwrite"]);
+    }
 }

@@ -94,7 +94,7 @@ fn generate(aws: &mut Aws) -> (Vec<Subject>, Settings) {
             has_namesake: false,
         };
         write_story(aws, &mut subject, index == 0);
-        settings.keep_as(subject.scope.clone());
+        settings.scope.keep_as(subject.scope.clone());
         settings.scope.managed.extend(subject.scope.managed.clone());
         subject
     });
@@ -110,6 +110,9 @@ fn write_story(aws: &mut Aws, subject: &mut Subject, may_have_tenant: bool) {
     if may_have_tenant && aws.one_in(2) {
         aws.delete_cluster_now(&eks);
         subject.add_old_leak(aws);
+        if aws.one_in(4) {
+            return subject.add_sleeping_tenant(aws);
+        }
         return subject.add_tenant(aws, None);
     }
     // As kOps's is.

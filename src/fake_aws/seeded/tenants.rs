@@ -43,6 +43,15 @@ impl Subject {
         aws.remove(&idle.rule);
     }
 
+    /// It is scaled to zero, so nothing ties the name to it. Only a run that was not given the name
+    /// can spare it.
+    pub fn add_sleeping_tenant(&self, aws: &mut Aws) {
+        aws.cluster_in(&self.eks.vpc, "prod-eks");
+        self.lives.add(|_| true);
+        let controller = aws.pick(&Controller::ALL);
+        self.add_stack(aws, controller, &[]);
+    }
+
     fn add_misnamed_controller(&self, aws: &mut Aws) {
         let real = aws.cluster_in(&self.eks.vpc, "prod-eks");
         self.lives.add(|_| true);

@@ -18,6 +18,7 @@ use crate::sweep::run::reap::{Candidate, Fate};
 
 /// The list names them all, and the JSON has each one's cause.
 const MOST_CAUSES: usize = 5;
+const IF_KNOWN_DEAD: &str = "If you know that one is dead, give it to `sweep` as `--cluster-name`.";
 
 /// In the order of the list, which ends with what needs attention.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,6 +52,7 @@ impl Section {
             Self::Of(Fate::TooYoung) => ("dead", "Dead, and too young to reap", "Left"),
             Self::Of(Fate::NotInPlan) => ("dead", "Dead, and not in the plan", "Left"),
             Self::Of(Fate::CameToLife) => ("spared", "No longer dead, and spared", "Evidence"),
+            Self::Of(Fate::Unclear) => ("unclear", "Planned, and now unclear", "Evidence"),
             Self::Of(Fate::Reaped) => ("reaped", "Reaped", "Removed"),
             Self::Of(Fate::Left) => ("left", "Swept, and not clear", "Removed"),
             Self::Of(Fate::Failed) => ("failed", "Failed", "Removed"),
@@ -99,7 +101,7 @@ pub fn list(account: &Account) -> Printout {
 fn row(candidate: &Candidate, section: Section) -> [String; 5] {
     let (entry, outcome) = (&candidate.entry, candidate.outcome());
     let details = match section {
-        Section::Alive | Section::Unclear | Section::Of(Fate::CameToLife) => {
+        Section::Alive | Section::Unclear | Section::Of(Fate::CameToLife | Fate::Unclear) => {
             let status = account::status(candidate);
             let of_eks = status
                 .and_then(|it| it.eks_status.as_ref())
@@ -176,7 +178,7 @@ pub fn scanned(account: &Account, reap: Command) -> Printout {
         printout.text(nothing(account, "No dead cluster has anything to remove."));
         return printout;
     }
-    let all = dead.concat();
+    let all = account::distinct(dead.concat());
     printout.text(&format!(
         "Left by {}: {}.{} To remove the leftovers:",
         counted(dead.len(), "dead cluster"),
@@ -196,19 +198,15 @@ fn nothing<'a>(account: &Account, otherwise: &'a str) -> &'a str {
 }
 
 pub fn proposal(account: &Account) -> Printout {
-    let planned = || {
-        account
-            .with_fate(Fate::Planned)
-            .flat_map(Candidate::planned)
-    };
+    let planned = account.planned();
     Printout::of_text(&match account.with_fate(Fate::Planned).count() {
         0 => nothing(account, "There is nothing to reap.").to_owned(),
-        _ if planned().next().is_none() => "Nothing that the plan lists is left.".to_owned(),
+        _ if planned.is_empty() => "Nothing that the plan lists is left.".to_owned(),
         clusters => format!(
             "To remove, of {}: {}.{}",
             counted(clusters, "dead cluster"),
-            describe::tally(planned()),
-            cost_of(planned())
+            describe::tally(planned.iter().copied()),
+            cost_of(planned.iter().copied())
         ),
     })
 }
@@ -224,15 +222,15 @@ pub fn saved(path: &Path, apply: Command) -> Printout {
 
 pub fn reaped(account: &Account) -> Printout {
     let sweeps = || account.candidates().filter_map(|it| it.sweep.as_ref());
-    let removed = || sweeps().flat_map(|it| &it.removed);
+    let removed = account::distinct(sweeps().flat_map(|it| &it.removed));
     Printout::of_text(
         &match sweeps().filter(|it| !it.removed.is_empty()).count() {
             0 => "Nothing was removed.".to_owned(),
             clusters => format!(
                 "Removed, of {}: {}.{}",
                 counted(clusters, "dead cluster"),
-                describe::tally(removed()),
-                cost_of(removed())
+                describe::tally(removed.iter().copied()),
+                cost_of(removed.iter().copied())
             ),
         },
     )
@@ -290,17 +288,24 @@ pub fn remarks(account: &Account) -> Printout {
             Prose(keeps.iter().map(|it| clean(it).into()).collect()),
         );
     }
-    let spared = Vec::from_iter(
-        account
-            .with_fate(Fate::CameToLife)
-            .map(|it| describe::subject(&it.outcome().scope)),
-    );
-    if !spared.is_empty() {
-        printout.message(
-            Level::Warning,
+    for (fate, summary, advice) in [
+        (
+            Fate::CameToLife,
             "These are no longer dead, so they were spared",
-            spared.join("\n"),
-        );
+            None,
+        ),
+        (
+            Fate::Unclear,
+            "These are no longer provably dead, so their leftovers stay",
+            Some(IF_KNOWN_DEAD),
+        ),
+    ] {
+        let spared = account.with_fate(fate);
+        let mut lines = Vec::from_iter(spared.map(|it| describe::subject(&it.outcome().scope)));
+        if !lines.is_empty() {
+            lines.extend(advice.map(str::to_owned));
+            printout.message(Level::Warning, summary, lines.join("\n"));
+        }
     }
     let unplanned = listing::by_kind(account.candidates().flat_map(Candidate::unplanned));
     if !unplanned.is_empty() {

@@ -52,11 +52,6 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn keep_as(&mut self, other: Scope) {
-        self.scope.keep_ids.extend(other.keep_ids);
-        self.scope.keep_tags.extend(other.keep_tags);
-    }
-
     /// Takes on the other's keeps, mode and limit, wherever they are stricter.
     pub fn restrict_as(&mut self, other: Self) {
         if self.mode == Mode::Delete {
@@ -68,7 +63,7 @@ impl Settings {
             .into_iter()
             .chain(other.limits.max_deletions)
             .min();
-        self.keep_as(other.scope);
+        self.scope.keep_as(other.scope);
     }
 }
 

@@ -27,12 +27,8 @@ pub fn find(facts: &Facts, findings: &Findings) -> Vec<Blocker> {
 fn follows(findings: &Findings, finding: &Finding) -> bool {
     let stays = |holder: &Holder| !holder.by_rule && holder.finding.verdict() == Verdict::Keep;
     finding.reason == Reason::PartOf
-        || (is_held_up(finding) && findings.holders_of(Held::Object(finding)).iter().any(stays))
-}
-
-/// It is the cluster's, and would go if nothing held it.
-fn is_held_up(finding: &Finding) -> bool {
-    matches!(finding.reason, Reason::Held | Reason::Needed)
+        || (finding.reason.is_held_up()
+            && findings.holders_of(Held::Object(finding)).iter().any(stays))
 }
 
 struct Way<'a> {
@@ -71,7 +67,7 @@ impl<'a> Way<'a> {
     fn holders_that_matter(&self, held: &'a Finding) -> Vec<Key> {
         let is_for_others = self.is_terraforms(held) || held.reason == Reason::EksStays;
         let can_be_held = matches!(held.object.kind(), Kind::SecurityGroup | Kind::LoadBalancer);
-        if !can_be_held || !(is_for_others || is_held_up(held)) {
+        if !can_be_held || !(is_for_others || held.reason.is_held_up()) {
             return Vec::new();
         }
         // A sweep revokes the rules that name a group of its own, and Terraform those in its state.
@@ -106,7 +102,7 @@ impl<'a> Way<'a> {
             for held in self.holds.get(&holder).into_iter().flatten() {
                 if !all.iter().any(|known| std::ptr::eq(*known, *held)) {
                     all.push(held);
-                    next.extend(is_held_up(held).then(|| held.object.key()));
+                    next.extend(held.reason.is_held_up().then(|| held.object.key()));
                 }
             }
         }
@@ -118,14 +114,14 @@ impl<'a> Way<'a> {
         let mut path = vec![cause];
         while let Some(held) = path
             .first()
-            .filter(|it| path.len() == 1 || is_held_up(it))
+            .filter(|it| path.len() == 1 || it.reason.is_held_up())
             .and_then(|holder| {
                 let new = self
                     .holds
                     .get(&holder.object.key())?
                     .iter()
                     .filter(|it| !path.iter().any(|known| std::ptr::eq(*known, **it)));
-                new.min_by_key(|it| (!is_held_up(it), !self.is_terraforms(it)))
+                new.min_by_key(|it| (!it.reason.is_held_up(), !self.is_terraforms(it)))
             })
         {
             path.insert(0, held);
@@ -193,7 +189,7 @@ impl<'a> Way<'a> {
             _ if !takes_room && held.is_empty() => return None,
             Reason::ClusterAlive | Reason::NodeUnconfirmed(_) => return None,
             Reason::NodeLives(_) if self.facts.phase() == Phase::Alive => return None,
-            Reason::EksStays if held.iter().any(|it| is_held_up(it)) => Class::OutlivesEks,
+            Reason::EksStays if held.iter().any(|it| it.reason.is_held_up()) => Class::OutlivesEks,
             Reason::EksStays => return None,
             Reason::Serves(target)
                 if self
@@ -235,7 +231,7 @@ impl<'a> Way<'a> {
         }
         if class != Class::Kept
             && !cause.reason.is_users_keep()
-            && held.iter().any(|it| is_held_up(it))
+            && held.iter().any(|it| it.reason.is_held_up())
         {
             return Some(Severity::Error);
         }
@@ -243,7 +239,7 @@ impl<'a> Way<'a> {
         if self
             .explained
             .includes(cause, self.findings.maker_of(cause))
-            && !held.iter().any(|it| is_held_up(it))
+            && !held.iter().any(|it| it.reason.is_held_up())
         {
             return None;
         }
@@ -253,7 +249,7 @@ impl<'a> Way<'a> {
         let holds_ground = held
             .iter()
             .copied()
-            .filter(|it| is_held_up(it))
+            .filter(|it| it.reason.is_held_up())
             .chain([cause])
             .any(|it| self.grounds(it).iter().any(is_doomed));
         // Whoever made the cluster deletes these with it, and guarded groups are Terraform's too.

@@ -30,6 +30,9 @@ pub fn reason(facts: &Facts, object: &Object, claim: &Claim) -> Option<Reason> {
             return Some(Reason::DefaultGroup);
         }
     }
+    if claim.is_own() && facts.keeps.cover_cluster(scope) {
+        return Some(Reason::ClusterKept);
+    }
     if let Some(address) = object.identifiers().find_map(|id| scope.managed.get(id)) {
         return Some(Reason::InState(address.clone()));
     }

@@ -55,6 +55,7 @@ pub enum Reason {
     // Kept whatever else is true.
     KeepId,
     KeepTag(String),
+    ClusterKept,
     Guarded,
     InState(String),
     OtherAccount(String),
@@ -117,7 +118,12 @@ impl Reason {
     }
 
     pub fn is_users_keep(&self) -> bool {
-        matches!(self, Self::KeepId | Self::KeepTag(_))
+        matches!(self, Self::KeepId | Self::KeepTag(_) | Self::ClusterKept)
+    }
+
+    /// It is the cluster's, and would go if nothing held it.
+    pub fn is_held_up(&self) -> bool {
+        matches!(self, Self::Held | Self::Needed)
     }
 
     /// No amount of waiting changes it.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::aws::Tags;
 use super::finding::Reason;
 use super::inventory::Inventory;
 use super::marks::KEEP_TAG;
@@ -60,12 +61,21 @@ impl Keeps {
         if !self.ids.is_empty() && names(object).any(|name| any_matches(&self.ids, &name)) {
             return Some(Reason::KeepId);
         }
+        self.by_tag(object.tags()?)
+    }
+
+    pub fn by_tag(&self, tags: &Tags) -> Option<Reason> {
         let is_kept = |(key, value): &(&String, &String)| {
             key.trim().eq_ignore_ascii_case(KEEP_TAG)
                 || (!self.tags.is_empty() && any_matches(&self.tags, &pair(key, value)))
         };
-        let (key, _) = object.tags()?.iter().find(is_kept)?;
+        let (key, _) = tags.iter().find(is_kept)?;
         Some(Reason::KeepTag(key.clone()))
+    }
+
+    /// They name the cluster or its VPC, and the user did not ask for that cluster by name.
+    pub fn cover_cluster(&self, scope: &Scope) -> bool {
+        !self.ids.is_empty() && found_names(scope).any(|name| any_matches(&self.ids, &name))
     }
 
     /// Where a keep makes a cluster count as gone, a generous reading would be the unsafe one.
@@ -75,7 +85,8 @@ impl Keeps {
     }
 
     /// Leaves only the keeps that match nothing here.
-    pub fn strike_out(&mut self, inventory: &Inventory) {
+    pub fn strike_out(&mut self, scope: &Scope, inventory: &Inventory) {
+        found_names(scope).for_each(|name| self.ids.retain(|keep| !keep.matches(&name)));
         for group in &inventory.uses.scaling_groups {
             self.ids.retain(|keep| !keep.matches(&plain(&group.name)));
         }
@@ -83,13 +94,19 @@ impl Keeps {
             if !self.ids.is_empty() {
                 names(&object).for_each(|name| self.ids.retain(|keep| !keep.matches(&name)));
             }
-            for (key, value) in object.tags().into_iter().flatten() {
-                for matched in self
-                    .tags
-                    .extract_if(.., |keep| keep.matches(&pair(key, value)))
-                {
-                    self.ids.retain(|keep| keep.label != matched.label);
-                }
+            if let Some(tags) = object.tags() {
+                self.strike_out_by(tags);
+            }
+        }
+    }
+
+    pub fn strike_out_by(&mut self, tags: &Tags) {
+        for (key, value) in tags {
+            for matched in self
+                .tags
+                .extract_if(.., |keep| keep.matches(&pair(key, value)))
+            {
+                self.ids.retain(|keep| keep.label != matched.label);
             }
         }
     }
@@ -133,6 +150,11 @@ fn fits(pattern: &str, text: &str) -> bool {
 
 fn pair(key: &str, value: &str) -> String {
     plain(&format!("{key}={value}"))
+}
+
+fn found_names(scope: &Scope) -> impl Iterator<Item = String> {
+    let names = scope.cluster_name.iter().chain([&scope.vpc_id]);
+    names.filter(|_| scope.is_name_found).map(|it| plain(it))
 }
 
 /// All that the console, `kubectl` or our own messages call it.

@@ -38,6 +38,11 @@ pub struct Scope {
 }
 
 impl Scope {
+    pub fn keep_as(&mut self, other: Self) {
+        self.keep_ids.extend(other.keep_ids);
+        self.keep_tags.extend(other.keep_tags);
+    }
+
     /// Aliases are other names of a cluster, so without one they name nothing.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let aliases = self.aliases.iter().filter(|_| self.cluster_name.is_some());

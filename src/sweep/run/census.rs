@@ -1,6 +1,6 @@
 //! The clusters that marks name, in one VPC or in a whole region. It never writes.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,15 +14,27 @@ use super::sweeper::Sweeper;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::cloud::pool::Sharing;
 use crate::sweep::config::settings::Settings;
-use crate::sweep::model::{CloudResult, Finding, Index, Object, Phase, Scope, marks};
+use crate::sweep::model::{
+    By, CloudResult, Finding, Index, Keeps, NetworkKind, Object, Phase, Scope, Tags, marks,
+};
 
 /// Each cluster is judged on a copy of its whole VPC. This many objects are copied at a time.
 const OBJECTS_AT_ONCE: usize = 20_000;
+
+/// What holds for the dead alone.
+#[derive(Default)]
+pub struct Sparing {
+    /// With no dated object, a cluster counts as old.
+    pub younger_than: Duration,
+    /// A scope that has nothing else.
+    pub keeps: Scope,
+}
 
 /// One name in one VPC, or a VPC whose names could not be read.
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub survey: Outcome,
+    pub is_young: bool,
     taken: Timestamp,
 }
 
@@ -40,6 +52,11 @@ impl Entry {
                 .is_some_and(|it| it.phase == Phase::Gone)
     }
 
+    fn is_spared(&self) -> bool {
+        let scope = &self.survey.scope;
+        !self.is_dead() || self.is_young || Keeps::of(scope).cover_cluster(scope)
+    }
+
     pub fn objects(&self) -> impl Iterator<Item = &Finding> {
         self.survey
             .findings
@@ -47,11 +64,15 @@ impl Entry {
             .filter(|it| it.concerns_cluster())
     }
 
-    /// What a sweep would remove or see released. Only a dead cluster has any.
+    /// What a sweep would remove, see released, or fail over as held. Only a dead cluster has any.
     pub fn leftovers(&self) -> Vec<&Finding> {
-        let mut pending = self.survey.findings.pending(&self.survey.scope);
-        pending.retain(|it| it.is_own() && self.is_dead());
-        pending
+        let findings = &self.survey.findings;
+        let held = BTreeSet::from_iter(self.survey.errors().flat_map(|it| &it.holds));
+        let held = held.into_iter().filter_map(|key| findings.get(key));
+        let mut leftovers = findings.pending(&self.survey.scope);
+        leftovers.extend(held.filter(|it| it.reason.is_held_up()));
+        leftovers.retain(|it| it.is_own() && self.is_dead());
+        leftovers
     }
 
     /// That of its youngest dated object.
@@ -67,7 +88,11 @@ impl Entry {
 }
 
 /// Every name in every VPC of the region, by name. `settings` say what holds for them all.
-pub async fn take(client: &Client, settings: &Settings) -> CloudResult<Vec<Entry>> {
+pub async fn take(
+    client: &Client,
+    settings: &Settings,
+    sparing: &Sparing,
+) -> CloudResult<Vec<Entry>> {
     let client = client.patient().shared(Sharing::Census);
     let look = async |scope: Scope| {
         let settings = Settings {
@@ -77,21 +102,26 @@ pub async fn take(client: &Client, settings: &Settings) -> CloudResult<Vec<Entry
         let mut sweeper = Sweeper::new(client.clone(), &settings, Arc::new(|_| {}));
         sweeper.dry_run(&CancellationToken::new()).await
     };
-    let entry = |survey: Outcome| Entry {
-        survey: survey.without_bystanders(),
-        taken: client.now(),
+    let entry = |survey: Outcome| {
+        let mut entry = Entry {
+            survey: survey.without_bystanders(),
+            is_young: false,
+            taken: client.now(),
+        };
+        entry.is_young = entry.age().is_some_and(|age| age < sparing.younger_than);
+        entry
     };
 
     // A policy that lacks the second then fails once, and not for each cluster.
     let (vpc_ids, _) = try_join!(client.index(Index::Vpcs), client.index(Index::Clusters))?;
-    let vpcs = vpc_ids.into_iter().map(|vpc_id| {
+    let overviews = vpc_ids.into_iter().map(|vpc_id| {
         look(Scope {
             vpc_id,
             ..settings.scope.clone()
         })
     });
     let (mut entries, mut looks, mut copied) = (Vec::new(), Vec::new(), 0);
-    for overview in join_all(vpcs).await {
+    for overview in join_all(overviews).await {
         let size = overview.findings.iter().count();
         for scope in names(&overview) {
             looks.push(look(scope));
@@ -107,15 +137,45 @@ pub async fn take(client: &Client, settings: &Settings) -> CloudResult<Vec<Entry
     }
     entries.extend(join_all(looks).await.into_iter().map(entry));
 
+    // These keeps come only now: what is kept is no sign of life, so they could make a name read as dead.
+    let dead = Vec::from_iter(entries.iter_mut().filter(|it| it.is_dead()));
+    let vpcs = join_all(dead.iter().map(async |it| {
+        let id = [it.survey.scope.vpc_id.as_str()];
+        client.network(NetworkKind::Vpc, By::Id, &id).await
+    }))
+    .await;
+    for (dead, vpc) in dead.into_iter().zip(vpcs) {
+        let tags = match vpc {
+            Ok(listed) => Tags::from_iter(listed.into_iter().flat_map(|it| it.tags)),
+            Err(error) => {
+                dead.survey.ending = Ending::Failed(error.into());
+                continue;
+            }
+        };
+        let mut scope = dead.survey.scope.clone();
+        scope.keep_as(sparing.keeps.clone());
+        let mut keeps = Keeps::of(&scope);
+        if keeps.by_tag(&tags).is_some() {
+            scope.keep_ids.insert(scope.vpc_id.clone());
+        }
+        if scope != dead.survey.scope {
+            *dead = entry(look(scope).await);
+        }
+        keeps.strike_out_by(&tags);
+        dead.survey.unmatched_keeps = &dead.survey.unmatched_keeps & &keeps.labels();
+    }
+
     // What has no VPC may be a namesake's. An entry with no name may hide any.
-    let not_dead = entries.iter().filter(|it| !it.is_dead());
-    let in_doubt: HashSet<_> = not_dead
-        .map(|it| it.survey.scope.cluster_name.clone())
-        .collect();
+    let mut spared: HashMap<_, HashSet<_>> = HashMap::new();
+    for Entry { survey, .. } in entries.iter().filter(|it| it.is_spared()) {
+        let vpc_ids = spared.entry(survey.scope.cluster_name.clone()).or_default();
+        vpc_ids.insert(survey.scope.vpc_id.clone());
+    }
     for dead in entries.iter_mut().filter(|it| it.is_dead()) {
         let mut scope = dead.survey.scope.clone();
         scope.also_remove.retain(|kind| kind.spec().has_vpc());
-        let is_in_doubt = in_doubt.contains(&None) || in_doubt.contains(&scope.cluster_name);
+        let mut namesakes = spared.get(&scope.cluster_name).into_iter().flatten();
+        let is_in_doubt = spared.contains_key(&None) || namesakes.any(|it| *it != scope.vpc_id);
         if is_in_doubt && scope != dead.survey.scope {
             *dead = entry(look(scope).await);
         }

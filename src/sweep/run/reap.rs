@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures::future::join_all;
 use tokio_util::sync::CancellationToken;
@@ -23,6 +22,8 @@ pub enum Fate {
     TooYoung,
     NotInPlan,
     CameToLife,
+    /// It was planned, and is no longer provably dead.
+    Unclear,
     Reaped,
     /// It was swept, and something of its own is left.
     Left,
@@ -49,9 +50,8 @@ impl Candidate {
         }
     }
 
-    /// With no dated object, it counts as old.
-    pub fn plan_if_older_than(&mut self, least: Duration) {
-        if self.entry.age().is_some_and(|age| age < least) && !self.entry.leftovers().is_empty() {
+    pub fn plan_unless_young(&mut self) {
+        if self.entry.is_young && !self.entry.leftovers().is_empty() {
             self.fate = Some(Fate::TooYoung);
         } else {
             self.plan(|_| true);
@@ -62,6 +62,11 @@ impl Candidate {
     pub fn plan_as_saved(&mut self, listed: Option<&BTreeSet<Incarnation>>) {
         match listed {
             _ if self.entry.has_failed() => {}
+            Some(listed) if is_unclear(&self.entry.survey) => {
+                let is_listed = |it: &Finding| listed.contains(&it.object.incarnation());
+                let is_left = self.entry.objects().any(is_listed);
+                self.fate = is_left.then_some(Fate::Unclear);
+            }
             Some(_) if !self.entry.is_dead() => self.fate = Some(Fate::CameToLife),
             Some(listed) => self.plan(|it| listed.contains(it)),
             None => self.fate = (!self.entry.leftovers().is_empty()).then_some(Fate::NotInPlan),
@@ -102,6 +107,7 @@ impl Candidate {
         let outcome = self.outcome();
         match outcome.ending {
             Ending::Failed(_) | Ending::Interrupted => Fate::Failed,
+            _ if is_unclear(outcome) => Fate::Unclear,
             _ if outcome
                 .status
                 .as_ref()
@@ -113,6 +119,10 @@ impl Candidate {
             _ => Fate::Left,
         }
     }
+}
+
+fn is_unclear(outcome: &Outcome) -> bool {
+    outcome.status.as_ref().is_some_and(|it| it.is_unclear())
 }
 
 /// Sweeps the planned ones of one region. `ended` hears of each as it ends.
@@ -131,14 +141,13 @@ pub async fn sweep(
             .filter(|it| it.fate == Some(Fate::Planned)),
     );
     let sweeps = planned.iter().map(async |candidate| {
-        let mut own = Settings {
+        let own = Settings {
             scope: Scope {
                 planned: Some(candidate.planned.clone()),
                 ..candidate.entry.survey.scope.clone()
             },
             ..settings.clone()
         };
-        own.keep_as(settings.scope.clone());
         let mut sweeper = Sweeper::new(client.clone(), &own, listener.clone());
         let outcome = sweeper
             .sweep(Patience::None, cancel)

@@ -294,7 +294,7 @@ impl Sweeper {
         .await;
         // "Not found" counts only when it comes twice running.
         self.inventory = looked.inspect_err(|_| self.inventory.eks = EksView::default())?;
-        self.unmatched.strike_out(&self.inventory);
+        self.unmatched.strike_out(&self.scope, &self.inventory);
         if depth >= Depth::Full {
             self.renew_objections().await;
         }
