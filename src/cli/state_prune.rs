@@ -60,11 +60,8 @@ impl Prune {
             pruning.obstacle = pruning.clusters.iter().find_map(|it| obstacle(it, &state));
         }
         if pruning.obstacle.is_none() {
-            let names = pruning
-                .clusters
-                .iter()
-                .filter_map(|it| it.scope.cluster_name.as_deref());
-            pruning.proven = state.addresses_in_clusters(&names.collect());
+            let clusters = Vec::from_iter(pruning.clusters.iter().filter_map(Outcome::cluster));
+            pruning.proven = state.addresses_in_clusters(&clusters);
         }
         pruning.only_reports = pruning.clusters.iter().any(|it| it.mode == Mode::Report);
         if self.yes && !pruning.only_reports && !pruning.proven.is_empty() {

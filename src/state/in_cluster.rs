@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::State;
 use super::address::Address;
 use super::resource::{Resource, Role};
+use crate::sweep::model::Caller;
 
 impl State {
     /// Each as one argument of `state rm`.
@@ -15,10 +16,10 @@ impl State {
         addresses(self.by_configuration().into_values().flatten())
     }
 
-    /// Those for which there is evidence that they live or lived in one of the clusters of these names,
-    /// which state has or last had.
-    pub fn addresses_in_clusters(&self, names: &BTreeSet<&str>) -> Vec<String> {
-        if names.is_empty() {
+    /// Those for which there is evidence that they live or lived in one of these clusters, which state
+    /// has or last had. Each is a name, with the account and region in which it was looked at.
+    pub fn addresses_in_clusters(&self, clusters: &[(&str, &Caller)]) -> Vec<String> {
+        if clusters.is_empty() {
             return Vec::new();
         }
         let configurations = self.by_configuration();
@@ -26,15 +27,16 @@ impl State {
         // A block with several instances may stand for several clusters.
         let (mut own, mut others, mut has_cluster) = (BTreeSet::new(), BTreeSet::new(), false);
         for resource in &self.resources {
-            let name = match &resource.role {
+            let (name, location) = match &resource.role {
                 Role::Cluster(cluster) => {
                     has_cluster = true;
-                    &cluster.name
+                    (&cluster.name, &cluster.location)
                 }
-                Role::ClusterLookup { name } => name,
+                Role::ClusterLookup { name, location } => (name, location),
                 _ => continue,
             };
-            if names.contains(name.as_str()) {
+            let is_it = |(own, caller): &(&str, &Caller)| own == name && location.admits(caller);
+            if clusters.iter().any(is_it) {
                 &mut own
             } else {
                 &mut others

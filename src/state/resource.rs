@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::address::Address;
 use super::read::Attributes;
 use crate::sweep::kinds::names_in_state;
+use crate::sweep::model::Caller;
 
 /// Endings of types that only adorn or link objects, and may borrow the id of one of them. A type
 /// that is not listed is taken to own its id, which errs on the side of sparing.
@@ -83,6 +84,7 @@ pub enum Role {
     /// The data source of an EKS cluster or of its token.
     ClusterLookup {
         name: String,
+        location: Location,
     },
     /// An object of the Kubernetes API or of Helm.
     InCluster {
@@ -96,6 +98,17 @@ pub enum Role {
 pub struct Location {
     pub region: Option<String>,
     pub account_id: Option<String>,
+}
+
+impl Location {
+    /// What state does not record may be anywhere.
+    pub fn admits(&self, caller: &Caller) -> bool {
+        self.region.as_ref().is_none_or(|it| *it == caller.region)
+            && self
+                .account_id
+                .as_ref()
+                .is_none_or(|it| *it == caller.account_id)
+    }
 }
 
 #[derive(Debug)]
@@ -169,7 +182,10 @@ impl Resource {
             address,
             deposed: None,
             file: 0,
-            role: Role::ClusterLookup { name },
+            role: Role::ClusterLookup {
+                name,
+                location: location(attributes),
+            },
             own_ids: Box::default(),
             dependencies: None,
         })

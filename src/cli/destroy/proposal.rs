@@ -1,6 +1,5 @@
 //! All that a destroy may do besides its plan. It is settled, and said, before the question.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 
 use anyhow::Result;
@@ -15,7 +14,7 @@ use crate::report::console::destroy;
 use crate::state::State;
 use crate::state::{Fate, Plan};
 use crate::state::{FoundScope, find_scopes};
-use crate::sweep::model::Sign;
+use crate::sweep::model::{Caller, Sign};
 use crate::sweep::run::outcome::Outcome;
 
 pub struct Proposal {
@@ -83,13 +82,10 @@ impl Proposal {
             (it.doomed_cluster.is_some() && !is_protected)
                 || forgetting::obstacle(survey, &plan.prior_state).is_none()
         };
-        let names = surveys
-            .iter()
-            .filter(is_over)
-            .filter_map(|(_, it)| it.scope.cluster_name.as_deref())
-            .collect();
+        let over = surveys.iter().filter(is_over);
+        let over = Vec::from_iter(over.filter_map(|(_, it)| it.cluster()));
         let entries = if has_entries {
-            entries_in(&names, plan, steps).await
+            entries_in(&over, plan, steps).await
         } else {
             Vec::new()
         };
@@ -124,19 +120,22 @@ impl Proposal {
 }
 
 /// Only raw state records which provider configuration an entry is on. Without it there is no evidence.
-async fn entries_in(names: &BTreeSet<&str>, plan: &Plan, steps: &impl Steps) -> Vec<String> {
+async fn entries_in(clusters: &[(&str, &Caller)], plan: &Plan, steps: &impl Steps) -> Vec<String> {
     let pulled = steps.pull_state().await.unwrap_or_default();
     let state = State::read(pulled.as_slice(), "state").unwrap_or_default();
     // A cluster that state only names, and that stays, may hold any of them.
     let is_accounted_for = |it: &FoundScope| {
         it.cluster_name
             .as_deref()
-            .is_none_or(|name| names.contains(name))
+            .is_none_or(|name| clusters.iter().any(|(own, _)| *own == name))
             || plan.effect_on(it).cluster != Fate::NotInState
     };
     let is_sure =
         find_scopes(&plan.prior_state, None).is_ok_and(|all| all.iter().all(is_accounted_for));
-    let (deleted, mut entries) = (plan.deleted_addresses(), state.addresses_in_clusters(names));
+    let (deleted, mut entries) = (
+        plan.deleted_addresses(),
+        state.addresses_in_clusters(clusters),
+    );
     entries.retain(|address| is_sure && deleted.contains(address.as_str()));
     entries
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::rig::Rig;
 use super::sample::*;
-use crate::fake_aws::{Aws, Eks, VPC};
+use crate::fake_aws::{ACCOUNT, Aws, Eks, REGION, VPC};
 
 const HELM: &str = r#"provider["registry.terraform.io/hashicorp/helm"]"#;
 
@@ -198,4 +198,28 @@ async fn choosing_one_of_two_tagged_names_excuses_neither() {
         listed(&mut aws, "--cluster-name demo", &resources).await,
         [""; 0]
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_entries_of_a_namesake_in_another_region_or_account_stay() {
+    let (mut aws, demo) = gone();
+    for (place, expected) in [
+        (format!("us-west-2:{ACCOUNT}"), &["own"][..]),
+        (format!("{REGION}:444455556666"), &["own"]),
+        (format!("{REGION}:{ACCOUNT}"), &["own", "second"]),
+    ] {
+        let arn = format!("arn:aws:eks:{place}:cluster/demo");
+        let mut lookup = raw(resource(
+            "aws_eks_cluster.second",
+            json!({"name": "demo", "arn": arn}),
+        ));
+        lookup["mode"] = json!("data");
+        let resources = [
+            raw(cluster(&demo)),
+            lookup,
+            release("own", "", &[CLUSTER]),
+            release("second", ".second", &["data.aws_eks_cluster.second"]),
+        ];
+        assert_eq!(listed(&mut aws, "", &resources).await, expected, "{place}");
+    }
 }

@@ -63,6 +63,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// The cluster's name, and where it was looked for.
+    pub fn cluster(&self) -> Option<(&str, &Caller)> {
+        Some((self.scope.cluster_name.as_deref()?, &self.caller))
+    }
+
     pub fn errors(&self) -> impl Iterator<Item = &Blocker> {
         self.blockers.iter().filter(|it| it.is_error())
     }
