@@ -22,7 +22,7 @@ pub struct Gate<'a> {
     facts: &'a Facts<'a>,
     claims: &'a Claims,
     traffic: &'a Traffic,
-    kept_by_interface: HashMap<Key, Reason>,
+    kept_by_part: HashMap<Key, Reason>,
     pub findings: Findings,
     /// What no step objected to. Only these are ever written to, whatever a finding says.
     pub passed: HashSet<Key>,
@@ -86,7 +86,7 @@ impl<'a> Gate<'a> {
             facts,
             claims,
             traffic,
-            kept_by_interface: keep::by_interface(facts),
+            kept_by_part: keep::by_part(facts),
             findings: Findings::among(&facts.inventory.rules),
             passed: HashSet::new(),
         }
@@ -106,7 +106,7 @@ impl<'a> Gate<'a> {
         host.and_then(|host| self.objection_to_editing(host))
             .or_else(|| keep::reason(self.facts, &case.object, &case.claim))
             .or_else(|| {
-                self.kept_by_interface
+                self.kept_by_part
                     .get(&case.object.key())
                     .filter(|_| case.claim.is_own())
                     .cloned()

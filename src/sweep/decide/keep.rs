@@ -4,8 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::sweep::kinds::claim::Claim;
-use crate::sweep::model::{Facts, Interface, Key, Kind, Object, Purpose, Reason};
+use crate::sweep::model::{
+    ClusterPart, Facts, Instance, Interface, Key, Kind, Object, Purpose, Reason,
+};
 
+const NODE_GROUP_TAG: &str = "eks:nodegroup-name";
 const NO_MANAGE_TAG: &str = "node.k8s.amazonaws.com/no_manage";
 
 pub fn of_other_account(facts: &Facts, object: &Object) -> Option<Reason> {
@@ -48,8 +51,26 @@ pub fn reason(facts: &Facts, object: &Object, claim: &Claim) -> Option<Reason> {
         .then_some(Reason::NoManage)
 }
 
-/// The instances and balancers that would take a kept interface with them.
-pub fn by_interface(facts: &Facts) -> HashMap<Key, Reason> {
+/// The objects that would take a kept one with them.
+pub fn by_part(facts: &Facts) -> HashMap<Key, Reason> {
+    let mut kept = by_interface(facts);
+    let group_of = |node: &Arc<Instance>| {
+        let object = Object::Instance(node.clone());
+        let reason = facts.keeps.reason(&object);
+        let reason = reason.or_else(|| kept.get(&object.key()).cloned())?;
+        facts.scope.membership(&node.tags)?;
+        let name = object.tag(NODE_GROUP_TAG)?;
+        let mut parts = facts.inventory.parts.iter();
+        let group = parts.find(|it| it.kind == ClusterPart::NodeGroup && it.name == name)?;
+        Some((Object::of_part(group)?.key(), reason))
+    };
+    let groups = Vec::from_iter(facts.inventory.instances.iter().filter_map(group_of));
+    kept.extend(groups);
+    kept
+}
+
+/// An instance's first interface and a balancer's interfaces go with it.
+fn by_interface(facts: &Facts) -> HashMap<Key, Reason> {
     let owner = |interface: &Arc<Interface>| {
         let reason = facts.keeps.reason(&Object::Interface(interface.clone()))?;
         let is_first = interface.attachment.as_ref().is_some_and(|it| it.primary);

@@ -148,3 +148,29 @@ async fn a_stray_stays_if_the_cluster_has_left_state_since_the_plan_was_approved
 
     assert!(stands(&aws, &stray), "{transcript}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_stray_stays_if_one_of_its_nodes_is_kept() {
+    for by_interface in [false, true] {
+        let mut aws = Aws::new();
+        let demo = aws.cluster("demo");
+        let (node, other) = (aws.node(&demo), add(&mut aws, &demo, NodeGroup, "other"));
+        let first = aws
+            .interfaces
+            .values()
+            .find(|it| it.instance_id() == Some(&node));
+        let kept = if by_interface {
+            &first.unwrap().id
+        } else {
+            &node
+        };
+        let flags = format!("{BOTH} --keep-id {kept}");
+
+        let transcript = Terraform::deleting_all(&[cluster(&demo)])
+            .destroy(&mut aws, &flags)
+            .await;
+
+        let own = part_id("demo", NodeGroup, "default");
+        assert!(stands(&aws, &own) && !stands(&aws, &other), "{transcript}");
+    }
+}
