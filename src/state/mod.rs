@@ -77,11 +77,9 @@ impl State {
             }));
     }
 
-    /// Whether state has any instance of this block.
-    pub fn has_block(&self, block: &str) -> bool {
-        self.resources
-            .iter()
-            .any(|it| block_of(&it.address) == block)
+    /// Whether state has all of this block. If it has instance keys, some instances may have left.
+    pub fn has_whole_block(&self, block: &str) -> bool {
+        self.resources.iter().any(|it| it.address == block)
     }
 
     /// Each managed resource's own id and ARN, mapped to its address. The kinds that AWS's calls

@@ -180,7 +180,7 @@ impl Resolver<'_> {
             let binds = match stored {
                 Some(stored) => block_of(&stored.address) == guard.address,
                 None => {
-                    !self.state.has_block(&guard.address)
+                    !self.state.has_whole_block(&guard.address)
                         && guard
                             .vpc_id
                             .as_ref()

@@ -172,3 +172,24 @@ async fn a_guards_mode_also_binds_a_retry_that_has_only_the_network() {
         assert_eq!(aws.exists(&leaked), !is_removed, "{mode}\n{transcript}");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_siblings_guard_does_not_hide_that_this_one_has_left_state() {
+    // A block with no instance keys has only the one guard, which is the other cluster's.
+    for (sibling, is_kept) in [(r#"cleanup_guard.eks["b"]"#, true), (GUARD, false)] {
+        let mut aws = Aws::new();
+        let (demo, other) = (aws.gone_cluster("demo"), aws.gone_cluster("other"));
+        let leaked = aws.leaked_interface(&demo);
+        let keeps = json!({"keep_ids": {"constant_value": [leaked]}});
+        let terraform = retry(nodes(&demo), keeps);
+        let mut others = guard(&other, json!({}));
+        others["address"] = json!(sibling);
+        terraform.state.borrow_mut().push(others);
+
+        let transcript = terraform
+            .destroy(&mut aws, "--yes --cluster-name demo")
+            .await;
+
+        assert_eq!(aws.exists(&leaked), is_kept, "{sibling}\n{transcript}");
+    }
+}
