@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
 use anyhow::{Context, Result};
+use sha2::{Digest, Sha256};
 
 use super::read::ConfiguredGuard;
 use super::read::{self, Change};
@@ -22,6 +23,8 @@ pub struct Plan {
     pub guards: Vec<ConfiguredGuard>,
     /// How the configuration gets into AWS, as far as the plan shows.
     pub identities: Vec<Identity>,
+    /// A digest of the root module's, which may be secrets.
+    variables: [u8; 32],
     /// Address and deposed key.
     deletions: BTreeSet<(String, Option<String>)>,
 }
@@ -56,6 +59,7 @@ impl Plan {
             errored: document.errored,
             guards: document.configuration.guards(),
             identities: document.configuration.identities(&document.variables),
+            variables: Sha256::digest(document.variables.to_string()).into(),
             deletions: document
                 .changes
                 .into_iter()
@@ -69,6 +73,10 @@ impl Plan {
     pub fn deleted_ids(&self) -> BTreeMap<String, String> {
         let resources = self.prior_state.resources.iter();
         resource::addresses_by_id(resources.filter(|resource| self.deletes(resource)))
+    }
+
+    pub fn has_variables_of(&self, other: &Self) -> bool {
+        self.variables == other.variables
     }
 
     pub fn deleted_addresses(&self) -> BTreeSet<&str> {

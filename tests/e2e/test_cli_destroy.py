@@ -139,6 +139,20 @@ def test_an_ephemeral_variable_reaches_the_apply(terraform, start_destroy):
     assert terraform.resources() == {}
 
 
+def test_a_piped_variables_file_reaches_every_step(sandbox, terraform):
+    terraform.configure("""
+        variable "token" { ephemeral = true }
+        resource "terraform_data" "doomed" {}
+    """)
+    terraform.run("apply", "-auto-approve", "-var=token=a")
+    line = """"$0" destroy -auto-approve -input=false -var-file=<(echo 'token = "b"')"""
+
+    sandbox.run(["bash", "-c", line, product_binary()], cwd=terraform.directory)
+
+    assert terraform.resources() == {}
+    assert list(sandbox.tmp.glob("cleanup-*")) == []
+
+
 @pytest.mark.parametrize(("typed", "code", "left"), [("yes\n", 0, 0), ("y\n", 1, 1), ("", 1, 1)])
 def test_only_yes_approves(terraform, start_destroy, typed, code, left):
     terraform.configure('resource "terraform_data" "doomed" {}')

@@ -1,9 +1,11 @@
 //! Shares the arguments of `terraform destroy` between a plan and its apply.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 
 use crate::cli::exit::usage;
 
@@ -73,10 +75,11 @@ impl TerraformArguments {
     pub fn split(given: &[String], variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
         let mut words = Vec::new();
         for name in ["TF_CLI_ARGS_destroy", "TF_CLI_ARGS"] {
-            let split = shlex::split(&variable(name).unwrap_or_default());
-            words.extend(
-                split.ok_or_else(|| usage(format!("`{name}` has a quote that is never closed")))?,
-            );
+            // To Terraform a `#` starts no comment. A NUL, which no variable can hold, stands in for it.
+            let text = variable(name).unwrap_or_default().replace('#', "\0");
+            let split = shlex::split(&text)
+                .ok_or_else(|| usage(format!("`{name}` has a quote that is never closed")))?;
+            words.extend(split.iter().map(|word| word.replace('\0', "#")));
         }
         words.extend_from_slice(given);
 
@@ -127,6 +130,38 @@ impl TerraformArguments {
         }
         arguments.is_unattended = json || !input;
         Ok(arguments)
+    }
+
+    /// Every step reads the files again, and a pipe, as from `<(sops -d ...)`, can be read only once.
+    pub fn copy_pipes_to(&mut self, folder: &Path) -> Result<()> {
+        // All are read first, so that an interrupt during the wait for one leaves no secret behind.
+        let mut pipes = Vec::new();
+        for word in BTreeSet::from_iter(&self.plan) {
+            if let Some((flag, path)) = word.split_once('=')
+                && flag.ends_with("-file")
+                && let path = self.folder().join(path)
+                && path
+                    .metadata()
+                    .is_ok_and(|it| !it.is_file() && !it.is_dir())
+            {
+                let content =
+                    fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+                // The name's ending says whether it is JSON.
+                let name = path.file_name().unwrap_or_default().display();
+                let copy = folder.join(format!("{}-{name}", pipes.len()));
+                let new = format!("{flag}={}", copy.display());
+                pipes.push((word.clone(), new, copy, content));
+            }
+        }
+        for (old, new, copy, content) in pipes {
+            fs::write(&copy, content)
+                .with_context(|| format!("cannot write {}", copy.display()))?;
+            let words = self.plan.iter_mut().chain(&mut self.variables);
+            words
+                .filter(|it| **it == old)
+                .for_each(|it| it.clone_from(&new));
+        }
+        Ok(())
     }
 
     pub fn plan_for(&self, targets: &[String]) -> Vec<String> {

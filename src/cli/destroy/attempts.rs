@@ -1,31 +1,45 @@
 //! Which deletes an apply began. Only its output says so: state looks the same after a delete that
 //! failed as after an apply that never got its lock.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::io::Write;
 
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
+use tokio_util::sync::CancellationToken;
 
-/// Copies `output` to `echo`, and returns the addresses.
-pub async fn read(output: impl AsyncRead + Unpin, mut echo: impl Write) -> BTreeSet<String> {
-    let (mut lines, mut tried) = (BufReader::new(output).split(b'\n'), BTreeSet::new());
+#[derive(Default)]
+pub struct Attempts {
+    /// Cancelled at the first delete, which shows that Terraform has accepted the plan.
+    pub begun: CancellationToken,
+    /// The addresses whose own delete was sent.
+    pub tried: RefCell<BTreeSet<String>>,
+}
+
+impl Attempts {
+    pub fn note(&self, message: &str) {
+        if let Some((address, _)) = message.split_once(": Destroying...") {
+            self.begun.cancel();
+            self.tried.borrow_mut().insert(address.to_owned());
+        } else if let Some((address, _)) = message.split_once(": Provisioning with ") {
+            // If that fails, as a backup may, the delete is never sent. The output does not say.
+            self.tried.borrow_mut().remove(address);
+        }
+    }
+}
+
+/// Copies `output` to `echo`.
+pub async fn read(output: impl AsyncRead + Unpin, mut echo: impl Write, attempts: &Attempts) {
+    let mut lines = BufReader::new(output).split(b'\n');
     while let Ok(Some(line)) = lines.next_segment().await {
         // Terraform must go on, even if nobody listens.
         let _ = echo.write_all(&line).and_then(|()| echo.write_all(b"\n"));
-        tried.extend(address(&line));
+        let line = strip_ansi_escapes::strip_str(String::from_utf8_lossy(&line));
+        let json: Value = serde_json::from_str(&line).unwrap_or_default();
+        let message = json.get("@message").and_then(Value::as_str);
+        attempts.note(message.unwrap_or(&line));
     }
-    tried
-}
-
-fn address(line: &[u8]) -> Option<String> {
-    let line = strip_ansi_escapes::strip_str(String::from_utf8_lossy(line));
-    let json: Value = serde_json::from_str(&line).unwrap_or_default();
-    let message = json
-        .get("@message")
-        .and_then(Value::as_str)
-        .unwrap_or(&line);
-    Some(message.split_once(": Destroying...")?.0.to_owned())
 }
 
 #[cfg(test)]
@@ -37,11 +51,14 @@ mod tests {
             "\x1b[0m\x1b[1mhelm_release.b[0]: Destroying... [id=b]\x1b[0m\x1b[0m\n",
             r#"{"@message":"helm_release.c[\"x y\"]: Destroying... [id=c]"}"#,
             "\nhelm_release.d: Refreshing state... [id=d]\n",
+            "helm_release.e: Destroying... [id=e]\n",
+            "helm_release.e: Provisioning with 'local-exec'...\n",
         );
         let mut echo = Vec::new();
-        let tried = super::read(output.as_bytes(), &mut echo).await;
+        let attempts = super::Attempts::default();
+        super::read(output.as_bytes(), &mut echo, &attempts).await;
         assert_eq!(
-            Vec::from_iter(tried),
+            Vec::from_iter(attempts.tried.take()),
             [
                 "helm_release.a",
                 "helm_release.b[0]",

@@ -24,17 +24,15 @@ pub struct Runner<'a> {
 
 impl Runner<'_> {
     pub async fn run(&self, command: Command) -> Result<Exit> {
-        self.run_beside(command, async |_| ())
-            .await
-            .map(|(exit, ())| exit)
+        self.run_beside(command, async |_| ()).await
     }
 
     /// `reader` gets its standard output, if that is a pipe.
-    pub async fn run_beside<T>(
+    pub async fn run_beside(
         &self,
         command: Command,
-        reader: impl AsyncFnOnce(Option<ChildStdout>) -> T,
-    ) -> Result<(Exit, T)> {
+        reader: impl AsyncFnOnce(Option<ChildStdout>),
+    ) -> Result<Exit> {
         let mut requests = self.interrupts.subscribe();
         ensure!(!self.interrupts.stop.is_cancelled(), "interrupted");
         self.context.console.wipe_status();
@@ -60,8 +58,8 @@ impl Runner<'_> {
                 }
             }
         };
-        let (status, read) = futures::join!(ended, read);
-        Ok((exit(status?), read))
+        let (status, ()) = futures::join!(ended, read);
+        Ok(exit(status?))
     }
 
     /// Its standard output, which may hold secrets, in a file with no name.

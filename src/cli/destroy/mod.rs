@@ -96,7 +96,13 @@ impl Destroy {
     }
 
     pub async fn run(mut self, context: &Context) -> Result<Exit> {
-        let arguments = self.check(context)?;
+        let mut arguments = self.check(context)?;
+        let runs_terragrunt = terragrunt::is_terragrunt(&self.terraform) && self.shim.is_none();
+        let folder = private_folder()?;
+        if !runs_terragrunt {
+            // Before signals are caught, since a pipe may never end.
+            arguments.copy_pipes_to(folder.path())?;
+        }
         let interrupts = (context.listen)()?;
         let runner = Runner {
             terraform: &self.terraform,
@@ -104,12 +110,11 @@ impl Destroy {
             context,
             hears_echoes: self.shim.is_some(),
         };
-        if terragrunt::is_terragrunt(&self.terraform) && self.shim.is_none() {
+        if runs_terragrunt {
             let (exit, reports) = terragrunt::run(&self, arguments.auto_approve, &runner).await?;
             self.publish(&json::of_units(reports), context);
             return Ok(exit);
         }
-        let folder = private_folder()?;
         let steps = Program::new(runner, &arguments, folder.path()).await?;
         self.carry_out(&steps, &arguments, folder.path(), &interrupts.stop, context)
             .await
@@ -195,7 +200,7 @@ impl Destroy {
         if planned != Exit::CLEAR {
             return Ok(Err(planned));
         }
-        let plan = steps.show().await?;
+        let plan = steps.show().await.context(destroy::CANNOT_SHOW)?;
         ensure!(
             !plan.errored,
             "the plan is incomplete, so nothing was destroyed"

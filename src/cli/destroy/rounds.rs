@@ -8,12 +8,13 @@ use anyhow::{Context as _, Result};
 use futures::future::join_all;
 use tokio_util::sync::CancellationToken;
 
+use super::attempts::Attempts;
 use super::proposal::Proposal;
 use super::steps::Steps;
 use super::watch::Watch;
 use super::{Destroy, stages};
 use crate::cli::context::Context;
-use crate::cli::exit::Exit;
+use crate::cli::exit::{self, Exit};
 use crate::cli::forgetting;
 use crate::handover::Handover;
 use crate::report::console::{destroy, prune};
@@ -71,8 +72,8 @@ struct Failed {
     /// `None` for the approved one.
     plan: Option<Plan>,
     removed_before: usize,
-    /// The addresses whose delete began, where entries may be forgotten.
-    tried: BTreeSet<String>,
+    /// Empty unless something needed them.
+    attempts: Attempts,
 }
 
 impl<S: Steps> Rounds<'_, S> {
@@ -124,9 +125,18 @@ impl<S: Steps> Rounds<'_, S> {
             let plan = if is_saved {
                 None
             } else {
+                // A stage is only an aid, unless the strays' removal must come after it.
+                let is_needed = is_last || (index == 0 && self.proposal.removes_strays);
                 match self.plan_again(targets).await? {
                     Ok(plan) => Some(plan),
-                    Err(exit) => return Ok(Err(exit)),
+                    Err(exit) if is_needed || self.interrupted.is_cancelled() => {
+                        return Ok(Err(exit));
+                    }
+                    Err(_) => {
+                        self.context.console.say(&destroy::without_stage());
+                        targets.clear();
+                        continue;
+                    }
                 }
             };
             // The first stage is the entries', whose controllers may run on a stray node group.
@@ -145,12 +155,12 @@ impl<S: Steps> Rounds<'_, S> {
             let removed_before = self.removed();
             match self.apply(is_last).await? {
                 (Exit::CLEAR, _) => targets.clear(),
-                (exit, tried) => {
+                (exit, attempts) => {
                     return Ok(Ok(Some(Failed {
                         exit,
                         plan,
                         removed_before,
-                        tried,
+                        attempts,
                     })));
                 }
             }
@@ -161,7 +171,8 @@ impl<S: Steps> Rounds<'_, S> {
     /// A refresh can fail for what is already gone, such as a cluster that a data source reads.
     async fn plan_again(&self, targets: &[String]) -> Result<Result<Plan, Exit>> {
         let mut exit = self.steps.plan(targets, true).await?;
-        if exit != Exit::CLEAR && !self.interrupted.is_cancelled() {
+        let is_refreshed = exit == Exit::CLEAR;
+        if !is_refreshed && !self.interrupted.is_cancelled() {
             self.context
                 .console
                 .say(&destroy::planning_without_refresh());
@@ -170,12 +181,15 @@ impl<S: Steps> Rounds<'_, S> {
         if exit != Exit::CLEAR {
             return Ok(Err(exit));
         }
-        let plan = self.steps.show().await?;
-        stages::ensure_within(&plan, self.approved)?;
+        let plan = match self.steps.show().await {
+            Ok(plan) => plan,
+            Err(error) => return Ok(Err(exit::report(&error, &self.context.console))),
+        };
+        stages::ensure_within(&plan, self.approved, is_refreshed)?;
         Ok(Ok(plan))
     }
 
-    async fn apply(&mut self, is_last_stage: bool) -> Result<(Exit, BTreeSet<String>)> {
+    async fn apply(&mut self, is_last_stage: bool) -> Result<(Exit, Attempts)> {
         self.watches
             .iter()
             .try_for_each(|it| it.prepare_guard(is_last_stage))?;
@@ -187,25 +201,27 @@ impl<S: Steps> Rounds<'_, S> {
         );
         let stop = self.interrupted.child_token();
         let may_forget = self.command.forget_kubernetes && !self.proposal.entries.is_empty();
+        let attempts = Attempts::default();
+        let is_needed = may_forget || self.watches.iter().any(Watch::rests_on_plan);
         let apply = async {
-            let applied = self.steps.apply(&variables, may_forget).await;
+            let applied = self
+                .steps
+                .apply(&variables, is_needed.then_some(&attempts))
+                .await;
             stop.cancel();
             applied
         };
-        futures::join!(
-            apply,
-            join_all(
-                self.watches
-                    .iter_mut()
-                    .map(|it| it.run(is_last_stage, &stop))
-            )
-        )
-        .0
+        let watches = self.watches.iter_mut();
+        let watches = join_all(watches.map(|it| it.run(is_last_stage, &attempts, &stop)));
+        let (exit, _) = futures::join!(apply, watches);
+        Ok((exit?, attempts))
     }
 
     /// Says whether every cause of the failure is cured, so that another round is worth its time.
     async fn cure(&mut self, failed: &Failed) -> Result<bool> {
-        if self.watches.is_empty() {
+        let is_refused =
+            self.watches.iter().any(Watch::rests_on_plan) && !failed.attempts.begun.is_cancelled();
+        if self.watches.is_empty() || is_refused {
             return Ok(false);
         }
         let pulled = self.steps.pull_state().await.unwrap_or_default();
@@ -222,7 +238,8 @@ impl<S: Steps> Rounds<'_, S> {
         let mut undeletable = State::read(pulled.as_slice(), "state")
             .unwrap_or_default()
             .kubernetes_addresses();
-        undeletable.retain(|it| self.proposal.entries.contains(it) && failed.tried.contains(it));
+        let tried = failed.attempts.tried.take();
+        undeletable.retain(|it| self.proposal.entries.contains(it) && tried.contains(it));
         let is_tried = |stuck: &&Stuck| undeletable.iter().any(|it| block_of(it) == stuck.block);
         if stuck.is_empty()
             || !in_cluster.iter().all(is_tried)

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use crate::state::Plan;
 use crate::sweep::decide::holders::Held;
@@ -54,7 +54,12 @@ pub fn clusters_first(surveys: &[&Outcome], plan: &Plan, slots: usize) -> Vec<St
 }
 
 /// By id as well as by address: another apply may have put a new object at an old address.
-pub fn ensure_within(plan: &Plan, approved: &Plan) -> Result<()> {
+/// Other variables may point a provider at another cluster, where the same ids are other objects.
+pub fn ensure_within(plan: &Plan, approved: &Plan, is_refreshed: bool) -> Result<()> {
+    ensure!(
+        plan.has_variables_of(approved),
+        "the variables have changed since the plan was approved; run `destroy` again"
+    );
     let (ids, addresses) = (approved.deleted_ids(), approved.deleted_addresses());
     let by_id = plan
         .deleted_ids()
@@ -67,6 +72,10 @@ pub fn ensure_within(plan: &Plan, approved: &Plan) -> Result<()> {
         .filter(|it| !addresses.contains(it))
         .map(str::to_owned);
     match by_id.chain(by_address).next() {
+        // The approved plan's refresh may have found it gone.
+        Some(address) if !is_refreshed => bail!(
+            "with no refresh `{address}` would go too, and it was not approved; to see the rest and approve it, run `destroy -refresh=false`"
+        ),
         Some(address) => bail!(
             "state has changed since the plan was approved, and `{address}` would go too; run `destroy` again"
         ),

@@ -1,6 +1,5 @@
 //! What `destroy` asks of Terraform.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -10,7 +9,7 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::arguments::{TerraformArguments, takes_variables_again};
-use super::attempts;
+use super::attempts::{self, Attempts};
 use super::child::Runner;
 use crate::cli::exit::Exit;
 use crate::cli::terraform::ADDRESSES_PER_CALL;
@@ -22,12 +21,12 @@ pub trait Steps {
     /// Saves a destroy plan. `targets`, if there are any, replace those of the user.
     async fn plan(&self, targets: &[String], refresh: bool) -> Result<Exit>;
     async fn show(&self) -> Result<Plan>;
-    /// Applies the saved plan. With `notes_attempts`, also returns the addresses whose delete began.
+    /// Applies the saved plan. With `attempts`, its output is piped, to fill those in.
     async fn apply(
         &self,
         variables: &[(&str, OsString)],
-        notes_attempts: bool,
-    ) -> Result<(Exit, BTreeSet<String>)>;
+        attempts: Option<&Attempts>,
+    ) -> Result<Exit>;
     async fn pull_state(&self) -> Result<Vec<u8>>;
     async fn forget(&self, addresses: &[String]) -> Result<()>;
     /// The saved plan only points to a run on another machine.
@@ -143,29 +142,29 @@ impl Steps for Program<'_> {
     async fn apply(
         &self,
         variables: &[(&str, OsString)],
-        notes_attempts: bool,
-    ) -> Result<(Exit, BTreeSet<String>)> {
+        attempts: Option<&Attempts>,
+    ) -> Result<Exit> {
         let mut command = self.command("apply");
         // OpenTofu's `-concise` hides the attempts.
         let flags = self
             .arguments
             .apply
             .iter()
-            .filter(|it| !(notes_attempts && it.starts_with("-concise")));
+            .filter(|it| !(attempts.is_some() && it.starts_with("-concise")));
         command
             .args(flags)
             .args(self.variables())
             .arg(&self.plan_file)
             .envs(variables.iter().cloned());
-        if notes_attempts {
+        if attempts.is_some() {
             command.stdout(Stdio::piped());
         }
-        let read = async |output| match output {
-            Some(output) if self.runner.context.console.json => {
-                attempts::read(output, io::stderr()).await
+        let read = async |output: Option<_>| match output.zip(attempts) {
+            Some((output, attempts)) if self.runner.context.console.json => {
+                attempts::read(output, io::stderr(), attempts).await
             }
-            Some(output) => attempts::read(output, io::stdout()).await,
-            None => BTreeSet::new(),
+            Some((output, attempts)) => attempts::read(output, io::stdout(), attempts).await,
+            None => {}
         };
         self.runner.run_beside(command, read).await
     }

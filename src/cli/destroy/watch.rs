@@ -8,6 +8,7 @@ use anyhow::{Context as _, Result};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
+use super::attempts::Attempts;
 use super::selection::Watched;
 use crate::cli::console::Console;
 use crate::cli::progress;
@@ -57,8 +58,21 @@ impl<'a> Watch<'a> {
         })
     }
 
+    /// Only the plan says that the cluster is done with, and Terraform may yet refuse that as stale.
+    pub fn rests_on_plan(&self) -> bool {
+        self.watched.job.scope.assume_teardown
+    }
+
     /// Returns when `stop` is cancelled.
-    pub async fn run(&mut self, is_last_stage: bool, stop: &CancellationToken) {
+    pub async fn run(
+        &mut self,
+        is_last_stage: bool,
+        attempts: &Attempts,
+        stop: &CancellationToken,
+    ) {
+        if self.rests_on_plan() {
+            stop.run_until_cancelled(attempts.begun.cancelled()).await;
+        }
         let guard_waits = is_last_stage && self.guard_waits();
         let patience = if guard_waits {
             Patience::Guard(self.watched.job.limits.teardown_wait)

@@ -13,6 +13,7 @@ use crate::sweep::model::{Blocker, Cause, Class, Kind, Scope};
 use crate::sweep::run::outcome::{Ending, Outcome};
 
 pub const QUESTION: &str = "Destroy all this? There is no undo. Type yes to go on:";
+pub const CANNOT_SHOW: &str = "nothing was destroyed, since the plan cannot be read (after a provider's upgrade, `-target` needs an `apply -refresh-only` first)";
 pub const DECLINED: &str = "Cancelled. Nothing was destroyed or removed.";
 
 /// Why a scope in state is not watched.
@@ -108,6 +109,14 @@ pub fn strays(survey: &Outcome, removed_kinds: &BTreeSet<Kind>) -> Printout {
         );
     }
     printout
+}
+
+pub fn without_stage() -> Printout {
+    Printout::of_message(
+        Level::Warning,
+        "That part cannot be planned alone, so it goes with the rest",
+        "The order is now that of `terraform destroy`.",
+    )
 }
 
 pub fn in_stages(entries: &[String], clusters: &[String]) -> Printout {
@@ -219,6 +228,8 @@ pub fn result(outcome: &Outcome) -> Printout {
     match outcome.ending {
         // Terraform failed, or its plan did not delete the cluster.
         Ending::StayedAlive => {}
+        // It never looked, as when no apply began.
+        Ending::Interrupted if outcome.status.is_none() && outcome.unconfirmed.is_empty() => {}
         Ending::Interrupted => {
             printout.table(
                 "Asked AWS to remove, with no answer yet",

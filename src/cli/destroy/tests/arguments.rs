@@ -110,3 +110,16 @@ fn terraforms_flags_are_told_from_ours_with_no_separator() {
         assert!(destroy.scope.has(&crate::sweep::config::table::KEEP_IDS));
     }
 }
+
+#[test]
+fn a_hash_in_a_variable_starts_no_comment() {
+    let split = |text: &str| {
+        let variable = |name: &str| (name == "TF_CLI_ARGS").then(|| text.to_owned());
+        TerraformArguments::split(&[], variable).map(|it| it.plan)
+    };
+    assert!(split("-auto-approve #x -target=a.b").is_err());
+    assert_eq!(
+        split("-var a=#b -var=c=#d").unwrap(),
+        ["-var=a=#b", "-var=c=#d"]
+    );
+}

@@ -2,6 +2,7 @@ mod arguments;
 mod guards;
 mod identities;
 mod rounds;
+mod stages;
 mod strays;
 mod terraform;
 mod watching;

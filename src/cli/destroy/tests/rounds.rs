@@ -253,7 +253,7 @@ async fn a_plan_that_cannot_reach_kubernetes_is_made_without_a_refresh_only_with
     ] {
         let mut aws = Aws::new();
         let terraform = Terraform::deleting_all(&with_entries(&aws.cluster("demo")))
-            .with(|it| it.can_refresh = false);
+            .with(|it| it.can_refresh.set(false));
         let terraform = terraform.failing(SHOP, ALWAYS).failing(CHART, ALWAYS);
 
         let transcript = terraform.destroy(&mut aws, flags).await;
@@ -348,7 +348,7 @@ async fn a_run_that_applies_nothing_leaves_no_earlier_report_standing() {
     for (flags, can_refresh) in [("--yes", false), ("", true)] {
         let mut aws = Aws::new();
         let terraform =
-            Terraform::deleting_all(&[other(BUCKET)]).with(|it| it.can_refresh = can_refresh);
+            Terraform::deleting_all(&[other(BUCKET)]).with(|it| it.can_refresh.set(can_refresh));
         let path = terraform.rig.file("report.json", "an earlier one");
 
         let transcript = terraform

@@ -1,17 +1,18 @@
 //! A stand-in for Terraform. It deletes in the order of dependencies, and fails where it is told to.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use crate::cli::Command;
+use crate::cli::destroy::attempts::Attempts;
 use crate::cli::destroy::steps::Steps;
 use crate::cli::exit::Exit;
 use crate::cli::tests::rig::{Rig, Transcript, parse};
@@ -22,6 +23,13 @@ use crate::state::Plan;
 
 pub const ALWAYS: usize = usize::MAX;
 
+/// As with a `moved` block that is yet to be applied, or with state from an older provider.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unplannable {
+    Fails,
+    CannotBeShown,
+}
+
 pub struct Terraform {
     pub rig: Rig,
     pub state: RefCell<Vec<Value>>,
@@ -31,9 +39,13 @@ pub struct Terraform {
     pub failures: RefCell<BTreeMap<&'static str, usize>>,
     /// More keys for a plan's JSON.
     pub plan_has: Value,
+    /// The values of the root module's variables.
+    pub inputs: RefCell<Value>,
+    /// What becomes of a plan that has targets.
+    pub with_targets: Option<Unplannable>,
     pub apply_seconds: u64,
     pub failure_exit: Exit,
-    pub can_refresh: bool,
+    pub can_refresh: Cell<bool>,
     pub is_remote: bool,
     /// How many more applies fail before they begin, as on a locked state.
     pub locked_applies: RefCell<usize>,
@@ -43,6 +55,7 @@ pub struct Terraform {
     /// Those of the latest apply.
     pub variables: RefCell<BTreeMap<String, String>>,
     saved: RefCell<Vec<String>>,
+    trouble: Cell<Option<Unplannable>>,
 }
 
 pub fn stack(eks: &Eks, guard_arguments: Value) -> [Value; 4] {
@@ -71,15 +84,18 @@ impl Terraform {
             doomed: doomed.iter().map(ToString::to_string).collect(),
             failures: RefCell::default(),
             plan_has: json!({}),
+            inputs: RefCell::default(),
+            with_targets: None,
             apply_seconds: 300,
             failure_exit: Exit::ERROR,
-            can_refresh: true,
+            can_refresh: Cell::new(true),
             is_remote: false,
             locked_applies: RefCell::default(),
             interrupted: CancellationToken::new(),
             log: RefCell::default(),
             variables: RefCell::default(),
             saved: RefCell::default(),
+            trouble: Cell::default(),
         }
     }
 
@@ -189,7 +205,10 @@ impl Steps for Terraform {
         };
         doomed.retain(|it| self.left().contains(it));
         self.saved.replace(doomed);
-        Ok(if refresh && !self.can_refresh {
+        self.trouble
+            .set(self.with_targets.filter(|_| !targets.is_empty()));
+        let fails = self.trouble.get() == Some(Unplannable::Fails);
+        Ok(if fails || (refresh && !self.can_refresh.get()) {
             self.failure_exit
         } else {
             Exit::CLEAR
@@ -197,11 +216,13 @@ impl Steps for Terraform {
     }
 
     async fn show(&self) -> Result<Plan> {
+        ensure!(self.trouble.get().is_none(), "`terraform show` failed");
         let saved = self.saved.borrow();
         let mut plan = plan_document(
             &self.state.borrow(),
             &Vec::from_iter(saved.iter().map(String::as_str)),
         );
+        plan["variables"] = self.inputs.borrow().clone();
         plan.as_object_mut()
             .unwrap()
             .extend(self.plan_has.as_object().unwrap().clone());
@@ -211,8 +232,8 @@ impl Steps for Terraform {
     async fn apply(
         &self,
         variables: &[(&str, OsString)],
-        notes_attempts: bool,
-    ) -> Result<(Exit, BTreeSet<String>)> {
+        attempts: Option<&Attempts>,
+    ) -> Result<Exit> {
         self.log.borrow_mut().push("apply".to_owned());
         self.variables.replace(
             variables
@@ -225,19 +246,21 @@ impl Steps for Terraform {
             .replace_with(|times| times.saturating_sub(1))
             > 0
         {
-            return Ok((self.failure_exit, BTreeSet::new()));
+            sleep(Duration::from_secs(30)).await;
+            return Ok(self.failure_exit);
         }
+        attempts.inspect(|it| it.begun.cancel());
         sleep(Duration::from_secs(self.apply_seconds)).await;
-        let (mut untried, mut tried, mut exit) = (self.saved.take(), BTreeSet::new(), Exit::CLEAR);
+        let (mut untried, mut exit) = (self.saved.take(), Exit::CLEAR);
         let is_ready = |it: &String| self.dependents_of(it).is_empty();
         while let Some(index) = untried.iter().position(is_ready) {
             let address = untried.remove(index);
             if !self.delete(&address) {
                 exit = self.failure_exit;
             }
-            tried.extend(notes_attempts.then_some(address));
+            attempts.inspect(|it| it.note(&format!("{address}: Destroying...")));
         }
-        Ok((exit, tried))
+        Ok(exit)
     }
 
     async fn pull_state(&self) -> Result<Vec<u8>> {

@@ -261,3 +261,19 @@ async fn the_cluster_goes_first_only_where_its_balancers_could_stall_every_slot(
         assert!(transcript.exit == Exit::CLEAR && terraform.left().is_empty());
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_assumed_teardown_removes_nothing_if_terraform_refuses_the_plan() {
+    let mut aws = Aws::new();
+    let demo = aws.cluster("demo");
+    aws.classic_service(&demo, "web");
+    let resources = [nodes(&demo), guard(&demo, json!({"assume_teardown": true}))];
+    let terraform = Terraform::deleting_all(&resources);
+    terraform.locked_applies.replace(1);
+
+    let transcript = terraform.destroy(&mut aws, "--yes").await;
+
+    assert!(aws.writes().is_empty(), "{transcript}");
+    assert_eq!(transcript.exit, Exit::ERROR);
+    assert!(!transcript.stderr.contains("watch stopped"), "{transcript}");
+}
