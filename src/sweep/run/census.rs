@@ -93,93 +93,14 @@ pub async fn take(
     settings: &Settings,
     sparing: &Sparing,
 ) -> CloudResult<Vec<Entry>> {
-    let client = client.patient().shared(Sharing::Census);
-    let look = async |scope: Scope| {
-        let settings = Settings {
-            scope,
-            ..settings.clone()
-        };
-        let mut sweeper = Sweeper::new(client.clone(), &settings, Arc::new(|_| {}));
-        sweeper.dry_run(&CancellationToken::new()).await
+    let census = Census {
+        client: client.patient().shared(Sharing::Census),
+        settings,
+        sparing,
     };
-    let entry = |survey: Outcome| {
-        let mut entry = Entry {
-            survey: survey.without_bystanders(),
-            is_young: false,
-            taken: client.now(),
-        };
-        entry.is_young = entry.age().is_some_and(|age| age < sparing.younger_than);
-        entry
-    };
-
-    // A policy that lacks the second then fails once, and not for each cluster.
-    let (vpc_ids, _) = try_join!(client.index(Index::Vpcs), client.index(Index::Clusters))?;
-    let overviews = vpc_ids.into_iter().map(|vpc_id| {
-        look(Scope {
-            vpc_id,
-            ..settings.scope.clone()
-        })
-    });
-    let (mut entries, mut looks, mut copied) = (Vec::new(), Vec::new(), 0);
-    for overview in join_all(overviews).await {
-        let size = overview.findings.iter().count();
-        for scope in names(&overview) {
-            looks.push(look(scope));
-            copied += size;
-            if copied >= OBJECTS_AT_ONCE {
-                entries.extend(join_all(looks.drain(..)).await.into_iter().map(entry));
-                copied = 0;
-            }
-        }
-        if overview.ending != Ending::Surveyed {
-            entries.push(entry(overview));
-        }
-    }
-    entries.extend(join_all(looks).await.into_iter().map(entry));
-
-    // These keeps come only now: what is kept is no sign of life, so they could make a name read as dead.
-    let dead = Vec::from_iter(entries.iter_mut().filter(|it| it.is_dead()));
-    let vpcs = join_all(dead.iter().map(async |it| {
-        let id = [it.survey.scope.vpc_id.as_str()];
-        client.network(NetworkKind::Vpc, By::Id, &id).await
-    }))
-    .await;
-    for (dead, vpc) in dead.into_iter().zip(vpcs) {
-        let tags = match vpc {
-            Ok(listed) => Tags::from_iter(listed.into_iter().flat_map(|it| it.tags)),
-            Err(error) => {
-                dead.survey.ending = Ending::Failed(error.into());
-                continue;
-            }
-        };
-        let mut scope = dead.survey.scope.clone();
-        scope.keep_as(sparing.keeps.clone());
-        let mut keeps = Keeps::of(&scope);
-        if keeps.by_tag(&tags).is_some() {
-            scope.keep_ids.insert(scope.vpc_id.clone());
-        }
-        if scope != dead.survey.scope {
-            *dead = entry(look(scope).await);
-        }
-        keeps.strike_out_by(&tags);
-        dead.survey.unmatched_keeps = &dead.survey.unmatched_keeps & &keeps.labels();
-    }
-
-    // What has no VPC may be a namesake's. An entry with no name may hide any.
-    let mut spared: HashMap<_, HashSet<_>> = HashMap::new();
-    for Entry { survey, .. } in entries.iter().filter(|it| it.is_spared()) {
-        let vpc_ids = spared.entry(survey.scope.cluster_name.clone()).or_default();
-        vpc_ids.insert(survey.scope.vpc_id.clone());
-    }
-    for dead in entries.iter_mut().filter(|it| it.is_dead()) {
-        let mut scope = dead.survey.scope.clone();
-        scope.also_remove.retain(|kind| kind.spec().has_vpc());
-        let mut namesakes = spared.get(&scope.cluster_name).into_iter().flatten();
-        let is_in_doubt = spared.contains_key(&None) || namesakes.any(|it| *it != scope.vpc_id);
-        if is_in_doubt && scope != dead.survey.scope {
-            *dead = entry(look(scope).await);
-        }
-    }
+    let mut entries = census.every_name().await?;
+    census.add_keeps(&mut entries).await;
+    census.spare_what_namesakes_share(&mut entries).await;
     entries.sort_by_cached_key(|it| {
         (
             it.survey.scope.cluster_name.clone(),
@@ -187,6 +108,120 @@ pub async fn take(
         )
     });
     Ok(entries)
+}
+
+struct Census<'a> {
+    /// It keeps its answers, so a second look at a name costs no call.
+    client: Client,
+    settings: &'a Settings,
+    sparing: &'a Sparing,
+}
+
+impl Census<'_> {
+    async fn every_name(&self) -> CloudResult<Vec<Entry>> {
+        // A policy that lacks the second then fails once, and not for each cluster.
+        let (vpc_ids, _) = try_join!(
+            self.client.index(Index::Vpcs),
+            self.client.index(Index::Clusters)
+        )?;
+        let overviews = vpc_ids.into_iter().map(|vpc_id| {
+            self.look(Scope {
+                vpc_id,
+                ..self.settings.scope.clone()
+            })
+        });
+        let (mut entries, mut looks, mut copied) = (Vec::new(), Vec::new(), 0);
+        for overview in join_all(overviews).await {
+            let size = overview.findings.iter().count();
+            for scope in names(&overview) {
+                looks.push(self.look(scope));
+                copied += size;
+                if copied >= OBJECTS_AT_ONCE {
+                    entries.extend(
+                        join_all(looks.drain(..))
+                            .await
+                            .into_iter()
+                            .map(|it| self.entry(it)),
+                    );
+                    copied = 0;
+                }
+            }
+            if overview.ending != Ending::Surveyed {
+                entries.push(self.entry(overview));
+            }
+        }
+        entries.extend(join_all(looks).await.into_iter().map(|it| self.entry(it)));
+        Ok(entries)
+    }
+
+    /// Only to the dead: what is kept is no sign of life, so these could make a name read as dead.
+    async fn add_keeps(&self, entries: &mut [Entry]) {
+        let dead = Vec::from_iter(entries.iter_mut().filter(|it| it.is_dead()));
+        let vpcs = join_all(dead.iter().map(async |it| {
+            let id = [it.survey.scope.vpc_id.as_str()];
+            self.client.network(NetworkKind::Vpc, By::Id, &id).await
+        }))
+        .await;
+        for (dead, vpc) in dead.into_iter().zip(vpcs) {
+            let tags = match vpc {
+                Ok(listed) => Tags::from_iter(listed.into_iter().flat_map(|it| it.tags)),
+                Err(error) => {
+                    dead.survey.ending = Ending::Failed(error.into());
+                    continue;
+                }
+            };
+            let mut scope = dead.survey.scope.clone();
+            scope.keep_as(self.sparing.keeps.clone());
+            let mut keeps = Keeps::of(&scope);
+            if keeps.by_tag(&tags).is_some() {
+                scope.keep_ids.insert(scope.vpc_id.clone());
+            }
+            if scope != dead.survey.scope {
+                *dead = self.entry(self.look(scope).await);
+            }
+            keeps.strike_out_by(&tags);
+            dead.survey.unmatched_keeps = &dead.survey.unmatched_keeps & &keeps.labels();
+        }
+    }
+
+    /// What has no VPC may be a namesake's. An entry with no name may hide any.
+    async fn spare_what_namesakes_share(&self, entries: &mut [Entry]) {
+        let mut spared: HashMap<_, HashSet<_>> = HashMap::new();
+        for Entry { survey, .. } in entries.iter().filter(|it| it.is_spared()) {
+            let vpc_ids = spared.entry(survey.scope.cluster_name.clone()).or_default();
+            vpc_ids.insert(survey.scope.vpc_id.clone());
+        }
+        for dead in entries.iter_mut().filter(|it| it.is_dead()) {
+            let mut scope = dead.survey.scope.clone();
+            scope.also_remove.retain(|kind| kind.spec().has_vpc());
+            let mut namesakes = spared.get(&scope.cluster_name).into_iter().flatten();
+            let is_in_doubt = spared.contains_key(&None) || namesakes.any(|it| *it != scope.vpc_id);
+            if is_in_doubt && scope != dead.survey.scope {
+                *dead = self.entry(self.look(scope).await);
+            }
+        }
+    }
+
+    async fn look(&self, scope: Scope) -> Outcome {
+        let settings = Settings {
+            scope,
+            ..self.settings.clone()
+        };
+        let mut sweeper = Sweeper::new(self.client.clone(), &settings, Arc::new(|_| {}));
+        sweeper.dry_run(&CancellationToken::new()).await
+    }
+
+    fn entry(&self, survey: Outcome) -> Entry {
+        let mut entry = Entry {
+            survey: survey.without_bystanders(),
+            is_young: false,
+            taken: self.client.now(),
+        };
+        entry.is_young = entry
+            .age()
+            .is_some_and(|age| age < self.sparing.younger_than);
+        entry
+    }
 }
 
 /// One scope for each cluster that something in `overview`, a survey of a whole VPC, belongs to.
