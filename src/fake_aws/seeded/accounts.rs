@@ -109,6 +109,9 @@ fn write_story(aws: &mut Aws, subject: &mut Subject, may_have_tenant: bool) {
     }
     if may_have_tenant && aws.one_in(2) {
         aws.delete_cluster_now(&eks);
+        if aws.one_in(6) {
+            return subject.add_tenant_of_its_group(aws);
+        }
         subject.add_old_leak(aws);
         if aws.one_in(4) {
             return subject.add_sleeping_tenant(aws);

@@ -52,6 +52,19 @@ impl Subject {
         self.add_stack(aws, controller, &[]);
     }
 
+    /// The group that is tagged for the name is on its control plane, and not on its nodes.
+    pub fn add_tenant_of_its_group(&self, aws: &mut Aws) {
+        let real = aws.cluster_in(&self.eks.vpc, "prod-eks");
+        aws.node(&real);
+        for id in &real.control_plane {
+            let group = self.eks.node_group.clone();
+            aws.interfaces.edit(id, |it| it.groups.extend([group]));
+        }
+        self.lives.add(|_| true);
+        let controller = aws.pick(&Controller::ALL);
+        self.add_stack(aws, controller, &[]);
+    }
+
     fn add_misnamed_controller(&self, aws: &mut Aws) {
         let real = aws.cluster_in(&self.eks.vpc, "prod-eks");
         self.lives.add(|_| true);
