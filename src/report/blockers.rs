@@ -60,11 +60,21 @@ impl Told {
                     remedy::delete_part(*part, name, outcome),
                 );
                 let names = describe::part_names(*part);
-                let by_destroy = format!(
-                    "`destroy --also-remove {}s` removes it with the cluster.",
-                    names.0
-                );
-                plain(names, name, clean(status), vec![step, by_destroy.into()])
+                let mut told = plain(names, name, clean(status), vec![step]);
+                // It has a finding only if its kind is turned on.
+                match outcome.findings.part(*part, name) {
+                    Some(kept) => told
+                        .notes
+                        .push(format!("Kept: {}", describe::reason(kept)).into()),
+                    None => told.steps.push(
+                        format!(
+                            "`destroy --also-remove {}s` removes it with the cluster.",
+                            names.0
+                        )
+                        .into(),
+                    ),
+                }
+                told
             }
             Cause::Protection => {
                 let step = Line::ending_in("If it may go: ", remedy::unprotect(outcome));

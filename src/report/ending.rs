@@ -11,7 +11,8 @@ use super::text::{clean, counted};
 use super::{Notice, Voice, blockers, life, listing, preview, remedy, setup};
 use crate::sweep::config::table;
 use crate::sweep::model::{
-    Blocker, Class, CloudError, ErrorKind, Finding, Key, Ownership, Phase, Reason, Scope, Verdict,
+    Blocker, Cause, Class, CloudError, ErrorKind, Finding, Key, Ownership, Phase, Reason, Scope,
+    Verdict,
 };
 use crate::sweep::run::observe::look::Failure;
 use crate::sweep::run::outcome::{Ending, Outcome};
@@ -186,11 +187,11 @@ pub(super) fn what_stays(outcome: &Outcome, voice: Voice) -> [Prose; 2] {
 
 /// What is or may be the cluster's, stays for a reason of its own, and is no blocker.
 pub(super) fn harmless(outcome: &Outcome) -> impl Iterator<Item = &Finding> {
-    let blocking: HashSet<&Key> = outcome
-        .blockers
-        .iter()
-        .filter_map(Blocker::object)
-        .collect();
+    let key = |blocker: &Blocker| match &blocker.cause {
+        Cause::Part { part, name, .. } => Some(outcome.findings.part(*part, name)?.object.key()),
+        _ => blocker.object().cloned(),
+    };
+    let blocking: HashSet<Key> = outcome.blockers.iter().filter_map(key).collect();
     outcome.findings.iter().filter(move |finding| {
         let is_expected = matches!(
             finding.reason,

@@ -353,17 +353,11 @@ impl<'a> Way<'a> {
             &self.facts.history.deleting_parts,
         );
         let is_in_state = self.explained.has_part(cluster, part, name);
-        let is_going = |it: &Finding| {
-            it.verdict() != Verdict::Keep
-                && it
-                    .object
-                    .as_part()
-                    .is_some_and(|it| it.kind == part && it.name == name)
-        };
+        let finding = self.findings.part(part, name);
         let may_go = |sign: &Sign| matches!(sign, Sign::Part { part, name, status } if self.explained.has_part(cluster, *part, name) || status.as_deref() == Some("DELETING"));
         match status {
             "DELETING" => None,
-            _ if self.findings.iter().any(is_going) => None,
+            _ if finding.is_some_and(|it| it.verdict() != Verdict::Keep) => None,
             // Terraform has given up on it by now.
             "DELETE_FAILED" if deleting.contains(&(part, name.to_owned())) => {
                 Some(Severity::Hopeless)

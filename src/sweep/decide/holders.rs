@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::sweep::model::{
-    Finding, Interface, Key, Kind, Maker, NetworkPart, Reason, Rule, Scope, Verdict, marks,
+    ClusterPart, Finding, Interface, Key, Kind, Maker, NetworkPart, Reason, Rule, Scope, Verdict,
+    marks,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -46,6 +47,14 @@ impl Findings {
     }
     pub fn get(&self, key: &Key) -> Option<&Finding> {
         self.by_key.get(key)
+    }
+
+    pub fn part(&self, kind: ClusterPart, name: &str) -> Option<&Finding> {
+        self.iter().find(|it| {
+            it.object
+                .as_part()
+                .is_some_and(|it| it.kind == kind && it.name == name)
+        })
     }
 
     /// By kind, then by id.

@@ -174,3 +174,30 @@ async fn a_stray_stays_if_one_of_its_nodes_is_kept() {
         assert!(stands(&aws, &own) && !stands(&aws, &other), "{transcript}");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_kept_stray_is_said_to_be_in_the_way_and_the_flag_is_not_offered_again() {
+    for (flags, is_kept) in [
+        ("--yes", false),
+        (&format!("{BOTH} --keep-id by-hand"), true),
+    ] {
+        let mut aws = Aws::new();
+        let demo = aws.cluster("demo");
+        add(&mut aws, &demo, NodeGroup, "by-hand");
+        let own = json!({"id": "demo:default", "arn": part_id("demo", NodeGroup, "default"), "cluster_name": "demo", "node_group_name": "default"});
+
+        let transcript =
+            Terraform::deleting_all(&[cluster(&demo), resource("aws_eks_node_group.this", own)])
+                .failing(CLUSTER, ALWAYS)
+                .destroy(&mut aws, flags)
+                .await;
+
+        let says = |text| transcript.stderr.contains(text);
+        assert_eq!(
+            (says("Kept: "), says("--also-remove")),
+            (is_kept, !is_kept),
+            "{transcript}"
+        );
+        assert!(!says("hold nothing up"), "{transcript}");
+    }
+}
