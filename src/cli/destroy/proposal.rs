@@ -75,11 +75,11 @@ impl Proposal {
         }
 
         let is_over = |(it, survey): &&(&Watched, Outcome)| {
-            let is_protected = survey
+            let is_unprotected = survey
                 .status
-                .iter()
-                .any(|it| it.signs.contains(&Sign::Protection));
-            (it.doomed_cluster.is_some() && !is_protected)
+                .as_ref()
+                .is_some_and(|it| !it.signs.contains(&Sign::Protection));
+            (it.doomed_cluster.is_some() && is_unprotected)
                 || forgetting::obstacle(survey, &plan.prior_state).is_none()
         };
         let over = surveys.iter().filter(is_over);

@@ -8,6 +8,7 @@ use crate::cli::exit::Exit;
 use crate::cli::tests::rig::Rig;
 use crate::cli::tests::sample::*;
 use crate::fake_aws::{Aws, Eks, VPC};
+use crate::sweep::model::ApiCall;
 
 const ADDRESS: &str = "aws_eip.ingress";
 const BUCKET: &str = "aws_s3_bucket.logs";
@@ -341,6 +342,22 @@ async fn no_entry_of_a_protected_cluster_is_forgotten() {
         .await;
 
     assert!(terraform.left().contains(&SHOP.to_owned()));
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_entry_is_forgotten_where_protection_cannot_be_read() {
+    let mut aws = Aws::new();
+    let terraform =
+        Terraform::deleting_all(&with_entries(&aws.cluster("demo"))).failing(SHOP, ALWAYS);
+    aws.clusters
+        .edit("demo", |it| it.deletion_protection = true);
+    aws.deny(ApiCall::DescribeCluster);
+
+    let transcript = terraform
+        .destroy(&mut aws, "--yes --forget-kubernetes")
+        .await;
+
+    assert!(terraform.left().contains(&SHOP.to_owned()), "{transcript}");
 }
 
 #[tokio::test(start_paused = true)]
