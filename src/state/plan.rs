@@ -12,7 +12,7 @@ use super::resource::{self, Resource};
 use super::{FoundScope, State};
 use crate::sweep::model::Identity;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Plan {
     /// The refreshed state that the plan starts from. Find scopes in this.
     pub prior_state: State,

@@ -200,23 +200,39 @@ impl Destroy {
         if planned != Exit::CLEAR {
             return Ok(Err(planned));
         }
-        let plan = steps.show().await.context(destroy::CANNOT_SHOW)?;
-        ensure!(
-            !plan.errored,
-            "the plan is incomplete, so nothing was destroyed"
-        );
+        let shown = match steps.show().await {
+            Err(error) if interrupted.is_cancelled() || may_have_guard(steps).await => {
+                return Err(error.context(destroy::CANNOT_SHOW));
+            }
+            shown => shown,
+        };
         let agreement = async {
-            let proposal = Proposal::of(self, &plan, steps, arguments.slots(), context).await?;
+            let (plan, proposal) = match shown {
+                Ok(plan) => {
+                    ensure!(
+                        !plan.errored,
+                        "the plan is incomplete, so nothing was destroyed"
+                    );
+                    let proposal =
+                        Proposal::of(self, &plan, steps, arguments.slots(), context).await?;
+                    (plan, proposal)
+                }
+                // Terraform can still apply it.
+                Err(error) => {
+                    context.console.say(&destroy::cannot_watch(&error));
+                    Default::default()
+                }
+            };
             let agreed =
                 arguments.auto_approve || plan.is_empty || context.confirm(destroy::QUESTION).await;
-            anyhow::Ok(agreed.then_some(proposal))
+            anyhow::Ok(agreed.then_some((plan, proposal)))
         };
         let agreement = interrupted.run_until_cancelled(agreement).await;
-        let Some(proposal) = agreement.context("interrupted; nothing was destroyed")?? else {
+        let Some(approved) = agreement.context("interrupted; nothing was destroyed")?? else {
             context.console.say(&Printout::of_text(destroy::DECLINED));
             return Ok(Err(Exit::ERROR));
         };
-        Ok(Ok((plan, proposal)))
+        Ok(Ok(approved))
     }
 
     /// Where Kubernetes cannot be reached, the plan fails as it refreshes.
@@ -298,6 +314,12 @@ impl Destroy {
             write(&path, report, context);
         }
     }
+}
+
+/// Only the plan shows a guard's block, whose keeps must hold.
+async fn may_have_guard(steps: &impl Steps) -> bool {
+    let pulled = steps.pull_state().await.unwrap_or_default();
+    !State::read(pulled.as_slice(), "state").is_ok_and(|it| it.all_guards().is_empty())
 }
 
 /// A report that cannot be written does not change Terraform's result.

@@ -17,6 +17,7 @@ use crate::state::{FoundScope, find_scopes};
 use crate::sweep::model::{Caller, Sign};
 use crate::sweep::run::outcome::Outcome;
 
+#[derive(Default)]
 pub struct Proposal {
     pub watched: Vec<Watched>,
     /// For Terraform's applies.

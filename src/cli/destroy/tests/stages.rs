@@ -1,10 +1,10 @@
-//! The plans that are made after the approved one, for a part of it.
+//! Plans for a part of the stack, which Terraform cannot always make or show.
 
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::terraform::{Terraform, Unplannable, depending_on};
+use super::terraform::{Terraform, Unplannable, depending_on, stack};
 use crate::cli::exit::Exit;
 use crate::cli::tests::rig::assert_says;
 use crate::cli::tests::sample::*;
@@ -95,4 +95,34 @@ async fn a_stage_whose_variables_differ_from_the_approved_ones_is_refused() {
         said.contains("variables") && !said.contains("hunter2"),
         "{said}"
     );
+}
+
+fn unreadable(resources: &[Value]) -> Terraform {
+    Terraform::deleting_all(resources)
+        .with(|it| (it.is_targeted, it.with_targets) = (true, Some(Unplannable::CannotBeShown)))
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plan_that_cannot_be_read_is_applied_with_no_watch_once_it_is_approved() {
+    for (flags, exit, left) in [("--yes", Exit::CLEAR, 0), ("", Exit::ERROR, 2)] {
+        let mut aws = Aws::new();
+        let demo = aws.cluster("demo");
+        let terraform = unreadable(&[vpc(&demo), cluster(&demo)]);
+
+        let transcript = terraform.destroy(&mut aws, flags).await;
+
+        assert_says(&transcript, exit, &["Not watching for leftovers"]);
+        assert_eq!((terraform.left().len(), aws.calls.len()), (left, 0));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plan_that_cannot_be_read_is_not_applied_where_a_guard_could_miss_a_keep() {
+    let mut aws = Aws::new();
+    let terraform = unreadable(&stack(&aws.cluster("demo"), json!({})));
+
+    let transcript = terraform.destroy(&mut aws, "--yes").await;
+
+    assert_says(&transcript, Exit::ERROR, &["apply -refresh-only"]);
+    assert_eq!(terraform.count("apply"), 0);
 }

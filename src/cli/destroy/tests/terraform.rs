@@ -43,6 +43,8 @@ pub struct Terraform {
     pub inputs: RefCell<Value>,
     /// What becomes of a plan that has targets.
     pub with_targets: Option<Unplannable>,
+    /// The user gave `-target`, so every plan has some.
+    pub is_targeted: bool,
     pub apply_seconds: u64,
     pub failure_exit: Exit,
     pub can_refresh: Cell<bool>,
@@ -86,6 +88,7 @@ impl Terraform {
             plan_has: json!({}),
             inputs: RefCell::default(),
             with_targets: None,
+            is_targeted: false,
             apply_seconds: 300,
             failure_exit: Exit::ERROR,
             can_refresh: Cell::new(true),
@@ -205,8 +208,10 @@ impl Steps for Terraform {
         };
         doomed.retain(|it| self.left().contains(it));
         self.saved.replace(doomed);
-        self.trouble
-            .set(self.with_targets.filter(|_| !targets.is_empty()));
+        self.trouble.set(
+            self.with_targets
+                .filter(|_| self.is_targeted || !targets.is_empty()),
+        );
         let fails = self.trouble.get() == Some(Unplannable::Fails);
         Ok(if fails || (refresh && !self.can_refresh.get()) {
             self.failure_exit
