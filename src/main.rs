@@ -5,6 +5,7 @@
 
 mod aws;
 mod cli;
+mod destroy;
 #[cfg(test)]
 mod fake_aws;
 mod handover;
@@ -12,6 +13,8 @@ mod logging;
 mod plugin;
 mod provider;
 mod report;
+mod select;
+mod shell;
 mod state;
 mod sweep;
 

@@ -6,15 +6,15 @@ use anyhow::{Context as _, Result, anyhow};
 use futures::future::join_all;
 use tokio::time::{Instant, timeout};
 
-use super::context::Context;
-use super::exit::{Exit, refusal};
 use super::flags::AwsFlags;
-use super::resolver::Resolver;
 use super::scope_flags::ScopeFlags;
 use crate::report::account::{Account, Region};
 use crate::report::console::{self, Printout};
 use crate::report::text::series;
 use crate::report::{Notice, json, setup};
+use crate::select::Resolver;
+use crate::shell::context::Context;
+use crate::shell::exit::{Exit, refusal};
 use crate::state::State;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::settings::Settings;

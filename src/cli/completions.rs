@@ -5,9 +5,9 @@ use clap_complete::Shell;
 use serde_json::json;
 
 use super::Cli;
-use super::context::Context;
-use super::exit::Exit;
 use crate::report::command::PROGRAM;
+use crate::shell::context::Context;
+use crate::shell::exit::Exit;
 
 #[derive(Args)]
 #[command(after_help = "\

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Arg, ArgAction, Args, ValueHint};
 
-use super::terraform::Terraform;
 use crate::aws::session::{RoleOptions, SessionOptions};
+use crate::shell::terraform::Terraform;
 use crate::state::State;
 use crate::sweep::config::table;
 use crate::sweep::model::Identity;

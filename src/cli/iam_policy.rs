@@ -3,9 +3,9 @@
 use clap::Args;
 use serde_json::json;
 
-use super::context::Context;
-use super::exit::Exit;
 use super::scope_flags::KindFlags;
+use crate::shell::context::Context;
+use crate::shell::exit::Exit;
 use crate::sweep::cloud::policy;
 
 #[derive(Args)]

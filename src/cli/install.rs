@@ -9,10 +9,10 @@ use anyhow::{Context as _, Result};
 use clap::Args;
 use serde_json::json;
 
-use super::context::Context;
-use super::exit::Exit;
 use crate::report::command::PROGRAM;
 use crate::report::console::Printout;
+use crate::shell::context::Context;
+use crate::shell::exit::Exit;
 
 const SOURCE: [&str; 3] = ["terraform.local", "local", "cleanup"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");

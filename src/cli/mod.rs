@@ -1,30 +1,19 @@
 //! The command line: the same binary, started without Terraform's plugin cookie.
 
 mod account;
-mod census;
 mod completions;
-mod console;
-mod context;
-mod destroy;
-mod exit;
 mod explain;
-mod flags;
-mod forgetting;
+pub mod flags;
 mod iam_policy;
 mod install;
-mod interrupts;
-mod job;
-mod progress;
 mod reap;
-mod resolver;
 mod scan;
-mod scope_flags;
+pub mod scope_flags;
 mod state_check;
 mod state_prune;
 mod sweep;
-mod terraform;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -33,11 +22,11 @@ use std::process::ExitCode;
 use clap::builder::styling::{AnsiColor, Styles};
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::destroy::{self, Shim};
 use crate::report::setup;
 use crate::report::text::clean;
-use context::Context;
-use destroy::Shim;
-use exit::Exit;
+use crate::shell::context::Context;
+use crate::shell::exit::{self, Exit};
 
 const STYLES: Styles = Styles::styled()
     .header(AnsiColor::Green.on_default().bold())
@@ -63,13 +52,13 @@ Examples:
 
 Exit codes: 0 clear, 1 error, 2 usage, 3 leftovers found or left"
 )]
-struct Cli {
+pub struct Cli {
     #[command(subcommand)]
-    command: Command,
+    pub command: Command,
 
     /// Print the result as JSON
     #[arg(long, global = true, help_heading = "Output")]
-    json: bool,
+    pub json: bool,
 
     /// Print a line for each call to AWS
     #[arg(long, global = true, help_heading = "Output")]
@@ -77,7 +66,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {
+pub enum Command {
     /// List what a cluster has left, or would leave; never writes
     Scan(scan::Scan),
     /// Remove what a cluster has left
@@ -100,7 +89,7 @@ enum Command {
 }
 
 #[derive(Subcommand)]
-enum StateCommand {
+pub enum StateCommand {
     /// Check that each cluster has a guard that is wired correctly
     Check(state_check::Check),
     /// Forget Kubernetes and Helm entries whose cluster is gone

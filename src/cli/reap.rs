@@ -11,19 +11,19 @@ use clap::{Args, ValueHint};
 use futures::future::join_all;
 
 use super::account::{self, Connected};
-use super::context::Context;
-use super::exit::{Exit, usage};
 use super::flags::{self, AwsFlags};
 use super::scope_flags::CommonFlags;
 use crate::report::account::Account;
 use crate::report::command::Command;
 use crate::report::console::{Printout, account as shown, sweep};
-use crate::report::plan::Plan;
+use crate::shell::context::Context;
+use crate::shell::exit::{Exit, usage};
 use crate::state;
 use crate::sweep::config::settings::{Mode, Settings};
 use crate::sweep::config::table;
 use crate::sweep::run::census::Sparing;
 use crate::sweep::run::outcome::{Listener, Outcome, Progress};
+use crate::sweep::run::plan::Plan;
 use crate::sweep::run::reap::{self, Fate};
 
 #[derive(Args)]

@@ -4,15 +4,15 @@ use anyhow::Result;
 use clap::Args;
 use futures::future::join_all;
 
-use super::context::{Context, write_report};
-use super::exit::{Exit, usage};
+use super::account;
 use super::flags::{self, AwsFlags, StateFlags};
-use super::resolver::Resolver;
 use super::scope_flags::{self, ScopeFlags};
-use super::{account, census};
 use crate::report::command::Command;
 use crate::report::console::{self, Printout, scan};
 use crate::report::{Voice, ending, json};
+use crate::select::{Resolver, census};
+use crate::shell::context::{Context, write_report};
+use crate::shell::exit::{Exit, usage};
 use crate::sweep::run::census::Sparing;
 use crate::sweep::run::outcome::{Ending, Outcome};
 

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf, absolute};
 use anyhow::Result;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueHint};
 
-use super::exit::usage;
 use super::flags::AwsFlags;
 use crate::report::text;
+use crate::shell::exit::usage;
 use crate::sweep::config::argument::{Argument, Bearing, Flag, Item, Shape, Syntax};
 use crate::sweep::config::parse;
 use crate::sweep::config::settings::Settings;

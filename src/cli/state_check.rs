@@ -3,10 +3,10 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::context::Context;
-use super::exit::Exit;
 use super::flags::StateFlags;
 use crate::report::console::check::{self, Fault, GuardBlock, Wiring};
+use crate::shell::context::Context;
+use crate::shell::exit::Exit;
 use crate::state::{self, Problem, WiringCheck};
 
 #[derive(Args)]

@@ -5,14 +5,13 @@ use std::path::Path;
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 
-use super::census;
-use super::context::Context;
-use super::exit::Exit;
 use super::flags::{AwsFlags, StateFlags};
-use super::forgetting::{obstacle, save};
-use super::resolver::Resolver;
 use super::scope_flags::ScopeFlags;
+use crate::destroy::forgetting::{obstacle, save};
 use crate::report::console::prune::{self, Pruning};
+use crate::select::{Resolver, census};
+use crate::shell::context::Context;
+use crate::shell::exit::Exit;
 use crate::state::{State, find_scopes, names_passed_over};
 use crate::sweep::config::settings::Mode;
 use crate::sweep::run::outcome::Outcome;

@@ -7,11 +7,11 @@ pub mod console;
 mod cost;
 pub mod describe;
 pub mod ending;
-mod file;
+pub mod file;
 pub mod json;
 pub mod life;
 mod listing;
-pub mod plan;
+
 pub mod preview;
 pub mod prose;
 pub mod remedy;

@@ -10,13 +10,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use clap::{Args, ValueHint};
 
-use super::context::Context;
-use super::exit::{Exit, usage};
 use super::flags::{AwsFlags, StateFlags};
-use super::resolver::Resolver;
 use super::scope_flags::ScopeFlags;
 use crate::report::console::explain::{self, NotFound};
 use crate::report::console::{Level, Printout, other_errors};
+use crate::select::Resolver;
+use crate::shell::context::Context;
+use crate::shell::exit::{Exit, usage};
 use crate::state::{DestroyLog, State};
 use crate::sweep::config::parse::aws_id;
 use site::Site;
@@ -121,7 +121,7 @@ impl Explain {
             explain::json(&roots, &not_found, &others)
         });
         let surveys = Vec::from_iter(sites.iter().flat_map(|site| &site.surveys).cloned());
-        super::context::write_report(self.scope.report_path().as_deref(), &surveys)?;
+        crate::shell::context::write_report(self.scope.report_path().as_deref(), &surveys)?;
         // Part of what an old log names may well be gone by now.
         let is_lacking = roots.is_empty() || not_found.ids.iter().any(|id| self.ids.contains(id));
         Ok(if is_lacking { Exit::ERROR } else { Exit::CLEAR })

@@ -6,12 +6,11 @@ use anyhow::{Result, anyhow};
 use futures::future::try_join_all;
 use futures::try_join;
 
-use crate::cli::census;
-use crate::cli::context::Context;
-use crate::cli::resolver::Resolver;
 use crate::cli::scope_flags::ScopeFlags;
 use crate::report::console::{Level, Printout};
 use crate::report::describe;
+use crate::select::{Resolver, census};
+use crate::shell::context::Context;
 use crate::state::{FoundScope, State, find_scopes};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::model::{

@@ -4,8 +4,8 @@ use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use super::rig::Rig;
-use crate::cli::exit::Exit;
 use crate::fake_aws::{Aws, Eks, Fault, Load, OTHER_VPC, VPC};
+use crate::shell::exit::Exit;
 use crate::sweep::model::{ApiCall, ErrorKind};
 
 pub const HOUR: f64 = 3600.0;

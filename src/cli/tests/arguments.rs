@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::sample::{GUARD, resource, state};
 use crate::cli::flags::AwsFlags;
-use crate::cli::resolver::stored_settings;
 use crate::cli::scope_flags::ScopeFlags;
 use crate::plugin::Provider;
 use crate::provider::Cleanup;
 use crate::report::command::Command;
+use crate::select::stored_settings;
 use crate::state::{State, find_scopes};
 use crate::sweep::config::argument::{Argument, Item};
 use crate::sweep::config::settings::Settings;

@@ -3,8 +3,8 @@ use serde_json::json;
 
 use super::rig::{Rig, assert_says};
 use super::sample::*;
-use crate::cli::exit::Exit;
 use crate::fake_aws::{Aws, VPC};
+use crate::shell::exit::Exit;
 use crate::sweep::model::{ApiCall, NetworkKind};
 
 const SUBNET: &str = "subnet-0aaaaaaaaaaaaaaaa";

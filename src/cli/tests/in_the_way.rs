@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::rig::{Rig, Transcript, assert_says, with_state};
 use super::sample::*;
-use crate::cli::exit::Exit;
 use crate::fake_aws::{ACCOUNT, Aws, Eks, REGION, VPC};
+use crate::shell::exit::Exit;
 use crate::sweep::model::{BalancerType, ClusterPart};
 
 const SUBNET: &str = "subnet-0aaaaaaaaaaaaaaaa";

@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::rig::Rig;
 use super::sample::{flags, guard, state};
-use crate::cli::exit::Exit;
 use crate::fake_aws::{ACCOUNT, Aws, Eks, REGION};
+use crate::shell::exit::Exit;
 
 const SEEDS: u64 = 600;
 

@@ -4,8 +4,8 @@ use insta::assert_snapshot;
 
 use super::rig::{Rig, assert_says};
 use super::sample::flags;
-use crate::cli::exit::Exit;
 use crate::fake_aws::{Aws, Eks, VPC};
+use crate::shell::exit::Exit;
 
 async fn state_of(aws: &mut Aws, name: &str) -> String {
     let scan = Rig::in_ci()

@@ -1,16 +1,15 @@
 //! Help, flags, and the commands that need neither state nor AWS.
 
-use std::fs;
-use std::io;
+use std::{fs, io};
 
 use clap::{CommandFactory, Parser};
 use insta::assert_snapshot;
 
 use super::rig::{Rig, assert_says};
 use crate::cli::Cli;
-use crate::cli::console::{Console, Stream};
-use crate::cli::exit::Exit;
 use crate::fake_aws::{Aws, VPC};
+use crate::shell::console::{Console, Stream};
+use crate::shell::exit::Exit;
 
 #[test]
 fn help_fits_80_columns() {

@@ -4,8 +4,8 @@ use insta::assert_snapshot;
 
 use super::account::{HOUR, dead_in, morning_after, named};
 use super::rig::Rig;
-use crate::cli::exit::Exit;
 use crate::fake_aws::{Aws, Eks, Fault, OTHER_VPC, VPC};
+use crate::shell::exit::Exit;
 use crate::sweep::model::{ApiCall, ErrorKind};
 
 #[tokio::test(start_paused = true)]

@@ -8,8 +8,8 @@ use sha2::{Digest, Sha256};
 
 use super::account::{dead_in, morning_after, named};
 use super::rig::{Rig, Transcript};
-use crate::cli::exit::Exit;
 use crate::fake_aws::{Aws, VPC};
+use crate::shell::exit::Exit;
 
 /// Written by the first release that had `reap`, for [`morning_after`]. Never write it again.
 const FORMAT_1: &str = include_str!("../../../tests/fixtures/plans/format-1.json");

@@ -2,8 +2,8 @@
 
 use super::account::{HOUR, dead_in, named};
 use super::rig::{Rig, assert_says};
-use crate::cli::exit::Exit;
 use crate::fake_aws::{Aws, OTHER_VPC, VPC};
+use crate::shell::exit::Exit;
 
 #[tokio::test(start_paused = true)]
 async fn a_keep_of_a_cluster_or_its_vpc_spares_all_of_it_and_no_other() {

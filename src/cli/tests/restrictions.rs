@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::rig::Rig;
 use super::sample::*;
-use crate::cli::exit::Exit;
 use crate::fake_aws::{Aws, VPC};
+use crate::shell::exit::Exit;
 
 #[tokio::test(start_paused = true)]
 async fn an_unknown_variable_stops_every_command_and_suggests_the_right_one() {

@@ -11,11 +11,11 @@ use tempfile::TempDir;
 use super::sample;
 use crate::aws::Account;
 use crate::cli::Cli;
-use crate::cli::console::{Console, Stream};
-use crate::cli::context::Context;
-use crate::cli::exit::{self, Exit};
-use crate::cli::interrupts::Interrupts;
 use crate::fake_aws::Aws;
+use crate::shell::console::{Console, Stream};
+use crate::shell::context::Context;
+use crate::shell::exit::{self, Exit};
+use crate::shell::interrupts::Interrupts;
 use crate::sweep::config::variables::Environment;
 
 pub struct Rig {
@@ -128,7 +128,7 @@ impl Rig {
     }
 }
 
-pub(in crate::cli) fn parse(line: &str) -> Cli {
+pub fn parse(line: &str) -> Cli {
     Cli::read(
         shlex::split(&format!("cleanup {line}"))
             .unwrap()

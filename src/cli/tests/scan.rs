@@ -3,8 +3,8 @@ use serde_json::json;
 
 use super::rig::Rig;
 use super::sample::*;
-use crate::cli::exit::Exit;
 use crate::fake_aws::{Aws, VPC};
+use crate::shell::exit::Exit;
 use crate::sweep::model::ApiCall;
 
 #[tokio::test(start_paused = true)]

@@ -3,8 +3,8 @@ use serde_json::{Value, json};
 
 use super::rig::{Rig, assert_says, with_state};
 use super::sample::*;
-use crate::cli::exit::Exit;
 use crate::fake_aws::{ACCOUNT, Aws, REGION};
+use crate::shell::exit::Exit;
 
 async fn run(aws: &mut Aws, command: &str, resources: &[Value]) -> String {
     with_state(aws, &format!("state {command}"), resources)

@@ -3,8 +3,8 @@ use serde_json::{Value, json};
 
 use super::rig::Rig;
 use super::sample::*;
-use crate::cli::exit::Exit;
 use crate::fake_aws::{Aws, VPC};
+use crate::shell::exit::Exit;
 
 #[tokio::test(start_paused = true)]
 async fn it_shows_its_list_asks_and_removes() {

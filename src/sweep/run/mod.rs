@@ -7,6 +7,7 @@ pub mod inspect;
 mod memory;
 pub mod observe;
 pub mod outcome;
+pub mod plan;
 pub mod preflight;
 pub mod reap;
 mod removals;

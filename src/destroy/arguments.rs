@@ -1,0 +1,306 @@
+//! Shares the arguments of `terraform destroy` between a plan and its apply.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+
+use crate::shell::exit::usage;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct TerraformArguments {
+    pub chdir: Option<PathBuf>,
+    pub plan: Vec<String>,
+    pub apply: Vec<String>,
+    /// Also in `plan`. Only newer programs take them again with a saved plan.
+    pub variables: Vec<String>,
+    pub auto_approve: bool,
+    /// `-input=false` or `-json`: nobody will answer a question.
+    pub is_unattended: bool,
+}
+
+const DEFAULT_PARALLELISM: usize = 10;
+
+/// Flags whose value may be the next word.
+const WITH_VALUE: [&str; 14] = [
+    "backup",
+    "chdir",
+    "deprecation",
+    "exclude",
+    "exclude-file",
+    "lock-timeout",
+    "parallelism",
+    "replace",
+    "state",
+    "state-out",
+    "target",
+    "target-file",
+    "var",
+    "var-file",
+];
+
+const FOR_BOTH: [&str; 13] = [
+    "compact-warnings",
+    "concise",
+    "consolidate-errors",
+    "consolidate-warnings",
+    "deprecation",
+    "input",
+    "json",
+    "lock",
+    "lock-timeout",
+    "no-color",
+    "parallelism",
+    "show-sensitive",
+    "state",
+];
+
+const FOR_APPLY: [&str; 3] = ["backup", "state-out", "suppress-forget-errors"];
+
+/// `plan` would take these, and then save no plan or not one that destroys.
+const REFUSED: [&str; 7] = [
+    "destroy",
+    "detailed-exitcode",
+    "generate-config-out",
+    "h",
+    "help",
+    "out",
+    "refresh-only",
+];
+
+impl TerraformArguments {
+    /// Terraform puts the words of its variables first, so that the command line's win.
+    pub fn split(given: &[String], variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
+        let mut words = Vec::new();
+        for name in ["TF_CLI_ARGS_destroy", "TF_CLI_ARGS"] {
+            // To Terraform a `#` starts no comment. A NUL, which no variable can hold, stands in for it.
+            let text = variable(name).unwrap_or_default().replace('#', "\0");
+            let split = shlex::split(&text)
+                .ok_or_else(|| usage(format!("`{name}` has a quote that is never closed")))?;
+            words.extend(split.iter().map(|word| word.replace('\0', "#")));
+        }
+        words.extend_from_slice(given);
+
+        let (mut arguments, mut words) = (Self::default(), words.into_iter());
+        let (mut json, mut input) = (
+            false,
+            variable("TF_INPUT")
+                .as_deref()
+                .and_then(boolean)
+                .unwrap_or(true),
+        );
+        while let Some(word) = words.next() {
+            // The word is not quoted back: it may be half of a `-var` with a secret in it.
+            let flag = word
+                .strip_prefix("--")
+                .or(word.strip_prefix('-'))
+                .filter(|flag| !flag.is_empty());
+            let flag = flag.ok_or_else(|| {
+                usage(
+                    "`destroy` takes only flags; write each of Terraform's as -flag or -flag=value",
+                )
+            })?;
+            let (name, value) = match flag.split_once('=') {
+                Some((name, value)) => (name, Some(value.to_owned())),
+                None if WITH_VALUE.contains(&flag) => (
+                    flag,
+                    Some(
+                        words
+                            .next()
+                            .ok_or_else(|| usage(format!("`-{flag}` needs a value")))?,
+                    ),
+                ),
+                None => (flag, None),
+            };
+            let switch = || {
+                value
+                    .as_deref()
+                    .map_or(Some(true), boolean)
+                    .ok_or_else(|| usage(format!("`-{name}` takes true or false")))
+            };
+            match name {
+                "auto-approve" => arguments.auto_approve = switch()?,
+                "input" => input = switch()?,
+                "json" => json = switch()?,
+                _ => {}
+            }
+            arguments.place(name, value)?;
+        }
+        arguments.is_unattended = json || !input;
+        Ok(arguments)
+    }
+
+    /// Every step reads the files again, and a pipe, as from `<(sops -d ...)`, can be read only once.
+    pub fn copy_pipes_to(&mut self, folder: &Path) -> Result<()> {
+        // All are read first, so that an interrupt during the wait for one leaves no secret behind.
+        let mut pipes = Vec::new();
+        for word in BTreeSet::from_iter(&self.plan) {
+            if let Some((flag, path)) = word.split_once('=')
+                && flag.ends_with("-file")
+                && let path = self.folder().join(path)
+                && path
+                    .metadata()
+                    .is_ok_and(|it| !it.is_file() && !it.is_dir())
+            {
+                let content =
+                    fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+                // The name's ending says whether it is JSON.
+                let name = path.file_name().unwrap_or_default().display();
+                let copy = folder.join(format!("{}-{name}", pipes.len()));
+                let new = format!("{flag}={}", copy.display());
+                pipes.push((word.clone(), new, copy, content));
+            }
+        }
+        for (old, new, copy, content) in pipes {
+            fs::write(&copy, content)
+                .with_context(|| format!("cannot write {}", copy.display()))?;
+            let words = self.plan.iter_mut().chain(&mut self.variables);
+            words
+                .filter(|it| **it == old)
+                .for_each(|it| it.clone_from(&new));
+        }
+        Ok(())
+    }
+
+    pub fn plan_for(&self, targets: &[String]) -> Vec<String> {
+        let selects = |word: &str| word.starts_with("-target") || word.starts_with("-exclude");
+        let kept = self
+            .plan
+            .iter()
+            .filter(|word| targets.is_empty() || !selects(word));
+        kept.cloned()
+            .chain(targets.iter().map(|address| format!("-target={address}")))
+            .collect()
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        self.chdir.clone().unwrap_or_default()
+    }
+
+    pub fn has_own_state(&self) -> bool {
+        self.plan.iter().any(|word| word.starts_with("-state="))
+    }
+
+    /// How many resources Terraform works on at once.
+    pub fn slots(&self) -> usize {
+        let given = self
+            .apply
+            .iter()
+            .rev()
+            .find_map(|word| word.strip_prefix("-parallelism="));
+        given
+            .and_then(|number| number.parse().ok())
+            .unwrap_or(DEFAULT_PARALLELISM)
+    }
+
+    /// A flag that is not known goes to the plan, which rejects it before anything is destroyed.
+    fn place(&mut self, name: &str, value: Option<String>) -> Result<()> {
+        let word = value
+            .as_ref()
+            .map_or_else(|| format!("-{name}"), |value| format!("-{name}={value}"));
+        match name {
+            "auto-approve" => {}
+            "chdir" => self.chdir = value.map(PathBuf::from),
+            "var" | "var-file" => {
+                self.variables.push(word.clone());
+                self.plan.push(word);
+            }
+            _ if REFUSED.contains(&name) => {
+                return Err(usage(format!("`-{name}` cannot be used with `destroy`")));
+            }
+            _ if FOR_APPLY.contains(&name) => self.apply.push(word),
+            _ if FOR_BOTH.contains(&name) => {
+                self.apply.push(word.clone());
+                self.plan.push(word);
+            }
+            _ => self.plan.push(word),
+        }
+        Ok(())
+    }
+}
+
+/// Puts Terraform's flags after a `--`, so that `destroy` takes them anywhere. Each of ours has two
+/// hyphens, or one letter.
+pub fn separated(words: Vec<OsString>, command: &clap::Command) -> Vec<OsString> {
+    let is_destroy = words
+        .iter()
+        .skip(1)
+        .find(|word| !word.to_string_lossy().starts_with('-'))
+        .is_some_and(|word| word == "destroy");
+    let Some(destroy) = command.find_subcommand("destroy").filter(|_| is_destroy) else {
+        return words;
+    };
+    let (mut ours, mut theirs, mut words) = (Vec::new(), Vec::new(), words.into_iter());
+    while let Some(word) = words.next() {
+        let text = word.to_string_lossy().into_owned();
+        let flag = text.trim_start_matches('-');
+        let name = flag.split('=').next().unwrap_or_default();
+        let is_long = text.starts_with("--");
+        let own = destroy
+            .get_arguments()
+            .chain(command.get_arguments())
+            .filter(|_| is_long)
+            .find(|it| {
+                it.get_long() == Some(name)
+                    || it.get_all_aliases().is_some_and(|all| all.contains(&name))
+            });
+        let is_known = [
+            &WITH_VALUE[..],
+            &FOR_BOTH,
+            &FOR_APPLY,
+            &["auto-approve", "refresh"],
+        ]
+        .concat()
+        .contains(&name);
+        let is_terraforms = own.is_none()
+            && if is_long {
+                is_known
+            } else {
+                text.starts_with('-') && name.len() > 1
+            };
+        if text == "--" {
+            theirs.extend(words.by_ref());
+        } else if is_terraforms {
+            theirs.push(word);
+            theirs.extend(words.by_ref().take(usize::from(WITH_VALUE.contains(&flag))));
+        } else {
+            ours.push(word);
+            ours.extend(words.by_ref().take(usize::from(
+                own.is_some_and(|it| it.get_action().takes_values()) && flag == name,
+            )));
+        }
+    }
+    ours.into_iter()
+        .chain((!theirs.is_empty()).then(|| "--".into()))
+        .chain(theirs)
+        .collect()
+}
+
+/// As Go reads one.
+fn boolean(text: &str) -> Option<bool> {
+    match text {
+        "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
+        "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),
+        _ => None,
+    }
+}
+
+/// Whether the program that printed `version` takes variables with a saved plan. Ephemeral ones
+/// are not saved, so it must be given them; older programs refuse them.
+pub fn takes_variables_again(version: &str) -> bool {
+    [("Terraform v", (1, 10)), ("OpenTofu v", (1, 11))]
+        .into_iter()
+        .any(|(prefix, least)| {
+            let number = version.lines().find_map(|line| line.strip_prefix(prefix));
+            let mut parts = number
+                .unwrap_or_default()
+                .split('.')
+                .map_while(|part| part.parse::<u32>().ok());
+            parts
+                .next()
+                .zip(parts.next())
+                .is_some_and(|found| found >= least)
+        })
+}

@@ -1,0 +1,139 @@
+//! All that a destroy may do besides its plan. It is settled, and said, before the question.
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+
+use super::selection::Watched;
+use super::steps::Steps;
+use super::{Destroy, forgetting, guards, selection, stages};
+use crate::report::console::destroy;
+use crate::select::Resolver;
+use crate::shell::context::Context;
+use crate::state::{Fate, FoundScope, Plan, State, find_scopes};
+use crate::sweep::model::{Caller, Sign};
+use crate::sweep::run::outcome::Outcome;
+
+#[derive(Default)]
+pub struct Proposal {
+    pub watched: Vec<Watched>,
+    /// For Terraform's applies.
+    pub variables: Vec<(&'static str, OsString)>,
+    /// The Kubernetes and Helm entries that the plan deletes, and that provably live in a cluster
+    /// which it deletes too or which is gone.
+    pub entries: Vec<String>,
+    /// The targets of the applies that come before the rest, in order.
+    pub stages: Vec<Vec<String>>,
+    /// Node groups or Fargate profiles outside state may go.
+    pub removes_strays: bool,
+}
+
+impl Proposal {
+    pub async fn of(
+        command: &Destroy,
+        plan: &Plan,
+        steps: &impl Steps,
+        slots: usize,
+        context: &Context,
+    ) -> Result<Self> {
+        let (resolver, console) = (
+            Resolver::of_plan(context, plan, &command.scope, &command.aws),
+            &context.console,
+        );
+        let mut watched = selection::select(plan, &resolver, &command.scope, console).await?;
+        let variables = guards::variables(plan, &watched, &resolver, steps.is_remote())?;
+        if steps.is_remote() {
+            console.say(&destroy::runs_remotely());
+            watched.retain(|it| it.stand_in.is_none());
+        }
+        let has_entries = !plan.prior_state.kubernetes_addresses().is_empty();
+        let mut surveys = Vec::new();
+        for it in watched.iter().filter(|it| it.job.scope.has_owner()) {
+            // A look that fails finds nothing here, and the watch reports the failure.
+            let survey = if it.doomed_cluster.is_some() || has_entries {
+                Some(it.job.survey(context).await)
+            } else {
+                None
+            };
+            console.say(&destroy::watching(
+                &it.job.scope,
+                &it.job.client.caller.region,
+                it.guard.as_deref(),
+            ));
+            surveys.extend(survey.map(|survey| (it, survey)));
+        }
+        let doomed = Vec::from_iter(
+            surveys
+                .iter()
+                .filter(|(it, _)| it.doomed_cluster.is_some())
+                .map(|(_, survey)| survey),
+        );
+        for survey in &doomed {
+            console.say(&destroy::strays(survey, &command.part_kinds));
+        }
+
+        let is_over = |(it, survey): &&(&Watched, Outcome)| {
+            let is_unprotected = survey
+                .status
+                .as_ref()
+                .is_some_and(|it| !it.signs.contains(&Sign::Protection));
+            (it.doomed_cluster.is_some() && is_unprotected)
+                || forgetting::obstacle(survey, &plan.prior_state).is_none()
+        };
+        let over = surveys.iter().filter(is_over);
+        let over = Vec::from_iter(over.filter_map(|(_, it)| it.cluster()));
+        let entries = if has_entries {
+            entries_in(&over, plan, steps).await
+        } else {
+            Vec::new()
+        };
+        let guards = watched.iter().filter(|it| it.stand_in.is_some()).count();
+        let clusters = stages::clusters_first(&doomed, plan, slots.saturating_sub(guards));
+        let removes_strays = !doomed.is_empty() && !command.part_kinds.is_empty();
+        let entries_first = match entries.as_slice() {
+            _ if doomed.is_empty() => Vec::new(),
+            // With no evidence, any of them may need a stray's nodes.
+            [] if removes_strays => {
+                let (deleted, mut all) = (
+                    plan.deleted_addresses(),
+                    plan.prior_state.kubernetes_addresses(),
+                );
+                all.retain(|it| deleted.contains(it.as_str()));
+                all
+            }
+            _ => entries.clone(),
+        };
+        console.say(&destroy::in_stages(&entries_first, &clusters));
+        if command.forget_kubernetes {
+            console.say(&destroy::may_forget(&entries));
+        }
+        Ok(Self {
+            stages: vec![entries_first, clusters],
+            removes_strays,
+            watched,
+            variables,
+            entries,
+        })
+    }
+}
+
+/// Only raw state records which provider configuration an entry is on. Without it there is no evidence.
+async fn entries_in(clusters: &[(&str, &Caller)], plan: &Plan, steps: &impl Steps) -> Vec<String> {
+    let pulled = steps.pull_state().await.unwrap_or_default();
+    let state = State::read(pulled.as_slice(), "state").unwrap_or_default();
+    // A cluster that state only names, and that stays, may hold any of them.
+    let is_accounted_for = |it: &FoundScope| {
+        it.cluster_name
+            .as_deref()
+            .is_none_or(|name| clusters.iter().any(|(own, _)| *own == name))
+            || plan.effect_on(it).cluster != Fate::NotInState
+    };
+    let is_sure =
+        find_scopes(&plan.prior_state, None).is_ok_and(|all| all.iter().all(is_accounted_for));
+    let (deleted, mut entries) = (
+        plan.deleted_addresses(),
+        state.addresses_in_clusters(clusters),
+    );
+    entries.retain(|address| is_sure && deleted.contains(address.as_str()));
+    entries
+}

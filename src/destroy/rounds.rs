@@ -1,0 +1,295 @@
+//! Applies the approved plan with the watches beside it. If that fails for a cause that is now cured,
+//! it plans again and goes on.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use futures::future::join_all;
+use tokio_util::sync::CancellationToken;
+
+use super::attempts::Attempts;
+use super::proposal::Proposal;
+use super::steps::Steps;
+use super::watch::Watch;
+use super::{Destroy, forgetting, stages};
+use crate::handover::Handover;
+use crate::report::console::{destroy, prune};
+use crate::shell::context::Context;
+use crate::shell::exit::{self, Exit};
+use crate::state::{Plan, State, Stuck, block_of};
+use crate::sweep::run::outcome::Outcome;
+
+/// Not counting those after which it forgot an entry. There are only so many of those.
+const MOST_ROUNDS: usize = 4;
+/// What anything in a VPC can hold.
+const NETWORK: [&str; 5] = [
+    "aws_security_group",
+    "aws_subnet",
+    "aws_internet_gateway",
+    "aws_internet_gateway_attachment",
+    "aws_vpc",
+];
+/// What only the cluster's own leftovers hold.
+const BEHIND_LEFTOVERS: [&str; 5] = [
+    "aws_eip",
+    "aws_acm_certificate",
+    "aws_iam_server_certificate",
+    "aws_wafv2_web_acl",
+    "cleanup_guard",
+];
+
+/// What was done besides the removals.
+#[derive(Default)]
+pub struct Record {
+    pub rounds: usize,
+    pub forgotten: Vec<String>,
+    /// Of state, before each time that it forgot anything.
+    pub backups: Vec<PathBuf>,
+}
+
+pub struct Rounds<'a, S> {
+    pub command: &'a Destroy,
+    pub approved: &'a Plan,
+    pub proposal: &'a Proposal,
+    pub steps: &'a S,
+    pub handover: &'a Handover,
+    /// Where a copy of state goes.
+    pub stack: &'a Path,
+    pub interrupted: &'a CancellationToken,
+    pub context: &'a Context,
+    pub watches: Vec<Watch<'a>>,
+    pub record: Record,
+}
+
+/// An apply that did not succeed.
+struct Failed {
+    exit: Exit,
+    /// `None` for the approved one.
+    plan: Option<Plan>,
+    removed_before: usize,
+    /// Empty unless something needed them.
+    attempts: Attempts,
+}
+
+impl<S: Steps> Rounds<'_, S> {
+    /// Returns Terraform's exit code.
+    pub async fn run(&mut self) -> Result<Exit> {
+        // A stage that is done has no targets left.
+        let mut stages = self.proposal.stages.clone();
+        let mut is_saved = stages.iter().all(Vec::is_empty) && !self.proposal.removes_strays;
+        loop {
+            self.record.rounds += 1;
+            let failed = match self
+                .round(&mut stages, std::mem::take(&mut is_saved))
+                .await?
+            {
+                Ok(None) => break,
+                Ok(Some(failed)) => failed,
+                Err(unplanned) => return Ok(unplanned),
+            };
+            if self.interrupted.is_cancelled()
+                || self.record.rounds == MOST_ROUNDS + self.record.backups.len()
+                || !self.cure(&failed).await?
+            {
+                return Ok(failed.exit);
+            }
+            stages
+                .iter_mut()
+                .for_each(|it| it.retain(|address| !self.record.forgotten.contains(address)));
+        }
+        let with_owner = self
+            .watches
+            .iter_mut()
+            .filter(|it| it.outcome.scope.has_owner());
+        join_all(with_owner.map(|it| it.settle(self.interrupted))).await;
+        Ok(Exit::CLEAR)
+    }
+
+    /// The inner error is the exit code of a plan that failed.
+    async fn round(
+        &mut self,
+        stages: &mut [Vec<String>],
+        is_saved: bool,
+    ) -> Result<Result<Option<Failed>, Exit>> {
+        let count = stages.len();
+        for (index, targets) in stages.iter_mut().chain([&mut Vec::new()]).enumerate() {
+            let is_last = index == count;
+            if targets.is_empty() && !is_last {
+                continue;
+            }
+            let plan = if is_saved {
+                None
+            } else {
+                // A stage is only an aid, unless the strays' removal must come after it.
+                let is_needed = is_last || (index == 0 && self.proposal.removes_strays);
+                match self.plan_again(targets).await? {
+                    Ok(plan) => Some(plan),
+                    Err(exit) if is_needed || self.interrupted.is_cancelled() => {
+                        return Ok(Err(exit));
+                    }
+                    Err(_) => {
+                        self.context.console.say(&destroy::without_stage());
+                        targets.clear();
+                        continue;
+                    }
+                }
+            };
+            // The first stage is the entries', whose controllers may run on a stray node group.
+            if let Some(plan) = plan
+                .as_ref()
+                .filter(|_| index > 0 && self.proposal.removes_strays)
+            {
+                let (kinds, stop) = (&self.command.part_kinds, self.interrupted);
+                join_all(
+                    self.watches
+                        .iter_mut()
+                        .map(|it| it.remove_strays(kinds, plan, stop)),
+                )
+                .await;
+            }
+            let removed_before = self.removed();
+            match self.apply(is_last).await? {
+                (Exit::CLEAR, _) => targets.clear(),
+                (exit, attempts) => {
+                    return Ok(Ok(Some(Failed {
+                        exit,
+                        plan,
+                        removed_before,
+                        attempts,
+                    })));
+                }
+            }
+        }
+        Ok(Ok(None))
+    }
+
+    /// A refresh can fail for what is already gone, such as a cluster that a data source reads.
+    async fn plan_again(&self, targets: &[String]) -> Result<Result<Plan, Exit>> {
+        let mut exit = self.steps.plan(targets, true).await?;
+        let is_refreshed = exit == Exit::CLEAR;
+        if !is_refreshed && !self.interrupted.is_cancelled() {
+            self.context
+                .console
+                .say(&destroy::planning_without_refresh());
+            exit = self.steps.plan(targets, false).await?;
+        }
+        if exit != Exit::CLEAR {
+            return Ok(Err(exit));
+        }
+        let plan = match self.steps.show().await {
+            Ok(plan) => plan,
+            Err(error) => return Ok(Err(exit::report(&error, &self.context.console))),
+        };
+        stages::ensure_within(&plan, self.approved, is_refreshed)?;
+        Ok(Ok(plan))
+    }
+
+    async fn apply(&mut self, is_last_stage: bool) -> Result<(Exit, Attempts)> {
+        self.watches
+            .iter()
+            .try_for_each(|it| it.prepare_guard(is_last_stage))?;
+        let mut variables = self.proposal.variables.clone();
+        variables.extend(
+            self.handover
+                .is_used()
+                .then(|| (crate::handover::VARIABLE, self.handover.path.clone().into())),
+        );
+        let stop = self.interrupted.child_token();
+        let may_forget = self.command.forget_kubernetes && !self.proposal.entries.is_empty();
+        let attempts = Attempts::default();
+        let is_needed = may_forget || self.watches.iter().any(Watch::rests_on_plan);
+        let apply = async {
+            let applied = self
+                .steps
+                .apply(&variables, is_needed.then_some(&attempts))
+                .await;
+            stop.cancel();
+            applied
+        };
+        let watches = self.watches.iter_mut();
+        let watches = join_all(watches.map(|it| it.run(is_last_stage, &attempts, &stop)));
+        let (exit, _) = futures::join!(apply, watches);
+        Ok((exit?, attempts))
+    }
+
+    /// Says whether every cause of the failure is cured, so that another round is worth its time.
+    async fn cure(&mut self, failed: &Failed) -> Result<bool> {
+        let is_refused =
+            self.watches.iter().any(Watch::rests_on_plan) && !failed.attempts.begun.is_cancelled();
+        if self.watches.is_empty() || is_refused {
+            return Ok(false);
+        }
+        let pulled = self.steps.pull_state().await.unwrap_or_default();
+        let stuck = crate::state::stuck(&pulled, failed.plan.as_ref().unwrap_or(self.approved))
+            .unwrap_or_default();
+        let entries = BTreeSet::from_iter(self.proposal.entries.iter().map(|it| block_of(it)));
+        let (in_cluster, in_aws): (Vec<_>, Vec<_>) =
+            stuck.iter().partition(|it| entries.contains(&it.block));
+        if !in_cluster.is_empty() && !self.command.forget_kubernetes {
+            self.context.console.say(&destroy::could_forget());
+            return Ok(false);
+        }
+        // A delete is tried first, since an entry may own what no sweep removes.
+        let mut undeletable = State::read(pulled.as_slice(), "state")
+            .unwrap_or_default()
+            .kubernetes_addresses();
+        let tried = failed.attempts.tried.take();
+        undeletable.retain(|it| self.proposal.entries.contains(it) && tried.contains(it));
+        let is_tried = |stuck: &&Stuck| undeletable.iter().any(|it| block_of(it) == stuck.block);
+        if stuck.is_empty()
+            || !in_cluster.iter().all(is_tried)
+            || !self.has_freed(&in_aws, failed.removed_before).await
+            || self.interrupted.is_cancelled()
+        {
+            return Ok(false);
+        }
+        if !undeletable.is_empty() {
+            self.forget(&pulled, undeletable).await?;
+        }
+        self.context.console.say(&destroy::going_on());
+        Ok(true)
+    }
+
+    /// The watches have removed something since the apply began, and nothing holds these now.
+    async fn has_freed(&mut self, stuck: &[&Stuck], removed_before: usize) -> bool {
+        let is_in = |types: &[&str], it: &Stuck| types.contains(&it.resource_type.as_str());
+        if stuck
+            .iter()
+            .any(|it| is_in(&NETWORK, it) || is_in(&BEHIND_LEFTOVERS, it))
+        {
+            join_all(
+                self.watches
+                    .iter_mut()
+                    .map(|it| it.settle(self.interrupted)),
+            )
+            .await;
+        }
+        let mut outcomes = Vec::from_iter(self.watches.iter().map(|it| it.outcome.clone()));
+        Outcome::share_out_blockers(&mut outcomes);
+        let is_clear = outcomes
+            .iter()
+            .all(|it| it.ending.is_success() && it.errors().next().is_none());
+        let are_own_gone = self.watches.iter().all(Watch::lets_guard_go);
+        stuck.iter().all(|it| {
+            self.removed() > removed_before
+                && ((is_in(&NETWORK, it) && is_clear)
+                    || (is_in(&BEHIND_LEFTOVERS, it) && are_own_gone))
+        })
+    }
+
+    async fn forget(&mut self, pulled: &[u8], addresses: Vec<String>) -> Result<()> {
+        let backup = forgetting::save(pulled, self.stack)
+            .context("cannot save a copy of state, so nothing was forgotten")?;
+        // Said first, since `state rm` may fail halfway.
+        self.context.console.say(&prune::saved(&backup));
+        self.record.backups.push(backup);
+        self.steps.forget(&addresses).await?;
+        self.record.forgotten.extend(addresses);
+        Ok(())
+    }
+
+    fn removed(&self) -> usize {
+        self.watches.iter().map(|it| it.outcome.removed.len()).sum()
+    }
+}

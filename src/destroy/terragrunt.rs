@@ -1,0 +1,190 @@
+//! `destroy` under Terragrunt. Terragrunt runs its own `destroy`, so that its hooks, inputs and order
+//! of units are the usual ones, and this binary stands in Terraform's place. There it passes every
+//! command through, and answers `destroy` as it would from a shell.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context as _, Result, ensure};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Destroy;
+use super::child::{Runner, private_folder};
+use crate::report::console::destroy;
+use crate::shell::exit::Exit;
+use crate::shell::terraform::Terraform;
+
+const SHIM: &str = "terraform-with-cleanup";
+const SETTINGS: &str = "settings.json";
+const REPORTS: &str = "reports";
+/// The second is that of older releases.
+const PROGRAM_VARIABLES: [&str; 2] = ["TG_TF_PATH", "TERRAGRUNT_TFPATH"];
+
+/// What the command that ran Terragrunt tells each stand-in.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Shim {
+    /// Terraform or OpenTofu.
+    pub program: String,
+    /// The command line, without Terraform's flags.
+    pub words: Vec<String>,
+    folder: PathBuf,
+}
+
+impl Shim {
+    /// If this process was started under the stand-in's name.
+    pub fn of_process(path: &Path) -> Option<Result<Self>> {
+        let read = || {
+            Ok(serde_json::from_slice(&fs::read(
+                path.with_file_name(SETTINGS),
+            )?)?)
+        };
+        (path.file_stem()? == SHIM).then(read)
+    }
+
+    pub fn pass_through(&self, arguments: &[OsString]) -> Result<ExitCode> {
+        let mut command = Command::new(&self.program);
+        command.args(arguments);
+        #[cfg(unix)]
+        let status: std::io::Result<std::process::ExitStatus> =
+            Err(std::os::unix::process::CommandExt::exec(&mut command));
+        #[cfg(not(unix))]
+        let status = command.status();
+        Ok(
+            super::child::exit(status.with_context(|| format!("cannot run `{}`", self.program))?)
+                .into(),
+        )
+    }
+
+    pub fn hand_in(&self, report: &Value) -> Result<()> {
+        let path = self.folder.join(REPORTS).join(format!(
+            "{}-{}",
+            Timestamp::now().as_nanosecond(),
+            std::process::id()
+        ));
+        Ok(fs::write(path, report.to_string())?)
+    }
+}
+
+pub fn is_terragrunt(terraform: &Terraform) -> bool {
+    Path::new(&terraform.program)
+        .file_name()
+        .is_some_and(|name| name.to_string_lossy().starts_with("terragrunt"))
+}
+
+/// The unit's own folder. Terraform runs in a cache below it, which people delete.
+pub fn unit_of(folder: &Path) -> &Path {
+    folder
+        .ancestors()
+        .find(|it| it.ends_with(".terragrunt-cache"))
+        .and_then(Path::parent)
+        .unwrap_or(folder)
+}
+
+/// Returns Terragrunt's exit code, and the report of each unit in the order of their ends.
+pub async fn run(
+    command: &Destroy,
+    is_approved: bool,
+    runner: &Runner<'_>,
+) -> Result<(Exit, Vec<Value>)> {
+    let (folder, environment) = (private_folder()?, &runner.context.environment);
+    let variable = PROGRAM_VARIABLES
+        .into_iter()
+        .find(|name| environment.setting(name).is_some());
+    let program = match variable.and_then(|name| environment.setting(name)) {
+        Some(program) => program.to_owned(),
+        None => program(command.all, runner).await?,
+    };
+    let shim = Shim {
+        program,
+        words: command.own_words.clone(),
+        folder: folder.path().to_owned(),
+    };
+    let path = install(&shim).context("cannot put this program in Terraform's place")?;
+
+    let mut terragrunt = Command::new(&runner.terraform.program);
+    if command.all {
+        // Terragrunt asks once, and approves each unit's plan itself.
+        runner.context.console.say(&destroy::in_every_unit(
+            &command.part_kinds,
+            command.forget_kubernetes,
+        ));
+        terragrunt
+            .args(["run", "--all"])
+            .args(is_approved.then_some("--non-interactive"))
+            .arg("--");
+    }
+    terragrunt
+        .arg("destroy")
+        .args(command.yes.then_some("-auto-approve"))
+        .args(&command.arguments);
+    terragrunt.env(variable.unwrap_or("TG_TF_PATH"), path);
+    if runner.context.console.json {
+        terragrunt.stdout(std::io::stderr());
+    }
+    let exit = runner.run(terragrunt).await?;
+
+    let paths: BTreeSet<PathBuf> = fs::read_dir(folder.path().join(REPORTS))?
+        .map(|it| Ok(it?.path()))
+        .collect::<Result<_>>()?;
+    let reports = paths
+        .iter()
+        .map(|path| Ok(serde_json::from_slice(&fs::read(path)?)?));
+    Ok((exit, reports.collect::<Result<_>>()?))
+}
+
+/// What Terragrunt would have run. The stand-in outranks `terraform_binary`, so that is read first.
+async fn program(all: bool, runner: &Runner<'_>) -> Result<String> {
+    const ADVICE: &str = "name Terraform or OpenTofu in `TG_TF_PATH`";
+    let mut render = Command::new(&runner.terraform.program);
+    render
+        .args(["render", "--json", "--non-interactive"])
+        .args(all.then_some("--all"));
+    let output = runner
+        .capture(render, "render")
+        .await
+        .with_context(|| format!("cannot tell which program Terragrunt runs; {ADVICE}"))?;
+    let units =
+        serde_json::Deserializer::from_reader(std::io::BufReader::new(output)).into_iter::<Value>();
+    let setting = |unit: Value| {
+        unit.get("terraform_binary")
+            .and_then(Value::as_str)
+            .unwrap_or_default()
+            .to_owned()
+    };
+    let mut settings = BTreeSet::from_iter(units.map_while(Result::ok).map(setting));
+    ensure!(
+        settings.len() <= 1,
+        "the units differ in `terraform_binary`; destroy them one by one, or {ADVICE}"
+    );
+    Ok(settings
+        .pop_first()
+        .filter(|it| !it.is_empty())
+        .unwrap_or_else(|| {
+            let has_tofu = Command::new("tofu")
+                .arg("-version")
+                .output()
+                .is_ok_and(|it| it.status.success());
+            if has_tofu { "tofu" } else { "terraform" }.to_owned()
+        }))
+}
+
+fn install(shim: &Shim) -> Result<PathBuf> {
+    let (own, path) = (
+        std::env::current_exe()?,
+        shim.folder
+            .join(SHIM)
+            .with_extension(std::env::consts::EXE_EXTENSION),
+    );
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(own, &path)?;
+    #[cfg(not(unix))]
+    fs::copy(own, &path)?;
+    fs::create_dir(shim.folder.join(REPORTS))?;
+    fs::write(shim.folder.join(SETTINGS), serde_json::to_vec(shim)?)?;
+    Ok(path)
+}

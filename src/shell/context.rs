@@ -1,0 +1,88 @@
+//! What a command takes from the outside world, so that tests can stand in for it.
+
+use std::cell::RefCell;
+use std::io::{self, IsTerminal};
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result};
+use futures::FutureExt;
+use futures::future::LocalBoxFuture;
+use tokio::sync::oneshot;
+
+use super::console::Console;
+use super::interrupts::Interrupts;
+use crate::aws::Account;
+use crate::cli::flags::AwsFlags;
+use crate::report::json;
+use crate::sweep::cloud::client::Client;
+use crate::sweep::config::variables::Environment;
+use crate::sweep::run::outcome::Outcome;
+
+/// Gives the client of a region, or of the default one.
+type Connect = dyn Fn(&AwsFlags, Option<String>) -> LocalBoxFuture<'static, Result<Client>>;
+
+pub struct Context {
+    pub console: Arc<Console>,
+    pub connect: Box<Connect>,
+    pub environment: Environment,
+    /// Standard input is a terminal.
+    pub is_attended: bool,
+    pub read_answer: fn() -> String,
+    pub listen: fn() -> io::Result<Interrupts>,
+}
+
+impl Context {
+    pub fn of_process(json: bool) -> Self {
+        Self {
+            console: Arc::new(Console::of_process(json)),
+            connect: accounts(),
+            listen: Interrupts::listen,
+            environment: Environment::of_process(),
+            is_attended: io::stdin().is_terminal(),
+            read_answer: || {
+                io::stdin()
+                    .lines()
+                    .next()
+                    .and_then(Result::ok)
+                    .unwrap_or_default()
+            },
+        }
+    }
+
+    /// As with Terraform, only "yes" agrees.
+    pub async fn confirm(&self, question: &str) -> bool {
+        self.console.prompt(question);
+        let ((sender, answer), read_answer) = (oneshot::channel(), self.read_answer);
+        // Not one of the runtime's threads: it would wait for that one after an interrupt.
+        std::thread::spawn(move || sender.send(read_answer()));
+        let agreed = answer.await.is_ok_and(|answer| answer.trim() == "yes");
+        self.console.say_line("");
+        agreed
+    }
+}
+
+/// One account for each identity, so that its clients share their pacing.
+fn accounts() -> Box<Connect> {
+    let accounts: RefCell<Vec<(AwsFlags, Rc<Account>)>> = RefCell::default();
+    Box::new(move |flags, region| {
+        let mut accounts = accounts.borrow_mut();
+        let known = accounts
+            .iter()
+            .find(|(known, _)| known == flags)
+            .map(|(_, it)| it.clone());
+        let account = known.unwrap_or_else(|| {
+            let account = Rc::new(Account::new(flags.session_options()));
+            accounts.push((flags.clone(), account.clone()));
+            account
+        });
+        async move { Ok(account.client(region.as_deref()).await?) }.boxed_local()
+    })
+}
+
+pub fn write_report(path: Option<&Path>, outcomes: &[Outcome]) -> Result<()> {
+    let Some(path) = path else { return Ok(()) };
+    json::write(path, outcomes)
+        .with_context(|| format!("cannot write the report {}", path.display()))
+}

@@ -1,0 +1,8 @@
+//! What a command takes from the process that it runs in: streams, signals, exit codes and Terraform.
+
+pub mod console;
+pub mod context;
+pub mod exit;
+pub mod interrupts;
+pub mod progress;
+pub mod terraform;

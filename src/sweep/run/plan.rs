@@ -1,0 +1,202 @@
+//! The file that `reap --out` writes and `reap --plan` reads. It can only narrow what a fresh look
+//! proves, so nothing in it is trusted. Its checksum catches accidents, and is no signature.
+
+use std::collections::BTreeSet;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::report::account::Account;
+use crate::report::command::PROGRAM;
+use crate::sweep::config::parse;
+use crate::sweep::model::{Finding, Incarnation, Key, Kind, Scope};
+use crate::sweep::run::outcome::Outcome;
+use crate::sweep::run::reap::{Candidate, Fate};
+
+const FORMAT_VERSION: u64 = 1;
+const MAKE_ANOTHER: &str =
+    "make another with `reap --out`, and leave things out with `--keep-id` or `--keep-tag`";
+
+/// The checksum is of this very serialization, so a change to a field is a new format.
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Plan {
+    format_version: u64,
+    pub account_id: String,
+    /// Those that were read.
+    regions: Vec<String>,
+    keep_ids: BTreeSet<String>,
+    keep_tags: BTreeSet<String>,
+    clusters: Vec<Cluster>,
+    checksum: String,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+struct Cluster {
+    region: String,
+    vpc_id: String,
+    cluster_name: String,
+    objects: Vec<Object>,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+struct Object {
+    kind: String,
+    id: String,
+    name: Option<String>,
+    workload: Option<String>,
+    /// Where a later object can take its id.
+    created: Option<String>,
+}
+
+impl Plan {
+    pub fn of(account: &Account, keeps: &Scope) -> Self {
+        let read = account.regions.iter().filter(|it| it.error.is_none());
+        Self {
+            format_version: FORMAT_VERSION,
+            account_id: account.id.clone(),
+            regions: read.map(|it| it.name.clone()).collect(),
+            keep_ids: keeps.keep_ids.clone(),
+            keep_tags: keeps.keep_tags.clone(),
+            clusters: account.with_fate(Fate::Planned).map(Cluster::of).collect(),
+            checksum: String::new(),
+        }
+    }
+
+    pub fn write(mut self, path: &Path) -> Result<()> {
+        self.seal()?;
+        let text = serde_json::to_string_pretty(&self)? + "\n";
+        crate::report::file::write(path, text.as_bytes())
+            .with_context(|| format!("cannot write the plan {}", path.display()))
+    }
+
+    pub fn read(input: impl Read) -> Result<Self> {
+        let value: Value = serde_json::from_reader(input).map_err(|error| {
+            if error.is_eof() {
+                anyhow!(
+                    "it is empty or cut short; copy it again, or make another with `reap --out`"
+                )
+            } else {
+                anyhow!("it is not JSON ({error})")
+            }
+        })?;
+        match value.get("format_version").and_then(Value::as_u64) {
+            Some(version) if version > FORMAT_VERSION => {
+                bail!(
+                    "it has format {version}, and this release reads format {FORMAT_VERSION}; upgrade {PROGRAM}"
+                )
+            }
+            Some(_) if value.get("checksum").is_some() => {}
+            _ => bail!("it is not a plan that `reap --out` wrote"),
+        }
+        let mut plan = Self::deserialize(value)
+            .map_err(|error| anyhow!("it has been edited ({error}); {MAKE_ANOTHER}"))?;
+        let given = plan.checksum.clone();
+        plan.seal()?;
+        ensure!(
+            given == plan.checksum,
+            "it has been edited, as its checksum shows; {MAKE_ANOTHER}"
+        );
+        for region in plan.regions() {
+            parse::region(&region).map_err(|problem| anyhow!(problem))?;
+        }
+        Ok(plan)
+    }
+
+    /// Those in which it has work. With none, one in which to check the account.
+    pub fn regions(&self) -> BTreeSet<String> {
+        let first = self.regions.first().filter(|_| self.clusters.is_empty());
+        self.clusters
+            .iter()
+            .map(|it| &it.region)
+            .chain(first)
+            .cloned()
+            .collect()
+    }
+
+    pub fn kinds(&self) -> BTreeSet<Kind> {
+        let objects = self.clusters.iter().flat_map(|it| &it.objects);
+        objects
+            .filter_map(Object::incarnation)
+            .map(|(key, _)| key.kind)
+            .collect()
+    }
+
+    /// A scope that has nothing else.
+    pub fn keeps(&self) -> Scope {
+        Scope {
+            keep_ids: self.keep_ids.clone(),
+            keep_tags: self.keep_tags.clone(),
+            ..Scope::default()
+        }
+    }
+
+    /// What it lists for the cluster that `survey` is of.
+    pub fn listed(&self, survey: &Outcome) -> Option<BTreeSet<Incarnation>> {
+        let place = (
+            &survey.caller.region,
+            &survey.scope.vpc_id,
+            survey.scope.cluster_name.as_ref()?,
+        );
+        let cluster = self
+            .clusters
+            .iter()
+            .find(|it| (&it.region, &it.vpc_id, &it.cluster_name) == place)?;
+        Some(
+            cluster
+                .objects
+                .iter()
+                .filter_map(Object::incarnation)
+                .collect(),
+        )
+    }
+
+    fn seal(&mut self) -> Result<()> {
+        self.checksum.clear();
+        let digest = Sha256::digest(serde_json::to_vec(self)?);
+        self.checksum = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+        Ok(())
+    }
+}
+
+impl Cluster {
+    fn of(candidate: &Candidate) -> Self {
+        let Outcome { scope, caller, .. } = &candidate.entry.survey;
+        Self {
+            region: caller.region.clone(),
+            vpc_id: scope.vpc_id.clone(),
+            cluster_name: scope.cluster_name.clone().unwrap_or_default(),
+            objects: candidate.planned().map(Object::of).collect(),
+        }
+    }
+}
+
+impl Object {
+    fn of(
+        Finding {
+            object, workload, ..
+        }: &Finding,
+    ) -> Self {
+        Self {
+            kind: object.kind().name().to_owned(),
+            id: object.id().to_owned(),
+            name: object.name().map(str::to_owned),
+            workload: workload.clone(),
+            created: object.created().as_ref().map(Timestamp::to_string),
+        }
+    }
+
+    /// What cannot be read matches nothing, and so stays.
+    fn incarnation(&self) -> Option<Incarnation> {
+        let kind = Kind::ALL.iter().find(|it| it.name() == self.kind)?;
+        let created = self.created.as_deref().map(str::parse).transpose().ok()?;
+        Some((Key::new(*kind, &self.id), created))
+    }
+}
