@@ -1,5 +1,7 @@
-//! How `destroy` stands in for a guard. Its watch does the removing, and the guard only waits for
-//! its word. The guard thus stays in state, and holds the network back, just as if it did the work.
+//! The file through which `destroy` speaks to the guards that its plan deletes.
+//!
+//! Each guard gets the run's restrictions. Where `destroy` removes a cluster's leftovers itself, the
+//! guard only waits for that. It thus stays in state and holds the network back, as if it did the work.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -9,51 +11,79 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::sweep::model::Scope;
+use crate::sweep::model::{Restrictions, Scope};
 
-/// The file that has the words. A guard that finds none for itself there works as usual.
+/// It names the file. A guard that finds no entry for itself there works as usual.
 pub const VARIABLE: &str = "CLEANUP_DESTROY_HANDOVER";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Word {
+pub enum GuardInstruction {
+    /// Nobody stands in for the guard, so it removes the leftovers itself.
+    Work,
     Wait,
-    Go,
-    Stop,
+    Proceed,
+    Fail,
 }
 
-/// A guard does not know its own address.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Entry {
+    pub instruction: GuardInstruction,
+    pub restrictions: Restrictions,
+}
+
+/// A guard does not know its own address, so its entry is found by what it guards.
 pub fn key(stored: &Scope) -> String {
     json!([stored.vpc_id, stored.cluster_name, stored.owner_tags]).to_string()
 }
 
-pub fn read(path: &Path, key: &str) -> io::Result<Option<Word>> {
-    let words: BTreeMap<String, Word> = serde_json::from_slice(&std::fs::read(path)?)?;
-    Ok(words.get(key).copied())
+pub fn read(path: &Path, key: &str) -> io::Result<Option<Entry>> {
+    let mut entries: BTreeMap<String, Entry> = serde_json::from_slice(&std::fs::read(path)?)?;
+    Ok(entries.remove(key))
 }
 
 pub struct Handover {
-    pub path: PathBuf,
-    words: RefCell<BTreeMap<String, Word>>,
+    path: PathBuf,
+    entries: RefCell<BTreeMap<String, Entry>>,
 }
 
 impl Handover {
-    pub fn in_folder(folder: &Path) -> Self {
-        Self {
+    /// `restrictions` are by key.
+    pub fn create(folder: &Path, restrictions: BTreeMap<String, Restrictions>) -> io::Result<Self> {
+        let instruction = GuardInstruction::Work;
+        let entries = restrictions.into_iter().map(|(key, restrictions)| {
+            (
+                key,
+                Entry {
+                    instruction,
+                    restrictions,
+                },
+            )
+        });
+        let handover = Self {
             path: folder.join("handover.json"),
-            words: RefCell::default(),
+            entries: RefCell::new(entries.collect()),
+        };
+        handover.save()?;
+        Ok(handover)
+    }
+
+    /// `None` if there is no guard to tell.
+    pub fn path(&self) -> Option<&Path> {
+        (!self.entries.borrow().is_empty()).then_some(&self.path)
+    }
+
+    pub fn instruct(&self, key: &str, instruction: GuardInstruction) -> io::Result<()> {
+        if let Some(entry) = self.entries.borrow_mut().get_mut(key) {
+            entry.instruction = instruction;
         }
+        self.save()
     }
 
-    pub fn is_used(&self) -> bool {
-        !self.words.borrow().is_empty()
-    }
-
-    pub fn say(&self, key: &str, word: Word) -> io::Result<()> {
-        let mut words = self.words.borrow_mut();
-        words.insert(key.to_owned(), word);
+    /// By a rename, so that a guard never reads half of the file.
+    fn save(&self) -> io::Result<()> {
         let draft = self.path.with_extension("new");
-        std::fs::write(&draft, serde_json::to_vec(&*words)?)?;
+        std::fs::write(&draft, serde_json::to_vec(&self.entries)?)?;
         std::fs::rename(draft, &self.path)
     }
 }

@@ -26,7 +26,6 @@ pub struct IamPolicy {
 
 impl IamPolicy {
     pub fn run(self, context: &Context) -> Exit {
-        let scope = self.kinds.scope();
         let allow = |name, actions| json!({"Sid": name, "Effect": "Allow", "Action": actions, "Resource": "*"});
         let reads = if self.all {
             policy::reads_of_account()
@@ -35,7 +34,10 @@ impl IamPolicy {
         };
         let mut statements = vec![allow("FindLeftovers", reads)];
         if !self.read_only {
-            statements.push(allow("RemoveLeftovers", policy::writes(&scope)));
+            statements.push(allow(
+                "RemoveLeftovers",
+                policy::writes(&self.kinds.kinds()),
+            ));
         }
         context
             .console

@@ -3,12 +3,12 @@
 mod account;
 mod completions;
 mod explain;
-pub mod flags;
+mod flags;
 mod iam_policy;
 mod install;
 mod reap;
 mod scan;
-pub mod scope_flags;
+mod scope_flags;
 mod state_check;
 mod state_prune;
 mod sweep;
@@ -172,10 +172,7 @@ impl Command {
                 | Self::State(StateCommand::Prune(_))
         );
         if let Some(unknown) = context.environment.unknown().filter(|_| has_scope) {
-            return exit::report(
-                &exit::refusal(setup::unknown_variable(&unknown)),
-                &context.console,
-            );
+            return exit::report(&setup::unknown_variable(&unknown).into(), &context.console);
         }
         let result = match self {
             Self::Scan(command) => command.run(context).await,

@@ -2,29 +2,30 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use clap::{Args, ValueHint};
-use futures::future::join_all;
+use itertools::Itertools;
 
-use super::account::{self, Connected};
-use super::flags::{self, AwsFlags};
+use super::account;
+use super::flags::{self};
 use super::scope_flags::CommonFlags;
-use crate::report::account::Account;
 use crate::report::command::Command;
 use crate::report::console::{Printout, account as shown, sweep};
+use crate::report::{file, usage};
+use crate::select::AwsFlags;
+use crate::select::account::Regions;
 use crate::shell::context::Context;
-use crate::shell::exit::{Exit, usage};
+use crate::shell::exit::Exit;
+use crate::shell::progress;
 use crate::state;
-use crate::sweep::config::settings::{Mode, Settings};
+use crate::state::State;
+use crate::sweep::config::settings::Settings;
 use crate::sweep::config::table;
-use crate::sweep::run::census::Sparing;
-use crate::sweep::run::outcome::{Listener, Outcome, Progress};
-use crate::sweep::run::plan::Plan;
-use crate::sweep::run::reap::{self, Fate};
+use crate::sweep::model::{Kind, Mode};
+use crate::sweep::run::plan::ReapPlan;
+use crate::sweep::run::reap::Fate;
 
 #[derive(Args)]
 #[command(
@@ -81,35 +82,52 @@ impl Reap {
         self.common
             .0
             .check_report_spares(self.out.iter().chain(&self.plan))?;
-        let settings = account::settings(context, &self.common.0, &self.aws)?;
-        let (connected, mut found) = match &self.plan {
-            Some(path) => self.as_saved(path, context, &settings).await?,
-            None => self.by_age(context, &settings).await?,
+        let plan = self
+            .plan
+            .as_deref()
+            .map(|path| self.read_plan(path))
+            .transpose()?;
+        let regions = match &plan {
+            Some(plan) => Regions::These(plan.regions()),
+            None => account::regions(&self.aws, self.all_regions),
         };
+        let state = State::default();
+        let census = account::connect(context, &self.common.0, &self.aws, &state, regions).await?;
+        let (settings, mut found) = (
+            &census.settings,
+            census.plan(plan.as_ref(), self.older_than).await?,
+        );
 
         let mut proposal = shown::list(&found);
         proposal.append(shown::proposal(&found));
         let has_work = found.with_fate(Fate::Planned).next().is_some();
         let stop = |proposal, why, has_leftovers| {
-            account::conclude(context, &found, proposal, why, &settings, has_leftovers)
+            account::conclude(context, &found, proposal, why, settings, has_leftovers)
         };
         let wanted = found.planned().len();
         if let Some(limit) = settings
-            .limits
+            .restrictions
             .max_deletions
             .filter(|limit| wanted > *limit)
         {
             return stop(proposal, shown::too_many(limit, wanted), true);
         }
         if let Some(path) = &self.out {
-            Plan::of(&found, &settings.scope).write(path)?;
+            let plan = ReapPlan::of(
+                &found.id,
+                found.regions_read(),
+                found.with_fate(Fate::Planned),
+                &settings.restrictions,
+            );
+            file::write(path, plan.into_text()?.as_bytes())
+                .with_context(|| format!("cannot write the plan {}", path.display()))?;
             let apply = Command::ours("reap").flag("plan", &path.to_string_lossy());
             if has_work {
                 proposal.append(shown::saved(
                     path,
                     apply
-                        .restricted_as(&settings)
-                        .acting_as(&connected.identity),
+                        .restricted_as(settings)
+                        .acting_as(&census.caller.identity),
                 ));
             }
             return stop(proposal, Printout::default(), false);
@@ -117,7 +135,7 @@ impl Reap {
         if !has_work {
             return stop(proposal, Printout::default(), false);
         }
-        if settings.mode == Mode::Report {
+        if settings.restrictions.mode == Mode::Report {
             return stop(proposal, shown::only_reports(), true);
         }
         if asks {
@@ -129,7 +147,9 @@ impl Reap {
             }
         }
 
-        sweep_all(context, &connected, &mut found, &settings).await?;
+        let interrupts = (context.listen)()?;
+        let listener = progress::of_many(&context.console, found.with_fate(Fate::Planned).count());
+        census.sweep(&mut found, listener, &interrupts.stop).await;
         let mut printout = shown::list(&found);
         printout.append(shown::reaped(&found));
         let has_leftovers = found.with_fate(Fate::Left).next().is_some();
@@ -138,105 +158,26 @@ impl Reap {
             &found,
             printout,
             Printout::default(),
-            &settings,
+            settings,
             has_leftovers,
         )
     }
 
-    async fn by_age(&self, context: &Context, settings: &Settings) -> Result<(Connected, Account)> {
-        let regions = account::regions(context, &self.aws, self.all_regions, settings).await?;
-        let connected = account::connect(context, &self.aws, regions, settings).await?;
-        let sparing = Sparing {
-            younger_than: self.older_than,
-            ..Sparing::default()
-        };
-        let mut found = connected.census(context, settings, &sparing).await;
-        for candidate in found.regions.iter_mut().flat_map(|it| &mut it.candidates) {
-            candidate.plan_unless_young();
-        }
-        Ok((connected, found))
-    }
-
-    async fn as_saved(
-        &self,
-        path: &Path,
-        context: &Context,
-        settings: &Settings,
-    ) -> Result<(Connected, Account)> {
-        let cannot_use = || format!("cannot use the plan {}", path.display());
-        let read = || Plan::read(state::decoded(File::open(path)?)?);
-        let plan = read().with_context(cannot_use)?;
+    fn read_plan(&self, path: &Path) -> Result<ReapPlan> {
+        let read = || ReapPlan::read(state::decoded(File::open(path)?)?);
+        let plan = read().with_context(|| format!("cannot use the plan {}", path.display()))?;
+        let mut flagged = Settings::default();
+        self.common.0.add_to(&mut flagged)?;
         // A file turns nothing on.
         let lacking = plan
             .kinds()
             .into_iter()
-            .filter(|it| !settings.scope.removes(*it));
-        let lacking = Vec::from_iter(lacking.map(|it| it.plural())).join(",");
-        if !lacking.is_empty() {
-            return Err(usage(format!(
+            .filter(|it| !flagged.options.removes(*it));
+        match lacking.map(Kind::plural).join(",") {
+            lacking if lacking.is_empty() => Ok(plan),
+            lacking => Err(usage(format!(
                 "the plan was made with `--also-remove {lacking}`; give that here too"
-            )));
+            ))),
         }
-        let connected = account::connect(context, &self.aws, plan.regions(), settings).await?;
-        ensure!(
-            plan.account_id == connected.account_id,
-            "{}: it is for account {}, and the caller is in account {}; choose other credentials, with `--profile` or `--role-arn`",
-            cannot_use(),
-            plan.account_id,
-            connected.account_id
-        );
-        let sparing = Sparing {
-            keeps: plan.keeps(),
-            ..Sparing::default()
-        };
-        let mut found = connected.census(context, settings, &sparing).await;
-        for candidate in found.regions.iter_mut().flat_map(|it| &mut it.candidates) {
-            candidate.plan_as_saved(plan.listed(&candidate.entry.survey).as_ref());
-        }
-        Ok((connected, found))
     }
-}
-
-async fn sweep_all(
-    context: &Context,
-    connected: &Connected,
-    found: &mut Account,
-    settings: &Settings,
-) -> Result<()> {
-    let interrupts = (context.listen)()?;
-    let clusters = found.with_fate(Fate::Planned).count();
-    let [ended, removed] = [(); 2].map(|()| Arc::new(AtomicUsize::new(0)));
-    let line = {
-        let (ended, removed) = (ended.clone(), removed.clone());
-        move || shown::progress(ended.load(Relaxed), clusters, removed.load(Relaxed))
-    };
-    let listener: Arc<Listener> = {
-        let (console, line) = (context.console.clone(), line.clone());
-        Arc::new(move |news| {
-            removed.fetch_add(usize::from(matches!(news, Progress::Removed(_))), Relaxed);
-            console.status(&line());
-        })
-    };
-    // A killed job leaves no report, so its log must show what went.
-    let note_end = |outcome: &Outcome| {
-        ended.fetch_add(1, Relaxed);
-        if !context.console.is_live() {
-            context
-                .console
-                .say_line(&format!("{}: {}", line(), shown::ended(outcome)));
-        }
-    };
-    let sweeps = found.regions.iter_mut().filter_map(|region| {
-        let client = connected.clients.get(&region.name)?.as_ref().ok()?;
-        Some(reap::sweep(
-            client,
-            &mut region.candidates,
-            settings,
-            &listener,
-            &note_end,
-            &interrupts.stop,
-        ))
-    });
-    join_all(sweeps).await;
-    Ok(())
 }

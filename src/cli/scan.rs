@@ -2,18 +2,18 @@
 
 use anyhow::Result;
 use clap::Args;
-use futures::future::join_all;
 
-use super::account;
-use super::flags::{self, AwsFlags, StateFlags};
-use super::scope_flags::{self, ScopeFlags};
+use super::flags::{self, StateFlags};
+use super::{account, scope_flags};
 use crate::report::command::Command;
 use crate::report::console::{self, Printout, scan};
-use crate::report::{Voice, ending, json};
-use crate::select::{Resolver, census};
+use crate::report::{Voice, ending, json, usage};
+use crate::select::account::ForTheDead;
+use crate::select::{AwsFlags, Flags, Input};
 use crate::shell::context::{Context, write_report};
-use crate::shell::exit::{Exit, usage};
-use crate::sweep::run::census::Sparing;
+use crate::shell::exit::Exit;
+use crate::state::State;
+use crate::sweep::run::fleet::Action;
 use crate::sweep::run::outcome::{Ending, Outcome};
 
 #[derive(Args)]
@@ -40,7 +40,7 @@ pub struct Scan {
     #[command(flatten)]
     state: StateFlags,
     #[command(flatten)]
-    scope: ScopeFlags,
+    scope: Flags,
     #[command(flatten)]
     aws: AwsFlags,
 }
@@ -56,29 +56,20 @@ impl Scan {
             return Err(usage("only `--all` takes more than one `--region`"));
         }
         let state = self.state.read_unless(self.scope.vpc_id.as_deref())?;
-        let resolver = Resolver::new(context, &state, &self.scope, &self.aws);
-        let whole_vpc = match &self.scope.vpc_id {
-            Some(vpc_id)
-                if !self.scope.names_an_owner()
-                    && resolver.found()?.is_empty()
-                    && resolver.networks()?.is_empty() =>
-            {
-                Some(vpc_id)
-            }
-            _ => None,
-        };
-        let jobs = match whole_vpc {
-            Some(vpc_id) => {
-                let vpc = resolver.confirm_vpc(resolver.bare(vpc_id, None)?).await?;
-                census::clusters(&vpc, &census::survey(&vpc, context).await?)
-            }
-            None => resolver.jobs_or_dead_names().await?,
-        };
-        let mut outcomes = join_all(jobs.iter().map(|job| job.survey(context))).await;
-        Outcome::share_out_blockers(&mut outcomes);
-
-        let mut printout =
-            whole_vpc.map_or_else(Printout::default, |vpc_id| scan::census(vpc_id, &outcomes));
+        let selection = context
+            .select(Input::StateOrVpc(&state), &self.scope, &self.aws)
+            .await?;
+        let (mut jobs, mut printout) = (selection.ready_jobs(), Printout::default());
+        if let Some(vpc_id) = self
+            .scope
+            .vpc_id
+            .as_ref()
+            .filter(|_| selection.is_whole_vpc)
+        {
+            jobs.retain(|it| it.job.scope.has_owner());
+            printout = scan::census(vpc_id, jobs.len());
+        }
+        let outcomes = context.look(jobs, Action::Survey).await;
         let mut errors = Printout::default();
         for outcome in &outcomes {
             if self.scope.cluster_name.is_some() {
@@ -92,17 +83,23 @@ impl Scan {
         context
             .console
             .conclude(printout, errors, || json::report(&outcomes));
-        write_report(self.scope.report_path().as_deref(), &outcomes)?;
+        write_report(self.scope.report_path().as_deref(), || {
+            json::report(&outcomes)
+        })?;
         Ok(Exit::worst(outcomes.iter().map(exit)))
     }
 
     async fn whole_account(&self, context: &Context) -> Result<Exit> {
-        let settings = account::settings(context, &self.scope, &self.aws)?;
-        let regions = account::regions(context, &self.aws, self.all_regions, &settings).await?;
-        let connected = account::connect(context, &self.aws, regions, &settings).await?;
-        let found = connected
-            .census(context, &settings, &Sparing::default())
-            .await;
+        let state = State::default();
+        let census = account::connect(
+            context,
+            &self.scope,
+            &self.aws,
+            &state,
+            account::regions(&self.aws, self.all_regions),
+        )
+        .await?;
+        let found = census.take(&ForTheDead::default()).await;
 
         let reap = if self.all_regions {
             Command::ours("reap").word("--all-regions")
@@ -117,17 +114,16 @@ impl Scan {
         let mut printout = console::account::list(&found);
         printout.append(console::account::scanned(
             &found,
-            reap.restricted_as(&settings).acting_as(&connected.identity),
+            reap.restricted_as(&census.settings)
+                .acting_as(&census.caller.identity),
         ));
-        let has_leftovers = found
-            .candidates()
-            .any(|it| !it.entry.leftovers().is_empty());
+        let has_leftovers = found.candidates().any(|it| !it.leftovers().is_empty());
         account::conclude(
             context,
             &found,
             printout,
             Printout::default(),
-            &settings,
+            &census.settings,
             has_leftovers,
         )
     }

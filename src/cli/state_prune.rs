@@ -5,15 +5,16 @@ use std::path::Path;
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 
-use super::flags::{AwsFlags, StateFlags};
-use super::scope_flags::ScopeFlags;
+use super::flags::StateFlags;
 use crate::destroy::forgetting::{obstacle, save};
 use crate::report::console::prune::{self, Pruning};
-use crate::select::{Resolver, census};
+use crate::report::ending;
+use crate::select::{AwsFlags, Flags, Input};
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
-use crate::state::{State, find_scopes, names_passed_over};
-use crate::sweep::config::settings::Mode;
+use crate::state::State;
+use crate::sweep::model::Mode;
+use crate::sweep::run::fleet::Action;
 use crate::sweep::run::outcome::Outcome;
 
 #[derive(Args)]
@@ -43,7 +44,7 @@ pub struct Prune {
 
 impl Prune {
     pub async fn run(self, context: &Context) -> Result<Exit> {
-        let flags = ScopeFlags::naming(self.vpc_id.clone(), self.cluster_name.clone());
+        let flags = Flags::naming(self.vpc_id.clone(), self.cluster_name.clone());
         flags.check(&self.aws)?;
         let (state, pulled) = match self.yes {
             true => self.state.terraform.pull_state_with_copy()?,
@@ -62,7 +63,10 @@ impl Prune {
             let clusters = Vec::from_iter(pruning.clusters.iter().filter_map(Outcome::cluster));
             pruning.proven = state.addresses_in_clusters(&clusters);
         }
-        pruning.only_reports = pruning.clusters.iter().any(|it| it.mode == Mode::Report);
+        pruning.only_reports = pruning
+            .clusters
+            .iter()
+            .any(|it| it.restrictions.mode == Mode::Report);
         if self.yes && !pruning.only_reports && !pruning.proven.is_empty() {
             let backup = save(&pulled, Path::new(".")).context(
                 "cannot save a copy of state in this directory, so nothing was forgotten",
@@ -83,43 +87,21 @@ impl Prune {
         })
     }
 
-    /// An entry may be in any cluster, so naming one excuses none of the others in state.
     async fn clusters(
         &self,
         state: &State,
-        flags: &ScopeFlags,
+        flags: &Flags,
         context: &Context,
     ) -> Result<Vec<Outcome>> {
-        let resolver = Resolver::new(context, state, flags, &self.aws);
-        let mut jobs = resolver.jobs().await?;
-        let tagged = names_passed_over(state, &[]);
-        let in_state = match find_scopes(state, None) {
-            // Only tags name clusters, and they name several.
-            Err(_) if tagged.len() > 1 => tagged
-                .iter()
-                .map(|name| find_scopes(state, Some(name)))
-                .collect::<Result<Vec<_>>>()?
-                .concat(),
-            found => found?,
-        };
-        for found in in_state {
-            let key = (&found.vpc_id, &found.cluster_name);
-            if !jobs
-                .iter()
-                .any(|known| (&known.scope.vpc_id, &known.scope.cluster_name) == key)
-            {
-                jobs.push(resolver.confirm(resolver.draft(&found)?).await?);
-            }
-        }
-        jobs.retain(|job| job.scope.cluster_name.is_some());
+        let mut jobs = context
+            .select(Input::Entries(state), flags, &self.aws)
+            .await?
+            .ready_jobs();
+        jobs.retain(|it| it.job.scope.cluster_name.is_some());
         ensure!(
             !jobs.is_empty(),
             "state names no cluster; give `--vpc-id` and `--cluster-name`"
         );
-        let mut clusters = Vec::new();
-        for job in &jobs {
-            clusters.push(census::survey(job, context).await?);
-        }
-        Ok(clusters)
+        Ok(ending::succeeded(context.look(jobs, Action::Survey).await)?)
     }
 }

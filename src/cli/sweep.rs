@@ -1,23 +1,22 @@
 //! `sweep`: removes what a cluster has left. It does not wait for a live one.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use clap::Args;
-use futures::future::join_all;
 
-use super::flags::{AwsFlags, StateFlags};
+use super::flags::StateFlags;
 use super::scan;
-use super::scope_flags::ScopeFlags;
 use crate::report::console::{Printout, sweep};
-use crate::report::json;
-use crate::select::job::Job;
-use crate::select::{Resolver, census};
+use crate::report::{ending, json, usage};
+use crate::select::{AwsFlags, Flags, Input};
 use crate::shell::context::{Context, write_report};
-use crate::shell::exit::{Exit, usage};
+use crate::shell::exit::Exit;
 use crate::shell::progress;
-use crate::sweep::config::settings::Mode;
-use crate::sweep::model::Phase;
-use crate::sweep::run::endings::Patience;
+use crate::sweep::model::{Mode, Phase};
+use crate::sweep::run::fleet::{self, Action};
 use crate::sweep::run::outcome::{Ending, Outcome};
+use crate::sweep::run::sweeper::ReadyJob;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -37,7 +36,7 @@ pub struct Sweep {
     #[command(flatten)]
     state: StateFlags,
     #[command(flatten)]
-    scope: ScopeFlags,
+    scope: Flags,
     #[command(flatten)]
     aws: AwsFlags,
 }
@@ -52,22 +51,18 @@ impl Sweep {
             ));
         }
         let state = self.state.read_unless(self.scope.vpc_id.as_deref())?;
-        let mut jobs = Resolver::new(context, &state, &self.scope, &self.aws)
-            .jobs_or_dead_names()
+        let selection = context
+            .select(Input::State(&state), &self.scope, &self.aws)
             .await?;
+        let mut jobs = selection.ready_jobs();
         if !self.yes && !ask(&mut jobs, context).await? {
             context.console.say(&Printout::of_text(sweep::DECLINED));
             return Ok(Exit::ERROR);
         }
 
         let interrupts = (context.listen)()?;
-        let sweeps = jobs.into_iter().map(async |job| {
-            let listener = progress::alone(&context.console, &job);
-            let mut sweeper = job.sweeper(listener);
-            sweeper.sweep(Patience::None, &interrupts.stop).await
-        });
-        let mut outcomes = join_all(sweeps).await;
-        Outcome::share_out_blockers(&mut outcomes);
+        let listener = |job: &ReadyJob| progress::alone(&context.console, job);
+        let outcomes = fleet::run(jobs, Action::Sweep, listener, &interrupts.stop).await;
 
         let (mut printout, mut remarks) = (Printout::default(), Printout::default());
         for outcome in &outcomes {
@@ -80,21 +75,23 @@ impl Sweep {
         context
             .console
             .conclude(printout, remarks, || json::report(&outcomes));
-        write_report(self.scope.report_path().as_deref(), &outcomes)?;
+        write_report(self.scope.report_path().as_deref(), || {
+            json::report(&outcomes)
+        })?;
         Ok(Exit::worst(outcomes.iter().map(exit)))
     }
 }
 
 /// Shows what would go, and returns whether to go on. A job with nothing to show may remove nothing.
-async fn ask(jobs: &mut [Job], context: &Context) -> Result<bool> {
+async fn ask(jobs: &mut [ReadyJob], context: &Context) -> Result<bool> {
     let mut printout = Printout::default();
-    for job in jobs
-        .iter_mut()
-        .filter(|job| job.mode != Mode::Report && !job.scope.can_only_report())
-    {
-        match preview(job, context).await? {
+    let may_remove = |it: &&mut ReadyJob| {
+        it.job.restrictions.mode == Mode::Delete && !it.job.scope.can_only_report()
+    };
+    for ready in jobs.iter_mut().filter(may_remove) {
+        match preview(ready, context).await? {
             Some(preview) => printout.append(sweep::proposal(&preview)),
-            None => job.limits.max_deletions = Some(0),
+            None => ready.job.restrictions.only = Some(BTreeSet::new()),
         }
     }
     if printout.is_empty() {
@@ -105,29 +102,34 @@ async fn ask(jobs: &mut [Job], context: &Context) -> Result<bool> {
 }
 
 /// `None` when a sweep would have nothing to do.
-async fn preview(job: &Job, context: &Context) -> Result<Option<Outcome>> {
-    let survey = census::survey(job, context).await?;
-    if survey
-        .status
-        .as_ref()
-        .is_none_or(|status| status.phase != Phase::Alive)
-    {
-        return Ok((!survey.findings.pending(&job.scope).is_empty()).then_some(survey));
+async fn preview(ready: &ReadyJob, context: &Context) -> Result<Option<Outcome>> {
+    let look = async |action| ending::succeeded(context.look(vec![ready.clone()], action).await);
+    let survey = look(Action::Survey).await?.pop();
+    let is_alive = |it: &Outcome| {
+        it.status
+            .as_ref()
+            .is_some_and(|it| it.phase == Phase::Alive)
+    };
+    if !survey.as_ref().is_some_and(is_alive) {
+        return Ok(survey.filter(|it| !it.findings.pending(&it.scope).is_empty()));
     }
     // A survey lists what a live cluster still needs.
-    let dry_run = census::succeeded(job.dry_run(context).await)?;
-    let has_work = dry_run.findings.removable().next().is_some();
-    Ok(has_work.then_some(dry_run))
+    let dry_run = look(Action::DryRun).await?.pop();
+    Ok(dry_run.filter(|it| it.findings.removable().next().is_some()))
 }
 
 fn exit(outcome: &Outcome) -> Exit {
     match outcome.ending {
-        Ending::Clear | Ending::Idle => Exit::CLEAR,
-        Ending::Surveyed if outcome.mode == Mode::Report || !outcome.scope.has_owner() => {
+        Ending::Clear | Ending::Idle if outcome.unapproved().next().is_none() => Exit::CLEAR,
+        Ending::Surveyed
+            if outcome.restrictions.mode == Mode::Report || !outcome.scope.has_owner() =>
+        {
             scan::exit(outcome)
         }
         Ending::Failed(_) | Ending::Interrupted => Exit::ERROR,
-        Ending::Surveyed
+        Ending::Clear
+        | Ending::Idle
+        | Ending::Surveyed
         | Ending::Blocked
         | Ending::StayedAlive
         | Ending::NameInUse

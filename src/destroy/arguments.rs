@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 
-use crate::shell::exit::usage;
+use crate::report::usage;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct TerraformArguments {

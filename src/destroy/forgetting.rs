@@ -7,12 +7,11 @@ use jiff::Timestamp;
 
 use crate::report::console::prune::Obstacle;
 use crate::state::State;
-use crate::sweep::model::Phase;
 use crate::sweep::run::outcome::Outcome;
 
 /// Why the entries of this cluster may not be forgotten.
 pub fn obstacle(cluster: &Outcome, state: &State) -> Option<Obstacle> {
-    let Some(status) = cluster.status.as_ref().filter(|it| it.phase == Phase::Gone) else {
+    let Some(status) = cluster.status.as_ref().filter(|_| cluster.is_dead()) else {
         return Some(Obstacle::ClusterStands);
     };
     // A mistyped name reads as gone too.

@@ -1,24 +1,27 @@
 //! All that a destroy may do besides its plan. It is settled, and said, before the question.
 
-use std::ffi::OsString;
+use std::collections::BTreeMap;
 
 use anyhow::Result;
+use itertools::Itertools;
 
-use super::selection::Watched;
+use super::command::Destroy;
 use super::steps::Steps;
-use super::{Destroy, forgetting, guards, selection, stages};
+use super::watch::Watched;
+use super::{forgetting, stages};
 use crate::report::console::destroy;
-use crate::select::Resolver;
+use crate::select::{self, Input};
 use crate::shell::context::Context;
 use crate::state::{Fate, FoundScope, Plan, State, find_scopes};
-use crate::sweep::model::{Caller, Sign};
+use crate::sweep::model::{Caller, Restrictions, Sign};
+use crate::sweep::run::fleet::Action;
 use crate::sweep::run::outcome::Outcome;
 
 #[derive(Default)]
 pub struct Proposal {
     pub watched: Vec<Watched>,
-    /// For Terraform's applies.
-    pub variables: Vec<(&'static str, OsString)>,
+    /// What each guard that the plan deletes is told, by its key in the handover.
+    pub guards: BTreeMap<String, Restrictions>,
     /// The Kubernetes and Helm entries that the plan deletes, and that provably live in a cluster
     /// which it deletes too or which is gone.
     pub entries: Vec<String>,
@@ -36,32 +39,31 @@ impl Proposal {
         slots: usize,
         context: &Context,
     ) -> Result<Self> {
-        let (resolver, console) = (
-            Resolver::of_plan(context, plan, &command.scope, &command.aws),
-            &context.console,
-        );
-        let mut watched = selection::select(plan, &resolver, &command.scope, console).await?;
-        let variables = guards::variables(plan, &watched, &resolver, steps.is_remote())?;
+        let (flags, aws, console) = (&command.scope, &command.aws, &context.console);
+        let selected = context.select(Input::Plan(plan), flags, aws).await?.jobs;
+        let mut watched: Vec<_> = selected
+            .into_iter()
+            .map(|it| Watched::new(it, plan))
+            .try_collect()?;
+        let guards =
+            select::guard::handed_over(plan, context.request(flags, aws), steps.is_remote())?;
         if steps.is_remote() {
             console.say(&destroy::runs_remotely());
             watched.retain(|it| it.stand_in.is_none());
         }
         let has_entries = !plan.prior_state.kubernetes_addresses().is_empty();
-        let mut surveys = Vec::new();
-        for it in watched.iter().filter(|it| it.job.scope.has_owner()) {
-            // A look that fails finds nothing here, and the watch reports the failure.
-            let survey = if it.doomed_cluster.is_some() || has_entries {
-                Some(it.job.survey(context).await)
-            } else {
-                None
-            };
+        let with_owner = || watched.iter().filter(|it| it.ready.job.scope.has_owner());
+        for Watched { ready, guard, .. } in with_owner() {
             console.say(&destroy::watching(
-                &it.job.scope,
-                &it.job.client.caller.region,
-                it.guard.as_deref(),
+                &ready.job.scope,
+                &ready.client.caller.region,
+                guard.as_deref(),
             ));
-            surveys.extend(survey.map(|survey| (it, survey)));
         }
+        // A look that fails finds nothing here, and the watch reports the failure.
+        let to_survey = with_owner().filter(|it| it.doomed_cluster.is_some() || has_entries);
+        let jobs = to_survey.clone().map(|it| it.ready.clone()).collect();
+        let surveys = Vec::from_iter(to_survey.zip(context.look(jobs, Action::Survey).await));
         let doomed = Vec::from_iter(
             surveys
                 .iter()
@@ -87,8 +89,8 @@ impl Proposal {
         } else {
             Vec::new()
         };
-        let guards = watched.iter().filter(|it| it.stand_in.is_some()).count();
-        let clusters = stages::clusters_first(&doomed, plan, slots.saturating_sub(guards));
+        let waiting_guards = watched.iter().filter(|it| it.stand_in.is_some()).count();
+        let clusters = stages::clusters_first(&doomed, plan, slots.saturating_sub(waiting_guards));
         let removes_strays = !doomed.is_empty() && !command.part_kinds.is_empty();
         let entries_first = match entries.as_slice() {
             _ if doomed.is_empty() => Vec::new(),
@@ -111,7 +113,7 @@ impl Proposal {
             stages: vec![entries_first, clusters],
             removes_strays,
             watched,
-            variables,
+            guards,
             entries,
         })
     }

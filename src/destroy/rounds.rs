@@ -9,16 +9,17 @@ use futures::future::join_all;
 use tokio_util::sync::CancellationToken;
 
 use super::attempts::Attempts;
+use super::command::Destroy;
 use super::proposal::Proposal;
 use super::steps::Steps;
 use super::watch::Watch;
-use super::{Destroy, forgetting, stages};
+use super::{forgetting, stages};
 use crate::handover::Handover;
 use crate::report::console::{destroy, prune};
 use crate::shell::context::Context;
 use crate::shell::exit::{self, Exit};
 use crate::state::{Plan, State, Stuck, block_of};
-use crate::sweep::run::outcome::Outcome;
+use crate::sweep::model::OnFailure;
 
 /// Not counting those after which it forgot an entry. There are only so many of those.
 const MOST_ROUNDS: usize = 4;
@@ -189,12 +190,7 @@ impl<S: Steps> Rounds<'_, S> {
         self.watches
             .iter()
             .try_for_each(|it| it.prepare_guard(is_last_stage))?;
-        let mut variables = self.proposal.variables.clone();
-        variables.extend(
-            self.handover
-                .is_used()
-                .then(|| (crate::handover::VARIABLE, self.handover.path.clone().into())),
-        );
+
         let stop = self.interrupted.child_token();
         let may_forget = self.command.forget_kubernetes && !self.proposal.entries.is_empty();
         let attempts = Attempts::default();
@@ -202,7 +198,7 @@ impl<S: Steps> Rounds<'_, S> {
         let apply = async {
             let applied = self
                 .steps
-                .apply(&variables, is_needed.then_some(&attempts))
+                .apply(self.handover.path(), is_needed.then_some(&attempts))
                 .await;
             stop.cancel();
             applied
@@ -266,11 +262,14 @@ impl<S: Steps> Rounds<'_, S> {
             .await;
         }
         let mut outcomes = Vec::from_iter(self.watches.iter().map(|it| it.outcome.clone()));
-        Outcome::share_out_blockers(&mut outcomes);
+        crate::sweep::run::fleet::share_out_blockers(&mut outcomes);
         let is_clear = outcomes
             .iter()
             .all(|it| it.ending.is_success() && it.errors().next().is_none());
-        let are_own_gone = self.watches.iter().all(Watch::lets_guard_go);
+        let are_own_gone = self
+            .watches
+            .iter()
+            .all(|it| it.outcome.guard_may_leave(OnFailure::Fail));
         stuck.iter().all(|it| {
             self.removed() > removed_before
                 && ((is_in(&NETWORK, it) && is_clear)

@@ -22,11 +22,7 @@ pub trait Steps {
     async fn plan(&self, targets: &[String], refresh: bool) -> Result<Exit>;
     async fn show(&self) -> Result<Plan>;
     /// Applies the saved plan. With `attempts`, its output is piped, to fill those in.
-    async fn apply(
-        &self,
-        variables: &[(&str, OsString)],
-        attempts: Option<&Attempts>,
-    ) -> Result<Exit>;
+    async fn apply(&self, handover: Option<&Path>, attempts: Option<&Attempts>) -> Result<Exit>;
     async fn pull_state(&self) -> Result<Vec<u8>>;
     async fn forget(&self, addresses: &[String]) -> Result<()>;
     /// The saved plan only points to a run on another machine.
@@ -139,11 +135,7 @@ impl Steps for Program<'_> {
         )
     }
 
-    async fn apply(
-        &self,
-        variables: &[(&str, OsString)],
-        attempts: Option<&Attempts>,
-    ) -> Result<Exit> {
+    async fn apply(&self, handover: Option<&Path>, attempts: Option<&Attempts>) -> Result<Exit> {
         let mut command = self.command("apply");
         // OpenTofu's `-concise` hides the attempts.
         let flags = self
@@ -155,7 +147,7 @@ impl Steps for Program<'_> {
             .args(flags)
             .args(self.variables())
             .arg(&self.plan_file)
-            .envs(variables.iter().cloned());
+            .envs(handover.map(|path| (crate::handover::VARIABLE, path)));
         if attempts.is_some() {
             command.stdout(Stdio::piped());
         }

@@ -3,72 +3,21 @@
 //! command through, and answers `destroy` as it would from a shell.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Context as _, Result, ensure};
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Destroy;
 use super::child::{Runner, private_folder};
+use super::command::Destroy;
+use super::shim::Shim;
 use crate::report::console::destroy;
 use crate::shell::exit::Exit;
 use crate::shell::terraform::Terraform;
 
-const SHIM: &str = "terraform-with-cleanup";
-const SETTINGS: &str = "settings.json";
-const REPORTS: &str = "reports";
 /// The second is that of older releases.
 const PROGRAM_VARIABLES: [&str; 2] = ["TG_TF_PATH", "TERRAGRUNT_TFPATH"];
-
-/// What the command that ran Terragrunt tells each stand-in.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Shim {
-    /// Terraform or OpenTofu.
-    pub program: String,
-    /// The command line, without Terraform's flags.
-    pub words: Vec<String>,
-    folder: PathBuf,
-}
-
-impl Shim {
-    /// If this process was started under the stand-in's name.
-    pub fn of_process(path: &Path) -> Option<Result<Self>> {
-        let read = || {
-            Ok(serde_json::from_slice(&fs::read(
-                path.with_file_name(SETTINGS),
-            )?)?)
-        };
-        (path.file_stem()? == SHIM).then(read)
-    }
-
-    pub fn pass_through(&self, arguments: &[OsString]) -> Result<ExitCode> {
-        let mut command = Command::new(&self.program);
-        command.args(arguments);
-        #[cfg(unix)]
-        let status: std::io::Result<std::process::ExitStatus> =
-            Err(std::os::unix::process::CommandExt::exec(&mut command));
-        #[cfg(not(unix))]
-        let status = command.status();
-        Ok(
-            super::child::exit(status.with_context(|| format!("cannot run `{}`", self.program))?)
-                .into(),
-        )
-    }
-
-    pub fn hand_in(&self, report: &Value) -> Result<()> {
-        let path = self.folder.join(REPORTS).join(format!(
-            "{}-{}",
-            Timestamp::now().as_nanosecond(),
-            std::process::id()
-        ));
-        Ok(fs::write(path, report.to_string())?)
-    }
-}
 
 pub fn is_terragrunt(terraform: &Terraform) -> bool {
     Path::new(&terraform.program)
@@ -104,7 +53,9 @@ pub async fn run(
         words: command.own_words.clone(),
         folder: folder.path().to_owned(),
     };
-    let path = install(&shim).context("cannot put this program in Terraform's place")?;
+    let path = shim
+        .install()
+        .context("cannot put this program in Terraform's place")?;
 
     let mut terragrunt = Command::new(&runner.terraform.program);
     if command.all {
@@ -128,13 +79,7 @@ pub async fn run(
     }
     let exit = runner.run(terragrunt).await?;
 
-    let paths: BTreeSet<PathBuf> = fs::read_dir(folder.path().join(REPORTS))?
-        .map(|it| Ok(it?.path()))
-        .collect::<Result<_>>()?;
-    let reports = paths
-        .iter()
-        .map(|path| Ok(serde_json::from_slice(&fs::read(path)?)?));
-    Ok((exit, reports.collect::<Result<_>>()?))
+    Ok((exit, shim.reports()?))
 }
 
 /// What Terragrunt would have run. The stand-in outranks `terraform_binary`, so that is read first.
@@ -171,20 +116,4 @@ async fn program(all: bool, runner: &Runner<'_>) -> Result<String> {
                 .is_ok_and(|it| it.status.success());
             if has_tofu { "tofu" } else { "terraform" }.to_owned()
         }))
-}
-
-fn install(shim: &Shim) -> Result<PathBuf> {
-    let (own, path) = (
-        std::env::current_exe()?,
-        shim.folder
-            .join(SHIM)
-            .with_extension(std::env::consts::EXE_EXTENSION),
-    );
-    #[cfg(unix)]
-    std::os::unix::fs::symlink(own, &path)?;
-    #[cfg(not(unix))]
-    fs::copy(own, &path)?;
-    fs::create_dir(shim.folder.join(REPORTS))?;
-    fs::write(shim.folder.join(SETTINGS), serde_json::to_vec(shim)?)?;
-    Ok(path)
 }

@@ -9,19 +9,64 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use super::attempts::Attempts;
-use super::selection::Watched;
-use crate::handover::{Handover, Word};
+use crate::handover::{GuardInstruction, Handover};
 use crate::report::console::{Printout, sweep};
+use crate::select::{self, Selected};
 use crate::shell::console::Console;
 use crate::shell::progress;
-use crate::state::{Fate, Plan};
-use crate::sweep::model::{Blocker, Class, Finding, Key, Kind};
+use crate::state::{Fate, FoundScope, Plan, Problem};
+use crate::sweep::model::{Blocker, Kind};
 use crate::sweep::run::endings::Patience;
 use crate::sweep::run::outcome::{Ending, Outcome};
-use crate::sweep::run::sweeper::Sweeper;
+use crate::sweep::run::sweeper::{ReadyJob, Sweeper};
 
 /// Someone may yet switch protection off or renew credentials, and Terraform retries for minutes.
 const BETWEEN_SWEEPS: Duration = Duration::from_secs(15);
+
+/// A cluster whose leftovers are removed beside Terraform's apply.
+pub struct Watched {
+    pub ready: ReadyJob,
+    /// The address of the guard whose arguments it uses.
+    pub guard: Option<String>,
+    /// Set if the plan deletes that guard, which then waits for the watch.
+    pub stand_in: Option<StandIn>,
+    /// Set if the plan deletes the cluster.
+    pub doomed_cluster: Option<FoundScope>,
+}
+
+pub struct StandIn {
+    key: String,
+    /// The cluster waits for the guard, so the guard must not wait for the cluster.
+    is_behind_cluster: bool,
+}
+
+impl Watched {
+    pub fn new(Selected { ready, found }: Selected, plan: &Plan) -> Result<Self> {
+        let effect = plan.effect_on(&found);
+        let mut stand_in = None;
+        if let Some(guard) = found
+            .guard
+            .as_ref()
+            .filter(|_| effect.guard == Fate::Deleted)
+        {
+            let checks = crate::state::check(&plan.prior_state, found.cluster_name.as_deref())?;
+            let mut problems = checks
+                .iter()
+                .filter(|it| it.scope == found)
+                .flat_map(|it| &it.problems);
+            stand_in = Some(StandIn {
+                key: select::guard::key(guard)?,
+                is_behind_cluster: problems.any(|it| matches!(it, Problem::BehindCluster { .. })),
+            });
+        }
+        Ok(Self {
+            ready,
+            guard: found.guard.as_ref().map(|it| it.address.clone()),
+            stand_in,
+            doomed_cluster: (effect.cluster == Fate::Deleted).then_some(found),
+        })
+    }
+}
 
 pub struct Watch<'a> {
     watched: &'a Watched,
@@ -35,9 +80,10 @@ pub struct Watch<'a> {
 
 impl<'a> Watch<'a> {
     pub fn new(watched: &'a Watched, console: &'a Arc<Console>, handover: &'a Handover) -> Self {
-        let mut sweeper = watched
-            .job
-            .sweeper(progress::beside_terraform(console, &watched.job));
+        let mut sweeper = Sweeper::new(
+            watched.ready.clone(),
+            progress::beside_terraform(console, &watched.ready),
+        );
         let outcome = sweeper.finish(Ending::Interrupted);
         Self {
             watched,
@@ -52,15 +98,15 @@ impl<'a> Watch<'a> {
     /// Before an apply. A guard that is in an earlier stage than the last is ahead of its cluster.
     pub fn prepare_guard(&self, is_last_stage: bool) -> Result<()> {
         self.tell_guard(if is_last_stage && self.guard_waits() {
-            Word::Wait
+            GuardInstruction::Wait
         } else {
-            Word::Go
+            GuardInstruction::Proceed
         })
     }
 
     /// Only the plan says that the cluster is done with, and Terraform may yet refuse that as stale.
     pub fn rests_on_plan(&self) -> bool {
-        self.watched.job.scope.assume_teardown
+        self.outcome.scope.assume_teardown
     }
 
     /// Returns when `stop` is cancelled.
@@ -75,18 +121,23 @@ impl<'a> Watch<'a> {
         }
         let guard_waits = is_last_stage && self.guard_waits();
         let patience = if guard_waits {
-            Patience::Guard(self.watched.job.limits.teardown_wait)
+            Patience::Guard(self.outcome.options.teardown_wait)
         } else {
             Patience::Endless
         };
         while !stop.is_cancelled() && self.outcome.scope.has_owner() {
             self.sweep(patience, stop).await;
             if guard_waits
-                && let Err(error) = self.tell_guard(if self.lets_guard_go() {
-                    Word::Go
-                } else {
-                    Word::Stop
-                })
+                && let Err(error) = self.tell_guard(
+                    if self
+                        .outcome
+                        .guard_may_leave(self.outcome.options.on_failure)
+                    {
+                        GuardInstruction::Proceed
+                    } else {
+                        GuardInstruction::Fail
+                    },
+                )
             {
                 crate::shell::exit::report(&error, self.console);
             }
@@ -119,21 +170,6 @@ impl<'a> Watch<'a> {
         }
     }
 
-    /// As the guard itself would. It fails neither for what only state shows to be in the way, nor
-    /// for what Terraform is about to delete.
-    pub fn lets_guard_go(&self) -> bool {
-        let is_own = |key: &Key| self.outcome.findings.get(key).is_some_and(Finding::is_own);
-        let stops = |it: &Blocker| match it.class {
-            Class::HoldsCluster | Class::Own => true,
-            Class::Kept => false,
-            _ => it.holds.iter().any(is_own) && !self.is_doomed(it),
-        };
-        match self.outcome.ending {
-            Ending::Blocked => !self.outcome.errors().any(stops),
-            ref ending => ending.is_success() || *ending == Ending::NameInUse,
-        }
-    }
-
     fn guard_waits(&self) -> bool {
         self.watched
             .stand_in
@@ -141,13 +177,13 @@ impl<'a> Watch<'a> {
             .is_some_and(|it| !it.is_behind_cluster)
     }
 
-    fn tell_guard(&self, word: Word) -> Result<()> {
+    fn tell_guard(&self, instruction: GuardInstruction) -> Result<()> {
         let told = self
             .watched
             .stand_in
             .iter()
-            .try_for_each(|it| self.handover.say(&it.key, word));
-        told.with_context(|| format!("cannot write {}", self.handover.path.display()))
+            .try_for_each(|it| self.handover.instruct(&it.key, instruction));
+        told.context("cannot write the file for the guards")
     }
 
     async fn sweep(&mut self, patience: Patience, stop: &CancellationToken) {
@@ -165,9 +201,11 @@ impl<'a> Watch<'a> {
     fn announce(&mut self) {
         let is_passing = match self.outcome.ending {
             Ending::Interrupted | Ending::TimedOut(_) | Ending::StayedAlive => true,
-            Ending::Blocked | Ending::Clear | Ending::Idle => {
-                self.outcome.blockers.iter().all(|it| self.is_doomed(it))
-            }
+            Ending::Blocked | Ending::Clear | Ending::Idle => self
+                .outcome
+                .blockers
+                .iter()
+                .all(|it| self.outcome.terraform_deletes(it)),
             _ => false,
         };
         if !is_passing {
@@ -177,17 +215,5 @@ impl<'a> Watch<'a> {
             notices.retain(|notice| self.said.insert(format!("{} {causes:?}", notice.summary)));
             self.console.say(&Printout::of_notices(&notices));
         }
-    }
-
-    /// Terraform is about to delete it.
-    fn is_doomed(&self, blocker: &Blocker) -> bool {
-        let cause = blocker
-            .object()
-            .and_then(|key| self.outcome.findings.get(key));
-        cause.is_some_and(|it| {
-            it.object
-                .identifiers()
-                .any(|id| self.outcome.scope.terraform_deletes(id))
-        })
     }
 }

@@ -3,7 +3,7 @@
 use super::ec2::set;
 use super::table::Row;
 use super::world::{ACCOUNT, Aws, REGION, VPC};
-use crate::sweep::model::{Attachment, Cluster, ClusterPart, Instance, Part, Scope, Tags};
+use crate::sweep::model::{Attachment, Cluster, ClusterPart, Instance, Job, Part, Tags};
 
 /// The names and ids of one cluster. To make its objects under an alias or in another VPC, change a clone.
 #[derive(Clone, Debug)]
@@ -19,13 +19,12 @@ pub struct Eks {
 
 impl Eks {
     /// What a guard on the node security group would store.
-    pub fn scope(&self) -> Scope {
-        Scope {
-            vpc_id: self.vpc.clone(),
-            cluster_name: Some(self.name.clone()),
-            guarded_groups: set(&[&self.node_group]),
-            ..Scope::default()
-        }
+    pub fn job(&self) -> Job {
+        Job::blank().with(|job| {
+            job.scope.vpc_id = self.vpc.clone();
+            job.scope.cluster_name = Some(self.name.clone());
+            job.scope.guarded_groups = set(&[&self.node_group]);
+        })
     }
 
     /// `kubernetes.io/cluster/<name>`.

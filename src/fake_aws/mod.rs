@@ -29,7 +29,7 @@
 //! | script events | `after(seconds, …)`, `before(action, nth, …)`, `at_call(nth, …)`; `interrupt` inside one | `world.rs`, `calls.rs` |
 //! | inject faults | `deny`, `fail`, `inject` | `calls.rs` |
 //! | set the weather | `delays` (latency and stale reads too), `page_size`, `empty_pages`, `rate_limits`, `elb_spare` | `world.rs` |
-//! | run the engine | `sweep`, `sweep_with`, `survey`, `census`, `reap`, `with_client`, `wait` | `run.rs` |
+//! | run the engine | `sweep`, `sweep_with`, `survey`, `with_client`, `wait` | `run.rs` |
 //! | see what it did | `calls`, `writes`, `count`, `now` | `calls.rs` |
 //!
 //! What happens at time zero is history: even a stale read shows it.
@@ -59,4 +59,5 @@ pub use controllers::{Controller, Stack};
 pub use ec2::address;
 pub use eks::{Eks, part_id};
 pub use floor::Load;
+pub use run::Limits;
 pub use world::{ACCOUNT, Aws, Delay, Delays, OTHER_VPC, REGION, VPC, tags};

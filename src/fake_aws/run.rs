@@ -1,5 +1,6 @@
 //! Runs the engine against the world.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -9,52 +10,80 @@ use tokio_util::sync::CancellationToken;
 use super::api::Api;
 use super::world::{ACCOUNT, Aws, REGION};
 use crate::sweep::cloud::client::Client;
-use crate::sweep::config::settings::{Limits, Settings};
-use crate::sweep::model::{Caller, CloudResult, Scope};
-use crate::sweep::run::census::{self, Sparing};
+use crate::sweep::config::settings::Settings;
+use crate::sweep::model::{Caller, Job, Options};
 use crate::sweep::run::endings::Patience;
-use crate::sweep::run::outcome::{Listener, Outcome};
-use crate::sweep::run::reap::{self, Candidate};
-use crate::sweep::run::sweeper::Sweeper;
+use crate::sweep::run::outcome::Outcome;
+use crate::sweep::run::sweeper::{ReadyJob, Sweeper};
 
 /// hashicorp/aws's default.
 const MAX_RETRIES: u32 = 25;
 
+/// The arguments that bound one run.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub max_deletions: Option<usize>,
+    pub teardown_wait: Duration,
+    pub timeout: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        let Options {
+            teardown_wait,
+            timeout,
+            ..
+        } = Options::default();
+        Self {
+            max_deletions: None,
+            teardown_wait,
+            timeout,
+        }
+    }
+}
+
+impl Job {
+    pub fn blank() -> Self {
+        Settings::default().into_job(Arc::default())
+    }
+
+    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+
+    /// What state manages: id to address.
+    pub fn state(&mut self) -> &mut BTreeMap<String, String> {
+        &mut Arc::make_mut(&mut self.managed).addresses
+    }
+}
+
 impl Aws {
     /// A guard's delete, with the default limits.
-    pub async fn sweep(&mut self, scope: Scope) -> Outcome {
+    pub async fn sweep(&mut self, job: Job) -> Outcome {
         let limits = Limits::default();
-        self.sweep_with(scope, limits, Patience::Guard(limits.teardown_wait))
+        self.sweep_with(job, limits, Patience::Guard(limits.teardown_wait))
             .await
     }
 
-    pub async fn sweep_with(
-        &mut self,
-        scope: Scope,
-        limits: Limits,
-        patience: Patience,
-    ) -> Outcome {
+    pub async fn sweep_with(&mut self, job: Job, limits: Limits, patience: Patience) -> Outcome {
         let cancel = self.new_interrupt();
-        self.with_client(async |client| {
-            sweeper(client, scope, limits)
-                .sweep(patience, &cancel)
-                .await
-        })
-        .await
+        self.with_client(async |client| sweeper(client, job, limits).sweep(patience, &cancel).await)
+            .await
     }
 
     /// As several pipelines would, each in a process of its own. `at_end` sees the world as each ends.
     pub async fn sweep_at_once<T>(
         &mut self,
         count: usize,
-        scope: Scope,
+        job: Job,
         limits: Limits,
         patience: Patience,
         at_end: impl Fn(&Self) -> T,
     ) -> Vec<(Outcome, T)> {
         let cancel = self.new_interrupt();
         let run = async |api: Api| {
-            let outcome = sweeper(client(api.clone()), scope.clone(), limits)
+            let outcome = sweeper(client(api.clone()), job.clone(), limits)
                 .sweep(patience, &cancel)
                 .await;
             (outcome, at_end(&api.world()))
@@ -65,32 +94,14 @@ impl Aws {
         .await
     }
 
-    pub async fn survey(&mut self, scope: Scope) -> Outcome {
+    pub async fn survey(&mut self, job: Job) -> Outcome {
         let cancel = self.new_interrupt();
         self.with_client(async |client| {
-            sweeper(client, scope, Limits::default())
+            sweeper(client, job, Limits::default())
                 .survey(&cancel)
                 .await
         })
         .await
-    }
-
-    /// Every name in the region, with all of a dead one's leftovers planned.
-    pub async fn census(&mut self, settings: &Settings) -> CloudResult<Vec<Candidate>> {
-        let entries = self
-            .with_client(async |client| census::take(&client, settings, &Sparing::default()).await)
-            .await?;
-        let mut candidates = Vec::from_iter(entries.into_iter().map(Candidate::new));
-        candidates.iter_mut().for_each(Candidate::plan_unless_young);
-        Ok(candidates)
-    }
-
-    pub async fn reap(&mut self, candidates: &mut [Candidate], settings: &Settings) {
-        let (cancel, listener): (_, Arc<Listener>) = (self.new_interrupt(), Arc::new(|_| {}));
-        self.with_client(async |client| {
-            reap::sweep(&client, candidates, settings, &listener, &|_| {}, &cancel).await
-        })
-        .await;
     }
 
     /// For anything else that takes a client.
@@ -128,7 +139,7 @@ impl Aws {
         self.catch_up();
     }
 
-    fn new_interrupt(&mut self) -> CancellationToken {
+    pub fn new_interrupt(&mut self) -> CancellationToken {
         self.interrupts = CancellationToken::new();
         self.interrupts.clone()
     }
@@ -144,13 +155,16 @@ fn client(api: Api) -> Client {
     Client::new(Arc::new(api), caller, MAX_RETRIES)
 }
 
-pub(super) fn sweeper(client: Client, scope: Scope, limits: Limits) -> Sweeper {
+pub(super) fn sweeper(client: Client, mut job: Job, limits: Limits) -> Sweeper {
+    job.restrictions.max_deletions = limits.max_deletions;
+    job.options.teardown_wait = limits.teardown_wait;
+    job.options.timeout = limits.timeout;
+    let start_up = Duration::ZERO;
     Sweeper::new(
-        client,
-        &Settings {
-            scope,
-            limits,
-            ..Settings::default()
+        ReadyJob {
+            job,
+            client,
+            start_up,
         },
         Arc::new(|_| {}),
     )

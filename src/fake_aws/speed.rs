@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::run::sweeper;
 use super::{Aws, Delay, Delays, Load, OTHER_VPC, address};
-use crate::sweep::config::settings::Limits;
+use crate::fake_aws::Limits;
 use crate::sweep::model::{BalancerType, ClusterPart, ErrorKind};
 use crate::sweep::run::endings::Patience;
 use crate::sweep::run::outcome::Ending;
@@ -34,7 +34,7 @@ async fn sweep_gone_cluster(mut aws: Aws, load: Load) -> Aws {
         timeout: Duration::from_secs(3600),
         ..Limits::default()
     };
-    let outcome = aws.sweep_with(demo.scope(), limits, Patience::None).await;
+    let outcome = aws.sweep_with(demo.job(), limits, Patience::None).await;
     assert_eq!(outcome.ending, Ending::Clear);
     assert_eq!(aws.ids(), others.into_iter().collect());
     aws
@@ -69,7 +69,7 @@ async fn lag_behind_aws(delays: Delays) -> (f64, f64) {
         // So that EKS leaves its group behind.
         aws.rule(&demo.node_group, &demo.cluster_group);
         aws.destroy(&demo);
-        assert_eq!(aws.sweep(demo.scope()).await.ending, Ending::Clear);
+        assert_eq!(aws.sweep(demo.job()).await.ending, Ending::Clear);
         assert_eq!(aws.ids(), [demo.node_group].into());
         lags.push(aws.now - aws.last_change);
     }
@@ -172,7 +172,7 @@ async fn a_wait_beside_foreign_interfaces_seldom_lists_them() {
     }
     .leave_behind(&mut aws, &demo);
     aws.destroy(&demo);
-    assert_eq!(aws.sweep(demo.scope()).await.ending, Ending::Clear);
+    assert_eq!(aws.sweep(demo.job()).await.ending, Ending::Clear);
     assert_eq!(aws.ids(), others.into_iter().collect());
     let listings = aws.interfaces_listed as f64 / FOREIGN as f64;
     assert!(report("waiting_listings_per_minute", listings / aws.now * 60.0) < 3.0);
@@ -209,7 +209,7 @@ async fn waiting_for_a_live_cluster_takes_under_a_call_a_second() {
         let balancer = aws.balancer(OTHER_VPC, BalancerType::Application, &name, &[]);
         aws.target_group(OTHER_VPC, &name, Some(&balancer));
     }
-    assert_eq!(aws.sweep(demo.scope()).await.ending, Ending::StayedAlive);
+    assert_eq!(aws.sweep(demo.job()).await.ending, Ending::StayedAlive);
     assert!(report("waiting_calls_per_second", aws.calls.len() as f64 / aws.now) < 1.0);
 }
 
@@ -223,11 +223,11 @@ async fn fifty_guards_share_one_account() {
         let eks = aws.cluster_in(&format!("vpc-{index:017x}"), &format!("ci-{index}"));
         aws.delete_cluster_now(&eks);
         Load::usual(interfaces, balancers).leave_behind(&mut aws, &eks);
-        eks.scope()
+        eks.job()
     }));
     let never = CancellationToken::new();
-    let guard = async |(client, scope)| {
-        sweeper(client, scope, Limits::default())
+    let guard = async |(client, job)| {
+        sweeper(client, job, Limits::default())
             .sweep(Patience::None, &never)
             .await
     };

@@ -2,9 +2,9 @@
 
 use super::speed::report;
 use super::{Aws, Delays, Load, VPC};
-use crate::sweep::config::settings::Settings;
+use crate::cli::tests::rig::Rig;
+use crate::shell::exit::Exit;
 use crate::sweep::model::ClusterPart;
-use crate::sweep::run::reap::Fate;
 
 /// The benchmark reaps 200.
 fn clusters() -> usize {
@@ -22,7 +22,7 @@ fn leave_dead(aws: &mut Aws, vpc: &str, index: usize, load: Load) {
 /// Reports its time, census included, and its floor, and returns their ratio.
 async fn times_floor(name: &str, mut aws: Aws, interfaces: usize, shares_vpc: bool) -> f64 {
     fastrand::seed(0);
-    let (count, settings) = (clusters(), Settings::default());
+    let count = clusters();
     for index in 0..count {
         let vpc = if shares_vpc {
             VPC.to_owned()
@@ -31,10 +31,11 @@ async fn times_floor(name: &str, mut aws: Aws, interfaces: usize, shares_vpc: bo
         };
         leave_dead(&mut aws, &vpc, index, Load::usual(interfaces, 2));
     }
-    let mut candidates = aws.census(&settings).await.unwrap();
-    aws.reap(&mut candidates, &settings).await;
+    let reap = Rig::in_ci()
+        .run(&mut aws, "reap --yes --older-than 0s")
+        .await;
 
-    assert!(candidates.iter().all(|it| it.fate == Some(Fate::Reaped)));
+    assert_eq!(reap.exit, Exit::CLEAR, "{reap}");
     assert_eq!(aws.ids().len(), count);
     let floor = Load::usual(count * interfaces, count * 2).floor(&aws);
     report(&format!("{name}_calls"), aws.calls.len() as f64);
@@ -56,10 +57,11 @@ async fn a_census_of_sixty_vpcs_takes_under_200_calls() {
         }
     }
 
-    let candidates = aws.census(&Settings::default()).await.unwrap();
+    let scan = Rig::in_ci().run(&mut aws, "scan --all --json").await.json();
 
-    let dead = candidates.iter().filter(|it| it.entry.is_dead());
-    assert_eq!((candidates.len(), dead.count()), (90, 60));
+    let clusters = scan["clusters"].as_array().unwrap();
+    let dead = clusters.iter().filter(|it| it["state"] == "dead");
+    assert_eq!((clusters.len(), dead.count()), (90, 60));
     report("census_seconds", aws.now);
     assert!(report("census_calls", aws.calls.len() as f64) < 200.0);
 }

@@ -14,7 +14,7 @@ async fn a_destroy_leaves_only_terraforms_group() {
         aws.controller_stack(&demo, controller, "web");
     }
     aws.destroy(&demo);
-    assert_eq!(aws.sweep(demo.scope()).await.ending, Ending::Clear);
+    assert_eq!(aws.sweep(demo.job()).await.ending, Ending::Clear);
     assert_eq!(aws.ids(), [demo.node_group].into());
 }
 
@@ -26,7 +26,7 @@ async fn a_blocked_run_still_removes_what_its_balancer_leaks() {
     aws.protect(&protected.balancer);
     aws.tag(&web.group, "cleanup-guard/keep", "true");
     aws.leaky.insert(web.interface.clone());
-    assert_eq!(aws.sweep(demo.scope()).await.ending, Ending::Blocked);
+    assert_eq!(aws.sweep(demo.job()).await.ending, Ending::Blocked);
     assert!(!aws.exists(&web.interface));
 }
 
@@ -45,7 +45,7 @@ async fn a_blocked_run_still_waits_for_a_dead_pods_health_check() {
         aws.tag(kept, "cleanup-guard/keep", "true");
     }
     aws.terminate_now(&node);
-    assert_eq!(aws.sweep(demo.scope()).await.ending, Ending::Blocked);
+    assert_eq!(aws.sweep(demo.job()).await.ending, Ending::Blocked);
     assert!(!aws.exists(&web.balancer));
 }
 
@@ -61,9 +61,9 @@ async fn a_blocked_run_still_removes_a_volume_that_is_detaching() {
     aws.after(8.0, move |aws| {
         aws.volumes.edit(&id, |volume| volume.available = true)
     });
-    let mut scope = demo.scope();
-    scope.also_remove.insert(Kind::Volume);
-    assert_eq!(aws.sweep(scope).await.ending, Ending::Blocked);
+    let mut job = demo.job();
+    job.options.also_remove.insert(Kind::Volume);
+    assert_eq!(aws.sweep(job).await.ending, Ending::Blocked);
     assert!(!aws.exists(&volume));
 }
 
@@ -77,7 +77,7 @@ async fn a_new_group_keeps_its_rule_until_its_balancer_could_be_listed() {
         let balancer = aws.balancer(super::VPC, BalancerType::Application, "late", &[&group]);
         aws.tag(&balancer, "cleanup-guard/keep", "true");
     });
-    assert_eq!(aws.sweep(demo.scope()).await.ending, Ending::Clear);
+    assert_eq!(aws.sweep(demo.job()).await.ending, Ending::Clear);
     assert!(aws.exists(&rule));
 }
 
@@ -94,7 +94,7 @@ async fn everything_goes_with_a_third_of_all_calls_throttled() {
     }
     let mut rng = fastrand::Rng::with_seed(0);
     aws.inject(move |_, _| (rng.u8(..3) == 0).then_some(Fault::Error(ErrorKind::Throttled)));
-    assert_eq!(aws.sweep(demo.scope()).await.ending, Ending::Clear);
+    assert_eq!(aws.sweep(demo.job()).await.ending, Ending::Clear);
     assert_eq!(aws.ids(), [demo.node_group].into());
     assert!(aws.now < 180.0, "it took {} s", aws.now);
 }
@@ -110,7 +110,7 @@ async fn a_listing_that_misses_an_object_once_does_not_prove_a_failed_delete() {
     aws.before(ApiCall::DescribeInterfaces, 3, move |aws| {
         aws.interfaces.put(&row.id.clone(), row)
     });
-    let outcome = aws.sweep(demo.scope()).await;
+    let outcome = aws.sweep(demo.job()).await;
     assert_eq!(outcome.ending, Ending::Clear);
     assert!(!aws.exists(&leaked));
     assert_eq!(outcome.removed.len(), 1);

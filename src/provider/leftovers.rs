@@ -11,7 +11,7 @@ use super::{arguments, diagnostic, interruptible};
 use crate::plugin::{Attribute, Block, DataSource, Diagnostic, Schema, Type, Value};
 use crate::report::{Voice, ending, json};
 use crate::sweep::config::variables;
-use crate::sweep::run::sweeper::Sweeper;
+use crate::sweep::run::sweeper::{ReadyJob, Sweeper};
 
 const TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
@@ -64,10 +64,15 @@ impl Leftovers {
         let mut settings = arguments::settings(config)?;
         // Scripts act on `removable_ids`, so what a variable keeps must not be among them.
         arguments::with_variables(&mut settings, variables::restrict)?;
-        settings.limits.timeout = TIMEOUT;
+        settings.options.timeout = TIMEOUT;
         let client = self.connections.client(settings.region.as_deref()).await?;
         arguments::identify(&client, &mut settings.scope).await?;
-        let outcome = Sweeper::new(client, &settings, Arc::new(|_| {}))
+        let ready = ReadyJob {
+            job: crate::select::guard::job(settings, None),
+            client,
+            start_up: Duration::ZERO,
+        };
+        let outcome = Sweeper::new(ready, Arc::new(|_| {}))
             .survey(&CancellationToken::new())
             .await;
         if let Some(error) = ending::error(&outcome, Voice::Guard) {

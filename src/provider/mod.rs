@@ -51,7 +51,7 @@ impl Provider for Cleanup {
 }
 
 fn diagnostic(notice: Notice) -> Diagnostic {
-    let level = if notice.is_error {
+    let level = if notice.is_error() {
         Diagnostic::error
     } else {
         Diagnostic::warning

@@ -33,6 +33,15 @@ impl Account {
         self.candidates().filter(move |it| it.fate == Some(fate))
     }
 
+    pub fn candidates_mut(&mut self) -> impl Iterator<Item = &mut Candidate> {
+        self.regions.iter_mut().flat_map(|it| &mut it.candidates)
+    }
+
+    pub fn regions_read(&self) -> Vec<String> {
+        let read = self.regions.iter().filter(|it| it.error.is_none());
+        read.map(|it| it.name.clone()).collect()
+    }
+
     /// All that `reap` may remove.
     pub fn planned(&self) -> Vec<&Finding> {
         distinct(self.candidates().flat_map(Candidate::planned))
@@ -67,11 +76,10 @@ pub(super) fn distinct<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> V
 pub(super) fn status(candidate: &Candidate) -> Option<&ClusterStatus> {
     let of_census = || {
         candidate
-            .entry
             .survey
             .status
             .as_ref()
-            .filter(|_| !candidate.entry.has_failed())
+            .filter(|_| !candidate.has_failed())
     };
     candidate
         .sweep
@@ -111,7 +119,7 @@ fn sweep_command(candidate: &Candidate) -> Option<Command> {
         candidate.fate,
         Some(Fate::Reaped | Fate::CameToLife | Fate::Unclear)
     );
-    (!is_settled && !candidate.entry.leftovers().is_empty())
+    (!is_settled && !candidate.leftovers().is_empty())
         .then(|| remedy::sweep_command(candidate.outcome()))
 }
 
@@ -122,15 +130,15 @@ fn in_words(notice: &Notice) -> String {
 }
 
 fn cluster(candidate: &Candidate) -> Value {
-    let (entry, outcome, status) = (&candidate.entry, candidate.outcome(), status(candidate));
+    let (outcome, status) = (candidate.outcome(), status(candidate));
     json!({
         "region": outcome.caller.region,
         "vpc_id": outcome.scope.vpc_id,
         "cluster_name": outcome.scope.cluster_name,
         "state": status.map(ClusterStatus::state),
         "evidence": status.map(evidence).unwrap_or_default(),
-        "age_seconds": entry.age().map(|age| age.as_secs()),
-        "monthly_cost_usd": cost::monthly_cents(entry) as f64 / 100.0,
+        "age_seconds": candidate.age().map(|age| age.as_secs()),
+        "monthly_cost_usd": cost::monthly_cents(candidate) as f64 / 100.0,
         "sweep_command": sweep_command(candidate).map(|it| it.to_string()),
         "result": candidate.fate.map(|fate| match fate {
             Fate::Planned => "planned",

@@ -4,9 +4,9 @@ use std::fmt;
 
 use super::text::shell_word;
 use crate::sweep::cloud::policy;
-use crate::sweep::config::settings::{Mode, Settings};
+use crate::sweep::config::settings::Settings;
 use crate::sweep::config::table::{self, ARGUMENTS};
-use crate::sweep::model::{Identity, Scope};
+use crate::sweep::model::{Identity, Mode, Options, Scope};
 
 pub const PROGRAM: &str = env!("CARGO_PKG_NAME");
 
@@ -62,8 +62,8 @@ impl Command {
                 command = command.flag(flag.long, &item.word());
             }
         }
-        if settings.mode == Mode::Report {
-            command = command.with_variable(table::MODE_VARIABLE, Mode::Report.name());
+        if settings.restrictions.mode == Mode::Report {
+            command = command.with_variable(table::MODE_VARIABLE, &Mode::Report.to_string());
         }
         command
     }
@@ -77,8 +77,8 @@ impl Command {
         flags.fold(self, |command, (long, value)| command.flag(long, value))
     }
 
-    pub fn policy(scope: &Scope) -> Self {
-        let kinds = policy::optional_kinds(scope).into_iter();
+    pub fn policy(scope: &Scope, options: &Options) -> Self {
+        let kinds = policy::optional_kinds(scope, options).into_iter();
         kinds.fold(Self::ours("iam-policy"), |command, kind| {
             command.flag("also-remove", &kind.plural())
         })

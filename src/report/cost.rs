@@ -2,11 +2,11 @@
 //! addresses, instances and other types of volume count as nothing.
 
 use crate::sweep::model::{BalancerType, Finding, Object};
-use crate::sweep::run::census::Entry;
+use crate::sweep::run::reap::Candidate;
 
 /// Of what is provably the cluster's.
-pub fn monthly_cents(entry: &Entry) -> u64 {
-    monthly_cents_of(entry.objects().filter(|it| it.is_own()))
+pub fn monthly_cents(candidate: &Candidate) -> u64 {
+    monthly_cents_of(candidate.objects().filter(|it| it.is_own()))
 }
 
 pub fn monthly_cents_of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> u64 {

@@ -298,7 +298,7 @@ fn failed(outcome: &Outcome, error: &CloudError, voice: Voice) -> Notice {
         _ if remedy::is_beyond_a_grant(error) => remedy::BEYOND_A_GRANT.into(),
         ErrorKind::Denied => Prose::introducing(
             "This prints the policy that is needed:",
-            Command::policy(&outcome.scope),
+            Command::policy(&outcome.scope, &outcome.options),
         ),
         ErrorKind::Credentials if voice == Voice::CommandLine => {
             "Renew the credentials, or choose others with --profile or --role-arn.".into()
@@ -342,5 +342,25 @@ pub fn not_handed_back(scope: &Scope) -> Notice {
         [
             "The destroy command did the guard's work, and says what is left. The guard stays in state, and the next destroy carries on from here.",
         ],
+    )
+}
+
+/// For looks whose failure ends the command.
+pub fn succeeded(outcomes: Vec<Outcome>) -> Result<Vec<Outcome>, Notice> {
+    let failure = outcomes.iter().find_map(|it| error(it, Voice::CommandLine));
+    failure.map_or(Ok(outcomes), Err)
+}
+
+/// The file may hold a keep, so a guard that cannot read it does nothing.
+pub fn unreadable_handover(scope: &Scope, error: &std::io::Error) -> Notice {
+    Notice::error(
+        format!(
+            "The guard of {} cannot read its instructions",
+            subject(scope)
+        ),
+        [format!(
+            "The destroy command left them in a file: {}. Nothing was changed. Use the same version of the command and of the provider.",
+            clean(&error.to_string())
+        )],
     )
 }

@@ -245,6 +245,9 @@ pub fn denied_read(outcome: &Outcome) -> Option<Notice> {
     );
     Some(Notice::warning(
         format!("Cannot check whether {} is asleep", subject(&outcome.scope)),
-        [Prose::introducing(&text, Command::policy(&outcome.scope))],
+        [Prose::introducing(
+            &text,
+            Command::policy(&outcome.scope, &outcome.options),
+        )],
     ))
 }

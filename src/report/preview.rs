@@ -4,17 +4,17 @@ use super::command::PROGRAM;
 use super::describe::{cloud_error, subject};
 use super::ending::{self, what_stays};
 use super::listing::{by_kind, titled};
+use super::notice::Level;
 use super::prose::Prose;
 use super::{Notice, Voice, blockers, describe, life};
-use crate::sweep::config::settings::{Mode, Settings};
 use crate::sweep::config::table;
-use crate::sweep::model::{Class, ClusterStatus, Phase, Scope, Sign};
+use crate::sweep::model::{Class, ClusterStatus, Mode, Phase, Scope, Sign};
 use crate::sweep::run::observe::look::Failure;
 use crate::sweep::run::outcome::{Ending, Outcome};
 
 const NO_CLUSTER: &str = "With no cluster there is no sign that a teardown is under way, so owner tags alone only report.";
 
-pub fn destroy_plan(outcome: &Outcome, settings: &Settings) -> Option<Notice> {
+pub fn destroy_plan(outcome: &Outcome) -> Option<Notice> {
     match &outcome.ending {
         Ending::Surveyed => {}
         Ending::Interrupted => return None,
@@ -27,7 +27,7 @@ pub fn destroy_plan(outcome: &Outcome, settings: &Settings) -> Option<Notice> {
         Ending::Failed(_) => return ending::error(outcome, Voice::Guard).map(as_warning),
         _ => return Some(too_slow(&outcome.scope)),
     }
-    let removes = settings.mode == Mode::Delete && !outcome.scope.can_only_report();
+    let removes = outcome.restrictions.mode == Mode::Delete && !outcome.scope.can_only_report();
     let status = outcome.status.as_ref().filter(|_| removes);
     if status.is_some_and(|status| status.signs.contains(&Sign::Protection)) {
         return Some(as_warning(life::protected(outcome)));
@@ -103,7 +103,7 @@ fn in_brief(outcome: &Outcome, status: &ClusterStatus) -> Vec<Prose> {
 
 fn as_warning(notice: Notice) -> Notice {
     Notice {
-        is_error: false,
+        level: Level::Warning,
         ..notice
     }
 }

@@ -11,7 +11,7 @@ use crate::sweep::config::settings::Settings;
 use crate::sweep::config::table;
 use crate::sweep::model::{
     Caller, CloudError, ClusterPart, ErrorKind, Finding, Key, Kind, Maker, NetworkKind,
-    NetworkPart, Ownership, Phase, Reason, Scope, services,
+    NetworkPart, Ownership, Phase, Reason, services,
 };
 use crate::sweep::run::outcome::Outcome;
 
@@ -39,7 +39,7 @@ pub fn next_steps(finding: &Finding, outcome: &Outcome, voice: Voice) -> Vec<Lin
             "If it is to stay, {}",
             more_of(
                 &table::KEEP_IDS,
-                &scope.keep_ids,
+                &outcome.restrictions.keep_ids,
                 describe::short_id(object),
                 voice
             )
@@ -60,7 +60,7 @@ pub fn next_steps(finding: &Finding, outcome: &Outcome, voice: Voice) -> Vec<Lin
     }
     match &finding.reason {
         Reason::NotEnabled => {
-            let kinds = Kind::optional().filter(|kind| scope.removes(*kind)).map(Kind::plural).collect();
+            let kinds = Kind::optional().filter(|kind| outcome.options.removes(*kind)).map(Kind::plural).collect();
             say(format!("To remove these too, {}", more_of(&table::ALSO_REMOVE, &kinds, &object.kind().plural(), voice)))
         }
         Reason::Protected if object.kind() == Kind::Instance => run("If it may go: ", "aws ec2 modify-instance-attribute --instance-id", object.id(), &["--no-disable-api-termination"]),
@@ -69,7 +69,7 @@ pub fn next_steps(finding: &Finding, outcome: &Outcome, voice: Voice) -> Vec<Lin
         Reason::Refused(error) if is_beyond_a_grant(error) => say(BEYOND_A_GRANT.to_owned()),
         Reason::Refused(error) if error.kind == ErrorKind::Denied => {
             let (action, principal) = (error.api_call.permission(), clean(&outcome.caller.principal));
-            vec![Line::ending_in(&format!("Allow {action} for {principal}. For the whole policy: "), Command::policy(scope))]
+            vec![Line::ending_in(&format!("Allow {action} for {principal}. For the whole policy: "), Command::policy(scope, &outcome.options))]
         }
         Reason::Refused(error) if error.kind == ErrorKind::Busy => delete("See what else uses it, such as an API Gateway VPC link, then: "),
         Reason::Refused(_) => delete("To try it by hand: "),
@@ -84,7 +84,7 @@ pub fn next_steps(finding: &Finding, outcome: &Outcome, voice: Voice) -> Vec<Lin
         Reason::Service(owner) if owner.service == services::FILE_SYSTEM => say("Delete the file system, if its data may go. One that the CSI driver made goes with its claim, while the cluster lives.".to_owned()),
         Reason::Service(owner) => say(format!("Delete that {}, or move it to other groups and subnets.", owner.service)),
         Reason::InState(_) => say("Terraform deletes it. Clean up again after that.".to_owned()),
-        Reason::Guarded | Reason::NoSignature if is_lost(finding, scope) => delete("State does not have it. If no other state does: "),
+        Reason::Guarded | Reason::NoSignature if is_lost(finding, outcome) => delete("State does not have it. If no other state does: "),
         Reason::Guarded | Reason::TagsUnread => Vec::new(),
         Reason::Shared | Reason::NoSignature if finding.is_marked() => delete("If nothing else uses it: "),
         _ if finding.ownership == Ownership::Likely => pod_group(finding, outcome, voice).into_iter().chain(delete("If it is a leftover: ")).collect(),
@@ -104,8 +104,8 @@ fn may_offer_delete(outcome: &Outcome) -> bool {
 }
 
 /// Terraform can drop a group from state while it still exists, as on Ctrl-C.
-fn is_lost(finding: &Finding, scope: &Scope) -> bool {
-    scope.terraform_deletes(&scope.vpc_id) && !scope.managed.contains_key(finding.object.id())
+fn is_lost(finding: &Finding, Outcome { scope, managed, .. }: &Outcome) -> bool {
+    managed.deletes(&scope.vpc_id) && managed.address(finding.object.id()).is_none()
 }
 
 pub fn cure(maker: Maker) -> &'static str {
@@ -254,9 +254,8 @@ pub fn sweep_command(outcome: &Outcome) -> Command {
     let mut settings = Settings {
         scope: outcome.scope.clone(),
         region: Some(outcome.caller.region.clone()),
-        mode: outcome.mode,
-        limits: outcome.limits,
-        ..Settings::default()
+        restrictions: outcome.restrictions.clone(),
+        options: outcome.options.clone(),
     };
     let protected = outcome
         .findings
@@ -266,7 +265,7 @@ pub fn sweep_command(outcome: &Outcome) -> Command {
             _ => finding.reason == Reason::OlderThanCluster,
         });
     settings
-        .scope
+        .restrictions
         .keep_ids
         .extend(protected.map(|finding| finding.object.id().to_owned()));
     Command::sweep(&settings, &outcome.caller.identity)

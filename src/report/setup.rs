@@ -117,7 +117,11 @@ pub(super) fn live_alias(name: &str, scope: &Scope, voice: Voice) -> Notice {
     )
 }
 
-pub fn caution(caution: &Caution, scope: &Scope, caller: &Caller) -> Notice {
+pub fn caution(
+    caution: &Caution,
+    Settings { scope, options, .. }: &Settings,
+    caller: &Caller,
+) -> Notice {
     let subject = subject(scope);
     match caution {
         Caution::Denied(errors) => {
@@ -127,7 +131,7 @@ pub fn caution(caution: &Caution, scope: &Scope, caller: &Caller) -> Notice {
                 [
                     format!("These were denied to {}, and the destroy will need them:", clean(&caller.principal)).into(),
                     Vec::from_iter(actions).join("\n").into(),
-                    Prose::introducing("This prints the whole policy:", Command::policy(scope)),
+                    Prose::introducing("This prints the whole policy:", Command::policy(scope, options)),
                 ],
             )
         }

@@ -9,7 +9,8 @@ use anyhow::{Context as _, Result};
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
-use crate::report::console::{Level, Printout};
+use crate::report::Level;
+use crate::report::console::Printout;
 use crate::report::text::shortened;
 
 const USUAL_WIDTH: usize = 80;

@@ -8,20 +8,19 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use futures::FutureExt;
-use futures::future::LocalBoxFuture;
 use tokio::sync::oneshot;
 
 use super::console::Console;
 use super::interrupts::Interrupts;
 use crate::aws::Account;
-use crate::cli::flags::AwsFlags;
+use crate::report::console::{Printout, progress};
 use crate::report::json;
-use crate::sweep::cloud::client::Client;
+use crate::select::{self, AwsFlags, Connect, Flags, Input, Request, Selection};
 use crate::sweep::config::variables::Environment;
+use crate::sweep::run::fleet;
+use crate::sweep::run::fleet::Action;
 use crate::sweep::run::outcome::Outcome;
-
-/// Gives the client of a region, or of the default one.
-type Connect = dyn Fn(&AwsFlags, Option<String>) -> LocalBoxFuture<'static, Result<Client>>;
+use crate::sweep::run::sweeper::ReadyJob;
 
 pub struct Context {
     pub console: Arc<Console>,
@@ -30,7 +29,7 @@ pub struct Context {
     /// Standard input is a terminal.
     pub is_attended: bool,
     pub read_answer: fn() -> String,
-    pub listen: fn() -> io::Result<Interrupts>,
+    pub listen: Box<dyn Fn() -> io::Result<Interrupts>>,
 }
 
 impl Context {
@@ -38,7 +37,7 @@ impl Context {
         Self {
             console: Arc::new(Console::of_process(json)),
             connect: accounts(),
-            listen: Interrupts::listen,
+            listen: Box::new(Interrupts::listen),
             environment: Environment::of_process(),
             is_attended: io::stdin().is_terminal(),
             read_answer: || {
@@ -49,6 +48,34 @@ impl Context {
                     .unwrap_or_default()
             },
         }
+    }
+
+    pub fn request<'a>(&'a self, flags: &'a Flags, aws: &'a AwsFlags) -> Request<'a> {
+        Request {
+            flags,
+            aws,
+            environment: &self.environment,
+            connect: &*self.connect,
+        }
+    }
+
+    /// Chooses the jobs of a command, and says what there is to say about that.
+    pub async fn select(
+        &self,
+        input: Input<'_>,
+        flags: &Flags,
+        aws: &AwsFlags,
+    ) -> Result<Selection> {
+        self.console.status(progress::LOOKING);
+        let selection = select::jobs(input, self.request(flags, aws)).await?;
+        self.console.say(&Printout::of_notices(&selection.notices));
+        Ok(selection)
+    }
+
+    /// For an action that writes nothing.
+    pub async fn look(&self, jobs: Vec<ReadyJob>, action: Action) -> Vec<Outcome> {
+        self.console.status(progress::LOOKING);
+        fleet::look(jobs, action).await
     }
 
     /// As with Terraform, only "yes" agrees.
@@ -81,8 +108,8 @@ fn accounts() -> Box<Connect> {
     })
 }
 
-pub fn write_report(path: Option<&Path>, outcomes: &[Outcome]) -> Result<()> {
+pub fn write_report(path: Option<&Path>, report: impl FnOnce() -> serde_json::Value) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
-    json::write(path, outcomes)
+    json::write_document(path, &report())
         .with_context(|| format!("cannot write the report {}", path.display()))
 }

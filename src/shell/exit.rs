@@ -1,12 +1,10 @@
 //! Exit codes, and the errors that lead to them.
 
-use std::fmt;
 use std::process::ExitCode;
 
 use super::console::Console;
-use crate::report::Notice;
-use crate::report::console::{Level, Printout};
-use crate::report::prose::Prose;
+use crate::report::console::Printout;
+use crate::report::{Level, Notice, UsageError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Exit(pub u8);
@@ -30,47 +28,18 @@ impl From<Exit> for ExitCode {
     }
 }
 
-/// An error with an exit code or a detail of its own.
-#[derive(Debug)]
-pub struct Refusal {
-    exit: Exit,
-    summary: String,
-    detail: Prose,
-}
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.summary)
-    }
-}
-
-impl std::error::Error for Refusal {}
-
-pub fn usage(summary: impl Into<String>) -> anyhow::Error {
-    Refusal {
-        exit: Exit::USAGE,
-        summary: summary.into(),
-        detail: Prose::default(),
-    }
-    .into()
-}
-
-pub fn refusal(notice: Notice) -> anyhow::Error {
-    Refusal {
-        exit: Exit::ERROR,
-        summary: notice.summary,
-        detail: notice.detail,
-    }
-    .into()
-}
-
 pub fn report(error: &anyhow::Error, console: &Console) -> Exit {
-    let (exit, detail) = match error.downcast_ref::<Refusal>() {
-        Some(refusal) => (refusal.exit, refusal.detail.clone()),
-        None => (Exit::ERROR, Prose::default()),
-    };
-    let printout = Printout::of_message(Level::Error, &format!("{error:#}"), detail);
+    let detail = error.downcast_ref::<Notice>().map(|it| it.detail.clone());
+    let printout = Printout::of_message(
+        Level::Error,
+        &format!("{error:#}"),
+        detail.unwrap_or_default(),
+    );
     console.say(&printout);
     console.summarize(&printout);
-    exit
+    if error.is::<UsageError>() {
+        Exit::USAGE
+    } else {
+        Exit::ERROR
+    }
 }

@@ -1,42 +1,60 @@
 //! Listeners that tell how a run is going.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::console::Console;
-use crate::report::console::progress;
-use crate::select::job::Job;
-use crate::sweep::run::outcome::Listener;
+use crate::report::console::{account, progress};
+use crate::sweep::run::outcome::{Listener, Progress};
+use crate::sweep::run::sweeper::ReadyJob;
 
 /// A log gets a line when the phase changes, and otherwise no more often than this.
 const BETWEEN_LOGGED_LINES: Duration = Duration::from_secs(30);
 
-pub fn silent() -> Arc<Listener> {
-    Arc::new(|_| {})
-}
-
 /// A status line on a terminal, and plain lines in a log.
-pub fn alone(console: &Arc<Console>, job: &Job) -> Arc<Listener> {
+pub fn alone(console: &Arc<Console>, ready: &ReadyJob) -> Arc<Listener> {
     if !console.is_live() {
-        return logged(console, job, "", BETWEEN_LOGGED_LINES);
+        return logged(console, ready, "", BETWEEN_LOGGED_LINES);
     }
-    let (console, job) = (console.clone(), job.clone());
-    Arc::new(move |news| console.status(&progress::line(&news, &job.scope, &job.client.caller)))
+    let (console, ready) = (console.clone(), ready.clone());
+    Arc::new(move |news| {
+        if let Some(line) = progress::line(&news, &ready.job.scope, &ready.client.caller) {
+            console.status(&line);
+        }
+    })
 }
 
 /// Plain lines, marked as ours among Terraform's. It shows that time passes, so counts are not repeated.
-pub fn beside_terraform(console: &Arc<Console>, job: &Job) -> Arc<Listener> {
-    logged(console, job, "cleanup: ", Duration::MAX)
+pub fn beside_terraform(console: &Arc<Console>, ready: &ReadyJob) -> Arc<Listener> {
+    logged(console, ready, "cleanup: ", Duration::MAX)
 }
 
 fn logged(
     console: &Arc<Console>,
-    job: &Job,
+    ready: &ReadyJob,
     prefix: &'static str,
     quiet: Duration,
 ) -> Arc<Listener> {
     let console = console.clone();
-    progress::logger(&job.scope, &job.client.caller, quiet, move |line| {
+    progress::logger(&ready.job.scope, &ready.client.caller, quiet, move |line| {
         console.say_line(&format!("{prefix}{line}"))
+    })
+}
+
+/// One count for all of `reap`'s sweeps. A killed job leaves no report, so a log gets a line as each ends.
+pub fn of_many(console: &Arc<Console>, clusters: usize) -> Arc<Listener> {
+    let (console, ended, removed) = (console.clone(), AtomicUsize::new(0), AtomicUsize::new(0));
+    Arc::new(move |news| {
+        removed.fetch_add(usize::from(matches!(news, Progress::Removed(_))), Relaxed);
+        ended.fetch_add(usize::from(matches!(news, Progress::Ended(_))), Relaxed);
+        let line = account::progress(ended.load(Relaxed), clusters, removed.load(Relaxed));
+        match news {
+            Progress::Ended(outcome) if !console.is_live() => {
+                console.say_line(&format!("{line}: {}", account::ended(outcome)))
+            }
+            _ => console.status(&line),
+        }
     })
 }

@@ -14,6 +14,16 @@
 //! The readers stream, and keep a fixed list of attributes. No error quotes its input. Names and
 //! addresses are still other people's text, so escape them before showing them.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::sweep::model::Managed;
+use resource::{Resource, Role};
+
 mod address;
 mod check;
 mod destroy_log;
@@ -27,23 +37,14 @@ mod stuck;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
-
-use anyhow::{Context, Result};
-
 pub use address::block_of;
 pub use check::{Problem, WiringCheck, check};
 pub use destroy_log::DestroyLog;
 pub use guard_block::{GuardBlock, Reference};
-pub use plan::{Fate, Plan, PlanEffect};
+pub use plan::{Fate, Plan};
 pub use read::decoded;
 pub use scope::{FoundScope, StoredGuard, find_scopes, names_passed_over};
 pub use stuck::{Stuck, stuck};
-
-use resource::{Resource, Role};
 
 /// The managed resources of one or more states. Outputs are never kept, and of data sources
 /// only the names of clusters.
@@ -86,6 +87,14 @@ impl State {
     /// name by their name are listed by that too.
     pub fn managed_ids(&self) -> BTreeMap<String, String> {
         resource::addresses_by_id(&self.resources)
+    }
+
+    /// With no plan, a whole destroy is assumed.
+    pub fn managed(&self) -> Managed {
+        Managed {
+            addresses: self.managed_ids(),
+            outlasting: BTreeSet::new(),
+        }
     }
 
     /// The managed VPCs.

@@ -6,11 +6,10 @@ use std::io::Read;
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 
-use super::read::ConfiguredGuard;
-use super::read::{self, Change};
+use super::read::{self, Change, ConfiguredGuard};
 use super::resource::{self, Resource};
 use super::{FoundScope, State};
-use crate::sweep::model::Identity;
+use crate::sweep::model::{Identity, Managed};
 
 #[derive(Debug, Default)]
 pub struct Plan {
@@ -73,6 +72,15 @@ impl Plan {
     pub fn deleted_ids(&self) -> BTreeMap<String, String> {
         let resources = self.prior_state.resources.iter();
         resource::addresses_by_id(resources.filter(|resource| self.deletes(resource)))
+    }
+
+    pub fn managed(&self) -> Managed {
+        let (addresses, deleted) = (self.prior_state.managed_ids(), self.deleted_ids());
+        let outlasting = addresses.keys().filter(|id| !deleted.contains_key(*id));
+        Managed {
+            outlasting: outlasting.cloned().collect(),
+            addresses,
+        }
     }
 
     pub fn has_variables_of(&self, other: &Self) -> bool {

@@ -13,7 +13,7 @@ use super::State;
 use super::address::{Address, without_key};
 use super::resource::{Cluster, Guard, Location, Resource, Role, SecurityGroup};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct FoundScope {
     pub vpc_id: String,
     /// `None` for a guard that selects by `owner_tags`, and for a VPC alone.
@@ -294,14 +294,6 @@ impl State {
     pub fn all_guards(&self) -> Vec<StoredGuard> {
         self.guards()
             .map(|(resource, guard)| StoredGuard::of(resource, guard))
-            .collect()
-    }
-
-    pub fn guards_in(&self, vpc_id: &str) -> Vec<StoredGuard> {
-        let here = self
-            .guards()
-            .filter(|(_, guard)| guard.vpc_id.as_deref() == Some(vpc_id));
-        here.map(|(resource, guard)| StoredGuard::of(resource, guard))
             .collect()
     }
 

@@ -6,12 +6,10 @@ use clap::Parser;
 use serde_json::{Value, json};
 
 use super::sample::{GUARD, resource, state};
-use crate::cli::flags::AwsFlags;
-use crate::cli::scope_flags::ScopeFlags;
 use crate::plugin::Provider;
 use crate::provider::Cleanup;
 use crate::report::command::Command;
-use crate::select::stored_settings;
+use crate::select::{AwsFlags, Flags, settings_in_state};
 use crate::state::{State, find_scopes};
 use crate::sweep::config::argument::{Argument, Item};
 use crate::sweep::config::settings::Settings;
@@ -61,13 +59,13 @@ fn lost(settings: &Settings) -> Vec<&'static str> {
 /// What a command line says, with no state.
 fn typed(words: &[String]) -> Settings {
     #[derive(Parser)]
-    struct Flags {
+    struct Typed {
         #[command(flatten)]
-        scope: ScopeFlags,
+        scope: Flags,
         #[command(flatten)]
         aws: AwsFlags,
     }
-    let Flags { scope, aws } = Flags::parse_from(words);
+    let Typed { scope, aws } = Typed::parse_from(words);
     scope.check(&aws).unwrap();
     let mut settings = Settings {
         region: aws.region().map(str::to_owned),
@@ -101,7 +99,7 @@ fn every_argument_comes_back_from_state() {
     let document = state(&[resource(GUARD, every_argument())]).to_string();
     let state = State::read(document.as_bytes(), "state").unwrap();
     let found = find_scopes(&state, None).unwrap();
-    assert_eq!(stored_settings(&found[0]).unwrap(), expected());
+    assert_eq!(settings_in_state(&found[0]).unwrap(), expected());
 }
 
 #[test]

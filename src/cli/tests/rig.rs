@@ -102,6 +102,8 @@ impl Rig {
             json,
             Some(summary.clone().into()),
         );
+        let mut interrupts = Interrupts::default();
+        interrupts.stop = aws.new_interrupt();
         let run = aws.with_client(async |client| {
             let context = Context {
                 console: Arc::new(console),
@@ -113,7 +115,7 @@ impl Rig {
                 environment: self.environment.clone(),
                 is_attended: self.answer.is_some(),
                 read_answer: self.answer.unwrap_or(String::new),
-                listen: || Ok(Interrupts::default()),
+                listen: Box::new(move || Ok(interrupts.clone())),
             };
             work(&context)
                 .await

@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use super::terraform::Terraform;
 use crate::cli::tests::sample::*;
 use crate::fake_aws::Aws;
-use crate::handover;
+use crate::handover::GuardInstruction;
 use crate::shell::exit::Exit;
+use crate::sweep::model::Restrictions;
 
 /// A state whose guard is left only in the configuration, with these expressions.
 fn retry(left: Value, expressions: Value) -> Terraform {
@@ -22,20 +23,29 @@ async fn a_guard_that_does_its_own_work_is_told_of_the_flags_restrictions() {
     let terraform = Terraform::deleting_all(&resources);
 
     terraform
-        .destroy(&mut aws, "--yes --keep-id web --max-deletions 2")
+        .destroy(
+            &mut aws,
+            "--yes --keep-id web --keep-tag team=web --max-deletions 2",
+        )
         .await;
 
-    let variables = terraform.variables.take();
+    let entry = terraform.handed_over().pop_first().unwrap().1;
+    let expected = Restrictions {
+        keep_ids: ["web".to_owned()].into(),
+        keep_tags: ["team=web".to_owned()].into(),
+        max_deletions: Some(2),
+        ..Restrictions::default()
+    };
     assert_eq!(
-        json!(variables),
-        json!({"CLEANUP_GUARD_KEEP_IDS": "web", "CLEANUP_GUARD_MAX_DELETIONS": "2"})
+        (entry.instruction, entry.restrictions),
+        (GuardInstruction::Work, expected)
     );
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_restriction_that_cannot_reach_such_a_guard_is_refused() {
     for (flags, is_remote, exit) in [
-        ("--keep-tag team=web", false, Exit::USAGE),
+        ("--keep-tag team=web", true, Exit::USAGE),
         ("--keep-id web", true, Exit::USAGE),
         ("", true, Exit::CLEAR),
     ] {
@@ -68,14 +78,15 @@ async fn only_the_guard_of_a_watched_cluster_is_stood_in_for() {
         .destroy(&mut aws, "--yes --cluster-name demo")
         .await;
 
-    let variables = terraform.variables.take();
+    let instructions = terraform
+        .handed_over()
+        .into_values()
+        .map(|it| it.instruction);
     assert_eq!(
-        Vec::from_iter(variables.keys()),
-        [handover::VARIABLE],
+        Vec::from_iter(instructions),
+        [GuardInstruction::Proceed, GuardInstruction::Work],
         "{transcript}"
     );
-    let words = std::fs::read_to_string(&variables[handover::VARIABLE]).unwrap();
-    assert!(words.contains("demo") && !words.contains("other"));
     assert_eq!(
         aws.ids(),
         [demo.node_group, other.node_group, spared].into()

@@ -3,9 +3,10 @@
 use serde_json::{Value, json};
 
 use super::terraform::Terraform;
-use crate::cli::flags::AwsFlags;
 use crate::cli::tests::sample::*;
 use crate::fake_aws::{ACCOUNT, Aws};
+use crate::handover::GuardInstruction;
+use crate::select::AwsFlags;
 use crate::shell::exit::Exit;
 use crate::state::Plan;
 
@@ -88,7 +89,10 @@ async fn in_the_wrong_account_terraform_still_runs_with_its_guards_on() {
     );
     assert!(
         terraform.left().is_empty()
-            && terraform.variables.borrow().is_empty()
+            && terraform
+                .handed_over()
+                .values()
+                .all(|it| it.instruction == GuardInstruction::Work)
             && aws.writes().is_empty()
     );
 }

@@ -4,5 +4,5 @@ mod identities;
 mod rounds;
 mod stages;
 mod strays;
-mod terraform;
+pub mod terraform;
 mod watching;

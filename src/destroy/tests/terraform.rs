@@ -2,8 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -17,7 +16,7 @@ use crate::cli::tests::sample::{cluster, guard, nodes, plan_document, vpc};
 use crate::destroy::attempts::Attempts;
 use crate::destroy::steps::Steps;
 use crate::fake_aws::{Aws, Eks};
-use crate::handover;
+use crate::handover::{Entry, GuardInstruction};
 use crate::shell::exit::Exit;
 use crate::state::Plan;
 
@@ -54,8 +53,8 @@ pub struct Terraform {
     pub interrupted: CancellationToken,
     /// Each plan, apply and `state rm`.
     pub log: RefCell<Vec<String>>,
-    /// Those of the latest apply.
-    pub variables: RefCell<BTreeMap<String, String>>,
+    /// The file for the guards, if the latest apply was given one.
+    pub handover: RefCell<Option<PathBuf>>,
     saved: RefCell<Vec<String>>,
     trouble: Cell<Option<Unplannable>>,
 }
@@ -96,7 +95,7 @@ impl Terraform {
             locked_applies: RefCell::default(),
             interrupted: CancellationToken::new(),
             log: RefCell::default(),
-            variables: RefCell::default(),
+            handover: RefCell::default(),
             saved: RefCell::default(),
             trouble: Cell::default(),
         }
@@ -139,6 +138,15 @@ impl Terraform {
             .await
     }
 
+    pub fn handed_over(&self) -> BTreeMap<String, Entry> {
+        let read = |path| serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+        self.handover
+            .borrow()
+            .as_ref()
+            .map(read)
+            .unwrap_or_default()
+    }
+
     pub fn left(&self) -> Vec<String> {
         self.state
             .borrow()
@@ -175,12 +183,13 @@ impl Terraform {
             *times -= 1;
             return false;
         }
-        let words = self
-            .variables
-            .borrow()
-            .get(handover::VARIABLE)
-            .map(|path| std::fs::read_to_string(path).unwrap());
-        if doomed.starts_with("cleanup_guard") && words.is_some_and(|it| !it.contains("\"go\"")) {
+        let is_waiting = |entry: &Entry| {
+            matches!(
+                entry.instruction,
+                GuardInstruction::Wait | GuardInstruction::Fail
+            )
+        };
+        if doomed.starts_with("cleanup_guard") && self.handed_over().values().any(is_waiting) {
             return false;
         }
         self.state.borrow_mut().retain(|it| address(it) != doomed);
@@ -234,18 +243,9 @@ impl Steps for Terraform {
         Plan::read(plan.to_string().as_bytes(), "the plan")
     }
 
-    async fn apply(
-        &self,
-        variables: &[(&str, OsString)],
-        attempts: Option<&Attempts>,
-    ) -> Result<Exit> {
+    async fn apply(&self, handover: Option<&Path>, attempts: Option<&Attempts>) -> Result<Exit> {
         self.log.borrow_mut().push("apply".to_owned());
-        self.variables.replace(
-            variables
-                .iter()
-                .map(|(name, value)| (name.to_string(), value.display().to_string()))
-                .collect(),
-        );
+        self.handover.replace(handover.map(Path::to_owned));
         if self
             .locked_applies
             .replace_with(|times| times.saturating_sub(1))

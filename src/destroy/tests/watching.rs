@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::terraform::{ALWAYS, Terraform, stack};
 use crate::cli::tests::sample::*;
 use crate::fake_aws::{Aws, VPC};
+use crate::handover::GuardInstruction;
 use crate::shell::exit::Exit;
 use crate::sweep::model::NetworkKind;
 
@@ -54,7 +55,11 @@ async fn a_scope_that_the_plan_spares_or_its_guard_forbids_is_not_watched() {
         let transcript = terraform.destroy(&mut aws, "--yes").await;
         assert!(transcript.stderr.contains("Not watching"), "{transcript}");
         assert!(
-            terraform.variables.borrow().is_empty() && aws.calls.is_empty(),
+            terraform
+                .handed_over()
+                .values()
+                .all(|it| it.instruction == GuardInstruction::Work)
+                && aws.calls.is_empty(),
             "{transcript}"
         );
     }

@@ -11,10 +11,10 @@ use super::faults::Trial;
 use super::lives::Lives;
 use super::story::{self, Plot};
 use super::truth::{Fate, Ledger, Subject};
-use crate::fake_aws::{Aws, Call, VPC};
-use crate::sweep::config::settings::Settings;
-use crate::sweep::model::{Kind, Scope};
-use crate::sweep::run::reap::{self, Candidate};
+use super::typed::{self, Reported};
+use crate::cli::tests::rig::Rig;
+use crate::fake_aws::{Aws, Call, Limits, VPC};
+use crate::sweep::model::{Job, Kind};
 
 /// Longer than any teardown in it takes.
 const OVERNIGHT: f64 = 1500.0;
@@ -24,7 +24,8 @@ const NAMES: [&str; 6] = ["prod", "prod-2", "Prod", "pro", "ci-7", "ci-71"];
 pub async fn play(mut aws: Aws) -> (Aws, Vec<String>) {
     let has_real_delays = aws.one_in(25);
     story::set_weather(&mut aws, has_real_delays);
-    let (subjects, mut settings) = generate(&mut aws);
+    let (subjects, job) = generate(&mut aws);
+    let rig = Rig::in_ci();
     let unplanned = Arc::new(Mutex::new(BTreeSet::new()));
     let (judged, later) = (subjects.clone(), unplanned.clone());
     aws.inject(move |aws, call| {
@@ -35,31 +36,37 @@ pub async fn play(mut aws: Aws) -> (Aws, Vec<String>) {
 
     let storm_is_over = Arc::new(AtomicBool::new(false));
     let is_over = storm_is_over.clone();
-    let mut plan = aws.census(&settings).await.unwrap();
+    let plan = reap(
+        &mut aws,
+        &rig,
+        "--older-than 0s --out",
+        &job,
+        Limits::default(),
+    )
+    .await;
     assert!(aws.writes().is_empty(), "invariant 4: a census wrote");
     *unplanned.lock().unwrap() = meanwhile(&mut aws, &subjects, &plan);
     aws.wait(story::LONGEST_STALENESS).await;
     let trial = Trial::stormy(&mut aws, Plot::Tenanted, move || {
         is_over.load(Ordering::Relaxed)
     });
-    settings.limits = trial.limits;
-    let mut fates = run(&mut aws, &mut plan, &settings).await;
+    let mut swept = reap(&mut aws, &rig, "--plan", &job, trial.limits).await;
     storm_is_over.store(true, Ordering::Relaxed);
 
     unplanned.lock().unwrap().clear();
-    settings.limits = Settings::default().limits;
+    let unattended = "--older-than 0s --yes --report-path";
     // One dead cluster's node can hold another's group, or make its name unclear.
     for _ in 0..subjects.len() {
         aws.wait(OVERNIGHT).await;
-        let (written, mut plan) = (aws.writes().len(), aws.census(&settings).await.unwrap());
-        fates.extend(run(&mut aws, &mut plan, &settings).await);
+        let written = aws.writes().len();
+        swept.extend(reap(&mut aws, &rig, unattended, &job, Limits::default()).await);
         if aws.writes().len() == written {
             break;
         }
     }
     aws.wait(OVERNIGHT).await;
-    let (written, mut plan) = (aws.writes().len(), aws.census(&settings).await.unwrap());
-    run(&mut aws, &mut plan, &settings).await;
+    let written = aws.writes().len();
+    let plan = reap(&mut aws, &rig, unattended, &job, Limits::default()).await;
     assert_eq!(
         aws.writes().split_off(written),
         Vec::<&_>::new(),
@@ -68,37 +75,42 @@ pub async fn play(mut aws: Aws) -> (Aws, Vec<String>) {
     subjects
         .iter()
         .for_each(|it| check_leftovers(&aws, it, &plan));
-    (aws, fates)
+    (aws, swept.into_iter().filter_map(|it| it.result).collect())
 }
 
-fn generate(aws: &mut Aws) -> (Vec<Subject>, Settings) {
-    let common = Scope {
-        keep_tags: ["retain=always,team=data".to_owned()].into(),
-        also_remove: Kind::optional().filter(|_| !aws.one_in(3)).collect(),
-        ..Scope::default()
-    };
+fn generate(aws: &mut Aws) -> (Vec<Subject>, Job) {
+    let common = Job::blank().with(|job| {
+        job.restrictions.keep_tags = ["retain=always,team=data".to_owned()].into();
+        job.options.also_remove = Kind::optional().filter(|_| !aws.one_in(3)).collect();
+    });
     let (vpcs, mut names) = ([VPC.to_owned(), aws.vpc(), aws.vpc()], NAMES);
     aws.rng.shuffle(&mut names);
     let count = aws.rng.usize(2..=5);
-    let mut settings = Settings {
-        scope: common.clone(),
-        ..Settings::default()
-    };
+    let mut all = common.clone();
     let subjects = names[..count].iter().enumerate().map(|(index, name)| {
         let vpc = aws.pick(&vpcs);
         let mut subject = Subject {
             eks: aws.cluster_in(&vpc, name),
-            scope: common.clone(),
+            job: common.clone(),
             ledger: Ledger::default(),
             lives: Lives::default(),
             has_namesake: false,
         };
         write_story(aws, &mut subject, index == 0);
-        settings.scope.keep_as(subject.scope.clone());
-        settings.scope.managed.extend(subject.scope.managed.clone());
+        // `reap` reads no state, so what state manages is kept by its id.
+        let managed = subject.job.managed.addresses.keys();
+        all.restrictions.keep_ids.extend(
+            subject
+                .job
+                .restrictions
+                .keep_ids
+                .iter()
+                .chain(managed)
+                .cloned(),
+        );
         subject
     });
-    (subjects.collect(), settings)
+    (subjects.collect(), all)
 }
 
 fn write_story(aws: &mut Aws, subject: &mut Subject, may_have_tenant: bool) {
@@ -125,7 +137,7 @@ fn write_story(aws: &mut Aws, subject: &mut Subject, may_have_tenant: bool) {
     let before = aws.volumes.values().count();
     story::populate(aws, subject);
     // Only state dates a cluster that is gone, and `reap` reads none.
-    if subject.scope.cluster_created.is_some() {
+    if subject.job.scope.cluster_created.is_some() {
         let inherited = aws.volumes.values().skip(before).last().unwrap();
         subject.ledger.note(&inherited.id, Fate::MayGo);
     }
@@ -140,10 +152,10 @@ fn write_story(aws: &mut Aws, subject: &mut Subject, may_have_tenant: bool) {
 }
 
 /// What happens while the plan waits for its approval. Returns what was made.
-fn meanwhile(aws: &mut Aws, subjects: &[Subject], plan: &[Candidate]) -> BTreeSet<String> {
+fn meanwhile(aws: &mut Aws, subjects: &[Subject], plan: &[Reported]) -> BTreeSet<String> {
     let before = aws.ids();
     for subject in subjects {
-        if candidate(plan, subject).is_none_or(|it| !it.entry.is_dead()) {
+        if candidate(plan, subject).is_none_or(|it| it.state.as_deref() != Some("dead")) {
             continue;
         }
         match aws.roll(8) {
@@ -162,10 +174,9 @@ fn meanwhile(aws: &mut Aws, subjects: &[Subject], plan: &[Candidate]) -> BTreeSe
     &aws.ids() - &before
 }
 
-fn candidate<'a>(plan: &'a [Candidate], subject: &Subject) -> Option<&'a Candidate> {
+fn candidate<'a>(plan: &'a [Reported], subject: &Subject) -> Option<&'a Reported> {
     plan.iter().find(|it| {
-        let scope = &it.entry.survey.scope;
-        scope.vpc_id == subject.eks.vpc && scope.cluster_name.as_ref() == Some(&subject.eks.name)
+        it.vpc_id == subject.eks.vpc && it.cluster_name.as_ref() == Some(&subject.eks.name)
     })
 }
 
@@ -194,23 +205,26 @@ fn objection(
     })
 }
 
-async fn run(aws: &mut Aws, plan: &mut [Candidate], settings: &Settings) -> Vec<String> {
+/// `flags` end in one that takes a file.
+async fn reap(aws: &mut Aws, rig: &Rig, flags: &str, job: &Job, limits: Limits) -> Vec<Reported> {
+    // One timeout is for the listing, and one for the sweeps.
     let (first_call, deadline) = (
         aws.calls.len(),
-        aws.now + settings.limits.timeout.as_secs_f64(),
+        aws.now + 2.0 * limits.timeout.as_secs_f64(),
     );
-    aws.reap(plan, settings).await;
+    let line = format!(
+        "reap --json {flags} {} {}",
+        rig.path("file"),
+        typed::common_flags(job, limits)
+    );
+    let clusters = Reported::all(&rig.run(aws, &line).await.stdout, "clusters");
     assert!(
         aws.now <= deadline + 0.01,
         "invariant 2: it overran its deadline"
     );
 
-    let sweeps = || plan.iter().flat_map(|it| &it.sweep);
-    let told = BTreeSet::from_iter(
-        sweeps()
-            .flat_map(|it| it.removed.iter().chain(&it.unconfirmed))
-            .map(|it| it.object.id()),
-    );
+    let ids = |outcomes| clusters.iter().flat_map(move |it| it.ids(outcomes));
+    let told = BTreeSet::from_iter(ids(&["removed", "unconfirmed"][..]));
     let changed = aws.calls[first_call..]
         .iter()
         .filter(|it| it.write.is_some() && it.took_effect);
@@ -221,21 +235,18 @@ async fn run(aws: &mut Aws, plan: &mut [Candidate], settings: &Settings) -> Vec<
         );
     }
     let is_there = |id: &str| aws.exists(id) && (!id.starts_with("i-") || aws.is_running(id));
-    for id in sweeps().flat_map(|it| &it.removed).map(|it| it.object.id()) {
+    for id in ids(&["removed"]) {
         assert!(!is_there(id), "invariant 6: it says that it removed {id}");
     }
-    plan.iter()
-        .flat_map(|it| it.fate)
-        .map(|it| format!("{it:?}"))
-        .collect()
+    clusters
 }
 
 /// All is calm by now, and another run has found nothing to do.
-fn check_leftovers(aws: &Aws, subject: &Subject, plan: &[Candidate]) {
+fn check_leftovers(aws: &Aws, subject: &Subject, plan: &[Reported]) {
     let candidate = candidate(plan, subject);
-    let status = candidate.and_then(|it| it.outcome().status.as_ref());
+
     // A name that nobody stated needs more proof than a guard's, which a neighbour can withhold.
-    let is_unclear = status.is_some_and(|it| it.is_unclear());
+    let is_unclear = candidate.is_some_and(|it| it.state.as_deref() == Some("unclear"));
     if subject.is_alive(aws) || subject.lives.is_in_doubt(aws, false) || is_unclear {
         return;
     }
@@ -249,11 +260,11 @@ fn check_leftovers(aws: &Aws, subject: &Subject, plan: &[Candidate]) {
             && named.is_none_or(|it| it.fate == Fate::Goes && it.witness.is_none());
         assert!(
             !(is_free && truth.fate == Fate::Goes),
-            "invariants 2 and 3: {id} of {} is left: {truth:?}\n{status:?}\n{:?}",
+            "invariants 2 and 3: {id} of {} is left: {truth:?}\n{:?}",
             subject.eks.name,
-            candidate.and_then(|it| it.outcome().findings.iter().find(|it| it.object.id() == id)),
+            candidate.map(Reported::verdicts),
         );
-        let is_called_done = candidate.is_some_and(|it| it.fate == Some(reap::Fate::Reaped));
+        let is_called_done = candidate.is_some_and(|it| it.result.as_deref() == Some("reaped"));
         assert!(
             !(is_free && is_called_done && truth.fate == Fate::InTheWay),
             "invariant 3: {id} is in the way"

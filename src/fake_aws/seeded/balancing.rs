@@ -12,7 +12,7 @@ impl Subject {
     /// With nothing in its way, under the cluster's name or its alias.
     pub fn add_stack(&self, aws: &mut Aws, controller: Controller, targets: &[String]) -> Stack {
         let takes_alias = controller == Controller::Ingress && aws.one_in(2);
-        let alias = self.scope.aliases.first().filter(|_| takes_alias);
+        let alias = self.job.scope.aliases.first().filter(|_| takes_alias);
         let eks = Eks {
             name: alias.unwrap_or(&self.eks.name).clone(),
             ..self.eks.clone()
@@ -106,7 +106,7 @@ impl Subject {
                     format!("https://{dns_name}/"),
                     dns_name,
                 ];
-                self.scope.keep_ids.insert(aws.pick(&typed));
+                self.job.restrictions.keep_ids.insert(aws.pick(&typed));
                 self.note_all(&stack, Fate::Stays);
             }
             8 => {
@@ -129,8 +129,8 @@ impl Subject {
                 }
             }
             17 => {
-                self.scope
-                    .managed
+                self.job
+                    .state()
                     .insert(stack.balancer.clone(), "aws_lb.adopted".to_owned());
                 self.note_all(&stack, Fate::Stays);
                 self.ledger.note(&stack.group, Fate::Stuck);

@@ -3,7 +3,7 @@
 use super::lives::{Doubt, Lives};
 use super::truth::{Fate, Ledger, Subject};
 use crate::fake_aws::{Aws, Controller, Eks, OTHER_VPC};
-use crate::sweep::model::{BalancerType, Scope};
+use crate::sweep::model::{BalancerType, Job};
 
 const SERVICES: [(&str, &str); 6] = [
     ("AWS Lambda VPC ENI-resize", "lambda"),
@@ -200,7 +200,7 @@ impl Subject {
     fn stranger(&self, eks: Eks) -> Self {
         Self {
             eks,
-            scope: Scope::default(),
+            job: Job::blank(),
             ledger: Ledger::default(),
             lives: Lives::default(),
             has_namesake: false,

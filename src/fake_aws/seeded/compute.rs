@@ -29,7 +29,7 @@ impl Subject {
                 aws.tag(&node, "cleanup-guard/keep", "");
                 Fate::Stays
             }
-            _ if !self.scope.also_remove.contains(&Kind::Instance) => Fate::InTheWay,
+            _ if !self.job.options.also_remove.contains(&Kind::Instance) => Fate::InTheWay,
             1 => {
                 aws.protect(&node);
                 Fate::Stuck
@@ -157,7 +157,7 @@ impl Subject {
         aws.volumes.edit(&volume, |it| {
             it.created = Some(now - SignedDuration::from_hours(9000))
         });
-        self.scope.cluster_created = Some(now);
+        self.job.scope.cluster_created = Some(now);
     }
 
     /// What a test rig makes and tags with its run id.
@@ -173,7 +173,7 @@ impl Subject {
         for id in [&group, &instance, &pair] {
             aws.tag(id, "run-id", run_id);
         }
-        let enabled = self.scope.also_remove.contains(&Kind::Instance);
+        let enabled = self.job.options.also_remove.contains(&Kind::Instance);
         let left_bare = aws.one_in(5);
         if left_bare {
             aws.strip_tags(&instance);
@@ -221,7 +221,10 @@ impl Subject {
     }
 
     pub fn if_enabled(&self, kind: Kind) -> Fate {
-        match (self.scope.also_remove.contains(&kind), self.has_namesake) {
+        match (
+            self.job.options.also_remove.contains(&kind),
+            self.has_namesake,
+        ) {
             (false, _) => Fate::Stays,
             (true, true) => Fate::MayGo,
             (true, false) => Fate::Goes,

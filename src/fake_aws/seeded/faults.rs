@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use super::story::Plot;
 use crate::fake_aws::calls::Call;
-use crate::fake_aws::{Aws, Fault};
-use crate::sweep::config::settings::Limits;
+use crate::fake_aws::{Aws, Fault, Limits};
 use crate::sweep::model::{ApiCall, ErrorKind};
 use crate::sweep::run::endings::Patience;
 

@@ -5,8 +5,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use crate::fake_aws::{Aws, Delay, Fault, Load};
-use crate::sweep::config::settings::Limits;
+use crate::fake_aws::{Aws, Delay, Fault, Limits, Load};
 use crate::sweep::model::ErrorKind;
 use crate::sweep::run::endings::Patience;
 use crate::sweep::run::outcome::Ending;
@@ -50,7 +49,7 @@ pub async fn play(mut aws: Aws) -> (Aws, Vec<String>) {
         ..Limits::default()
     };
     let ending = aws
-        .sweep_with(demo.scope(), limits, Patience::None)
+        .sweep_with(demo.job(), limits, Patience::None)
         .await
         .ending;
     let ground = format!(

@@ -1,5 +1,5 @@
-//! Random teardowns, each made from one seed and held to the invariants in [`runs`], [`hard_ground`]
-//! and [`accounts`].
+//! Random teardowns, each made from one seed and held to the invariants in [`runs`], [`hard_ground`],
+//! [`accounts`] and [`destroys`].
 //!
 //! `CLEANUP_SEEDS` says how many to play, and `CLEANUP_FIRST_SEED` where to start.
 
@@ -7,6 +7,7 @@ mod accounts;
 mod balancing;
 mod bystanders;
 mod compute;
+mod destroys;
 mod dice;
 mod faults;
 mod hard_ground;
@@ -17,6 +18,7 @@ mod tenants;
 mod terraform;
 mod truth;
 mod turns;
+mod typed;
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -24,44 +26,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::{env, panic, thread};
 
 use super::Aws;
+use crate::sweep::model::ApiCall;
 
 const DEFAULT_SEEDS: u64 = 2000;
 const MOST_FAILURES: usize = 10;
-/// Of this many seeds, one is on hard ground, and two are of a whole account.
+/// Of this many seeds, one is on hard ground, two are of a whole account, and one is of `destroy`.
 const CYCLE: u64 = 25;
 
-/// Every ending and every kind of write. A generator that misses one proves too little.
-const TO_REACH: [&str; 29] = [
-    "OnHardGround",
-    "Reaped",
-    "Left",
-    "CameToLife",
-    "Destroyed",
-    "Clear",
-    "Idle",
-    "Surveyed",
-    "Blocked",
-    "StayedAlive",
-    "NameInUse",
-    "Protected",
-    "TooMany",
-    "TimedOut",
-    "Failed",
-    "Interrupted",
-    "DeleteInterface",
-    "DeleteGroup",
-    "RevokeIngress",
-    "RevokeEgress",
-    "TerminateInstance",
-    "DeleteLaunchTemplate",
-    "DeleteVolume",
-    "DeleteKeyPair",
-    "DeleteClassicBalancer",
-    "DeleteBalancer",
-    "DeleteTargetGroup",
-    "RemoveRole",
-    "DeleteInstanceProfile",
-];
+/// Every ending. A generator that misses one, or one of the writes in the table of calls, proves too little.
+const ENDINGS: &str = "OnHardGround Destroyed reaped left came_to_life clear idle reported blocked \
+    stayed_alive name_in_use protected too_many timed_out failed interrupted";
 
 #[derive(Default)]
 struct Tally {
@@ -80,8 +54,7 @@ impl Tally {
             .map(|call| format!("{:?}", call.api_call))
             .chain(endings.iter().cloned())
         {
-            let name = text.chars().take_while(char::is_ascii_alphabetic);
-            *self.reached.entry(name.collect()).or_default() += 1;
+            *self.reached.entry(text).or_default() += 1;
         }
     }
 }
@@ -97,6 +70,7 @@ fn play(seed: u64) -> (Aws, Vec<String>) {
         match seed % CYCLE {
             0 => hard_ground::play(aws).await,
             1 | 2 => accounts::play(aws).await,
+            3 => destroys::play(aws).await,
             _ => runs::play(aws).await,
         }
     })
@@ -144,7 +118,12 @@ fn seeded_teardowns() {
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
     println!("{count} teardowns from seed {first} broke no invariant, and reached {reached:#?}");
     if count >= DEFAULT_SEEDS {
-        let missed = Vec::from_iter(TO_REACH.iter().filter(|name| !reached.contains_key(**name)));
+        let writes = ApiCall::ALL
+            .iter()
+            .filter(|it| it.is_write())
+            .map(|it| format!("{it:?}"));
+        let to_reach = writes.chain(ENDINGS.split(' ').map(str::to_owned));
+        let missed = Vec::from_iter(to_reach.filter(|name| !reached.contains_key(name)));
         assert!(missed.is_empty(), "no run reached {missed:?}");
     }
 }

@@ -7,21 +7,28 @@
 //! 5. No empty id list or valueless filter is sent.
 //! 6. The report has every change that was made, and no removal that was not.
 //! 7. After a success with no word of a blocker, Terraform's own deletes all succeed.
+//!
+//! A guard runs first. The runs after it are `sweep` commands, and all are judged by their reports.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use itertools::Itertools;
+use jiff::Timestamp;
+
 use super::faults::Trial;
 use super::story::{self, Plot, Story};
 use super::truth::{Fate, Truth};
-use crate::fake_aws::Aws;
+use super::typed::{self, Reported};
+use crate::cli::tests::rig::Rig;
 use crate::fake_aws::calls::Call;
-use crate::report::{Voice, ending};
-use crate::sweep::model::{ErrorKind, Request};
+use crate::fake_aws::{Aws, Limits};
+use crate::report::{Voice, ending, json};
+use crate::shell::exit::Exit;
+use crate::sweep::model::Request;
 use crate::sweep::run::endings::Patience;
-use crate::sweep::run::observe::look::Failure;
-use crate::sweep::run::outcome::{Ending, Outcome};
+use crate::sweep::run::outcome::Outcome;
 
 /// Panics at the first violation. Returns the world as it ended, and each run's ending, then
 /// `Destroyed` if Terraform went on to delete its own.
@@ -36,9 +43,9 @@ pub async fn play(mut aws: Aws) -> (Aws, Vec<String>) {
     aws.wait(story.start).await;
 
     if aws.one_in(4) {
-        let outcome = aws.survey(story.subject.scope.clone()).await;
+        let scan = command(&mut aws, "scan", &story, Limits::default()).await;
         assert_eq!(
-            outcome.ending == Ending::Surveyed,
+            scan.ending == "reported",
             plot != Plot::Renamed,
             "invariant 2"
         );
@@ -56,8 +63,8 @@ pub async fn play(mut aws: Aws) -> (Aws, Vec<String>) {
 
     // A guard that has seen its teardown through needs no second try.
     let calm = Trial::calm(Patience::None);
-    if !matches!(outcomes.as_slice(), [only] if only.ending == Ending::Clear)
-        || story.subject.scope.assume_teardown
+    if !matches!(outcomes.as_slice(), [only] if only.ending == "clear")
+        || story.subject.job.scope.assume_teardown
     {
         let pause = aws.pick(&[0.0, story.length]);
         if pause == 0.0 && matches!(story.plot, Plot::Destroyed | Plot::LongGone) {
@@ -80,7 +87,7 @@ pub async fn play(mut aws: Aws) -> (Aws, Vec<String>) {
             .get(id)
             .filter(|it| it.for_pods)
             .and_then(|it| it.user);
-        outcomes.last().is_some_and(|it| it.ending != Ending::Clear)
+        outcomes.last().is_some_and(|it| it.ending != "clear")
             && node.is_some_and(|node| aws.instances.get(&node).is_none())
     };
     again.retain(|write| !matches!(write, Request::DeleteInterface(id) if has_aged(id)));
@@ -94,16 +101,16 @@ pub async fn play(mut aws: Aws) -> (Aws, Vec<String>) {
     (aws, named(&outcomes, went_on))
 }
 
-fn named(outcomes: &[Outcome], went_on: bool) -> Vec<String> {
+fn named(outcomes: &[Reported], went_on: bool) -> Vec<String> {
     outcomes
         .iter()
-        .map(|it| format!("{:?}", it.ending))
+        .map(|it| it.ending.clone())
         .chain(went_on.then(|| "Destroyed".to_owned()))
         .collect()
 }
 
 /// If the last run gave it leave to.
-async fn terraform_goes_on(aws: &mut Aws, story: &Story, outcomes: &[Outcome]) -> bool {
+async fn terraform_goes_on(aws: &mut Aws, story: &Story, outcomes: &[Reported]) -> bool {
     let (subject, outcome) = (&story.subject, outcomes.last().unwrap());
     let is_destroy = match story.plot {
         Plot::Destroyed | Plot::LongGone | Plot::WiredBehind => true,
@@ -111,12 +118,8 @@ async fn terraform_goes_on(aws: &mut Aws, story: &Story, outcomes: &[Outcome]) -
         _ => false,
     };
     // Only a blocker is told as a tree.
-    let is_quiet = || {
-        ending::notices(outcome, Voice::Guard)
-            .iter()
-            .all(|it| !it.detail.to_string().contains("└─"))
-    };
-    if !is_destroy || !outcome.ending.is_success() || !is_quiet() {
+    let is_success = matches!(outcome.ending.as_str(), "clear" | "idle" | "reported");
+    if !is_destroy || !is_success || outcome.said.contains("└─") {
         return false;
     }
     let stops = story.terraform.finish(aws, subject).await;
@@ -125,17 +128,48 @@ async fn terraform_goes_on(aws: &mut Aws, story: &Story, outcomes: &[Outcome]) -
         "invariant 7: a run ended {:?} with no word of {stops:?}\n{:?}{}",
         outcome.ending,
         story.plot,
-        findings(outcome)
+        outcome.verdicts()
     );
     true
 }
 
-fn findings(outcome: &Outcome) -> String {
-    outcome
-        .findings
-        .iter()
-        .map(|it| format!("\n  {} {:?} {:?}", it.object.id(), it.ownership, it.reason))
-        .collect()
+async fn command(aws: &mut Aws, words: &str, story: &Story, limits: Limits) -> Reported {
+    let (rig, job) = (Rig::in_ci(), &story.subject.job);
+    let state = typed::state(job).map(|it| format!("--state {}", rig.file("state", it)));
+    let (scope, common) = (typed::scope_flags(job), typed::common_flags(job, limits));
+    let line = format!(
+        "{words} --json {scope} {common} {}",
+        state.unwrap_or_default()
+    );
+    let transcript = rig.run(aws, &line).await;
+    let failed = || Reported {
+        ending: "failed".to_owned(),
+        ..Reported::default()
+    };
+    let reported = Reported::all(&transcript.stdout, "scopes")
+        .pop()
+        .unwrap_or_else(failed);
+    let is_clear = reported.ending == "clear" || reported.ending == "reported";
+    assert!(
+        is_clear || transcript.exit != Exit::CLEAR,
+        "invariant 3: {line}\n{transcript}"
+    );
+    Reported {
+        said: transcript.stderr,
+        ..reported
+    }
+}
+
+fn of_guard(outcome: Outcome) -> Reported {
+    let notices = ending::notices(&outcome, Voice::Guard);
+    let document = serde_json::to_string(&json::report(&[outcome])).unwrap();
+    Reported {
+        said: notices
+            .iter()
+            .map(|it| format!("{it}\n{}", it.detail))
+            .join("\n"),
+        ..Reported::all(&document, "scopes").remove(0)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -146,19 +180,29 @@ enum Turn {
     Settled,
 }
 
-async fn run(aws: &mut Aws, story: &Story, trial: &Trial, turn: Turn) -> Vec<Outcome> {
+async fn run(aws: &mut Aws, story: &Story, trial: &Trial, turn: Turn) -> Vec<Reported> {
     let (start, first_call, before) = (aws.now, aws.calls.len(), aws.ids());
-    let (scope, lives) = (story.subject.scope.clone(), &story.subject.lives);
+    let (job, lives) = (story.subject.job.clone(), &story.subject.lives);
     // It has seen the cluster in full life, and all that came after.
     let is_witness = turn == Turn::First && story.plot == Plot::Eventful && !trial.is_shaken;
+    let began = aws.timestamp();
     let count = 1 + usize::from(trial.has_twin);
     // The cluster may die between one twin's end and the other's.
     let at_end = |aws: &Aws| (lives.any(aws), lives.is_in_doubt(aws, is_witness));
-    let (outcomes, ends): (Vec<_>, Vec<_>) = aws
-        .sweep_at_once(count, scope, trial.limits, trial.patience, at_end)
-        .await
-        .into_iter()
-        .unzip();
+    let (outcomes, ends): (Vec<_>, Vec<_>) = if trial.patience == Patience::None {
+        (
+            vec![command(aws, "sweep --yes", story, trial.limits).await],
+            vec![at_end(aws)],
+        )
+    } else {
+        let guards = aws
+            .sweep_at_once(count, job, trial.limits, trial.patience, at_end)
+            .await;
+        guards
+            .into_iter()
+            .map(|(outcome, end)| (of_guard(outcome), end))
+            .unzip()
+    };
     for (outcome, (is_alive, is_in_doubt)) in outcomes.iter().zip(ends) {
         let judge = Judge {
             aws,
@@ -166,13 +210,14 @@ async fn run(aws: &mut Aws, story: &Story, trial: &Trial, turn: Turn) -> Vec<Out
             trial,
             outcome,
             before: &before,
+            began,
             is_settled: turn == Turn::Settled,
             is_alive,
             is_in_doubt,
         };
         let deadline = start + trial.limits.timeout.as_secs_f64();
         judge.require(2, aws.now <= deadline + 0.01, "it overran its deadline");
-        if outcome.ending == Ending::Interrupted {
+        if outcome.ending == "interrupted" {
             let killed = aws.calls[first_call + trial.killed_at_call.expect("a kill") - 1].at;
             judge.require(2, aws.now - killed < 2.0, "it outlived its interrupt");
         }
@@ -187,9 +232,10 @@ struct Judge<'a> {
     aws: &'a Aws,
     story: &'a Story,
     trial: &'a Trial,
-    outcome: &'a Outcome,
+    outcome: &'a Reported,
     /// What existed when the run began.
     before: &'a BTreeSet<String>,
+    began: Timestamp,
     is_settled: bool,
     /// When the run ended.
     is_alive: bool,
@@ -218,49 +264,50 @@ impl Judge<'_> {
         let terraform = &self.story.terraform;
         // State shows what is not Terraform's, and then anything that stays is cause enough.
         let has_stranger = || {
-            !subject.scope.managed.is_empty()
+            !subject.job.managed.addresses.is_empty()
                 && (!terraform.lends_state
                     || !terraform.strangers(aws, &subject.eks.vpc).is_empty())
         };
-        let only_looks = subject.scope.cluster_name.is_none() && !subject.scope.assume_teardown;
-        let has_cause = match &outcome.ending {
-            Ending::Clear => !self.is_alive,
-            Ending::Idle => subject.eks_stands(aws) && !aws.has_compute(&subject.eks),
-            Ending::Surveyed => only_looks,
-            Ending::Blocked => {
-                outcome.errors().next().is_some()
+        let only_looks =
+            subject.job.scope.cluster_name.is_none() && !subject.job.scope.assume_teardown;
+        let has_cause = match outcome.ending.as_str() {
+            "clear" => !self.is_alive,
+            "idle" => subject.eks_stands(aws) && !aws.has_compute(&subject.eks),
+            "reported" => only_looks,
+            "blocked" => {
+                outcome.blockers.iter().any(|it| it.severity == "error")
                     && (has_blocker() || has_stranger() || trial.refused.is_some())
             }
-            Ending::StayedAlive | Ending::NameInUse => self.is_alive || self.is_in_doubt,
-            Ending::Protected => {
+            "stayed_alive" | "name_in_use" => self.is_alive || self.is_in_doubt,
+            "protected" => {
                 subject.eks_stands(aws) && aws.clusters[&subject.eks.name].deletion_protection
             }
-            Ending::Failed(Failure::OwnedByOthers(_)) => self.story.plot == Plot::Renamed,
-            Ending::TooMany { limit, wanted } => {
-                trial.limits.max_deletions == Some(*limit) && wanted > limit
+            "too_many" => trial.limits.max_deletions.is_some(),
+            "timed_out" => trial.is_hurried,
+            "failed" if outcome.said.contains("security groups") => {
+                self.story.plot == Plot::Renamed
             }
-            Ending::TimedOut(_) => trial.is_hurried,
-            Ending::Failed(Failure::Cloud(error)) => {
-                // A survey looks once, so a call that runs out of retries ends it.
-                let ran_out = only_looks
-                    && !self.is_settled
-                    && matches!(error.kind, ErrorKind::Transient | ErrorKind::Throttled);
-                trial.refused == Some(error.api_call) || ran_out
+            // A survey looks once, so a call that runs out of retries ends it.
+            "failed" => {
+                trial
+                    .refused
+                    .is_some_and(|it| outcome.said.contains(it.permission()))
+                    || (only_looks && trial.is_shaken)
             }
-            Ending::Failed(_) => false,
-            Ending::Interrupted => trial.killed_at_call.is_some(),
+            "interrupted" => trial.killed_at_call.is_some(),
+            other => panic!("{other} is no ending"),
         };
         self.require(2, has_cause, "nothing gave it cause to end so");
         let within_limit = trial
             .limits
             .max_deletions
-            .is_none_or(|limit| outcome.removed.len() <= limit);
+            .is_none_or(|limit| outcome.ids(&["removed"]).count() <= limit);
         self.require(1, within_limit, "it removed more than max_deletions");
     }
 
     fn check_leftovers(&self) {
-        let (subject, ending) = (&self.story.subject, &self.outcome.ending);
-        let succeeded = matches!(ending, Ending::Clear | Ending::Idle);
+        let (subject, ending) = (&self.story.subject, self.outcome.ending.as_str());
+        let succeeded = matches!(ending, "clear" | "idle");
         for (id, truth) in subject.ledger.existing(self.aws) {
             // A rule goes only with the group that it names.
             let named = self
@@ -288,12 +335,12 @@ impl Judge<'_> {
                         .user
                         .as_ref()
                         .is_some_and(|node| self.aws.instances.get(node).is_some());
-                let stops_at_once = matches!(ending, Ending::Protected | Ending::Failed(_));
+                let stops_at_once = matches!(ending, "protected" | "failed");
                 let has_to_stay =
                     stops_at_once || ((self.is_alive || self.is_in_doubt) && !is_of_dead_node);
                 self.require(2, has_to_stay, &format!("{id} is left: {truth:?}"));
             } else if self.is_settled
-                && *ending == Ending::Blocked
+                && ending == "blocked"
                 && is_blocker(&truth)
                 && self.is_free_to_go(&truth)
             {
@@ -304,27 +351,27 @@ impl Judge<'_> {
     }
 
     /// The report is how a user learns what was deleted.
-    fn check_record(&self, calls: &[Call], outcomes: &[Outcome]) {
+    fn check_record(&self, calls: &[Call], outcomes: &[Reported]) {
         let changed = calls
             .iter()
             .filter(|call| call.write.is_some() && call.took_effect);
         for id in changed.flat_map(|call| call.values.iter().flatten()) {
             let mut told = outcomes
                 .iter()
-                .flat_map(|it| it.removed.iter().chain(&it.unconfirmed));
+                .flat_map(|it| it.ids(&["removed", "unconfirmed"]));
             self.require(
                 6,
-                told.any(|it| it.object.id() == id),
+                told.any(|it| it == id),
                 &format!("its report lacks {id}"),
             );
         }
-        for finding in &self.outcome.removed {
-            let id = finding.object.id();
+        for id in self.outcome.ids(&["removed"]) {
+            // A classic balancer's id is its name, which a later one can take.
             let is_successor = self
                 .aws
                 .balancers
                 .get(id)
-                .is_some_and(|now| now.created != finding.object.created());
+                .is_some_and(|now| now.created > Some(self.began));
             let is_gone = !self.aws.exists(id)
                 || is_successor
                 || (id.starts_with("i-") && !self.aws.is_running(id));
@@ -335,8 +382,8 @@ impl Judge<'_> {
     fn names(&self, id: &str) -> bool {
         let blockers = self.outcome.blockers.iter();
         blockers
-            .flat_map(|it| it.holds.iter().chain(it.object()))
-            .any(|key| key.id == id)
+            .flat_map(|it| it.holds.iter().chain([&it.id]))
+            .any(|named| named == id)
     }
 
     fn has_successor(&self) -> bool {
@@ -348,7 +395,7 @@ impl Judge<'_> {
         let subject = &self.story.subject;
         // These endings do not wait for EKS, which may let its own go at any moment.
         let may_precede_eks = !self.is_settled
-            && (subject.scope.assume_teardown || self.outcome.ending == Ending::Idle);
+            && (subject.job.scope.assume_teardown || self.outcome.ending == "idle");
         let with_eks = truth.of_eks && (subject.eks_stands(self.aws) || may_precede_eks);
         !with_eks
             && truth
@@ -365,7 +412,7 @@ impl Judge<'_> {
         if holds {
             return;
         }
-        let Outcome { ending, status, .. } = self.outcome;
+        let Reported { ending, said, .. } = self.outcome;
         let writes = self.aws.calls.iter().filter_map(|call| {
             Some(format!(
                 "\n  {} s {:?} {:?}",
@@ -375,11 +422,11 @@ impl Judge<'_> {
             ))
         });
         panic!(
-            "invariant {invariant}: a run ended {ending:?} at {} s, but {otherwise}\n{:?}, {:?}\n{status:?}\nfindings:{}\nwrites:{}",
+            "invariant {invariant}: a run ended {ending:?} at {} s, but {otherwise}\n{:?}, {:?}\n{said}\nfindings:{}\nwrites:{}",
             self.aws.now,
             self.story.plot,
             self.trial,
-            findings(self.outcome),
+            self.outcome.verdicts(),
             String::from_iter(writes),
         );
     }

@@ -74,7 +74,7 @@ pub fn generate(aws: &mut Aws) -> Story {
         }
         _ => populate(aws, &mut subject),
     };
-    if !subject.scope.owner_tags.is_empty() {
+    if !subject.job.scope.owner_tags.is_empty() {
         subject.add_rig(aws, "7");
     }
     if aws.one_in(10) {
@@ -88,7 +88,7 @@ pub fn generate(aws: &mut Aws) -> Story {
                 Fate::Goes
             },
         );
-        subject.scope.instance_profile_names.insert(name);
+        subject.job.scope.instance_profile_names.insert(name);
     }
     if subject.has_namesake {
         let is_name_free = !is_eks && aws.one_in(2);
@@ -133,7 +133,7 @@ pub fn generate(aws: &mut Aws) -> Story {
     };
     if lends_state {
         let state = terraform.state(aws, &subject);
-        subject.scope.managed.extend(state);
+        subject.job.state().extend(state);
     }
     Story {
         plot,
@@ -195,7 +195,7 @@ fn leave_standing(aws: &mut Aws, subject: &Subject) {
     if aws.one_in(3) {
         aws.clusters
             .edit(&eks.name, |it| it.deletion_protection = true);
-    } else if aws.one_in(2) && !subject.scope.assume_teardown {
+    } else if aws.one_in(2) && !subject.job.scope.assume_teardown {
         // Only EKS's word and a node of Karpenter's show it.
         eks.control_plane.iter().for_each(|id| aws.remove(id));
         aws.karpenter_node(eks);
@@ -231,8 +231,8 @@ fn cast(aws: &mut Aws, plot: Plot, is_eks: bool) -> Subject {
     } else {
         aws.gone_cluster("prod")
     };
-    let mut scope = eks.scope();
-    scope.keep_tags = [aws
+    let mut job = eks.job();
+    job.restrictions.keep_tags = [aws
         .pick(&[
             "retain=always,team=data",
             " Retain = always\r\nteam = data",
@@ -241,21 +241,21 @@ fn cast(aws: &mut Aws, plot: Plot, is_eks: bool) -> Subject {
         ])
         .to_owned()]
     .into();
-    scope.assume_teardown = match plot {
+    job.scope.assume_teardown = match plot {
         Plot::WiredBehind | Plot::Rig => aws.one_in(2),
         Plot::StaysAlive => aws.one_in(3),
         Plot::Eventful => false,
         _ => aws.one_in(10),
     };
-    scope.also_remove = Kind::optional().filter(|_| !aws.one_in(3)).collect();
+    job.options.also_remove = Kind::optional().filter(|_| !aws.one_in(3)).collect();
     if plot == Plot::Rig {
-        scope.cluster_name = None;
-        scope.guarded_groups.clear();
+        job.scope.cluster_name = None;
+        job.scope.guarded_groups.clear();
     } else if aws.one_in(6) {
-        scope.aliases.insert("kubernetes".to_owned());
+        job.scope.aliases.insert("kubernetes".to_owned());
     }
     if plot == Plot::Rig || aws.one_in(12) {
-        scope.owner_tags.push(tags(&[("run-id", "7")]));
+        job.scope.owner_tags.push(tags(&[("run-id", "7")]));
     }
     let ledger = Ledger::default();
     for id in eks.control_plane.iter().chain([&eks.cluster_group]) {
@@ -268,13 +268,13 @@ fn cast(aws: &mut Aws, plot: Plot, is_eks: bool) -> Subject {
         !matches!(plot, Plot::Rig | Plot::Tenanted | Plot::Eventful) && aws.one_in(10);
     let subject = Subject {
         eks,
-        scope,
+        job,
         ledger,
         lives: Lives::default(),
         has_namesake,
     };
     subject.register_with_eks();
-    if plot == Plot::Rig && !subject.scope.assume_teardown {
+    if plot == Plot::Rig && !subject.job.scope.assume_teardown {
         subject.lives.add(|_| true);
     }
     subject
@@ -347,7 +347,7 @@ fn run_controllers(aws: &mut Aws, subject: &Subject, teardown: f64, targets: Vec
                 aws.tag(&stack.balancer, "cleanup-guard/keep", "true")
             });
         }
-        4 if subject.eks_stands(aws) && !subject.scope.assume_teardown => {
+        4 if subject.eks_stands(aws) && !subject.job.scope.assume_teardown => {
             recreate_while_deleting(aws, subject)
         }
         _ => {}

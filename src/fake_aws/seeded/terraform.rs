@@ -78,7 +78,7 @@ impl Terraform {
         }
         aws.wait(RETRIES_LAST).await;
         groups.iter().for_each(|id| aws.remove_rules_of(id));
-        let guarded = subject.scope.guarded_groups.iter();
+        let guarded = subject.job.scope.guarded_groups.iter();
         let mut stops = Vec::from_iter(guarded.filter(|id| aws.is_group_held(id)).cloned());
         if !subject.lives.shares_vpc() {
             stops.extend(self.strangers(aws, &subject.eks.vpc));

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::lives::Lives;
 use crate::fake_aws::{Aws, Call, Eks};
-use crate::sweep::model::{Request, Scope};
+use crate::sweep::model::{Job, Request};
 
 /// What should become of one of the cluster's objects. Whatever has no fate is someone else's.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -90,7 +90,7 @@ impl Ledger {
 #[derive(Clone)]
 pub struct Subject {
     pub eks: Eks,
-    pub scope: Scope,
+    pub job: Job,
     pub ledger: Ledger,
     pub lives: Lives,
     /// A cluster in another VPC has its name, so nothing without a VPC can be proven.
@@ -110,7 +110,7 @@ impl Subject {
 
     /// It lives until someone asks EKS to delete it, or its owner says that it is finished with.
     pub fn register_with_eks(&self) {
-        let (eks, is_given_up) = (self.eks.clone(), self.scope.assume_teardown);
+        let (eks, is_given_up) = (self.eks.clone(), self.job.scope.assume_teardown);
         self.lives.add(move |aws| {
             let own = aws
                 .clusters

@@ -17,16 +17,16 @@ pub async fn apply(
         return Ok((planned.clone(), Vec::new()));
     }
     let client = connections.client(settings.region.as_deref()).await?;
-    let scope = &mut settings.scope;
-    arguments::identify(&client, scope).await?;
-    let cautions = preflight::rehearse(&client, scope).await;
+    arguments::identify(&client, &mut settings.scope).await?;
+    let scope = &settings.scope;
+    let cautions = preflight::rehearse(&client, scope, &settings.options).await;
     let mut cautions =
         cautions.map_err(|rejection| arguments::rejected(&rejection, scope, &client))?;
     // At an update the cluster is older than the guard however the two are wired.
     cautions.retain(|caution| prior.is_null() || *caution != Caution::YoungCluster);
     let mut warnings: Vec<_> = cautions
         .iter()
-        .map(|caution| diagnostic(setup::caution(caution, scope, &client.caller)))
+        .map(|caution| diagnostic(setup::caution(caution, &settings, &client.caller)))
         .collect();
 
     let mut state = planned.clone();

@@ -6,21 +6,21 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
-use crate::handover::{self, Word};
+use crate::handover::{self, Entry, GuardInstruction};
 use crate::plugin::{Diagnostic, Value};
 use crate::provider::connections::Connections;
 use crate::provider::{arguments, diagnostic, interruptible};
 use crate::report::console::progress;
 use crate::report::text::clean;
 use crate::report::{Notice, Voice, ending, json, preview, setup};
+use crate::select;
 use crate::sweep::cloud::client::Client;
-use crate::sweep::config::settings::{Mode, OnFailure, Settings};
+use crate::sweep::config::settings::Settings;
 use crate::sweep::config::variables::{self, Override};
-use crate::sweep::model::Caller;
+use crate::sweep::model::{Caller, Job, Mode, OnFailure};
 use crate::sweep::run::endings::Patience;
-use crate::sweep::run::observe::look::Failure;
-use crate::sweep::run::outcome::{Ending, Outcome};
-use crate::sweep::run::sweeper::Sweeper;
+use crate::sweep::run::outcome::Outcome;
+use crate::sweep::run::sweeper::{ReadyJob, Sweeper};
 
 const BETWEEN_READS: Duration = Duration::from_millis(100);
 const PREVIEW_TIME: Duration = Duration::from_secs(20);
@@ -72,15 +72,6 @@ impl Stored {
         }
         Ok(client)
     }
-
-    fn sweeper(&self, client: Client) -> Sweeper {
-        // Terraform has no way to show progress during a delete but its log.
-        let (scope, vpc_id) = (&self.settings.scope, self.settings.scope.vpc_id.clone());
-        let listener = progress::logger(scope, &client.caller, Duration::ZERO, move |line| {
-            tracing::info!("{vpc_id}: {line}")
-        });
-        Sweeper::new(client, &self.settings, listener)
-    }
 }
 
 /// Only ever warns: an error here would block the whole destroy.
@@ -90,7 +81,7 @@ pub async fn preview(
     cancel: &CancellationToken,
 ) -> Vec<Diagnostic> {
     let stored = match Stored::read(prior) {
-        Ok(stored) if stored.settings.mode == Mode::Off => return Vec::new(),
+        Ok(stored) if stored.settings.restrictions.mode == Mode::Off => return Vec::new(),
         Ok(stored) => stored,
         Err(errors) => {
             return errors
@@ -102,10 +93,10 @@ pub async fn preview(
     let scope = &stored.settings.scope;
     let previewed = timeout(PREVIEW_TIME, async {
         match interruptible(cancel, stored.connect(connections)).await {
-            Ok(client) => preview::destroy_plan(
-                &stored.sweeper(client).survey(cancel).await,
-                &stored.settings,
-            ),
+            Ok(client) => {
+                let job = select::guard::job(stored.settings.clone(), None);
+                preview::destroy_plan(&sweeper(job, client, Duration::ZERO).survey(cancel).await)
+            }
             Err(errors) => errors.first().map(|error| {
                 preview::unavailable(scope, &format!("{}. {}", error.summary, error.detail))
             }),
@@ -127,14 +118,18 @@ pub async fn delete(
         Err(errors) => return errors,
     };
     let settings = &stored.settings;
-    if let Some(diagnostics) = handed_over(settings, cancel).await {
-        return diagnostics;
-    }
+    let handed_over = match await_handover(settings, cancel).await {
+        Err(error) => return vec![error],
+        Ok(None) => None,
+        Ok(Some(entry)) if entry.instruction == GuardInstruction::Work => Some(entry.restrictions),
+        Ok(Some(_)) => return Vec::new(),
+    };
+    let job = select::guard::job(settings.clone(), handed_over);
     let mut diagnostics = Vec::from_iter(setup::overrides(&stored.overrides).map(diagnostic));
-    if settings.mode == Mode::Off {
+    if job.restrictions.mode == Mode::Off {
         return diagnostics;
     }
-    let (began, limit) = (Instant::now(), settings.limits.timeout);
+    let (began, limit) = (Instant::now(), settings.options.timeout);
     let connected = timeout(limit, interruptible(cancel, stored.connect(connections))).await;
     let too_late = |_| {
         Err(vec![Diagnostic::error(
@@ -144,11 +139,9 @@ pub async fn delete(
     };
     let outcome = match connected.unwrap_or_else(too_late) {
         Ok(client) => {
-            let patience = Patience::Guard(settings.limits.teardown_wait);
+            let patience = Patience::Guard(settings.options.teardown_wait);
             Some(
-                stored
-                    .sweeper(client)
-                    .after(began.elapsed())
+                sweeper(job, client, began.elapsed())
                     .sweep(patience, cancel)
                     .await,
             )
@@ -158,13 +151,8 @@ pub async fn delete(
             None
         }
     };
-    diagnostics.extend(
-        outcome
-            .iter()
-            .flat_map(|outcome| notices(settings, outcome))
-            .map(diagnostic),
-    );
-    if let Some(path) = &settings.report_path {
+    diagnostics.extend(outcome.iter().flat_map(notices).map(diagnostic));
+    if let Some(path) = &settings.options.report_path {
         let written = match outcome {
             Some(outcome) => json::write(path, &[outcome]),
             None => json::write_unstarted(path, &settings.scope, &stored.home),
@@ -180,41 +168,61 @@ pub async fn delete(
     diagnostics
 }
 
-/// `None` unless `destroy` stands in for this guard.
-async fn handed_over(settings: &Settings, cancel: &CancellationToken) -> Option<Vec<Diagnostic>> {
-    let (path, key) = (
-        PathBuf::from(std::env::var_os(handover::VARIABLE)?),
-        handover::key(&settings.scope),
-    );
+/// Waits for as long as `destroy` does this guard's work. `None` if it has nothing to tell this guard.
+async fn await_handover(
+    settings: &Settings,
+    cancel: &CancellationToken,
+) -> Result<Option<Entry>, Diagnostic> {
+    let Some(path) = std::env::var_os(handover::VARIABLE).map(PathBuf::from) else {
+        return Ok(None);
+    };
+    let (key, scope) = (handover::key(&settings.scope), &settings.scope);
     let heard = async {
         loop {
             match handover::read(&path, &key) {
-                Ok(Some(Word::Wait)) => tokio::time::sleep(BETWEEN_READS).await,
+                Ok(Some(entry)) if entry.instruction == GuardInstruction::Wait => {
+                    tokio::time::sleep(BETWEEN_READS).await
+                }
                 heard => return heard,
             }
         }
     };
-    let may_go_on = match cancel
-        .run_until_cancelled(timeout(settings.limits.timeout, heard))
+    match cancel
+        .run_until_cancelled(timeout(settings.options.timeout, heard))
         .await
     {
-        Some(Ok(Ok(None))) => return None,
-        Some(Ok(Ok(Some(Word::Go)))) => true,
-        Some(Ok(Ok(Some(Word::Stop)))) => settings.on_failure == OnFailure::Continue,
-        _ => false,
-    };
-    Some(Vec::from_iter((!may_go_on).then(|| {
-        diagnostic(ending::not_handed_back(&settings.scope))
-    })))
+        Some(Ok(Ok(entry)))
+            if entry
+                .as_ref()
+                .is_none_or(|it| it.instruction != GuardInstruction::Fail) =>
+        {
+            Ok(entry)
+        }
+        Some(Ok(Err(error))) => Err(diagnostic(ending::unreadable_handover(scope, &error))),
+        _ => Err(diagnostic(ending::not_handed_back(scope))),
+    }
 }
 
-fn notices(settings: &Settings, outcome: &Outcome) -> Vec<Notice> {
-    let always_fails = matches!(
-        outcome.ending,
-        Ending::Interrupted | Ending::Failed(Failure::LiveAlias(_) | Failure::OwnedByOthers(_))
-    );
-    if settings.on_failure == OnFailure::Continue && !always_fails {
+fn notices(outcome: &Outcome) -> Vec<Notice> {
+    let on_failure = outcome.options.on_failure;
+    if on_failure == OnFailure::Continue && outcome.guard_may_leave(on_failure) {
         return ending::notices_when_continuing(outcome);
     }
     ending::notices(outcome, Voice::Guard)
+}
+
+fn sweeper(job: Job, client: Client, start_up: Duration) -> Sweeper {
+    // Terraform has no way to show progress during a delete but its log.
+    let vpc_id = job.scope.vpc_id.clone();
+    let listener = progress::logger(&job.scope, &client.caller, Duration::ZERO, move |line| {
+        tracing::info!("{vpc_id}: {line}")
+    });
+    Sweeper::new(
+        ReadyJob {
+            job,
+            client,
+            start_up,
+        },
+        listener,
+    )
 }

@@ -5,12 +5,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::printout::Grid;
-use super::{Level, Printout, listed, scan};
+use super::{Printout, listed, scan};
 use crate::report::account::{self, Account};
 use crate::report::command::Command;
 use crate::report::prose::Prose;
 use crate::report::text::{clean, count, counted, series};
-use crate::report::{Notice, Voice, cost, describe, ending, life, listing};
+use crate::report::{Level, Notice, Voice, cost, describe, ending, life, listing};
 use crate::sweep::config::table;
 use crate::sweep::model::{Finding, Kind, Reason};
 use crate::sweep::run::outcome::Outcome;
@@ -34,8 +34,8 @@ impl Section {
     fn of(candidate: &Candidate) -> Self {
         match candidate.fate {
             Some(fate) => Self::Of(fate),
-            None if !candidate.entry.leftovers().is_empty() => Self::Leftovers,
-            None if candidate.entry.is_dead() => Self::Tidy,
+            None if !candidate.leftovers().is_empty() => Self::Leftovers,
+            None if candidate.survey.is_dead() => Self::Tidy,
             None if account::status(candidate).is_some_and(|it| it.is_unclear()) => Self::Unclear,
             None => Self::Alive,
         }
@@ -62,7 +62,7 @@ impl Section {
 
 pub fn list(account: &Account) -> Printout {
     let mut printout = Printout::default();
-    let read = account.regions.iter().filter(|it| it.error.is_none());
+
     let named = account
         .candidates()
         .filter(|it| it.outcome().scope.cluster_name.is_some());
@@ -72,7 +72,7 @@ pub fn list(account: &Account) -> Printout {
             account.id,
             counted(named.count(), "cluster")
         ),
-        &listed(read.map(|it| &it.name)),
+        &listed(&account.regions_read()),
     );
     let mut sections: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for candidate in account.candidates() {
@@ -99,7 +99,7 @@ pub fn list(account: &Account) -> Printout {
 }
 
 fn row(candidate: &Candidate, section: Section) -> [String; 5] {
-    let (entry, outcome) = (&candidate.entry, candidate.outcome());
+    let outcome = candidate.outcome();
     let details = match section {
         Section::Alive | Section::Unclear | Section::Of(Fate::CameToLife | Fate::Unclear) => {
             let status = account::status(candidate);
@@ -110,9 +110,9 @@ fn row(candidate: &Candidate, section: Section) -> [String; 5] {
                 .or_else(|| status.map(account::evidence)?.into_iter().next())
                 .unwrap_or_default()
         }
-        Section::Tidy => brief(entry.objects()),
+        Section::Tidy => brief(candidate.objects()),
         Section::Leftovers | Section::Of(Fate::TooYoung | Fate::NotInPlan) => {
-            brief(entry.leftovers())
+            brief(candidate.leftovers())
         }
         Section::Of(Fate::Planned) => brief(candidate.planned()),
         Section::Of(Fate::Reaped | Fate::Left | Fate::Failed) => brief(&outcome.removed),
@@ -124,8 +124,8 @@ fn row(candidate: &Candidate, section: Section) -> [String; 5] {
             .clone()
             .unwrap_or_else(|| "(any)".to_owned()),
         outcome.scope.vpc_id.clone(),
-        entry.age().map_or_else(|| "-".to_owned(), age),
-        (cost::monthly_cents(entry) / 100).to_string(),
+        candidate.age().map_or_else(|| "-".to_owned(), age),
+        (cost::monthly_cents(candidate) / 100).to_string(),
         details,
     ]
 }
@@ -170,7 +170,7 @@ pub fn scanned(account: &Account, reap: Command) -> Printout {
     let dead = Vec::from_iter(
         account
             .candidates()
-            .map(|it| it.entry.leftovers())
+            .map(|it| it.leftovers())
             .filter(|it| !it.is_empty()),
     );
     let mut printout = Printout::default();
@@ -329,9 +329,9 @@ pub fn remarks(account: &Account) -> Printout {
 }
 
 fn not_turned_on(account: &Account) -> Printout {
-    let dead = account.candidates().filter(|it| it.entry.is_dead());
+    let dead = account.candidates().filter(|it| it.survey.is_dead());
     let kept = dead
-        .flat_map(|it| it.entry.objects())
+        .flat_map(|it| it.objects())
         .filter(|it| it.reason == Reason::NotEnabled);
     let mut kinds: BTreeMap<Kind, BTreeSet<&str>> = BTreeMap::new();
     for finding in kept {

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Level, Printout, listed};
+use super::{Printout, listed};
+use crate::report::Level;
 use crate::report::text::clean;
 
 /// One scope's wiring.

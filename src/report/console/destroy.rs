@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::findings::row;
 use super::scan::what_stays;
 use super::sweep::{remarks, removals};
-use super::{Level, Printout, listed};
+use super::{Printout, listed};
 use crate::report::blockers::Told;
 use crate::report::text::{clean, series};
-use crate::report::{Voice, blockers, describe};
+use crate::report::{Level, Notice, Voice, blockers, describe};
 use crate::sweep::model::{Blocker, Cause, Class, Kind, Scope};
 use crate::sweep::run::outcome::{Ending, Outcome};
 
@@ -34,14 +34,14 @@ pub fn watching(scope: &Scope, region: &str, guard: Option<&str>) -> Printout {
     Printout::of_message(Level::Note, &summary, "")
 }
 
-pub fn not_watching(scope: &Scope, why: Unwatched) -> Printout {
+pub fn not_watching(scope: &Scope, why: Unwatched) -> Notice {
     let why = match why {
         Unwatched::NotInPlan => {
             "The plan deletes neither the cluster, its security groups nor its VPC."
         }
         Unwatched::GuardForbids => "Its mode is \"report\" or \"off\".",
         Unwatched::NoPhaseToTrust => {
-            "With no cluster, that takes an assumed teardown, and a plan that deletes its groups or the VPC."
+            "`owner_tags` alone cannot show that the cluster is gone. Add `--assume-teardown`. The plan must also delete the VPC or the guarded security groups."
         }
     };
     let summary = format!(
@@ -49,14 +49,14 @@ pub fn not_watching(scope: &Scope, why: Unwatched) -> Printout {
         describe::owner(scope),
         scope.vpc_id
     );
-    Printout::of_message(Level::Note, &summary, why)
+    Notice::new(Level::Note, summary, why)
 }
 
-pub fn cannot_watch(error: &anyhow::Error) -> Printout {
+pub fn cannot_watch(error: &anyhow::Error) -> Notice {
     let summary = format!("Not watching for leftovers: {error:#}");
-    Printout::of_message(
+    Notice::new(
         Level::Warning,
-        &summary,
+        summary,
         "Terraform runs as it would alone, with any guards on.",
     )
 }
@@ -199,8 +199,8 @@ pub fn in_every_unit(removed_kinds: &BTreeSet<Kind>, forgets: bool) -> Printout 
     )
 }
 
-pub fn no_scope() -> Printout {
-    Printout::of_message(
+pub fn no_scope() -> Notice {
+    Notice::new(
         Level::Note,
         "State names no cluster, so no leftovers are watched for",
         "If one ran in this stack's VPC, give `--vpc-id` and `--cluster-name`.",

@@ -6,12 +6,11 @@ use serde_json::{Value, json};
 
 use super::findings::{is_alive, may_offer_sweep};
 use super::other_errors::OtherError;
-use crate::report::tree::Tree;
-
-use super::{Level, Printout, listed};
+use super::{Printout, listed};
 use crate::report::prose::Line;
 use crate::report::remedy::{self, sweep_command};
-use crate::report::{Voice, describe, tree};
+use crate::report::tree::Tree;
+use crate::report::{Level, Voice, describe, tree};
 use crate::sweep::model::{Finding, Maker, NetworkKind, NetworkPart, Reason, Verdict};
 use crate::sweep::run::outcome::Outcome;
 

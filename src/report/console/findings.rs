@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::Printout;
-use super::printout::Level;
 use crate::report::prose::Prose;
-use crate::report::{describe, life};
+use crate::report::{Level, describe, life};
 use crate::sweep::model::{ClusterStatus, Finding, Key, Phase, Reason, Verdict};
 use crate::sweep::run::outcome::Outcome;
 
@@ -65,11 +64,7 @@ pub(super) fn signs(outcome: &Outcome) -> Printout {
 
 /// A name that nobody stated gets a command only when it is dead.
 pub(super) fn may_offer_sweep(outcome: &Outcome) -> bool {
-    !outcome.scope.is_name_found
-        || outcome
-            .status
-            .as_ref()
-            .is_some_and(|it| it.phase == Phase::Gone)
+    !outcome.scope.is_name_found || outcome.is_dead()
 }
 
 pub(super) fn is_alive(outcome: &Outcome) -> bool {

@@ -1,7 +1,6 @@
 //! A printout as GitHub's Markdown. Text is escaped or fenced, so no tag becomes a link, an image or HTML.
 
 use super::printout::{Block, Printout};
-
 use crate::report::prose::Line;
 
 /// GitHub drops a step's whole summary once it passes 1 MiB.
@@ -32,7 +31,7 @@ fn lines(block: &Block) -> Vec<String> {
             summary,
             detail,
         } => {
-            let mut lines = vec![format!("**{}:** {}", level.name(), escaped(summary))];
+            let mut lines = vec![format!("**{level}:** {}", escaped(summary))];
             if !detail.is_empty() {
                 lines.push(String::new());
                 lines.extend(fenced(&Vec::from_iter(detail.iter().map(Line::to_string))));

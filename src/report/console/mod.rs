@@ -6,6 +6,7 @@ pub mod check;
 pub mod destroy;
 pub mod explain;
 pub mod findings;
+pub mod holders;
 mod markdown;
 pub mod other_errors;
 mod printout;
@@ -15,7 +16,7 @@ pub mod scan;
 pub mod sweep;
 mod terminal;
 
-pub use printout::{Level, Printout};
+pub use printout::Printout;
 
 fn listed<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
     Vec::from_iter(words.into_iter().map(String::as_str)).join(", ")

@@ -1,6 +1,7 @@
 //! The errors of a destroy that no holder in a VPC explains. Their text may hold secrets, and is never repeated.
 
-use super::{Level, Printout};
+use super::Printout;
+use crate::report::Level;
 
 #[derive(Debug, PartialEq)]
 pub struct OtherError {

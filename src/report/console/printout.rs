@@ -1,26 +1,9 @@
 //! Output as structure. Every string is made inert on its way in, so that no caller has to.
 
-use crate::report::Notice;
 use crate::report::prose::{Line, Prose};
 use crate::report::text::clean;
 use crate::report::tree::Tree;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Level {
-    Error,
-    Warning,
-    Note,
-}
-
-impl Level {
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::Error => "error",
-            Self::Warning => "warning",
-            Self::Note => "note",
-        }
-    }
-}
+use crate::report::{Level, Notice};
 
 pub(super) enum Block {
     Heading {
@@ -73,12 +56,7 @@ impl Printout {
     pub fn of_notices<'a>(notices: impl IntoIterator<Item = &'a Notice>) -> Self {
         let mut printout = Self::default();
         for notice in notices {
-            let level = if notice.is_error {
-                Level::Error
-            } else {
-                Level::Warning
-            };
-            printout.message(level, &notice.summary, notice.detail.clone());
+            printout.message(notice.level, &notice.summary, notice.detail.clone());
         }
         printout
     }

@@ -12,9 +12,7 @@ use crate::sweep::decide::holders::Findings;
 use crate::sweep::model::{Caller, ClusterStatus, Phase, Scope, Verdict};
 use crate::sweep::run::outcome::{Listener, Progress};
 
-pub fn looking(scope: &Scope) -> String {
-    clean(&format!("Looking at {}", scope.vpc_id))
-}
+pub const LOOKING: &str = "Looking at AWS";
 
 fn status(scope: &Scope, status: &ClusterStatus, findings: &Findings) -> String {
     let awaited = findings
@@ -34,8 +32,8 @@ fn status(scope: &Scope, status: &ClusterStatus, findings: &Findings) -> String 
     }
 }
 
-pub fn line(news: &Progress, scope: &Scope, caller: &Caller) -> String {
-    clean(&match news {
+pub fn line(news: &Progress, scope: &Scope, caller: &Caller) -> Option<String> {
+    Some(clean(&match news {
         Progress::Looked {
             status: now,
             findings,
@@ -44,7 +42,8 @@ pub fn line(news: &Progress, scope: &Scope, caller: &Caller) -> String {
             format!("could not look: {}", describe::cloud_error(error, caller))
         }
         Progress::Removed(finding) => format!("removed {}", describe::label(finding)),
-    })
+        Progress::Ended(_) => return None,
+    }))
 }
 
 /// For a log: each removal, each change of phase, and other news once it has been `quiet`.
@@ -58,9 +57,11 @@ pub fn logger(
     // The phase is absent for a look that failed.
     let last = Mutex::new(None::<(Option<Phase>, String, Instant)>);
     Arc::new(move |news| {
-        let line = line(&news, &scope, &caller);
+        let Some(line) = line(&news, &scope, &caller) else {
+            return;
+        };
         let phase = match news {
-            Progress::Removed(_) => return write(&line),
+            Progress::Removed(_) | Progress::Ended(_) => return write(&line),
             Progress::Looked { status, .. } => Some(status.phase),
             Progress::LookFailed(_) => None,
         };

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::findings::{heading, signs};
-use super::{Level, Printout, listed};
-use crate::report::life;
+use super::{Printout, listed};
+use crate::report::{Level, life};
 use crate::sweep::model::{ApiCall, CloudError};
 use crate::sweep::run::outcome::Outcome;
 

@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::findings::{self, heading, is_alive, tables};
-use super::{Level, Printout, listed};
+use super::{Printout, listed};
 use crate::report::prose::{Line, Prose};
 use crate::report::remedy::{self, sweep_command};
 use crate::report::text::{clean, counted};
-use crate::report::{Voice, blockers, describe, ending, life};
-use crate::sweep::config::settings::Mode;
-use crate::sweep::model::{Caller, CloudError, ClusterStatus, Phase};
+use crate::report::{Level, Notice, Voice, blockers, describe, ending, life};
+use crate::sweep::model::{Caller, CloudError, Mode, Phase};
 use crate::sweep::run::outcome::Outcome;
 
 pub fn scope(outcome: &Outcome) -> Printout {
@@ -27,11 +26,7 @@ pub fn scope(outcome: &Outcome) -> Printout {
         return printout;
     }
     if !findings::may_offer_sweep(outcome) {
-        if outcome
-            .status
-            .as_ref()
-            .is_some_and(ClusterStatus::is_unclear)
-        {
+        if outcome.is_unclear() {
             printout.text("It may be what a live cluster's controllers were told to call it. If you know that it is not, give it to `sweep` as `--cluster-name`.");
         }
         return printout;
@@ -42,7 +37,7 @@ pub fn scope(outcome: &Outcome) -> Printout {
         "To remove the leftovers:"
     });
     printout.code([sweep_command(outcome)]);
-    if outcome.mode == Mode::Report {
+    if outcome.restrictions.mode == Mode::Report {
         printout.text("The mode is \"report\". Without the variable, the command removes them.");
     }
     printout
@@ -114,24 +109,15 @@ pub fn unknown_name(outcome: &Outcome) -> Printout {
 }
 
 /// The names in a VPC that are not dead, where state has no cluster.
-pub fn names_not_dead(surveys: &[Outcome]) -> Printout {
+pub fn names_not_dead(surveys: &[Outcome]) -> Option<Notice> {
     let state = |it: &Outcome| {
-        Some(format!(
-            "{} is {}\n",
-            clean(it.scope.cluster_name.as_ref()?),
-            it.status.as_ref()?.state()
-        ))
+        let name = clean(it.scope.cluster_name.as_ref()?);
+        Some(format!("{name} is {}\n", it.status.as_ref()?.state()))
     };
-    let mut printout = Printout::default();
-    if !surveys.is_empty() {
-        let lines = surveys.iter().filter_map(state).collect::<String>();
-        printout.message(
-            Level::Note,
-            "Only dead clusters are cleaned up after",
-            lines + "To see why, or to insist on one that is unclear, give it as `--cluster-name`.",
-        );
-    }
-    printout
+    let lines = surveys.iter().filter_map(state).collect::<String>();
+    let advice = "To see why, or to insist on one that is unclear, give it as `--cluster-name`.";
+    let summary = "Only dead clusters are cleaned up after";
+    (!surveys.is_empty()).then(|| Notice::new(Level::Note, summary, lines + advice))
 }
 
 /// What is said before anything goes, and would come too late afterwards.
@@ -152,18 +138,18 @@ pub(super) fn cautions(outcome: &Outcome) -> Printout {
 }
 
 /// The opening of a scan that was given a VPC and no cluster.
-pub fn census(vpc_id: &str, outcomes: &[Outcome]) -> Printout {
-    if outcomes.is_empty() {
+pub fn census(vpc_id: &str, clusters: usize) -> Printout {
+    if clusters == 0 {
         return Printout::of_text(&format!("No tag in {vpc_id} names a cluster."));
     }
-    let clusters = counted(outcomes.len(), "cluster");
+    let clusters = counted(clusters, "cluster");
     Printout::of_text(&format!("Tags in {vpc_id} name {clusters}."))
 }
 
-pub fn names_passed_over(names: &BTreeSet<String>) -> Printout {
-    Printout::of_message(
+pub fn names_passed_over(names: &BTreeSet<String>) -> Notice {
+    Notice::new(
         Level::Note,
-        &format!("Security groups in state also name: {}", listed(names)),
+        format!("Security groups in state also name: {}", listed(names)),
         "They were left out. To look at one, give it as `--cluster-name`.",
     )
 }

@@ -1,10 +1,10 @@
 //! The list that `sweep` shows before it asks, and its results.
 
 use super::findings::{self, heading, is_alive, row, tables};
-use super::{Level, Printout, scan};
-use crate::report::{Notice, Voice, ending};
-use crate::sweep::config::settings::Mode;
+use super::{Printout, scan};
+use crate::report::{Level, Notice, Voice, ending};
 use crate::sweep::config::table;
+use crate::sweep::model::Mode;
 use crate::sweep::run::outcome::{Ending, Outcome};
 
 pub const QUESTION: &str = "Remove the leftovers? Type yes to go on:";
@@ -54,7 +54,7 @@ pub fn remarks(outcome: &Outcome) -> Printout {
         return scan::what_stays(outcome);
     }
     if outcome.ending == Ending::Surveyed {
-        let why = match outcome.mode {
+        let why = match outcome.restrictions.mode {
             Mode::Report => format!(
                 "The mode is \"report\". To remove these, set {}=delete.",
                 table::MODE_VARIABLE
@@ -72,7 +72,7 @@ pub fn notices_without_removals(outcome: &Outcome) -> Vec<Notice> {
         ..outcome.clone()
     };
     let notices = ending::notices(&unswept, Voice::CommandLine).into_iter();
-    let warnings = notices.filter(|notice| !notice.is_error);
+    let warnings = notices.filter(|notice| !notice.is_error());
     warnings
         .chain(ending::unmatched_keeps(outcome))
         .chain(ending::error(outcome, Voice::CommandLine))

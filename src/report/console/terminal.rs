@@ -3,7 +3,8 @@
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
-use super::printout::{Block, Grid, Level, Printout};
+use super::printout::{Block, Grid, Printout};
+use crate::report::Level;
 use crate::report::prose::{Line, wrap};
 use crate::report::text::{counted, shortened};
 
@@ -63,7 +64,7 @@ fn message(level: Level, summary: &str, detail: &[Line], width: Option<usize>) -
         Level::Warning => AnsiColor::Yellow,
         Level::Note => AnsiColor::Cyan,
     };
-    let (style, name) = (colour.on_default().bold(), level.name());
+    let (style, name) = (colour.on_default().bold(), level.to_string());
     let mut summary = wrap(summary, name.len() + 2, width).into_iter();
     let mut lines = vec![format!(
         "{style}{name}:{style:#} {}",

@@ -4,10 +4,9 @@ use insta::assert_snapshot;
 use jiff::Timestamp;
 
 use super::shown;
-use crate::fake_aws::{Aws, Eks, Fault, OTHER_VPC, VPC, tags};
+use crate::fake_aws::{Aws, Eks, Fault, Limits, OTHER_VPC, VPC, tags};
 use crate::report::{Voice, ending, preview};
-use crate::sweep::config::settings::{Limits, Settings};
-use crate::sweep::model::{ApiCall, ClusterPart, ErrorKind, Scope};
+use crate::sweep::model::{ApiCall, ClusterPart, ErrorKind, Job};
 use crate::sweep::run::endings::Patience;
 use crate::sweep::run::outcome::{Ending, Outcome};
 
@@ -34,11 +33,8 @@ async fn a_run_that_found_nothing_is_silent() {
     let (mut aws, demo) = gone();
     let terraforms = aws.group(VPC, "demo-cluster", "EKS cluster security group");
     aws.rule(&terraforms, &demo.node_group);
-    assert_eq!(said(&aws.sweep(demo.scope()).await), "");
-    assert_eq!(
-        preview::destroy_plan(&aws.survey(demo.scope()).await, &Settings::default()),
-        None
-    );
+    assert_eq!(said(&aws.sweep(demo.job()).await), "");
+    assert_eq!(preview::destroy_plan(&aws.survey(demo.job()).await), None);
 }
 
 #[tokio::test(start_paused = true)]
@@ -49,7 +45,7 @@ async fn removed() {
     for _ in 0..27 {
         aws.leaked_interface(&demo);
     }
-    assert_snapshot!(said(&aws.sweep(demo.scope()).await));
+    assert_snapshot!(said(&aws.sweep(demo.job()).await));
 }
 
 #[tokio::test(start_paused = true)]
@@ -75,7 +71,7 @@ async fn kept_by_choice_doubtful_and_foreign() {
     let lambda = "AWS Lambda VPC ENI-thumbnails-12345678-1234-1234-1234-123456789012";
     aws.service_interface(VPC, lambda, "lambda", &[&demo.node_group]);
     aws.deny(ApiCall::ListInstanceProfiles);
-    assert_snapshot!(said(&aws.sweep(demo.scope()).await));
+    assert_snapshot!(said(&aws.sweep(demo.job()).await));
 }
 
 #[tokio::test(start_paused = true)]
@@ -91,7 +87,7 @@ async fn blocked() {
     aws.endpoint_service(&exported.balancer);
     aws.service_interface(VPC, "RDSNetworkInterface", "interface", &[&held.group]);
     aws.karpenter_node(&demo);
-    assert_snapshot!(in_both_voices(&aws.sweep(demo.scope()).await));
+    assert_snapshot!(in_both_voices(&aws.sweep(demo.job()).await));
 }
 
 #[tokio::test(start_paused = true)]
@@ -107,11 +103,10 @@ async fn refused() {
         usize::MAX,
         Fault::Error(ErrorKind::Busy),
     );
-    let scope = Scope {
-        also_remove: [crate::sweep::model::Kind::Instance].into(),
-        ..demo.scope()
-    };
-    let outcome = aws.sweep(scope).await;
+    let job = demo
+        .job()
+        .with(|job| job.options.also_remove = [crate::sweep::model::Kind::Instance].into());
+    let outcome = aws.sweep(job).await;
     assert_snapshot!(said(&outcome));
     assert_snapshot!(
         "continuing",
@@ -126,13 +121,10 @@ async fn stayed_alive() {
     aws.node(&demo);
     aws.ingress(&demo, "web");
     aws.karpenter_node(&demo);
-    assert_snapshot!(in_both_voices(&aws.sweep(demo.scope()).await));
+    assert_snapshot!(in_both_voices(&aws.sweep(demo.job()).await));
     assert_snapshot!(
         "destroy_plan",
-        shown(preview::destroy_plan(
-            &aws.survey(demo.scope()).await,
-            &Settings::default()
-        ))
+        shown(preview::destroy_plan(&aws.survey(demo.job()).await))
     );
 }
 
@@ -145,7 +137,7 @@ async fn too_many() {
         ..Limits::default()
     };
     assert_snapshot!(in_both_voices(
-        &aws.sweep_with(demo.scope(), limits, Patience::None).await
+        &aws.sweep_with(demo.job(), limits, Patience::None).await
     ));
 }
 
@@ -158,7 +150,7 @@ async fn timed_out() {
         ..Limits::default()
     };
     assert_snapshot!(in_both_voices(
-        &aws.sweep_with(demo.scope(), limits, Patience::None).await
+        &aws.sweep_with(demo.job(), limits, Patience::None).await
     ));
 }
 
@@ -168,14 +160,11 @@ async fn failed_looks() {
     for kind in [ErrorKind::Denied, ErrorKind::Credentials, ErrorKind::Other] {
         let (mut aws, demo) = gone();
         aws.fail(ApiCall::DescribeInterfaces, usize::MAX, Fault::Error(kind));
-        messages.push(said(&aws.sweep(demo.scope()).await));
+        messages.push(said(&aws.sweep(demo.job()).await));
     }
     let (mut aws, demo) = gone();
     aws.deny(ApiCall::DescribeInterfaces);
-    messages.push(shown(preview::destroy_plan(
-        &aws.survey(demo.scope()).await,
-        &Settings::default(),
-    )));
+    messages.push(shown(preview::destroy_plan(&aws.survey(demo.job()).await)));
     assert_snapshot!(messages.join("\n\n"));
 }
 
@@ -185,7 +174,7 @@ async fn interrupted() {
     aws.leaked_interface(&demo);
     aws.fail(ApiCall::DeleteInterface, 1, Fault::Hang);
     aws.after(5.0, Aws::interrupt);
-    assert_snapshot!(said(&aws.sweep(demo.scope()).await));
+    assert_snapshot!(said(&aws.sweep(demo.job()).await));
 }
 
 #[tokio::test(start_paused = true)]
@@ -193,12 +182,11 @@ async fn owner_tags_alone() {
     let mut aws = Aws::new();
     let group = aws.group(VPC, "rig", "A test rig");
     aws.tag(&group, "run", "17");
-    let scope = Scope {
-        vpc_id: VPC.to_owned(),
-        owner_tags: vec![tags(&[("run", "17")])],
-        ..Scope::default()
-    };
-    assert_snapshot!(said(&aws.sweep(scope).await));
+    let job = Job::blank().with(|job| {
+        job.scope.vpc_id = VPC.to_owned();
+        job.scope.owner_tags = vec![tags(&[("run", "17")])];
+    });
+    assert_snapshot!(said(&aws.sweep(job).await));
 }
 
 #[tokio::test(start_paused = true)]
@@ -211,7 +199,7 @@ async fn text_from_tags_takes_no_effect() {
         "\u{1b}[2J\n::error::x ##[group]y \u{202e}",
     );
     aws.protect(&web.balancer);
-    let message = ending::notices(&aws.sweep(demo.scope()).await, Voice::Guard)[0]
+    let message = ending::notices(&aws.sweep(demo.job()).await, Voice::Guard)[0]
         .detail
         .to_string();
     assert!(
@@ -224,10 +212,7 @@ async fn text_from_tags_takes_no_effect() {
 async fn a_preview_says_that_a_keep_needs_an_apply() {
     let (mut aws, demo) = gone();
     aws.ingress(&demo, "web");
-    let preview = shown(preview::destroy_plan(
-        &aws.survey(demo.scope()).await,
-        &Settings::default(),
-    ));
+    let preview = shown(preview::destroy_plan(&aws.survey(demo.job()).await));
     assert!(
         preview.contains("keep, mode or limit counts only after an apply")
             && preview.contains("CLEANUP_GUARD_KEEP_IDS"),
@@ -269,7 +254,7 @@ async fn every_sign_of_life() {
         let (mut aws, demo) = gone();
         aws.ingress(&demo, "web");
         make(&mut aws, &demo);
-        let outcome = aws.sweep(demo.scope()).await;
+        let outcome = aws.sweep(demo.job()).await;
         told.push(shown(ending::notices(&outcome, Voice::CommandLine)));
     }
     assert_snapshot!(told.join("\n\n"));
@@ -286,13 +271,10 @@ async fn a_name_that_another_cluster_uses_is_a_warning_and_so_is_a_denied_read()
     };
     aws.ingress(&prod, "idle");
     aws.deny(ApiCall::DescribeScalingGroups);
-    let scope = Scope {
-        guarded_groups: [].into(),
-        ..prod.scope()
-    };
-    let preview = preview::destroy_plan(&aws.survey(scope.clone()).await, &Settings::default());
-    let notices = ending::notices(&aws.sweep(scope).await, Voice::Guard);
-    assert!(notices.iter().all(|notice| !notice.is_error));
+    let job = prod.job().with(|job| job.scope.guarded_groups = [].into());
+    let preview = preview::destroy_plan(&aws.survey(job.clone()).await);
+    let notices = ending::notices(&aws.sweep(job).await, Voice::Guard);
+    assert!(notices.iter().all(|notice| !notice.is_error()));
     assert_snapshot!(shown(preview.into_iter().chain(notices)));
 }
 
@@ -301,14 +283,13 @@ async fn a_guard_that_leaves_before_its_cluster_warns_of_a_rule_that_names_eks_g
     for assume_teardown in [false, true] {
         let mut aws = Aws::new();
         let demo = aws.cluster("demo");
-        let scope = Scope {
-            assume_teardown,
-            ..demo.scope()
-        };
-        assert_eq!(said(&aws.sweep(scope.clone()).await), "");
+        let job = demo
+            .job()
+            .with(|job| job.scope.assume_teardown = assume_teardown);
+        assert_eq!(said(&aws.sweep(job.clone()).await), "");
         let database = aws.group(VPC, "database", "");
         let rule = aws.rule(&database, &demo.cluster_group);
-        let outcome = aws.sweep(scope).await;
+        let outcome = aws.sweep(job).await;
         let message = said(&outcome);
         assert!(outcome.ending.is_success());
         assert!(
@@ -339,11 +320,11 @@ async fn what_terraform_cannot_have_made_is_named_with_its_maker_and_cure() {
     );
     let cache = aws.group(VPC, "cache", "");
     aws.tag(&cache, "services.k8s.aws/controller-version", "ec2-v1.2.3");
-    assert_snapshot!(said(&aws.sweep(demo.scope()).await));
+    assert_snapshot!(said(&aws.sweep(demo.job()).await));
 
     // Nobody is deleting a VPC in which another cluster lives.
     aws.cluster("neighbour");
-    assert_eq!(said(&aws.sweep(demo.scope()).await), "");
+    assert_eq!(said(&aws.sweep(demo.job()).await), "");
 }
 
 #[tokio::test(start_paused = true)]
@@ -363,15 +344,12 @@ async fn an_ordinary_destroy_has_a_short_preview_and_no_alarm() {
     aws.service_interface(VPC, "RDSNetworkInterface", "interface", &[&database]);
     aws.service_interface(VPC, "Interface for NAT Gateway nat-1", "nat_gateway", &[]);
 
-    let preview = shown(preview::destroy_plan(
-        &aws.survey(demo.scope()).await,
-        &Settings::default(),
-    ));
+    let preview = shown(preview::destroy_plan(&aws.survey(demo.job()).await));
     assert!(textwrap::wrap(&preview, 76).len() <= 8, "{preview}");
     aws.destroy(&demo);
     assert_snapshot!(format!(
         "{}\n\n{preview}",
-        said(&aws.sweep(demo.scope()).await)
+        said(&aws.sweep(demo.job()).await)
     ));
 }
 
@@ -400,7 +378,7 @@ async fn a_node_group_that_a_destroy_passed_by_or_gave_up_on_is_named() {
             let demo = demo.clone();
             move |aws| aws.cluster_part(&demo, ClusterPart::NodeGroup, "by-hand", status)
         });
-        let outcome = aws.sweep(demo.scope()).await;
+        let outcome = aws.sweep(demo.job()).await;
         assert!(outcome.ending == ending && (aws.now < 200.0) == (ending == Ending::Blocked));
         told.push(said(&outcome));
     }

@@ -15,7 +15,7 @@ async fn teardown() -> Outcome {
     aws.rules.edit(&rule, |rule| rule.description = None);
     aws.leaked_interface(&demo);
     aws.csi_volume(&demo, None);
-    aws.sweep(demo.scope()).await
+    aws.sweep(demo.job()).await
 }
 
 fn assert_holds(current: &Value, released: &Value, path: &str) {

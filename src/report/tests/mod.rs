@@ -9,7 +9,11 @@ use super::Notice;
 
 fn shown(notices: impl IntoIterator<Item = Notice>) -> String {
     let blocks = notices.into_iter().map(|notice| {
-        let level = if notice.is_error { "Error" } else { "Warning" };
+        let level = if notice.is_error() {
+            "Error"
+        } else {
+            "Warning"
+        };
         format!(
             "{level}: {}\n\n{}",
             notice.summary,

@@ -5,7 +5,7 @@ use crate::report::{Voice, setup};
 use crate::sweep::config::settings::Settings;
 use crate::sweep::config::table;
 use crate::sweep::config::variables::Override;
-use crate::sweep::model::{ApiCall, Caller, CloudError, ErrorKind, Identity, Scope};
+use crate::sweep::model::{ApiCall, Caller, CloudError, ErrorKind, Identity, Restrictions, Scope};
 use crate::sweep::run::preflight::{Caution, Rejection};
 
 fn scope() -> Scope {
@@ -71,17 +71,20 @@ fn cautions() {
     ];
     assert_snapshot!(shown(cautions.iter().map(|caution| setup::caution(
         caution,
-        &scope(),
+        &Settings {
+            scope: scope(),
+            ..Settings::default()
+        },
         &caller("111")
     ))));
 }
 
 #[test]
 fn changes_of_scope_place_and_environment() {
-    let old = Scope {
+    let restrictions = Restrictions {
         keep_ids: ["sg-2".to_owned()].into(),
         keep_tags: ["team=it's $(ours)".to_owned()].into(),
-        ..scope()
+        ..Restrictions::default()
     };
     let set = |variable, value: &str, applied| Override {
         variable,
@@ -95,7 +98,8 @@ fn changes_of_scope_place_and_environment() {
     let notices = [
         setup::scope_moves(
             &Settings {
-                scope: old,
+                scope: scope(),
+                restrictions,
                 region: Some("eu-west-1".to_owned()),
                 ..Settings::default()
             },

@@ -1,7 +1,8 @@
 use serde_json::{Value, json};
 
 use super::sample::*;
-use crate::state::{Fate, Plan, PlanEffect, find_scopes};
+use crate::state::plan::PlanEffect;
+use crate::state::{Fate, Plan, find_scopes};
 
 fn read(document: &Value) -> Plan {
     Plan::read(document.to_string().as_bytes(), "the plan").unwrap()

@@ -123,7 +123,6 @@ impl Client {
         };
     }
 
-    #[cfg(test)]
     pub fn shares_pacing_with(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.pacer, &other.pacer)
     }

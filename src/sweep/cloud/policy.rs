@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::sweep::model::{ApiCall, Index, Kind, Scope};
+use crate::sweep::model::{ApiCall, Index, Kind, Options, Scope};
 
 /// The reads that belong to no kind: those of the network and of the cluster's life.
 const COMMON_READS: &[ApiCall] = &[
@@ -33,21 +33,20 @@ pub fn reads_of_account() -> BTreeSet<&'static str> {
     all
 }
 
-pub fn writes(scope: &Scope) -> BTreeSet<&'static str> {
-    let turned_on = optional_kinds(scope);
+pub fn writes(turned_on: &BTreeSet<Kind>) -> BTreeSet<&'static str> {
     let kinds = Kind::ALL
         .iter()
         .filter(|kind| !kind.spec().is_opt_in)
-        .chain(&turned_on);
+        .chain(turned_on);
     kinds
         .flat_map(|kind| kind.spec().writes)
         .map(|call| call.permission())
         .collect()
 }
 
-/// The opt-in kinds of which `scope` may remove anything.
-pub fn optional_kinds(scope: &Scope) -> BTreeSet<Kind> {
-    let mut kinds = scope.also_remove.clone();
+/// The opt-in kinds of which a run may remove anything.
+pub fn optional_kinds(scope: &Scope, options: &Options) -> BTreeSet<Kind> {
+    let mut kinds = options.also_remove.clone();
     kinds.extend((!scope.instance_profile_names.is_empty()).then_some(Kind::InstanceProfile));
     kinds
 }

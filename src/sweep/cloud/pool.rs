@@ -19,6 +19,8 @@ type Answer = Arc<dyn Any + Send + Sync>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sharing {
     /// An answer is kept, and serves whoever asks later. Nothing may be removed on it.
+    Surveys,
+    /// As `Surveys`, for a whole region. Reads that cost a call for each object are left out.
     Census,
     /// A listing begins after each of its askers asked, so it is as fresh as one of their own.
     Sweeps,
@@ -53,7 +55,7 @@ impl Pool {
     pub fn takes(&self, (_, by): Topic) -> bool {
         match by {
             None | Some(By::Id) => true,
-            Some(By::Vpc | By::TagKey) => self.sharing == Sharing::Census,
+            Some(By::Vpc | By::TagKey) => self.sharing != Sharing::Sweeps,
             Some(By::Group | By::ProfileArn | By::KeyName) => false,
         }
     }
@@ -119,7 +121,7 @@ impl Pool {
     /// calls are the scarce ones.
     fn gathering(&self, (api_call, _): Topic) -> Duration {
         match self.sharing {
-            Sharing::Census => Duration::from_millis(20),
+            Sharing::Surveys | Sharing::Census => Duration::from_millis(20),
             Sharing::Sweeps if api_call.is_elb() => Duration::from_secs(1),
             Sharing::Sweeps => Duration::from_millis(100),
         }

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::settings::{Mode, OnFailure};
-use crate::sweep::model::{Kind, Tags, is_region_name, readings};
+use crate::sweep::model::{Kind, Mode, OnFailure, Tags, is_region_name, readings};
 
 const LONGEST_DURATION: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
@@ -160,24 +159,15 @@ pub fn path(text: &str) -> Parsed<PathBuf> {
 }
 
 pub fn mode(text: &str) -> Parsed<Mode> {
-    match text {
-        "delete" => Ok(Mode::Delete),
-        "report" => Ok(Mode::Report),
-        "off" => Ok(Mode::Off),
-        _ => Err(format!(
-            "{text:?} is not a mode. Choose \"delete\", \"report\" or \"off\"."
-        )),
-    }
+    let advice = r#"Choose "delete", "report" or "off"."#;
+    text.parse()
+        .map_err(|_| format!("{text:?} is not a mode. {advice}"))
 }
 
 pub fn on_failure(text: &str) -> Parsed<OnFailure> {
-    match text {
-        "fail" => Ok(OnFailure::Fail),
-        "continue" => Ok(OnFailure::Continue),
-        _ => Err(format!(
-            "{text:?} is not a way to handle failure. Choose \"fail\" or \"continue\"."
-        )),
-    }
+    let advice = r#"Choose "fail" or "continue"."#;
+    text.parse()
+        .map_err(|_| format!("{text:?} is not a way to handle failure. {advice}"))
 }
 
 pub fn tags(tags: &Tags) -> Parsed<Tags> {

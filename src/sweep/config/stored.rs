@@ -35,6 +35,16 @@ impl Arguments {
         }
     }
 
+    /// For some of a guard's arguments, where the required ones may be absent.
+    pub fn parse_part(&self) -> Result<Settings, Vec<Invalid>> {
+        let (settings, problems) = self.read();
+        if problems.is_empty() {
+            Ok(settings)
+        } else {
+            Err(problems)
+        }
+    }
+
     fn value(&self, argument: &Argument) -> &Value {
         self.0.get(argument.name).unwrap_or(&Value::Null)
     }

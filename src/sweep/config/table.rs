@@ -238,7 +238,7 @@ pub static ALSO_REMOVE: Argument = Argument {
         singulars. Volumes hold data, those of `Retain` claims included.",
     variable: Some(Variable {
         name: "CLEANUP_GUARD_ALSO_REMOVE",
-        effect: Effect::Replaces(|of| of.scope.also_remove.clear()),
+        effect: Effect::Replaces(|of| of.options.also_remove.clear()),
         restricts: false,
     }),
     flag: Some(Flag {
@@ -253,12 +253,12 @@ pub static ALSO_REMOVE: Argument = Argument {
     }),
     add: |to, item| {
         insert(
-            &mut to.scope.also_remove,
+            &mut to.options.also_remove,
             parse::optional_kind(item.text()?)?,
         )
     },
     items: |of| {
-        let kinds = Kind::optional().filter(|kind| of.scope.also_remove.contains(kind));
+        let kinds = Kind::optional().filter(|kind| of.options.also_remove.contains(kind));
         texts(kinds.map(Kind::plural))
     },
 };
@@ -316,8 +316,8 @@ pub static KEEP_IDS: Argument = Argument {
         bearing: Bearing::AppliesToAll,
         is_pasted: true,
     }),
-    add: |to, item| insert(&mut to.scope.keep_ids, parse::keep_id(item.text()?)?),
-    items: |of| texts(&of.scope.keep_ids),
+    add: |to, item| insert(&mut to.restrictions.keep_ids, parse::keep_id(item.text()?)?),
+    items: |of| texts(&of.restrictions.keep_ids),
 };
 
 pub static KEEP_TAGS: Argument = Argument {
@@ -340,7 +340,7 @@ pub static KEEP_TAGS: Argument = Argument {
         is_pasted: true,
     }),
     add: add_keep_tags,
-    items: |of| texts(&of.scope.keep_tags),
+    items: |of| texts(&of.restrictions.keep_tags),
 };
 
 pub static MAX_DELETIONS: Argument = Argument {
@@ -368,11 +368,11 @@ pub static MAX_DELETIONS: Argument = Argument {
     }),
     add: |to, item| {
         set(
-            &mut to.limits.max_deletions,
+            &mut to.restrictions.max_deletions,
             Some(parse::count(item.text()?)?),
         )
     },
-    items: |of| texts(of.limits.max_deletions),
+    items: |of| texts(of.restrictions.max_deletions),
 };
 
 pub static TIMEOUTS: Argument = Argument {
@@ -397,8 +397,8 @@ pub static TIMEOUTS: Argument = Argument {
         bearing: Bearing::AppliesToAll,
         is_pasted: false,
     }),
-    add: |to, item| set(&mut to.limits.timeout, parse::duration(item.text()?)?),
-    items: |of| texts([humantime::format_duration(of.limits.timeout)]),
+    add: |to, item| set(&mut to.options.timeout, parse::duration(item.text()?)?),
+    items: |of| texts([humantime::format_duration(of.options.timeout)]),
 };
 
 pub static REPORT_PATH: Argument = Argument {
@@ -420,8 +420,13 @@ pub static REPORT_PATH: Argument = Argument {
         bearing: Bearing::AppliesToAll,
         is_pasted: false,
     }),
-    add: |to, item| set(&mut to.report_path, Some(parse::path(item.text()?)?)),
-    items: |of| texts(of.report_path.as_ref().map(|path| path.display())),
+    add: |to, item| {
+        set(
+            &mut to.options.report_path,
+            Some(parse::path(item.text()?)?),
+        )
+    },
+    items: |of| texts(of.options.report_path.as_ref().map(|path| path.display())),
 };
 
 pub static REGION: Argument = Argument {
@@ -461,8 +466,8 @@ pub static MODE: Argument = Argument {
         restricts: true,
     }),
     flag: None,
-    add: |to, item| set(&mut to.mode, parse::mode(item.text()?)?),
-    items: |of| texts([of.mode.name()]),
+    add: |to, item| set(&mut to.restrictions.mode, parse::mode(item.text()?)?),
+    items: |of| texts([of.restrictions.mode]),
 };
 
 pub static ON_FAILURE: Argument = Argument {
@@ -480,8 +485,8 @@ pub static ON_FAILURE: Argument = Argument {
         restricts: false,
     }),
     flag: None,
-    add: |to, item| set(&mut to.on_failure, parse::on_failure(item.text()?)?),
-    items: |of| texts([of.on_failure.name()]),
+    add: |to, item| set(&mut to.options.on_failure, parse::on_failure(item.text()?)?),
+    items: |of| texts([of.options.on_failure]),
 };
 
 pub static TEARDOWN_WAIT: Argument = Argument {
@@ -498,8 +503,13 @@ pub static TEARDOWN_WAIT: Argument = Argument {
         restricts: false,
     }),
     flag: None,
-    add: |to, item| set(&mut to.limits.teardown_wait, parse::duration(item.text()?)?),
-    items: |of| texts([humantime::format_duration(of.limits.teardown_wait)]),
+    add: |to, item| {
+        set(
+            &mut to.options.teardown_wait,
+            parse::duration(item.text()?)?,
+        )
+    },
+    items: |of| texts([humantime::format_duration(of.options.teardown_wait)]),
 };
 
 fn set<T>(field: &mut T, value: T) -> Parsed<()> {
@@ -528,5 +538,5 @@ fn add_keep_tags(to: &mut Settings, item: &Item) -> Parsed<()> {
     };
     typed
         .iter()
-        .try_for_each(|text| insert(&mut to.scope.keep_tags, parse::keep_tag(text)?))
+        .try_for_each(|text| insert(&mut to.restrictions.keep_tags, parse::keep_tag(text)?))
 }

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 
 use super::argument::{Effect, Item, Variable};
-use super::settings::{Invalid, Mode, Settings};
+use super::settings::{Invalid, Settings};
 use super::table::{self, ARGUMENTS};
+use crate::sweep::model::Mode;
 
 const PREFIX: &str = "CLEANUP_GUARD_";
 
@@ -88,7 +89,7 @@ pub fn restrict(
 }
 
 pub fn restricts(variable: &Variable, value: &str) -> bool {
-    variable.restricts && (variable.name, value) != (table::MODE_VARIABLE, Mode::Off.name())
+    variable.restricts && (variable.name, value.parse()) != (table::MODE_VARIABLE, Ok(Mode::Off))
 }
 
 fn apply_those(

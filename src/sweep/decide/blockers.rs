@@ -46,7 +46,7 @@ impl<'a> Way<'a> {
         let mut way = Self {
             facts,
             findings,
-            explained: Explained::by(facts.scope),
+            explained: Explained::by(facts.managed),
             holds: HashMap::new(),
             subnets: HashMap::new(),
         };
@@ -74,10 +74,7 @@ impl<'a> Way<'a> {
         let rule_stays = |host: &Finding| {
             let rules = self.findings.rules_between(host, held);
             is_for_others
-                && (rules.is_empty()
-                    || !rules
-                        .iter()
-                        .all(|it| self.facts.scope.terraform_deletes(&it.id)))
+                && (rules.is_empty() || !rules.iter().all(|it| self.facts.managed.deletes(&it.id)))
         };
         let holders = self.findings.holders_of(Held::Object(held)).into_iter();
         holders
@@ -91,7 +88,7 @@ impl<'a> Way<'a> {
         // EKS's own group may be listed as guarded too.
         group.reason == Reason::Guarded
             || (scope.guarded_groups.contains(id) && !group.is_own())
-            || scope.terraform_deletes(id)
+            || self.facts.managed.deletes(id)
     }
 
     /// All that stays because of `cause`, the nearest first.
@@ -147,7 +144,7 @@ impl<'a> Way<'a> {
             ground: self
                 .grounds(outermost)
                 .into_iter()
-                .max_by_key(|(_, id)| self.facts.scope.terraform_deletes(id))
+                .max_by_key(|(_, id)| self.facts.managed.deletes(id))
                 .filter(|_| path.is_empty() || !self.is_terraforms(outermost)),
             holds: path.iter().map(|it| it.object.key()).collect(),
         })
@@ -244,7 +241,7 @@ impl<'a> Way<'a> {
             return None;
         }
         let is_doomed = |(_, id): &(NetworkKind, String)| {
-            scope.terraform_deletes(id) || scope.terraform_deletes(&scope.vpc_id)
+            self.facts.managed.deletes(id) || self.facts.managed.deletes(&scope.vpc_id)
         };
         let holds_ground = held
             .iter()
@@ -255,7 +252,7 @@ impl<'a> Way<'a> {
         // Whoever made the cluster deletes these with it, and guarded groups are Terraform's too.
         let is_going = cause.reason == Reason::Guarded || self.is_control_planes(cause);
         let holds_group = !is_going && self.is_in_terraforms_way(held);
-        if holds_ground || (holds_group && !scope.managed.is_empty()) {
+        if holds_ground || (holds_group && self.facts.managed.deletes_anything()) {
             return Some(if self.may_be_terraforms_service(cause) {
                 Severity::Warning
             } else {
@@ -294,8 +291,9 @@ impl<'a> Way<'a> {
         let scope = self.facts.scope;
         cause.reason == Reason::NotOurs
             && cause.object.as_interface().is_some_and(|it| {
-                let is_states =
-                    |id: &String| scope.terraform_deletes(id) && !scope.guarded_groups.contains(id);
+                let is_states = |id: &String| {
+                    self.facts.managed.deletes(id) && !scope.guarded_groups.contains(id)
+                };
                 it.requester_managed && !it.groups.is_empty() && it.groups.iter().all(is_states)
             })
     }
@@ -307,7 +305,7 @@ impl<'a> Way<'a> {
             .without_interfaces(&self.facts.inventory.network.parts);
         let unknown = parts
             .into_iter()
-            .filter(|it| !scope.terraform_deletes(&it.id));
+            .filter(|it| !self.facts.managed.deletes(&it.id));
         let blocker = |part: &NetworkPart| Blocker {
             class: Maker::by_tags(&part.tags).map_or(Class::Unknown, |_| Class::OtherMaker),
             cause: Cause::Network(part.clone()),

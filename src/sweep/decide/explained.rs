@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::sweep::model::{ClusterPart, Finding, Maker, Reason, Scope};
+use crate::sweep::model::{ClusterPart, Finding, Maker, Managed, Reason};
 
 /// Tags by which AWS says what an object was made for, each with the resource that makes that.
 const PARENTS: [(&str, &str); 6] = [
@@ -15,24 +15,24 @@ const PARENTS: [(&str, &str); 6] = [
 ];
 
 pub struct Explained<'a> {
-    scope: &'a Scope,
+    managed: &'a Managed,
     /// The ids and ARNs of each type of resource.
     by_type: HashMap<&'a str, Vec<&'a str>>,
 }
 
 impl<'a> Explained<'a> {
-    pub fn by(scope: &'a Scope) -> Self {
+    pub fn by(managed: &'a Managed) -> Self {
         let mut by_type: HashMap<_, Vec<_>> = HashMap::new();
-        for (id, address) in scope
-            .managed
+        for (id, address) in managed
+            .addresses
             .iter()
-            .filter(|(id, _)| scope.terraform_deletes(id))
+            .filter(|(id, _)| managed.deletes(id))
         {
             for resource_type in address.split('.').filter(|part| part.starts_with("aws_")) {
                 by_type.entry(resource_type).or_default().push(id.as_str());
             }
         }
-        Self { scope, by_type }
+        Self { managed, by_type }
     }
 
     pub fn includes(&self, finding: &Finding, maker: Option<Maker>) -> bool {
@@ -42,9 +42,7 @@ impl<'a> Explained<'a> {
                 .tag(key)
                 .is_some_and(|name| self.has(parent, Some(name)))
         };
-        object
-            .identifiers()
-            .any(|id| self.scope.terraform_deletes(id))
+        object.identifiers().any(|id| self.managed.deletes(id))
             || match &finding.reason {
                 Reason::Service(owner) => {
                     let (resources, id) = owner.in_terraform();

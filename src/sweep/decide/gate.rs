@@ -43,7 +43,7 @@ impl Verdicts for Gate<'_> {
             .or_else(|| self.phase(case))
             .or_else(|| self.objections(case))
             .or_else(|| self.holders(case))
-            .or_else(|| self.plan(case))
+            .or_else(|| self.approved_list(case))
     }
 
     fn objection_to_editing(&self, group_id: &str) -> Option<Reason> {
@@ -114,8 +114,8 @@ impl<'a> Gate<'a> {
     }
 
     fn opt_in(&self, case: &Case) -> Option<Reason> {
-        let scope = self.facts.scope;
-        let is_wanted = scope.removes(case.object.kind()) || scope.singles_out(&case.object);
+        let Facts { scope, options, .. } = self.facts;
+        let is_wanted = options.removes(case.object.kind()) || scope.singles_out(&case.object);
         (!is_wanted).then_some(Reason::NotEnabled)
     }
 
@@ -166,12 +166,12 @@ impl<'a> Gate<'a> {
     }
 
     /// It comes last, so it can only take from what would go.
-    fn plan(&self, case: &Case) -> Option<Reason> {
-        let planned = self.facts.scope.planned.as_ref()?;
-        if self.facts.phase() != Phase::Gone {
+    fn approved_list(&self, case: &Case) -> Option<Reason> {
+        if self.facts.options.needs_dead_cluster && self.facts.phase() != Phase::Gone {
             return Some(Reason::ClusterAlive);
         }
-        (!planned.contains(&case.object.incarnation())).then_some(Reason::NotPlanned)
+        let only = self.facts.restrictions.only.as_ref()?;
+        (!only.contains(&case.object.incarnation())).then_some(Reason::NotPlanned)
     }
 
     fn worst_hold(&self, case: &Case) -> Option<Hold> {

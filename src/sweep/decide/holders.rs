@@ -57,6 +57,10 @@ impl Findings {
         })
     }
 
+    pub fn len(&self) -> usize {
+        self.by_key.len()
+    }
+
     /// By kind, then by id.
     pub fn iter(&self) -> impl Iterator<Item = &Finding> {
         self.by_key.values()

@@ -36,8 +36,11 @@ pub fn reason(facts: &Facts, object: &Object, claim: &Claim) -> Option<Reason> {
     if claim.is_own() && facts.keeps.cover_cluster(scope) {
         return Some(Reason::ClusterKept);
     }
-    if let Some(address) = object.identifiers().find_map(|id| scope.managed.get(id)) {
-        return Some(Reason::InState(address.clone()));
+    if let Some(address) = object
+        .identifiers()
+        .find_map(|id| facts.managed.address(id))
+    {
+        return Some(Reason::InState(address.to_owned()));
     }
     if let Some(reason) = of_other_account(facts, object) {
         return Some(reason);

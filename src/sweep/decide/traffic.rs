@@ -28,10 +28,7 @@ pub struct Traffic {
 impl Traffic {
     pub fn new(facts: &Facts, claims: &Claims) -> Self {
         let strangers = Strangers {
-            scope: Scope {
-                managed: Default::default(),
-                ..facts.scope.clone()
-            },
+            scope: facts.scope.clone(),
             outsiders: facts.status.outsiders.clone(),
             are_all: facts.status.has_successor,
         };

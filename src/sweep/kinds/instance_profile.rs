@@ -5,7 +5,7 @@ use super::claim::Claims;
 use super::spec::{NamesInState, Place, Recheck, Search, Spec, Through, USUAL_BUSY_PATIENCE};
 use super::without_vpc;
 use crate::sweep::model::{
-    ApiCall, By, Evidence, Facts, InstanceProfile, Kind, Object, Reason, Request, Scope,
+    ApiCall, By, Evidence, Facts, InstanceProfile, Job, Kind, Object, Reason, Request,
 };
 
 const REGION_TAG: &str = "topology.kubernetes.io/region";
@@ -36,9 +36,9 @@ pub const SPEC: Spec = Spec {
 };
 
 /// Tags cost one call a profile.
-fn is_worth_reading(scope: &Scope, profile: &InstanceProfile) -> bool {
+fn is_worth_reading(Job { scope, options, .. }: &Job, profile: &InstanceProfile) -> bool {
     let any_could_match =
-        !scope.owner_tags.is_empty() && scope.also_remove.contains(&Kind::InstanceProfile);
+        !scope.owner_tags.is_empty() && options.also_remove.contains(&Kind::InstanceProfile);
     any_could_match
         || profile
             .name

@@ -16,7 +16,8 @@ mod target_group;
 mod volume;
 mod without_vpc;
 
-use super::model::{Kind, Scope};
+use super::model::Kind;
+use crate::sweep::model::Options;
 use spec::{NamesInState, Place, Search, Spec};
 
 impl Kind {
@@ -72,7 +73,7 @@ impl Kind {
     }
 }
 
-impl Scope {
+impl Options {
     pub fn removes(&self, kind: Kind) -> bool {
         !kind.spec().is_opt_in || self.also_remove.contains(&kind)
     }

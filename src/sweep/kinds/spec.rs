@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::case::Verdicts;
 use super::claim::Claims;
-use crate::sweep::model::{ApiCall, By, Facts, InstanceProfile, Listing, Object, Request, Scope};
+use crate::sweep::model::{ApiCall, By, Facts, InstanceProfile, Job, Listing, Object, Request};
 
 /// AWS can take minutes to notice that a holder is gone.
 pub const USUAL_BUSY_PATIENCE: Duration = Duration::from_secs(10 * 60);
@@ -57,7 +57,7 @@ pub struct Search {
 pub enum Through {
     TagKeys(Listing),
     /// All of the account's are listed, and tags are read for those that pass this test.
-    Profiles(fn(&Scope, &InstanceProfile) -> bool),
+    Profiles(fn(&Job, &InstanceProfile) -> bool),
 }
 
 /// What is read between a verdict and its write.

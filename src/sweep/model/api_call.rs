@@ -110,6 +110,13 @@ impl ApiCall {
         }
     }
 
+    #[cfg(test)]
+    pub fn is_write(self) -> bool {
+        ![":Describe", ":List", ":Get"]
+            .iter()
+            .any(|verb| self.permission().contains(verb))
+    }
+
     pub fn is_elb(self) -> bool {
         self.permission().starts_with("elasticloadbalancing:")
     }

@@ -8,14 +8,20 @@ use super::error::CloudError;
 use super::finding::Reason;
 use super::history::History;
 use super::inventory::Inventory;
+use super::job::Options;
 use super::keeps::Keeps;
+use super::managed::Managed;
 use super::object::Key;
+use super::restrictions::Restrictions;
 use super::scope::Scope;
 use super::status::{ClusterStatus, Phase};
 
 /// Everything that a verdict may depend on.
 pub struct Facts<'a> {
     pub scope: &'a Scope,
+    pub restrictions: &'a Restrictions,
+    pub managed: &'a Managed,
+    pub options: &'a Options,
     pub keeps: &'a Keeps,
     pub caller: &'a Caller,
     pub inventory: &'a Inventory,

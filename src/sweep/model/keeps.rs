@@ -8,6 +8,7 @@ use super::inventory::Inventory;
 use super::marks::KEEP_TAG;
 use super::object::Object;
 use super::readings::{self, plain};
+use super::restrictions::Restrictions;
 use super::scope::Scope;
 
 /// Tags whose value people take for the object's name.
@@ -31,9 +32,9 @@ struct Keep {
 }
 
 impl Keeps {
-    pub fn of(scope: &Scope) -> Self {
+    pub fn of(restrictions: &Restrictions) -> Self {
         let mut ids = Vec::new();
-        for typed in &scope.keep_ids {
+        for typed in &restrictions.keep_ids {
             let phrases = readings::phrases(typed);
             ids.extend(readings::words(typed).into_iter().map(|word| {
                 let around = phrases.iter().filter(|phrase| phrase.contains(&word));
@@ -46,10 +47,14 @@ impl Keeps {
         }
         // A tag that was given as an id is taken for both.
         let misplaced = ids.iter().map(|it| &it.label).filter(|it| it.contains('='));
-        let tags = scope.keep_tags.iter().chain(misplaced).map(|typed| Keep {
-            label: typed.clone(),
-            patterns: readings::pairs(typed),
-        });
+        let tags = restrictions
+            .keep_tags
+            .iter()
+            .chain(misplaced)
+            .map(|typed| Keep {
+                label: typed.clone(),
+                patterns: readings::pairs(typed),
+            });
         Self {
             tags: tags.collect(),
             ids,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::aws::{
     Balancer, ClusterPart, Group, Instance, InstanceProfile, Interface, Named, Part, Rule, Tags,
@@ -12,7 +13,7 @@ use super::aws::{
 macro_rules! kinds {
     ($($kind:ident),*) => {
         /// In the order in which reports list them, and with holders before what they hold.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub enum Kind { $($kind),* }
 
         impl Kind {
@@ -36,7 +37,7 @@ kinds!(
     KeyPair
 );
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Key {
     pub kind: Kind,
     pub id: String,

@@ -1,13 +1,13 @@
-//! Which cluster to clean up after, and what the user allows and forbids.
+//! Which cluster to clean up after, and how to tell its objects from those of others.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
 use super::aws::{Group, Tags};
 use super::finding::Reason;
 use super::marks::{self, Mark};
-use super::object::{Incarnation, Kind, Object};
+use super::object::Object;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scope {
@@ -22,27 +22,11 @@ pub struct Scope {
     /// Terraform's groups, to be freed and never removed.
     pub guarded_groups: BTreeSet<String>,
     pub assume_teardown: bool,
-    pub also_remove: BTreeSet<Kind>,
-    /// As typed. [`super::keeps::Keeps`] reads them.
-    pub keep_ids: BTreeSet<String>,
-    /// As typed, most often as `key=value`.
-    pub keep_tags: BTreeSet<String>,
     pub owner_tags: Vec<Tags>,
     pub instance_profile_names: BTreeSet<String>,
-    /// What Terraform state manages: id to address.
-    pub managed: BTreeMap<String, String>,
-    /// Those of `managed` that the plan in hand does not delete.
-    pub outlasting: BTreeSet<String>,
-    /// If set, nothing else may go, and these only while the cluster is gone.
-    pub planned: Option<BTreeSet<Incarnation>>,
 }
 
 impl Scope {
-    pub fn keep_as(&mut self, other: Self) {
-        self.keep_ids.extend(other.keep_ids);
-        self.keep_tags.extend(other.keep_tags);
-    }
-
     /// Aliases are other names of a cluster, so without one they name nothing.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let aliases = self.aliases.iter().filter(|_| self.cluster_name.is_some());
@@ -140,18 +124,6 @@ impl Scope {
         object
             .as_profile()
             .is_some_and(|profile| self.instance_profile_names.contains(&profile.name))
-    }
-
-    /// Terraform only ever forgets a default VPC, subnet or group.
-    pub fn terraform_deletes(&self, id: &str) -> bool {
-        let is_default = |address: &String| {
-            address
-                .split('.')
-                .any(|part| part.starts_with("aws_default_"))
-        };
-        self.managed
-            .get(id)
-            .is_some_and(|address| !is_default(address) && !self.outlasting.contains(id))
     }
 
     /// Without one, it is a look at a whole VPC.

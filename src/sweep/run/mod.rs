@@ -1,8 +1,8 @@
 //! The loop, and all that it remembers.
 
-pub mod census;
 pub mod endings;
 mod execute;
+pub mod fleet;
 pub mod inspect;
 mod memory;
 pub mod observe;

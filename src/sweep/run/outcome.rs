@@ -1,12 +1,15 @@
 //! How a run ended, and what it left.
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use jiff::Timestamp;
 
 use super::observe::look::Failure;
-use crate::sweep::config::settings::{Limits, Mode};
 use crate::sweep::decide::holders::Findings;
 use crate::sweep::model::{
-    Blocker, Caller, CloudError, ClusterStatus, Finding, Key, Reason, Scope,
+    Blocker, Caller, Class, CloudError, ClusterStatus, Finding, Job, Key, Managed, OnFailure,
+    Options, Phase, Reason, Restrictions, Scope,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -43,10 +46,13 @@ impl Ending {
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub scope: Scope,
-    pub mode: Mode,
-    pub limits: Limits,
+    pub restrictions: Restrictions,
+    pub managed: Arc<Managed>,
+    pub options: Options,
+
     pub caller: Caller,
     pub ending: Ending,
+    pub looked_at: Timestamp,
     /// Absent when no look succeeded.
     pub status: Option<ClusterStatus>,
     /// As of the last look. Something removed after it is in `removed` as well.
@@ -72,6 +78,61 @@ impl Outcome {
         self.blockers.iter().filter(|it| it.is_error())
     }
 
+    /// The job that had this outcome.
+    pub fn job(&self) -> Job {
+        Job {
+            scope: self.scope.clone(),
+            restrictions: self.restrictions.clone(),
+            managed: self.managed.clone(),
+            options: self.options.clone(),
+        }
+    }
+
+    /// The one definition of a dead cluster: a look that succeeded found it gone.
+    pub fn is_dead(&self) -> bool {
+        let has_failed = matches!(self.ending, Ending::Failed(_));
+        !has_failed
+            && self
+                .status
+                .as_ref()
+                .is_some_and(|it| it.phase == Phase::Gone)
+    }
+
+    pub fn is_unclear(&self) -> bool {
+        self.status.as_ref().is_some_and(ClusterStatus::is_unclear)
+    }
+
+    /// The leftovers that stay only because they were not on the approved list.
+    pub fn unapproved(&self) -> impl Iterator<Item = &Finding> {
+        self.findings
+            .iter()
+            .filter(|it| it.reason == Reason::NotPlanned)
+    }
+
+    /// Whether a guard whose cleanup ended like this may leave state. Under `destroy`, it does not
+    /// fail for what only state shows to be in the way, nor for what Terraform is about to delete.
+    pub fn guard_may_leave(&self, on_failure: OnFailure) -> bool {
+        let is_own = |key: &Key| self.findings.get(key).is_some_and(Finding::is_own);
+        let stops = |blocker: &Blocker| match blocker.class {
+            Class::HoldsCluster | Class::Own => true,
+            Class::Kept => false,
+            _ => blocker.holds.iter().any(is_own) && !self.terraform_deletes(blocker),
+        };
+        match &self.ending {
+            Ending::Clear | Ending::Idle | Ending::Surveyed | Ending::NameInUse => true,
+            // `continue` is for a cleanup that cannot finish. These say that it is the wrong cleanup.
+            Ending::Failed(Failure::LiveAlias(_) | Failure::OwnedByOthers(_))
+            | Ending::Interrupted => false,
+            Ending::Blocked if !self.errors().any(stops) => true,
+            _ => on_failure == OnFailure::Continue,
+        }
+    }
+
+    pub fn terraform_deletes(&self, blocker: &Blocker) -> bool {
+        let cause = blocker.object().and_then(|key| self.findings.get(key));
+        cause.is_some_and(|it| it.object.identifiers().any(|id| self.managed.deletes(id)))
+    }
+
     /// Without the objects that have nothing to do with the cluster. Each of a VPC's clusters would
     /// otherwise hold a copy of all of them.
     pub fn without_bystanders(mut self) -> Self {
@@ -87,39 +148,6 @@ impl Outcome {
         self.findings.retain(|key| keys.contains(key));
         self
     }
-
-    /// Where several scopes share a VPC, each speaks for its own objects, and the others do not.
-    pub fn share_out_blockers(outcomes: &mut [Self]) {
-        let is_claimed = |it: &&Finding| it.is_own() || it.reason == Reason::Guarded;
-        let claims = |outcome: &Self| {
-            HashSet::<Key>::from_iter(
-                outcome
-                    .findings
-                    .iter()
-                    .filter(is_claimed)
-                    .chain(&outcome.removed)
-                    .map(|it| it.object.key()),
-            )
-        };
-        let claims = Vec::from_iter(outcomes.iter().map(claims));
-        for (outcome, own) in outcomes.iter_mut().zip(&claims) {
-            let is_anothers =
-                |key: &Key| !own.contains(key) && claims.iter().any(|it| it.contains(key));
-            let is_own_leftover =
-                |key: &Key| outcome.findings.get(key).is_some_and(Finding::is_own);
-            outcome.blockers.retain(|it| {
-                !it.object().is_some_and(is_anothers) || it.holds.iter().any(is_own_leftover)
-            });
-            let is_settled = outcome
-                .status
-                .as_ref()
-                .is_some_and(ClusterStatus::is_settled);
-            if outcome.ending == Ending::Blocked && is_settled && outcome.errors().next().is_none()
-            {
-                outcome.ending = Ending::Clear;
-            }
-        }
-    }
 }
 
 /// News from a run in progress.
@@ -130,6 +158,7 @@ pub enum Progress<'a> {
     },
     LookFailed(&'a CloudError),
     Removed(&'a Finding),
+    Ended(&'a Outcome),
 }
 
 pub type Listener = dyn Fn(Progress) + Send + Sync;

@@ -3,20 +3,17 @@
 
 use std::collections::BTreeSet;
 use std::io::Read;
-use std::path::Path;
 
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::report::account::Account;
-use crate::report::command::PROGRAM;
 use crate::sweep::config::parse;
-use crate::sweep::model::{Finding, Incarnation, Key, Kind, Scope};
+use crate::sweep::model::{Finding, Incarnation, Key, Kind, Restrictions};
 use crate::sweep::run::outcome::Outcome;
-use crate::sweep::run::reap::{Candidate, Fate};
+use crate::sweep::run::reap::Candidate;
 
 const FORMAT_VERSION: u64 = 1;
 const MAKE_ANOTHER: &str =
@@ -25,7 +22,7 @@ const MAKE_ANOTHER: &str =
 /// The checksum is of this very serialization, so a change to a field is a new format.
 #[derive(Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub struct Plan {
+pub struct ReapPlan {
     format_version: u64,
     pub account_id: String,
     /// Those that were read.
@@ -56,25 +53,28 @@ struct Object {
     created: Option<String>,
 }
 
-impl Plan {
-    pub fn of(account: &Account, keeps: &Scope) -> Self {
-        let read = account.regions.iter().filter(|it| it.error.is_none());
+impl ReapPlan {
+    /// `regions` are those that were read.
+    pub fn of<'a>(
+        account_id: &str,
+        regions: Vec<String>,
+        planned: impl Iterator<Item = &'a Candidate>,
+        restrictions: &Restrictions,
+    ) -> Self {
         Self {
             format_version: FORMAT_VERSION,
-            account_id: account.id.clone(),
-            regions: read.map(|it| it.name.clone()).collect(),
-            keep_ids: keeps.keep_ids.clone(),
-            keep_tags: keeps.keep_tags.clone(),
-            clusters: account.with_fate(Fate::Planned).map(Cluster::of).collect(),
+            account_id: account_id.to_owned(),
+            regions,
+            keep_ids: restrictions.keep_ids.clone(),
+            keep_tags: restrictions.keep_tags.clone(),
+            clusters: planned.map(Cluster::of).collect(),
             checksum: String::new(),
         }
     }
 
-    pub fn write(mut self, path: &Path) -> Result<()> {
+    pub fn into_text(mut self) -> Result<String> {
         self.seal()?;
-        let text = serde_json::to_string_pretty(&self)? + "\n";
-        crate::report::file::write(path, text.as_bytes())
-            .with_context(|| format!("cannot write the plan {}", path.display()))
+        Ok(serde_json::to_string_pretty(&self)? + "\n")
     }
 
     pub fn read(input: impl Read) -> Result<Self> {
@@ -90,7 +90,7 @@ impl Plan {
         match value.get("format_version").and_then(Value::as_u64) {
             Some(version) if version > FORMAT_VERSION => {
                 bail!(
-                    "it has format {version}, and this release reads format {FORMAT_VERSION}; upgrade {PROGRAM}"
+                    "it has format {version}, and this release reads format {FORMAT_VERSION}; upgrade terraform-provider-cleanup"
                 )
             }
             Some(_) if value.get("checksum").is_some() => {}
@@ -129,12 +129,12 @@ impl Plan {
             .collect()
     }
 
-    /// A scope that has nothing else.
-    pub fn keeps(&self) -> Scope {
-        Scope {
+    /// It stores no mode and no limit: its list of objects is the limit.
+    pub fn restrictions(&self) -> Restrictions {
+        Restrictions {
             keep_ids: self.keep_ids.clone(),
             keep_tags: self.keep_tags.clone(),
-            ..Scope::default()
+            ..Restrictions::default()
         }
     }
 
@@ -168,7 +168,7 @@ impl Plan {
 
 impl Cluster {
     fn of(candidate: &Candidate) -> Self {
-        let Outcome { scope, caller, .. } = &candidate.entry.survey;
+        let Outcome { scope, caller, .. } = &candidate.survey;
         Self {
             region: caller.region.clone(),
             vpc_id: scope.vpc_id.clone(),

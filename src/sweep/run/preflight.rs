@@ -12,7 +12,8 @@ use super::observe::cluster::live_alias;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::kinds::spec::Through;
 use crate::sweep::model::{
-    By, CloudError, CloudResult, ClusterPart, ErrorKind, Group, Kind, NetworkKind, Scope, marks,
+    By, CloudError, CloudResult, ClusterPart, ErrorKind, Group, Kind, NetworkKind, Options, Scope,
+    marks,
 };
 
 const YOUNG: SignedDuration = SignedDuration::from_hours(1);
@@ -145,7 +146,11 @@ fn cluster_name(scope: &Scope, groups: &[Group]) -> Result<Option<String>, Rejec
 }
 
 /// Tries the reads that a destroy will need. Only a live alias is more than a caution.
-pub async fn rehearse(client: &Client, scope: &Scope) -> Result<Vec<Caution>, Rejection> {
+pub async fn rehearse(
+    client: &Client,
+    scope: &Scope,
+    options: &Options,
+) -> Result<Vec<Caution>, Rejection> {
     let cluster = async {
         match &scope.cluster_name {
             Some(name) => client.cluster(name).await,
@@ -153,7 +158,7 @@ pub async fn rehearse(client: &Client, scope: &Scope) -> Result<Vec<Caution>, Re
         }
     };
     let (reads, cluster, alias) = futures::join!(
-        future::join_all(reads(client, scope)),
+        future::join_all(reads(client, scope, options)),
         cluster,
         live_alias(client, scope)
     );
@@ -184,7 +189,11 @@ pub async fn rehearse(client: &Client, scope: &Scope) -> Result<Vec<Caution>, Re
     Ok(cautions)
 }
 
-fn reads<'a>(client: &'a Client, scope: &'a Scope) -> Vec<BoxFuture<'a, CloudResult<()>>> {
+fn reads<'a>(
+    client: &'a Client,
+    scope: &'a Scope,
+    options: &Options,
+) -> Vec<BoxFuture<'a, CloudResult<()>>> {
     fn read<'a, T: 'a>(
         call: impl Future<Output = CloudResult<T>> + Send + 'a,
     ) -> BoxFuture<'a, CloudResult<()>> {
@@ -217,7 +226,7 @@ fn reads<'a>(client: &'a Client, scope: &'a Scope) -> Vec<BoxFuture<'a, CloudRes
                 .map(|name| read(client.cluster_parts(name, part))),
         );
     }
-    for (_, search) in Kind::without_vpc().filter(|(kind, _)| scope.removes(*kind)) {
+    for (_, search) in Kind::without_vpc().filter(|(kind, _)| options.removes(*kind)) {
         reads.push(match search.through {
             Through::TagKeys(listing) => read(client.tagged(listing, any_key)),
             Through::Profiles(_) => read(client.instance_profiles()),

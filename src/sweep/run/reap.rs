@@ -1,19 +1,10 @@
-//! Which of a census's clusters to sweep, and those sweeps side by side.
+//! One cluster in the list of a whole account, and what `reap` decides to do about it.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::time::Duration;
 
-use futures::future::join_all;
-use tokio_util::sync::CancellationToken;
-
-use super::census::Entry;
-use super::endings::Patience;
-use super::outcome::{Ending, Listener, Outcome};
-use super::sweeper::Sweeper;
-use crate::sweep::cloud::client::Client;
-use crate::sweep::cloud::pool::Sharing;
-use crate::sweep::config::settings::Settings;
-use crate::sweep::model::{Finding, Incarnation, Phase, Reason, Scope, Verdict};
+use super::outcome::{Ending, Outcome};
+use crate::sweep::model::{Finding, Incarnation, Job, Phase, Verdict};
 
 /// What `reap` makes of a cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,7 +23,8 @@ pub enum Fate {
 
 #[derive(Debug)]
 pub struct Candidate {
-    pub entry: Entry,
+    /// Of one name in one VPC, or of a VPC whose names could not be read.
+    pub survey: Outcome,
     /// `None` where there is nothing to decide: it lives, or has left nothing.
     pub fate: Option<Fate>,
     /// All that its sweep may remove.
@@ -41,17 +33,51 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    pub fn new(entry: Entry) -> Self {
+    pub fn new(survey: Outcome) -> Self {
         Self {
-            fate: entry.has_failed().then_some(Fate::Failed),
-            entry,
+            fate: (survey.ending != Ending::Surveyed).then_some(Fate::Failed),
+            survey,
             planned: BTreeSet::new(),
             sweep: None,
         }
     }
 
-    pub fn plan_unless_young(&mut self) {
-        if self.entry.is_young && !self.entry.leftovers().is_empty() {
+    pub fn has_failed(&self) -> bool {
+        self.survey.ending != Ending::Surveyed
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = &Finding> {
+        self.survey
+            .findings
+            .iter()
+            .filter(|it| it.concerns_cluster())
+    }
+
+    /// What a sweep would remove, see released, or fail over as held. Only a dead cluster has any.
+    pub fn leftovers(&self) -> Vec<&Finding> {
+        let findings = &self.survey.findings;
+        let held = BTreeSet::from_iter(self.survey.errors().flat_map(|it| &it.holds));
+        let held = held.into_iter().filter_map(|key| findings.get(key));
+        let mut leftovers = findings.pending(&self.survey.scope);
+        leftovers.extend(held.filter(|it| it.reason.is_held_up()));
+        leftovers.retain(|it| it.is_own() && self.survey.is_dead());
+        leftovers
+    }
+
+    /// That of its youngest dated object.
+    pub fn age(&self) -> Option<Duration> {
+        let youngest = self.objects().filter_map(|it| it.object.date()).max()?;
+        let age = self.survey.looked_at.duration_since(youngest);
+        Some(age.try_into().unwrap_or_default())
+    }
+
+    /// With no dated object, a cluster counts as old.
+    pub fn is_younger_than(&self, limit: Duration) -> bool {
+        self.age().is_some_and(|age| age < limit)
+    }
+
+    pub fn plan_unless_younger_than(&mut self, limit: Duration) {
+        if self.is_younger_than(limit) && !self.leftovers().is_empty() {
             self.fate = Some(Fate::TooYoung);
         } else {
             self.plan(|_| true);
@@ -61,20 +87,20 @@ impl Candidate {
     /// `listed` is what a saved plan has for this cluster. Only what is still a leftover counts.
     pub fn plan_as_saved(&mut self, listed: Option<&BTreeSet<Incarnation>>) {
         match listed {
-            _ if self.entry.has_failed() => {}
-            Some(listed) if is_unclear(&self.entry.survey) => {
+            _ if self.has_failed() => {}
+            Some(listed) if self.survey.is_unclear() => {
                 let is_listed = |it: &Finding| listed.contains(&it.object.incarnation());
-                let is_left = self.entry.objects().any(is_listed);
+                let is_left = self.objects().any(is_listed);
                 self.fate = is_left.then_some(Fate::Unclear);
             }
-            Some(_) if !self.entry.is_dead() => self.fate = Some(Fate::CameToLife),
+            Some(_) if !self.survey.is_dead() => self.fate = Some(Fate::CameToLife),
             Some(listed) => self.plan(|it| listed.contains(it)),
-            None => self.fate = (!self.entry.leftovers().is_empty()).then_some(Fate::NotInPlan),
+            None => self.fate = (!self.leftovers().is_empty()).then_some(Fate::NotInPlan),
         }
     }
 
     fn plan(&mut self, is_allowed: impl Fn(&Incarnation) -> bool) {
-        let leftovers = self.entry.leftovers();
+        let leftovers = self.leftovers();
         if !leftovers.is_empty() {
             let all = leftovers.iter().map(|it| it.object.incarnation());
             self.planned = all.filter(is_allowed).collect();
@@ -83,31 +109,42 @@ impl Candidate {
     }
 
     pub fn planned(&self) -> impl Iterator<Item = &Finding> {
-        self.entry
-            .objects()
+        self.objects()
             .filter(|it| self.planned.contains(&it.object.incarnation()))
     }
 
     /// The latest that is known of it.
     pub fn outcome(&self) -> &Outcome {
-        self.sweep.as_ref().unwrap_or(&self.entry.survey)
+        self.sweep.as_ref().unwrap_or(&self.survey)
     }
 
     /// The leftovers that its sweep spared only because they were not planned.
     pub fn unplanned(&self) -> impl Iterator<Item = &Finding> {
         let was_kept = |it: &Finding| {
-            let before = self.entry.survey.findings.get(&it.object.key());
+            let before = self.survey.findings.get(&it.object.key());
             before.is_some_and(|it| it.is_own() && it.verdict() == Verdict::Keep)
         };
-        let findings = self.sweep.iter().flat_map(|it| it.findings.iter());
-        findings.filter(move |it| it.reason == Reason::NotPlanned && !was_kept(it))
+        let unapproved = self.sweep.iter().flat_map(Outcome::unapproved);
+        unapproved.filter(move |it| !was_kept(it))
+    }
+
+    /// Its sweep may remove only what is planned.
+    pub fn job(&self) -> Job {
+        let mut job = self.survey.job();
+        job.restrictions.only = Some(self.planned.clone());
+        job
+    }
+
+    pub fn note_sweep(&mut self, outcome: Outcome) {
+        self.sweep = Some(outcome);
+        self.fate = Some(self.fate_after_sweep());
     }
 
     fn fate_after_sweep(&self) -> Fate {
         let outcome = self.outcome();
         match outcome.ending {
             Ending::Failed(_) | Ending::Interrupted => Fate::Failed,
-            _ if is_unclear(outcome) => Fate::Unclear,
+            _ if outcome.is_unclear() => Fate::Unclear,
             _ if outcome
                 .status
                 .as_ref()
@@ -118,48 +155,5 @@ impl Candidate {
             Ending::Clear if self.unplanned().next().is_none() => Fate::Reaped,
             _ => Fate::Left,
         }
-    }
-}
-
-fn is_unclear(outcome: &Outcome) -> bool {
-    outcome.status.as_ref().is_some_and(|it| it.is_unclear())
-}
-
-/// Sweeps the planned ones of one region. `ended` hears of each as it ends.
-pub async fn sweep(
-    client: &Client,
-    candidates: &mut [Candidate],
-    settings: &Settings,
-    listener: &Arc<Listener>,
-    ended: &dyn Fn(&Outcome),
-    cancel: &CancellationToken,
-) {
-    let client = client.shared(Sharing::Sweeps);
-    let mut planned = Vec::from_iter(
-        candidates
-            .iter_mut()
-            .filter(|it| it.fate == Some(Fate::Planned)),
-    );
-    let sweeps = planned.iter().map(async |candidate| {
-        let own = Settings {
-            scope: Scope {
-                planned: Some(candidate.planned.clone()),
-                ..candidate.entry.survey.scope.clone()
-            },
-            ..settings.clone()
-        };
-        let mut sweeper = Sweeper::new(client.clone(), &own, listener.clone());
-        let outcome = sweeper
-            .sweep(Patience::None, cancel)
-            .await
-            .without_bystanders();
-        ended(&outcome);
-        outcome
-    });
-    let mut outcomes = join_all(sweeps).await;
-    Outcome::share_out_blockers(&mut outcomes);
-    for (candidate, outcome) in planned.iter_mut().zip(outcomes) {
-        candidate.sweep = Some(outcome);
-        candidate.fate = Some(candidate.fate_after_sweep());
     }
 }

@@ -10,19 +10,17 @@ use tokio_util::sync::CancellationToken;
 
 use super::endings::{Endings, Patience};
 use super::execute::Round;
-use super::inspect;
 use super::memory::Memory;
 use super::observe::look::{Failure, look};
 use super::outcome::{Ending, Listener, Outcome, Progress};
 use super::schedule::{LONGEST_PAUSE, Schedule};
-use super::wait;
+use super::{inspect, wait};
 use crate::sweep::cloud::client::Client;
-use crate::sweep::config::settings::{Limits, Mode, Settings};
 use crate::sweep::decide::decision::{Decision, decide};
 use crate::sweep::decide::life;
 use crate::sweep::model::{
-    CloudError, ClusterStatus, Depth, EksView, ErrorKind, Facts, Grounds, Inventory, Keeps, Kind,
-    Object, Phase, Reason, Scope, Sign,
+    CloudError, ClusterStatus, Depth, EksView, ErrorKind, Facts, Grounds, Inventory, Job, Keeps,
+    Kind, Mode, Object, Phase, Reason, Sign,
 };
 
 const BETWEEN_CONFIRMING_LOOKS: Duration = Duration::from_millis(100);
@@ -31,12 +29,19 @@ const LONGEST_OUTAGE: Duration = Duration::from_secs(10 * 60);
 /// An error of no known kind is seldom a passing one.
 const LONGEST_UNKNOWN_ERROR: Duration = Duration::from_secs(5);
 
+/// A job that has been checked against AWS, with the client to run it.
+#[derive(Clone)]
+pub struct ReadyJob {
+    pub job: Job,
+    pub client: Client,
+    /// How long connecting took, which counts towards the first run's deadline.
+    pub start_up: Duration,
+}
+
 /// It may run several times, with one record of removals and one deletion limit.
 pub struct Sweeper {
     client: Client,
-    scope: Scope,
-    mode: Mode,
-    limits: Limits,
+    job: Job,
     keeps: Keeps,
     /// Those that no look has found an object for.
     unmatched: Keeps,
@@ -51,14 +56,12 @@ pub struct Sweeper {
 }
 
 impl Sweeper {
-    pub fn new(client: Client, settings: &Settings, listener: Arc<Listener>) -> Self {
-        let keeps = Keeps::of(&settings.scope);
+    pub fn new(ready: ReadyJob, listener: Arc<Listener>) -> Self {
+        let keeps = Keeps::of(&ready.job.restrictions);
         let (memory, inventory) = Default::default();
         Self {
-            client,
-            scope: settings.scope.clone(),
-            mode: settings.mode,
-            limits: settings.limits,
+            client: ready.client,
+            job: ready.job,
             unmatched: keeps.clone(),
             keeps,
             listener,
@@ -67,18 +70,13 @@ impl Sweeper {
             status: None,
             decision: None,
             outage: None,
-            start_up: Duration::ZERO,
+            start_up: ready.start_up,
         }
-    }
-
-    /// Connecting took this long, which counts towards the first run's deadline.
-    pub fn after(self, start_up: Duration) -> Self {
-        Self { start_up, ..self }
     }
 
     /// Only for a cluster that an approved plan deletes, and whose controllers have no work left.
     pub fn unlock(&mut self, kinds: &BTreeSet<Kind>) {
-        self.scope.also_remove.extend(kinds);
+        self.job.options.also_remove.extend(kinds);
     }
 
     /// Looks once, judges as if the cluster were gone, and writes nothing.
@@ -93,12 +91,12 @@ impl Sweeper {
 
     /// Removes each leftover as soon as that is safe, and returns when the way is clear.
     pub async fn sweep(&mut self, patience: Patience, cancel: &CancellationToken) -> Outcome {
-        if self.mode == Mode::Report || self.scope.can_only_report() {
+        if self.job.restrictions.mode != Mode::Delete || self.job.scope.can_only_report() {
             return self.survey(cancel).await;
         }
-        let limits = self.limits;
+
         let timeout = self.start();
-        let ending = bounded(self.watch(limits.max_deletions, patience), timeout, cancel).await;
+        let ending = bounded(self.watch(patience), timeout, cancel).await;
         self.finish(ending)
     }
 
@@ -126,7 +124,8 @@ impl Sweeper {
             self.memory.interfaces,
         ) = Default::default();
         (self.inventory, self.status, self.outage) = Default::default();
-        self.limits
+        self.job
+            .options
             .timeout
             .saturating_sub(std::mem::take(&mut self.start_up))
     }
@@ -149,7 +148,7 @@ impl Sweeper {
         Ok(())
     }
 
-    async fn watch(&mut self, max_deletions: Option<usize>, patience: Patience) -> Ending {
+    async fn watch(&mut self, patience: Patience) -> Ending {
         let (mut endings, mut schedule) = (Endings::new(patience), Schedule::new());
         let (mut depth, mut proposed, mut turn) = (Depth::Everything, None, None);
         loop {
@@ -177,7 +176,7 @@ impl Sweeper {
             }
             let decision = self.decide(&status, false);
             let decision = &*self.decision.insert(decision);
-            let (scope, findings) = (&self.scope, decision.findings());
+            let (scope, findings) = (&self.job.scope, decision.findings());
             (self.listener)(Progress::Looked {
                 status: &status,
                 findings,
@@ -216,7 +215,8 @@ impl Sweeper {
             proposed = None;
 
             let wanted = self.memory.removals.removed().len() + findings.removable().count();
-            if let Some(limit) = max_deletions.filter(|limit| wanted > *limit) {
+            let limit = self.job.restrictions.max_deletions;
+            if let Some(limit) = limit.filter(|limit| wanted > *limit) {
                 return Ending::TooMany { limit, wanted };
             }
             let listener = &*self.listener;
@@ -285,7 +285,7 @@ impl Sweeper {
         };
         let looked = look(
             &self.client,
-            &self.scope,
+            &self.job,
             &self.keeps,
             &mut self.memory,
             &self.inventory,
@@ -294,13 +294,13 @@ impl Sweeper {
         .await;
         // "Not found" counts only when it comes twice running.
         self.inventory = looked.inspect_err(|_| self.inventory.eks = EksView::default())?;
-        self.unmatched.strike_out(&self.scope, &self.inventory);
+        self.unmatched.strike_out(&self.job.scope, &self.inventory);
         if depth >= Depth::Full {
             self.renew_objections().await;
         }
         self.outage = None;
         let status = life::assess(Grounds {
-            scope: &self.scope,
+            scope: &self.job.scope,
             keeps: &self.keeps,
             caller: &self.client.caller,
             inventory: &self.inventory,
@@ -338,7 +338,10 @@ impl Sweeper {
 
     fn decide(&mut self, status: &ClusterStatus, hypothetical: bool) -> Decision {
         let decision = decide(&Facts {
-            scope: &self.scope,
+            scope: &self.job.scope,
+            restrictions: &self.job.restrictions,
+            managed: &self.job.managed,
+            options: &self.job.options,
             keeps: &self.keeps,
             caller: &self.client.caller,
             inventory: &self.inventory,
@@ -361,7 +364,7 @@ impl Sweeper {
         self.settle_unanswered_writes(&decision);
         self.memory
             .interfaces
-            .focus_on(&self.scope, decision.findings());
+            .focus_on(&self.job.scope, decision.findings());
         decision
     }
 
@@ -417,9 +420,11 @@ impl Sweeper {
                 ),
                 other => other,
             },
-            scope: self.scope.clone(),
-            mode: self.mode,
-            limits: self.limits,
+            scope: self.job.scope.clone(),
+            restrictions: self.job.restrictions.clone(),
+            managed: self.job.managed.clone(),
+            options: self.job.options.clone(),
+            looked_at: self.inventory.taken,
             caller: self.client.caller.clone(),
             status: self.status.take().map(|(status, _)| status),
             findings,

@@ -33,7 +33,7 @@ async fn every_controllers_stack_goes_and_its_twin_of_another_cluster_stays() {
         let (mut aws, demo) = gone();
         let own = aws.controller_stack(&demo, controller, "web");
         aws.controller_stack(&renamed(&demo, "demo-2"), controller, "web");
-        let outcome = clears(&mut aws, demo.scope(), &[&own]).await;
+        let outcome = clears(&mut aws, demo.job(), &[&own]).await;
         let workload = finding(&outcome, &own.balancer).workload.as_deref();
         assert!(
             workload.is_some_and(|name| name.ends_with(" default/web")),
@@ -123,7 +123,7 @@ async fn the_load_balancer_controllers_groups_are_known_by_their_tags() {
     tagged(&mut aws, &backend, |aws| {
         aws.target_group(VPC, "backend", None)
     });
-    clears(&mut aws, demo.scope(), &[&own]).await;
+    clears(&mut aws, demo.job(), &[&own]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -157,7 +157,7 @@ async fn the_cloud_providers_groups_are_known_by_name_and_description_together()
     ] {
         tagged(&mut aws, &[(OWNED, "owned")], group(name, text));
     }
-    clears(&mut aws, demo.scope(), &[&own.to_vec()]).await;
+    clears(&mut aws, demo.job(), &[&own.to_vec()]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -173,7 +173,7 @@ async fn the_cluster_group_is_known_by_the_tag_that_only_aws_can_write() {
     ] {
         tagged(&mut aws, &mark, group(name, ""));
     }
-    clears(&mut aws, demo.scope(), &[&own]).await;
+    clears(&mut aws, demo.job(), &[&own]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -229,7 +229,7 @@ async fn interfaces_need_both_mark_and_signature() {
         tagged(&mut aws, pairs, |aws| {
             aws.interface(OTHER_VPC, description, &[])
         });
-        clears(&mut aws, demo.scope(), &[&own]).await;
+        clears(&mut aws, demo.job(), &[&own]).await;
     }
 }
 
@@ -241,7 +241,7 @@ async fn the_resource_controllers_description_needs_its_own_owner_tag() {
         &[(OWNED, "owned"), ("eks:eni:owner", "amazon-vpc-cni")],
         interface("aws-k8s-trunk-eni"),
     );
-    clears(&mut aws, demo.scope(), &[]).await;
+    clears(&mut aws, demo.job(), &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -251,7 +251,7 @@ async fn ciliums_own_name_for_a_cluster_counts_unless_it_is_the_default() {
     let [unnamed, untagged, other] = ["default", "demo", "mesh-1"]
         .map(|name| aws.cilium_interface(&renamed(&demo, name), &node));
     aws.strip_tags(&untagged);
-    let outcome = clears(&mut aws, demo.scope(), &[&unnamed, &untagged]).await;
+    let outcome = clears(&mut aws, demo.job(), &[&unnamed, &untagged]).await;
     assert_reason(&outcome, &other, Reason::OtherCluster("mesh-1".into()));
 
     tagged(
@@ -259,11 +259,10 @@ async fn ciliums_own_name_for_a_cluster_counts_unless_it_is_the_default() {
         &[("io.cilium/cluster-name", "default")],
         interface("Cilium-CNI (i-0abc)"),
     );
-    let scope = Scope {
-        guarded_groups: [].into(),
-        ..renamed(&demo, "default").scope()
-    };
-    clears(&mut aws, scope, &[]).await;
+    let job = renamed(&demo, "default")
+        .job()
+        .with(|job| job.scope.guarded_groups = [].into());
+    clears(&mut aws, job, &[]).await;
 }
 
 #[tokio::test(start_paused = true)]

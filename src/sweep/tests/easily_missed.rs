@@ -18,7 +18,7 @@ async fn much_that_is_the_clusters_has_no_owned_tag() {
     let stacks = controllers
         .map(|controller| aws.controller_stack(&demo, controller, "web"))
         .to_vec();
-    clears(&mut aws, demo.scope(), &[&interfaces, &stacks]).await;
+    clears(&mut aws, demo.job(), &[&interfaces, &stacks]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -31,7 +31,7 @@ async fn much_that_is_the_clusters_has_no_cluster_tag() {
         aws.classic_service(&demo, "web"),
     );
     aws.strip_tags(&web.group);
-    clears(&mut aws, demo.scope(), &[&cilium, &bare, &web]).await;
+    clears(&mut aws, demo.job(), &[&cilium, &bare, &web]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -42,7 +42,7 @@ async fn some_groups_have_neither_a_stack_nor_a_service_tag() {
         aws.classic_service(&demo, "db"),
         aws.network_service(&demo, "web"),
     ];
-    clears(&mut aws, demo.scope(), &[&backend, &rule, &stacks]).await;
+    clears(&mut aws, demo.job(), &[&backend, &rule, &stacks]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -58,7 +58,7 @@ async fn groups_and_target_groups_are_found_without_their_balancers() {
                 .chain(stack.target_group),
         );
     }
-    clears(&mut aws, demo.scope(), &[&orphans]).await;
+    clears(&mut aws, demo.job(), &[&orphans]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -68,7 +68,7 @@ async fn the_cluster_group_goes_only_once_the_cluster_has() {
     let rule = aws.rule(&demo.node_group, &demo.cluster_group);
     aws.untag(&demo.cluster_group, OWNED);
     aws.delete_cluster(&demo);
-    clears(&mut aws, demo.scope(), &[&rule, &demo.cluster_group]).await;
+    clears(&mut aws, demo.job(), &[&rule, &demo.cluster_group]).await;
     assert!(written_at(&aws, &rule) > 20.0);
 }
 
@@ -95,7 +95,7 @@ async fn in_use_with_no_instance_is_not_detached() {
     aws.interfaces
         .edit(&branch, |branch| branch.available = false);
     aws.interface(VPC, &format!("aws-k8s-{node}"), &[&demo.node_group]);
-    let outcome = aws.survey(demo.scope()).await;
+    let outcome = aws.survey(demo.job()).await;
     assert_reason(&outcome, &branch, Reason::StillInUse);
     assert_reason(&outcome, &demo.control_plane[0], Reason::EksRemoves);
     let late = [demo.control_plane.clone(), vec![branch]].concat();
@@ -103,12 +103,7 @@ async fn in_use_with_no_instance_is_not_detached() {
     aws.after(30.0, move |aws| {
         released.iter().for_each(|id| aws.detach(id))
     });
-    clears(
-        &mut aws,
-        demo.scope(),
-        &[&trunk, &late, &demo.cluster_group],
-    )
-    .await;
+    clears(&mut aws, demo.job(), &[&trunk, &late, &demo.cluster_group]).await;
     assert!(late.iter().all(|id| written_at(&aws, id) >= 30.0));
 }
 
@@ -122,7 +117,7 @@ async fn a_balancers_interfaces_are_waited_for_by_their_exact_description() {
     let twin = aws.service_interface(VPC, &twin, "interface", &[]);
     aws.detach(&twin);
     aws.delays.release = Delay::exactly(90.0);
-    clears(&mut aws, demo.scope(), &[&web]).await;
+    clears(&mut aws, demo.job(), &[&web]).await;
     assert!(!aws.exists(&web.interface));
 }
 
@@ -130,7 +125,7 @@ async fn a_balancers_interfaces_are_waited_for_by_their_exact_description() {
 async fn an_interface_leaked_a_moment_ago_needs_no_cooling_off() {
     let (mut aws, demo, _) = live();
     let leaked = aws.leaked_interface(&demo);
-    finds_alive(&mut aws, demo.scope(), &[&leaked]).await;
+    finds_alive(&mut aws, demo.job(), &[&leaked]).await;
     assert!(aws.now < 5.0);
 }
 
@@ -157,7 +152,7 @@ async fn what_lies_outside_the_vpc_is_listed_and_can_be_removed() {
     let (mut aws, demo) = gone();
     let without_vpc = vec![aws.karpenter_profile(&demo), aws.karpenter_template(&demo)];
     aws.service_interface(VPC, "", "global_accelerator_managed", &[]);
-    let outcome = clears(&mut aws, demo.scope(), &[]).await;
+    let outcome = clears(&mut aws, demo.job(), &[]).await;
     without_vpc
         .iter()
         .for_each(|id| assert_reason(&outcome, id, Reason::NotEnabled));

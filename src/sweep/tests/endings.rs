@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::harness::*;
 use crate::sweep::run::observe::look::Failure;
 
-async fn within(aws: &mut Aws, scope: Scope, limits: Limits) -> Outcome {
-    aws.sweep_with(scope, limits, Patience::Guard(limits.teardown_wait))
+async fn within(aws: &mut Aws, job: Job, limits: Limits) -> Outcome {
+    aws.sweep_with(job, limits, Patience::Guard(limits.teardown_wait))
         .await
 }
 
@@ -20,7 +20,7 @@ fn at_most(deletions: usize) -> Limits {
 #[tokio::test(start_paused = true)]
 async fn with_nothing_left_it_ends_within_a_second() {
     let (mut aws, demo) = gone();
-    let outcome = clears(&mut aws, demo.scope(), &[]).await;
+    let outcome = clears(&mut aws, demo.job(), &[]).await;
     assert!(outcome.removed.is_empty() && aws.now < 1.0);
 }
 
@@ -28,14 +28,14 @@ async fn with_nothing_left_it_ends_within_a_second() {
 async fn everything_removed_is_recorded_and_a_second_run_writes_nothing() {
     let (mut aws, demo) = gone();
     let web = aws.ingress(&demo, "web");
-    let outcome = clears(&mut aws, demo.scope(), &[&web]).await;
+    let outcome = clears(&mut aws, demo.job(), &[&web]).await;
     let removed = Vec::from_iter(outcome.removed.iter().map(|finding| finding.object.id()));
     assert_eq!(
         removed,
         [&web.balancer, &target_group(&web), &web.rule, &web.group]
     );
     assert_evidence(&outcome, &web.rule, Evidence::NamesRemovedGroup(web.group));
-    clears(&mut aws, demo.scope(), &[]).await;
+    clears(&mut aws, demo.job(), &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -43,7 +43,7 @@ async fn a_survey_judges_a_live_cluster_as_if_it_were_gone_and_writes_nothing() 
     let (mut aws, demo, node) = live();
     let (web, pay) = (aws.ingress(&demo, "web"), aws.ingress(&demo, "pay"));
     aws.protect(&pay.balancer);
-    let outcome = aws.survey(demo.scope()).await;
+    let outcome = aws.survey(demo.job()).await;
     assert_removed_exactly(&aws, &[]);
     assert_reason(&outcome, &web.balancer, Reason::Leftover);
     assert_reason(&outcome, &web.interface, Reason::GoesWithBalancer);
@@ -60,7 +60,7 @@ async fn a_guard_wired_behind_its_cluster_succeeds_once_nothing_more_can_leak() 
     let (mut aws, demo, node) = live();
     let leaked = aws.cni_interface(&demo, &node);
     aws.destroy_compute(&demo);
-    ends(&mut aws, demo.scope(), Ending::Idle, &[&leaked]).await;
+    ends(&mut aws, demo.job(), Ending::Idle, &[&leaked]).await;
     assert!((75.0..85.0).contains(&aws.now));
 }
 
@@ -69,7 +69,7 @@ async fn a_guard_wired_behind_its_cluster_fails_if_balancers_are_left() {
     let (mut aws, demo, _) = live();
     aws.ingress(&demo, "web");
     aws.destroy_compute(&demo);
-    ends(&mut aws, demo.scope(), Ending::StayedAlive, &[]).await;
+    ends(&mut aws, demo.job(), Ending::StayedAlive, &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -77,7 +77,7 @@ async fn a_cluster_with_only_karpenters_nodes_is_not_idle() {
     let mut aws = Aws::new();
     let demo = aws.cluster("demo");
     aws.karpenter_node(&demo);
-    ends(&mut aws, demo.scope(), Ending::StayedAlive, &[]).await;
+    ends(&mut aws, demo.job(), Ending::StayedAlive, &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -91,7 +91,7 @@ async fn signs_of_a_teardown_extend_the_wait() {
         ..Limits::default()
     };
     assert_eq!(
-        within(&mut aws, demo.scope(), limits).await.ending,
+        within(&mut aws, demo.job(), limits).await.ending,
         Ending::Clear
     );
 }
@@ -101,7 +101,7 @@ async fn a_stranger_that_holds_one_of_the_clusters_groups_fails_the_run_at_once(
     let (mut aws, demo) = gone();
     let (backend, _) = aws.backend_group(&demo);
     let lambda = lambda_interface(&mut aws, &backend);
-    let outcome = ends(&mut aws, demo.scope(), Ending::Blocked, &[]).await;
+    let outcome = ends(&mut aws, demo.job(), Ending::Blocked, &[]).await;
     assert_eq!(obstacles(&outcome), [&backend]);
     assert_eq!(finding(&outcome, &backend).held_by[0].id, lambda);
     assert!(aws.now < 2.0);
@@ -120,7 +120,7 @@ async fn strangers_on_a_guarded_group_are_named_whole_and_fail_nothing() {
     let (controllers, rule) = aws.backend_group(&renamed(&demo, "prod"));
     aws.remove(&rule);
     aws.rule(&controllers, &demo.node_group);
-    let outcome = clears(&mut aws, demo.scope(), &[]).await;
+    let outcome = clears(&mut aws, demo.job(), &[]).await;
     assert_eq!(
         foreign_holders(&outcome),
         [&bastion, &balancer, &controllers]
@@ -134,7 +134,7 @@ async fn a_stranger_that_is_shutting_down_is_waited_for_only_on_a_guarded_group(
         let group = is_guarded.then_some(demo.node_group.as_str());
         let stranger = aws.instance(VPC, group.as_slice());
         aws.terminate(&stranger);
-        clears(&mut aws, demo.scope(), &[]).await;
+        clears(&mut aws, demo.job(), &[]).await;
         assert!(seconds.contains(&aws.now), "{}", aws.now);
     }
 }
@@ -190,7 +190,7 @@ async fn a_look_that_is_denied_or_has_no_credentials_fails_at_once_and_removes_n
             aws.leaked_interface(&demo);
             aws.ingress(&demo, "web");
             aws.fail(api_call, usize::MAX, Fault::Error(kind));
-            let ending = aws.sweep(demo.scope()).await.ending;
+            let ending = aws.sweep(demo.job()).await.ending;
             assert!(
                 matches!(&ending, Ending::Failed(Failure::Cloud(error)) if error.api_call == api_call),
                 "{ending:?}"
@@ -209,7 +209,7 @@ async fn time_runs_out_on_what_aws_never_releases() {
         timeout: Duration::from_secs(90),
         ..Limits::default()
     };
-    let outcome = within(&mut aws, demo.scope(), limits).await;
+    let outcome = within(&mut aws, demo.job(), limits).await;
     assert_eq!(
         (&outcome.ending, aws.now.round()),
         (&Ending::TimedOut(None), 90.0)
@@ -222,13 +222,7 @@ async fn an_interrupt_ends_the_run_with_no_further_write() {
     let (mut aws, demo) = gone();
     let web = aws.classic_service(&demo, "web");
     aws.after(2.0, Aws::interrupt);
-    ends(
-        &mut aws,
-        demo.scope(),
-        Ending::Interrupted,
-        &[&web.balancer],
-    )
-    .await;
+    ends(&mut aws, demo.job(), Ending::Interrupted, &[&web.balancer]).await;
     assert!(aws.now < 4.0);
 }
 
@@ -236,7 +230,7 @@ async fn an_interrupt_ends_the_run_with_no_further_write() {
 async fn max_deletions_fails_before_the_first_write() {
     let (mut aws, demo) = gone();
     let web = aws.ingress(&demo, "web");
-    let outcome = within(&mut aws, demo.scope(), at_most(3)).await;
+    let outcome = within(&mut aws, demo.job(), at_most(3)).await;
     assert_eq!(
         outcome.ending,
         Ending::TooMany {
@@ -246,7 +240,7 @@ async fn max_deletions_fails_before_the_first_write() {
     );
     assert_removed_exactly(&aws, &[]);
     assert_eq!(
-        within(&mut aws, demo.scope(), at_most(4)).await.ending,
+        within(&mut aws, demo.job(), at_most(4)).await.ending,
         Ending::Clear
     );
     assert_removed_exactly(&aws, &[&web]);
@@ -259,7 +253,7 @@ async fn max_deletions_counts_what_has_been_removed_already() {
     aws.cni_interface(&demo, &node);
     aws.destroy(&demo);
     assert_eq!(
-        within(&mut aws, demo.scope(), at_most(1)).await.ending,
+        within(&mut aws, demo.job(), at_most(1)).await.ending,
         Ending::TooMany {
             limit: 1,
             wanted: 2

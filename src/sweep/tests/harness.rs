@@ -4,19 +4,19 @@ use std::collections::BTreeSet;
 
 use crate::sweep::model::{Blocker, Class, Key};
 
+pub use crate::fake_aws::Limits;
 pub use crate::fake_aws::{
     Aws, Controller, Delay, Eks, Fault, OTHER_VPC, REGION, Stack, VPC, address, tags,
 };
-pub use crate::sweep::config::settings::Limits;
 pub use crate::sweep::model::ApiCall;
 pub use crate::sweep::model::ErrorKind;
 pub use crate::sweep::model::Evidence;
 pub use crate::sweep::model::Finding;
+pub use crate::sweep::model::Job;
 pub use crate::sweep::model::Kind;
 pub use crate::sweep::model::Ownership;
 pub use crate::sweep::model::Phase;
 pub use crate::sweep::model::Reason;
-pub use crate::sweep::model::Scope;
 pub use crate::sweep::model::marks::KEEP_TAG;
 pub use crate::sweep::model::{BalancerType, ClusterPart};
 pub use crate::sweep::run::endings::Patience;
@@ -44,14 +44,12 @@ pub fn live() -> (Aws, Eks, String) {
     (aws, demo, node)
 }
 
-pub fn also(eks: &Eks, kinds: &[Kind]) -> Scope {
-    Scope {
-        also_remove: kinds.iter().copied().collect(),
-        ..eks.scope()
-    }
+pub fn also(eks: &Eks, kinds: &[Kind]) -> Job {
+    eks.job()
+        .with(|job| job.options.also_remove = kinds.iter().copied().collect())
 }
 
-pub fn every_kind(eks: &Eks) -> Scope {
+pub fn every_kind(eks: &Eks) -> Job {
     also(eks, &Vec::from_iter(Kind::optional()))
 }
 
@@ -138,33 +136,26 @@ pub fn assert_removed_exactly(aws: &Aws, expected: &[&dyn Removable]) {
 }
 
 /// A guard's delete that ends this way, having removed these and touched nothing else.
-pub async fn ends(
-    aws: &mut Aws,
-    scope: Scope,
-    ending: Ending,
-    removed: &[&dyn Removable],
-) -> Outcome {
+pub async fn ends(aws: &mut Aws, job: Job, ending: Ending, removed: &[&dyn Removable]) -> Outcome {
     aws.calls.clear();
-    let outcome = aws.sweep(scope).await;
+    let outcome = aws.sweep(job).await;
     assert_removed_exactly(aws, removed);
     assert_eq!(outcome.ending, ending);
     outcome
 }
 
-pub async fn clears(aws: &mut Aws, scope: Scope, removed: &[&dyn Removable]) -> Outcome {
-    ends(aws, scope, Ending::Clear, removed).await
+pub async fn clears(aws: &mut Aws, job: Job, removed: &[&dyn Removable]) -> Outcome {
+    ends(aws, job, Ending::Clear, removed).await
 }
 
-pub async fn is_blocked(aws: &mut Aws, scope: Scope, removed: &[&dyn Removable]) -> Outcome {
-    ends(aws, scope, Ending::Blocked, removed).await
+pub async fn is_blocked(aws: &mut Aws, job: Job, removed: &[&dyn Removable]) -> Outcome {
+    ends(aws, job, Ending::Blocked, removed).await
 }
 
 /// A sweep that does not wait, and finds the cluster alive.
-pub async fn finds_alive(aws: &mut Aws, scope: Scope, removed: &[&dyn Removable]) -> Outcome {
+pub async fn finds_alive(aws: &mut Aws, job: Job, removed: &[&dyn Removable]) -> Outcome {
     aws.calls.clear();
-    let outcome = aws
-        .sweep_with(scope, Limits::default(), Patience::None)
-        .await;
+    let outcome = aws.sweep_with(job, Limits::default(), Patience::None).await;
     assert_removed_exactly(aws, removed);
     assert_eq!(outcome.ending, Ending::StayedAlive);
     outcome

@@ -5,11 +5,8 @@ use crate::fake_aws::{Aws, Delay, Fault, OTHER_VPC, VPC, address};
 use crate::sweep::model::Target;
 use crate::sweep::model::services::ServiceOwner;
 
-fn assuming(eks: &Eks) -> Scope {
-    Scope {
-        assume_teardown: true,
-        ..eks.scope()
-    }
+fn assuming(eks: &Eks) -> Job {
+    eks.job().with(|job| job.scope.assume_teardown = true)
 }
 
 /// A node's first interface, as the CNI and terraform-aws-eks tag it.
@@ -38,7 +35,7 @@ async fn a_karpenter_node_fails_the_run_whichever_group_it_is_on() {
         };
         let node = aws.karpenter_node(&on_group(&demo, &group));
         aws.delete_cluster_now(&demo);
-        let outcome = ends(&mut aws, demo.scope(), Ending::Blocked, &[]).await;
+        let outcome = ends(&mut aws, demo.job(), Ending::Blocked, &[]).await;
         assert_eq!(obstacles(&outcome), [&node]);
         assert!(aws.now < 10.0);
         assert_eq!(
@@ -56,7 +53,7 @@ async fn a_dead_pods_target_does_not_keep_a_balancer_when_its_address_is_reused(
     let id = address(&aws.cni_interface(&green, &node));
     aws.targets
         .insert(target_group(&web), vec![Target { id, healthy: false }]);
-    clears(&mut aws, demo.scope(), &[&web]).await;
+    clears(&mut aws, demo.job(), &[&web]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -67,10 +64,10 @@ async fn a_balancer_that_still_serves_fails_the_run_until_it_is_kept() {
         aws.instance(OTHER_VPC, &[]),
     );
     aws.register(&web.balancer, &stranger);
-    let outcome = ends(&mut aws, demo.scope(), Ending::Blocked, &[]).await;
+    let outcome = ends(&mut aws, demo.job(), Ending::Blocked, &[]).await;
     assert_eq!(obstacles(&outcome), [&web.balancer]);
     aws.tag(&web.balancer, "cleanup-guard/keep", "true");
-    clears(&mut aws, demo.scope(), &[]).await;
+    clears(&mut aws, demo.job(), &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -97,10 +94,8 @@ async fn a_cluster_that_is_updating_is_neither_idle_nor_staying_alive() {
         aws.after(1500.0, move |aws| aws.delete_cluster(&doomed));
         clears(
             &mut aws,
-            Scope {
-                assume_teardown,
-                ..demo.scope()
-            },
+            demo.job()
+                .with(|job| job.scope.assume_teardown = assume_teardown),
             &[],
         )
         .await;
@@ -126,7 +121,7 @@ async fn a_holder_that_the_same_destroy_deletes_is_outwaited() {
         }
         aws.delays.cluster_deletion = Delay::exactly(300.0);
         aws.delete_cluster(&demo);
-        clears(&mut aws, demo.scope(), &[&grpc]).await;
+        clears(&mut aws, demo.job(), &[&grpc]).await;
     }
 }
 
@@ -138,7 +133,7 @@ async fn a_file_system_on_the_clusters_group_fails_the_run_at_once() {
         "[Do not detach or untag] Amazon FSx network interface for fs-0123456789abcdef0";
     let interface = aws.service_interface(VPC, description, "interface", &[&demo.cluster_group]);
     aws.delete_cluster_now(&demo);
-    let outcome = aws.sweep(demo.scope()).await;
+    let outcome = aws.sweep(demo.job()).await;
     assert!(
         outcome.ending == Ending::Blocked && aws.now < 2.0,
         "{}",
@@ -171,7 +166,7 @@ async fn a_dead_nodes_first_interface_goes_though_the_cni_tagged_it() {
     aws.tag(&of_another, CNI_CLUSTER, "prod");
     // A first interface cannot leave an instance that lives.
     tagged_primary(&mut aws, &demo, &bastion);
-    clears(&mut aws, demo.scope(), &[&leaked, &nameless]).await;
+    clears(&mut aws, demo.job(), &[&leaked, &nameless]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -181,7 +176,7 @@ async fn a_users_second_interface_stays_though_the_cni_tagged_it() {
     aws.attach(&users, &node);
     aws.leaky.insert(users);
     aws.destroy(&demo);
-    clears(&mut aws, demo.scope(), &[]).await;
+    clears(&mut aws, demo.job(), &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -227,7 +222,7 @@ async fn a_balancer_that_serves_the_clusters_fargate_pods_is_to_be_removed() {
             aws.register(&target_group(&stack), &address(&interface));
             stack.balancer
         });
-    let outcome = aws.survey(demo.scope()).await;
+    let outcome = aws.survey(demo.job()).await;
     assert_reason(&outcome, &web, Reason::Leftover);
     assert!(matches!(
         finding(&outcome, &database).reason,

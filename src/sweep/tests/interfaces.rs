@@ -21,7 +21,7 @@ async fn no_creators_interface_goes_while_its_node_lives() {
     ];
     let interfaces = makers.map(|make| make(&mut aws, &demo, &node));
     interfaces.iter().for_each(|id| aws.detach(id));
-    let outcome = is_blocked(&mut aws, demo.scope(), &[]).await;
+    let outcome = is_blocked(&mut aws, demo.job(), &[]).await;
     interfaces
         .iter()
         .for_each(|id| assert_reason(&outcome, id, Reason::NodeLives(node.clone())));
@@ -36,7 +36,7 @@ async fn a_branch_interface_that_names_only_its_trunk_stays_while_that_node_live
     aws.untag(&branch, CNI_NODE);
     aws.detach(&branch);
     assert_reason(
-        &is_blocked(&mut aws, demo.scope(), &[]).await,
+        &is_blocked(&mut aws, demo.job(), &[]).await,
         &branch,
         Reason::NodeLives(node),
     );
@@ -50,7 +50,7 @@ async fn a_branch_interface_in_use_on_a_node_that_stays_is_not_waited_for() {
     let branch = aws.branch_interface(&demo, &trunk);
     aws.untag(&branch, "vpcresources.k8s.aws/trunk-eni-id");
     assert_eq!(
-        obstacles(&ends(&mut aws, demo.scope(), Ending::Blocked, &[]).await),
+        obstacles(&ends(&mut aws, demo.job(), Ending::Blocked, &[]).await),
         [&node]
     );
 }
@@ -62,11 +62,11 @@ async fn a_detached_interface_waits_for_its_node_to_finish_shutting_down() {
     aws.detach(&interface);
     aws.terminate(&node);
     assert_reason(
-        &aws.survey(demo.scope()).await,
+        &aws.survey(demo.job()).await,
         &interface,
         Reason::NodeEnding(node),
     );
-    clears(&mut aws, demo.scope(), &[&interface]).await;
+    clears(&mut aws, demo.job(), &[&interface]).await;
     assert!(written_at(&aws, &interface) >= 10.0);
 }
 
@@ -84,7 +84,7 @@ async fn time_of_removal_with_node_unlisted(from: f64, is_dated: bool) -> f64 {
         let row = aws.instances.take(&node).unwrap();
         aws.after(5.0 - from, move |aws| aws.instances.put(&node, row));
     });
-    assert_eq!(aws.sweep(demo.scope()).await.ending, Ending::Clear);
+    assert_eq!(aws.sweep(demo.job()).await.ending, Ending::Clear);
     written_at(&aws, &interface)
 }
 
@@ -102,7 +102,7 @@ async fn a_deleting_clusters_interface_of_a_forgotten_node_goes_within_seconds()
     let demo = aws.cluster("demo");
     let undated = bare_cni_interface(&mut aws, &[&demo.node_group]);
     aws.delete_cluster(&demo);
-    clears(&mut aws, demo.scope(), &[&undated]).await;
+    clears(&mut aws, demo.job(), &[&undated]).await;
     assert!(written_at(&aws, &undated) < 10.0);
 }
 
@@ -115,7 +115,7 @@ async fn a_live_clusters_interface_of_an_unlisted_node_must_be_five_minutes_old(
     aws.wait(200.0).await;
     ends(
         &mut aws,
-        demo.scope(),
+        demo.job(),
         Ending::StayedAlive,
         &[&dated, &undated],
     )
@@ -131,7 +131,7 @@ async fn a_live_clusters_interface_that_names_no_node_stays() {
     let trunk = aws.trunk_interface(&demo, &node);
     aws.untag(&trunk, CNI_NODE);
     assert_reason(
-        &finds_alive(&mut aws, demo.scope(), &[]).await,
+        &finds_alive(&mut aws, demo.job(), &[]).await,
         &trunk,
         Reason::ClusterAlive,
     );
@@ -145,7 +145,7 @@ async fn an_interface_with_an_attachment_is_not_detached_whatever_its_status() {
         interface.attachment = Some(Default::default())
     });
     assert_reason(
-        &aws.survey(demo.scope()).await,
+        &aws.survey(demo.job()).await,
         &interface,
         Reason::StillInUse,
     );
@@ -157,7 +157,7 @@ async fn a_detached_control_plane_interface_is_eks_to_remove_until_the_cluster_i
     let demo = aws.cluster("demo");
     aws.detach(&demo.control_plane[0]);
     aws.delete_cluster(&demo);
-    clears(&mut aws, demo.scope(), &[]).await;
+    clears(&mut aws, demo.job(), &[]).await;
 }
 
 /// The cluster is gone, and an interface in use holds the group that EKS left.
@@ -178,13 +178,13 @@ fn with_unknown_user() -> (Aws, Eks, String) {
 async fn what_may_be_fargates_interface_is_waited_for() {
     let (mut aws, demo, unknown) = with_unknown_user();
     aws.after(300.0, move |aws| aws.remove(&unknown));
-    clears(&mut aws, demo.scope(), &[&demo.cluster_group]).await;
+    clears(&mut aws, demo.job(), &[&demo.cluster_group]).await;
 }
 
 #[tokio::test(start_paused = true)]
 async fn what_may_be_fargates_interface_is_given_up_on_after_ten_minutes() {
     let (mut aws, demo, _) = with_unknown_user();
-    ends(&mut aws, demo.scope(), Ending::Blocked, &[]).await;
+    ends(&mut aws, demo.job(), Ending::Blocked, &[]).await;
     assert!((600.0..610.0).contains(&aws.now));
 }
 
@@ -193,7 +193,7 @@ async fn an_unknown_interface_on_any_other_group_is_not_waited_for() {
     let (mut aws, demo) = gone();
     let (backend, _) = aws.backend_group(&demo);
     aws.service_interface(VPC, "unknown", "interface", &[&backend, &demo.node_group]);
-    ends(&mut aws, demo.scope(), Ending::Blocked, &[]).await;
+    ends(&mut aws, demo.job(), Ending::Blocked, &[]).await;
     assert!(aws.now < 2.0);
 }
 
@@ -205,7 +205,7 @@ async fn an_interface_whose_instance_has_just_dropped_from_the_listing_is_waited
     aws.instances.take(&instance);
     let released = primary.clone();
     aws.after(30.0, move |aws| aws.detach(&released));
-    clears(&mut aws, demo.scope(), &[&primary]).await;
+    clears(&mut aws, demo.job(), &[&primary]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -218,7 +218,7 @@ async fn a_strangers_balancer_that_no_listing_shows_is_given_up_on_and_fails_not
         &[&demo.node_group],
     );
     assert_eq!(
-        foreign_holders(&clears(&mut aws, demo.scope(), &[]).await),
+        foreign_holders(&clears(&mut aws, demo.job(), &[]).await),
         [&interface]
     );
     assert!((600.0..610.0).contains(&aws.now));
@@ -228,7 +228,7 @@ async fn a_strangers_balancer_that_no_listing_shows_is_given_up_on_and_fails_not
 async fn an_attached_interface_is_whose_its_instance_or_balancer_is() {
     let (mut aws, demo, node) = live();
     let (web, stranger) = (aws.ingress(&demo, "web"), aws.instance(VPC, &[]));
-    let outcome = aws.survey(demo.scope()).await;
+    let outcome = aws.survey(demo.job()).await;
     assert_evidence(
         &outcome,
         &aws.primary_interface(&node),
@@ -245,7 +245,7 @@ async fn a_marked_primary_interface_goes_from_the_guarded_group() {
     let primary = aws.primary_interface(&node);
     aws.leaky.insert(primary.clone());
     aws.terminate_now(&node);
-    clears(&mut aws, demo.scope(), &[&primary]).await;
+    clears(&mut aws, demo.job(), &[&primary]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -259,7 +259,7 @@ async fn another_clusters_interfaces_on_the_guarded_group_are_strangers() {
         .iter()
         .for_each(|id| aws.tag(id, CNI_CLUSTER, "prod"));
     assert_eq!(
-        foreign_holders(&clears(&mut aws, demo.scope(), &[]).await),
+        foreign_holders(&clears(&mut aws, demo.job(), &[]).await),
         theirs
     );
 }

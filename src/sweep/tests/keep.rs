@@ -29,32 +29,32 @@ fn one_of_each(aws: &mut Aws, demo: &Eks) -> Vec<String> {
     ]
 }
 
-async fn assert_keeps_every_kind(reason: Reason, keep: impl Fn(&mut Aws, &mut Scope, &str)) {
+async fn assert_keeps_every_kind(reason: Reason, keep: impl Fn(&mut Aws, &mut Job, &str)) {
     let (mut aws, demo) = gone();
-    let mut scope = every_kind(&demo);
+    let mut job = every_kind(&demo);
     let [kept, removed] = [(); 2].map(|()| one_of_each(&mut aws, &demo));
-    kept.iter().for_each(|id| keep(&mut aws, &mut scope, id));
+    kept.iter().for_each(|id| keep(&mut aws, &mut job, id));
     // The right key with another value, and the right value under another key.
     removed
         .iter()
         .for_each(|id| aws.add_tags(id, &[("team", "data-2"), ("owner", "data")]));
-    let outcome = clears(&mut aws, scope, &[&removed]).await;
+    let outcome = clears(&mut aws, job, &[&removed]).await;
     kept.iter()
         .for_each(|id| assert_reason(&outcome, id, reason.clone()));
 }
 
 #[tokio::test(start_paused = true)]
 async fn keep_ids_keeps_every_kind() {
-    assert_keeps_every_kind(Reason::KeepId, |_, scope, id| {
-        scope.keep_ids.extend([id.to_owned()])
+    assert_keeps_every_kind(Reason::KeepId, |_, job, id| {
+        job.restrictions.keep_ids.extend([id.to_owned()])
     })
     .await;
 }
 
 #[tokio::test(start_paused = true)]
 async fn any_one_of_keep_tags_keeps_every_kind() {
-    assert_keeps_every_kind(Reason::KeepTag("team".into()), |aws, scope, id| {
-        scope.keep_tags = ["team=data", "tier=gold"].map(str::to_owned).into();
+    assert_keeps_every_kind(Reason::KeepTag("team".into()), |aws, job, id| {
+        job.restrictions.keep_tags = ["team=data", "tier=gold"].map(str::to_owned).into();
         aws.tag(id, "team", "data");
     })
     .await;
@@ -86,8 +86,8 @@ async fn a_second_clusters_mark_keeps_every_kind() {
 
 #[tokio::test(start_paused = true)]
 async fn being_in_state_keeps_every_kind() {
-    assert_keeps_every_kind(Reason::InState("a.b".into()), |_, scope, id| {
-        scope.managed.extend([(id.into(), "a.b".into())])
+    assert_keeps_every_kind(Reason::InState("a.b".into()), |_, job, id| {
+        job.state().extend([(id.into(), "a.b".into())])
     })
     .await;
 }
@@ -97,7 +97,7 @@ async fn a_cluster_named_shared_is_not_shared() {
     let mut aws = Aws::new();
     let shared = aws.gone_cluster("shared");
     let web = aws.ingress(&shared, "web");
-    clears(&mut aws, shared.scope(), &[&web]).await;
+    clears(&mut aws, shared.job(), &[&web]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -111,10 +111,7 @@ async fn keep_ids_also_takes_names_and_arns() {
     .into();
     clears(
         &mut aws,
-        Scope {
-            keep_ids,
-            ..every_kind(&demo)
-        },
+        every_kind(&demo).with(|job| job.restrictions.keep_ids = keep_ids),
         &[],
     )
     .await;
@@ -149,10 +146,8 @@ async fn a_guarded_group_stays_unless_it_is_the_one_that_eks_made() {
     let guarded_groups = [backend.clone(), demo.cluster_group.clone()].into();
     let outcome = clears(
         &mut aws,
-        Scope {
-            guarded_groups,
-            ..demo.scope()
-        },
+        demo.job()
+            .with(|job| job.scope.guarded_groups = guarded_groups),
         &[&demo.cluster_group, &rule],
     )
     .await;
@@ -170,7 +165,7 @@ async fn what_a_kept_balancer_needs_stays_with_it() {
         });
     }
     aws.tag(&kept.balancer, KEEP_TAG, "");
-    let outcome = clears(&mut aws, demo.scope(), &[&other]).await;
+    let outcome = clears(&mut aws, demo.job(), &[&other]).await;
     for id in [target_group(&kept), kept.group, backend] {
         assert_reason(&outcome, &id, Reason::Needed);
     }
@@ -184,10 +179,7 @@ async fn a_group_that_a_kept_stranger_holds_is_kept_by_choice() {
     assert_reason(
         &clears(
             &mut aws,
-            Scope {
-                keep_ids,
-                ..demo.scope()
-            },
+            demo.job().with(|job| job.restrictions.keep_ids = keep_ids),
             &[],
         )
         .await,
@@ -198,20 +190,20 @@ async fn a_group_that_a_kept_stranger_holds_is_kept_by_choice() {
 
 #[tokio::test(start_paused = true)]
 async fn one_rule_that_must_stay_spares_its_group_and_the_other_rules() {
-    type Keep = fn(&mut Aws, &mut Scope, &str, &str);
+    type Keep = fn(&mut Aws, &mut Job, &str, &str);
     let keeps: [Keep; 6] = [
         |aws, _, host, _| aws.tag(host, KEEP_TAG, "true"),
-        |_, scope, host, _| scope.keep_ids.extend([host.into()]),
+        |_, job, host, _| job.restrictions.keep_ids.extend([host.into()]),
         |aws, _, _, rule| aws.tag(rule, KEEP_TAG, "true"),
         |aws, _, _, rule| aws.tag(rule, "eks:eks-cluster-name", "prod"),
-        |_, scope, _, rule| scope.keep_ids.extend([rule.into()]),
-        |_, scope, _, rule| scope.managed.extend([(rule.into(), "a.b".into())]),
+        |_, job, _, rule| job.restrictions.keep_ids.extend([rule.into()]),
+        |_, job, _, rule| job.state().extend([(rule.into(), "a.b".into())]),
     ];
     for (index, keep) in keeps.into_iter().enumerate() {
         let (mut aws, demo) = gone();
         let ((backend, _), host) = (aws.backend_group(&demo), plain_group(&mut aws, "database"));
-        let (rule, mut scope) = (aws.rule(&host, &backend), demo.scope());
-        keep(&mut aws, &mut scope, &host, &rule);
+        let (rule, mut job) = (aws.rule(&host, &backend), demo.job());
+        keep(&mut aws, &mut job, &host, &rule);
         // Only the user's own keep makes that a success.
         let ending = if [3, 5].contains(&index) {
             Ending::Blocked
@@ -219,7 +211,7 @@ async fn one_rule_that_must_stay_spares_its_group_and_the_other_rules() {
             Ending::Clear
         };
         assert_reason(
-            &ends(&mut aws, scope, ending, &[]).await,
+            &ends(&mut aws, job, ending, &[]).await,
             &backend,
             Reason::Needed,
         );
@@ -234,7 +226,7 @@ async fn a_kept_group_spares_what_it_names_even_before_its_rules_are_listed() {
         .edit(&host, |host| host.references.extend([backend.clone()]));
     aws.tag(&host, KEEP_TAG, "true");
     assert_reason(
-        &clears(&mut aws, demo.scope(), &[]).await,
+        &clears(&mut aws, demo.job(), &[]).await,
         &backend,
         Reason::Needed,
     );
@@ -245,7 +237,7 @@ async fn a_rule_is_revoked_only_once_nothing_else_holds_the_group_that_it_names(
     let (mut aws, demo) = gone();
     let web = aws.ingress(&demo, "web");
     aws.delays.release = Delay::exactly(60.0);
-    clears(&mut aws, demo.scope(), &[&web]).await;
+    clears(&mut aws, demo.job(), &[&web]).await;
     assert!(written_at(&aws, &web.rule) >= 60.0);
     assert_eq!(aws.count(ApiCall::DeleteGroup), 1);
 }
@@ -258,7 +250,7 @@ async fn groups_that_name_each_other_both_go() {
         aws.rule(&one.group, &other.group),
         aws.egress_rule(&other.group, &one.group),
     ];
-    clears(&mut aws, demo.scope(), &[&one, &other, &rules]).await;
+    clears(&mut aws, demo.job(), &[&one, &other, &rules]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -270,6 +262,6 @@ async fn a_balancer_whose_tags_cannot_be_read_stays() {
         usize::MAX,
         Fault::Error(ErrorKind::NotFound),
     );
-    let outcome = ends(&mut aws, demo.scope(), Ending::Blocked, &[]).await;
+    let outcome = ends(&mut aws, demo.job(), Ending::Blocked, &[]).await;
     assert_reason(&outcome, &web.balancer, Reason::TagsUnread);
 }

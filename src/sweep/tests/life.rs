@@ -4,35 +4,32 @@ use super::harness::*;
 use crate::sweep::run::observe::look::Failure;
 
 /// The guard is dropped on its own, and may write nothing.
-async fn stays_alive(aws: &mut Aws, scope: Scope) -> Outcome {
-    ends(aws, scope, Ending::StayedAlive, &[]).await
+async fn stays_alive(aws: &mut Aws, job: Job) -> Outcome {
+    ends(aws, job, Ending::StayedAlive, &[]).await
 }
 
 /// It writes nothing, and does not wait.
-async fn is_anothers(aws: &mut Aws, scope: Scope) -> Outcome {
+async fn is_anothers(aws: &mut Aws, job: Job) -> Outcome {
     let start = aws.now;
-    let outcome = ends(aws, scope, Ending::NameInUse, &[]).await;
+    let outcome = ends(aws, job, Ending::NameInUse, &[]).await;
     assert!(aws.now - start < 10.0, "it waited until {}", aws.now);
     outcome
 }
 
 /// The live cluster `prod-eks`, its node, and what its controller calls it: `demo`.
-fn misnamed() -> (Aws, Eks, String, Scope) {
+fn misnamed() -> (Aws, Eks, String, Job) {
     let mut aws = Aws::new();
     let live = aws.cluster("prod-eks");
     let node = aws.node(&live);
     let demo = renamed(&live, "demo");
-    let scope = Scope {
-        guarded_groups: [].into(),
-        ..demo.scope()
-    };
-    (aws, demo, node, scope)
+    let job = demo.job().with(|job| job.scope.guarded_groups = [].into());
+    (aws, demo, node, job)
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_balancer_that_serves_another_clusters_node_protects_an_idle_one() {
     for by_address in [false, true] {
-        let (mut aws, demo, node, scope) = misnamed();
+        let (mut aws, demo, node, job) = misnamed();
         let (web, idle) = (aws.ingress(&demo, "web"), aws.ingress(&demo, "idle"));
         aws.remove(&web.rule);
         aws.remove(&idle.rule);
@@ -42,7 +39,7 @@ async fn a_balancer_that_serves_another_clusters_node_protects_an_idle_one() {
             node
         };
         aws.register(&target_group(&web), &target);
-        is_anothers(&mut aws, scope).await;
+        is_anothers(&mut aws, job).await;
     }
 }
 
@@ -54,7 +51,7 @@ async fn a_balancer_that_serves_another_clusters_fargate_pod_protects_an_idle_on
     let web = aws.ingress(&demo, "web");
     aws.register(&target_group(&web), &address(&pod));
     aws.ingress(&demo, "idle");
-    is_anothers(&mut aws, demo.scope()).await;
+    is_anothers(&mut aws, demo.job()).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -64,9 +61,9 @@ async fn a_controllers_rule_in_another_clusters_group_protects_its_idle_balancer
         Controller::ClassicService,
         Controller::AutoModeService,
     ] {
-        let (mut aws, demo, _, scope) = misnamed();
+        let (mut aws, demo, _, job) = misnamed();
         aws.controller_stack(&demo, controller, "idle");
-        is_anothers(&mut aws, scope).await;
+        is_anothers(&mut aws, job).await;
     }
 }
 
@@ -75,7 +72,7 @@ async fn so_does_one_in_the_group_of_a_cluster_that_has_no_nodes_now() {
     let (mut aws, demo) = gone();
     let live = aws.cluster("prod-eks");
     aws.ingress(&on_group(&demo, &live.cluster_group), "idle");
-    is_anothers(&mut aws, demo.scope()).await;
+    is_anothers(&mut aws, demo.job()).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -86,16 +83,16 @@ async fn a_neighbours_own_rule_about_a_leftover_is_no_sign() {
     aws.ingress(&prod, "shop");
     let web = aws.ingress(&demo, "web");
     let by_hand = aws.rule(&prod.node_group, &web.group);
-    clears(&mut aws, demo.scope(), &[&web, &by_hand]).await;
+    clears(&mut aws, demo.job(), &[&web, &by_hand]).await;
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_name_in_use_still_loses_the_interfaces_of_its_dead_nodes() {
-    let (mut aws, demo, _, scope) = misnamed();
+    let (mut aws, demo, _, job) = misnamed();
     aws.ingress(&demo, "idle");
     let old_group = plain_group(&mut aws, "old");
     let leaked = aws.leaked_interface(&on_group(&demo, &old_group));
-    ends(&mut aws, scope, Ending::NameInUse, &[&leaked]).await;
+    ends(&mut aws, job, Ending::NameInUse, &[&leaked]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -135,7 +132,7 @@ async fn such_nodes_are_waited_for_when_the_same_destroy_ends_them() {
     let (pods, web) = (aws.cni_interface(&demo, &node), aws.ingress(&demo, "web"));
     aws.register(&target_group(&web), &node);
     aws.after(300.0, move |aws| aws.terminate(&node));
-    clears(&mut aws, demo.scope(), &[&pods, &web]).await;
+    clears(&mut aws, demo.job(), &[&pods, &web]).await;
     assert!(written_at(&aws, &web.balancer) > 300.0);
 }
 
@@ -150,7 +147,7 @@ async fn a_volume_that_is_detached_meanwhile_is_no_longer_a_sign() {
     aws.after(100.0, move |aws| {
         aws.volumes.edit(&volume, |volume| volume.instances.clear())
     });
-    clears(&mut aws, demo.scope(), &[&web]).await;
+    clears(&mut aws, demo.job(), &[&web]).await;
     assert!(written_at(&aws, &web.balancer) > 100.0);
 }
 
@@ -165,7 +162,7 @@ async fn volumes_that_cannot_be_listed_for_now_are_not_taken_to_be_none() {
         20,
         Fault::Error(ErrorKind::Transient),
     );
-    stays_alive(&mut aws, demo.scope()).await;
+    stays_alive(&mut aws, demo.job()).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -173,7 +170,7 @@ async fn a_bastion_tagged_shared_is_no_sign() {
     let (mut aws, demo) = gone();
     aws.shared_node(&demo);
     let (web, leaked) = (aws.ingress(&demo, "web"), aws.leaked_interface(&demo));
-    clears(&mut aws, demo.scope(), &[&web, &leaked]).await;
+    clears(&mut aws, demo.job(), &[&web, &leaked]).await;
     assert!(aws.now < 5.0);
 }
 
@@ -185,11 +182,10 @@ async fn an_object_that_the_user_keeps_is_no_sign() {
     aws.register(&target_group(&web), &stranger);
     aws.tag(&web.balancer, KEEP_TAG, "");
     let volume = aws.csi_volume(&demo, Some(&stranger));
-    let scope = Scope {
-        keep_ids: [volume, aws.scaling_group(&demo)].into(),
-        ..demo.scope()
-    };
-    clears(&mut aws, scope, &[&idle]).await;
+    let job = demo
+        .job()
+        .with(|job| job.restrictions.keep_ids = [volume, aws.scaling_group(&demo)].into());
+    clears(&mut aws, job, &[&idle]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -203,7 +199,7 @@ async fn a_dead_pods_address_that_a_neighbours_pod_now_has_is_no_sign() {
         .values_mut()
         .flatten()
         .for_each(|target| target.healthy = false);
-    clears(&mut aws, demo.scope(), &[&web]).await;
+    clears(&mut aws, demo.job(), &[&web]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -212,7 +208,7 @@ async fn a_healthy_target_outside_the_vpc_keeps_only_its_own_balancer() {
     aws.instance(VPC, &[]);
     let (web, idle) = (aws.ingress(&demo, "web"), aws.ingress(&demo, "idle"));
     aws.register(&target_group(&web), "192.168.7.7");
-    is_blocked(&mut aws, demo.scope(), &[&idle]).await;
+    is_blocked(&mut aws, demo.job(), &[&idle]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -224,10 +220,7 @@ async fn a_cluster_asleep_at_zero_is_alive() {
     let aliases = ["a", "b", "c", "d", "e"].map(str::to_owned).into();
     stays_alive(
         &mut aws,
-        Scope {
-            aliases,
-            ..every_kind(&demo)
-        },
+        every_kind(&demo).with(|job| job.scope.aliases = aliases),
     )
     .await;
 }
@@ -250,7 +243,7 @@ async fn auto_scaling_is_not_asked_about_a_cluster_that_was_ekss() {
     let (mut aws, demo, _) = live();
     let web = aws.ingress(&demo, "web");
     aws.destroy(&demo);
-    clears(&mut aws, demo.scope(), &[&web]).await;
+    clears(&mut aws, demo.job(), &[&web]).await;
     assert_eq!(aws.count(ApiCall::DescribeScalingGroups), 0);
 }
 
@@ -260,7 +253,7 @@ async fn a_policy_without_auto_scaling_is_asked_once_and_is_enough() {
     aws.delays.release = Delay::exactly(120.0);
     let web = aws.ingress(&demo, "web");
     aws.deny(ApiCall::DescribeScalingGroups);
-    let outcome = clears(&mut aws, demo.scope(), &[&web]).await;
+    let outcome = clears(&mut aws, demo.job(), &[&web]).await;
     assert_eq!(aws.count(ApiCall::DescribeScalingGroups), 1);
     assert!(outcome.denied_read.is_some());
 }
@@ -275,7 +268,7 @@ async fn a_control_plane_that_this_accounts_eks_does_not_know_is_alive() {
             .edit(id, |it| it.owner_id = "444455556666".into());
     }
     aws.ingress(&demo, "web");
-    finds_alive(&mut aws, demo.scope(), &[]).await;
+    finds_alive(&mut aws, demo.job(), &[]).await;
     assert!(aws.now < 5.0);
 }
 
@@ -287,7 +280,7 @@ async fn a_sweep_just_after_the_deletion_waits_for_the_control_plane_to_go() {
     let (web, eks) = (aws.ingress(&demo, "web"), demo.clone());
     aws.after(40.0, move |aws| aws.delete_cluster_now(&eks));
     let outcome = aws
-        .sweep_with(demo.scope(), Limits::default(), Patience::None)
+        .sweep_with(demo.job(), Limits::default(), Patience::None)
         .await;
     assert_eq!(outcome.ending, Ending::Clear);
     assert!(written_at(&aws, &web.balancer) > 40.0);
@@ -301,10 +294,10 @@ async fn a_balancer_younger_than_a_namesake_elsewhere_is_that_clusters() {
     aws.cluster_in(OTHER_VPC, "demo");
     aws.wait(30.0 * 86_400.0).await;
     let new = aws.ingress(&demo, "new");
-    is_anothers(&mut aws, demo.scope()).await;
+    is_anothers(&mut aws, demo.job()).await;
 
     new.ids().into_iter().for_each(|id| aws.remove(id));
-    clears(&mut aws, demo.scope(), &[&old]).await;
+    clears(&mut aws, demo.job(), &[&old]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -316,11 +309,8 @@ async fn deletion_protection_outweighs_an_assumed_teardown_at_once() {
     aws.auto_mode_node(&demo);
     aws.controller_stack(&demo, Controller::AutoModeIngress, "web");
     aws.leaked_interface(&demo);
-    let scope = Scope {
-        assume_teardown: true,
-        ..demo.scope()
-    };
-    ends(&mut aws, scope, Ending::Protected, &[]).await;
+    let job = demo.job().with(|job| job.scope.assume_teardown = true);
+    ends(&mut aws, job, Ending::Protected, &[]).await;
     assert!(aws.now < 2.0);
 }
 
@@ -331,7 +321,7 @@ async fn a_namesakes_protection_is_its_own() {
     aws.cluster_in(OTHER_VPC, "demo");
     aws.clusters
         .edit("demo", |cluster| cluster.deletion_protection = true);
-    clears(&mut aws, demo.scope(), &[&web]).await;
+    clears(&mut aws, demo.job(), &[&web]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -392,19 +382,17 @@ async fn such_a_bastion_can_be_kept_by_id_but_no_keep_makes_a_node_count_for_les
     let (bastion, node) = (aws.instance(VPC, &[]), aws.self_managed_node(&demo));
     aws.add_tags(&bastion, &[("KubernetesCluster", "demo"), (KEEP_TAG, "")]);
     let web = aws.ingress(&demo, "web");
-    let scope = Scope {
-        keep_ids: [bastion, node.clone()].into(),
-        ..demo.scope()
-    };
-    finds_alive(&mut aws, scope.clone(), &[]).await;
+    let job = demo
+        .job()
+        .with(|job| job.restrictions.keep_ids = [bastion, node.clone()].into());
+    finds_alive(&mut aws, job.clone(), &[]).await;
     aws.terminate_now(&node);
-    finds_alive(&mut aws, demo.scope(), &[]).await;
-    let loosely = Scope {
-        keep_ids: ["i-*".into()].into(),
-        ..demo.scope()
-    };
+    finds_alive(&mut aws, demo.job(), &[]).await;
+    let loosely = demo
+        .job()
+        .with(|job| job.restrictions.keep_ids = ["i-*".into()].into());
     finds_alive(&mut aws, loosely, &[]).await;
-    clears(&mut aws, scope, &[&web]).await;
+    clears(&mut aws, job, &[&web]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -414,7 +402,7 @@ async fn guarded_groups_that_now_name_another_cluster_stop_the_run() {
     aws.untag(&demo.node_group, OWNED);
     aws.tag(&demo.node_group, "kubernetes.io/cluster/renamed", "owned");
     let ending = Ending::Failed(Failure::OwnedByOthers(["renamed".to_owned()].into()));
-    ends(&mut aws, demo.scope(), ending, &[]).await;
+    ends(&mut aws, demo.job(), ending, &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -427,7 +415,7 @@ async fn a_target_group_attached_after_the_last_full_look_is_seen() {
         let group = aws.target_group(VPC, "strangers", Some(&balancer));
         aws.register(&group, &stranger);
     });
-    is_blocked(&mut aws, demo.scope(), &[]).await;
+    is_blocked(&mut aws, demo.job(), &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -438,7 +426,7 @@ async fn a_stranger_that_is_served_at_the_last_moment_stops_the_other_removals()
     aws.before(ApiCall::DescribeBalancerAttributes, 1, move |aws| {
         aws.register(&target_group(&web), &stranger)
     });
-    stays_alive(&mut aws, demo.scope()).await;
+    stays_alive(&mut aws, demo.job()).await;
     assert!(aws.exists(&idle.balancer));
 }
 
@@ -454,7 +442,7 @@ async fn a_second_of_not_found_does_not_hide_a_namesake_that_eks_has_just_listed
             && aws.now < 63.0;
         denies.then_some(Fault::Error(ErrorKind::NotFound))
     });
-    is_anothers(&mut aws, demo.scope()).await;
+    is_anothers(&mut aws, demo.job()).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -464,7 +452,7 @@ async fn a_rule_in_a_group_that_both_clusters_nodes_used_is_no_sign() {
     aws.node(&on_group(&prod, &demo.node_group));
     let web = aws.ingress(&demo, "web");
     aws.destroy(&demo);
-    clears(&mut aws, demo.scope(), &[&web]).await;
+    clears(&mut aws, demo.job(), &[&web]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -508,10 +496,8 @@ async fn keeping_the_only_node_of_a_hand_built_cluster_does_not_end_its_life() {
     aws.ingress(&k3s, "idle");
     finds_alive(
         &mut aws,
-        Scope {
-            keep_ids: [node].into(),
-            ..demo.scope()
-        },
+        demo.job()
+            .with(|job| job.restrictions.keep_ids = [node].into()),
         &[],
     )
     .await;

@@ -14,11 +14,8 @@ async fn an_owned_tag_alone_proves_nothing() {
         aws.volume(None),
     ];
     terraforms.iter().for_each(|id| aws.tag(id, OWNED, "owned"));
-    let scope = Scope {
-        guarded_groups: [].into(),
-        ..every_kind(&demo)
-    };
-    let outcome = clears(&mut aws, scope, &[]).await;
+    let job = every_kind(&demo).with(|job| job.scope.guarded_groups = [].into());
+    let outcome = clears(&mut aws, job, &[]).await;
     terraforms
         .iter()
         .for_each(|id| assert_reason(&outcome, id, Reason::NoSignature));
@@ -45,7 +42,7 @@ async fn a_users_interface_that_the_cni_tagged_stays() {
         aws.tag(&id, "node.k8s.amazonaws.com/no_manage", value);
         id
     });
-    let outcome = clears(&mut aws, demo.scope(), &[&managed]).await;
+    let outcome = clears(&mut aws, demo.job(), &[&managed]).await;
     assert_reason(&outcome, &unmanaged, Reason::NoManage);
 }
 
@@ -56,7 +53,7 @@ async fn age_is_not_ownership() {
     let old = bare_cni_interface(&mut aws, &[&group]);
     aws.tag(&old, CREATED_AT, "2020-01-01T00:00:00Z");
     assert_reason(
-        &clears(&mut aws, demo.scope(), &[]).await,
+        &clears(&mut aws, demo.job(), &[]).await,
         &old,
         Reason::Unproven,
     );
@@ -71,7 +68,7 @@ async fn using_a_cluster_group_proves_nothing() {
         aws.detach(&detached);
     }
     assert_eq!(
-        foreign_holders(&clears(&mut aws, demo.scope(), &[]).await).len(),
+        foreign_holders(&clears(&mut aws, demo.job(), &[]).await).len(),
         3
     );
 }
@@ -93,7 +90,7 @@ async fn not_being_requester_managed_proves_nothing() {
             });
         }
     }
-    clears(&mut aws, demo.scope(), &[]).await;
+    clears(&mut aws, demo.job(), &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -106,7 +103,7 @@ async fn names_match_whole_and_in_their_own_case() {
         aws.backend_group(&other);
         aws.classic_service(&other, "web");
     }
-    clears(&mut aws, demo.scope(), &[]).await;
+    clears(&mut aws, demo.job(), &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -122,7 +119,7 @@ async fn generated_names_prove_nothing() {
         "EKS created security group applied to ENI",
     );
     aws.tag(&copy, OWNED, "owned");
-    clears(&mut aws, demo.scope(), &[]).await;
+    clears(&mut aws, demo.job(), &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -138,7 +135,7 @@ async fn a_key_needs_its_value_and_no_second_cluster() {
         let stack = aws.network_service(&demo, "web");
         stack.ids().iter().for_each(|id| aws.add_tags(id, &[mark]));
     }
-    clears(&mut aws, demo.scope(), &[]).await;
+    clears(&mut aws, demo.job(), &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -190,7 +187,7 @@ async fn what_a_balancer_uses_is_not_thereby_the_clusters() {
     let node = aws.node(&prod);
     aws.register(&shared, &node);
     assert_reason(
-        &clears(&mut aws, demo.scope(), &[&web]).await,
+        &clears(&mut aws, demo.job(), &[&web]).await,
         &shared,
         Reason::Serves(node),
     );
@@ -210,7 +207,7 @@ async fn a_rule_goes_for_the_group_that_it_names_and_never_for_its_description()
     ];
     aws.rule(&web.group, &web.group);
     aws.rule(&web.group, &database);
-    clears(&mut aws, demo.scope(), &[&web, &naming]).await;
+    clears(&mut aws, demo.job(), &[&web, &naming]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -226,7 +223,7 @@ async fn a_remote_access_group_names_no_cluster() {
         &[("eks", "default"), ("eks:nodegroup-name", "default")],
     );
     bare_cni_interface(&mut aws, &[&group]);
-    clears(&mut aws, demo.scope(), &[]).await;
+    clears(&mut aws, demo.job(), &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -257,7 +254,7 @@ async fn guarddutys_objects_stay_even_with_the_clusters_tags() {
     for id in [&group, &endpoint] {
         aws.add_tags(id, &[("GuardDutyManaged", "true"), (OWNED, "owned")]);
     }
-    clears(&mut aws, demo.scope(), &[]).await;
+    clears(&mut aws, demo.job(), &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -303,10 +300,9 @@ async fn nothing_of_a_live_cluster_goes_whatever_is_turned_on() {
     aws.interface(VPC, "", &[&demo.node_group]);
     aws.detach(&demo.control_plane[0]);
     let instance_profile_names = [aws.karpenter_profile(&demo)].into();
-    let scope = Scope {
-        assume_teardown: true,
-        instance_profile_names,
-        ..every_kind(&demo)
-    };
-    finds_alive(&mut aws, scope, &[]).await;
+    let job = every_kind(&demo).with(|job| {
+        job.scope.assume_teardown = true;
+        job.scope.instance_profile_names = instance_profile_names;
+    });
+    finds_alive(&mut aws, job, &[]).await;
 }

@@ -3,17 +3,16 @@
 use super::harness::*;
 use crate::sweep::run::observe::look::Failure;
 
-fn owned_by(maps: &[&[(&str, &str)]]) -> Scope {
-    Scope {
-        vpc_id: VPC.into(),
-        owner_tags: maps.iter().map(|pairs| tags(pairs)).collect(),
-        also_remove: [Kind::Instance, Kind::KeyPair].into(),
-        assume_teardown: true,
-        ..Scope::default()
-    }
+fn owned_by(maps: &[&[(&str, &str)]]) -> Job {
+    Job::blank().with(|job| {
+        job.scope.vpc_id = VPC.into();
+        job.scope.owner_tags = maps.iter().map(|pairs| tags(pairs)).collect();
+        job.options.also_remove = [Kind::Instance, Kind::KeyPair].into();
+        job.scope.assume_teardown = true;
+    })
 }
 
-fn run_1() -> Scope {
+fn run_1() -> Job {
     owned_by(&[&[("run", "1")]])
 }
 
@@ -69,10 +68,7 @@ async fn with_no_cluster_and_no_assumed_teardown_it_only_reports() {
     let own = rig(&mut aws, "1");
     let outcome = ends(
         &mut aws,
-        Scope {
-            assume_teardown: false,
-            ..run_1()
-        },
+        run_1().with(|job| job.scope.assume_teardown = false),
         Ending::Surveyed,
         &[],
     )
@@ -89,10 +85,7 @@ async fn they_turn_on_no_kind() {
     own.iter().for_each(|id| aws.tag(id, "run", "1"));
     is_blocked(
         &mut aws,
-        Scope {
-            also_remove: [].into(),
-            ..run_1()
-        },
+        run_1().with(|job| job.options.also_remove = [].into()),
         &[],
     )
     .await;
@@ -118,10 +111,7 @@ async fn they_override_no_keep() {
     }
     let outcome = clears(
         &mut aws,
-        Scope {
-            guarded_groups: [guarded].into(),
-            ..run_1()
-        },
+        run_1().with(|job| job.scope.guarded_groups = [guarded].into()),
         &[],
     )
     .await;
@@ -177,10 +167,7 @@ async fn a_rigs_balancer_goes_though_it_serves_the_rigs_instance() {
     aws.register(&balancer, &own[0]);
     is_blocked(
         &mut aws,
-        Scope {
-            also_remove: [].into(),
-            ..run_1()
-        },
+        run_1().with(|job| job.options.also_remove = [].into()),
         &[&balancer],
     )
     .await;
@@ -235,11 +222,9 @@ async fn an_openshift_cluster_is_selected_by_any_of_its_three_tags() {
     aws.add_tags(&shared, &[(marks[1].0, "shared"), marks[2]]);
     let worker = aws.instance_profile("ocp-x7k2p-worker-profile", "/");
     aws.use_profile(&own[0], &worker);
-    let scope = Scope {
-        instance_profile_names: [worker.clone()].into(),
-        ..owned_by(&[&[marks[0]], &[marks[1]], &[marks[2]]])
-    };
-    clears(&mut aws, scope, &[&own, &worker]).await;
+    let job = owned_by(&[&[marks[0]], &[marks[1]], &[marks[2]]])
+        .with(|job| job.scope.instance_profile_names = [worker.clone()].into());
+    clears(&mut aws, job, &[&own, &worker]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -250,10 +235,7 @@ async fn they_end_no_member_of_the_named_cluster() {
     rig(&mut aws, "1");
     finds_alive(
         &mut aws,
-        Scope {
-            cluster_name: Some("demo".into()),
-            ..run_1()
-        },
+        run_1().with(|job| job.scope.cluster_name = Some("demo".into())),
         &[],
     )
     .await;
@@ -273,10 +255,7 @@ async fn aliases_name_nothing_without_a_cluster() {
     aws.ingress(&demo, "web");
     clears(
         &mut aws,
-        Scope {
-            aliases: ["demo".into()].into(),
-            ..run_1()
-        },
+        run_1().with(|job| job.scope.aliases = ["demo".into()].into()),
         &[],
     )
     .await;

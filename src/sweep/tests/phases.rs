@@ -5,15 +5,12 @@ use crate::sweep::decide::life;
 use crate::sweep::model::{Grounds, Inventory};
 use crate::sweep::run::observe::look::Failure;
 
-async fn phase(aws: &mut Aws, scope: Scope) -> Phase {
-    aws.survey(scope).await.status.unwrap().phase
+async fn phase(aws: &mut Aws, job: Job) -> Phase {
+    aws.survey(job).await.status.unwrap().phase
 }
 
-fn assuming_teardown(eks: &Eks) -> Scope {
-    Scope {
-        assume_teardown: true,
-        ..eks.scope()
-    }
+fn assuming_teardown(eks: &Eks) -> Job {
+    eks.job().with(|job| job.scope.assume_teardown = true)
 }
 
 #[tokio::test(start_paused = true)]
@@ -36,7 +33,7 @@ async fn only_deleting_is_deleting() {
         } else {
             Phase::Alive
         };
-        assert_eq!(phase(&mut aws, demo.scope()).await, expected, "{status}");
+        assert_eq!(phase(&mut aws, demo.job()).await, expected, "{status}");
         assert_eq!(
             phase(&mut aws, assuming_teardown(&demo)).await,
             Phase::Deleting,
@@ -78,7 +75,7 @@ async fn what_outlives_a_cluster_is_not_compute() {
     aws.untag(&managed, "eks:kubernetes-node-pool-name");
     aws.instances
         .edit(&tagged, |instance| instance.managed = false);
-    let status = aws.survey(demo.scope()).await.status.unwrap();
+    let status = aws.survey(demo.job()).await.status.unwrap();
     assert_eq!(
         (status.phase, status.members, status.compute_members),
         (Phase::Deleting, 3, 0)
@@ -101,11 +98,10 @@ async fn a_member_keeps_alive_a_cluster_that_eks_does_not_know() {
         let (mut aws, demo) = gone();
         let instance = aws.instance(VPC, &[]);
         aws.tag(&instance, key, value);
-        let scope = Scope {
-            aliases: ["demo-old".into()].into(),
-            ..demo.scope()
-        };
-        assert_eq!(phase(&mut aws, scope).await, expected, "{key} = {value}");
+        let job = demo
+            .job()
+            .with(|job| job.scope.aliases = ["demo-old".into()].into());
+        assert_eq!(phase(&mut aws, job).await, expected, "{key} = {value}");
     }
 }
 
@@ -144,21 +140,18 @@ async fn one_not_found_is_not_gone() {
         (call.api_call == ApiCall::DescribeCluster && asked % 2 == 1)
             .then_some(Fault::Error(ErrorKind::NotFound))
     });
-    ends(&mut aws, demo.scope(), Ending::StayedAlive, &[]).await;
+    ends(&mut aws, demo.job(), Ending::StayedAlive, &[]).await;
 }
 
 #[test]
 fn not_found_counts_from_the_second_answer() {
-    let scope = Scope {
-        cluster_name: Some("demo".into()),
-        ..Scope::default()
-    };
+    let job = Job::blank().with(|job| job.scope.cluster_name = Some("demo".into()));
     let phase = |not_found_in_a_row| {
         let mut inventory = Inventory::default();
         inventory.eks.not_found_in_a_row = not_found_in_a_row;
         let (keeps, caller, history) = &Default::default();
         life::assess(Grounds {
-            scope: &scope,
+            scope: &job.scope,
             keeps,
             caller,
             inventory: &inventory,
@@ -177,7 +170,7 @@ async fn a_cluster_that_does_not_say_where_it_is_counts_as_here() {
     let mut aws = Aws::new();
     let demo = aws.cluster("demo");
     aws.clusters.edit("demo", |cluster| cluster.vpc_id = None);
-    assert_eq!(phase(&mut aws, demo.scope()).await, Phase::Alive);
+    assert_eq!(phase(&mut aws, demo.job()).await, Phase::Alive);
 }
 
 #[tokio::test(start_paused = true)]
@@ -185,7 +178,7 @@ async fn balancers_go_as_soon_as_the_cluster_is_deleting_and_not_before() {
     let (mut aws, demo, _) = live();
     let web = aws.ingress(&demo, "web");
     aws.destroy(&demo);
-    clears(&mut aws, demo.scope(), &[&web]).await;
+    clears(&mut aws, demo.job(), &[&web]).await;
     assert!((15.0..21.0).contains(&written_at(&aws, &web.balancer)));
     assert!(aws.clusters.get("demo").is_none());
 }
@@ -208,12 +201,10 @@ async fn the_group_that_eks_calls_the_clusters_is_left_to_it_whatever_selects_it
     let demo = aws.cluster("demo");
     aws.untag(&demo.cluster_group, "aws:eks:cluster-name");
     demo.control_plane.iter().for_each(|id| aws.remove(id));
-    let scope = Scope {
-        owner_tags: vec![tags(&[(OWNED, "owned")])],
-        ..assuming_teardown(&demo)
-    };
+    let job =
+        assuming_teardown(&demo).with(|job| job.scope.owner_tags = vec![tags(&[(OWNED, "owned")])]);
     assert_reason(
-        &clears(&mut aws, scope, &[]).await,
+        &clears(&mut aws, job, &[]).await,
         &demo.cluster_group,
         Reason::EksStays,
     );
@@ -224,13 +215,12 @@ async fn an_alias_that_is_a_live_clusters_name_is_an_error() {
     let (mut aws, demo) = gone();
     let prod = aws.cluster("prod");
     aws.ingress(&prod, "web");
-    let scope = Scope {
-        aliases: ["prod".into()].into(),
-        ..demo.scope()
-    };
+    let job = demo
+        .job()
+        .with(|job| job.scope.aliases = ["prod".into()].into());
     ends(
         &mut aws,
-        scope,
+        job,
         Ending::Failed(Failure::LiveAlias("prod".into())),
         &[],
     )
@@ -243,7 +233,7 @@ async fn eks_own_objects_are_waited_for_while_it_deletes_the_cluster() {
     let demo = aws.cluster("demo");
     aws.delete_cluster(&demo);
     aws.after(5.0, Aws::interrupt);
-    let outcome = ends(&mut aws, demo.scope(), Ending::Interrupted, &[]).await;
+    let outcome = ends(&mut aws, demo.job(), Ending::Interrupted, &[]).await;
     assert_reason(&outcome, &demo.cluster_group, Reason::EksRemoves);
     assert_eq!(outcome.status.unwrap().phase.name(), "deleting");
 }

@@ -1,6 +1,7 @@
 //! The checks that a guard's create makes.
 
 use super::harness::*;
+use crate::sweep::model::Scope;
 use crate::sweep::run::preflight::{self, Caution, Missing, Rejection};
 
 async fn identify(aws: &mut Aws, scope: Scope) -> Result<Option<String>, Rejection> {
@@ -8,15 +9,15 @@ async fn identify(aws: &mut Aws, scope: Scope) -> Result<Option<String>, Rejecti
         .await
 }
 
-async fn rehearse(aws: &mut Aws, scope: Scope) -> Result<Vec<Caution>, Rejection> {
-    aws.with_client(async |client| preflight::rehearse(&client, &scope).await)
+async fn rehearse(aws: &mut Aws, job: Job) -> Result<Vec<Caution>, Rejection> {
+    aws.with_client(async |client| preflight::rehearse(&client, &job.scope, &job.options).await)
         .await
 }
 
 fn unnamed(eks: &Eks) -> Scope {
     Scope {
         cluster_name: None,
-        ..eks.scope()
+        ..eks.job().scope
     }
 }
 
@@ -46,7 +47,7 @@ async fn two_owners_need_a_name_to_choose_between_them() {
         Err(Rejection::SeveralNames(both))
     );
     assert_eq!(
-        identify(&mut aws, demo.scope()).await,
+        identify(&mut aws, demo.job().scope).await,
         Ok(Some("demo".into()))
     );
 }
@@ -65,7 +66,7 @@ async fn with_no_name_only_owner_tags_will_do() {
     };
     assert_eq!(identify(&mut aws, scope.clone()).await, Ok(None));
     assert_eq!(
-        rehearse(&mut aws, scope).await,
+        rehearse(&mut aws, Job::blank().with(|job| job.scope = scope)).await,
         Ok(vec![Caution::ReportsOnly])
     );
 }
@@ -75,7 +76,7 @@ async fn a_mistyped_name_is_refused_even_with_the_right_one_as_an_alias() {
     let (mut aws, demo) = gone();
     let scope = Scope {
         aliases: ["demo".into()].into(),
-        ..renamed(&demo, "Demo").scope()
+        ..renamed(&demo, "Demo").job().scope
     };
     assert_eq!(
         identify(&mut aws, scope).await,
@@ -88,17 +89,17 @@ async fn a_missing_vpc_or_group_is_wrong_unless_a_destroy_may_have_deleted_it() 
     let (mut aws, demo) = gone();
     aws.remove(&demo.node_group);
     assert_eq!(
-        identify(&mut aws, demo.scope()).await,
+        identify(&mut aws, demo.job().scope).await,
         Err(Rejection::NoGroup(demo.node_group.clone()))
     );
     aws.network.clear();
     assert_eq!(
-        identify(&mut aws, demo.scope()).await,
+        identify(&mut aws, demo.job().scope).await,
         Err(Rejection::NoVpc)
     );
     let name = aws
         .with_client(async |client| {
-            preflight::identify(&client, &demo.scope(), Missing::IsDeleted).await
+            preflight::identify(&client, &demo.job().scope, Missing::IsDeleted).await
         })
         .await;
     assert_eq!(name, Ok(Some("demo".into())));
@@ -114,7 +115,7 @@ async fn a_guarded_group_must_be_in_this_vpc_and_account() {
     );
     aws.groups.edit(&group, |group| group.vpc_id = vpc.clone());
     assert_eq!(
-        identify(&mut aws, demo.scope()).await,
+        identify(&mut aws, demo.job().scope).await,
         Err(Rejection::GroupInOtherVpc {
             group: group.clone(),
             vpc
@@ -123,7 +124,7 @@ async fn a_guarded_group_must_be_in_this_vpc_and_account() {
     aws.groups
         .edit(&group, |group| group.owner_id = account.clone());
     assert_eq!(
-        identify(&mut aws, demo.scope()).await,
+        identify(&mut aws, demo.job().scope).await,
         Err(Rejection::GroupOfOtherAccount { group, account })
     );
 }
@@ -132,11 +133,11 @@ async fn a_guarded_group_must_be_in_this_vpc_and_account() {
 async fn a_cluster_that_is_active_and_under_an_hour_old_is_a_caution() {
     let (mut aws, demo, _) = live();
     assert_eq!(
-        rehearse(&mut aws, demo.scope()).await,
+        rehearse(&mut aws, demo.job()).await,
         Ok(vec![Caution::YoungCluster])
     );
     aws.wait(3600.0).await;
-    assert_eq!(rehearse(&mut aws, demo.scope()).await, Ok(vec![]));
+    assert_eq!(rehearse(&mut aws, demo.job()).await, Ok(vec![]));
 }
 
 #[tokio::test(start_paused = true)]
@@ -151,16 +152,16 @@ async fn a_namesake_is_a_caution_and_a_live_alias_an_error() {
     let (mut aws, demo) = gone();
     aws.cluster_in(OTHER_VPC, "demo");
     assert_eq!(
-        rehearse(&mut aws, demo.scope()).await,
+        rehearse(&mut aws, demo.job()).await,
         Ok(vec![Caution::ClusterInOtherVpc(OTHER_VPC.into())])
     );
     aws.cluster("prod");
     let scope = Scope {
         aliases: ["prod".into()].into(),
-        ..demo.scope()
+        ..demo.job().scope
     };
     assert_eq!(
-        rehearse(&mut aws, scope).await,
+        rehearse(&mut aws, Job::blank().with(|job| job.scope = scope)).await,
         Err(Rejection::LiveAlias("prod".into()))
     );
 }

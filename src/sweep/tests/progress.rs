@@ -20,12 +20,12 @@ fn slow_vpc() -> (Aws, Eks) {
     (aws, demo)
 }
 
-async fn for_seconds(aws: &mut Aws, scope: Scope, seconds: u64) -> Outcome {
+async fn for_seconds(aws: &mut Aws, job: Job, seconds: u64) -> Outcome {
     let limits = Limits {
         timeout: Duration::from_secs(seconds),
         ..Limits::default()
     };
-    aws.sweep_with(scope, limits, Patience::None).await
+    aws.sweep_with(job, limits, Patience::None).await
 }
 
 fn error_of(outcome: &Outcome) -> String {
@@ -49,7 +49,7 @@ async fn a_target_group_that_cannot_be_read_holds_up_only_its_own_balancer() {
                 .then_some(fault)
         });
 
-        let outcome = for_seconds(&mut aws, demo.scope(), 300).await;
+        let outcome = for_seconds(&mut aws, demo.job(), 300).await;
 
         assert_removed_exactly(&aws, &[&others]);
         assert!(
@@ -101,7 +101,7 @@ async fn a_group_that_is_put_to_use_during_a_slow_listing_keeps_its_rule() {
         aws.interfaces
             .edit(&user, |it| it.groups.extend([web.group]))
     });
-    is_blocked(&mut aws, demo.scope(), &[]).await;
+    is_blocked(&mut aws, demo.job(), &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -114,7 +114,7 @@ async fn a_deadline_gives_the_error_that_used_the_time_up() {
         let (mut aws, demo) = gone();
         aws.leaked_interface(&demo);
         aws.fail(api_call, usize::MAX, Fault::Error(ErrorKind::Transient));
-        let error = error_of(&for_seconds(&mut aws, demo.scope(), seconds).await);
+        let error = error_of(&for_seconds(&mut aws, demo.job(), seconds).await);
         assert!(
             error.contains(api_call.permission()) && error.contains("InternalError"),
             "{error}"
@@ -133,7 +133,7 @@ async fn a_deadline_blames_no_error_that_has_passed() {
         Fault::Error(ErrorKind::Transient),
     );
     assert_eq!(
-        for_seconds(&mut aws, demo.scope(), 60).await.ending,
+        for_seconds(&mut aws, demo.job(), 60).await.ending,
         Ending::TimedOut(None)
     );
 }
@@ -147,7 +147,7 @@ async fn a_deleting_cluster_is_not_asked_for_its_compute() {
     for api_call in [ApiCall::ListNodeGroups, ApiCall::ListFargateProfiles] {
         aws.fail(api_call, usize::MAX, Fault::Error(ErrorKind::Other));
     }
-    clears(&mut aws, demo.scope(), &[&web]).await;
+    clears(&mut aws, demo.job(), &[&web]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -162,7 +162,7 @@ async fn a_target_on_the_clusters_hybrid_nodes_is_no_stranger() {
     aws.register(&target_group(&hybrid), "192.168.15.9");
     aws.register(&target_group(&peered), "192.168.16.9");
     aws.destroy(&demo);
-    is_blocked(&mut aws, demo.scope(), &[&hybrid]).await;
+    is_blocked(&mut aws, demo.job(), &[&hybrid]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -178,19 +178,19 @@ async fn a_fargate_pod_that_is_slow_to_go_is_waited_for() {
         aws.remove(&pod);
         aws.targets.remove(&arn);
     });
-    clears(&mut aws, demo.scope(), &[&web]).await;
+    clears(&mut aws, demo.job(), &[&web]).await;
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_new_group_is_given_time_to_be_listed() {
     for (seconds, is_found) in [(8.0, true), (600.0, false)] {
         let (mut aws, demo) = gone();
-        let (scope, group) = (demo.scope(), aws.groups[&demo.node_group].clone());
+        let (job, group) = (demo.job(), aws.groups[&demo.node_group].clone());
         aws.remove(&group.id);
         aws.after(seconds, move |aws| aws.groups.put(&group.id.clone(), group));
         let named = aws
             .with_client(async |client| {
-                preflight::identify(&client, &scope, Missing::MayBeNew).await
+                preflight::identify(&client, &job.scope, Missing::MayBeNew).await
             })
             .await;
         assert_eq!(
@@ -204,9 +204,11 @@ async fn a_new_group_is_given_time_to_be_listed() {
 async fn an_outage_at_the_start_is_sat_out() {
     let (mut aws, demo) = gone();
     aws.inject(|aws, _| (aws.now < 20.0).then_some(Fault::Error(ErrorKind::Transient)));
-    let scope = demo.scope();
+    let job = demo.job();
     let named = aws
-        .with_client(async |client| preflight::identify(&client, &scope, Missing::IsWrong).await)
+        .with_client(async |client| {
+            preflight::identify(&client, &job.scope, Missing::IsWrong).await
+        })
         .await;
     assert_eq!(named, Ok(Some("demo".to_owned())));
 
@@ -214,5 +216,5 @@ async fn an_outage_at_the_start_is_sat_out() {
     aws.inject(move |aws, _| {
         (aws.now < began + 20.0).then_some(Fault::Error(ErrorKind::Transient))
     });
-    assert_eq!(aws.survey(scope).await.ending, Ending::Surveyed);
+    assert_eq!(aws.survey(job).await.ending, Ending::Surveyed);
 }

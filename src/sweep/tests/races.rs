@@ -36,7 +36,7 @@ async fn a_classic_name_that_someone_else_has_taken_is_not_deleted() {
     aws.before(ApiCall::DescribeClassicTags, 1, |aws| {
         aws.after(0.01, take_name)
     });
-    clears(&mut aws, demo.scope(), &[&web.group, &web.rule]).await;
+    clears(&mut aws, demo.job(), &[&web.group, &web.rule]).await;
     assert!(aws.exists(&web.balancer));
 }
 
@@ -57,7 +57,7 @@ async fn a_new_balancers_group_is_not_taken_for_an_orphan_on_an_old_listing() {
         });
         aws.detach(&web.interface);
     });
-    clears(&mut aws, demo.scope(), &[]).await;
+    clears(&mut aws, demo.job(), &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -69,7 +69,7 @@ async fn a_cluster_that_comes_to_life_stops_a_long_batch() {
     let reborn = demo.clone();
     aws.after(5.0, move |aws| drop(aws.self_managed_node(&reborn)));
     let outcome = aws
-        .sweep_with(demo.scope(), Limits::default(), Patience::None)
+        .sweep_with(demo.job(), Limits::default(), Patience::None)
         .await;
     assert_eq!(outcome.ending, Ending::StayedAlive);
     let mut writes = aws.calls.iter().filter(|call| call.write.is_some());
@@ -83,7 +83,7 @@ async fn a_keep_tag_added_during_a_long_batch_is_honoured() {
     let mut leaked = Vec::from_iter((0..300).map(|_| aws.interface(VPC, "", &[&demo.node_group])));
     let kept = leaked.remove(190);
     aws.after(5.0, move |aws| aws.tag(&kept, KEEP_TAG, "true"));
-    clears(&mut aws, demo.scope(), &[&leaked]).await;
+    clears(&mut aws, demo.job(), &[&leaked]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -93,7 +93,7 @@ async fn protection_switched_off_during_the_run_frees_the_balancer() {
     aws.protect(&web.balancer);
     aws.terminate(&node);
     aws.after(5.0, |aws| aws.protected.clear());
-    clears(&mut aws, demo.scope(), &[&web]).await;
+    clears(&mut aws, demo.job(), &[&web]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -101,7 +101,7 @@ async fn a_removal_whose_reply_was_lost_is_recorded_all_the_same() {
     let (mut aws, demo) = gone();
     let leaked = aws.leaked_interface(&demo);
     aws.fail(ApiCall::DeleteInterface, 1, Fault::LostReply);
-    let outcome = clears(&mut aws, demo.scope(), &[&leaked]).await;
+    let outcome = clears(&mut aws, demo.job(), &[&leaked]).await;
     assert_eq!((outcome.removed.len(), outcome.unconfirmed.len()), (1, 0));
 }
 
@@ -112,7 +112,7 @@ async fn short_and_empty_pages_hide_nothing() {
         .map(|controller| aws.controller_stack(&demo, controller, "web"))
         .to_vec();
     (aws.page_size, aws.empty_pages) = (3, true);
-    clears(&mut aws, demo.scope(), &[&stacks]).await;
+    clears(&mut aws, demo.job(), &[&stacks]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -126,7 +126,7 @@ async fn with_a_third_of_calls_throttled_150_interfaces_and_25_balancers_all_go(
     aws.ingress(&renamed(&demo, "demo-2"), "web");
     let mut dice = fastrand::Rng::with_seed(3);
     aws.inject(move |_, _| (dice.u8(..3) == 0).then_some(Fault::Error(ErrorKind::Throttled)));
-    clears(&mut aws, demo.scope(), &[&leaked, &stacks]).await;
+    clears(&mut aws, demo.job(), &[&leaked, &stacks]).await;
     let throttled = aws
         .calls
         .iter()

@@ -21,7 +21,7 @@ async fn a_group_that_is_not_the_clusters_alone_vouches_for_nothing() {
         aws.strip_tags(&web.group);
         remove_balancer(&mut aws, &web);
         spoil(&mut aws, &demo);
-        clears(&mut aws, demo.scope(), &[]).await;
+        clears(&mut aws, demo.job(), &[]).await;
     }
 }
 
@@ -33,7 +33,7 @@ async fn a_neighbour_on_groups_of_its_own_spoils_nothing() {
     aws.instance(VPC, &[&demo.node_group]);
     let own = bare_cni_interface(&mut aws, &[&demo.node_group]);
     bare_cni_interface(&mut aws, &[&prod.cluster_group]);
-    clears(&mut aws, demo.scope(), &[&own]).await;
+    clears(&mut aws, demo.job(), &[&own]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -43,7 +43,7 @@ async fn an_interface_that_also_holds_another_clusters_group_stays() {
     aws.tag(&common, "kubernetes.io/cluster/prod", "shared");
     let contested = bare_cni_interface(&mut aws, &[&demo.node_group, &prod.node_group]);
     let own = bare_cni_interface(&mut aws, &[&demo.node_group, &common]);
-    let outcome = clears(&mut aws, demo.scope(), &[&own]).await;
+    let outcome = clears(&mut aws, demo.job(), &[&own]).await;
     assert_eq!(foreign_holders(&outcome), [&contested]);
 }
 
@@ -52,7 +52,7 @@ async fn an_interface_of_another_clusters_node_stays_whatever_it_holds_or_says()
     let (mut aws, demo) = gone();
     let node = aws.dead_node(&renamed(&demo, "prod"));
     let interface = aws.cni_interface(&demo, &node);
-    let outcome = clears(&mut aws, demo.scope(), &[]).await;
+    let outcome = clears(&mut aws, demo.job(), &[]).await;
     assert_reason(&outcome, &interface, Reason::OtherCluster("prod".into()));
 }
 
@@ -64,11 +64,8 @@ async fn a_group_that_is_neither_guarded_nor_the_clusters_own_vouches_for_nothin
     for group in [&backend, &copy, &demo.node_group] {
         bare_cni_interface(&mut aws, &[group]);
     }
-    let scope = Scope {
-        guarded_groups: [].into(),
-        ..demo.scope()
-    };
-    ends(&mut aws, scope, Ending::Blocked, &[]).await;
+    let job = demo.job().with(|job| job.scope.guarded_groups = [].into());
+    ends(&mut aws, job, Ending::Blocked, &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -77,7 +74,7 @@ async fn the_group_that_eks_calls_the_clusters_vouches_without_its_tags() {
     aws.strip_tags(&demo.cluster_group);
     let leaked = bare_cni_interface(&mut aws, &[&demo.cluster_group]);
     aws.tag(&leaked, CREATED_AT, "2020-01-01T00:00:00Z");
-    finds_alive(&mut aws, demo.scope(), &[&leaked]).await;
+    finds_alive(&mut aws, demo.job(), &[&leaked]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -98,7 +95,7 @@ async fn a_bare_interface_goes_only_with_nothing_on_it_that_someone_chose() {
     aws.interfaces.edit(&unrelated[1], |interface| {
         interface.public_ip = Some("203.0.113.8".into())
     });
-    let outcome = clears(&mut aws, demo.scope(), &[&bare]).await;
+    let outcome = clears(&mut aws, demo.job(), &[&bare]).await;
     [named, public, mixed]
         .iter()
         .for_each(|id| assert_reason(&outcome, id, Reason::Unproven));
@@ -129,7 +126,7 @@ async fn a_members_primary_interface_goes_unless_someone_prepared_it() {
     });
     aws.terminate(&nodes[3]);
     aws.destroy(&demo);
-    let outcome = clears(&mut aws, demo.scope(), &[&primaries[0]]).await;
+    let outcome = clears(&mut aws, demo.job(), &[&primaries[0]]).await;
     assert_evidence(
         &outcome,
         &primaries[0],
@@ -149,7 +146,7 @@ async fn an_untagged_group_goes_with_the_balancer_that_it_is_named_for() {
     aws.balancers
         .edit(&others.balancer, |balancer| balancer.groups.clear());
     aws.remove(&others.interface);
-    let outcome = clears(&mut aws, demo.scope(), &[&own.balancer, &own.group]).await;
+    let outcome = clears(&mut aws, demo.job(), &[&own.balancer, &own.group]).await;
     assert_reason(&outcome, &others.group, Reason::NotOurs);
 }
 
@@ -164,7 +161,7 @@ async fn an_untagged_group_with_no_balancer_goes_only_if_a_guarded_group_names_i
         stack.ids().iter().for_each(|id| aws.strip_tags(id));
         remove_balancer(&mut aws, stack);
     }
-    let outcome = clears(&mut aws, demo.scope(), &[&stacks[0].group, &stacks[0].rule]).await;
+    let outcome = clears(&mut aws, demo.job(), &[&stacks[0].group, &stacks[0].rule]).await;
     assert_reason(&outcome, &stacks[1].group, Reason::Unproven);
     assert_reason(&outcome, &unsigned.group, Reason::Unproven);
 }
@@ -178,7 +175,7 @@ async fn a_balancer_that_another_cluster_also_claims_vouches_for_nothing() {
     aws.balancers
         .edit(&web.balancer, |balancer| balancer.groups.clear());
     aws.remove(&web.interface);
-    clears(&mut aws, demo.scope(), &[]).await;
+    clears(&mut aws, demo.job(), &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -201,7 +198,7 @@ async fn an_interface_that_a_removed_balancer_left_detached_goes() {
         earlier.rule,
         earlier.interface,
     ];
-    clears(&mut aws, demo.scope(), &[&now, &now.interface, &rest]).await;
+    clears(&mut aws, demo.job(), &[&now, &now.interface, &rest]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -222,6 +219,6 @@ async fn the_interface_of_someone_elses_balancer_stays_even_on_the_clusters_grou
     let balancer = aws.balancer(VPC, BalancerType::Application, "terraforms", &[&backend]);
     aws.detach(&aws.interfaces_of_balancer(&balancer)[0]);
     aws.delete_cluster_now(&demo);
-    let outcome = ends(&mut aws, demo.scope(), Ending::Blocked, &[]).await;
+    let outcome = ends(&mut aws, demo.job(), Ending::Blocked, &[]).await;
     assert_eq!(obstacles(&outcome), [&demo.cluster_group, &backend]);
 }

@@ -10,7 +10,7 @@ async fn an_interface_with_no_cluster_tag_goes_if_it_holds_the_guarded_group() {
     let look_alike = aws.cni_interface(&on_group(&demo, &elsewhere), &node);
     aws.untag(&leaked, CNI_CLUSTER);
     aws.untag(&look_alike, CNI_CLUSTER);
-    let outcome = clears(&mut aws, demo.scope(), &[&leaked]).await;
+    let outcome = clears(&mut aws, demo.job(), &[&leaked]).await;
     assert_evidence(
         &outcome,
         &leaked,
@@ -32,7 +32,7 @@ async fn an_interface_with_no_tags_at_all_goes() {
     ] {
         aws.interface(VPC, description, &[&demo.node_group]);
     }
-    clears(&mut aws, demo.scope(), &[&leaked]).await;
+    clears(&mut aws, demo.job(), &[&leaked]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -43,7 +43,7 @@ async fn an_interface_on_a_pod_group_goes_if_its_node_was_a_member() {
     aws.terminate_now(&stranger);
     let leaked = aws.interface(VPC, &format!("aws-K8S-{member}"), &[&pods]);
     aws.interface(VPC, &format!("aws-K8S-{stranger}"), &[&pods]);
-    let outcome = clears(&mut aws, demo.scope(), &[&leaked]).await;
+    let outcome = clears(&mut aws, demo.job(), &[&leaked]).await;
     assert_evidence(&outcome, &leaked, Evidence::NodeWasMember(member));
 }
 
@@ -52,7 +52,7 @@ async fn a_nodes_detached_primary_interface_goes() {
     let (mut aws, demo) = gone();
     let primary = aws.interface(VPC, "", &[&demo.node_group]);
     aws.interface(VPC, "bastion", &[&demo.node_group]);
-    clears(&mut aws, demo.scope(), &[&primary]).await;
+    clears(&mut aws, demo.job(), &[&primary]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -63,7 +63,7 @@ async fn an_interface_that_leaks_while_its_node_group_is_deleted_goes_within_one
     aws.cluster_part(&demo, ClusterPart::NodeGroup, "default", "DELETING");
     aws.after(100.0, move |aws| aws.terminate_now(&node));
     aws.after(120.0, Aws::interrupt);
-    let outcome = ends(&mut aws, demo.scope(), Ending::Interrupted, &[&leaked]).await;
+    let outcome = ends(&mut aws, demo.job(), Ending::Interrupted, &[&leaked]).await;
     assert_eq!(outcome.status.unwrap().phase, Phase::Alive);
     assert!((100.0..104.0).contains(&written_at(&aws, &leaked)));
     assert!(!aws.is_group_held(&remote_access));
@@ -77,11 +77,11 @@ async fn a_branch_interface_is_waited_for_and_then_goes() {
     let branch = aws.branch_interface(&demo, &trunk);
     aws.terminate(&node);
     assert_reason(
-        &aws.survey(demo.scope()).await,
+        &aws.survey(demo.job()).await,
         &branch,
         Reason::GoesWithInstance,
     );
-    clears(&mut aws, demo.scope(), &[&trunk, &branch]).await;
+    clears(&mut aws, demo.job(), &[&trunk, &branch]).await;
     assert!(written_at(&aws, &branch) >= 10.0);
 }
 
@@ -91,7 +91,7 @@ async fn the_cluster_group_that_a_leaked_interface_held_goes_with_it() {
     let demo = aws.cluster("demo");
     let leaked = bare_cni_interface(&mut aws, &[&demo.cluster_group]);
     aws.delete_cluster_now(&demo);
-    clears(&mut aws, demo.scope(), &[&leaked, &demo.cluster_group]).await;
+    clears(&mut aws, demo.job(), &[&leaked, &demo.cluster_group]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -103,7 +103,7 @@ async fn a_classic_balancer_goes_with_its_group_and_the_rule_that_names_it() {
     });
     let bastion = plain_group(&mut aws, "bastion");
     aws.rule(&demo.node_group, &bastion);
-    clears(&mut aws, demo.scope(), &[&web]).await;
+    clears(&mut aws, demo.job(), &[&web]).await;
     assert_eq!(aws.count(ApiCall::DeleteClassicBalancer), 1);
     assert!(
         aws.interfaces
@@ -121,7 +121,7 @@ async fn a_controllers_groups_go_after_their_balancer_has() {
     remove_balancer(&mut aws, &web);
     clears(
         &mut aws,
-        demo.scope(),
+        demo.job(),
         &[&web.group, &web.rule, &target_group(&web), &backend, &rule],
     )
     .await;
@@ -139,7 +139,7 @@ async fn target_groups_with_no_balancer_go() {
     aws.add_tags(&orphan, &[mark, signature]);
     aws.add_tags(&unsigned, &[mark]);
     aws.add_tags(&unmarked, &[signature]);
-    clears(&mut aws, demo.scope(), &[&orphan]).await;
+    clears(&mut aws, demo.job(), &[&orphan]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -156,7 +156,7 @@ async fn a_balancer_that_vanishes_before_its_tags_are_read_holds_up_no_other() {
     aws.before(ApiCall::DescribeClassicTags, 1, move |aws| {
         aws.remove(&balancer)
     });
-    clears(&mut aws, demo.scope(), &[&stacks, &group, &rule]).await;
+    clears(&mut aws, demo.job(), &[&stacks, &group, &rule]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -167,7 +167,7 @@ async fn a_balancer_made_just_after_the_first_was_removed_goes_too() {
     aws.before(ApiCall::DeleteBalancer, 1, |aws| {
         aws.after(1.0, move |aws| drop(aws.ingress(&controller, "web")))
     });
-    assert_eq!(aws.sweep(demo.scope()).await.ending, Ending::Clear);
+    assert_eq!(aws.sweep(demo.job()).await.ending, Ending::Clear);
     assert_eq!(aws.count(ApiCall::DeleteBalancer), 2);
     assert_eq!(aws.ids(), [demo.node_group].into());
 }
@@ -190,11 +190,10 @@ async fn a_named_profile_goes_and_a_missing_one_is_no_error() {
     aws.instance_profile("demo-worker-profile-2", "/");
     aws.instance_profile("Demo-Master-Profile", "/");
     let names = [&worker, "demo-master-profile", "demo-bootstrap-profile"];
-    let scope = Scope {
-        instance_profile_names: names.map(str::to_owned).into(),
-        ..demo.scope()
-    };
-    clears(&mut aws, scope, &[&worker]).await;
+    let job = demo
+        .job()
+        .with(|job| job.scope.instance_profile_names = names.map(str::to_owned).into());
+    clears(&mut aws, job, &[&worker]).await;
     assert_eq!(aws.count(ApiCall::RemoveRole), 1);
 }
 
@@ -211,11 +210,11 @@ async fn a_run_interrupted_at_any_call_is_finished_by_the_next() {
         aws.delays.termination = Delay::exactly(1.0);
         aws.delays.release = Delay::exactly(1.0);
         aws.at_call(call, Aws::interrupt);
-        let scope = also(&demo, &[Kind::Instance]);
-        if aws.sweep(scope.clone()).await.ending == Ending::Clear {
+        let job = also(&demo, &[Kind::Instance]);
+        if aws.sweep(job.clone()).await.ending == Ending::Clear {
             return assert!(call > 30, "only {call} calls were tried");
         }
-        assert_eq!(aws.sweep(scope).await.ending, Ending::Clear, "call {call}");
+        assert_eq!(aws.sweep(job).await.ending, Ending::Clear, "call {call}");
         assert_eq!(aws.ids(), staying, "call {call}");
         assert!(!written(&aws).contains(&bystander.balancer));
     }

@@ -42,7 +42,7 @@ async fn every_services_interface_is_named_and_stays_even_when_detached() {
         aws.detach(&id);
         id
     });
-    let outcome = clears(&mut aws, demo.scope(), &[]).await;
+    let outcome = clears(&mut aws, demo.job(), &[]).await;
     assert_eq!(foreign_holders(&outcome), ids);
     for (id, (_, _, service, resource)) in ids.iter().zip(INTERFACES) {
         let resource = (!resource.is_empty()).then(|| resource.to_owned());

@@ -1,12 +1,10 @@
 //! Arguments: each bad value is refused on its own attribute, with what would be right.
 
-use std::time::Duration;
-
 use serde_json::{Value, json};
 
-use crate::sweep::config::settings::{Invalid, Limits, Mode, OnFailure, Settings};
+use crate::sweep::config::settings::{Invalid, Settings};
 use crate::sweep::config::stored::Arguments;
-use crate::sweep::model::Kind;
+use crate::sweep::model::{Kind, Mode, OnFailure, Options, Restrictions};
 
 const VPC: &str = "vpc-0123456789abcdef0";
 
@@ -34,21 +32,25 @@ fn assert_refused(attribute: &str, values: Value, advice: &str) {
 fn the_defaults_delete_nothing_optional_and_fail_loudly() {
     let settings = parse(json!({})).unwrap();
     assert_eq!(
-        (settings.mode, settings.on_failure),
+        (settings.restrictions.mode, settings.options.on_failure),
         (Mode::Delete, OnFailure::Fail)
     );
-    assert!(settings.scope.also_remove.is_empty() && !settings.scope.assume_teardown);
-    let limits = Limits {
-        max_deletions: None,
-        teardown_wait: Duration::from_secs(20 * 60),
-        timeout: Duration::from_secs(60 * 60),
-    };
-    assert_eq!(settings.limits, limits);
+    assert!(settings.options.also_remove.is_empty() && !settings.scope.assume_teardown);
+    assert_eq!(settings.restrictions, Restrictions::default());
+    let Options {
+        teardown_wait,
+        timeout,
+        ..
+    } = settings.options;
+    assert_eq!(
+        (teardown_wait.as_secs(), timeout.as_secs()),
+        (20 * 60, 60 * 60)
+    );
 }
 
 #[test]
 fn every_argument_reaches_the_settings() {
-    let Settings { scope, region, mode, on_failure, limits, report_path } = parse(json!({
+    let Settings { scope, region, restrictions, options } = parse(json!({
         "cluster_name": "demo", "security_group_ids": ["sg-01234567", null], "region": "us-gov-west-1",
         "cluster_aliases": ["demo-old"], "mode": "report", "assume_teardown": true,
         "also_remove": ["volumes"], "keep_ids": ["eni-01234567", "lt-my-template"], "keep_tags": {"team": "data"},
@@ -59,14 +61,14 @@ fn every_argument_reaches_the_settings() {
     assert_eq!((scope.vpc_id.as_str(), scope.assume_teardown), (VPC, true));
     assert_eq!(Vec::from_iter(scope.names()), ["demo", "demo-old"]);
     assert_eq!(Vec::from_iter(scope.guarded_groups), ["sg-01234567"]);
-    assert_eq!(Vec::from_iter(scope.also_remove), [Kind::Volume]);
+    assert_eq!(Vec::from_iter(options.also_remove), [Kind::Volume]);
     assert_eq!(
-        Vec::from_iter(scope.keep_ids),
+        Vec::from_iter(restrictions.keep_ids),
         ["eni-01234567", "lt-my-template"]
     );
     assert_eq!(
         (
-            scope.keep_tags.first().unwrap().as_str(),
+            restrictions.keep_tags.first().unwrap().as_str(),
             &*scope.owner_tags[0]["run"]
         ),
         ("team=data", "1")
@@ -76,15 +78,19 @@ fn every_argument_reaches_the_settings() {
         ["demo-worker-profile"]
     );
     assert_eq!(
-        (region.as_deref(), report_path),
+        (region.as_deref(), options.report_path),
         (Some("us-gov-west-1"), Some("r.json".into()))
     );
     assert_eq!(
-        (mode, on_failure, limits.max_deletions),
+        (
+            restrictions.mode,
+            options.on_failure,
+            restrictions.max_deletions
+        ),
         (Mode::Report, OnFailure::Continue, Some(5))
     );
     assert_eq!(
-        (limits.teardown_wait.as_secs(), limits.timeout.as_secs()),
+        (options.teardown_wait.as_secs(), options.timeout.as_secs()),
         (90, 5400)
     );
 }
@@ -192,7 +198,7 @@ fn kinds_are_taken_in_the_singular_and_the_plural() {
     for kind in Kind::optional() {
         for word in [kind.name().to_owned(), format!("{}s", kind.name())] {
             let settings = parse(json!({"also_remove": [word]})).unwrap();
-            assert_eq!(Vec::from_iter(settings.scope.also_remove), [kind]);
+            assert_eq!(Vec::from_iter(settings.options.also_remove), [kind]);
         }
     }
     let unknown = json!([
@@ -243,7 +249,7 @@ fn counts_and_durations_are_bounded() {
     assert_eq!(
         parse(json!({"max_deletions": 0}))
             .unwrap()
-            .limits
+            .restrictions
             .max_deletions,
         Some(0)
     );

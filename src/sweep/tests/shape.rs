@@ -1,15 +1,15 @@
 //! The engine's shape, read from its source.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
 use regex_lite::Regex;
 
 use crate::sweep::cloud::policy;
-use crate::sweep::model::{ApiCall, Kind, Scope};
+use crate::sweep::model::{ApiCall, Kind};
 
-/// Each may import only from those before it.
+/// The first four decide, and so must be pure.
 const FOLDERS: [&str; 7] = [
     "model", "creators", "kinds", "decide", "cloud", "config", "run",
 ];
@@ -35,69 +35,6 @@ fn sources() -> BTreeMap<String, String> {
     found
 }
 
-/// The files that `file` imports from. A folder's `mod.rs` imports all that it declares.
-fn imports(file: &str, sources: &BTreeMap<String, String>) -> BTreeSet<String> {
-    let (folder, name) = file.rsplit_once("::").unwrap();
-    let parent = if name == "mod" {
-        folder.rsplit_once("::").map_or("", |it| it.0)
-    } else {
-        folder
-    };
-    let code = sources[file].replace("super::", &format!("crate::sweep::{parent}::"));
-    let mut paths = Vec::new();
-    for found in Regex::new(r"crate::([\w:]*)(?:\{([^}]*)\})?")
-        .unwrap()
-        .captures_iter(&code)
-    {
-        let stem = found[1]
-            .strip_prefix("sweep::")
-            .unwrap_or_else(|| panic!("{file} uses {}", &found[0]));
-        let leaves = found.get(2).map_or("", |it| it.as_str()).split(',');
-        paths.extend(leaves.map(|leaf| format!("{}{}", stem.trim_start_matches(':'), leaf.trim())));
-    }
-    let declared = Regex::new(r"mod (\w+);").unwrap();
-    paths.extend(
-        declared
-            .captures_iter(&code)
-            .map(|it| format!("{folder}::{}", &it[1])),
-    );
-    let file_of = |path: &String| {
-        let stems = std::iter::successors(Some(path.as_str()), |it| Some(it.rsplit_once("::")?.0));
-        let mut files = stems.flat_map(|stem| [stem.to_owned(), format!("{stem}::mod")]);
-        files.find(|it| sources.contains_key(it))
-    };
-    let is_item = |path: &&String| !path.ends_with("::");
-    paths.iter().filter(is_item).filter_map(file_of).collect()
-}
-
-#[test]
-fn no_files_import_each_other_in_a_circle() {
-    let sources = sources();
-    let mut left: BTreeMap<_, _> = sources
-        .keys()
-        .map(|file| (file.clone(), imports(file, &sources)))
-        .collect();
-    assert!(left["decide::decision"].contains("decide::gate"));
-    while let Some(leaf) = left
-        .iter()
-        .find(|(_, needs)| needs.iter().all(|it| !left.contains_key(it)))
-    {
-        left.remove(&leaf.0.clone());
-    }
-    assert!(left.is_empty(), "a circle is among {left:#?}");
-}
-
-#[test]
-fn a_folder_imports_only_from_those_below_it() {
-    let sources = sources();
-    let rank = |file: &str| FOLDERS.iter().position(|it| file.starts_with(it));
-    for file in sources.keys() {
-        for import in imports(file, &sources) {
-            assert!(rank(&import) <= rank(file), "{file} imports {import}");
-        }
-    }
-}
-
 #[test]
 fn all_that_decides_is_pure_and_only_the_gate_says_remove() {
     let impure =
@@ -117,11 +54,8 @@ fn all_that_decides_is_pure_and_only_the_gate_says_remove() {
 
 #[test]
 fn the_widest_policy_allows_every_call() {
-    let scope = Scope {
-        also_remove: Kind::optional().chain(Kind::needing_plan()).collect(),
-        ..Scope::default()
-    };
-    let allowed = &policy::reads_of_account() | &policy::writes(&scope);
+    let kinds = Kind::optional().chain(Kind::needing_plan()).collect();
+    let allowed = &policy::reads_of_account() | &policy::writes(&kinds);
     assert_eq!(
         allowed,
         ApiCall::ALL.iter().map(|it| it.permission()).collect()

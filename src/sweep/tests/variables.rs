@@ -1,19 +1,26 @@
 //! The `CLEANUP_GUARD_*` variables.
 
-use crate::sweep::config::settings::{Invalid, Mode, OnFailure, Settings};
+use crate::sweep::config::settings::{Invalid, Settings};
 use crate::sweep::config::variables::{self, Environment, Override};
-use crate::sweep::model::{Kind, Scope};
+use crate::sweep::model::{Kind, Mode, OnFailure, Options, Restrictions, Scope};
 
 fn stored() -> Settings {
     let scope = Scope {
         cluster_name: Some("demo".into()),
         aliases: ["demo-old".into()].into(),
-        also_remove: [Kind::Volume].into(),
-        keep_ids: ["sg-01234567".into()].into(),
+
         ..Scope::default()
     };
     Settings {
         scope,
+        options: Options {
+            also_remove: [Kind::Volume].into(),
+            ..Options::default()
+        },
+        restrictions: Restrictions {
+            keep_ids: ["sg-01234567".into()].into(),
+            ..Restrictions::default()
+        },
         ..Settings::default()
     }
 }
@@ -39,20 +46,20 @@ fn each_variable_replaces_its_argument_and_is_reported() {
     ])
     .unwrap();
     assert_eq!(
-        (settings.mode, settings.on_failure),
+        (settings.restrictions.mode, settings.options.on_failure),
         (Mode::Off, OnFailure::Continue)
     );
     assert_eq!(
-        Vec::from_iter(settings.scope.also_remove),
+        Vec::from_iter(settings.options.also_remove.clone()),
         [Kind::Instance, Kind::KeyPair]
     );
     assert_eq!(Vec::from_iter(settings.scope.aliases), ["a", "b"]);
-    let limits = settings.limits;
+    let (restrictions, options) = (settings.restrictions, settings.options);
     assert_eq!(
         (
-            limits.max_deletions,
-            limits.teardown_wait.as_secs(),
-            limits.timeout.as_secs()
+            restrictions.max_deletions,
+            options.teardown_wait.as_secs(),
+            options.timeout.as_secs()
         ),
         (Some(7), 60, 120)
     );
@@ -63,7 +70,7 @@ fn each_variable_replaces_its_argument_and_is_reported() {
 fn kept_ids_are_added_to_the_stored_ones() {
     let (settings, _) = apply(&[("KEEP_IDS", "eni-01234567")]).unwrap();
     assert_eq!(
-        Vec::from_iter(settings.scope.keep_ids),
+        Vec::from_iter(settings.restrictions.keep_ids),
         ["eni-01234567", "sg-01234567"]
     );
 }

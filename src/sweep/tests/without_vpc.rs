@@ -38,10 +38,8 @@ async fn a_profile_that_an_instance_uses_stays_even_if_it_is_named() {
         let instance_profile_names = [used.clone(), unused.clone()].into();
         let outcome = clears(
             &mut aws,
-            Scope {
-                instance_profile_names,
-                ..demo.scope()
-            },
+            demo.job()
+                .with(|job| job.scope.instance_profile_names = instance_profile_names),
             &[&unused],
         )
         .await;
@@ -142,10 +140,8 @@ async fn a_profiles_name_selects_no_other_kind() {
     let volume = aws.csi_volume(&demo, None);
     clears(
         &mut aws,
-        Scope {
-            instance_profile_names: [volume].into(),
-            ..demo.scope()
-        },
+        demo.job()
+            .with(|job| job.scope.instance_profile_names = [volume].into()),
         &[],
     )
     .await;
@@ -155,7 +151,7 @@ async fn a_profiles_name_selects_no_other_kind() {
 async fn a_denied_listing_fails_the_run_only_if_its_kind_is_turned_on() {
     let (mut aws, demo) = gone();
     aws.deny(ApiCall::DescribeVolumes);
-    let outcome = clears(&mut aws, demo.scope(), &[]).await;
+    let outcome = clears(&mut aws, demo.job(), &[]).await;
     assert_eq!(outcome.unlisted[0].api_call, ApiCall::DescribeVolumes);
     assert!(matches!(
         aws.sweep(also(&demo, &[Kind::Volume])).await.ending,

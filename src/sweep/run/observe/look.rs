@@ -12,7 +12,7 @@ use crate::sweep::creators;
 use crate::sweep::decide::life;
 use crate::sweep::model::{
     By, CloudError, CloudResult, Depth, Grounds, Group, History, Instance, InstanceState,
-    Interface, Inventory, Keeps, NodeState, Object, Rule, Scope, Uses,
+    Interface, Inventory, Job, Keeps, NodeState, Object, Rule, Scope, Uses,
 };
 use crate::sweep::run::memory::Memory;
 
@@ -34,12 +34,13 @@ impl From<CloudError> for Failure {
 
 pub async fn look(
     client: &Client,
-    scope: &Scope,
+    job: &Job,
     keeps: &Keeps,
     memory: &mut Memory,
     last: &Inventory,
     depth: Depth,
 ) -> Result<Inventory, Failure> {
+    let scope = &job.scope;
     let (taken, vpc, known) = (client.now(), [scope.vpc_id.as_str()], &memory.tags);
     let began = Instant::now();
     let (full, was_listed) = (depth >= Depth::Full, &mut memory.history.was_listed);
@@ -66,7 +67,7 @@ pub async fn look(
         memory
             .interfaces
             .list(client, scope, &last.interfaces, depth),
-        groups_and_rules(client, scope, full),
+        groups_and_rules(client, job, full),
         async {
             if full {
                 balancers::list(client, scope, known).await
@@ -74,7 +75,7 @@ pub async fn look(
                 Ok((last.balancers.clone(), last.target_groups.clone()))
             }
         },
-        without_vpc::list(client, scope, &last.without_vpc, depth),
+        without_vpc::list(client, job, &last.without_vpc, depth),
         async {
             if full {
                 cluster::live_alias(client, scope).await
@@ -83,7 +84,7 @@ pub async fn look(
             }
         },
         async {
-            if full && scope.terraform_deletes(&scope.vpc_id) {
+            if full && job.managed.deletes(&scope.vpc_id) {
                 network::list(client, &scope.vpc_id).await
             } else {
                 Ok(last.network.clone())
@@ -119,7 +120,7 @@ pub async fn look(
         uses: last.uses.clone(),
         network,
         lags: false,
-        judged_parts: scope.also_remove.clone(),
+        judged_parts: job.options.also_remove.clone(),
     };
     memory.history.note_look(scope, &inventory);
     if full {
@@ -175,7 +176,7 @@ async fn with_life(
 
 async fn groups_and_rules(
     client: &Client,
-    scope: &Scope,
+    Job { scope, managed, .. }: &Job,
     full: bool,
 ) -> CloudResult<(Vec<Arc<Group>>, Vec<Arc<Rule>>)> {
     let listed = client.groups(By::Vpc, &[&scope.vpc_id]).await?;
@@ -194,7 +195,7 @@ async fn groups_and_rules(
         .map(|group| group.id.as_str())
         .collect();
     // The rules by which a stranger holds one of Terraform's groups are read only to be named.
-    let is_terraforms = |id: &str| scope.guarded_groups.contains(id) || scope.terraform_deletes(id);
+    let is_terraforms = |id: &str| scope.guarded_groups.contains(id) || managed.deletes(id);
     let matters = |host: &str, named: &str| {
         candidates.contains(named) || (full && is_terraforms(named) && !is_terraforms(host))
     };

@@ -11,8 +11,8 @@ use tokio::time::timeout;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::kinds::spec::{Search, Through};
 use crate::sweep::model::{
-    By, CloudError, CloudResult, Depth, ErrorKind, Instance, InstanceState, Kind, Object, Scope,
-    WithoutVpc, marks,
+    By, CloudError, CloudResult, Depth, ErrorKind, Instance, InstanceState, Job, Kind, Object,
+    Scope, WithoutVpc, marks,
 };
 
 /// A kind that is only reported must not hold a teardown up, as when IAM cannot be reached.
@@ -20,17 +20,18 @@ const REPORTING_PATIENCE: Duration = Duration::from_secs(10);
 
 pub async fn list(
     client: &Client,
-    scope: &Scope,
+    job: &Job,
     last: &WithoutVpc,
     depth: Depth,
 ) -> CloudResult<WithoutVpc> {
+    let Job { scope, options, .. } = job;
     if depth == Depth::Quick {
         return Ok(last.clone());
     }
     let listings = Kind::without_vpc().map(|(kind, search)| async move {
         let api_call = search.api_call();
-        if scope.removes(kind) {
-            return Ok((find(client, scope, search).await?, None));
+        if options.removes(kind) {
+            return Ok((find(client, job, search).await?, None));
         }
         if depth < Depth::Everything {
             let objects = last
@@ -48,9 +49,9 @@ pub async fn list(
             ));
         }
         let listed = if search.shows_life {
-            find(client, scope, search).await
+            find(client, job, search).await
         } else {
-            find_briefly(client, scope, search).await
+            find_briefly(client, job, search).await
         };
         match listed {
             Ok(objects) => Ok((objects, None)),
@@ -79,7 +80,7 @@ pub async fn list(
     let enabled: Vec<_> = without_vpc
         .objects
         .iter()
-        .filter(|object| scope.removes(object.kind()) || scope.singles_out(object))
+        .filter(|object| options.removes(object.kind()) || scope.singles_out(object))
         .collect();
     if !enabled.is_empty() {
         (without_vpc.users, without_vpc.namesake_members) =
@@ -94,20 +95,20 @@ fn is_selected(scope: &Scope, object: &Object) -> bool {
     })
 }
 
-async fn find_briefly(client: &Client, scope: &Scope, search: &Search) -> CloudResult<Vec<Object>> {
+async fn find_briefly(client: &Client, job: &Job, search: &Search) -> CloudResult<Vec<Object>> {
     let late = CloudError {
         api_call: search.api_call(),
         kind: ErrorKind::Transient,
         message: "no reply in time".to_owned(),
     };
-    timeout(REPORTING_PATIENCE, find(client, scope, search))
+    timeout(REPORTING_PATIENCE, find(client, job, search))
         .await
         .unwrap_or(Err(late))
 }
 
-async fn find(client: &Client, scope: &Scope, search: &Search) -> CloudResult<Vec<Object>> {
-    let keys = scope.selecting_keys();
-    if keys.is_empty() || (!search.has_creator && scope.owner_tags.is_empty()) {
+async fn find(client: &Client, job: &Job, search: &Search) -> CloudResult<Vec<Object>> {
+    let keys = job.scope.selecting_keys();
+    if keys.is_empty() || (!search.has_creator && job.scope.owner_tags.is_empty()) {
         return Ok(Vec::new());
     }
     match search.through {
@@ -119,7 +120,7 @@ async fn find(client: &Client, scope: &Scope, search: &Search) -> CloudResult<Ve
         Through::Profiles(is_worth_reading) => {
             let listed = client.instance_profiles().await?.into_iter();
             let candidates = listed
-                .filter(|profile| is_worth_reading(scope, profile))
+                .filter(|profile| is_worth_reading(job, profile))
                 .map(|profile| profile.name);
             profiles_named(client, &candidates.collect()).await
         }

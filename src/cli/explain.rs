@@ -1,25 +1,22 @@
 //! `explain`: the answer that `DependencyViolation` does not give. It never writes.
 
-mod holders;
-mod site;
-
-use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use clap::{Args, ValueHint};
+use itertools::Itertools;
 
-use super::flags::{AwsFlags, StateFlags};
-use super::scope_flags::ScopeFlags;
+use super::flags::StateFlags;
 use crate::report::console::explain::{self, NotFound};
-use crate::report::console::{Level, Printout, other_errors};
-use crate::select::Resolver;
+use crate::report::console::holders::{self, Site};
+use crate::report::console::{Printout, other_errors};
+use crate::report::{Level, ending, usage};
+use crate::select::{AwsFlags, Flags, Input, locate};
 use crate::shell::context::Context;
-use crate::shell::exit::{Exit, usage};
+use crate::shell::exit::Exit;
 use crate::state::{DestroyLog, State};
-use crate::sweep::config::parse::aws_id;
-use site::Site;
+use crate::sweep::run::fleet::Action;
 
 /// Any of these shows that `state pull` is worth trying.
 const SIGNS_OF_A_STACK: [&str; 3] = [".terraform", "terraform.tfstate", "terragrunt.hcl"];
@@ -38,7 +35,7 @@ Examples:
 )]
 pub struct Explain {
     /// A security group, subnet, gateway, VPC, interface or instance, or a load balancer's name or ARN
-    #[arg(value_name = "ID", value_parser = holdable_id, required_unless_present = "log")]
+    #[arg(value_name = "ID", value_parser = locate::holdable_id, required_unless_present = "log")]
     ids: Vec<String>,
 
     /// Take the ids from a failed destroy's output, or `-` for standard input
@@ -47,32 +44,9 @@ pub struct Explain {
     #[command(flatten)]
     state: StateFlags,
     #[command(flatten)]
-    scope: ScopeFlags,
+    scope: Flags,
     #[command(flatten)]
     aws: AwsFlags,
-}
-
-const PREFIXES: [&str; 6] = ["sg", "eni", "i", "subnet", "igw", "vpc"];
-
-/// Whatever has none of these is a load balancer.
-fn prefix_of(id: &str) -> Option<&str> {
-    let (prefix, rest) = id.split_once('-')?;
-    (PREFIXES.contains(&prefix) && !rest.contains(['-', '.'])).then_some(prefix)
-}
-
-fn holdable_id(text: &str) -> Result<String, String> {
-    let is_other_id = text.split_once('-').is_some_and(|(_, digits)| {
-        matches!(digits.len(), 8 | 17) && digits.bytes().all(|it| it.is_ascii_hexdigit())
-    });
-    let is_name = !text.is_empty()
-        && text
-            .bytes()
-            .all(|it| it.is_ascii_alphanumeric() || b"-.".contains(&it));
-    match prefix_of(text) {
-        Some(prefix) => aws_id(prefix, text),
-        None if text.contains(":loadbalancer/") || (is_name && !is_other_id) => Ok(text.to_owned()),
-        None => Err("give an id that starts with sg-, subnet-, igw-, vpc-, eni- or i-, or a load balancer's name or ARN".to_owned()),
-    }
 }
 
 impl Explain {
@@ -86,11 +60,13 @@ impl Explain {
             ));
         }
         let log = self.log()?;
-        let (mut ids, mut seen) = (
-            [self.ids.as_slice(), &log.blocked_ids].concat(),
-            BTreeSet::new(),
-        );
-        ids.retain(|id| seen.insert(id.clone()));
+        let ids = self
+            .ids
+            .iter()
+            .chain(&log.blocked_ids)
+            .unique()
+            .cloned()
+            .collect_vec();
         let others = other_errors::kinds_of(&log.other_errors);
         let remarks = other_errors::printout(&others, ids.is_empty());
         if ids.is_empty() {
@@ -100,14 +76,46 @@ impl Explain {
             return Ok(Exit::ERROR);
         }
         let state = self.state(context)?;
-        let resolver = Resolver::new(context, &state, &self.scope, &self.aws);
-        let (sites, places) = Site::find_all(&ids, &state, &self.scope, &resolver, context).await?;
+        let located = locate::locate(&ids, &state, context.request(&self.scope, &self.aws)).await?;
+        let mut sites = Vec::new();
+        for (id, client) in &located.vpcs {
+            let input = Input::Vpc {
+                state: &state,
+                id,
+                region: &client.caller.region,
+            };
+            let jobs = context
+                .select(input, &self.scope, &self.aws)
+                .await?
+                .ready_jobs();
+            let surveys = ending::succeeded(context.look(jobs, Action::Survey).await)?;
+            let network = crate::sweep::run::observe::network::list(client, id).await;
+            let network = network.map_err(|error| {
+                anyhow::anyhow!(crate::report::describe::cloud_error(&error, &client.caller))
+            })?;
+            if ids.contains(id) {
+                context.console.say(&crate::report::console::scan::unlisted(
+                    network.denied.as_slice(),
+                    &client.caller,
+                ));
+            }
+            sites.push(Site {
+                vpc_id: Some(id.clone()),
+                network: network.parts,
+                surveys,
+            });
+        }
+        sites.push(Site {
+            vpc_id: None,
+            network: located.detached,
+            surveys: Vec::new(),
+        });
 
         let (mut roots, mut not_found) = (
             Vec::new(),
             NotFound {
                 ids: Vec::new(),
-                places,
+                places: located.places,
             },
         );
         for id in &ids {
@@ -121,7 +129,9 @@ impl Explain {
             explain::json(&roots, &not_found, &others)
         });
         let surveys = Vec::from_iter(sites.iter().flat_map(|site| &site.surveys).cloned());
-        crate::shell::context::write_report(self.scope.report_path().as_deref(), &surveys)?;
+        crate::shell::context::write_report(self.scope.report_path().as_deref(), || {
+            crate::report::json::report(&surveys)
+        })?;
         // Part of what an old log names may well be gone by now.
         let is_lacking = roots.is_empty() || not_found.ids.iter().any(|id| self.ids.contains(id));
         Ok(if is_lacking { Exit::ERROR } else { Exit::CLEAR })

@@ -2,10 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use super::site::Site;
 use crate::report::console::explain::{Judged, Node, Subject};
 use crate::sweep::decide::holders::{Findings, Held, Holder};
-use crate::sweep::model::{Finding, Key, NetworkKind, Ownership, Reason};
+use crate::sweep::model::{Finding, Key, NetworkKind, NetworkPart, Ownership, Reason};
+use crate::sweep::run::outcome::Outcome;
+
+pub struct Site {
+    /// Absent for gateways that are attached to none.
+    pub vpc_id: Option<String>,
+    pub network: Vec<NetworkPart>,
+    /// Each judges every object in the VPC, for a different cluster.
+    pub surveys: Vec<Outcome>,
+}
 
 /// `None` if `id` is not at this site.
 pub fn tree<'a>(site: &'a Site, id: &'a str) -> Option<Node<'a>> {
@@ -120,9 +128,6 @@ fn judge<'a>(site: &'a Site, key: &Key) -> Option<Judged<'a>> {
 }
 
 fn address<'a, 'b>(site: &'a Site, names: impl IntoIterator<Item = &'b str>) -> Option<&'a str> {
-    let managed = &site.surveys.first()?.scope.managed;
-    names
-        .into_iter()
-        .find_map(|name| managed.get(name))
-        .map(String::as_str)
+    let managed = &site.surveys.first()?.managed;
+    names.into_iter().find_map(|name| managed.address(name))
 }

@@ -1,0 +1,91 @@
+//! This binary under another name, which Terragrunt runs in Terraform's place. The command that ran
+//! Terragrunt and the copies that run its units talk through a private folder.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context as _, Result};
+use itertools::Itertools;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+const SHIM: &str = "terraform-with-cleanup";
+const SETTINGS: &str = "settings.json";
+const REPORTS: &str = "reports";
+
+/// What the command that ran Terragrunt tells each stand-in.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Shim {
+    /// Terraform or OpenTofu.
+    pub program: String,
+    /// The command line, without Terraform's flags.
+    pub words: Vec<String>,
+    pub folder: PathBuf,
+}
+
+impl Shim {
+    /// If this process was started under the stand-in's name.
+    pub fn of_process(path: &Path) -> Option<Result<Self>> {
+        let read = || {
+            Ok(serde_json::from_slice(&fs::read(
+                path.with_file_name(SETTINGS),
+            )?)?)
+        };
+        (path.file_stem()? == SHIM).then(read)
+    }
+
+    /// Returns the path to give Terragrunt.
+    pub fn install(&self) -> Result<PathBuf> {
+        let (own, path) = (
+            std::env::current_exe()?,
+            self.folder
+                .join(SHIM)
+                .with_extension(std::env::consts::EXE_EXTENSION),
+        );
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(own, &path)?;
+        #[cfg(not(unix))]
+        fs::copy(own, &path)?;
+        fs::create_dir(self.folder.join(REPORTS))?;
+        fs::write(self.folder.join(SETTINGS), serde_json::to_vec(self)?)?;
+        Ok(path)
+    }
+
+    /// Those that the units handed in, in the order in which they ended.
+    pub fn reports(&self) -> Result<Vec<Value>> {
+        let paths: BTreeSet<PathBuf> = fs::read_dir(self.folder.join(REPORTS))?
+            .map_ok(|it| it.path())
+            .try_collect()?;
+        paths
+            .iter()
+            .map(|path| Ok(serde_json::from_slice(&fs::read(path)?)?))
+            .collect()
+    }
+
+    pub fn pass_through(&self, arguments: &[OsString]) -> Result<ExitCode> {
+        let mut command = Command::new(&self.program);
+        command.args(arguments);
+        #[cfg(unix)]
+        let status: std::io::Result<std::process::ExitStatus> =
+            Err(std::os::unix::process::CommandExt::exec(&mut command));
+        #[cfg(not(unix))]
+        let status = command.status();
+        Ok(
+            super::child::exit(status.with_context(|| format!("cannot run `{}`", self.program))?)
+                .into(),
+        )
+    }
+
+    pub fn hand_in(&self, report: &Value) -> Result<()> {
+        let path = self.folder.join(REPORTS).join(format!(
+            "{}-{}",
+            Timestamp::now().as_nanosecond(),
+            std::process::id()
+        ));
+        Ok(fs::write(path, report.to_string())?)
+    }
+}

@@ -1,0 +1,63 @@
+//! The job of a guard that does its own work, and what `destroy` has to tell it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::request::Request;
+use super::sources::{Sources, arguments_of, invalid};
+use crate::handover;
+use crate::report::usage;
+use crate::state::{Plan, StoredGuard};
+use crate::sweep::config::settings::Settings;
+use crate::sweep::config::variables;
+use crate::sweep::model::{Job, Mode, Restrictions};
+
+/// `settings` are the guard's own, after the variables. `handed_over` comes from `destroy`.
+pub fn job(mut settings: Settings, handed_over: Option<Restrictions>) -> Job {
+    // A guard that is off makes no call, not even for a report.
+    if let Some(more) = handed_over.filter(|_| settings.restrictions.mode != Mode::Off) {
+        settings.restrictions = settings.restrictions.and(more);
+    }
+    settings.into_job(Arc::default())
+}
+
+/// The restrictions for each guard that the plan deletes, by its key in the handover. A guard sees
+/// neither its edited block nor this command's flags. One on another machine cannot be told of them.
+pub fn handed_over(
+    plan: &Plan,
+    request: Request,
+    is_remote: bool,
+) -> Result<BTreeMap<String, Restrictions>> {
+    let sources = Sources::new(request, &plan.prior_state, Some(plan))?;
+    let (deleted, mut all) = (plan.deleted_addresses(), BTreeMap::<_, Restrictions>::new());
+    for guard in plan.prior_state.all_guards() {
+        if !deleted.contains(guard.address.as_str()) {
+            continue;
+        }
+        let mut own = arguments_of(&guard)?;
+        let meant = sources
+            .complete(own.clone(), Some(&guard.address))?
+            .restrictions;
+        if !is_remote {
+            let entry = all.entry(handover::key(&own.scope)).or_default();
+            *entry = meant.and(entry.clone());
+            continue;
+        }
+        variables::apply(&mut own, request.environment).map_err(invalid)?;
+        let own = own.restrictions;
+        if own.mode == Mode::Delete && own.clone().and(meant) != own {
+            return Err(usage(format!(
+                "`{}` runs on another machine, and cannot be told of a new keep, mode or limit; give that in its block, and apply it first",
+                guard.address
+            )));
+        }
+    }
+    Ok(all)
+}
+
+/// A guard's key in the handover.
+pub fn key(guard: &StoredGuard) -> Result<String> {
+    Ok(handover::key(&arguments_of(guard)?.scope))
+}

@@ -1,0 +1,175 @@
+//! Builds a cluster's job from all that has a say in it: state, guards, variables and flags.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result, anyhow, bail};
+use itertools::Itertools;
+
+use super::request::Request;
+use super::restrictions::GuardRestrictions;
+use crate::report::command::PROGRAM;
+use crate::report::{Notice, setup};
+use crate::state::{FoundScope, Plan, State, StoredGuard};
+use crate::sweep::config::argument::Variable;
+use crate::sweep::config::settings::{Invalid, Settings};
+use crate::sweep::config::stored::Arguments;
+use crate::sweep::config::table::ARGUMENTS;
+use crate::sweep::config::{parse, variables};
+use crate::sweep::model::{Job, Managed, Mode};
+
+pub struct Sources<'a> {
+    pub request: Request<'a>,
+    pub state: &'a State,
+    pub plan: Option<&'a Plan>,
+    managed: Arc<Managed>,
+    guards: Vec<GuardRestrictions>,
+    notices: RefCell<Vec<Notice>>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn new(request: Request<'a>, state: &'a State, plan: Option<&'a Plan>) -> Result<Self> {
+        let mut guards = Vec::new();
+        for guard in state.all_guards() {
+            guards.push(GuardRestrictions::of_stored(
+                &guard.address,
+                arguments_of(&guard)?,
+            ));
+        }
+        if let Some(plan) = plan {
+            guards.extend(GuardRestrictions::of_blocks(plan, state).map_err(invalid)?);
+        }
+        let managed = plan.map_or_else(|| state.managed(), Plan::managed);
+        Ok(Self {
+            request,
+            state,
+            plan,
+            managed: Arc::new(managed),
+            guards,
+            notices: RefCell::default(),
+        })
+    }
+
+    /// The variables are the same for every cluster, so a notice is given once.
+    pub fn note(&self, notice: Notice) {
+        let mut notices = self.notices.borrow_mut();
+        if !notices.contains(&notice) {
+            notices.push(notice);
+        }
+    }
+
+    pub fn notices(&self) -> Vec<Notice> {
+        self.notices.borrow().clone()
+    }
+
+    pub fn job(&self, found: &FoundScope) -> Result<Job> {
+        let mut settings = settings_in_state(found)?;
+        // A guard's `assume_teardown` is about its own destruction, and not about this run.
+        settings.scope.assume_teardown = false;
+        let guard = found.guard.as_ref().map(|it| it.address.as_str());
+        let mut settings = self.complete(settings, guard)?;
+        // `off` switches off guards and the watch of `destroy`. Other commands go on.
+        if settings.restrictions.mode == Mode::Off && self.plan.is_none() {
+            settings.restrictions.mode = Mode::Delete;
+        }
+        Ok(settings.into_job(self.managed.clone()))
+    }
+
+    /// This is the one place where a command's restrictions are merged. Among guards the stricter
+    /// wins. A variable then replaces their mode or limit, and a flag their limit. No keep is dropped.
+    pub fn complete(&self, mut settings: Settings, guard: Option<&str>) -> Result<Settings> {
+        let environment = self.request.environment;
+        let mut is_unknown = false;
+        for other in &self.guards {
+            if let Some(restrictions) = other.for_cluster(&settings.scope, guard) {
+                settings.restrictions = settings.restrictions.and(restrictions);
+                is_unknown |= guard.is_none() && self.note_unknown(other);
+            }
+        }
+        let mode_of_guards = settings.restrictions.mode;
+        let notice = match guard {
+            Some(_) => {
+                setup::overrides(&variables::apply(&mut settings, environment).map_err(invalid)?)
+            }
+            None => setup::restrictions(
+                &variables::restrict(&mut settings, environment).map_err(invalid)?,
+            ),
+        };
+        notice.into_iter().for_each(|it| self.note(it));
+        self.request.flags.add_to(&mut settings)?;
+
+        let mut floor = Settings::default();
+        // No flag raises the limit of a variable.
+        variables::restrict(&mut floor, environment).map_err(invalid)?;
+        if is_unknown {
+            floor.restrictions.mode = Mode::Report;
+        } else if settings.restrictions.mode == Mode::Off {
+            // Switching guards off must not turn a guard's `report` into a sweep.
+            floor.restrictions.mode = mode_of_guards;
+        }
+        settings.restrictions = settings.restrictions.and(floor.restrictions);
+        Ok(settings)
+    }
+
+    /// Says whether a restriction of the guard is unknown, and no flag or variable gives it.
+    fn note_unknown(&self, guard: &GuardRestrictions) -> bool {
+        let is_in_variable = |variable: &Variable| {
+            let value = self.request.environment.setting(variable.name);
+            value.is_some_and(|value| variables::restricts(variable, value))
+        };
+        let lacking = ARGUMENTS.iter().filter(|argument| {
+            guard.unknown.contains(&argument.name)
+                && !self.request.flags.has(argument)
+                && !argument.variable.as_ref().is_some_and(is_in_variable)
+        });
+        lacking
+            .map(|it| self.note(setup::unknown_restriction(&guard.address, it)))
+            .count()
+            > 0
+    }
+}
+
+/// The arguments of the cluster's guard, if it has one, and what else state says of the cluster.
+pub fn settings_in_state(found: &FoundScope) -> Result<Settings> {
+    let mut settings = found
+        .guard
+        .as_ref()
+        .map_or(Ok(Settings::default()), arguments_of)?;
+    // A region becomes part of a host name.
+    let region = found.region.as_deref().map(parse::region).transpose();
+    settings.region = region
+        .map_err(anyhow::Error::msg)
+        .with_context(|| format!("cannot use what state says of {}", found.vpc_id))?;
+    settings.scope.vpc_id.clone_from(&found.vpc_id);
+    settings.scope.cluster_name.clone_from(&found.cluster_name);
+    settings
+        .scope
+        .guarded_groups
+        .clone_from(&found.security_group_ids);
+    settings.scope.cluster_created = found.cluster_created;
+    Ok(settings)
+}
+
+/// What this release cannot read of a guard may be a restriction, so that is an error.
+pub fn arguments_of(guard: &StoredGuard) -> Result<Settings> {
+    let address = &guard.address;
+    if let Some(unknown) = &guard.unknown {
+        bail!(
+            "`{address}` has {unknown} in state, which this release does not know; upgrade {PROGRAM} to the provider's version"
+        );
+    }
+    let arguments = Arguments(guard.attributes.as_object().cloned().unwrap_or_default());
+    arguments
+        .parse()
+        .map_err(invalid)
+        .with_context(|| format!("cannot use `{address}` in state"))
+}
+
+pub fn invalid(problems: Vec<Invalid>) -> anyhow::Error {
+    anyhow!(
+        problems
+            .iter()
+            .map(|it| format!("invalid `{}`: {}", it.name, it.problem))
+            .join(" ")
+    )
+}

@@ -1,0 +1,33 @@
+//! What Terraform state manages, and which of that Terraform is about to delete.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+/// It is empty where there is no state to read, as in a guard.
+#[derive(Clone, Debug, Default)]
+pub struct Managed {
+    /// By id or ARN.
+    pub addresses: BTreeMap<String, String>,
+    /// The ids that the plan in hand does not delete. With no plan, a whole destroy is assumed.
+    pub outlasting: BTreeSet<String>,
+}
+
+impl Managed {
+    pub fn address(&self, id: &str) -> Option<&str> {
+        self.addresses.get(id).map(String::as_str)
+    }
+
+    /// Terraform never deletes a default VPC, subnet or group. It only forgets them.
+    pub fn deletes(&self, id: &str) -> bool {
+        let is_default = |address: &str| {
+            address
+                .split('.')
+                .any(|part| part.starts_with("aws_default_"))
+        };
+        self.address(id)
+            .is_some_and(|address| !is_default(address) && !self.outlasting.contains(id))
+    }
+
+    pub fn deletes_anything(&self) -> bool {
+        self.addresses.len() > self.outlasting.len()
+    }
+}
