@@ -4,9 +4,8 @@ use aws_sdk_autoscaling::Client;
 use aws_sdk_autoscaling::types::Filter;
 
 use super::errors::{Classify, page};
-use super::{id, text};
-use crate::sweep::cloud::api::Page;
-use crate::sweep::cloud::api::Token;
+use super::fields::{id, text};
+use crate::sweep::cloud::api::{Page, Token};
 use crate::sweep::model::{ApiCall, CloudResult, ScalingGroup, Values};
 
 const PAGE: i32 = 100;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use aws_sdk_eks::Client;
 
 use super::errors::{Classify, page, required};
-use super::{id, text, timestamp};
+use super::fields::{id, text, timestamp};
 use crate::sweep::cloud::api::{Page, Token};
 use crate::sweep::model::{
     AddressBlock, ApiCall, CloudError, CloudResult, Cluster, ClusterPart, ErrorKind, Part,

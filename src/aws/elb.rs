@@ -6,21 +6,17 @@ use aws_sdk_elasticloadbalancingv2::types::{
     LoadBalancerTypeEnum, TargetHealthStateEnum, TargetTypeEnum,
 };
 
-use super::errors::{Classify, page, required};
-use super::{id, text, timestamp};
-use crate::sweep::cloud::api::{Page, Token};
+use super::errors::{Classify, Listed, objects, required};
+use super::fields::{id, text, timestamp};
+use crate::sweep::cloud::api::Token;
 use crate::sweep::model::{
-    ApiCall, Balancer, BalancerType, CloudResult, Tags, Target, TargetGroup, Values,
+    ApiCall, Balancer, BalancerType, CloudResult, Object, Query, Tags, Target, TargetGroup, Values,
 };
 
 const PAGE: i32 = 400;
 
-pub async fn classic_balancers(
-    elb: &Classic,
-    names: Option<&Values>,
-    token: Token,
-) -> CloudResult<Page<Balancer>> {
-    let api_call = ApiCall::DescribeClassicBalancers;
+pub async fn classic_balancers(elb: &Classic, query: &Query, token: Token) -> Listed {
+    let (api_call, names) = (query.api_call, query.filter.as_ref().map(|it| &it.values));
     let request = elb
         .describe_load_balancers()
         .set_load_balancer_names(names.map(|names| names.as_slice().to_vec()));
@@ -44,7 +40,7 @@ pub async fn classic_balancers(
             tags: None,
         })
     });
-    page(api_call, balancers, reply.next_marker())
+    objects(query, balancers, Object::Balancer, reply.next_marker())
 }
 
 pub async fn classic_tags(elb: &Classic, names: &Values) -> CloudResult<Vec<(String, Tags)>> {
@@ -64,8 +60,8 @@ pub async fn classic_tags(elb: &Classic, names: &Values) -> CloudResult<Vec<(Str
     required(api_call, tagged.collect())
 }
 
-pub async fn balancers(elb: &Client, token: Token) -> CloudResult<Page<Balancer>> {
-    let api_call = ApiCall::DescribeBalancers;
+pub async fn balancers(elb: &Client, query: &Query, token: Token) -> Listed {
+    let api_call = query.api_call;
     let reply = elb
         .describe_load_balancers()
         .page_size(PAGE)
@@ -89,18 +85,18 @@ pub async fn balancers(elb: &Client, token: Token) -> CloudResult<Page<Balancer>
             ..Balancer::default()
         })
     });
-    page(api_call, balancers, reply.next_marker())
+    objects(query, balancers, Object::Balancer, reply.next_marker())
 }
 
-pub async fn target_groups(
-    elb: &Client,
-    balancer_arn: Option<&str>,
-    token: Token,
-) -> CloudResult<Page<TargetGroup>> {
-    let api_call = ApiCall::DescribeTargetGroups;
+pub async fn target_groups(elb: &Client, query: &Query, token: Token) -> Listed {
+    let api_call = query.api_call;
+    let balancer_arn = query
+        .filter
+        .as_ref()
+        .and_then(|it| it.values.as_slice().first());
     let reply = elb
         .describe_target_groups()
-        .set_load_balancer_arn(balancer_arn.map(str::to_owned))
+        .set_load_balancer_arn(balancer_arn.cloned())
         // The default page is the largest, and a page size may be refused beside a selector.
         .set_page_size(balancer_arn.is_none().then_some(PAGE))
         .set_marker(token)
@@ -117,7 +113,7 @@ pub async fn target_groups(
             tags: None,
         })
     });
-    page(api_call, groups, reply.next_marker())
+    objects(query, groups, Object::TargetGroup, reply.next_marker())
 }
 
 pub async fn tags(elb: &Client, arns: &Values) -> CloudResult<Vec<(String, Tags)>> {

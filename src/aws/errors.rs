@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::fmt;
+use std::sync::Arc;
 
 use aws_credential_types::provider::error::CredentialsError;
 use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
@@ -10,7 +11,7 @@ use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_types::request_id::RequestId;
 
 use crate::sweep::cloud::api::Page;
-use crate::sweep::model::{ApiCall, CloudError, CloudResult, ErrorKind};
+use crate::sweep::model::{ApiCall, CloudError, CloudResult, ErrorKind, Object, Query};
 
 pub trait Classify<T> {
     fn classify(self, api_call: ApiCall) -> CloudResult<T>;
@@ -112,6 +113,18 @@ pub fn page<T>(
         items,
         next: next.map(str::to_owned),
     })
+}
+
+pub type Listed = CloudResult<Page<Object>>;
+
+/// One page of a listing. `wrap` is the kind's variant of [`Object`].
+pub fn objects<T>(
+    query: &Query,
+    items: impl Iterator<Item = Option<T>>,
+    wrap: fn(Arc<T>) -> Object,
+    next: Option<&str>,
+) -> Listed {
+    Ok(page(query.api_call, items, next)?.map(|it| wrap(Arc::new(it))))
 }
 
 pub fn required<T>(api_call: ApiCall, field: Option<T>) -> CloudResult<T> {

@@ -2,15 +2,15 @@
 
 use aws_sdk_iam::{Client, types as sdk};
 
-use super::errors::{Classify, page, required};
-use super::{id, timestamp};
-use crate::sweep::cloud::api::{Page, Token};
-use crate::sweep::model::{ApiCall, CloudResult, InstanceProfile, Tags};
+use super::errors::{Classify, Listed, objects, required};
+use super::fields::{id, timestamp};
+use crate::sweep::cloud::api::Token;
+use crate::sweep::model::{ApiCall, CloudResult, InstanceProfile, Object, Query, Tags};
 
 const PAGE: i32 = 1000;
 
-pub async fn profiles(iam: &Client, token: Token) -> CloudResult<Page<InstanceProfile>> {
-    let api_call = ApiCall::ListInstanceProfiles;
+pub async fn profiles(iam: &Client, query: &Query, token: Token) -> Listed {
+    let api_call = query.api_call;
     let reply = iam
         .list_instance_profiles()
         .max_items(PAGE)
@@ -22,14 +22,8 @@ pub async fn profiles(iam: &Client, token: Token) -> CloudResult<Page<InstancePr
         .is_truncated()
         .then(|| required(api_call, reply.marker()))
         .transpose()?;
-    page(
-        api_call,
-        reply
-            .instance_profiles()
-            .iter()
-            .map(|profile| plain(profile, None)),
-        next,
-    )
+    let profiles = reply.instance_profiles().iter().map(|it| plain(it, None));
+    objects(query, profiles, Object::InstanceProfile, next)
 }
 
 pub async fn profile(iam: &Client, name: &str) -> CloudResult<InstanceProfile> {

@@ -3,10 +3,10 @@
 mod account;
 mod auto_scaling;
 mod ec2;
-mod ec2_model;
 mod eks;
 mod elb;
 mod errors;
+mod fields;
 mod iam;
 pub mod session;
 mod writes;
@@ -16,16 +16,15 @@ pub use account::Account;
 use std::sync::atomic::Ordering;
 
 use async_trait::async_trait;
-use aws_smithy_types::DateTime;
 use jiff::Timestamp;
 
 use crate::sweep::cloud::api::{Cloud, Page, Token};
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
-    Balancer, CloudError, CloudResult, Cluster, ClusterPart, EndpointService, ErrorKind, Filter,
-    Group, Index, Instance, InstanceProfile, Interface, Listing, NetworkKind, NetworkPart, Object,
-    Part, Rule, ScalingGroup, Tags, Target, TargetGroup, Values,
+    ApiCall, CloudError, CloudResult, Cluster, ClusterPart, EndpointService, ErrorKind, Index,
+    InstanceProfile, Kind, Object, Part, Query, ScalingGroup, Tags, Target, Values,
 };
+use ec2::{compute, network, security};
 use session::Session;
 
 impl Session {
@@ -61,79 +60,59 @@ impl Cloud for Session {
 
     async fn index(&self, index: Index, token: Token) -> CloudResult<Page<String>> {
         match index {
-            Index::Regions => ec2::regions(&self.ec2).await,
-            Index::Vpcs => ec2::vpc_ids(&self.ec2, token).await,
+            Index::Regions => compute::regions(&self.ec2).await,
+
             Index::Clusters => eks::cluster_names(&self.eks, token).await,
         }
     }
 
-    async fn network(
-        &self,
-        kind: NetworkKind,
-        filter: &Filter,
-        token: Token,
-    ) -> CloudResult<Page<NetworkPart>> {
-        ec2::network(&self.ec2, kind, filter, token).await
-    }
-
-    async fn interfaces(&self, filter: &Filter, token: Token) -> CloudResult<Page<Interface>> {
-        self.with_hidden(|hidden| ec2::interfaces(&self.ec2, filter, token, hidden))
-            .await
-    }
-
-    async fn instances(&self, filter: &Filter, token: Token) -> CloudResult<Page<Instance>> {
-        self.with_hidden(|hidden| ec2::instances(&self.ec2, filter, token, hidden))
-            .await
+    async fn list(&self, query: &Query, token: Token) -> CloudResult<Page<Object>> {
+        let ec2 = &self.ec2;
+        match query.kind {
+            Kind::Instance => {
+                self.with_hidden(|it| compute::instances(ec2, query, token, it))
+                    .await
+            }
+            Kind::LoadBalancer if query.api_call == ApiCall::DescribeClassicBalancers => {
+                elb::classic_balancers(&self.elb, query, token).await
+            }
+            Kind::LoadBalancer => elb::balancers(&self.elbv2, query, token).await,
+            Kind::TargetGroup => elb::target_groups(&self.elbv2, query, token).await,
+            Kind::NetworkInterface => {
+                self.with_hidden(|it| network::interfaces(ec2, query, token, it))
+                    .await
+            }
+            Kind::SecurityGroupRule => security::rules(ec2, query, token).await,
+            Kind::SecurityGroup => security::groups(ec2, query, token).await,
+            Kind::LaunchTemplate => {
+                self.with_hidden(|it| compute::launch_templates(ec2, query, token, it))
+                    .await
+            }
+            Kind::InstanceProfile => iam::profiles(&self.iam, query, token).await,
+            Kind::Volume => {
+                self.with_hidden(|it| compute::volumes(ec2, query, token, it))
+                    .await
+            }
+            Kind::KeyPair => compute::key_pairs(ec2, query).await,
+            Kind::VpcEndpoint => network::endpoints(ec2, query, token).await,
+            Kind::Subnet => network::subnets(ec2, query, token).await,
+            Kind::InternetGateway => network::gateways(ec2, query, token).await,
+            Kind::Vpc => network::vpcs(ec2, query, token).await,
+            // EKS lists only their names, through `cluster_parts`.
+            Kind::NodeGroup | Kind::FargateProfile => errors::required(query.api_call, None),
+        }
     }
 
     async fn instance_is_protected(&self, id: &str) -> CloudResult<bool> {
-        ec2::instance_is_protected(&self.ec2, id).await
-    }
-
-    async fn groups(&self, filter: &Filter, token: Token) -> CloudResult<Page<Group>> {
-        ec2::groups(&self.ec2, filter, token).await
-    }
-
-    async fn rules(&self, groups: &Values, token: Token) -> CloudResult<Page<Rule>> {
-        ec2::rules(&self.ec2, groups, token).await
+        compute::instance_is_protected(&self.ec2, id).await
     }
 
     async fn endpoint_services(&self, token: Token) -> CloudResult<Page<EndpointService>> {
-        ec2::endpoint_services(&self.ec2, token).await
-    }
-
-    async fn objects(
-        &self,
-        listing: Listing,
-        filter: &Filter,
-        token: Token,
-    ) -> CloudResult<Page<Object>> {
-        self.with_hidden(|hidden| ec2::objects(&self.ec2, listing, filter, token, hidden))
-            .await
-    }
-
-    async fn classic_balancers(
-        &self,
-        names: Option<&Values>,
-        token: Token,
-    ) -> CloudResult<Page<Balancer>> {
-        elb::classic_balancers(&self.elb, names, token).await
+        network::endpoint_services(&self.ec2, token).await
     }
 
     async fn classic_tags(&self, names: &Values) -> CloudResult<Vec<(String, Tags)>> {
         elb::classic_tags(&self.elb, names).await
-    }
-
-    async fn balancers(&self, token: Token) -> CloudResult<Page<Balancer>> {
-        elb::balancers(&self.elbv2, token).await
-    }
-
-    async fn target_groups(
-        &self,
-        balancer_arn: Option<&str>,
-        token: Token,
-    ) -> CloudResult<Page<TargetGroup>> {
-        elb::target_groups(&self.elbv2, balancer_arn, token).await
     }
 
     async fn balancer_tags(&self, arns: &Values) -> CloudResult<Vec<(String, Tags)>> {
@@ -178,10 +157,6 @@ impl Cloud for Session {
         auto_scaling::groups(&self.auto_scaling, tag_keys, token).await
     }
 
-    async fn instance_profiles(&self, token: Token) -> CloudResult<Page<InstanceProfile>> {
-        iam::profiles(&self.iam, token).await
-    }
-
     async fn instance_profile(&self, name: &str) -> CloudResult<InstanceProfile> {
         iam::profile(&self.iam, name).await
     }
@@ -189,17 +164,4 @@ impl Cloud for Session {
     async fn write(&self, write: &Write) -> CloudResult<()> {
         writes::send(self, write).await
     }
-}
-
-fn timestamp(time: Option<&DateTime>) -> Option<Timestamp> {
-    Timestamp::from_millisecond(time?.to_millis().ok()?).ok()
-}
-
-fn text(field: Option<&str>) -> String {
-    field.unwrap_or_default().to_owned()
-}
-
-/// An id that is absent or blank makes its whole reply unusable.
-fn id(field: Option<&str>) -> Option<String> {
-    field.filter(|id| !id.trim().is_empty()).map(str::to_owned)
 }

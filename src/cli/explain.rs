@@ -9,8 +9,7 @@ use itertools::Itertools;
 
 use super::flags::StateFlags;
 use crate::report::console::explain::{self, NotFound};
-use crate::report::console::holders::{self, Site};
-use crate::report::console::{Printout, other_errors};
+use crate::report::console::{Printout, holders, other_errors};
 use crate::report::{Level, ending, usage};
 use crate::select::{AwsFlags, Flags, Input, locate};
 use crate::shell::context::Context;
@@ -78,38 +77,24 @@ impl Explain {
         let state = self.state(context)?;
         let located = locate::locate(&ids, &state, context.request(&self.scope, &self.aws)).await?;
         let mut sites = Vec::new();
-        for (id, client) in &located.vpcs {
+        for (id, region) in &located.vpcs {
             let input = Input::Vpc {
                 state: &state,
                 id,
-                region: &client.caller.region,
+                region,
             };
             let jobs = context
                 .select(input, &self.scope, &self.aws)
                 .await?
                 .ready_jobs();
             let surveys = ending::succeeded(context.look(jobs, Action::Survey).await)?;
-            let network = crate::sweep::run::observe::network::list(client, id).await;
-            let network = network.map_err(|error| {
-                anyhow::anyhow!(crate::report::describe::cloud_error(&error, &client.caller))
-            })?;
             if ids.contains(id) {
-                context.console.say(&crate::report::console::scan::unlisted(
-                    network.denied.as_slice(),
-                    &client.caller,
+                context.console.say(&Printout::of_notices(
+                    &surveys.iter().find_map(ending::unread),
                 ));
             }
-            sites.push(Site {
-                vpc_id: Some(id.clone()),
-                network: network.parts,
-                surveys,
-            });
+            sites.push(surveys);
         }
-        sites.push(Site {
-            vpc_id: None,
-            network: located.detached,
-            surveys: Vec::new(),
-        });
 
         let (mut roots, mut not_found) = (
             Vec::new(),
@@ -119,7 +104,8 @@ impl Explain {
             },
         );
         for id in &ids {
-            match sites.iter().find_map(|site| holders::tree(site, id)) {
+            let in_vpc = sites.iter().find_map(|surveys| holders::tree(surveys, id));
+            match in_vpc.or_else(|| holders::detached(&located.detached, id)) {
                 Some(root) => roots.push(root),
                 None => not_found.ids.push(id.clone()),
             }
@@ -128,9 +114,9 @@ impl Explain {
         context.console.conclude(printout, remarks, || {
             explain::json(&roots, &not_found, &others)
         });
-        let surveys = Vec::from_iter(sites.iter().flat_map(|site| &site.surveys).cloned());
+
         crate::shell::context::write_report(self.scope.report_path().as_deref(), || {
-            crate::report::json::report(&surveys)
+            crate::report::json::report(&sites.concat())
         })?;
         // Part of what an old log names may well be gone by now.
         let is_lacking = roots.is_empty() || not_found.ids.iter().any(|id| self.ids.contains(id));

@@ -9,8 +9,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail, ensure};
 
 use crate::state::Plan;
-use crate::sweep::decide::holders::Held;
-use crate::sweep::model::Kind;
+use crate::sweep::model::{Finding, Kind};
 use crate::sweep::run::outcome::Outcome;
 
 /// The addresses of the clusters to destroy first. Usually there are none. `slots` are those
@@ -38,14 +37,17 @@ pub fn clusters_first(surveys: &[&Outcome], plan: &Plan, slots: usize) -> Vec<St
         };
         addresses.push(address.clone());
 
-        let stalls = |held| {
-            let mut holders = findings.holders_of(held).into_iter();
-            holders.any(|it| it.finding.object.kind() == Kind::LoadBalancer && it.finding.is_own())
+        let is_of_own_balancer = |it: &&Finding| {
+            let whole = findings.whole_of(it);
+            whole.object.kind() == Kind::LoadBalancer && whole.is_own()
         };
-        let subnets = doomed.keys().filter(|id| id.starts_with("subnet-"));
-        stalling.extend(subnets.filter(|id| stalls(Held::Subnet(id))));
-        // A VPC has one gateway, so its id stands for that.
-        stalling.extend((has_gateway && stalls(Held::Gateway)).then_some(&scope.vpc_id));
+        let of_balancers = findings.iter().filter(is_of_own_balancer);
+        for interface in of_balancers.filter_map(|it| it.object.try_as_interface_ref()) {
+            stalling.extend(Some(&interface.subnet_id).filter(|id| doomed.contains_key(*id)));
+            // A VPC has one gateway, so the VPC's id stands for it.
+            stalling
+                .extend((has_gateway && interface.public_ip.is_some()).then_some(&scope.vpc_id));
+        }
     }
     if stalling.len() < slots {
         addresses.clear();

@@ -14,9 +14,8 @@ use super::writes;
 use crate::sweep::cloud::api::{Cloud, Page, Token};
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
-    ApiCall, Balancer, By, CloudResult, Cluster, ClusterPart, EndpointService, ErrorKind, Filter,
-    Group, Index, Instance, InstanceProfile, Interface, Listing, Named, NetworkKind, NetworkPart,
-    Object, Part, Request, Rule, ScalingGroup, Tags, Target, TargetGroup, Values,
+    ApiCall, CloudResult, Cluster, ClusterPart, EndpointService, ErrorKind, Index, InstanceProfile,
+    Kind, Object, Part, Query, Request, ScalingGroup, Tags, Target, Values,
 };
 
 /// One process's way to the world.
@@ -84,28 +83,12 @@ impl Api {
     }
 }
 
-fn without_tags<T>(
-    mut page: Page<T>,
-    tags: fn(&mut T) -> &mut Option<Tags>,
-) -> Result<Page<T>, ApiError> {
-    page.items.iter_mut().for_each(|item| *tags(item) = None);
-    Ok(page)
-}
-
 fn listed(values: &Values) -> Option<Vec<String>> {
     Some(values.as_slice().to_vec())
 }
 
 fn single(id: &str) -> Option<Vec<String>> {
     Some(vec![id.to_owned()])
-}
-
-fn field<'a>(by: By, vpc_id: Option<&'a String>, tags: &'a Tags) -> Vec<&'a String> {
-    match by {
-        By::Vpc => Vec::from_iter(vpc_id),
-        By::TagKey => tags.keys().collect(),
-        By::Id | By::Group | By::ProfileArn | By::KeyName => Vec::new(),
-    }
 }
 
 #[async_trait]
@@ -118,114 +101,35 @@ impl Cloud for Api {
         self.read(index.api_call(), None, |view| {
             Ok(match index {
                 Index::Regions => whole([REGION.to_owned()]),
-                Index::Vpcs => {
-                    let vpcs = view
-                        .aws
-                        .network
-                        .iter()
-                        .filter(|it| it.kind == NetworkKind::Vpc);
-                    whole(vpcs.map(|it| it.id.clone()))
-                }
+
                 Index::Clusters => view.page_of_ids(&view.aws.clusters, token, 100),
             })
         })
         .await
     }
 
-    async fn network(
-        &self,
-        kind: NetworkKind,
-        filter: &Filter,
-        _: Token,
-    ) -> CloudResult<Page<NetworkPart>> {
-        let api_call = kind.api_call();
-        let matches = |part: &NetworkPart| {
-            let own = if filter.by == By::Id {
-                Some(&part.id)
-            } else {
-                part.vpc_id.as_ref()
+    async fn list(&self, query: &Query, token: Token) -> CloudResult<Page<Object>> {
+        let values = query.filter.as_ref().and_then(|it| listed(&it.values));
+        let page = self
+            .read(query.api_call, values, |view| view.list(query, token))
+            .await?;
+        if query.kind == Kind::NetworkInterface {
+            let seconds = {
+                let mut aws = self.aws.lock().unwrap();
+                aws.interfaces_listed += page.items.len();
+                aws.delays.per_interface * page.items.len() as f64
             };
-            own.is_some_and(|own| filter.values.as_slice().contains(own))
-        };
-        self.read(api_call, listed(&filter.values), |view| {
-            let parts = view.aws.network.iter();
-            Ok(whole(
-                parts
-                    .filter(|part| part.kind == kind && matches(part))
-                    .cloned(),
-            ))
-        })
-        .await
-    }
-
-    async fn interfaces(&self, filter: &Filter, token: Token) -> CloudResult<Page<Interface>> {
-        let read = self.read(
-            ApiCall::DescribeInterfaces,
-            listed(&filter.values),
-            |view| {
-                view.filtered(
-                    &view.aws.interfaces,
-                    filter,
-                    token,
-                    1000,
-                    |row| match filter.by {
-                        By::Group => row.groups.iter().collect(),
-                        by => field(by, Some(&row.vpc_id), &row.tags),
-                    },
-                )
-            },
-        );
-        let page = read.await?;
-        let seconds = {
-            let mut aws = self.aws.lock().unwrap();
-            aws.interfaces_listed += page.items.len();
-            aws.delays.per_interface * page.items.len() as f64
-        };
-        if seconds > 0.0 {
-            sleep(Duration::from_secs_f64(seconds)).await;
+            if seconds > 0.0 {
+                sleep(Duration::from_secs_f64(seconds)).await;
+            }
         }
         Ok(page)
-    }
-
-    async fn instances(&self, filter: &Filter, token: Token) -> CloudResult<Page<Instance>> {
-        self.read(ApiCall::DescribeInstances, listed(&filter.values), |view| {
-            view.filtered(
-                &view.aws.instances,
-                filter,
-                token,
-                1000,
-                |row| match filter.by {
-                    By::ProfileArn => row.profile_arn.iter().collect(),
-                    By::KeyName => row.key_name.iter().collect(),
-                    by => field(by, row.vpc_id.as_ref(), &row.tags),
-                },
-            )
-        })
-        .await
     }
 
     async fn instance_is_protected(&self, id: &str) -> CloudResult<bool> {
         self.read(ApiCall::DescribeInstanceAttribute, single(id), |view| {
             view.one(&view.aws.instances, id, "InvalidInstanceID.NotFound")?;
             Ok(view.aws.protected.contains(id))
-        })
-        .await
-    }
-
-    async fn groups(&self, filter: &Filter, token: Token) -> CloudResult<Page<Group>> {
-        self.read(ApiCall::DescribeGroups, listed(&filter.values), |view| {
-            view.filtered(&view.aws.groups, filter, token, 1000, |row| {
-                field(filter.by, Some(&row.vpc_id), &row.tags)
-            })
-        })
-        .await
-    }
-
-    async fn rules(&self, groups: &Values, token: Token) -> CloudResult<Page<Rule>> {
-        self.read(ApiCall::DescribeRules, listed(groups), |view| {
-            Ok(view.page(&view.aws.rules, token, 1000, |rule| {
-                groups.as_slice().contains(&rule.group_id)
-            }))
         })
         .await
     }
@@ -237,102 +141,10 @@ impl Cloud for Api {
         .await
     }
 
-    async fn objects(
-        &self,
-        listing: Listing,
-        filter: &Filter,
-        token: Token,
-    ) -> CloudResult<Page<Object>> {
-        self.read(listing.api_call(), listed(&filter.values), |view| {
-            Ok(match listing {
-                Listing::LaunchTemplates => view
-                    .filtered(&view.aws.launch_templates, filter, token, 200, |row| {
-                        field(filter.by, None, &row.tags)
-                    })?
-                    .map(|row| Object::LaunchTemplate(row.into())),
-                Listing::Volumes => view
-                    .filtered(&view.aws.volumes, filter, token, 500, |row| {
-                        field(filter.by, None, &row.tags)
-                    })?
-                    .map(|row| Object::Volume(row.into())),
-                // This listing has no pages.
-                Listing::KeyPairs => {
-                    let keys = filter.values.as_slice();
-                    let matches = |pair: &Named| keys.iter().any(|key| pair.tags.contains_key(key));
-                    let pairs = view
-                        .aws
-                        .key_pairs
-                        .list_as_of(view.time, "", usize::MAX, matches);
-                    whole(
-                        pairs
-                            .into_iter()
-                            .map(|(_, pair)| Object::KeyPair(pair.clone().into())),
-                    )
-                }
-            })
-        })
-        .await
-    }
-
-    async fn classic_balancers(
-        &self,
-        names: Option<&Values>,
-        token: Token,
-    ) -> CloudResult<Page<Balancer>> {
-        self.read(
-            ApiCall::DescribeClassicBalancers,
-            names.and_then(listed),
-            |view| {
-                let table = &view.aws.balancers;
-                let named = |name: &String| view.one(table, name, "LoadBalancerNotFound").cloned();
-                let page =
-                    match names {
-                        Some(names) => whole(names.as_slice().iter().map(named).collect::<Result<
-                            Vec<_>,
-                            _,
-                        >>(
-                        )?),
-                        None => view.page(table, token, 400, Balancer::is_classic),
-                    };
-                without_tags(page, |balancer| &mut balancer.tags)
-            },
-        )
-        .await
-    }
-
     async fn classic_tags(&self, names: &Values) -> CloudResult<Vec<(String, Tags)>> {
         self.read(ApiCall::DescribeClassicTags, listed(names), |view| {
             view.tags(names)
         })
-        .await
-    }
-
-    async fn balancers(&self, token: Token) -> CloudResult<Page<Balancer>> {
-        self.read(ApiCall::DescribeBalancers, None, |view| {
-            let page = view.page(&view.aws.balancers, token, 400, |row| !row.is_classic());
-            without_tags(page, |balancer| &mut balancer.tags)
-        })
-        .await
-    }
-
-    async fn target_groups(
-        &self,
-        balancer_arn: Option<&str>,
-        token: Token,
-    ) -> CloudResult<Page<TargetGroup>> {
-        self.read(
-            ApiCall::DescribeTargetGroups,
-            balancer_arn.and_then(single),
-            |view| {
-                if let Some(arn) = balancer_arn {
-                    view.one(&view.aws.balancers, arn, "LoadBalancerNotFound")?;
-                }
-                let page = view.page(&view.aws.target_groups, token, 400, |group| {
-                    balancer_arn.is_none_or(|arn| group.balancer_arns.contains(arn))
-                });
-                without_tags(page, |group| &mut group.tags)
-            },
-        )
         .await
     }
 
@@ -429,14 +241,6 @@ impl Cloud for Api {
             let id = super::eks::part_id(cluster, kind, name);
             view.one(&view.aws.parts, &id, "ResourceNotFoundException")
                 .cloned()
-        })
-        .await
-    }
-
-    async fn instance_profiles(&self, token: Token) -> CloudResult<Page<InstanceProfile>> {
-        self.read(ApiCall::ListInstanceProfiles, None, |view| {
-            let page = view.page(&view.aws.profiles, token, 1000, |_| true);
-            without_tags(page, |profile| &mut profile.tags)
         })
         .await
     }

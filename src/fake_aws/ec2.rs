@@ -5,8 +5,8 @@ use std::net::Ipv4Addr;
 
 use super::world::{ACCOUNT, Aws, REGION};
 use crate::sweep::model::{
-    AddressBlock, Attachment, Group, Instance, InstanceProfile, InstanceState, Interface, Named,
-    NetworkKind, NetworkPart, Rule, Tags, Volume,
+    AddressBlock, Attachment, Group, Instance, InstanceProfile, InstanceState, Interface, Kind,
+    Named, NetworkObject, Rule, Tags, Volume,
 };
 
 pub(super) fn set(ids: &[&str]) -> BTreeSet<String> {
@@ -97,11 +97,12 @@ impl Aws {
     /// Of the gateway type, which has no interface.
     pub fn endpoint(&mut self, vpc: &str, service: &str) -> String {
         let id = self.new_id("vpce");
-        self.network.push(NetworkPart {
-            kind: NetworkKind::Endpoint,
+        self.network.push(NetworkObject {
+            kind: Kind::VpcEndpoint,
             id: id.clone(),
             vpc_id: Some(vpc.to_owned()),
-            service: Some(format!("com.amazonaws.{REGION}.{service}")),
+            subnet_ids: Default::default(),
+            name: Some(format!("com.amazonaws.{REGION}.{service}")),
             tags: Tags::new(),
         });
         id

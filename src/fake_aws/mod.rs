@@ -43,6 +43,7 @@ mod ec2;
 mod eks;
 mod elb;
 mod floor;
+mod listings;
 mod nodes;
 mod run;
 mod seeded;

@@ -10,7 +10,7 @@ use super::calls::{Call, FrontDoor};
 use super::table::{AnyTable, Table};
 use crate::sweep::model::{
     Balancer, Cluster, EndpointService, Group, Instance, InstanceProfile, InstanceState, Interface,
-    Named, NetworkKind, NetworkPart, Part, Rule, ScalingGroup, Tags, Target, TargetGroup, Volume,
+    Kind, Named, NetworkObject, Part, Rule, ScalingGroup, Tags, Target, TargetGroup, Volume,
 };
 
 pub const ACCOUNT: &str = "111122223333";
@@ -97,7 +97,7 @@ pub struct Aws {
     pub clusters: Table<Cluster>,
     /// By ARN.
     pub parts: Table<Part>,
-    pub network: Vec<NetworkPart>,
+    pub network: Vec<NetworkObject>,
     pub endpoint_services: Vec<EndpointService>,
     /// By name.
     pub scaling_groups: Table<ScalingGroup>,
@@ -332,17 +332,18 @@ impl Aws {
     }
 }
 
-fn network_of(vpc: &str) -> [NetworkPart; 3] {
+fn network_of(vpc: &str) -> [NetworkObject; 3] {
     let parts = [
-        (NetworkKind::Vpc, "vpc"),
-        (NetworkKind::Subnet, "subnet"),
-        (NetworkKind::Gateway, "igw"),
+        (Kind::Vpc, "vpc"),
+        (Kind::Subnet, "subnet"),
+        (Kind::InternetGateway, "igw"),
     ];
-    parts.map(|(kind, prefix)| NetworkPart {
+    parts.map(|(kind, prefix)| NetworkObject {
         kind,
         id: vpc.replace("vpc", prefix),
         vpc_id: Some(vpc.to_owned()),
-        service: None,
+        subnet_ids: Default::default(),
+        name: None,
         tags: Tags::new(),
     })
 }

@@ -7,7 +7,7 @@ use super::prose::{Line, Prose};
 use super::text::clean;
 use super::tree::Tree;
 use super::{Voice, describe, listing, remedy, tree};
-use crate::sweep::model::{Blocker, Cause, Class, Finding, Kind, Maker, Reason};
+use crate::sweep::model::{Blocker, Cause, Class, Finding, Kind, Reason};
 use crate::sweep::run::outcome::Outcome;
 
 /// What is said of one blocker.
@@ -39,20 +39,6 @@ impl Told {
         Some(match &blocker.cause {
             Cause::Object(key) => {
                 Self::of_object(outcome.findings.get(key)?, blocker, outcome, voice)
-            }
-            Cause::Network(part) => {
-                let maker = Maker::by_tags(&part.tags).map(Maker::name);
-                Self {
-                    label: describe::network_label(part),
-                    maker,
-                    notes: Vec::from_iter(maker.map(|maker| format!("Made by: {maker}").into())),
-                    ..plain(
-                        describe::network_names(part.kind),
-                        &part.id,
-                        "is not in state".to_owned(),
-                        remedy::of_network(part, outcome),
-                    )
-                }
             }
             Cause::Part { part, name, status } => {
                 let step = Line::ending_in(
@@ -113,8 +99,11 @@ impl Told {
             );
         }
         // That a stranger is a stranger goes without saying.
-        let why = (!matches!(finding.reason, Reason::NotOurs | Reason::Guarded))
-            .then(|| format!("Kept: {}", describe::reason(finding)).into());
+        let why = (!matches!(
+            finding.reason,
+            Reason::NotOurs | Reason::Guarded | Reason::Network
+        ))
+        .then(|| format!("Kept: {}", describe::reason(finding)).into());
         Self {
             kind: finding.object.kind().name(),
             id: finding.object.id().to_owned(),
@@ -199,10 +188,10 @@ pub fn trees<'a>(
         let Some(told) = Told::of(blocker, outcome, voice) else {
             continue;
         };
-        let ground = blocker
-            .ground
+        let network = blocker
+            .network
             .iter()
-            .map(|(kind, id)| clean(&format!("{} {id}", describe::network_names(*kind).1)));
+            .map(|key| clean(&format!("{} {}", key.kind.spec().noun, key.id)));
         let held = blocker
             .holds
             .iter()
@@ -215,7 +204,7 @@ pub fn trees<'a>(
             && !blocker.holds.is_empty();
         graft(
             &mut forest,
-            &Vec::from_iter(ground.chain(held)),
+            &Vec::from_iter(network.chain(held)),
             leaf(told, is_brief),
         );
     }

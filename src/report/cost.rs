@@ -18,12 +18,14 @@ pub fn dollars(cents: u64) -> String {
 }
 
 fn of_object(object: &Object) -> u64 {
-    let balancer = object.as_balancer().map(|it| match it.balancer_type {
-        BalancerType::Classic => 1825,
-        BalancerType::Application | BalancerType::Network => 1643,
-        BalancerType::Other => 0,
-    });
-    let volume = object.as_volume().map(|it| {
+    let balancer = object
+        .try_as_balancer_ref()
+        .map(|it| match it.balancer_type {
+            BalancerType::Classic => 1825,
+            BalancerType::Application | BalancerType::Network => 1643,
+            BalancerType::Other => 0,
+        });
+    let volume = object.try_as_volume_ref().map(|it| {
         let per_gibibyte = match it.volume_type.as_str() {
             "gp3" => 8,
             "gp2" => 10,

@@ -6,7 +6,7 @@ use super::text::{clean, count, counted, series};
 use crate::sweep::decide::holders::Findings;
 use crate::sweep::model::{
     Caller, CloudError, ClusterPart, ClusterStatus, ErrorKind, Evidence, Finding, Kind, Maker,
-    NetworkKind, NetworkPart, Object, Reason, Scope, Verdict, services,
+    Object, Reason, Scope, Verdict, services,
 };
 
 pub fn verdict_name(verdict: Verdict) -> &'static str {
@@ -50,7 +50,7 @@ pub fn compute(status: &ClusterStatus) -> Vec<String> {
 
 /// "load balancer k8s-web (Ingress default/web)".
 pub fn label(finding: &Finding) -> String {
-    let noun = match finding.object.as_rule() {
+    let noun = match finding.object.try_as_rule_ref() {
         Some(_) => "rule",
         None => finding.object.kind().spec().noun,
     };
@@ -60,7 +60,7 @@ pub fn label(finding: &Finding) -> String {
 /// The label without its kind.
 pub fn short_label(finding: &Finding) -> String {
     let object = &finding.object;
-    if let Some(rule) = object.as_rule() {
+    if let Some(rule) = object.try_as_rule_ref() {
         return clean(&format!("{} in {}", rule.id, rule.group_id));
     }
     let shown = short_id(object);
@@ -82,26 +82,6 @@ pub fn rule_label(host: &Finding, named: &Finding, findings: &Findings) -> Strin
         [first, others @ ..] => format!("rule {} and {} more", clean(&first.id), others.len()),
     };
     format!("{rules} in {}", label(host))
-}
-
-/// The name in JSON, and the noun.
-pub fn network_names(kind: NetworkKind) -> (&'static str, &'static str) {
-    match kind {
-        NetworkKind::Vpc => ("vpc", "VPC"),
-        NetworkKind::Subnet => ("subnet", "subnet"),
-        NetworkKind::Gateway => ("internet_gateway", "internet gateway"),
-        NetworkKind::Endpoint => ("vpc_endpoint", "VPC endpoint"),
-    }
-}
-
-pub fn network_label(part: &NetworkPart) -> String {
-    let service = part.service.as_ref().map(|name| format!(" ({name})"));
-    clean(&format!(
-        "{} {}{}",
-        network_names(part.kind).1,
-        part.id,
-        service.unwrap_or_default()
-    ))
 }
 
 /// The name in JSON, and the noun.
@@ -284,6 +264,7 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
         },
         Reason::OlderThanCluster => fixed("older_than_cluster", "is older than the cluster"),
         Reason::Successor => fixed("successor", "may be that of a new cluster of the same name"),
+        Reason::Network => fixed("network", "is part of the network, which is never removed"),
         Reason::NotOurs => fixed("not_the_clusters", "nothing marks it as the cluster's"),
     }
 }

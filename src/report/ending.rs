@@ -2,17 +2,20 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 use super::command::Command;
 use super::describe::{cloud_error, subject};
 use super::listing::{by_kind, titled};
+use super::notice::Level;
 use super::prose::Prose;
 use super::remedy::sweep_command;
-use super::text::{clean, counted};
+use super::text::{clean, counted, series};
 use super::{Notice, Voice, blockers, life, listing, preview, remedy, setup};
 use crate::sweep::config::table;
 use crate::sweep::model::{
-    Blocker, Cause, Class, CloudError, ErrorKind, Finding, Key, Ownership, Phase, Reason, Scope,
-    Verdict,
+    Blocker, Cause, Class, CloudError, ErrorKind, Finding, Key, Kind, Ownership, Phase, Reason,
+    Scope, Verdict,
 };
 use crate::sweep::run::observe::look::Failure;
 use crate::sweep::run::outcome::{Ending, Outcome};
@@ -79,10 +82,7 @@ fn with_ending(
     finish: impl FnOnce(Notice) -> Notice,
 ) -> Vec<Notice> {
     if outcome.ending == Ending::Surveyed {
-        let notices = [
-            preview::report_only(outcome, voice),
-            life::denied_read(outcome),
-        ];
+        let notices = [preview::report_only(outcome, voice), unread(outcome)];
         return notices.into_iter().flatten().collect();
     }
     let saw_it_through = matches!(
@@ -109,7 +109,7 @@ fn with_ending(
         removed,
         left,
         in_the_way,
-        life::denied_read(outcome),
+        unread(outcome).filter(|_| saw_it_through),
         in_use,
         error(outcome, voice).map(finish),
     ]
@@ -154,7 +154,7 @@ pub(super) fn unmatched(outcome: &Outcome) -> Prose {
 fn left(outcome: &Outcome, voice: Voice) -> Option<Notice> {
     let notice = Notice::warning(
         format!("Kept some objects of {}", subject(&outcome.scope)),
-        what_stays(outcome, voice),
+        [what_stays(outcome, voice)],
     );
     (!notice.detail.is_empty()).then_some(notice)
 }
@@ -167,22 +167,39 @@ pub(super) fn in_the_way(outcome: &Outcome, voice: Voice) -> Option<Notice> {
     (!notice.detail.is_empty()).then_some(notice)
 }
 
-/// Paragraphs on what is kept and in nobody's way.
-pub(super) fn what_stays(outcome: &Outcome, voice: Voice) -> [Prose; 2] {
-    let unlisted = outcome
-        .unlisted
+/// What is kept and in nobody's way.
+pub(super) fn what_stays(outcome: &Outcome, voice: Voice) -> Prose {
+    titled(
+        "These hold nothing up, and are kept:",
+        listing::kept(harmless(outcome), outcome, voice),
+    )
+}
+
+/// The kinds that could not be listed. One that is never removed cannot hide a leftover, so that is only a note.
+pub fn unread(outcome: &Outcome) -> Option<Notice> {
+    let is_unread = |kind: &Kind| {
+        outcome
+            .unread
+            .iter()
+            .any(|it| it.api_call == kind.spec().listing)
+    };
+    let specs = Vec::from_iter(Kind::all().filter(is_unread).map(Kind::spec));
+    let nouns = Vec::from_iter(specs.iter().map(|spec| format!("{}s", spec.noun)));
+    let level = if specs.iter().all(|it| it.is_network()) {
+        Level::Note
+    } else {
+        Level::Warning
+    };
+    let summary = format!(
+        "Could not list the {} of {}",
+        series(&nouns, "and"),
+        subject(&outcome.scope)
+    );
+    let causes = outcome
+        .unread
         .iter()
-        .map(|error| format!("  {}", cloud_error(error, &outcome.caller)));
-    [
-        titled(
-            "These hold nothing up, and are kept:",
-            listing::kept(harmless(outcome), outcome, voice),
-        ),
-        titled(
-            "Some kinds could not be listed, so what they would show is not known:",
-            Vec::from_iter(unlisted).join("\n"),
-        ),
-    ]
+        .map(|it| cloud_error(it, &outcome.caller));
+    (!specs.is_empty()).then(|| Notice::new(level, summary, causes.format("\n").to_string()))
 }
 
 /// What is or may be the cluster's, stays for a reason of its own, and is no blocker.

@@ -172,7 +172,7 @@ pub fn objects(outcome: &Outcome) -> Vec<Value> {
 
 fn object(finding: &Finding, outcome: &str) -> Value {
     let (reason_code, reason) = coded_reason(finding);
-    let rule = match finding.object.as_rule() {
+    let rule = match finding.object.try_as_rule_ref() {
         Some(rule) => json!({
             "group_id": rule.group_id,
             "direction": if rule.egress { "egress" } else { "ingress" },
@@ -208,10 +208,10 @@ fn object(finding: &Finding, outcome: &str) -> Value {
 fn blocker(blocker: &Blocker, outcome: &Outcome) -> Option<Value> {
     let told = Told::of(blocker, outcome, Voice::CommandLine)?;
     let holds = blocker
-        .ground
+        .network
         .iter()
-        .map(|(_, id)| id)
-        .chain(blocker.holds.iter().map(|key| &key.id));
+        .chain(&blocker.holds)
+        .map(|key| &key.id);
     Some(json!({
         "kind": told.kind,
         "id": told.id,

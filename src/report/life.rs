@@ -119,7 +119,7 @@ fn sign(sign: &Sign) -> Option<String> {
 fn way_past(status: &ClusterStatus, voice: Voice) -> Prose {
     let keepable = |sign: &Sign| match sign {
         Sign::Used { object, user }
-            if user.cluster.is_none() && object.as_interface().is_none() =>
+            if user.cluster.is_none() && object.try_as_interface_ref().is_none() =>
         {
             Some(describe::short_id(object).to_owned())
         }
@@ -234,20 +234,4 @@ pub(super) fn protected(outcome: &Outcome) -> Notice {
             remedy::unprotect(outcome),
         )],
     )
-}
-
-/// A policy from before this read was needed is still enough.
-pub fn denied_read(outcome: &Outcome) -> Option<Notice> {
-    let action = outcome.denied_read.as_ref()?.api_call.permission();
-    let text = format!(
-        "{action} was denied to {}. A cluster that is not EKS's, with its Auto Scaling groups at zero, therefore reads as gone. This prints the whole policy:",
-        clean(&outcome.caller.principal)
-    );
-    Some(Notice::warning(
-        format!("Cannot check whether {} is asleep", subject(&outcome.scope)),
-        [Prose::introducing(
-            &text,
-            Command::policy(&outcome.scope, &outcome.options),
-        )],
-    ))
 }

@@ -161,7 +161,7 @@ fn findings(outcome: &Outcome, title: &str, voice: Voice) -> Vec<Prose> {
         ),
         blockers::warnings(outcome, voice, |_| true),
     ];
-    paragraphs.extend(what_stays(outcome, voice));
+    paragraphs.push(what_stays(outcome, voice));
     if outcome.findings.removable().next().is_some() {
         paragraphs.push(titled(
             "These keeps matched nothing:",

@@ -10,8 +10,8 @@ use crate::sweep::config::argument::Argument;
 use crate::sweep::config::settings::Settings;
 use crate::sweep::config::table;
 use crate::sweep::model::{
-    Caller, CloudError, ClusterPart, ErrorKind, Finding, Key, Kind, Maker, NetworkKind,
-    NetworkPart, Ownership, Phase, Reason, services,
+    Caller, CloudError, ClusterPart, ErrorKind, Finding, Key, Kind, Maker, Ownership, Phase,
+    Reason, services,
 };
 use crate::sweep::run::outcome::Outcome;
 
@@ -45,6 +45,26 @@ pub fn next_steps(finding: &Finding, outcome: &Outcome, voice: Voice) -> Vec<Lin
             )
         ))
     };
+    if object.kind().spec().is_network() {
+        let is_unused = outcome
+            .status
+            .as_ref()
+            .is_some_and(|it| it.neighbours.is_empty());
+        let by_hand = match finding.held_by.is_empty() {
+            // With no state to say otherwise, a subnet or a gateway is most likely Terraform's.
+            _ if !is_lost(finding, outcome) && object.kind() != Kind::VpcEndpoint => Vec::new(),
+            _ if !is_unused || !may_offer_delete(outcome) => {
+                say("Find who made it, and delete it once no cluster lives here.".to_owned())
+            }
+            true => delete("If nothing needs it any more: "),
+            false => delete("If nothing needs it any more, once what uses it is gone: "),
+        };
+        return Maker::of(object)
+            .map(|maker| cure(maker).to_owned().into())
+            .into_iter()
+            .chain(by_hand)
+            .collect();
+    }
     if let Some(maker) = outcome
         .findings
         .maker_of(finding)
@@ -53,7 +73,7 @@ pub fn next_steps(finding: &Finding, outcome: &Outcome, voice: Voice) -> Vec<Lin
         return [
             say(cure(maker).to_owned()),
             object
-                .as_group()
+                .try_as_group_ref()
                 .map_or_else(Vec::new, |_| delete("Once nothing uses it: ")),
         ]
         .concat();
@@ -103,7 +123,7 @@ fn may_offer_delete(outcome: &Outcome) -> bool {
         })
 }
 
-/// Terraform can drop a group from state while it still exists, as on Ctrl-C.
+/// State has the VPC and lacks this. Terraform can drop an object that still exists, as on Ctrl-C.
 fn is_lost(finding: &Finding, Outcome { scope, managed, .. }: &Outcome) -> bool {
     managed.deletes(&scope.vpc_id) && managed.address(finding.object.id()).is_none()
 }
@@ -122,7 +142,7 @@ pub fn cure(maker: Maker) -> &'static str {
 
 /// With custom networking and no cluster name, only its group can vouch for a CNI's interface.
 fn pod_group(finding: &Finding, outcome: &Outcome, voice: Voice) -> Option<Line> {
-    let interface = finding.object.as_interface().filter(|_| {
+    let interface = finding.object.try_as_interface_ref().filter(|_| {
         (finding.creator.is_some() || finding.is_marked()) && outcome.scope.cluster_name.is_some()
     })?;
     let guarded = &outcome.scope.guarded_groups;
@@ -168,43 +188,6 @@ pub fn unprotect(outcome: &Outcome) -> Command {
         Command::new("aws eks update-cluster-config --no-deletion-protection").flag("name", name),
         &outcome.caller,
     )
-}
-
-pub fn of_network(part: &NetworkPart, outcome: &Outcome) -> Vec<Line> {
-    let is_empty = may_offer_delete(outcome)
-        && outcome
-            .status
-            .as_ref()
-            .is_some_and(|it| it.neighbours.is_empty());
-    let words = match part.kind {
-        NetworkKind::Endpoint => Some("aws ec2 delete-vpc-endpoints --vpc-endpoint-ids"),
-        NetworkKind::Subnet => Some("aws ec2 delete-subnet --subnet-id"),
-        NetworkKind::Gateway => Some("aws ec2 detach-internet-gateway --internet-gateway-id"),
-        NetworkKind::Vpc => None,
-    };
-    let vpc_id = part
-        .vpc_id
-        .iter()
-        .filter(|_| part.kind == NetworkKind::Gateway);
-    let command = words.map(|words| {
-        vpc_id.fold(Command::new(words).word(&part.id), |command, id| {
-            command.flag("vpc-id", id)
-        })
-    });
-    let by_hand = match command.filter(|_| is_empty) {
-        Some(command) => Line::ending_in(
-            "If nothing needs it any more: ",
-            of_aws(command, &outcome.caller),
-        ),
-        None => "Find who made it, and delete it once no cluster lives here."
-            .to_owned()
-            .into(),
-    };
-    Maker::by_tags(&part.tags)
-        .map(|maker| cure(maker).to_owned().into())
-        .into_iter()
-        .chain([by_hand])
-        .collect()
 }
 
 /// The AWS CLI has no flag for a role.

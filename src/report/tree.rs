@@ -69,10 +69,10 @@ pub fn origin(finding: &Finding, findings: &Findings) -> Vec<Line> {
     let is_known = maker.is_some()
         || finding
             .object
-            .as_interface()
-            .and_then(services::owner)
+            .try_as_interface_ref()
+            .and_then(|it| services::owner(it))
             .is_some();
-    let unknown = finding.object.as_interface().filter(|_| !is_known);
+    let unknown = finding.object.try_as_interface_ref().filter(|_| !is_known);
     let said = unknown.into_iter().flat_map(|it| {
         [
             ("Description", &it.description),

@@ -20,7 +20,7 @@ use crate::state::{FoundScope, State};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::cloud::pool::Sharing;
 use crate::sweep::config::settings::Settings;
-use crate::sweep::model::{By, Caller, Index, Job, Keeps, NetworkKind, Restrictions, Tags};
+use crate::sweep::model::{By, Caller, Index, Job, Keeps, Kind, Object, Restrictions, Tags};
 use crate::sweep::run::fleet::{self, Action};
 use crate::sweep::run::outcome::{Ending, Listener};
 use crate::sweep::run::plan::ReapPlan;
@@ -214,13 +214,13 @@ impl<'a> Census<'a> {
 
     async fn every_name(&self, client: &Client) -> Result<Vec<Candidate>, Notice> {
         // A policy that lacks the second then fails once, and not for each cluster.
-        let listed = try_join!(client.index(Index::Vpcs), client.index(Index::Clusters));
-        let (vpc_ids, _) = listed.map_err(|error| setup::unread_region(&error, &client.caller))?;
+        let listed = try_join!(client.vpcs(), client.index(Index::Clusters));
+        let (listed, _) = listed.map_err(|error| setup::unread_region(&error, &client.caller))?;
         let unusable = |error: anyhow::Error| {
             setup::unreached_region(&client.caller.region, &format!("{error:#}"))
         };
-        let networks = Vec::from_iter(vpc_ids.into_iter().map(|vpc_id| FoundScope {
-            vpc_id,
+        let networks = Vec::from_iter(listed.iter().map(|vpc| FoundScope {
+            vpc_id: vpc.id().to_owned(),
             ..FoundScope::default()
         }));
         let vpcs = networks
@@ -282,12 +282,18 @@ async fn add_keeps(client: &Client, candidates: &mut [Candidate], for_the_dead: 
     let dead = Vec::from_iter(candidates.iter_mut().filter(|it| it.survey.is_dead()));
     let vpcs = join_all(dead.iter().map(async |it| {
         let id = [it.survey.scope.vpc_id.as_str()];
-        client.network(NetworkKind::Vpc, By::Id, &id).await
+        client.list(Kind::Vpc, By::Id, &id).await
     }))
     .await;
     for (dead, vpc) in dead.into_iter().zip(vpcs) {
         let tags = match vpc {
-            Ok(listed) => Tags::from_iter(listed.into_iter().flat_map(|it| it.tags)),
+            Ok(listed) => Tags::from_iter(
+                listed
+                    .iter()
+                    .filter_map(Object::tags)
+                    .flatten()
+                    .map(|(key, value)| (key.clone(), value.clone())),
+            ),
             Err(error) => {
                 dead.survey.ending = Ending::Failed(error.into());
                 *dead = Candidate::new(dead.survey.clone());

@@ -10,6 +10,7 @@ use crate::report::usage;
 use crate::sweep::config::argument::{Argument, Bearing, Flag, Item};
 use crate::sweep::config::settings::Settings;
 use crate::sweep::config::{parse, table};
+use crate::sweep::kinds::spec::Removal;
 use crate::sweep::model::Kind;
 
 #[derive(Clone, Default)]
@@ -32,9 +33,10 @@ impl Flags {
     /// Takes out the kinds that only a plan can unlock, which [`Self::check`] refuses.
     pub fn take_kinds_needing_plan(&mut self) -> BTreeSet<Kind> {
         let kind = |(argument, _, item): &(&Argument, &Flag, Item)| {
-            parse::any_kind(&item.word())
-                .ok()
-                .filter(|kind| argument.name == table::ALSO_REMOVE.name && kind.spec().needs_plan())
+            parse::any_kind(&item.word()).ok().filter(|kind| {
+                argument.name == table::ALSO_REMOVE.name
+                    && kind.spec().removal == Removal::WithCluster
+            })
         };
         self.given
             .extract_if(.., |given| kind(given).is_some())

@@ -44,6 +44,7 @@ pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
         .try_collect()?;
     let mut jobs = Vec::new();
     for (found, mut job) in chosen.into_iter().zip(drafts) {
+        job.options.lists_network = matches!(input, Input::Vpc { .. });
         let is_watched = match (input.plan(), choice) {
             (None, _) => true,
             (Some(plan), Choice::Cluster) => plan::allows_watch(plan, &sources, &found, &mut job)?,

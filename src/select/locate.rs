@@ -3,21 +3,20 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, anyhow};
-use futures::try_join;
+use itertools::Itertools;
 
 use super::request::Request;
 use crate::report::describe;
+use crate::report::text::series;
 use crate::state::{State, find_scopes};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::parse::aws_id;
-use crate::sweep::model::{Balancer, By, CloudResult, NetworkKind, NetworkPart};
+use crate::sweep::model::{By, CloudResult, Kind, Object};
 
-const PREFIXES: [&str; 6] = ["sg", "eni", "i", "subnet", "igw", "vpc"];
-
-/// Whatever has none of these is a load balancer.
-fn prefix_of(id: &str) -> Option<&str> {
+/// `None` for what may be a load balancer's name or ARN.
+fn kind_of(id: &str) -> Option<Kind> {
     let (prefix, rest) = id.split_once('-')?;
-    (PREFIXES.contains(&prefix) && !rest.contains(['-', '.'])).then_some(prefix)
+    Kind::all().find(|kind| kind.spec().id_prefix == Some(prefix) && !rest.contains(['-', '.']))
 }
 
 pub fn holdable_id(text: &str) -> Result<String, String> {
@@ -28,19 +27,26 @@ pub fn holdable_id(text: &str) -> Result<String, String> {
         && text
             .bytes()
             .all(|it| it.is_ascii_alphanumeric() || b"-.".contains(&it));
-    match prefix_of(text) {
+    match kind_of(text).and_then(|kind| kind.spec().id_prefix) {
         Some(prefix) => aws_id(prefix, text),
         None if text.contains(":loadbalancer/") || (is_name && !is_other_id) => Ok(text.to_owned()),
-        None => Err("give an id that starts with sg-, subnet-, igw-, vpc-, eni- or i-, or a load balancer's name or ARN".to_owned()),
+        None => {
+            let prefixes =
+                Kind::all().filter_map(|kind| Some(format!("{}-", kind.spec().id_prefix?)));
+            let prefixes = series(&Vec::from_iter(prefixes), "or");
+            Err(format!(
+                "give an id that starts with {prefixes}, or a load balancer's name or ARN"
+            ))
+        }
     }
 }
 
 #[derive(Default)]
 pub struct Located {
-    /// Each with the client of its region.
-    pub vpcs: Vec<(String, Client)>,
+    /// Each with its region.
+    pub vpcs: BTreeSet<(String, String)>,
     /// The gateways that are attached to no VPC.
-    pub detached: Vec<NetworkPart>,
+    pub detached: Vec<Object>,
     /// The accounts and regions that were searched.
     pub places: Vec<String>,
 }
@@ -62,59 +68,34 @@ pub async fn locate(ids: &[String], state: &State, request: Request<'_>) -> Resu
             continue;
         }
         located.places.push(place);
-        let listed = in_region(&client, ids).await;
-        let (vpcs, detached) =
-            listed.map_err(|error| anyhow!(describe::cloud_error(&error, &client.caller)))?;
-        located
-            .vpcs
-            .extend(vpcs.into_iter().map(|id| (id, client.clone())));
-        located.detached.extend(detached);
+        let listed = find(&client, ids).await;
+        for object in
+            listed.map_err(|error| anyhow!(describe::cloud_error(&error, &client.caller)))?
+        {
+            match object.vpc_id() {
+                Some(id) => drop(
+                    located
+                        .vpcs
+                        .insert((id.to_owned(), client.caller.region.clone())),
+                ),
+                None if object.kind().spec().is_network() => located.detached.push(object),
+                None => {}
+            }
+        }
     }
     Ok(located)
 }
 
-/// The VPCs of `ids`, and the gateways among them that have none.
-async fn in_region(
-    client: &Client,
-    ids: &[String],
-) -> CloudResult<(BTreeSet<String>, Vec<NetworkPart>)> {
-    let with = |prefix| {
-        Vec::from_iter(
-            ids.iter()
-                .map(String::as_str)
-                .filter(|id| prefix_of(id) == Some(prefix)),
-        )
-    };
-    let [groups, interfaces, instances, subnets, gateways, vpcs] = PREFIXES.map(with);
-    let (groups, interfaces, instances, subnets, gateways, vpcs, balancers) = try_join!(
-        client.groups(By::Id, &groups),
-        client.interfaces(By::Id, &interfaces),
-        client.instances(By::Id, &instances),
-        client.network(NetworkKind::Subnet, By::Id, &subnets),
-        client.network(NetworkKind::Gateway, By::Id, &gateways),
-        client.network(NetworkKind::Vpc, By::Id, &vpcs),
-        balancers(client, ids),
-    )?;
-    let (attached, detached): (Vec<_>, Vec<_>) = [subnets, gateways, vpcs]
-        .concat()
-        .into_iter()
-        .partition(|it| it.vpc_id.is_some());
-    let homes = (groups.into_iter().map(|it| it.vpc_id))
-        .chain(interfaces.into_iter().map(|it| it.vpc_id))
-        .chain(instances.into_iter().filter_map(|it| it.vpc_id))
-        .chain(attached.into_iter().filter_map(|it| it.vpc_id))
-        .chain(balancers.into_iter().map(|it| it.vpc_id));
-    Ok((homes.collect(), detached))
-}
-
-async fn balancers(client: &Client, ids: &[String]) -> CloudResult<Vec<Balancer>> {
-    if ids.iter().all(|id| prefix_of(id).is_some()) {
-        return Ok(Vec::new());
-    }
-    let (classic, modern) = try_join!(client.classic_balancers(), client.balancers())?;
-    Ok(classic
-        .into_iter()
-        .chain(modern)
-        .filter(|it| ids.iter().any(|id| it.is_called(id)))
-        .collect())
+/// The objects of these ids or names, whatever their kinds.
+async fn find(client: &Client, ids: &[String]) -> CloudResult<Vec<Object>> {
+    let by_kind = ids.iter().into_group_map_by(|id| kind_of(id));
+    let listings = by_kind.into_iter().map(async |(kind, ids)| match kind {
+        Some(kind) => client.list(kind, By::Id, &ids).await,
+        None => {
+            let balancers = client.balancers().await?.into_iter();
+            let named = balancers.filter(|it| ids.iter().any(|id| it.is_called(id)));
+            Ok(named.map(|it| Object::Balancer(it.into())).collect())
+        }
+    });
+    Ok(futures::future::try_join_all(listings).await?.concat())
 }

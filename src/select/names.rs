@@ -42,7 +42,7 @@ pub fn jobs(
 
 /// A security group that the cluster alone owns and no controller made, as Terraform's for the nodes.
 fn is_for_nodes(finding: &Finding, name: &str, overview: &Outcome) -> bool {
-    finding.object.as_group().is_some_and(|group| {
+    finding.object.try_as_group_ref().is_some_and(|group| {
         finding.creator.is_none()
             && group.owner_id == overview.caller.account_id
             && marks::owners(&group.tags).eq([name])

@@ -5,7 +5,7 @@ use super::rig::{Rig, assert_says};
 use super::sample::*;
 use crate::fake_aws::{Aws, VPC};
 use crate::shell::exit::Exit;
-use crate::sweep::model::{ApiCall, NetworkKind};
+use crate::sweep::model::{ApiCall, Kind};
 
 const SUBNET: &str = "subnet-0aaaaaaaaaaaaaaaa";
 const GATEWAY: &str = "igw-0aaaaaaaaaaaaaaaa";
@@ -92,7 +92,7 @@ async fn nothing_to_explain_is_an_error() {
 #[tokio::test(start_paused = true)]
 async fn a_vpc_that_only_an_endpoint_holds() {
     let mut aws = Aws::new();
-    aws.network.retain(|part| part.kind == NetworkKind::Vpc);
+    aws.network.retain(|part| part.kind == Kind::Vpc);
     let endpoint = aws.endpoint(VPC, "s3");
     let (rig, line) = (Rig::new(), format!("explain {VPC}"));
     assert_snapshot!(rig.run(&mut aws, &line).await);

@@ -8,14 +8,14 @@ use crate::cli::tests::sample::*;
 use crate::fake_aws::{Aws, VPC};
 use crate::handover::GuardInstruction;
 use crate::shell::exit::Exit;
-use crate::sweep::model::NetworkKind;
+use crate::sweep::model::Kind;
 
 const EVERYTHING: &[&str] = &[CLUSTER, NODES, NETWORK, GUARD];
 
 #[tokio::test(start_paused = true)]
 async fn a_guard_lends_its_arguments_and_goes_when_the_watch_is_done() {
     let mut aws = Aws::new();
-    aws.network.retain(|part| part.kind == NetworkKind::Vpc);
+    aws.network.retain(|part| part.kind == Kind::Vpc);
     let demo = aws.cluster("demo");
     aws.node(&demo);
     aws.classic_service(&demo, "web");

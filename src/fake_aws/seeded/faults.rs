@@ -69,16 +69,6 @@ impl Trial {
                     ErrorKind::Credentials,
                     ErrorKind::Other,
                 ]);
-                // A policy may lack these, and the docs say which clusters it then cannot see.
-                let is_optional = matches!(
-                    api_call,
-                    ApiCall::DescribeScalingGroups | ApiCall::DescribeVolumes
-                );
-                let kind = if plot == Plot::Tenanted && is_optional && kind == ErrorKind::Denied {
-                    ErrorKind::Other
-                } else {
-                    kind
-                };
                 let from = aws.now + aws.pick(&[0.0, 5.0, 10.0]);
                 aws.inject(move |aws, call| {
                     (call.api_call == api_call && aws.now >= from && !is_over())

@@ -26,7 +26,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::{env, panic, thread};
 
 use super::Aws;
-use crate::sweep::model::ApiCall;
+use crate::sweep::model::{ApiCall, Need};
 
 const DEFAULT_SEEDS: u64 = 2000;
 const MOST_FAILURES: usize = 10;
@@ -120,7 +120,7 @@ fn seeded_teardowns() {
     if count >= DEFAULT_SEEDS {
         let writes = ApiCall::ALL
             .iter()
-            .filter(|it| it.is_write())
+            .filter(|it| it.need() == Need::Write)
             .map(|it| format!("{it:?}"));
         let to_reach = writes.chain(ENDINGS.split(' ').map(str::to_owned));
         let missed = Vec::from_iter(to_reach.filter(|name| !reached.contains_key(name)));

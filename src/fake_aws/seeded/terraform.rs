@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::truth::Subject;
 use crate::fake_aws::world::Aws;
-use crate::sweep::model::{NetworkKind, NetworkPart};
+use crate::sweep::model::{Kind, NetworkObject};
 
 /// The longest that hashicorp/aws retries a delete.
 const RETRIES_LAST: f64 = 1200.0;
@@ -19,8 +19,8 @@ pub struct Terraform {
 
 impl Terraform {
     pub fn state(&self, aws: &Aws, subject: &Subject) -> BTreeMap<String, String> {
-        let is_own = |part: &&NetworkPart| {
-            part.kind != NetworkKind::Endpoint
+        let is_own = |part: &&NetworkObject| {
+            part.kind != Kind::VpcEndpoint
                 && part.vpc_id.as_ref() == Some(&subject.eks.vpc)
                 && !subject.lives.shares_vpc()
         };
@@ -47,7 +47,7 @@ impl Terraform {
         let endpoints = aws
             .network
             .iter()
-            .filter(|it| it.kind == NetworkKind::Endpoint)
+            .filter(|it| it.kind == Kind::VpcEndpoint)
             .map(|it| &it.id);
         let instances = aws
             .instances

@@ -5,12 +5,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::printout::Grid;
-use super::{Printout, listed, scan};
+use super::{Printout, listed};
 use crate::report::account::{self, Account};
 use crate::report::command::Command;
 use crate::report::prose::Prose;
 use crate::report::text::{clean, count, counted, series};
-use crate::report::{Level, Notice, Voice, cost, describe, ending, life, listing};
+use crate::report::{Level, Notice, Voice, cost, describe, ending, listing};
 use crate::sweep::config::table;
 use crate::sweep::model::{Finding, Kind, Reason};
 use crate::sweep::run::outcome::Outcome;
@@ -273,10 +273,7 @@ pub fn too_many(limit: usize, wanted: usize) -> Printout {
 /// Warnings, then errors. What holds for many clusters is said once.
 pub fn remarks(account: &Account) -> Printout {
     let outcomes = || account.candidates().map(Candidate::outcome);
-    let mut printout = Printout::of_notices(&outcomes().find_map(life::denied_read));
-    if let Some(outcome) = outcomes().find(|it| !it.unlisted.is_empty()) {
-        printout.append(scan::unlisted(&outcome.unlisted, &outcome.caller));
-    }
+    let mut printout = Printout::of_notices(&outcomes().find_map(ending::unread));
     printout.append(not_turned_on(account));
     let unmatched = outcomes()
         .map(|it| it.unmatched_keeps.clone())

@@ -11,16 +11,9 @@ use crate::report::prose::Line;
 use crate::report::remedy::{self, sweep_command};
 use crate::report::tree::Tree;
 use crate::report::{Level, Voice, describe, tree};
-use crate::sweep::model::{Finding, Maker, NetworkKind, NetworkPart, Reason, Verdict};
+use crate::sweep::kinds::UNLISTED_HOLDERS;
+use crate::sweep::model::{Finding, Kind, Object, Reason, Verdict};
 use crate::sweep::run::outcome::Outcome;
-
-const NOT_LOOKED_AT: [&str; 5] = [
-    "route tables",
-    "network ACLs",
-    "peering connections",
-    "VPN gateways",
-    "VPC Lattice associations",
-];
 
 /// An object, and what must go before it can.
 pub struct Node<'a> {
@@ -33,9 +26,8 @@ pub struct Node<'a> {
 }
 
 pub enum Subject<'a> {
-    Vpc(&'a str),
-    /// With a survey of its VPC, if it has one.
-    Network(&'a NetworkPart, Option<&'a Outcome>),
+    /// A gateway that is attached to no VPC.
+    Detached(&'a Object),
     Object {
         judged: Judged<'a>,
         /// The interfaces of this instance or balancer that do the holding.
@@ -46,6 +38,17 @@ pub enum Subject<'a> {
         host: Judged<'a>,
         named: &'a Finding,
     },
+}
+
+impl Subject<'_> {
+    fn object(&self) -> &Object {
+        match self {
+            Self::Detached(object) => object,
+            Self::Object { judged, .. } | Self::RuleIn { host: judged, .. } => {
+                &judged.finding.object
+            }
+        }
+    }
 }
 
 /// A finding, with the survey that it is from.
@@ -73,10 +76,10 @@ pub fn printout(roots: &[Node], not_found: &NotFound) -> Printout {
             tree.notes.push(unheld(&root.subject).to_owned().into());
         }
         printout.tree(tree);
-        if let Subject::Vpc(_) = root.subject {
+        if root.subject.object().kind() == Kind::Vpc {
             printout.text(&format!(
                 "These can hold a VPC too, and were not looked at: {}.",
-                NOT_LOOKED_AT.join(", ")
+                UNLISTED_HOLDERS.join(", ")
             ));
         }
     }
@@ -107,11 +110,9 @@ pub fn printout(roots: &[Node], not_found: &NotFound) -> Printout {
 }
 
 fn unheld(subject: &Subject) -> &'static str {
-    match subject {
-        Subject::Vpc(_) => "It has no subnet, gateway, endpoint or security group.",
-        Subject::Network(part, _) if part.kind == NetworkKind::Gateway => {
-            "No interface has a public address, so nothing holds it."
-        }
+    match subject.object().kind() {
+        Kind::Vpc => "Nothing that was looked at holds it.",
+        Kind::InternetGateway => "No interface has a public address, so nothing holds it.",
         _ => "Nothing in its VPC holds it.",
     }
 }
@@ -130,12 +131,8 @@ impl<'a> Told<'a> {
                 .map(|address| Line::from(format!("Terraform: {address}"))),
         );
         let label = match &node.subject {
-            Subject::Vpc(id) => format!("VPC {id}"),
-            Subject::Network(part, _) => {
-                notes.extend(
-                    Maker::by_tags(&part.tags).map(|it| format!("Made by: {}", it.name()).into()),
-                );
-                describe::network_label(part)
+            Subject::Detached(gateway) => {
+                format!("{} {}", gateway.kind().spec().noun, gateway.id())
             }
             Subject::RuleIn { host, named } => {
                 notes.extend(tree::origin(host.finding, &host.survey.findings));
@@ -180,7 +177,9 @@ impl<'a> Told<'a> {
                 }
             }
             Verdict::Wait => notes.push(format!("Wait: {}", describe::reason(finding)).into()),
-            Verdict::Keep if address.is_some() || finding.reason == Reason::Guarded => {}
+            Verdict::Keep
+                if address.is_some()
+                    || matches!(finding.reason, Reason::Guarded | Reason::Network) => {}
             Verdict::Keep => notes.push(format!("Kept: {}", describe::reason(finding)).into()),
         }
     }
@@ -205,10 +204,7 @@ fn next_steps(node: &Node) -> Vec<Line> {
         Subject::Object { judged, .. } => {
             remedy::next_steps(judged.finding, judged.survey, Voice::CommandLine)
         }
-        Subject::Network(part, Some(survey)) if part.kind == NetworkKind::Endpoint => {
-            remedy::of_network(part, survey)
-        }
-        Subject::Network(..) | Subject::Vpc(_) => Vec::new(),
+        Subject::Detached(_) => Vec::new(),
     }
 }
 
@@ -229,7 +225,7 @@ pub fn json(roots: &[Node], not_found: &NotFound, other_errors: &[&OtherError]) 
         "format_version": 1,
         "objects": Vec::from_iter(roots.iter().map(node_json)),
         "not_found": not_found.ids,
-        "not_looked_at": NOT_LOOKED_AT,
+        "not_looked_at": UNLISTED_HOLDERS,
         "other_errors": Vec::from_iter(other_errors.iter().map(|it| it.code)),
     })
 }
@@ -239,10 +235,11 @@ fn node_json(node: &Node) -> Value {
         Vec::from_iter(node.held_by.iter().map(node_json)),
         crate::report::json::in_one_line(&next_steps(node)),
     );
-    let of_network = |kind, id: &str| json!({"kind": describe::network_names(kind).0, "id": id, "address": node.address, "next_step": next_step, "held_by": held_by});
+
     let (Judged { finding, survey }, through, named) = match &node.subject {
-        Subject::Vpc(id) => return of_network(NetworkKind::Vpc, id),
-        Subject::Network(part, _) => return of_network(part.kind, &part.id),
+        Subject::Detached(it) => {
+            return json!({"kind": it.kind().name(), "id": it.id(), "address": node.address, "next_step": next_step, "held_by": held_by});
+        }
         Subject::Object { judged, through } => (*judged, through.as_slice(), None),
         Subject::RuleIn { host, named } => (*host, &[][..], Some(named)),
     };

@@ -110,7 +110,7 @@ fn relevant(outcome: &Outcome) -> Vec<&Finding> {
 
 pub(super) fn row(finding: &Finding) -> [String; 3] {
     let object = &finding.object;
-    let origin = match object.as_rule() {
+    let origin = match object.try_as_rule_ref() {
         Some(rule) => Some(format!(
             "in {}, names {}",
             rule.group_id, rule.referenced_group_id

@@ -3,50 +3,33 @@
 use std::collections::BTreeSet;
 
 use crate::report::console::explain::{Judged, Node, Subject};
-use crate::sweep::decide::holders::{Findings, Held, Holder};
-use crate::sweep::model::{Finding, Key, NetworkKind, NetworkPart, Ownership, Reason};
+use crate::sweep::decide::holders::{Findings, Holder};
+use crate::sweep::model::{Finding, Key, Kind, Object, Ownership, Reason};
 use crate::sweep::run::outcome::Outcome;
 
-pub struct Site {
-    /// Absent for gateways that are attached to none.
-    pub vpc_id: Option<String>,
-    pub network: Vec<NetworkPart>,
-    /// Each judges every object in the VPC, for a different cluster.
-    pub surveys: Vec<Outcome>,
+/// The surveys of one VPC. Each judges every object there, for a different cluster.
+type Site = [Outcome];
+
+/// `None` if `id` is not in this VPC.
+pub fn tree<'a>(site: &'a Site, id: &str) -> Option<Node<'a>> {
+    let is_meant = |it: &&Finding| {
+        it.object.id() == id
+            || it
+                .object
+                .try_as_balancer_ref()
+                .is_some_and(|it| it.is_called(id))
+    };
+    object(
+        site,
+        &site.first()?.findings.iter().find(is_meant)?.object.key(),
+    )
 }
 
-/// `None` if `id` is not at this site.
-pub fn tree<'a>(site: &'a Site, id: &'a str) -> Option<Node<'a>> {
-    // Every survey sees the same network.
-    let graph = site.surveys.first().map(|survey| &survey.findings);
-    let holding = |held| graph.map_or_else(Vec::new, |graph| nodes(site, graph, held));
-    let (subject, held_by) = if site.vpc_id.as_deref() == Some(id) {
-        let parts = graph?
-            .without_interfaces(&site.network)
-            .into_iter()
-            .map(|it| it.id.as_str());
-        let ids = parts.chain(graph?.groups_of_vpc().map(|group| group.object.id()));
-        (
-            Subject::Vpc(id),
-            ids.filter_map(|id| tree(site, id)).collect(),
-        )
-    } else if let Some(part) = site.network.iter().find(|it| it.id == id) {
-        let held_by = match part.kind {
-            NetworkKind::Subnet => holding(Held::Subnet(id)),
-            NetworkKind::Gateway => holding(Held::Gateway),
-            NetworkKind::Vpc | NetworkKind::Endpoint => Vec::new(),
-        };
-        (Subject::Network(part, site.surveys.first()), held_by)
-    } else {
-        let is_meant = |it: &&Finding| {
-            it.object.id() == id || it.object.as_balancer().is_some_and(|it| it.is_called(id))
-        };
-        return object(site, &graph?.iter().find(is_meant)?.object.key());
-    };
+pub fn detached<'a>(gateways: &'a [Object], id: &str) -> Option<Node<'a>> {
     Some(Node {
-        subject,
-        address: address(site, [id]),
-        held_by,
+        subject: Subject::Detached(gateways.iter().find(|it| it.id() == id)?),
+        address: None,
+        held_by: Vec::new(),
         holds: Vec::new(),
     })
 }
@@ -57,15 +40,27 @@ fn object<'a>(site: &'a Site, key: &Key) -> Option<Node<'a>> {
     let interfaces = graph
         .iter()
         .filter(|it| it.object.key() == *key || graph.whole_of(it).object.key() == *key)
-        .filter_map(|it| it.object.as_interface());
+        .filter_map(|it| it.object.try_as_interface_ref());
     let holds = BTreeSet::from_iter(
         interfaces
             .flat_map(|it| it.groups.iter().chain([&it.subnet_id]))
             .map(String::as_str),
     );
+    // What holds a VPC is itself held, so the VPC's tree has one more level.
+    let held_by = match key.kind {
+        Kind::Vpc => {
+            let holders = graph
+                .holders(finding)
+                .filter(|it| !it.is_shown_by_interfaces());
+            holders
+                .filter_map(|it| object(site, &it.object.key()))
+                .collect()
+        }
+        _ => nodes(site, graph, finding),
+    };
     Some(Node {
         address: address_of(site, finding),
-        held_by: nodes(site, graph, Held::Object(finding)),
+        held_by,
         subject: Subject::Object {
             judged,
             through: Vec::new(),
@@ -74,7 +69,7 @@ fn object<'a>(site: &'a Site, key: &Key) -> Option<Node<'a>> {
     })
 }
 
-fn nodes<'a>(site: &'a Site, graph: &'a Findings, held: Held<'a>) -> Vec<Node<'a>> {
+fn nodes<'a>(site: &'a Site, graph: &'a Findings, held: &'a Finding) -> Vec<Node<'a>> {
     let node = |Holder {
                     finding,
                     through,
@@ -83,12 +78,12 @@ fn nodes<'a>(site: &'a Site, graph: &'a Findings, held: Held<'a>) -> Vec<Node<'a
         let judged = judge(site, &finding.object.key())?;
         Some(Node {
             address: address_of(site, judged.finding),
-            subject: match held {
-                Held::Object(named) if by_rule => Subject::RuleIn {
+            subject: match by_rule {
+                true => Subject::RuleIn {
                     host: judged,
-                    named,
+                    named: held,
                 },
-                _ => Subject::Object { judged, through },
+                false => Subject::Object { judged, through },
             },
             held_by: Vec::new(),
             holds: Vec::new(),
@@ -112,7 +107,7 @@ fn address_of<'a>(site: &'a Site, finding: &Finding) -> Option<&'a str> {
 
 /// The verdict of the cluster with the best claim to the object.
 fn judge<'a>(site: &'a Site, key: &Key) -> Option<Judged<'a>> {
-    let verdicts = site.surveys.iter().filter_map(|survey| {
+    let verdicts = site.iter().filter_map(|survey| {
         Some(Judged {
             finding: survey.findings.get(key)?,
             survey,
@@ -128,6 +123,6 @@ fn judge<'a>(site: &'a Site, key: &Key) -> Option<Judged<'a>> {
 }
 
 fn address<'a, 'b>(site: &'a Site, names: impl IntoIterator<Item = &'b str>) -> Option<&'a str> {
-    let managed = &site.surveys.first()?.managed;
+    let managed = &site.first()?.managed;
     names.into_iter().find_map(|name| managed.address(name))
 }

@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 
 use super::findings::{heading, signs};
 use super::{Printout, listed};
-use crate::report::{Level, life};
-use crate::sweep::model::{ApiCall, CloudError};
+use crate::report::Level;
 use crate::sweep::run::outcome::Outcome;
 
 #[derive(Default)]
@@ -48,12 +47,6 @@ pub fn printout(pruning: &Pruning) -> Printout {
     for cluster in &pruning.clusters {
         printout.append(heading(cluster));
         printout.append(signs(cluster));
-        printout.append(Printout::of_notices(&life::denied_read(cluster)));
-        let shows_life = |error: &&CloudError| error.api_call == ApiCall::DescribeVolumes;
-        printout.append(super::scan::unlisted(
-            &Vec::from_iter(cluster.unlisted.iter().filter(shows_life).cloned()),
-            &cluster.caller,
-        ));
     }
     let all = entries(pruning.entries.len());
     let because = match &pruning.obstacle {

@@ -7,8 +7,8 @@ use super::{Printout, listed};
 use crate::report::prose::{Line, Prose};
 use crate::report::remedy::{self, sweep_command};
 use crate::report::text::{clean, counted};
-use crate::report::{Level, Notice, Voice, blockers, describe, ending, life};
-use crate::sweep::model::{Caller, CloudError, Mode, Phase};
+use crate::report::{Level, Notice, Voice, blockers, ending};
+use crate::sweep::model::{Mode, Phase};
 use crate::sweep::run::outcome::Outcome;
 
 pub fn scope(outcome: &Outcome) -> Printout {
@@ -65,22 +65,8 @@ pub(super) fn what_stays(outcome: &Outcome) -> Printout {
             Prose(Vec::from_iter(steps)),
         );
     }
-    printout.append(unlisted(&outcome.unlisted, &outcome.caller));
+    printout.append(Printout::of_notices(&ending::unread(outcome)));
     printout
-}
-
-pub fn unlisted(errors: &[CloudError], caller: &Caller) -> Printout {
-    if errors.is_empty() {
-        return Printout::default();
-    }
-    let errors = errors
-        .iter()
-        .map(|error| describe::cloud_error(error, caller) + "\n");
-    Printout::of_message(
-        Level::Warning,
-        "Some kinds could not be listed, so what they would show is not known",
-        errors.collect::<String>(),
-    )
 }
 
 /// A mistyped name reads as a cluster that has left nothing.
@@ -122,7 +108,7 @@ pub fn names_not_dead(surveys: &[Outcome]) -> Option<Notice> {
 
 /// What is said before anything goes, and would come too late afterwards.
 pub(super) fn cautions(outcome: &Outcome) -> Printout {
-    let mut printout = Printout::of_notices(&life::denied_read(outcome));
+    let mut printout = Printout::default();
     let unmatched = outcome
         .unmatched_keeps
         .iter()

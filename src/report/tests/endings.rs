@@ -261,7 +261,7 @@ async fn every_sign_of_life() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_name_that_another_cluster_uses_is_a_warning_and_so_is_a_denied_read() {
+async fn a_name_that_another_cluster_uses_is_a_warning() {
     let mut aws = Aws::new();
     let live = aws.cluster("prod-eks");
     aws.node(&live);
@@ -270,7 +270,7 @@ async fn a_name_that_another_cluster_uses_is_a_warning_and_so_is_a_denied_read()
         ..live
     };
     aws.ingress(&prod, "idle");
-    aws.deny(ApiCall::DescribeScalingGroups);
+
     let job = prod.job().with(|job| job.scope.guarded_groups = [].into());
     let preview = preview::destroy_plan(&aws.survey(job.clone()).await);
     let notices = ending::notices(&aws.sweep(job).await, Voice::Guard);

@@ -6,8 +6,10 @@ use futures::future::try_join_all;
 
 use super::api::{Page, Token};
 use super::client::{Client, found};
-use super::pool::{Listed, Topic};
-use crate::sweep::model::{ApiCall, By, CloudError, CloudResult, ErrorKind, Filter, Values};
+use super::pool::{Topic, is_asked_for};
+use crate::sweep::model::{
+    ApiCall, By, CloudError, CloudResult, ErrorKind, Filter, Kind, Object, Query, Values,
+};
 
 /// A million objects, in full pages.
 const MOST_PAGES: usize = 1000;
@@ -18,7 +20,7 @@ impl Client {
     pub(super) async fn pooled<T, F>(
         &self,
         topic: Topic,
-        values: &[&str],
+        values: Vec<String>,
         list: impl Fn(Vec<String>) -> F,
         wanted: impl Fn(&T, &BTreeSet<String>) -> bool,
     ) -> CloudResult<Vec<T>>
@@ -26,7 +28,6 @@ impl Client {
         T: Clone + Send + Sync + 'static,
         F: Future<Output = CloudResult<Vec<T>>>,
     {
-        let values = Vec::from_iter(values.iter().map(|it| (*it).to_owned()));
         let needs_call = topic.1.is_none() || !values.is_empty();
         match self
             .pool
@@ -49,37 +50,49 @@ impl Client {
         F: Future<Output = CloudResult<Page<T>>>,
     {
         let list = |_| self.paged(api_call, &page);
-        self.pooled((api_call, None), &[], list, |_, _| true).await
+        self.pooled((api_call, None), Vec::new(), list, |_, _| true)
+            .await
     }
 
-    pub(super) async fn filtered<T: Listed, F>(
+    /// The objects of a kind that have any of `values`. With no values there is no call.
+    pub async fn list(
         &self,
-        api_call: ApiCall,
+        kind: Kind,
         by: By,
-        values: &[&str],
-        page: impl Fn(Filter, Token) -> F,
-    ) -> CloudResult<Vec<T>>
-    where
-        F: Future<Output = CloudResult<Page<T>>>,
-    {
-        let page = &page;
+        values: &[impl AsRef<str> + Sync],
+    ) -> CloudResult<Vec<Object>> {
+        let api_call = kind.spec().listing;
         let list = |values: Vec<String>| async move {
-            let listings = Values::batches(values, Values::PER_FILTER)
-                .into_iter()
-                .map(|values| {
-                    let filter = Filter { by, values };
-                    self.paged(api_call, move |token| page(filter.clone(), token))
-                });
-            Ok(try_join_all(listings)
-                .await?
-                .into_iter()
-                .flatten()
-                .collect())
+            let batches = Values::batches(values, Values::PER_FILTER).into_iter();
+            let listings = batches.map(|values| {
+                self.query(Query {
+                    kind,
+                    api_call,
+                    filter: Some(Filter { by, values }),
+                })
+            });
+            Ok(try_join_all(listings).await?.concat())
         };
-        self.pooled((api_call, Some(by)), values, list, |it: &T, values| {
-            it.matches(by, values)
-        })
-        .await
+        let values = Vec::from_iter(values.iter().map(|it| it.as_ref().to_owned()));
+        let is_wanted = |object: &Object, values: &_| is_asked_for(object, by, values);
+        self.pooled((api_call, Some(by)), values, list, is_wanted)
+            .await
+    }
+
+    /// The whole region's, for the kinds that AWS cannot filter and for VPCs.
+    pub(super) async fn list_all(&self, kind: Kind, api_call: ApiCall) -> CloudResult<Vec<Object>> {
+        let query = Query {
+            kind,
+            api_call,
+            filter: None,
+        };
+        self.whole(api_call, |token| self.cloud.list(&query, token))
+            .await
+    }
+
+    pub(super) async fn query(&self, query: Query) -> CloudResult<Vec<Object>> {
+        self.paged(query.api_call, |token| self.cloud.list(&query, token))
+            .await
     }
 
     /// Those of ELB's resources that exist.
@@ -88,13 +101,14 @@ impl Client {
         api_call: ApiCall,
         ids: &[&str],
         batch: impl Fn(Values) -> F,
-        id_of: fn(&T) -> &String,
+        id_of: fn(&T) -> &str,
     ) -> CloudResult<Vec<T>>
     where
         T: Clone + Send + Sync + 'static,
         F: Future<Output = CloudResult<Vec<T>>>,
     {
         let list = |ids| self.those_that_exist(api_call, ids, &batch);
+        let ids = ids.iter().map(|id| (*id).to_owned()).collect();
         self.pooled((api_call, Some(By::Id)), ids, list, |it, ids| {
             ids.contains(id_of(it))
         })

@@ -2,14 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use crate::sweep::kinds::spec::Removal;
 use crate::sweep::model::{ApiCall, Index, Kind, Options, Scope};
 
-/// The reads that belong to no kind: those of the network and of the cluster's life.
+/// The reads that belong to no kind: those of the cluster's life.
 const COMMON_READS: &[ApiCall] = &[
-    ApiCall::DescribeVpcs,
-    ApiCall::DescribeSubnets,
-    ApiCall::DescribeGateways,
-    ApiCall::DescribeEndpoints,
     ApiCall::DescribeCluster,
     ApiCall::ListAddons,
     ApiCall::DescribeAddon,
@@ -18,7 +15,8 @@ const COMMON_READS: &[ApiCall] = &[
 
 /// Every kind is read, since one that is not turned on is still reported.
 pub fn reads() -> BTreeSet<&'static str> {
-    let of_kinds = Kind::ALL.iter().flat_map(|kind| kind.spec().reads);
+    let specs = Kind::all().map(Kind::spec);
+    let of_kinds = specs.flat_map(|spec| spec.reads.iter().chain([&spec.listing]));
     COMMON_READS
         .iter()
         .chain(of_kinds)
@@ -34,10 +32,9 @@ pub fn reads_of_account() -> BTreeSet<&'static str> {
 }
 
 pub fn writes(turned_on: &BTreeSet<Kind>) -> BTreeSet<&'static str> {
-    let kinds = Kind::ALL
-        .iter()
-        .filter(|kind| !kind.spec().is_opt_in)
-        .chain(turned_on);
+    let kinds = Kind::all()
+        .filter(|kind| kind.spec().removal == Removal::Default)
+        .chain(turned_on.iter().copied());
     kinds
         .flat_map(|kind| kind.spec().writes)
         .map(|call| call.permission())

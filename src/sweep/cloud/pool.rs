@@ -8,9 +8,7 @@ use std::time::Duration;
 use tokio::sync::OnceCell;
 use tokio::time::sleep;
 
-use crate::sweep::model::{
-    ApiCall, By, CloudResult, Group, Instance, Interface, NetworkPart, Object, Rule, Tags,
-};
+use crate::sweep::model::{ApiCall, By, CloudResult, Object, Tags};
 
 /// Calls that differ only in their values.
 pub type Topic = (ApiCall, Option<By>);
@@ -52,11 +50,12 @@ impl Pool {
     }
 
     /// Between sweeps, one vast VPC must not slow the listings of the others.
-    pub fn takes(&self, (_, by): Topic) -> bool {
+    pub fn takes(&self, (api_call, by): Topic) -> bool {
         match by {
             None | Some(By::Id) => true,
             Some(By::Vpc | By::TagKey) => self.sharing != Sharing::Sweeps,
-            Some(By::Group | By::ProfileArn | By::KeyName) => false,
+            Some(By::Group) => api_call == ApiCall::DescribeRules,
+            Some(By::Balancer | By::ProfileArn | By::KeyName) => false,
         }
     }
 
@@ -134,59 +133,20 @@ impl Batch {
     }
 }
 
-/// What tells one asker's part of a shared answer.
-pub trait Listed: Clone + Send + Sync + 'static {
-    /// What a filter by id or by VPC is compared with, and its tags.
-    fn fields(&self) -> (&str, Option<&str>, Option<&Tags>);
-
-    fn matches(&self, by: By, values: &BTreeSet<String>) -> bool {
-        let (id, vpc_id, tags) = self.fields();
-        match by {
-            By::Id => values.contains(id),
-            By::Vpc => vpc_id.is_some_and(|id| values.contains(id)),
-            By::TagKey => tags
-                .into_iter()
-                .flat_map(Tags::keys)
-                .any(|key| values.contains(key)),
-            // These are never shared.
-            By::Group | By::ProfileArn | By::KeyName => true,
-        }
-    }
-}
-
-impl Listed for Interface {
-    fn fields(&self) -> (&str, Option<&str>, Option<&Tags>) {
-        (&self.id, Some(&self.vpc_id), Some(&self.tags))
-    }
-}
-
-impl Listed for Instance {
-    fn fields(&self) -> (&str, Option<&str>, Option<&Tags>) {
-        (&self.id, self.vpc_id.as_deref(), Some(&self.tags))
-    }
-}
-
-impl Listed for Group {
-    fn fields(&self) -> (&str, Option<&str>, Option<&Tags>) {
-        (&self.id, Some(&self.vpc_id), Some(&self.tags))
-    }
-}
-
-impl Listed for NetworkPart {
-    fn fields(&self) -> (&str, Option<&str>, Option<&Tags>) {
-        (&self.id, self.vpc_id.as_deref(), Some(&self.tags))
-    }
-}
-
-impl Listed for Rule {
-    /// Rules are asked for by their group.
-    fn fields(&self) -> (&str, Option<&str>, Option<&Tags>) {
-        (&self.group_id, None, Some(&self.tags))
-    }
-}
-
-impl Listed for Object {
-    fn fields(&self) -> (&str, Option<&str>, Option<&Tags>) {
-        (self.id(), None, self.tags())
+/// Whether an asker with this filter would have got `object` from a listing of its own.
+pub fn is_asked_for(object: &Object, by: By, values: &BTreeSet<String>) -> bool {
+    match by {
+        By::Id => values.contains(object.id()),
+        By::Vpc => object.vpc_id().is_some_and(|id| values.contains(id)),
+        By::TagKey => object
+            .tags()
+            .into_iter()
+            .flat_map(Tags::keys)
+            .any(|key| values.contains(key)),
+        By::Group => object
+            .try_as_rule_ref()
+            .is_none_or(|rule| values.contains(&rule.group_id)),
+        // These are never shared.
+        By::Balancer | By::ProfileArn | By::KeyName => true,
     }
 }

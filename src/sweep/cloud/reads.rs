@@ -1,12 +1,13 @@
 //! Each read that the engine makes.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 use super::client::{Client, found};
 use crate::sweep::model::{
     ApiCall, Balancer, By, CloudResult, Cluster, ClusterPart, EndpointService, Filter, Group,
-    Index, Instance, InstanceProfile, Interface, Listing, NetworkKind, NetworkPart, Object, Part,
-    Rule, ScalingGroup, Tags, Target, TargetGroup, Values,
+    Index, Instance, InstanceProfile, Interface, Kind, Object, Part, Query, ScalingGroup, Tags,
+    Target, TargetGroup, Values,
 };
 
 impl Client {
@@ -15,45 +16,85 @@ impl Client {
             .await
     }
 
-    pub async fn network(
-        &self,
-        kind: NetworkKind,
-        by: By,
-        values: &[&str],
-    ) -> CloudResult<Vec<NetworkPart>> {
-        let page = |filter, token| async move { self.cloud.network(kind, &filter, token).await };
-        self.filtered(kind.api_call(), by, values, page).await
+    pub async fn vpcs(&self) -> CloudResult<Vec<Object>> {
+        self.list_all(Kind::Vpc, ApiCall::DescribeVpcs).await
     }
 
-    pub async fn interfaces(&self, by: By, values: &[&str]) -> CloudResult<Vec<Interface>> {
-        let page = |filter, token| async move { self.cloud.interfaces(&filter, token).await };
-        self.filtered(ApiCall::DescribeInterfaces, by, values, page)
-            .await
+    pub async fn interfaces(&self, by: By, values: &[&str]) -> CloudResult<Vec<Arc<Interface>>> {
+        let listed = self.list(Kind::NetworkInterface, by, values).await?;
+        Ok(listed
+            .into_iter()
+            .filter_map(Object::try_as_interface)
+            .collect())
     }
 
     pub async fn instances(&self, by: By, values: &[&str]) -> CloudResult<Vec<Instance>> {
-        let page = |filter, token| async move { self.cloud.instances(&filter, token).await };
-        self.filtered(ApiCall::DescribeInstances, by, values, page)
-            .await
+        Ok(owned(
+            self.list(Kind::Instance, by, values).await?,
+            Object::try_as_instance,
+        ))
     }
 
     pub async fn groups(&self, by: By, values: &[&str]) -> CloudResult<Vec<Group>> {
-        let page = |filter, token| async move { self.cloud.groups(&filter, token).await };
-        self.filtered(ApiCall::DescribeGroups, by, values, page)
-            .await
+        Ok(owned(
+            self.list(Kind::SecurityGroup, by, values).await?,
+            Object::try_as_group,
+        ))
     }
 
-    pub async fn rules(&self, group_ids: &[&str]) -> CloudResult<Vec<Rule>> {
-        let page =
-            |filter: Filter, token| async move { self.cloud.rules(&filter.values, token).await };
-        self.filtered(ApiCall::DescribeRules, By::Id, group_ids, page)
-            .await
+    /// The whole region's, of both APIs.
+    pub async fn balancers(&self) -> CloudResult<Vec<Balancer>> {
+        let list = |api_call| self.list_all(Kind::LoadBalancer, api_call);
+        let (classic, modern) = futures::try_join!(
+            list(ApiCall::DescribeClassicBalancers),
+            list(ApiCall::DescribeBalancers)
+        )?;
+        Ok(owned([classic, modern].concat(), Object::try_as_balancer))
     }
 
-    pub async fn tagged(&self, listing: Listing, tag_keys: &[&str]) -> CloudResult<Vec<Object>> {
-        let page = |filter, token| async move { self.cloud.objects(listing, &filter, token).await };
-        self.filtered(listing.api_call(), By::TagKey, tag_keys, page)
-            .await
+    pub async fn classic_balancers_named(&self, names: &[&str]) -> CloudResult<Vec<Balancer>> {
+        let (kind, api_call) = (Kind::LoadBalancer, ApiCall::DescribeClassicBalancers);
+        let batch = |values| async move {
+            let filter = Some(Filter { by: By::Id, values });
+            Ok(self
+                .cloud
+                .list(
+                    &Query {
+                        kind,
+                        api_call,
+                        filter,
+                    },
+                    None,
+                )
+                .await?
+                .items)
+        };
+        Ok(owned(
+            self.named(api_call, names, batch, Object::id).await?,
+            Object::try_as_balancer,
+        ))
+    }
+
+    pub async fn target_groups(&self) -> CloudResult<Vec<TargetGroup>> {
+        let listed = self.list_all(Kind::TargetGroup, ApiCall::DescribeTargetGroups);
+        Ok(owned(listed.await?, Object::try_as_target_group))
+    }
+
+    /// Empty if the balancer is gone.
+    pub async fn target_groups_of(&self, balancer_arn: &str) -> CloudResult<Vec<TargetGroup>> {
+        let listed = found(
+            self.list(Kind::TargetGroup, By::Balancer, &[balancer_arn])
+                .await,
+        )?;
+        Ok(owned(
+            listed.unwrap_or_default(),
+            Object::try_as_target_group,
+        ))
+    }
+
+    pub async fn instance_profiles(&self) -> CloudResult<Vec<InstanceProfile>> {
+        let listed = self.list_all(Kind::InstanceProfile, ApiCall::ListInstanceProfiles);
+        Ok(owned(listed.await?, Object::try_as_instance_profile))
     }
 
     pub async fn endpoint_services(&self) -> CloudResult<Vec<EndpointService>> {
@@ -72,45 +113,6 @@ impl Client {
         )
     }
 
-    pub async fn classic_balancers(&self) -> CloudResult<Vec<Balancer>> {
-        self.whole(ApiCall::DescribeClassicBalancers, |token| {
-            self.cloud.classic_balancers(None, token)
-        })
-        .await
-    }
-
-    pub async fn classic_balancers_named(&self, names: &[&str]) -> CloudResult<Vec<Balancer>> {
-        let batch = |names| async move {
-            Ok(self
-                .cloud
-                .classic_balancers(Some(&names), None)
-                .await?
-                .items)
-        };
-        self.named(ApiCall::DescribeClassicBalancers, names, batch, |it| &it.id)
-            .await
-    }
-
-    pub async fn balancers(&self) -> CloudResult<Vec<Balancer>> {
-        self.whole(ApiCall::DescribeBalancers, |token| {
-            self.cloud.balancers(token)
-        })
-        .await
-    }
-
-    pub async fn target_groups(&self) -> CloudResult<Vec<TargetGroup>> {
-        self.whole(ApiCall::DescribeTargetGroups, |token| {
-            self.cloud.target_groups(None, token)
-        })
-        .await
-    }
-
-    /// Empty if the balancer is gone.
-    pub async fn target_groups_of(&self, balancer_arn: &str) -> CloudResult<Vec<TargetGroup>> {
-        let page = |token| self.cloud.target_groups(Some(balancer_arn), token);
-        Ok(found(self.paged(ApiCall::DescribeTargetGroups, page).await)?.unwrap_or_default())
-    }
-
     pub async fn scaling_groups(
         &self,
         tag_keys: &BTreeSet<String>,
@@ -124,10 +126,10 @@ impl Client {
             }
             Ok(groups.into_values().collect())
         };
-        let keys = Vec::from_iter(tag_keys.iter().map(String::as_str));
+
         self.pooled(
             (ApiCall::DescribeScalingGroups, Some(By::TagKey)),
-            &keys,
+            tag_keys.iter().cloned().collect(),
             list,
             |it: &ScalingGroup, keys| it.tags.keys().any(|key| keys.contains(key)),
         )
@@ -220,13 +222,6 @@ impl Client {
         )
     }
 
-    pub async fn instance_profiles(&self) -> CloudResult<Vec<InstanceProfile>> {
-        self.whole(ApiCall::ListInstanceProfiles, |token| {
-            self.cloud.instance_profiles(token)
-        })
-        .await
-    }
-
     pub async fn instance_profile(&self, name: &str) -> CloudResult<Option<InstanceProfile>> {
         found(
             self.call(ApiCall::GetInstanceProfile, || {
@@ -235,4 +230,12 @@ impl Client {
             .await,
         )
     }
+}
+
+fn owned<T: Clone>(objects: Vec<Object>, data: fn(Object) -> Option<Arc<T>>) -> Vec<T> {
+    objects
+        .into_iter()
+        .filter_map(data)
+        .map(Arc::unwrap_or_clone)
+        .collect()
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::sweep::kinds::spec::Removal;
 use crate::sweep::model::{Kind, Mode, OnFailure, Tags, is_region_name, readings};
 
 const LONGEST_DURATION: Duration = Duration::from_secs(7 * 24 * 60 * 60);
@@ -123,7 +124,7 @@ pub fn any_kind(text: &str) -> Parsed<Kind> {
 
 pub fn optional_kind(text: &str) -> Parsed<Kind> {
     match any_kind(text)? {
-        kind if kind.spec().needs_plan() => Err(format!(
+        kind if kind.spec().removal == Removal::WithCluster => Err(format!(
             "{text:?} run a live cluster, so only the destroy command can remove them, under a plan that deletes it."
         )),
         kind => Ok(kind),

@@ -6,7 +6,7 @@ use crate::sweep::model::{Group, Object, Purpose, Signature};
 const CREATOR: &str = "the cloud provider";
 
 pub fn sign(object: &Object) -> Option<Signature> {
-    if let Some(group) = object.as_group() {
+    if let Some(group) = object.try_as_group_ref() {
         return classic_group(group).or_else(|| network_group(group));
     }
     let service = object

@@ -17,7 +17,7 @@ pub fn sign(object: &Object) -> Option<Signature> {
 
 fn control_plane_interface(object: &Object) -> Option<Signature> {
     let interface = object
-        .as_interface()
+        .try_as_interface_ref()
         .filter(|it| it.interface_type == "interface")?;
     let cluster = interface
         .description
@@ -33,7 +33,7 @@ fn cluster_group(object: &Object) -> Option<Signature> {
     // Users copy the name and description; only AWS can write an `aws:` tag.
     let cluster = object.tag("aws:eks:cluster-name")?;
     let suffix = object
-        .as_group()?
+        .try_as_group_ref()?
         .name
         .strip_prefix("eks-cluster-sg-")?
         .strip_prefix(cluster)?

@@ -17,7 +17,7 @@ pub fn sign(object: &Object) -> Option<Signature> {
     let launched =
         || pool.map(|_| Signature::new(CREATOR, "its node pool tag").workload("NodePool", pool));
     if object
-        .as_instance()
+        .try_as_instance_ref()
         .is_some_and(|instance| !instance.managed)
     {
         return launched();
@@ -49,7 +49,10 @@ fn launch_template(object: &Object) -> Option<Signature> {
 }
 
 fn instance_profile(object: &Object) -> Option<Signature> {
-    let (_, hash) = object.as_profile()?.name.rsplit_once('_')?;
+    let (_, hash) = object
+        .try_as_instance_profile_ref()?
+        .name
+        .rsplit_once('_')?;
     let class = object.tag("karpenter.k8s.aws/ec2nodeclass")?;
     let signature = Signature::new(CREATOR, "its generated name and node class tag");
     is_hash(hash).then(|| signature.workload("EC2NodeClass", Some(class)))

@@ -4,10 +4,10 @@
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use super::explained::Explained;
-use super::holders::{Findings, Held, Holder};
+use super::holders::{Findings, Holder};
 use crate::sweep::model::{
-    Blocker, Cause, Class, ClusterPart, Facts, Finding, Key, Kind, Maker, NetworkKind, NetworkPart,
-    Ownership, Phase, Reason, Severity, Sign, Verdict, services,
+    Blocker, Cause, Class, ClusterPart, Facts, Finding, Key, Kind, Ownership, Phase, Reason,
+    Severity, Sign, Verdict, services,
 };
 
 pub fn find(facts: &Facts, findings: &Findings) -> Vec<Blocker> {
@@ -16,19 +16,15 @@ pub fn find(facts: &Facts, findings: &Findings) -> Vec<Blocker> {
         .iter()
         .filter(|it| it.verdict() == Verdict::Keep && !follows(findings, it));
     let of_objects = staying.filter_map(|it| way.of_object(it));
-    way.of_cluster()
-        .into_iter()
-        .chain(of_objects)
-        .chain(way.of_network())
-        .collect()
+    way.of_cluster().into_iter().chain(of_objects).collect()
 }
 
 /// It stays only because something else does, and that is the blocker.
 fn follows(findings: &Findings, finding: &Finding) -> bool {
     let stays = |holder: &Holder| !holder.by_rule && holder.finding.verdict() == Verdict::Keep;
     finding.reason == Reason::PartOf
-        || (finding.reason.is_held_up()
-            && findings.holders_of(Held::Object(finding)).iter().any(stays))
+        || finding.is_shown_by_interfaces()
+        || (finding.reason.is_held_up() && findings.holders_of(finding).iter().any(stays))
 }
 
 struct Way<'a> {
@@ -51,7 +47,7 @@ impl<'a> Way<'a> {
             subnets: HashMap::new(),
         };
         for finding in findings.iter() {
-            if let Some(interface) = finding.object.as_interface() {
+            if let Some(interface) = finding.object.try_as_interface_ref() {
                 way.subnets
                     .entry(findings.whole_of(finding).object.key())
                     .or_default()
@@ -76,7 +72,7 @@ impl<'a> Way<'a> {
             is_for_others
                 && (rules.is_empty() || !rules.iter().all(|it| self.facts.managed.deletes(&it.id)))
         };
-        let holders = self.findings.holders_of(Held::Object(held)).into_iter();
+        let holders = self.findings.holders_of(held).into_iter();
         holders
             .filter(|it| !it.by_rule || rule_stays(it.finding))
             .map(|it| it.finding.object.key())
@@ -141,39 +137,34 @@ impl<'a> Way<'a> {
             cause: Cause::Object(cause.object.key()),
             class,
             severity,
-            ground: self
-                .grounds(outermost)
+            network: self
+                .network_held_by(outermost)
                 .into_iter()
-                .max_by_key(|(_, id)| self.facts.managed.deletes(id))
+                .max_by_key(|key| self.facts.managed.deletes(&key.id))
                 .filter(|_| path.is_empty() || !self.is_terraforms(outermost)),
             holds: path.iter().map(|it| it.object.key()).collect(),
         })
     }
 
-    /// What cannot be deleted while it is there.
-    fn grounds(&self, finding: &Finding) -> Vec<(NetworkKind, String)> {
-        if finding
-            .object
-            .as_group()
-            .is_some_and(|it| it.name != "default")
-        {
-            return vec![(NetworkKind::Vpc, self.facts.scope.vpc_id.clone())];
+    /// The VPC or the subnets that cannot be deleted while it is there.
+    fn network_held_by(&self, Finding { object, .. }: &Finding) -> Vec<Key> {
+        let is_group = object
+            .try_as_group_ref()
+            .is_some_and(|it| it.name != "default");
+        if is_group || object.kind().spec().is_network() {
+            return vec![Key::new(Kind::Vpc, &self.facts.scope.vpc_id)];
         }
-        let subnets = self
-            .subnets
-            .get(&finding.object.key())
-            .into_iter()
-            .flatten();
-        subnets
-            .map(|id| (NetworkKind::Subnet, (*id).to_owned()))
-            .collect()
+        let subnets = self.subnets.get(&object.key()).into_iter().flatten();
+        subnets.map(|id| Key::new(Kind::Subnet, id)).collect()
     }
 
     fn class(&self, cause: &Finding, held: &[&Finding]) -> Option<Class> {
-        let takes_room = matches!(
-            cause.object.kind(),
-            Kind::Instance | Kind::LoadBalancer | Kind::NetworkInterface | Kind::SecurityGroup
-        );
+        let kind = cause.object.kind();
+        let takes_room = (kind.spec().is_network() && kind != Kind::Vpc)
+            || matches!(
+                kind,
+                Kind::Instance | Kind::LoadBalancer | Kind::NetworkInterface | Kind::SecurityGroup
+            );
         let is_contested = matches!(
             cause.reason,
             Reason::Shared | Reason::OtherCluster(_) | Reason::OtherAccount(_)
@@ -240,19 +231,19 @@ impl<'a> Way<'a> {
         {
             return None;
         }
-        let is_doomed = |(_, id): &(NetworkKind, String)| {
-            self.facts.managed.deletes(id) || self.facts.managed.deletes(&scope.vpc_id)
+        let is_doomed = |key: &Key| {
+            self.facts.managed.deletes(&key.id) || self.facts.managed.deletes(&scope.vpc_id)
         };
-        let holds_ground = held
+        let holds_network = held
             .iter()
             .copied()
             .filter(|it| it.reason.is_held_up())
             .chain([cause])
-            .any(|it| self.grounds(it).iter().any(is_doomed));
+            .any(|it| self.network_held_by(it).iter().any(is_doomed));
         // Whoever made the cluster deletes these with it, and guarded groups are Terraform's too.
         let is_going = cause.reason == Reason::Guarded || self.is_control_planes(cause);
         let holds_group = !is_going && self.is_in_terraforms_way(held);
-        if holds_ground || (holds_group && self.facts.managed.deletes_anything()) {
+        if holds_network || (holds_group && self.facts.managed.deletes_anything()) {
             return Some(if self.may_be_terraforms_service(cause) {
                 Severity::Warning
             } else {
@@ -270,7 +261,7 @@ impl<'a> Way<'a> {
     fn is_control_planes(&self, finding: &Finding) -> bool {
         finding
             .object
-            .as_group()
+            .try_as_group_ref()
             .is_some_and(|group| match &self.facts.history.cluster {
                 Some(cluster) => cluster.configured_groups.contains(&group.id),
                 None => group.description == "EKS cluster security group",
@@ -290,30 +281,12 @@ impl<'a> Way<'a> {
     fn may_be_terraforms_service(&self, cause: &Finding) -> bool {
         let scope = self.facts.scope;
         cause.reason == Reason::NotOurs
-            && cause.object.as_interface().is_some_and(|it| {
+            && cause.object.try_as_interface_ref().is_some_and(|it| {
                 let is_states = |id: &String| {
                     self.facts.managed.deletes(id) && !scope.guarded_groups.contains(id)
                 };
                 it.requester_managed && !it.groups.is_empty() && it.groups.iter().all(is_states)
             })
-    }
-
-    fn of_network(&self) -> Vec<Blocker> {
-        let scope = self.facts.scope;
-        let parts = self
-            .findings
-            .without_interfaces(&self.facts.inventory.network.parts);
-        let unknown = parts
-            .into_iter()
-            .filter(|it| !self.facts.managed.deletes(&it.id));
-        let blocker = |part: &NetworkPart| Blocker {
-            class: Maker::by_tags(&part.tags).map_or(Class::Unknown, |_| Class::OtherMaker),
-            cause: Cause::Network(part.clone()),
-            severity: Severity::Error,
-            holds: Vec::new(),
-            ground: Some((NetworkKind::Vpc, scope.vpc_id.clone())),
-        };
-        unknown.map(blocker).collect()
     }
 
     fn of_cluster(&self) -> Vec<Blocker> {
@@ -339,7 +312,7 @@ impl<'a> Way<'a> {
                 class: Class::HoldsCluster,
                 severity,
                 holds: Vec::new(),
-                ground: None,
+                network: None,
             })
         };
         self.facts.status.signs.iter().filter_map(blocker).collect()

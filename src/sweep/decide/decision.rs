@@ -8,6 +8,7 @@ use super::holders::Findings;
 use super::traffic::Traffic;
 use super::write::Write;
 use crate::sweep::kinds::claim::{Claim, Claims};
+use crate::sweep::kinds::network;
 use crate::sweep::model::{
     Blocker, Facts, Finding, Inspection, Key, Kind, Object, Reason, Request, Values,
 };
@@ -29,15 +30,17 @@ pub fn decide(facts: &Facts) -> Decision {
         let claim = Claim::direct(facts.scope, &object, spec.has_vpc(), spec.takes_owner_tags);
         claims.add(object, claim);
     }
-    // What is held vouches for its holders, and holders decide what becomes of what they hold.
-    for relate in Kind::ALL.iter().rev().filter_map(|kind| kind.spec().relate) {
+    // Claims run in reverse kind order, since a cluster's security group is evidence for the
+    // interfaces in it. Verdicts run forward, since a group can go only after its interfaces.
+    for relate in Kind::all().rev().filter_map(|kind| kind.spec().relate) {
         relate(facts, &mut claims);
     }
     let traffic = Traffic::new(facts, &claims);
     let mut gate = Gate::new(facts, &claims, &traffic);
-    for judge in Kind::ALL.iter().filter_map(|kind| kind.spec().judge) {
+    for judge in Kind::all().filter_map(|kind| kind.spec().judge) {
         judge(facts, &claims, &mut gate);
     }
+    network::common::judge(facts, &claims, &mut gate);
     let Gate {
         findings,
         mut passed,

@@ -10,6 +10,7 @@ use super::keep;
 use super::traffic::Traffic;
 use crate::sweep::kinds::case::{Case, Verdicts};
 use crate::sweep::kinds::claim::Claims;
+use crate::sweep::kinds::spec::Removal;
 use crate::sweep::model::{
     ErrorKind, Facts, Finding, Hold, InstanceState, Key, Kind, NodeState, Object, Ownership, Phase,
     Reason, STALE_READ, Sign, Verdict,
@@ -102,7 +103,7 @@ impl<'a> Gate<'a> {
     }
 
     fn keeps(&self, case: &Case) -> Option<Reason> {
-        let host = case.object.as_rule().map(|rule| &rule.group_id);
+        let host = case.object.try_as_rule_ref().map(|rule| &rule.group_id);
         host.and_then(|host| self.objection_to_editing(host))
             .or_else(|| keep::reason(self.facts, &case.object, &case.claim))
             .or_else(|| {
@@ -128,7 +129,7 @@ impl<'a> Gate<'a> {
         {
             Some(node) => node_objection(self.facts, &self.findings, node, &case.object),
             // It is itself what keeps the cluster alive. Protection, though, means that EKS will keep that.
-            None if case.object.kind().spec().needs_plan() => self
+            None if case.object.kind().spec().removal == Removal::WithCluster => self
                 .facts
                 .status
                 .signs

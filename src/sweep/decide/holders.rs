@@ -1,27 +1,15 @@
 //! The graph of holders: all the verdicts of one look, and what holds what.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use crate::sweep::model::{
-    ClusterPart, Finding, Interface, Key, Kind, Maker, NetworkPart, Reason, Rule, Scope, Verdict,
-    marks,
-};
+use crate::sweep::model::{ClusterPart, Finding, Key, Kind, Maker, Rule, Scope, Verdict, marks};
 
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
     by_key: BTreeMap<Key, Finding>,
     /// By the group that they are in.
     rules: HashMap<String, Vec<Arc<Rule>>>,
-}
-
-/// Something that cannot be deleted while it is held.
-#[derive(Clone, Copy)]
-pub enum Held<'a> {
-    Object(&'a Finding),
-    Subnet(&'a str),
-    /// The VPC's one internet gateway.
-    Gateway,
 }
 
 /// An instance or a balancer stands for its interfaces.
@@ -83,24 +71,14 @@ impl Findings {
     }
 
     /// Each once, by kind and id, with those that hold by a rule last.
-    pub fn holders_of<'a>(&'a self, held: Held<'a>) -> Vec<Holder<'a>> {
-        let interfaces = |holds: &dyn Fn(&Interface) -> bool| {
-            Vec::from_iter(
-                self.iter()
-                    .filter(|it| it.object.as_interface().is_some_and(holds)),
-            )
-        };
-        let parts = match held {
-            Held::Object(finding) => self.holders(finding).collect(),
-            Held::Subnet(id) => interfaces(&|interface| interface.subnet_id == id),
-            Held::Gateway => interfaces(&|interface| interface.public_ip.is_some()),
-        };
+    pub fn holders_of<'a>(&'a self, held: &'a Finding) -> Vec<Holder<'a>> {
         let mut holders = BTreeMap::new();
-        for part in parts {
+        for part in self.holders(held) {
             let finding = self.whole_of(part);
             let key = finding.object.key();
             let through = (key != part.object.key()).then(|| part.object.id());
-            let by_rule = key.kind == Kind::SecurityGroup;
+            let by_rule =
+                key.kind == Kind::SecurityGroup && held.object.kind() == Kind::SecurityGroup;
             let holder = holders.entry((by_rule, key)).or_insert(Holder {
                 finding,
                 through: Vec::new(),
@@ -124,7 +102,7 @@ impl Findings {
     pub fn maker_of(&self, finding: &Finding) -> Option<Maker> {
         let of_service = finding
             .object
-            .as_interface()
+            .try_as_interface_ref()
             .filter(|it| it.requester_managed);
         let groups = of_service.into_iter().flat_map(|it| &it.groups);
         let groups = groups.filter_map(|id| self.get(&Key::new(Kind::SecurityGroup, id)));
@@ -134,38 +112,16 @@ impl Findings {
             .find_map(|it| Maker::of(&it.object))
     }
 
-    /// `parts`, but for the endpoints that their interfaces already stand for.
-    pub fn without_interfaces<'p>(&self, parts: &'p [NetworkPart]) -> Vec<&'p NetworkPart> {
-        let named = |finding: &Finding| match &finding.reason {
-            Reason::Service(owner) => owner.resource.clone(),
-            _ => None,
-        };
-        let named: HashSet<String> = self
-            .iter()
-            .filter(|_| !parts.is_empty())
-            .filter_map(named)
-            .collect();
-        parts.iter().filter(|it| !named.contains(&it.id)).collect()
-    }
-
     /// Every name that a mark gives anything to.
     pub fn cluster_names(&self) -> BTreeSet<String> {
         let all = self
             .iter()
+            .filter(|it| !it.object.kind().spec().is_network())
             .filter_map(|it| it.object.tags())
             .flat_map(marks::all);
         all.filter(|mark| mark.owns())
             .map(|mark| mark.cluster.to_owned())
             .collect()
-    }
-
-    /// The groups that hold the VPC. AWS deletes the default one with it.
-    pub fn groups_of_vpc(&self) -> impl Iterator<Item = &Finding> {
-        self.iter().filter(|it| {
-            it.object
-                .as_group()
-                .is_some_and(|group| group.name != "default")
-        })
     }
 
     /// The instance or balancer that an interface belongs to, or else the finding itself.

@@ -45,7 +45,10 @@ pub fn reason(facts: &Facts, object: &Object, claim: &Claim) -> Option<Reason> {
     if let Some(reason) = of_other_account(facts, object) {
         return Some(reason);
     }
-    if let Some(reason) = scope.contest(object) {
+    if let Some(reason) = scope
+        .contest(object)
+        .filter(|_| !object.kind().spec().is_network())
+    {
         return Some(reason);
     }
     object

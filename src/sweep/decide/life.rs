@@ -82,7 +82,8 @@ pub fn could_be_asleep(grounds: Grounds) -> bool {
         tags.get(JOINED_TAG)
             .is_some_and(|name| scope.is_named(name))
     };
-    let was_eks = history.cluster.is_some()
+    let was_eks = history.was_eks
+        || history.cluster.is_some()
         || scope.cluster_created.is_some()
         || inventory.groups.iter().any(|group| is_joined(&group.tags))
         || inventory

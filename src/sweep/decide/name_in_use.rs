@@ -150,7 +150,10 @@ impl<'a> Scene<'a> {
         objects
             .filter(|it| self.witness(it).is_some())
             .flat_map(|object| {
-                let ids = object.as_volume().into_iter().flat_map(|it| &it.instances);
+                let ids = object
+                    .try_as_volume_ref()
+                    .into_iter()
+                    .flat_map(|it| &it.instances);
                 ids.map(move |id| (object, id.as_str()))
             })
     }

@@ -34,7 +34,7 @@ impl Traffic {
         };
         let is_own = |interface: &Interface| match interface
             .instance_id()
-            .and_then(|id| claims.get(Kind::Instance, id)?.0.as_instance())
+            .and_then(|id| claims.get(Kind::Instance, id)?.0.try_as_instance_ref())
         {
             Some(instance) => !strangers.include(instance),
             None => {

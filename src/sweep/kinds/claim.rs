@@ -20,6 +20,15 @@ pub struct Claim {
 impl Claim {
     /// By the object's own tags and description alone.
     pub fn direct(scope: &Scope, object: &Object, has_vpc: bool, takes_owner_tags: bool) -> Self {
+        // A cluster's tag on a subnet or a VPC says only that the cluster uses it.
+        if let Object::Network(_) = object {
+            return Self {
+                ownership: Ownership::Foreign,
+                doubt: Some(Reason::Network),
+                signature: None,
+                evidence: Vec::new(),
+            };
+        }
         let signature = creators::signature(object);
         let mark = object.tags().and_then(|tags| scope.own_mark(tags));
         let mut evidence = Vec::from_iter(has_vpc.then_some(Evidence::InVpc));

@@ -2,14 +2,14 @@
 
 use super::case::{Case, Verdicts};
 use super::claim::Claims;
-use super::spec::{Place, Recheck, Spec, USUAL_BUSY_PATIENCE};
+use super::spec::{Place, Recheck, Removal, Spec, USUAL_BUSY_PATIENCE};
 use crate::sweep::model::{ApiCall, Evidence, Kind, Object, Part, Reason, Request};
 
 pub const NODE_GROUP: Spec = Spec {
-    name: "node_group",
     noun: "node group",
+    id_prefix: None,
     place: Place::Cluster,
-    is_opt_in: true,
+    removal: Removal::WithCluster,
     takes_owner_tags: false,
     relate: Some(|_, claims| relate(Kind::NodeGroup, claims)),
     judge: Some(|_, claims, verdicts| judge(Kind::NodeGroup, claims, verdicts)),
@@ -22,16 +22,17 @@ pub const NODE_GROUP: Spec = Spec {
         Vec::from_iter(part.map(|(cluster, name)| Request::DeleteNodeGroup { cluster, name }))
     },
     delete_command: |_| None,
-    reads: &[ApiCall::ListNodeGroups, ApiCall::DescribeNodeGroup],
+    listing: ApiCall::ListNodeGroups,
+    reads: &[ApiCall::DescribeNodeGroup],
     writes: &[ApiCall::DeleteNodeGroup],
     names_in_state: None,
 };
 
 pub const FARGATE_PROFILE: Spec = Spec {
-    name: "fargate_profile",
     noun: "Fargate profile",
+    id_prefix: None,
     place: Place::Cluster,
-    is_opt_in: true,
+    removal: Removal::WithCluster,
     takes_owner_tags: false,
     relate: Some(|_, claims| relate(Kind::FargateProfile, claims)),
     judge: Some(|_, claims, verdicts| judge(Kind::FargateProfile, claims, verdicts)),
@@ -44,10 +45,8 @@ pub const FARGATE_PROFILE: Spec = Spec {
         Vec::from_iter(part.map(|(cluster, name)| Request::DeleteFargateProfile { cluster, name }))
     },
     delete_command: |_| None,
-    reads: &[
-        ApiCall::ListFargateProfiles,
-        ApiCall::DescribeFargateProfile,
-    ],
+    listing: ApiCall::ListFargateProfiles,
+    reads: &[ApiCall::DescribeFargateProfile],
     writes: &[ApiCall::DeleteFargateProfile],
     names_in_state: None,
 };

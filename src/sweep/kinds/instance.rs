@@ -4,27 +4,25 @@ use std::collections::HashSet;
 
 use super::case::{Case, Verdicts};
 use super::claim::{Claim, Claims};
-use super::spec::{Place, Recheck, Reread, Spec, USUAL_BUSY_PATIENCE};
+use super::spec::{Place, Recheck, Removal, Reread, Spec, USUAL_BUSY_PATIENCE};
 use crate::sweep::model::{
     ApiCall, Evidence, Facts, Instance, InstanceState, Kind, Object, Purpose, Reason, Request,
 };
 
 pub const SPEC: Spec = Spec {
-    name: "instance",
     noun: "instance",
+    id_prefix: Some("i"),
     place: Place::Vpc,
-    is_opt_in: true,
+    removal: Removal::OptIn,
     takes_owner_tags: true,
     relate: Some(relate),
     judge: Some(judge),
-    recheck: Recheck::Inspection(Reread::Instances),
+    recheck: Recheck::Inspection(Reread::Listing(Kind::Instance)),
     busy_patience: USUAL_BUSY_PATIENCE,
     requests: |object| vec![Request::TerminateInstance(object.id().to_owned())],
-    delete_command: |_| Some("ec2 terminate-instances --instance-ids"),
-    reads: &[
-        ApiCall::DescribeInstances,
-        ApiCall::DescribeInstanceAttribute,
-    ],
+    delete_command: |_| Some("ec2 terminate-instances --instance-ids".into()),
+    listing: ApiCall::DescribeInstances,
+    reads: &[ApiCall::DescribeInstanceAttribute],
     writes: &[ApiCall::TerminateInstance],
     names_in_state: None,
 };
@@ -46,7 +44,7 @@ fn relate(_: &Facts, claims: &mut Claims) {
 /// A launch whose tagging call was throttled leaves an instance that only what it uses gives away.
 pub fn suspect_bare(claims: &mut Claims, uses_owners: impl Fn(&Instance) -> bool) {
     let revised = claims.all(Kind::Instance).map(|(object, claim)| {
-        let instance = object.as_instance()?;
+        let instance = object.try_as_instance_ref()?;
         let is_bare = instance.tags.keys().all(|key| key.starts_with("aws:"));
         (instance.state == InstanceState::Live
             && is_bare
@@ -60,7 +58,7 @@ pub fn suspect_bare(claims: &mut Claims, uses_owners: impl Fn(&Instance) -> bool
 
 fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
     for (object, claim) in claims.all(Kind::Instance) {
-        let Some(instance) = object.as_instance() else {
+        let Some(instance) = object.try_as_instance_ref() else {
             continue;
         };
         let is_of_auto_mode = claim.has_purpose(&Purpose::AutoModeInstance);

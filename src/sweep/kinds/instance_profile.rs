@@ -2,7 +2,9 @@
 
 use super::case::Verdicts;
 use super::claim::Claims;
-use super::spec::{NamesInState, Place, Recheck, Search, Spec, Through, USUAL_BUSY_PATIENCE};
+use super::spec::{
+    NamesInState, Place, Recheck, Removal, Search, Spec, Through, USUAL_BUSY_PATIENCE,
+};
 use super::without_vpc;
 use crate::sweep::model::{
     ApiCall, By, Evidence, Facts, InstanceProfile, Job, Kind, Object, Reason, Request,
@@ -11,23 +13,24 @@ use crate::sweep::model::{
 const REGION_TAG: &str = "topology.kubernetes.io/region";
 
 pub const SPEC: Spec = Spec {
-    name: "instance_profile",
     noun: "instance profile",
+    id_prefix: None,
     place: Place::NoVpc(Search {
         through: Through::Profiles(is_worth_reading),
         has_creator: true,
         shows_life: false,
         users,
     }),
-    is_opt_in: true,
+    removal: Removal::OptIn,
     takes_owner_tags: true,
     relate: Some(relate),
     judge: Some(judge),
     recheck: Recheck::Listing,
     busy_patience: USUAL_BUSY_PATIENCE,
     requests,
-    delete_command: |_| Some("iam delete-instance-profile --instance-profile-name"),
-    reads: &[ApiCall::ListInstanceProfiles, ApiCall::GetInstanceProfile],
+    delete_command: |_| Some("iam delete-instance-profile --instance-profile-name".into()),
+    listing: ApiCall::ListInstanceProfiles,
+    reads: &[ApiCall::GetInstanceProfile],
     writes: &[ApiCall::RemoveRole, ApiCall::DeleteInstanceProfile],
     names_in_state: Some(NamesInState {
         resource_types: &["aws_iam_instance_profile", "awscc_iam_instance_profile"],
@@ -49,7 +52,7 @@ fn is_worth_reading(Job { scope, options, .. }: &Job, profile: &InstanceProfile)
 fn users(object: &Object) -> Vec<(By, &str)> {
     Vec::from_iter(
         object
-            .as_profile()
+            .try_as_instance_profile_ref()
             .map(|it| (By::ProfileArn, it.arn.as_str())),
     )
 }
@@ -80,14 +83,17 @@ fn is_of_region(object: &Object, region: &str) -> bool {
     match object.tag(REGION_TAG) {
         Some(tagged) => tagged == region,
         None => object
-            .as_profile()
+            .try_as_instance_profile_ref()
             .is_some_and(|profile| profile.path.split('/').any(|segment| segment == region)),
     }
 }
 
 fn requests(object: &Object) -> Vec<Request> {
     let name = || object.id().to_owned();
-    let roles = object.as_profile().into_iter().flat_map(|it| &it.roles);
+    let roles = object
+        .try_as_instance_profile_ref()
+        .into_iter()
+        .flat_map(|it| &it.roles);
     roles
         .map(|role| Request::RemoveRole {
             profile: name(),

@@ -4,28 +4,31 @@ use std::collections::HashSet;
 
 use super::case::Verdicts;
 use super::claim::Claims;
-use super::spec::{NamesInState, Place, Recheck, Search, Spec, Through, USUAL_BUSY_PATIENCE};
+use super::spec::{
+    NamesInState, Place, Recheck, Removal, Search, Spec, Through, USUAL_BUSY_PATIENCE,
+};
 use super::{instance, without_vpc};
-use crate::sweep::model::{ApiCall, By, Facts, Kind, Listing, Object, Request};
+use crate::sweep::model::{ApiCall, By, Facts, Kind, Object, Request};
 
 pub const SPEC: Spec = Spec {
-    name: "key_pair",
     noun: "key pair",
+    id_prefix: None,
     place: Place::NoVpc(Search {
-        through: Through::TagKeys(Listing::KeyPairs),
+        through: Through::TagKeys,
         has_creator: false,
         shows_life: false,
         users,
     }),
-    is_opt_in: true,
+    removal: Removal::OptIn,
     takes_owner_tags: true,
     relate: Some(relate),
     judge: Some(judge),
     recheck: Recheck::Listing,
     busy_patience: USUAL_BUSY_PATIENCE,
     requests: |object| vec![Request::DeleteKeyPair(object.id().to_owned())],
-    delete_command: |_| Some("ec2 delete-key-pair --key-pair-id"),
-    reads: &[ApiCall::DescribeKeyPairs],
+    delete_command: |_| Some("ec2 delete-key-pair --key-pair-id".into()),
+    listing: ApiCall::DescribeKeyPairs,
+    reads: &[],
     writes: &[ApiCall::DeleteKeyPair],
     names_in_state: Some(NamesInState {
         resource_types: &["aws_key_pair", "awscc_ec2_key_pair"],

@@ -2,28 +2,29 @@
 
 use super::case::Verdicts;
 use super::claim::Claims;
-use super::spec::{Place, Recheck, Search, Spec, Through, USUAL_BUSY_PATIENCE};
+use super::spec::{Place, Recheck, Removal, Search, Spec, Through, USUAL_BUSY_PATIENCE};
 use super::without_vpc;
-use crate::sweep::model::{ApiCall, Facts, Kind, Listing, Request};
+use crate::sweep::model::{ApiCall, Facts, Kind, Request};
 
 pub const SPEC: Spec = Spec {
-    name: "launch_template",
     noun: "launch template",
+    id_prefix: None,
     place: Place::NoVpc(Search {
-        through: Through::TagKeys(Listing::LaunchTemplates),
+        through: Through::TagKeys,
         has_creator: true,
         shows_life: false,
         users: |_| Vec::new(),
     }),
-    is_opt_in: true,
+    removal: Removal::OptIn,
     takes_owner_tags: true,
     relate: None,
     judge: Some(judge),
     recheck: Recheck::Listing,
     busy_patience: USUAL_BUSY_PATIENCE,
     requests: |object| vec![Request::DeleteLaunchTemplate(object.id().to_owned())],
-    delete_command: |_| Some("ec2 delete-launch-template --launch-template-id"),
-    reads: &[ApiCall::DescribeLaunchTemplates],
+    delete_command: |_| Some("ec2 delete-launch-template --launch-template-id".into()),
+    listing: ApiCall::DescribeLaunchTemplates,
+    reads: &[],
     writes: &[ApiCall::DeleteLaunchTemplate],
     names_in_state: None,
 };

@@ -4,17 +4,17 @@ use std::time::Duration;
 
 use super::case::{Case, Verdicts};
 use super::claim::Claims;
-use super::spec::{NamesInState, Place, Recheck, Reread, Spec};
+use super::spec::{NamesInState, Place, Recheck, Removal, Reread, Spec};
 use crate::sweep::model::{ApiCall, Facts, Kind, Object, Ownership, Reason, Request};
 
 /// What holds a balancer is another service, which waiting does not move.
 const BUSY_PATIENCE: Duration = Duration::from_secs(60);
 
 pub const SPEC: Spec = Spec {
-    name: "load_balancer",
     noun: "load balancer",
+    id_prefix: None,
     place: Place::Vpc,
-    is_opt_in: false,
+    removal: Removal::Default,
     takes_owner_tags: true,
     relate: None,
     judge: Some(judge),
@@ -22,10 +22,10 @@ pub const SPEC: Spec = Spec {
     busy_patience: BUSY_PATIENCE,
     requests,
     delete_command,
+    listing: ApiCall::DescribeBalancers,
     reads: &[
         ApiCall::DescribeClassicBalancers,
         ApiCall::DescribeClassicTags,
-        ApiCall::DescribeBalancers,
         ApiCall::DescribeBalancerTags,
         ApiCall::DescribeBalancerAttributes,
         ApiCall::DescribeEndpointServices,
@@ -51,7 +51,10 @@ fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
         });
     for (object, claim) in in_front.into_iter().chain(behind) {
         let mut case = Case::new(object, claim);
-        let mut groups = object.as_balancer().into_iter().flat_map(|it| &it.groups);
+        let mut groups = object
+            .try_as_balancer_ref()
+            .into_iter()
+            .flat_map(|it| &it.groups);
         if !claim.is_own() && claim.signature.is_some() && groups.any(on_likely_group) {
             case.claim = case.claim.likely(Reason::Unproven);
         }
@@ -63,7 +66,7 @@ fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
 
 fn requests(object: &Object) -> Vec<Request> {
     let request = object
-        .as_balancer()
+        .try_as_balancer_ref()
         .map(|balancer| match balancer.is_classic() {
             true => Request::DeleteClassicBalancer(balancer.id.clone()),
             false => Request::DeleteBalancer(balancer.id.clone()),
@@ -71,10 +74,9 @@ fn requests(object: &Object) -> Vec<Request> {
     Vec::from_iter(request)
 }
 
-fn delete_command(object: &Object) -> Option<&'static str> {
-    Some(if object.as_balancer()?.is_classic() {
-        "elb delete-load-balancer --load-balancer-name"
-    } else {
-        "elbv2 delete-load-balancer --load-balancer-arn"
+fn delete_command(object: &Object) -> Option<String> {
+    Some(match object.try_as_balancer_ref()?.is_classic() {
+        true => "elb delete-load-balancer --load-balancer-name".into(),
+        false => "elbv2 delete-load-balancer --load-balancer-arn".into(),
     })
 }

@@ -8,6 +8,13 @@ mod instance_profile;
 mod key_pair;
 mod launch_template;
 mod load_balancer;
+pub mod network {
+    pub mod common;
+    pub(super) mod endpoint;
+    pub(super) mod internet_gateway;
+    pub(super) mod subnet;
+    pub(super) mod vpc;
+}
 mod network_interface;
 mod security_group;
 mod security_group_rule;
@@ -18,7 +25,16 @@ mod without_vpc;
 
 use super::model::Kind;
 use crate::sweep::model::Options;
-use spec::{NamesInState, Place, Search, Spec};
+use spec::{NamesInState, Place, Removal, Search, Spec};
+
+/// What else can hold a VPC, and is no kind yet.
+pub const UNLISTED_HOLDERS: &[&str] = &[
+    "route tables",
+    "network ACLs",
+    "peering connections",
+    "VPN gateways",
+    "VPC Lattice associations",
+];
 
 impl Kind {
     pub fn spec(self) -> &'static Spec {
@@ -35,11 +51,11 @@ impl Kind {
             Self::InstanceProfile => &instance_profile::SPEC,
             Self::Volume => &volume::SPEC,
             Self::KeyPair => &key_pair::SPEC,
+            Self::VpcEndpoint => &network::endpoint::SPEC,
+            Self::Subnet => &network::subnet::SPEC,
+            Self::InternetGateway => &network::internet_gateway::SPEC,
+            Self::Vpc => &network::vpc::SPEC,
         }
-    }
-
-    pub fn name(self) -> &'static str {
-        self.spec().name
     }
 
     /// As in `also_remove`.
@@ -49,39 +65,37 @@ impl Kind {
 
     /// The kinds that only `also_remove` turns on.
     pub fn optional() -> impl Iterator<Item = Self> {
-        Self::ALL
-            .iter()
-            .copied()
-            .filter(|kind| kind.spec().is_opt_in && !kind.spec().needs_plan())
+        Self::all().filter(|kind| kind.spec().removal == Removal::OptIn)
     }
 
     /// Those that only `destroy` can turn on.
     pub fn needing_plan() -> impl Iterator<Item = Self> {
-        Self::ALL
-            .iter()
-            .copied()
-            .filter(|kind| kind.spec().needs_plan())
+        Self::all().filter(|kind| kind.spec().removal == Removal::WithCluster)
+    }
+
+    pub fn network() -> impl Iterator<Item = Self> {
+        Self::all().filter(|kind| kind.spec().is_network())
     }
 
     pub fn without_vpc() -> impl Iterator<Item = (Self, &'static Search)> {
-        Self::ALL
-            .iter()
-            .filter_map(|kind| match &kind.spec().place {
-                Place::Vpc | Place::Cluster => None,
-                Place::NoVpc(search) => Some((*kind, search)),
-            })
+        Self::all().filter_map(|kind| match &kind.spec().place {
+            Place::Vpc | Place::Network(_) | Place::Cluster => None,
+            Place::NoVpc(search) => Some((kind, search)),
+        })
     }
 }
 
 impl Options {
     pub fn removes(&self, kind: Kind) -> bool {
-        !kind.spec().is_opt_in || self.also_remove.contains(&kind)
+        match kind.spec().removal {
+            Removal::Default => true,
+            Removal::OptIn | Removal::WithCluster => self.also_remove.contains(&kind),
+            Removal::Never => false,
+        }
     }
 }
 
 /// How state names the objects that it does not know by an EC2 id or an ARN.
 pub fn names_in_state() -> impl Iterator<Item = &'static NamesInState> {
-    Kind::ALL
-        .iter()
-        .filter_map(|kind| kind.spec().names_in_state.as_ref())
+    Kind::all().filter_map(|kind| kind.spec().names_in_state.as_ref())
 }

@@ -1,14 +1,14 @@
 //! Rules that name a group. One goes only with the group that it names, whose judge brings it
 //! before the gate, and it is revoked in one request with others of its own group.
 
-use super::spec::{Place, Recheck, Spec, USUAL_BUSY_PATIENCE};
+use super::spec::{Place, Recheck, Removal, Spec, USUAL_BUSY_PATIENCE};
 use crate::sweep::model::ApiCall;
 
 pub const SPEC: Spec = Spec {
-    name: "security_group_rule",
     noun: "security group rule",
+    id_prefix: None,
     place: Place::Vpc,
-    is_opt_in: false,
+    removal: Removal::Default,
     takes_owner_tags: false,
     relate: None,
     judge: None,
@@ -16,7 +16,8 @@ pub const SPEC: Spec = Spec {
     busy_patience: USUAL_BUSY_PATIENCE,
     requests: |_| Vec::new(),
     delete_command: |_| None,
-    reads: &[ApiCall::DescribeRules],
+    listing: ApiCall::DescribeRules,
+    reads: &[],
     writes: &[ApiCall::RevokeIngress, ApiCall::RevokeEgress],
     names_in_state: None,
 };

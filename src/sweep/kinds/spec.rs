@@ -4,18 +4,19 @@ use std::time::Duration;
 
 use super::case::Verdicts;
 use super::claim::Claims;
-use crate::sweep::model::{ApiCall, By, Facts, InstanceProfile, Job, Listing, Object, Request};
+use crate::sweep::model::{
+    ApiCall, By, Facts, InstanceProfile, Inventory, Job, Key, Kind, NetworkObject, Object, Request,
+};
 
 /// AWS can take minutes to notice that a holder is gone.
 pub const USUAL_BUSY_PATIENCE: Duration = Duration::from_secs(10 * 60);
 
 pub struct Spec {
-    /// The public name, as in the JSON report. With an `s`, it is the one in `also_remove`.
-    pub name: &'static str,
     pub noun: &'static str,
+    /// Set for the kinds that `explain` finds by their id.
+    pub id_prefix: Option<&'static str>,
     pub place: Place,
-    /// Only `also_remove` turns it on.
-    pub is_opt_in: bool,
+    pub removal: Removal,
     /// `owner_tags` can stand in for its mark and signature.
     pub takes_owner_tags: bool,
     /// Revises claims where a relation stands in for a mark.
@@ -28,16 +29,31 @@ pub struct Spec {
     /// What removes one, in order. The last removes the object itself.
     pub requests: fn(&Object) -> Vec<Request>,
     /// The words of the AWS CLI that do so, up to the id.
-    pub delete_command: fn(&Object) -> Option<&'static str>,
+    pub delete_command: fn(&Object) -> Option<String>,
+    pub listing: ApiCall,
+    /// The other calls that it takes to judge one.
     pub reads: &'static [ApiCall],
     pub writes: &'static [ApiCall],
     /// Where state does not know it by an EC2 id or an ARN.
     pub names_in_state: Option<NamesInState>,
 }
 
+/// What it takes for a proven object of a kind to be removed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Removal {
+    Default,
+    /// `also_remove` must name it.
+    OptIn,
+    /// It runs a live cluster, so only `destroy` can turn it on, under a plan that deletes the cluster.
+    WithCluster,
+    Never,
+}
+
 pub enum Place {
     Vpc,
-    /// It is part of the live cluster. No argument turns it on: only a plan that deletes the cluster can.
+    /// It is the VPC or a part of its network. The function finds what holds one.
+    Network(fn(&NetworkObject, &Inventory) -> Vec<Key>),
+    /// EKS lists it under its cluster.
     Cluster,
     /// With no VPC to tell two clusters of one name apart, these need more care.
     NoVpc(Search),
@@ -55,7 +71,7 @@ pub struct Search {
 }
 
 pub enum Through {
-    TagKeys(Listing),
+    TagKeys,
     /// All of the account's are listed, and tags are read for those that pass this test.
     Profiles(fn(&Job, &InstanceProfile) -> bool),
 }
@@ -73,8 +89,8 @@ pub enum Recheck {
 
 #[derive(Clone, Copy)]
 pub enum Reread {
-    Interfaces,
-    Instances,
+    /// By its id.
+    Listing(Kind),
     Balancers,
     TargetGroups,
 }
@@ -86,11 +102,11 @@ pub struct NamesInState {
 
 impl Spec {
     pub fn has_vpc(&self) -> bool {
-        matches!(self.place, Place::Vpc)
+        matches!(self.place, Place::Vpc | Place::Network(_))
     }
 
-    pub fn needs_plan(&self) -> bool {
-        matches!(self.place, Place::Cluster)
+    pub fn is_network(&self) -> bool {
+        matches!(self.place, Place::Network(_))
     }
 
     pub fn is_inspected(&self) -> bool {
@@ -99,17 +115,8 @@ impl Spec {
 
     pub fn users_of<'a>(&self, object: &'a Object) -> Vec<(By, &'a str)> {
         match &self.place {
-            Place::Vpc | Place::Cluster => Vec::new(),
+            Place::Vpc | Place::Network(_) | Place::Cluster => Vec::new(),
             Place::NoVpc(search) => (search.users)(object),
-        }
-    }
-}
-
-impl Search {
-    pub fn api_call(&self) -> ApiCall {
-        match self.through {
-            Through::TagKeys(listing) => listing.api_call(),
-            Through::Profiles(_) => ApiCall::ListInstanceProfiles,
         }
     }
 }

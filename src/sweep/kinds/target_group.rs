@@ -2,26 +2,23 @@
 
 use super::case::{Case, Verdicts};
 use super::claim::Claims;
-use super::spec::{Place, Recheck, Reread, Spec, USUAL_BUSY_PATIENCE};
+use super::spec::{Place, Recheck, Removal, Reread, Spec, USUAL_BUSY_PATIENCE};
 use crate::sweep::model::{ApiCall, Facts, Kind, Request};
 
 pub const SPEC: Spec = Spec {
-    name: "target_group",
     noun: "target group",
+    id_prefix: None,
     place: Place::Vpc,
-    is_opt_in: false,
+    removal: Removal::Default,
     takes_owner_tags: true,
     relate: None,
     judge: Some(judge),
     recheck: Recheck::Inspection(Reread::TargetGroups),
     busy_patience: USUAL_BUSY_PATIENCE,
     requests: |object| vec![Request::DeleteTargetGroup(object.id().to_owned())],
-    delete_command: |_| Some("elbv2 delete-target-group --target-group-arn"),
-    reads: &[
-        ApiCall::DescribeTargetGroups,
-        ApiCall::DescribeBalancerTags,
-        ApiCall::DescribeTargetHealth,
-    ],
+    delete_command: |_| Some("elbv2 delete-target-group --target-group-arn".into()),
+    listing: ApiCall::DescribeTargetGroups,
+    reads: &[ApiCall::DescribeBalancerTags, ApiCall::DescribeTargetHealth],
     writes: &[ApiCall::DeleteTargetGroup],
     names_in_state: None,
 };
@@ -29,7 +26,7 @@ pub const SPEC: Spec = Spec {
 fn judge(_: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
     for (object, claim) in claims.all(Kind::TargetGroup) {
         let balancers = object
-            .as_target_group()
+            .try_as_target_group_ref()
             .into_iter()
             .flat_map(|group| &group.balancer_arns);
         verdicts.judge(Case {

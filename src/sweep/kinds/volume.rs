@@ -2,34 +2,38 @@
 
 use super::case::Verdicts;
 use super::claim::Claims;
-use super::spec::{Place, Recheck, Search, Spec, Through, USUAL_BUSY_PATIENCE};
+use super::spec::{Place, Recheck, Removal, Search, Spec, Through, USUAL_BUSY_PATIENCE};
 use super::without_vpc;
-use crate::sweep::model::{ApiCall, By, Facts, Kind, Listing, Object, Reason, Request};
+use crate::sweep::model::{ApiCall, By, Facts, Kind, Object, Reason, Request};
 
 pub const SPEC: Spec = Spec {
-    name: "volume",
     noun: "volume",
+    id_prefix: None,
     place: Place::NoVpc(Search {
-        through: Through::TagKeys(Listing::Volumes),
+        through: Through::TagKeys,
         has_creator: true,
         shows_life: true,
         users,
     }),
-    is_opt_in: true,
+    removal: Removal::OptIn,
     takes_owner_tags: true,
     relate: Some(relate),
     judge: Some(judge),
     recheck: Recheck::Listing,
     busy_patience: USUAL_BUSY_PATIENCE,
     requests: |object| vec![Request::DeleteVolume(object.id().to_owned())],
-    delete_command: |_| Some("ec2 delete-volume --volume-id"),
-    reads: &[ApiCall::DescribeVolumes],
+    delete_command: |_| Some("ec2 delete-volume --volume-id".into()),
+    listing: ApiCall::DescribeVolumes,
+    reads: &[],
     writes: &[ApiCall::DeleteVolume],
     names_in_state: None,
 };
 
 fn users(object: &Object) -> Vec<(By, &str)> {
-    let ids = object.as_volume().into_iter().flat_map(|it| &it.instances);
+    let ids = object
+        .try_as_volume_ref()
+        .into_iter()
+        .flat_map(|it| &it.instances);
     ids.map(|id| (By::Id, id.as_str())).collect()
 }
 
@@ -40,7 +44,7 @@ fn relate(facts: &Facts, claims: &mut Claims) {
         return;
     };
     let revised = claims.all(Kind::Volume).map(|(object, claim)| {
-        (claim.is_own() && object.as_volume()?.created? < born)
+        (claim.is_own() && object.try_as_volume_ref()?.created? < born)
             .then(|| claim.clone().likely(Reason::OlderThanCluster))
     });
     let revised = revised.collect();
@@ -51,7 +55,11 @@ fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
     for claimed @ (object, _) in claims.all(Kind::Volume) {
         let mut case = without_vpc::case(facts, verdicts, claimed, &users(object));
         // A volume is listed as attached for a while after its instance has ended.
-        if case.held_by.is_empty() && object.as_volume().is_none_or(|volume| !volume.available) {
+        if case.held_by.is_empty()
+            && object
+                .try_as_volume_ref()
+                .is_none_or(|volume| !volume.available)
+        {
             case.objection = Some(Reason::StillInUse);
         }
         verdicts.judge(case);

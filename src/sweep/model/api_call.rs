@@ -1,6 +1,7 @@
 //! The table of every AWS call, and what a call is given. Pacing, error messages and `iam-policy` all read it.
 
-use super::aws::{Instance, NetworkKind};
+use super::aws::Instance;
+use super::kind::Kind;
 use super::values::Values;
 
 /// A token bucket, as AWS documents it for one action, or one category, in one account and region.
@@ -24,8 +25,19 @@ pub const ELB_ACCOUNT: RateLimit = limit(40.0, 10.0);
 /// AWS publishes no figures for EKS, IAM or Auto Scaling.
 const UNPUBLISHED: RateLimit = limit(20.0, 10.0);
 
+/// What a run does without a call.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    /// Where it is made, its failure fails the look.
+    Required,
+    /// It lists a kind that the run may only name. If it is denied, the run says so and goes on,
+    /// unless that kind is turned on or could show that the cluster lives.
+    Optional,
+    Write,
+}
+
 macro_rules! api_calls {
-    ($($api_call:ident => $permission:literal, $limit:expr;)*) => {
+    ($($api_call:ident => $permission:literal, $limit:expr, $need:ident;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum ApiCall { $($api_call),* }
 
@@ -41,59 +53,61 @@ macro_rules! api_calls {
                 match self { $(Self::$api_call => $limit),* }
             }
 
-
+            pub fn need(self) -> Need {
+                match self { $(Self::$api_call => Need::$need),* }
+            }
         }
     };
 }
 
 api_calls! {
-    DescribeRegions => "ec2:DescribeRegions", EC2_READ;
-    DescribeVpcs => "ec2:DescribeVpcs", EC2_READ;
-    DescribeSubnets => "ec2:DescribeSubnets", EC2_READ;
-    DescribeGateways => "ec2:DescribeInternetGateways", EC2_READ;
-    DescribeEndpoints => "ec2:DescribeVpcEndpoints", EC2_READ;
-    DescribeInterfaces => "ec2:DescribeNetworkInterfaces", EC2_READ;
-    DescribeInstances => "ec2:DescribeInstances", EC2_READ;
-    DescribeInstanceAttribute => "ec2:DescribeInstanceAttribute", EC2_READ;
-    DescribeGroups => "ec2:DescribeSecurityGroups", EC2_READ;
-    DescribeRules => "ec2:DescribeSecurityGroupRules", EC2_READ;
-    DescribeEndpointServices => "ec2:DescribeVpcEndpointServiceConfigurations", EC2_READ;
-    DescribeLaunchTemplates => "ec2:DescribeLaunchTemplates", EC2_READ;
-    DescribeVolumes => "ec2:DescribeVolumes", EC2_READ;
-    DescribeKeyPairs => "ec2:DescribeKeyPairs", EC2_READ;
-    DescribeClassicBalancers => "elasticloadbalancing:DescribeLoadBalancers", ELB_READ;
-    DescribeClassicTags => "elasticloadbalancing:DescribeTags", ELB_READ;
-    DescribeBalancers => "elasticloadbalancing:DescribeLoadBalancers", ELB_READ;
-    DescribeBalancerTags => "elasticloadbalancing:DescribeTags", ELB_READ;
-    DescribeBalancerAttributes => "elasticloadbalancing:DescribeLoadBalancerAttributes", ELB_READ;
-    DescribeTargetGroups => "elasticloadbalancing:DescribeTargetGroups", ELB_READ;
-    DescribeTargetHealth => "elasticloadbalancing:DescribeTargetHealth", ELB_READ;
-    ListClusters => "eks:ListClusters", UNPUBLISHED;
-    DescribeCluster => "eks:DescribeCluster", UNPUBLISHED;
-    ListNodeGroups => "eks:ListNodegroups", UNPUBLISHED;
-    DescribeNodeGroup => "eks:DescribeNodegroup", UNPUBLISHED;
-    ListFargateProfiles => "eks:ListFargateProfiles", UNPUBLISHED;
-    DescribeFargateProfile => "eks:DescribeFargateProfile", UNPUBLISHED;
-    ListAddons => "eks:ListAddons", UNPUBLISHED;
-    DescribeAddon => "eks:DescribeAddon", UNPUBLISHED;
-    DescribeScalingGroups => "autoscaling:DescribeAutoScalingGroups", UNPUBLISHED;
-    ListInstanceProfiles => "iam:ListInstanceProfiles", UNPUBLISHED;
-    GetInstanceProfile => "iam:GetInstanceProfile", UNPUBLISHED;
-    DeleteInterface => "ec2:DeleteNetworkInterface", EC2_BULK_WRITE;
-    DeleteGroup => "ec2:DeleteSecurityGroup", EC2_WRITE;
-    RevokeIngress => "ec2:RevokeSecurityGroupIngress", EC2_WRITE;
-    RevokeEgress => "ec2:RevokeSecurityGroupEgress", EC2_WRITE;
-    TerminateInstance => "ec2:TerminateInstances", EC2_BULK_WRITE;
-    DeleteLaunchTemplate => "ec2:DeleteLaunchTemplate", EC2_WRITE;
-    DeleteVolume => "ec2:DeleteVolume", EC2_BULK_WRITE;
-    DeleteKeyPair => "ec2:DeleteKeyPair", EC2_WRITE;
-    DeleteClassicBalancer => "elasticloadbalancing:DeleteLoadBalancer", ELB_WRITE;
-    DeleteBalancer => "elasticloadbalancing:DeleteLoadBalancer", ELB_WRITE;
-    DeleteTargetGroup => "elasticloadbalancing:DeleteTargetGroup", ELB_WRITE;
-    DeleteNodeGroup => "eks:DeleteNodegroup", UNPUBLISHED;
-    DeleteFargateProfile => "eks:DeleteFargateProfile", UNPUBLISHED;
-    RemoveRole => "iam:RemoveRoleFromInstanceProfile", UNPUBLISHED;
-    DeleteInstanceProfile => "iam:DeleteInstanceProfile", UNPUBLISHED;
+    DescribeRegions => "ec2:DescribeRegions", EC2_READ, Required;
+    DescribeVpcs => "ec2:DescribeVpcs", EC2_READ, Required;
+    DescribeSubnets => "ec2:DescribeSubnets", EC2_READ, Optional;
+    DescribeGateways => "ec2:DescribeInternetGateways", EC2_READ, Optional;
+    DescribeEndpoints => "ec2:DescribeVpcEndpoints", EC2_READ, Optional;
+    DescribeInterfaces => "ec2:DescribeNetworkInterfaces", EC2_READ, Required;
+    DescribeInstances => "ec2:DescribeInstances", EC2_READ, Required;
+    DescribeInstanceAttribute => "ec2:DescribeInstanceAttribute", EC2_READ, Required;
+    DescribeGroups => "ec2:DescribeSecurityGroups", EC2_READ, Required;
+    DescribeRules => "ec2:DescribeSecurityGroupRules", EC2_READ, Required;
+    DescribeEndpointServices => "ec2:DescribeVpcEndpointServiceConfigurations", EC2_READ, Optional;
+    DescribeLaunchTemplates => "ec2:DescribeLaunchTemplates", EC2_READ, Optional;
+    DescribeVolumes => "ec2:DescribeVolumes", EC2_READ, Optional;
+    DescribeKeyPairs => "ec2:DescribeKeyPairs", EC2_READ, Optional;
+    DescribeClassicBalancers => "elasticloadbalancing:DescribeLoadBalancers", ELB_READ, Required;
+    DescribeClassicTags => "elasticloadbalancing:DescribeTags", ELB_READ, Required;
+    DescribeBalancers => "elasticloadbalancing:DescribeLoadBalancers", ELB_READ, Required;
+    DescribeBalancerTags => "elasticloadbalancing:DescribeTags", ELB_READ, Required;
+    DescribeBalancerAttributes => "elasticloadbalancing:DescribeLoadBalancerAttributes", ELB_READ, Required;
+    DescribeTargetGroups => "elasticloadbalancing:DescribeTargetGroups", ELB_READ, Required;
+    DescribeTargetHealth => "elasticloadbalancing:DescribeTargetHealth", ELB_READ, Required;
+    ListClusters => "eks:ListClusters", UNPUBLISHED, Required;
+    DescribeCluster => "eks:DescribeCluster", UNPUBLISHED, Required;
+    ListNodeGroups => "eks:ListNodegroups", UNPUBLISHED, Required;
+    DescribeNodeGroup => "eks:DescribeNodegroup", UNPUBLISHED, Required;
+    ListFargateProfiles => "eks:ListFargateProfiles", UNPUBLISHED, Required;
+    DescribeFargateProfile => "eks:DescribeFargateProfile", UNPUBLISHED, Required;
+    ListAddons => "eks:ListAddons", UNPUBLISHED, Required;
+    DescribeAddon => "eks:DescribeAddon", UNPUBLISHED, Required;
+    DescribeScalingGroups => "autoscaling:DescribeAutoScalingGroups", UNPUBLISHED, Required;
+    ListInstanceProfiles => "iam:ListInstanceProfiles", UNPUBLISHED, Optional;
+    GetInstanceProfile => "iam:GetInstanceProfile", UNPUBLISHED, Optional;
+    DeleteInterface => "ec2:DeleteNetworkInterface", EC2_BULK_WRITE, Write;
+    DeleteGroup => "ec2:DeleteSecurityGroup", EC2_WRITE, Write;
+    RevokeIngress => "ec2:RevokeSecurityGroupIngress", EC2_WRITE, Write;
+    RevokeEgress => "ec2:RevokeSecurityGroupEgress", EC2_WRITE, Write;
+    TerminateInstance => "ec2:TerminateInstances", EC2_BULK_WRITE, Write;
+    DeleteLaunchTemplate => "ec2:DeleteLaunchTemplate", EC2_WRITE, Write;
+    DeleteVolume => "ec2:DeleteVolume", EC2_BULK_WRITE, Write;
+    DeleteKeyPair => "ec2:DeleteKeyPair", EC2_WRITE, Write;
+    DeleteClassicBalancer => "elasticloadbalancing:DeleteLoadBalancer", ELB_WRITE, Write;
+    DeleteBalancer => "elasticloadbalancing:DeleteLoadBalancer", ELB_WRITE, Write;
+    DeleteTargetGroup => "elasticloadbalancing:DeleteTargetGroup", ELB_WRITE, Write;
+    DeleteNodeGroup => "eks:DeleteNodegroup", UNPUBLISHED, Write;
+    DeleteFargateProfile => "eks:DeleteFargateProfile", UNPUBLISHED, Write;
+    RemoveRole => "iam:RemoveRoleFromInstanceProfile", UNPUBLISHED, Write;
+    DeleteInstanceProfile => "iam:DeleteInstanceProfile", UNPUBLISHED, Write;
 }
 
 impl ApiCall {
@@ -110,13 +124,6 @@ impl ApiCall {
         }
     }
 
-    #[cfg(test)]
-    pub fn is_write(self) -> bool {
-        ![":Describe", ":List", ":Get"]
-            .iter()
-            .any(|verb| self.permission().contains(verb))
-    }
-
     pub fn is_elb(self) -> bool {
         self.permission().starts_with("elasticloadbalancing:")
     }
@@ -128,8 +135,10 @@ pub enum By {
     Vpc,
     Id,
     TagKey,
-    /// Interfaces only.
+    /// Interfaces and rules only.
     Group,
+    /// Target groups only.
+    Balancer,
     /// Instances only.
     ProfileArn,
     /// Instances only.
@@ -142,59 +151,29 @@ impl By {
         match self {
             Self::Vpc => instance.vpc_id.as_deref(),
             Self::Id => Some(&instance.id),
-            Self::TagKey | Self::Group => None,
+            Self::TagKey | Self::Group | Self::Balancer => None,
             Self::ProfileArn => instance.profile_arn.as_deref(),
             Self::KeyName => instance.key_name.as_deref(),
         }
     }
 }
 
-/// EC2's listings of kinds that have no VPC.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Listing {
-    LaunchTemplates,
-    Volumes,
-    KeyPairs,
-}
-
-/// The listings that only a look at a whole account makes. Each gives names or ids alone.
+/// The listings that only a look at a whole account makes. Each gives names alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Index {
     /// Those that the account has enabled.
     Regions,
-    Vpcs,
     Clusters,
 }
 
 impl Index {
-    pub const ALL: [Self; 3] = [Self::Regions, Self::Vpcs, Self::Clusters];
+    pub const ALL: [Self; 2] = [Self::Regions, Self::Clusters];
 
     pub fn api_call(self) -> ApiCall {
         match self {
             Self::Regions => ApiCall::DescribeRegions,
-            Self::Vpcs => ApiCall::DescribeVpcs,
+
             Self::Clusters => ApiCall::ListClusters,
-        }
-    }
-}
-
-impl NetworkKind {
-    pub fn api_call(self) -> ApiCall {
-        match self {
-            Self::Vpc => ApiCall::DescribeVpcs,
-            Self::Subnet => ApiCall::DescribeSubnets,
-            Self::Gateway => ApiCall::DescribeGateways,
-            Self::Endpoint => ApiCall::DescribeEndpoints,
-        }
-    }
-}
-
-impl Listing {
-    pub fn api_call(self) -> ApiCall {
-        match self {
-            Self::LaunchTemplates => ApiCall::DescribeLaunchTemplates,
-            Self::Volumes => ApiCall::DescribeVolumes,
-            Self::KeyPairs => ApiCall::DescribeKeyPairs,
         }
     }
 }
@@ -203,6 +182,16 @@ impl Listing {
 pub struct Filter {
     pub by: By,
     pub values: Values,
+}
+
+/// One listing.
+#[derive(Clone, Debug)]
+pub struct Query {
+    pub kind: Kind,
+    /// Load balancers have two, one for each API.
+    pub api_call: ApiCall,
+    /// With none, it lists the whole region.
+    pub filter: Option<Filter>,
 }
 
 /// A change to AWS. It can be sent only once the gate has made a `Write` of it.

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 
 use super::addresses::AddressBlock;
+use super::kind::Kind;
 
 pub type Tags = BTreeMap<String, String>;
 
@@ -267,23 +268,17 @@ impl Part {
     }
 }
 
-/// The VPC, and what holds it besides groups. None of it is ever removed here.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum NetworkKind {
-    Vpc,
-    Subnet,
-    Gateway,
-    Endpoint,
-}
-
+/// The VPC itself, or a part of its network, such as a subnet.
 #[derive(Clone, Debug, PartialEq)]
-pub struct NetworkPart {
-    pub kind: NetworkKind,
+pub struct NetworkObject {
+    pub kind: Kind,
     pub id: String,
+    /// For an endpoint, the service that it leads to.
+    pub name: Option<String>,
     /// Absent for a detached gateway.
     pub vpc_id: Option<String>,
-    /// What an endpoint leads to.
-    pub service: Option<String>,
+    /// The subnets that are associated with it.
+    pub subnet_ids: BTreeSet<String>,
     pub tags: Tags,
 }
 

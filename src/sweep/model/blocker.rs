@@ -1,7 +1,7 @@
 //! What stays, and is or may be in the way of Terraform's deletes.
 
-use super::aws::{ClusterPart, NetworkKind, NetworkPart};
-use super::object::Key;
+use super::aws::ClusterPart;
+use super::kind::Key;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Blocker {
@@ -11,13 +11,13 @@ pub struct Blocker {
     /// The groups and balancers that stay because of it, the outermost first.
     pub holds: Vec<Key>,
     /// The subnet or VPC that is held in turn, unless the outermost is Terraform's to delete.
-    pub ground: Option<(NetworkKind, String)>,
+    pub network: Option<Key>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cause {
     Object(Key),
-    Network(NetworkPart),
+
     /// EKS deletes no cluster that has one.
     Part {
         part: ClusterPart,

@@ -2,7 +2,8 @@
 
 use super::aws::Tags;
 use super::error::CloudError;
-use super::object::{Key, Object};
+use super::kind::{Key, Kind};
+use super::object::Object;
 use super::services::ServiceOwner;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,6 +97,8 @@ pub enum Reason {
     /// A later one did, or may use it.
     Successor,
     Service(ServiceOwner),
+    /// It is the VPC or a part of its network, which is only ever named.
+    Network,
     NotOurs,
 }
 
@@ -193,6 +196,11 @@ impl Finding {
     /// It is or may be the cluster's, or has its mark.
     pub fn concerns_cluster(&self) -> bool {
         self.ownership != Ownership::Foreign || self.is_marked()
+    }
+
+    /// An endpoint that has interfaces. Messages name those, since they show what it holds.
+    pub fn is_shown_by_interfaces(&self) -> bool {
+        self.object.kind() == Kind::VpcEndpoint && !self.held_by.is_empty()
     }
 
     pub fn is_own(&self) -> bool {

@@ -8,7 +8,8 @@ use jiff::{SignedDuration, Timestamp};
 use super::aws::{Cluster, ClusterPart, Instance, InstanceState};
 use super::finding::{Evidence, Finding};
 use super::inventory::{Inspection, Inventory};
-use super::object::{Incarnation, Key, Object};
+use super::kind::Key;
+use super::object::{Incarnation, Object};
 use super::scope::Scope;
 
 /// For this long after a node's launch, a stale read may show a time before it.
@@ -49,6 +50,8 @@ pub struct History {
     pub cluster_group: Option<String>,
     /// EKS has listed the name, in whichever VPC, if only in a look that then failed.
     pub was_listed: bool,
+    /// A look has shown that the cluster was EKS's. Removal destroys that evidence.
+    pub was_eks: bool,
     /// A look has shown that the name was a whole cluster's. Removal destroys that evidence.
     pub was_whole: bool,
     /// The first cluster of the name that EKS listed here, as it last did.
@@ -186,7 +189,7 @@ impl History {
             let is_its_own = successor.security_group_id.as_ref().is_some_and(|group| {
                 object.id() == group
                     || object
-                        .as_interface()
+                        .try_as_interface_ref()
                         .is_some_and(|it| it.groups.contains(group))
             });
             is_its_own || !(is_older || self.predecessors.contains(&object.incarnation()))
@@ -195,10 +198,10 @@ impl History {
 
     /// Keeps what proves other objects, and what removal would destroy.
     pub fn note_proof(&mut self, own: &Finding) {
-        if let Some(balancer) = own.object.as_balancer() {
+        if let Some(balancer) = own.object.try_as_balancer_ref() {
             self.own_balancers.insert(balancer.interface_description());
         }
-        let Some(group) = own.object.as_group() else {
+        let Some(group) = own.object.try_as_group_ref() else {
             return;
         };
         let relations = own.evidence.iter().filter(|proof| {

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::api_call::ApiCall;
 use super::aws::{
-    Balancer, Group, Instance, Interface, NetworkPart, Part, Rule, ScalingGroup, Target,
-    TargetGroup,
+    Balancer, Group, Instance, Interface, Part, Rule, ScalingGroup, Target, TargetGroup,
 };
 use super::error::CloudError;
+use super::kind::Kind;
 use super::marks;
-use super::object::{Kind, Object};
+use super::object::Object;
 use super::scope::Scope;
 use super::status::EksView;
 
@@ -53,8 +54,10 @@ pub struct Inventory {
     pub target_groups: Vec<Arc<TargetGroup>>,
     pub without_vpc: WithoutVpc,
     pub uses: Uses,
-    /// Listed only where Terraform deletes the VPC.
-    pub network: Network,
+    /// Listed only where Terraform deletes the VPC, and for `explain`.
+    pub network: Vec<Object>,
+    /// The optional reads that failed. What they would have shown is not known.
+    pub unread: Vec<CloudError>,
     /// A listing still showed something that AWS has only just agreed to remove.
     pub lags: bool,
 }
@@ -67,14 +70,6 @@ pub struct Focus {
     pub groups: BTreeSet<String>,
 }
 
-/// A VPC's subnets, gateway and endpoints.
-#[derive(Clone, Debug, Default)]
-pub struct Network {
-    pub parts: Vec<NetworkPart>,
-    /// A policy from before endpoints were listed does not allow it.
-    pub denied: Option<CloudError>,
-}
-
 /// What is read only to learn whether the name is still in use.
 #[derive(Clone, Debug, Default)]
 pub struct Uses {
@@ -83,8 +78,7 @@ pub struct Uses {
     pub scaling_listed: Option<Timestamp>,
     /// One in another VPC has that tag too.
     pub scales_elsewhere: bool,
-    /// A policy from before that listing was needed does not allow it.
-    pub scaling_denied: Option<CloudError>,
+
     /// The instances outside the VPC that the cluster's volumes are attached to.
     pub volume_users: Vec<Instance>,
     /// By target group.
@@ -124,6 +118,12 @@ impl Inventory {
             .chain(self.rules.iter().cloned().map(Object::Rule))
             .chain(self.groups.iter().cloned().map(Object::Group))
             .chain(self.without_vpc.objects.iter().cloned())
+            .chain(self.network.iter().cloned())
+    }
+
+    /// Why this kind's optional listing failed, if it did.
+    pub fn unread_call(&self, api_call: ApiCall) -> Option<&CloudError> {
+        self.unread.iter().find(|error| error.api_call == api_call)
     }
 }
 
@@ -135,8 +135,6 @@ pub struct WithoutVpc {
     pub users: Vec<Instance>,
     /// Instances in another VPC carry this cluster's name.
     pub namesake_members: bool,
-    /// Failed listings of kinds that would only have been reported.
-    pub unlisted: Vec<CloudError>,
 }
 
 /// What is read about a balancer, target group or instance just before it is removed.

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::kind::Kind;
 use super::managed::Managed;
-use super::object::Kind;
 use super::restrictions::Restrictions;
 use super::scope::Scope;
 
@@ -28,6 +28,8 @@ pub struct Options {
     pub report_path: Option<PathBuf>,
     /// Nothing goes unless the cluster is dead, not even the interfaces of a live one's dead nodes.
     pub needs_dead_cluster: bool,
+    /// Subnets, gateways and the like are listed even though Terraform does not delete the VPC.
+    pub lists_network: bool,
 }
 
 impl Default for Options {
@@ -39,6 +41,7 @@ impl Default for Options {
             on_failure: OnFailure::Fail,
             report_path: None,
             needs_dead_cluster: false,
+            lists_network: false,
         }
     }
 }

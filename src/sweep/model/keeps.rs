@@ -164,8 +164,8 @@ fn found_names(scope: &Scope) -> impl Iterator<Item = String> {
 
 /// All that the console, `kubectl` or our own messages call it.
 fn names(object: &Object) -> impl Iterator<Item = String> {
-    let dns_name = object.as_balancer().map(|it| it.dns_name.as_str());
-    let host_name = object.as_instance().map(|it| it.host_name.as_str());
+    let dns_name = object.try_as_balancer_ref().map(|it| it.dns_name.as_str());
+    let host_name = object.try_as_instance_ref().map(|it| it.host_name.as_str());
     let resource = object.id().rsplit_once(':').map(|(_, end)| end);
     let arn_end = resource.map(|it| it.strip_prefix("loadbalancer/").unwrap_or(it));
     let tagged = NAMING_TAGS.iter().filter_map(|key| object.tag(key));

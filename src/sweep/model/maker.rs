@@ -24,8 +24,10 @@ const BY_TAG_KEY: [(&str, Maker); 5] = [
 
 impl Maker {
     pub fn of(object: &Object) -> Option<Self> {
-        let service = object.as_interface().and_then(services::owner);
-        let group = object.as_group().map_or("", |it| &it.name);
+        let service = object
+            .try_as_interface_ref()
+            .and_then(|it| services::owner(it));
+        let group = object.try_as_group_ref().map_or("", |it| &it.name);
         if group == "GlobalAccelerator"
             || service.is_some_and(|it| it.service == services::ACCELERATOR)
         {
@@ -37,7 +39,7 @@ impl Maker {
         }
     }
 
-    pub fn by_tags(tags: &Tags) -> Option<Self> {
+    fn by_tags(tags: &Tags) -> Option<Self> {
         BY_TAG_KEY
             .iter()
             .find(|(key, _)| tags.contains_key(*key))

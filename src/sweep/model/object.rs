@@ -3,56 +3,14 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use super::aws::{
-    Balancer, ClusterPart, Group, Instance, InstanceProfile, Interface, Named, Part, Rule, Tags,
-    TargetGroup, Volume,
+    Balancer, ClusterPart, Group, Instance, InstanceProfile, Interface, Named, NetworkObject, Part,
+    Rule, Tags, TargetGroup, Volume,
 };
+use super::kind::{Key, Kind};
 
-macro_rules! kinds {
-    ($($kind:ident),*) => {
-        /// In the order in which reports list them, and with holders before what they hold.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        pub enum Kind { $($kind),* }
-
-        impl Kind {
-            pub const ALL: &[Self] = &[$(Self::$kind),*];
-        }
-    };
-}
-
-kinds!(
-    NodeGroup,
-    FargateProfile,
-    Instance,
-    LoadBalancer,
-    TargetGroup,
-    NetworkInterface,
-    SecurityGroupRule,
-    SecurityGroup,
-    LaunchTemplate,
-    InstanceProfile,
-    Volume,
-    KeyPair
-);
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Key {
-    pub kind: Kind,
-    pub id: String,
-}
-
-impl Key {
-    pub fn new(kind: Kind, id: &str) -> Self {
-        Self {
-            kind,
-            id: id.to_owned(),
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, strum::EnumTryAs)]
 pub enum Object {
     NodeGroup(Arc<Part>),
     FargateProfile(Arc<Part>),
@@ -66,6 +24,7 @@ pub enum Object {
     InstanceProfile(Arc<InstanceProfile>),
     Volume(Arc<Volume>),
     KeyPair(Arc<Named>),
+    Network(Arc<NetworkObject>),
 }
 
 /// What every kind has to say of itself. It has no default, so a new kind must give each.
@@ -104,6 +63,7 @@ impl Object {
             ),
             Self::Volume(it) => (Kind::Volume, &it.id, None, Some(&it.tags)),
             Self::KeyPair(it) => (Kind::KeyPair, &it.id, Some(&it.name), Some(&it.tags)),
+            Self::Network(it) => (it.kind, &it.id, it.name.as_ref(), Some(&it.tags)),
         };
         Basics {
             kind,
@@ -132,7 +92,9 @@ impl Object {
 
     /// Everything that a user or a state file may call it.
     pub fn identifiers(&self) -> impl Iterator<Item = &str> {
-        let arn = self.as_profile().map(|profile| profile.arn.as_str());
+        let arn = self
+            .try_as_instance_profile_ref()
+            .map(|profile| profile.arn.as_str());
         std::iter::once(self.id()).chain(arn.or(self.name()))
     }
 
@@ -145,21 +107,26 @@ impl Object {
         self.tags()?.get(key).map(String::as_str)
     }
 
+    /// `None` for the kinds that have no VPC, and for a rule, which only names its group.
+    pub fn vpc_id(&self) -> Option<&str> {
+        match self {
+            Self::Instance(instance) => instance.vpc_id.as_deref(),
+            Self::Balancer(balancer) => Some(&balancer.vpc_id),
+            Self::TargetGroup(group) => group.vpc_id.as_deref(),
+            Self::Interface(interface) => Some(&interface.vpc_id),
+            Self::Group(group) => Some(&group.vpc_id),
+            Self::Network(network) => network.vpc_id.as_deref(),
+            _ => None,
+        }
+    }
+
     /// Only kinds that a shared VPC shows across accounts say who owns them.
     pub fn owner_id(&self) -> Option<&str> {
         match self {
             Self::Instance(instance) => Some(&instance.owner_id),
             Self::Interface(interface) => Some(&interface.owner_id),
             Self::Group(group) => Some(&group.owner_id),
-            Self::NodeGroup(_)
-            | Self::FargateProfile(_)
-            | Self::Balancer(_)
-            | Self::TargetGroup(_)
-            | Self::Rule(_)
-            | Self::LaunchTemplate(_)
-            | Self::InstanceProfile(_)
-            | Self::Volume(_)
-            | Self::KeyPair(_) => None,
+            _ => None,
         }
     }
 
@@ -168,16 +135,7 @@ impl Object {
         match self {
             Self::Balancer(balancer) => balancer.created,
             Self::InstanceProfile(profile) => profile.created,
-            Self::NodeGroup(_)
-            | Self::FargateProfile(_)
-            | Self::Instance(_)
-            | Self::TargetGroup(_)
-            | Self::Interface(_)
-            | Self::Rule(_)
-            | Self::Group(_)
-            | Self::LaunchTemplate(_)
-            | Self::Volume(_)
-            | Self::KeyPair(_) => None,
+            _ => None,
         }
     }
 
@@ -185,8 +143,8 @@ impl Object {
     /// tags its own.
     pub fn date(&self) -> Option<Timestamp> {
         self.created()
-            .or_else(|| self.as_instance()?.launched)
-            .or_else(|| self.as_volume()?.created)
+            .or_else(|| self.try_as_instance_ref()?.launched)
+            .or_else(|| self.try_as_volume_ref()?.created)
             .or_else(|| self.tag("node.k8s.amazonaws.com/createdAt")?.parse().ok())
     }
 
@@ -214,24 +172,3 @@ impl Object {
 
 /// An id and, where a later object can take it, the time of creation.
 pub type Incarnation = (Key, Option<Timestamp>);
-
-macro_rules! accessors {
-    ($($name:ident: $variant:ident($data:ty);)*) => {
-        impl Object {$(
-            pub fn $name(&self) -> Option<&$data> {
-                if let Self::$variant(data) = self { Some(data) } else { None }
-            }
-        )*}
-    };
-}
-
-accessors! {
-    as_instance: Instance(Instance);
-    as_balancer: Balancer(Balancer);
-    as_target_group: TargetGroup(TargetGroup);
-    as_interface: Interface(Interface);
-    as_rule: Rule(Rule);
-    as_group: Group(Group);
-    as_profile: InstanceProfile(InstanceProfile);
-    as_volume: Volume(Volume);
-}

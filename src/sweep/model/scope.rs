@@ -122,7 +122,7 @@ impl Scope {
     /// The user named this very object for removal.
     pub fn singles_out(&self, object: &Object) -> bool {
         object
-            .as_profile()
+            .try_as_instance_profile_ref()
             .is_some_and(|profile| self.instance_profile_names.contains(&profile.name))
     }
 

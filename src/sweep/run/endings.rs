@@ -145,8 +145,10 @@ impl Endings {
 
     /// A controller makes a group just before its balancer, so a new one only looks unused.
     pub fn is_too_new(&self, object: &Object, looked: Instant) -> bool {
-        let named = object.as_rule().map(|rule| &rule.referenced_group_id);
-        let group = named.or(object.as_group().map(|group| &group.id));
+        let named = object
+            .try_as_rule_ref()
+            .map(|rule| &rule.referenced_group_id);
+        let group = named.or(object.try_as_group_ref().map(|group| &group.id));
         group
             .and_then(|group| self.groups_settled.get(group))
             .is_some_and(|settled| looked < *settled)

@@ -21,8 +21,8 @@ use crate::sweep::decide::decision::Decision;
 use crate::sweep::decide::write::Write;
 use crate::sweep::kinds::spec::Recheck;
 use crate::sweep::model::{
-    Balancer, By, CloudError, CloudResult, ClusterStatus, Depth, ErrorKind, Finding, Inspection,
-    Instance, InstanceState, Inventory, Kind, Object, Scope,
+    By, CloudError, CloudResult, ClusterStatus, Depth, ErrorKind, Finding, Inspection, Instance,
+    InstanceState, Inventory, Kind, Object, Scope,
 };
 
 /// No write is sent on evidence older than this.
@@ -100,7 +100,7 @@ impl Round<'_> {
     pub async fn work(&self, memory: &mut Memory) -> Worked {
         let is_listed_now = |finding: &&Finding| {
             let (object, inventory) = (&finding.object, self.inventory);
-            let named = object.as_rule().map(|it| &it.referenced_group_id);
+            let named = object.try_as_rule_ref().map(|it| &it.referenced_group_id);
             // A group only looks unused if its users were not listed.
             let is_overlooked = |group| {
                 inventory
@@ -110,7 +110,7 @@ impl Round<'_> {
             };
             (object.kind().spec().has_vpc() || inventory.depth >= Depth::Enabled)
                 && !named
-                    .or(object.as_group().map(|it| &it.id))
+                    .or(object.try_as_group_ref().map(|it| &it.id))
                     .is_some_and(is_overlooked)
         };
         let mut queues: BTreeMap<(Kind, bool), Vec<&Finding>> = BTreeMap::new();
@@ -123,8 +123,8 @@ impl Round<'_> {
         {
             let is_classic = finding
                 .object
-                .as_balancer()
-                .is_some_and(Balancer::is_classic);
+                .try_as_balancer_ref()
+                .is_some_and(|it| it.is_classic());
             queues
                 .entry((finding.object.kind(), is_classic))
                 .or_default()

@@ -63,7 +63,7 @@ impl Batch {
 
 /// The action that paces an object's removal, and about how many calls of it that takes.
 pub fn cost(inventory: &Inventory, object: &Object) -> (ApiCall, u32) {
-    if let Some(balancer) = object.as_balancer().filter(|it| !it.is_classic()) {
+    if let Some(balancer) = object.try_as_balancer_ref().filter(|it| !it.is_classic()) {
         let groups = inventory
             .target_groups
             .iter()
@@ -101,26 +101,32 @@ async fn reread(
     }
     let ids = Vec::from_iter(objects.iter().map(|object| object.id()));
     Ok(match how {
-        Reread::Interfaces => by_key(client.interfaces(By::Id, &ids).await?, Object::Interface),
-        Reread::Instances => by_key(client.instances(By::Id, &ids).await?, Object::Instance),
+        Reread::Listing(kind) => {
+            let listed = client.list(kind, By::Id, &ids).await?.into_iter();
+            listed.map(|object| (object.key(), object)).collect()
+        }
         Reread::Balancers => {
-            let judged = objects.iter().filter_map(|object| object.as_balancer());
+            let judged = objects
+                .iter()
+                .filter_map(|object| object.try_as_balancer_ref());
             let (classic, modern): (Vec<_>, Vec<_>) = judged.partition(|it| it.is_classic());
             // A classic one is deleted by name, which another balancer may have taken.
             let names = Vec::from_iter(classic.iter().map(|balancer| balancer.id.as_str()));
             let mut balancers = client.classic_balancers_named(&names).await?;
             balancers.extend(modern.into_iter().map(|balancer| Balancer {
                 tags: None,
-                ..balancer.clone()
+                ..Balancer::clone(balancer)
             }));
             read_missing_tags(client, &mut balancers, &mut []).await?;
             by_key(balancers, Object::Balancer)
         }
         Reread::TargetGroups => {
-            let judged = objects.iter().filter_map(|object| object.as_target_group());
+            let judged = objects
+                .iter()
+                .filter_map(|object| object.try_as_target_group_ref());
             let mut groups = Vec::from_iter(judged.map(|group| TargetGroup {
                 tags: None,
-                ..group.clone()
+                ..TargetGroup::clone(group)
             }));
             read_missing_tags(client, &mut [], &mut groups).await?;
             by_key(groups, Object::TargetGroup)
@@ -224,21 +230,21 @@ pub async fn one(
 ) -> CloudResult<Option<Inspection>> {
     let mut inspection = Inspection::default();
     let mut instance_ids = BTreeSet::new();
-    let (protected, targets) = if let Some(instance) = object.as_instance() {
+    let (protected, targets) = if let Some(instance) = object.try_as_instance_ref() {
         (
             client.instance_is_protected(&instance.id).await?,
             Vec::new(),
         )
-    } else if let Some(classic) = object.as_balancer().filter(|it| it.is_classic()) {
+    } else if let Some(classic) = object.try_as_balancer_ref().filter(|it| it.is_classic()) {
         instance_ids.clone_from(&classic.instances);
         (Some(false), Vec::new())
-    } else if let Some(balancer) = object.as_balancer() {
+    } else if let Some(balancer) = object.try_as_balancer_ref() {
         inspection.fronted_by = fronting(client, inventory, balancer).await?;
         try_join!(
             client.balancer_is_protected(&balancer.id),
             targets_of(client, inventory, &balancer.id)
         )?
-    } else if let Some(group) = object.as_target_group() {
+    } else if let Some(group) = object.try_as_target_group_ref() {
         let targets = client.targets(&group.arn).await?;
         (
             targets.is_some().then_some(false),

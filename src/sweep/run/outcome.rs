@@ -61,10 +61,8 @@ pub struct Outcome {
     pub removed: Vec<Finding>,
     /// A removal was sent, and the run ended before it was known what came of it.
     pub unconfirmed: Vec<Finding>,
-    /// Failed listings of kinds that would only have been reported.
-    pub unlisted: Vec<CloudError>,
-    /// A sign of life could not be looked for.
-    pub denied_read: Option<CloudError>,
+    /// The optional reads that failed.
+    pub unread: Vec<CloudError>,
     pub unmatched_keeps: BTreeSet<String>,
 }
 

@@ -195,8 +195,8 @@ impl Object {
 
     /// What cannot be read matches nothing, and so stays.
     fn incarnation(&self) -> Option<Incarnation> {
-        let kind = Kind::ALL.iter().find(|it| it.name() == self.kind)?;
+        let kind = self.kind.parse().ok()?;
         let created = self.created.as_deref().map(str::parse).transpose().ok()?;
-        Some((Key::new(*kind, &self.id), created))
+        Some((Key::new(kind, &self.id), created))
     }
 }

@@ -12,8 +12,7 @@ use super::observe::cluster::live_alias;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::kinds::spec::Through;
 use crate::sweep::model::{
-    By, CloudError, CloudResult, ClusterPart, ErrorKind, Group, Kind, NetworkKind, Options, Scope,
-    marks,
+    By, CloudError, CloudResult, ClusterPart, ErrorKind, Group, Kind, Options, Scope, marks,
 };
 
 const YOUNG: SignedDuration = SignedDuration::from_hours(1);
@@ -95,12 +94,12 @@ async fn identify_once(
         Vec::from_iter(scope.guarded_groups.iter().map(String::as_str)),
     );
     let (vpcs, mut groups) = try_join!(
-        client.network(NetworkKind::Vpc, By::Id, &vpc),
+        client.list(Kind::Vpc, By::Id, &vpc),
         client.groups(By::Id, &ids)
     )?;
     groups.retain(|group| scope.guarded_groups.contains(&group.id));
     if missing != Missing::IsDeleted {
-        if !vpcs.iter().any(|found| found.id == scope.vpc_id) {
+        if !vpcs.iter().any(|found| found.id() == scope.vpc_id) {
             return Err(Rejection::NoVpc);
         }
         if let Some(id) = ids
@@ -204,16 +203,12 @@ fn reads<'a>(
         read(async move { client.instances(By::Vpc, &[vpc]).await }),
         read(async move { client.interfaces(By::Vpc, &[vpc]).await }),
         read(async move { client.groups(By::Vpc, &[vpc]).await }),
-        read(client.classic_balancers()),
         read(client.balancers()),
         read(client.target_groups()),
     ];
-    reads.extend(
-        scope
-            .guarded_groups
-            .first()
-            .map(|id| read(async move { client.rules(&[id]).await })),
-    );
+    reads.extend(scope.guarded_groups.first().map(|id| {
+        read(async move { client.list(Kind::SecurityGroupRule, By::Group, &[id]).await })
+    }));
     for part in [
         ClusterPart::NodeGroup,
         ClusterPart::FargateProfile,
@@ -226,9 +221,9 @@ fn reads<'a>(
                 .map(|name| read(client.cluster_parts(name, part))),
         );
     }
-    for (_, search) in Kind::without_vpc().filter(|(kind, _)| options.removes(*kind)) {
+    for (kind, search) in Kind::without_vpc().filter(|(kind, _)| options.removes(*kind)) {
         reads.push(match search.through {
-            Through::TagKeys(listing) => read(client.tagged(listing, any_key)),
+            Through::TagKeys => read(client.list(kind, By::TagKey, any_key)),
             Through::Profiles(_) => read(client.instance_profiles()),
         });
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::sweep::model::{Depth, Finding, Interface, Phase, Reason};
+use crate::sweep::model::{Depth, Finding, Phase, Reason};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
 pub const LONGEST_PAUSE: Duration = Duration::from_secs(3);
@@ -75,8 +75,8 @@ impl Schedule {
 fn only_a_full_look_moves(finding: &Finding) -> bool {
     let is_detached = finding
         .object
-        .as_interface()
-        .is_some_and(Interface::is_detached);
+        .try_as_interface_ref()
+        .is_some_and(|it| it.is_detached());
     (is_detached && finding.reason == Reason::GoesWithBalancer)
         || matches!(finding.reason, Reason::HealthyTarget(_))
         || !finding.object.kind().spec().has_vpc()

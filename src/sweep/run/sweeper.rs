@@ -369,7 +369,7 @@ impl Sweeper {
     }
 
     fn settle_unanswered_writes(&mut self, decision: &Decision) {
-        let is_there = |object: &Object| match object.as_rule() {
+        let is_there = |object: &Object| match object.try_as_rule_ref() {
             Some(sent) => self.inventory.rules.iter().any(|rule| rule.id == sent.id),
             None => decision.findings().get(&object.key()).is_some_and(|now| {
                 now.reason != Reason::ShuttingDown && now.object.created() == object.created()
@@ -431,15 +431,7 @@ impl Sweeper {
             blockers,
             removed: self.memory.removals.removed().cloned().collect(),
             unconfirmed: self.memory.removals.unconfirmed().cloned().collect(),
-            unlisted: self
-                .inventory
-                .without_vpc
-                .unlisted
-                .iter()
-                .chain(&self.inventory.network.denied)
-                .cloned()
-                .collect(),
-            denied_read: self.inventory.uses.scaling_denied.clone(),
+            unread: self.inventory.unread.clone(),
             unmatched_keeps: self.unmatched.labels(),
         }
     }

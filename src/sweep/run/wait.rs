@@ -17,9 +17,10 @@ pub fn awaited<'a>(decision: &Decision, pending: &[&'a Finding]) -> Vec<&'a Inte
     let interfaces = pending
         .iter()
         .filter(|it| it.reason == Reason::GoesWithBalancer)
-        .filter_map(|it| it.object.as_interface());
+        .filter_map(|it| it.object.try_as_interface_ref());
     interfaces
         .filter(|it| !it.is_detached())
+        .map(AsRef::as_ref)
         .take(Values::PER_FILTER)
         .collect()
 }

@@ -248,14 +248,25 @@ async fn auto_scaling_is_not_asked_about_a_cluster_that_was_ekss() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_policy_without_auto_scaling_is_asked_once_and_is_enough() {
-    let (mut aws, demo) = gone();
-    aws.delays.release = Delay::exactly(120.0);
-    let web = aws.ingress(&demo, "web");
-    aws.deny(ApiCall::DescribeScalingGroups);
-    let outcome = clears(&mut aws, demo.job(), &[&web]).await;
-    assert_eq!(aws.count(ApiCall::DescribeScalingGroups), 1);
-    assert!(outcome.denied_read.is_some());
+async fn a_denied_sign_of_life_fails_the_look_only_where_it_could_change_the_verdict() {
+    for denied in [ApiCall::DescribeScalingGroups, ApiCall::DescribeVolumes] {
+        let (mut aws, demo) = gone();
+        aws.ingress(&demo, "web");
+        aws.deny(denied);
+        let ending = aws.sweep(demo.job()).await.ending;
+        assert!(matches!(ending, Ending::Failed(_)) && aws.writes().is_empty());
+
+        // EKS's own group shows whose cluster it was, and the run remembers that once it is gone.
+        let mut aws = Aws::new();
+        let demo = aws.cluster("demo");
+        let web = aws.ingress(&demo, "web");
+        aws.interface(VPC, "", &[&demo.cluster_group]);
+        aws.delete_cluster(&demo);
+        aws.wait(1200.0).await;
+        aws.deny(denied);
+        assert_eq!(aws.sweep(demo.job()).await.ending, Ending::Clear);
+        assert!(!aws.exists(&web.balancer) && !aws.exists(&demo.cluster_group));
+    }
 }
 
 #[tokio::test(start_paused = true)]

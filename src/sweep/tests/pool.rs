@@ -15,7 +15,7 @@ async fn askers_share_one_call_and_each_gets_only_its_own() {
         .with_client(async |client| {
             let (client, a, b) = (client.shared(Sharing::Sweeps), [a.as_str()], [b.as_str()]);
             let (a, b) = join!(client.interfaces(By::Id, &a), client.interfaces(By::Id, &b));
-            [a, b].map(|it| Vec::from_iter(it.unwrap().into_iter().map(|it| it.id)))
+            [a, b].map(|it| Vec::from_iter(it.unwrap().into_iter().map(|it| it.id.clone())))
         })
         .await;
 

@@ -150,11 +150,11 @@ async fn a_profiles_name_selects_no_other_kind() {
 #[tokio::test(start_paused = true)]
 async fn a_denied_listing_fails_the_run_only_if_its_kind_is_turned_on() {
     let (mut aws, demo) = gone();
-    aws.deny(ApiCall::DescribeVolumes);
+    aws.deny(ApiCall::DescribeLaunchTemplates);
     let outcome = clears(&mut aws, demo.job(), &[]).await;
-    assert_eq!(outcome.unlisted[0].api_call, ApiCall::DescribeVolumes);
+    assert_eq!(outcome.unread[0].api_call, ApiCall::DescribeLaunchTemplates);
     assert!(matches!(
-        aws.sweep(also(&demo, &[Kind::Volume])).await.ending,
+        aws.sweep(also(&demo, &[Kind::LaunchTemplate])).await.ending,
         Ending::Failed(_)
     ));
 }

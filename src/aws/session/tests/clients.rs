@@ -11,7 +11,6 @@ use serde_json::{Value as Json, json};
 use super::Machine;
 use crate::aws::Account;
 use crate::aws::session::Session;
-use crate::sweep::model::Index;
 
 /// Notes where requests are bound, and sends none.
 #[derive(Debug, Clone, Default)]
@@ -217,7 +216,7 @@ async fn a_call_that_gets_no_answer_times_out() {
     let options = serde_json::from_value(block).unwrap();
     let account = Account::in_environment(machine.variables.clone().into(), options);
     let client = account.client(None).await.unwrap();
-    let call = tokio::spawn(async move { client.index(Index::Vpcs).await });
+    let call = tokio::spawn(async move { client.vpcs().await });
     let _held_open = tokio::task::spawn_blocking(move || silent.accept()).await;
     // Lets the client see that it is connected before the clock jumps.
     tokio::time::sleep(Duration::from_millis(50)).await;

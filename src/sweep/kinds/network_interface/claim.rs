@@ -10,7 +10,7 @@ use crate::sweep::model::{Evidence, Facts, Interface, Kind, Object, Purpose, Rea
 pub fn relate(facts: &Facts, claims: &mut Claims) {
     let relations = Relations::new(facts, claims);
     let revised = claims.all(Kind::NetworkInterface).map(|(object, claim)| {
-        Some(relations.claim(object.as_interface()?, object, claim.clone()))
+        Some(relations.claim(object.try_as_interface_ref()?, object, claim.clone()))
     });
     let revised = revised.collect();
     claims.revise(Kind::NetworkInterface, revised);

@@ -69,7 +69,7 @@ fn follow(case: &mut Case, parent: &Finding) {
 fn node_of<'a>(claims: &'a Claims, object: &Object, claim: &'a Claim) -> Option<&'a str> {
     let of_trunk = || {
         let (trunk, _) = claims.get(Kind::NetworkInterface, object.tag(TRUNK_TAG)?)?;
-        let node = trunk.as_interface()?.instance_id()?;
+        let node = trunk.try_as_interface_ref()?.instance_id()?;
         claims.get(Kind::Instance, node).map(|_| node)
     };
     claim.signature.as_ref()?.node().or_else(of_trunk)

@@ -3,22 +3,23 @@
 mod claim;
 mod judge;
 
-use super::spec::{Place, Recheck, Reread, Spec, USUAL_BUSY_PATIENCE};
-use crate::sweep::model::{ApiCall, Request};
+use super::spec::{Place, Recheck, Removal, Reread, Spec, USUAL_BUSY_PATIENCE};
+use crate::sweep::model::{ApiCall, Kind, Request};
 
 pub const SPEC: Spec = Spec {
-    name: "network_interface",
     noun: "network interface",
+    id_prefix: Some("eni"),
     place: Place::Vpc,
-    is_opt_in: false,
+    removal: Removal::Default,
     takes_owner_tags: true,
     relate: Some(claim::relate),
     judge: Some(judge::judge),
-    recheck: Recheck::WhenOld(Reread::Interfaces),
+    recheck: Recheck::WhenOld(Reread::Listing(Kind::NetworkInterface)),
     busy_patience: USUAL_BUSY_PATIENCE,
     requests: |object| vec![Request::DeleteInterface(object.id().to_owned())],
-    delete_command: |_| Some("ec2 delete-network-interface --network-interface-id"),
-    reads: &[ApiCall::DescribeInterfaces],
+    delete_command: |_| Some("ec2 delete-network-interface --network-interface-id".into()),
+    listing: ApiCall::DescribeInterfaces,
+    reads: &[],
     writes: &[ApiCall::DeleteInterface],
     names_in_state: None,
 };

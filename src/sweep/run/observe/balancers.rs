@@ -14,12 +14,7 @@ pub async fn list(
     scope: &Scope,
     known: &TagCache,
 ) -> CloudResult<(Vec<Arc<Balancer>>, Vec<Arc<TargetGroup>>)> {
-    let (mut balancers, modern, mut target_groups) = try_join!(
-        client.classic_balancers(),
-        client.balancers(),
-        client.target_groups()
-    )?;
-    balancers.extend(modern);
+    let (mut balancers, mut target_groups) = try_join!(client.balancers(), client.target_groups())?;
     balancers.retain(|balancer| balancer.vpc_id == scope.vpc_id);
     let here: HashSet<&String> = balancers.iter().map(|balancer| &balancer.id).collect();
     target_groups.retain(|group| match &group.vpc_id {

@@ -59,7 +59,7 @@ impl Lister {
         last: &[Arc<Interface>],
         depth: Depth,
     ) -> CloudResult<(Vec<Arc<Interface>>, Option<Focus>)> {
-        let is_here = |it: &Interface| it.vpc_id == scope.vpc_id;
+        let is_here = |it: &Arc<Interface>| it.vpc_id == scope.vpc_id;
         let is_recent = self
             .whole
             .is_some_and(|(ended, _)| ended.elapsed() < BETWEEN_WHOLE_LISTINGS);
@@ -72,10 +72,7 @@ impl Lister {
             let began = Instant::now();
             let all = client.interfaces(By::Vpc, &[&scope.vpc_id]).await?;
             self.whole = Some((Instant::now(), began.elapsed()));
-            return Ok((
-                all.into_iter().filter(is_here).map(Arc::new).collect(),
-                None,
-            ));
+            return Ok((all.into_iter().filter(is_here).collect(), None));
         };
         let by = async |by, values: &BTreeSet<String>| {
             client
@@ -95,8 +92,7 @@ impl Lister {
         let listed = [marked, known, on_groups]
             .into_iter()
             .flatten()
-            .filter(is_here)
-            .map(Arc::new);
+            .filter(is_here);
         let by_id = BTreeMap::from_iter(carried.chain(listed).map(|it| (it.id.clone(), it)));
         Ok((by_id.into_values().collect(), Some(focus)))
     }

@@ -12,7 +12,7 @@ use crate::sweep::creators;
 use crate::sweep::decide::life;
 use crate::sweep::model::{
     By, CloudError, CloudResult, Depth, Grounds, Group, History, Instance, InstanceState,
-    Interface, Inventory, Job, Keeps, NodeState, Object, Rule, Scope, Uses,
+    Interface, Inventory, Job, Keeps, Kind, NodeState, Object, Rule, Scope, Uses,
 };
 use crate::sweep::run::memory::Memory;
 
@@ -50,9 +50,9 @@ pub async fn look(
         (interfaces, focus),
         (groups, rules),
         (balancers, target_groups),
-        without_vpc,
+        (without_vpc, mut unread),
         live_alias,
-        network,
+        (network, unread_network),
     ) = try_join!(
         async {
             let eks = cluster::view(client, scope, &last.eks, was_listed).await?;
@@ -75,7 +75,7 @@ pub async fn look(
                 Ok((last.balancers.clone(), last.target_groups.clone()))
             }
         },
-        without_vpc::list(client, job, &last.without_vpc, depth),
+        without_vpc::list(client, job, last, depth),
         async {
             if full {
                 cluster::live_alias(client, scope).await
@@ -84,10 +84,12 @@ pub async fn look(
             }
         },
         async {
-            if full && job.managed.deletes(&scope.vpc_id) {
+            if full && (job.options.lists_network || job.managed.deletes(&scope.vpc_id)) {
                 network::list(client, &scope.vpc_id).await
             } else {
-                Ok(last.network.clone())
+                let unread =
+                    Kind::network().filter_map(|kind| last.unread_call(kind.spec().listing));
+                Ok((last.network.clone(), unread.cloned().collect()))
             }
         },
     )?;
@@ -100,6 +102,7 @@ pub async fn look(
     }
 
     let instances = with_nodes(client, scope, &mut memory.history, instances, &interfaces).await?;
+    unread.extend(unread_network);
     let mut inventory = Inventory {
         depth: if full && focus.is_none() {
             depth.max(Depth::Whole)
@@ -119,6 +122,7 @@ pub async fn look(
         without_vpc,
         uses: last.uses.clone(),
         network,
+        unread,
         lags: false,
         judged_parts: job.options.also_remove.clone(),
     };
@@ -163,14 +167,13 @@ async fn with_life(
         inventory: &inventory,
         history,
     };
+    let was_eks = !life::could_be_asleep(grounds);
     inventory.uses = if life::is_plainly_alive(grounds) {
-        Uses {
-            scaling_denied: inventory.uses.scaling_denied,
-            ..Uses::default()
-        }
+        Uses::default()
     } else {
         uses::read(client, grounds).await?
     };
+    history.was_eks = was_eks;
     Ok(inventory)
 }
 
@@ -210,11 +213,17 @@ async fn groups_and_rules(
         .filter(|group| names_candidate(group))
         .map(|group| group.id.as_str())
         .collect();
-    let listed = client.rules(&Vec::from_iter(hosts.iter().copied())).await?;
-    let wanted = |rule: &Rule| {
+    let listed = client
+        .list(Kind::SecurityGroupRule, By::Group, &Vec::from_iter(&hosts))
+        .await?;
+    let wanted = |rule: &Arc<Rule>| {
         hosts.contains(rule.group_id.as_str()) && matters(&rule.group_id, &rule.referenced_group_id)
     };
-    let rules = listed.into_iter().filter(wanted).map(Arc::new).collect();
+    let rules = listed
+        .into_iter()
+        .filter_map(Object::try_as_rule)
+        .filter(wanted)
+        .collect();
     Ok((groups, rules))
 }
 
@@ -277,7 +286,7 @@ async fn with_nodes(
 fn forget_removed(memory: &mut Memory, inventory: &mut Inventory, began: Instant) {
     let is_there = |object: &Object| {
         object
-            .as_instance()
+            .try_as_instance_ref()
             .is_none_or(|it| it.state == InstanceState::Live)
             && object.as_part().is_none_or(|it| !it.is_deleting())
     };

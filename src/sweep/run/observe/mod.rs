@@ -4,6 +4,6 @@ pub mod balancers;
 pub mod cluster;
 pub mod interfaces;
 pub mod look;
-pub mod network;
+mod network;
 pub mod uses;
 mod without_vpc;

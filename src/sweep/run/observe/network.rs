@@ -1,21 +1,34 @@
-//! What holds a VPC besides its groups.
+//! The VPC and the parts of its network.
+
+use futures::future::try_join_all;
+use itertools::Itertools;
 
 use crate::sweep::cloud::client::Client;
-use crate::sweep::model::{By, CloudResult, ErrorKind, Network, NetworkKind};
+use crate::sweep::model::{By, CloudError, CloudResult, ErrorKind, Kind, Need, Object};
 
-pub async fn list(client: &Client, vpc_id: &str) -> CloudResult<Network> {
-    let vpc = [vpc_id];
-    let (subnets, gateways, endpoints) = futures::join!(
-        client.network(NetworkKind::Subnet, By::Vpc, &vpc),
-        client.network(NetworkKind::Gateway, By::Vpc, &vpc),
-        client.network(NetworkKind::Endpoint, By::Vpc, &vpc),
-    );
-    let (endpoints, denied) = match endpoints {
-        Err(error) if error.kind == ErrorKind::Denied => (Vec::new(), Some(error)),
-        listed => (listed?, None),
+/// With the optional listings that were denied.
+pub async fn list(client: &Client, vpc_id: &str) -> CloudResult<(Vec<Object>, Vec<CloudError>)> {
+    let listings =
+        Kind::network().map(
+            async |kind| match client.list(kind, By::Vpc, &[vpc_id]).await {
+                Err(error)
+                    if error.kind == ErrorKind::Denied
+                        && error.api_call.need() == Need::Optional =>
+                {
+                    Ok(Err(error))
+                }
+                listed => listed.map(Ok),
+            },
+        );
+    let listings = try_join_all(Vec::from_iter(listings)).await?;
+    let (listed, denied): (Vec<_>, Vec<_>) = listings.into_iter().partition_result();
+    let mut objects = listed.concat();
+    objects.retain(|it| it.vpc_id() == Some(vpc_id));
+    // Nothing holds a VPC that is gone, so then a denied listing hides nothing.
+    let denied = if objects.is_empty() {
+        Vec::new()
+    } else {
+        denied
     };
-    let mut parts = [subnets?, gateways?, endpoints].concat();
-    parts.retain(|part| part.vpc_id.as_deref() == Some(vpc_id));
-    parts.sort_by(|a, b| (a.kind, &a.id).cmp(&(b.kind, &b.id)));
-    Ok(Network { parts, denied })
+    Ok((objects, denied))
 }

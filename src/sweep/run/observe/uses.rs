@@ -11,21 +11,28 @@ use crate::sweep::cloud::client::Client;
 use crate::sweep::decide::life;
 use crate::sweep::decide::name_in_use::Scene;
 use crate::sweep::model::{
-    By, CloudResult, Depth, ErrorKind, Grounds, Instance, NetworkKind, ScalingGroup, Scope, Target,
-    Uses, marks,
+    ApiCall, By, CloudResult, Depth, Grounds, Instance, Kind, ScalingGroup, Scope, Target, Uses,
+    marks,
 };
 
 const SCALING_FRESH: SignedDuration = SignedDuration::from_secs(10);
 
 /// `grounds` has the uses of the look before.
 pub async fn read(client: &Client, grounds: Grounds<'_>) -> CloudResult<Uses> {
-    let scene = Scene::of(grounds);
+    let (scene, could_be_asleep) = (Scene::of(grounds), life::could_be_asleep(grounds));
+    // Its attached volumes may be all that shows a cluster which is not EKS's.
+    let unread_volumes = grounds.inventory.unread_call(ApiCall::DescribeVolumes);
+    if let Some(error) =
+        unread_volumes.filter(|_| could_be_asleep && grounds.scope.cluster_name.is_some())
+    {
+        return Err(error.clone());
+    }
     let (uses, volume_users, (targets, strangers)) = try_join!(
         with_scaling_groups(
             client,
             grounds.scope,
             &grounds.inventory.uses,
-            life::could_be_asleep(grounds)
+            could_be_asleep
         ),
         volume_users(client, grounds, &scene),
         targets(client, grounds, &scene),
@@ -46,11 +53,8 @@ pub async fn with_scaling_groups(
     could_be_asleep: bool,
 ) -> CloudResult<Uses> {
     let now = client.now();
-    let mut uses = Uses {
-        scaling_denied: last.scaling_denied.clone(),
-        ..Uses::default()
-    };
-    if uses.scaling_denied.is_some() || !could_be_asleep {
+    let mut uses = Uses::default();
+    if !could_be_asleep {
         return Ok(uses);
     }
     if last
@@ -64,30 +68,20 @@ pub async fn with_scaling_groups(
             ..uses
         });
     }
-    let mut groups = match client
+    let mut groups = client
         .scaling_groups(&marks::member_keys(scope.names()))
-        .await
-    {
-        Err(error) if error.kind == ErrorKind::Denied => {
-            return Ok(Uses {
-                scaling_denied: Some(error),
-                ..uses
-            });
-        }
-        listed => listed?,
-    };
+        .await?;
     groups.retain(|group| !group.is_being_deleted && scope.membership(&group.tags).is_some());
     let subnet_ids = BTreeSet::from_iter(groups.iter().flat_map(|it| &it.subnet_ids));
-    let subnet_ids = Vec::from_iter(subnet_ids.into_iter().map(String::as_str));
     let subnets = client
-        .network(NetworkKind::Subnet, By::Id, &subnet_ids)
+        .list(Kind::Subnet, By::Id, &Vec::from_iter(subnet_ids))
         .await?;
     // One that does not say where it is counts as here.
     let is_here = |group: &ScalingGroup| {
         let mut own = subnets
             .iter()
-            .filter(|it| group.subnet_ids.contains(&it.id));
-        group.subnet_ids.is_empty() || own.any(|it| it.vpc_id.as_ref() == Some(&scope.vpc_id))
+            .filter(|it| group.subnet_ids.contains(it.id()));
+        group.subnet_ids.is_empty() || own.any(|it| it.vpc_id() == Some(&scope.vpc_id))
     };
     uses.scales_elsewhere = !groups.iter().all(is_here);
     uses.scaling_groups = groups.iter().filter(|it| is_here(it)).cloned().collect();

@@ -11,47 +11,46 @@ use tokio::time::timeout;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::kinds::spec::{Search, Through};
 use crate::sweep::model::{
-    By, CloudError, CloudResult, Depth, ErrorKind, Instance, InstanceState, Job, Kind, Object,
-    Scope, WithoutVpc, marks,
+    By, CloudError, CloudResult, Depth, ErrorKind, Instance, InstanceState, Inventory, Job, Kind,
+    Object, Scope, WithoutVpc, marks,
 };
 
 /// A kind that is only reported must not hold a teardown up, as when IAM cannot be reached.
 const REPORTING_PATIENCE: Duration = Duration::from_secs(10);
 
+/// With the optional listings that failed.
 pub async fn list(
     client: &Client,
     job: &Job,
-    last: &WithoutVpc,
+    last: &Inventory,
     depth: Depth,
-) -> CloudResult<WithoutVpc> {
+) -> CloudResult<(WithoutVpc, Vec<CloudError>)> {
     let Job { scope, options, .. } = job;
     if depth == Depth::Quick {
-        return Ok(last.clone());
+        let unread =
+            Kind::without_vpc().filter_map(|(kind, _)| last.unread_call(kind.spec().listing));
+        return Ok((last.without_vpc.clone(), unread.cloned().collect()));
     }
     let listings = Kind::without_vpc().map(|(kind, search)| async move {
-        let api_call = search.api_call();
+        let api_call = kind.spec().listing;
         if options.removes(kind) {
-            return Ok((find(client, job, search).await?, None));
+            return Ok((find(client, job, kind, search).await?, None));
         }
         if depth < Depth::Everything {
             let objects = last
+                .without_vpc
                 .objects
                 .iter()
-                .filter(|object| object.kind() == kind)
-                .cloned()
-                .collect();
+                .filter(|it| it.kind() == kind);
             return Ok((
-                objects,
-                last.unlisted
-                    .iter()
-                    .find(|error| error.api_call == api_call)
-                    .cloned(),
+                objects.cloned().collect(),
+                last.unread_call(api_call).cloned(),
             ));
         }
         let listed = if search.shows_life {
-            find(client, job, search).await
+            find(client, job, kind, search).await
         } else {
-            find_briefly(client, job, search).await
+            find_briefly(client, job, kind, search).await
         };
         match listed {
             Ok(objects) => Ok((objects, None)),
@@ -64,14 +63,14 @@ pub async fn list(
         profiles_named(client, &scope.instance_profile_names)
     )?;
 
-    let mut without_vpc = WithoutVpc::default();
-    for (objects, unlisted) in listings {
+    let (mut without_vpc, mut unread) = (WithoutVpc::default(), Vec::new());
+    for (objects, error) in listings {
         without_vpc.objects.extend(
             objects
                 .into_iter()
                 .filter(|object| is_selected(scope, object) && !scope.singles_out(object)),
         );
-        without_vpc.unlisted.extend(unlisted);
+        unread.extend(error);
     }
     without_vpc.objects.extend(named);
     without_vpc.objects.sort_by_key(Object::key);
@@ -86,7 +85,7 @@ pub async fn list(
         (without_vpc.users, without_vpc.namesake_members) =
             try_join!(users(client, &enabled), has_namesake_members(client, scope))?;
     }
-    Ok(without_vpc)
+    Ok((without_vpc, unread))
 }
 
 fn is_selected(scope: &Scope, object: &Object) -> bool {
@@ -95,28 +94,29 @@ fn is_selected(scope: &Scope, object: &Object) -> bool {
     })
 }
 
-async fn find_briefly(client: &Client, job: &Job, search: &Search) -> CloudResult<Vec<Object>> {
+async fn find_briefly(
+    client: &Client,
+    job: &Job,
+    kind: Kind,
+    search: &Search,
+) -> CloudResult<Vec<Object>> {
     let late = CloudError {
-        api_call: search.api_call(),
+        api_call: kind.spec().listing,
         kind: ErrorKind::Transient,
         message: "no reply in time".to_owned(),
     };
-    timeout(REPORTING_PATIENCE, find(client, job, search))
+    timeout(REPORTING_PATIENCE, find(client, job, kind, search))
         .await
         .unwrap_or(Err(late))
 }
 
-async fn find(client: &Client, job: &Job, search: &Search) -> CloudResult<Vec<Object>> {
+async fn find(client: &Client, job: &Job, kind: Kind, search: &Search) -> CloudResult<Vec<Object>> {
     let keys = job.scope.selecting_keys();
     if keys.is_empty() || (!search.has_creator && job.scope.owner_tags.is_empty()) {
         return Ok(Vec::new());
     }
     match search.through {
-        Through::TagKeys(listing) => {
-            client
-                .tagged(listing, &Vec::from_iter(keys.iter().map(String::as_str)))
-                .await
-        }
+        Through::TagKeys => client.list(kind, By::TagKey, &Vec::from_iter(keys)).await,
         Through::Profiles(is_worth_reading) => {
             let listed = client.instance_profiles().await?.into_iter();
             let candidates = listed

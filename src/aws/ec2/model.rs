@@ -2,10 +2,10 @@
 
 use aws_sdk_ec2::types as sdk;
 
-use super::{id, text};
+use crate::aws::fields::{id, text, timestamp};
 use crate::sweep::model::{
-    AddressBlock, Attachment, EndpointService, Group, Instance, InstanceState, Interface, Named,
-    NetworkKind, NetworkPart, Rule, Tags, Volume,
+    AddressBlock, Attachment, EndpointService, Group, Instance, InstanceState, Interface, Kind,
+    Named, NetworkObject, Rule, Tags, Volume,
 };
 
 fn tags(tags: &[sdk::Tag]) -> Tags {
@@ -91,7 +91,7 @@ pub fn instance(instance: &sdk::Instance, owner_id: Option<&str>) -> Option<Inst
             Some(sdk::InstanceStateName::ShuttingDown) => InstanceState::ShuttingDown,
             _ => InstanceState::Live,
         },
-        launched: super::timestamp(instance.launch_time()),
+        launched: timestamp(instance.launch_time()),
         host_name: text(instance.private_dns_name()),
         groups: group_ids(instance.security_groups()).collect(),
         key_name: id(instance.key_name()),
@@ -144,17 +144,18 @@ pub fn rule(rule: &sdk::SecurityGroupRule) -> Option<Rule> {
     })
 }
 
-pub fn network_part(
-    kind: NetworkKind,
+pub fn network(
+    kind: Kind,
     own_id: Option<&str>,
     vpc_id: Option<&str>,
     own_tags: &[sdk::Tag],
-) -> Option<NetworkPart> {
-    Some(NetworkPart {
+) -> Option<NetworkObject> {
+    Some(NetworkObject {
         kind,
         id: id(own_id)?,
         vpc_id: id(vpc_id),
-        service: None,
+        name: None,
+        subnet_ids: Default::default(),
         tags: tags(own_tags),
     })
 }
@@ -186,7 +187,7 @@ pub fn volume(volume: &sdk::Volume) -> Option<Volume> {
         .filter(|attachment| attachment.state() != Some(&sdk::VolumeAttachmentState::Detached));
     Some(Volume {
         id: id(volume.volume_id())?,
-        created: super::timestamp(volume.create_time()),
+        created: timestamp(volume.create_time()),
         volume_type: text(volume.volume_type().map(|it| it.as_str())),
         gibibytes: volume
             .size()

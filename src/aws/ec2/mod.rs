@@ -1,0 +1,7 @@
+//! EC2's reads, with a file for each family of calls.
+
+pub mod compute;
+mod model;
+pub mod network;
+mod request;
+pub mod security;

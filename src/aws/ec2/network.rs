@@ -1,0 +1,100 @@
+//! The VPC, the parts of its network, and interfaces.
+
+use aws_sdk_ec2::Client;
+
+use super::model;
+use super::request::{PAGE, send};
+use crate::aws::errors::{Classify, Listed, objects, page};
+use crate::aws::fields::id;
+use crate::sweep::cloud::api::{Page, Token};
+use crate::sweep::model::{ApiCall, CloudResult, EndpointService, NetworkObject, Object, Query};
+
+pub async fn interfaces(ec2: &Client, query: &Query, token: Token, hidden: Option<bool>) -> Listed {
+    let request = ec2
+        .describe_network_interfaces()
+        .set_include_managed_resources(hidden);
+    let reply = send!(request, query, "network-interface-id", PAGE, token);
+    let listed = reply.network_interfaces().iter().map(model::interface);
+    objects(query, listed, Object::Interface, reply.next_token())
+}
+
+pub async fn vpcs(ec2: &Client, query: &Query, token: Token) -> Listed {
+    let reply = send!(ec2.describe_vpcs(), query, "vpc-id", PAGE, token);
+    let listed = reply
+        .vpcs()
+        .iter()
+        .map(|it| model::network(query.kind, it.vpc_id(), it.vpc_id(), it.tags()));
+    objects(query, listed, Object::Network, reply.next_token())
+}
+
+pub async fn subnets(ec2: &Client, query: &Query, token: Token) -> Listed {
+    let reply = send!(ec2.describe_subnets(), query, "subnet-id", PAGE, token);
+    let listed = reply
+        .subnets()
+        .iter()
+        .map(|it| model::network(query.kind, it.subnet_id(), it.vpc_id(), it.tags()));
+    objects(query, listed, Object::Network, reply.next_token())
+}
+
+pub async fn gateways(ec2: &Client, query: &Query, token: Token) -> Listed {
+    let reply = send!(
+        ec2.describe_internet_gateways(),
+        query,
+        "internet-gateway-id",
+        PAGE,
+        token
+    );
+    let listed = reply.internet_gateways().iter().map(|it| {
+        let vpc_id = it.attachments().first().and_then(|it| it.vpc_id());
+        model::network(query.kind, it.internet_gateway_id(), vpc_id, it.tags())
+    });
+    objects(query, listed, Object::Network, reply.next_token())
+}
+
+pub async fn endpoints(ec2: &Client, query: &Query, token: Token) -> Listed {
+    let reply = send!(
+        ec2.describe_vpc_endpoints(),
+        query,
+        "vpc-endpoint-id",
+        PAGE,
+        token
+    );
+    let is_going = |state: &str| state.to_ascii_lowercase().starts_with("delet");
+    let staying = reply
+        .vpc_endpoints()
+        .iter()
+        .filter(|it| !it.state().is_some_and(|state| is_going(state.as_str())));
+    let listed = staying.map(|it| {
+        let endpoint = model::network(query.kind, it.vpc_endpoint_id(), it.vpc_id(), it.tags())?;
+        Some(NetworkObject {
+            name: id(it.service_name()),
+            ..endpoint
+        })
+    });
+    objects(query, listed, Object::Network, reply.next_token())
+}
+
+pub async fn endpoint_services(ec2: &Client, token: Token) -> CloudResult<Page<EndpointService>> {
+    let (api_call, request) = (
+        ApiCall::DescribeEndpointServices,
+        ec2.describe_vpc_endpoint_service_configurations(),
+    );
+    let reply = request
+        .max_results(PAGE)
+        .set_next_token(token)
+        .send()
+        .await
+        .classify(api_call)?;
+    let is_deleted = |state: &str| state.eq_ignore_ascii_case("deleted");
+    let services = reply.service_configurations().iter();
+    let services = services.filter(|service| {
+        !service
+            .service_state()
+            .is_some_and(|state| is_deleted(state.as_str()))
+    });
+    page(
+        api_call,
+        services.map(model::endpoint_service),
+        reply.next_token(),
+    )
+}

@@ -1,0 +1,13 @@
+//! VPC endpoints. A gateway endpoint, such as S3's, has no interface, so only this listing shows it.
+
+use super::common::{self, interfaces};
+use crate::sweep::kinds::spec::Spec;
+use crate::sweep::model::ApiCall;
+
+pub const SPEC: Spec = common::spec(
+    "VPC endpoint",
+    "vpce",
+    ApiCall::DescribeEndpoints,
+    |endpoint, inventory| interfaces(inventory, |it| it.description.ends_with(&endpoint.id)),
+    |_| Some("ec2 delete-vpc-endpoints --vpc-endpoint-ids".into()),
+);

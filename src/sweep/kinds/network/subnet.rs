@@ -1,0 +1,13 @@
+//! Subnets. Every interface in one holds it.
+
+use super::common::{self, interfaces};
+use crate::sweep::kinds::spec::Spec;
+use crate::sweep::model::ApiCall;
+
+pub const SPEC: Spec = common::spec(
+    "subnet",
+    "subnet",
+    ApiCall::DescribeSubnets,
+    |subnet, inventory| interfaces(inventory, |it| it.subnet_id == subnet.id),
+    |_| Some("ec2 delete-subnet --subnet-id".into()),
+);
