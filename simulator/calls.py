@@ -14,6 +14,7 @@ _NEED_A_SELECTOR = {
     "DescribeInstances",
     "DescribeInternetGateways",
     "DescribeNetworkInterfaces",
+    "DescribeRouteTables",
     "DescribeSecurityGroupRules",
     "DescribeSecurityGroups",
     "DescribeSubnets",

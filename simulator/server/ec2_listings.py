@@ -51,6 +51,20 @@ _SUBNETS = Kind(
     _fields(subnet_id="id", vpc_id="vpc_id", cidr_block="cidr_block", state="state")
     | _fields(availability_zone="availability_zone"),
 )
+_ROUTE_TABLES = Kind(
+    "RouteTableIds",
+    "InvalidRouteTableID.NotFound",
+    _fields(route_table_id="id", vpc_id="vpc_id")
+    | {
+        "association.main": lambda table: str(table.main_association_id is not None).lower(),
+        "association.subnet-id": lambda table: list(table.associations.values()),
+        "association.route-table-association-id": lambda table: [
+            *table.associations,
+            table.main_association_id,
+        ],
+    },
+    page_sizes=range(5, 101),
+)
 _GATEWAYS = Kind(
     "InternetGatewayIds",
     "InvalidInternetGatewayID.NotFound",
@@ -183,6 +197,10 @@ class Ec2Listings(EC2Response):
     def describe_subnets(self) -> ActionResult:
         found, token = self._list(_SUBNETS, self.ec2_backend.describe_subnets())
         return ActionResult({"Subnets": found, "NextToken": token})
+
+    def describe_route_tables(self) -> ActionResult:
+        found, token = self._list(_ROUTE_TABLES, self.ec2_backend.route_tables.values())
+        return ActionResult({"RouteTables": found, "NextToken": token})
 
     def describe_internet_gateways(self) -> ActionResult:
         found, token = self._list(_GATEWAYS, self.ec2_backend.internet_gateways.values())

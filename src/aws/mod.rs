@@ -96,6 +96,7 @@ impl Cloud for Session {
             Kind::KeyPair => compute::key_pairs(ec2, query).await,
             Kind::VpcEndpoint => network::endpoints(ec2, query, token).await,
             Kind::Subnet => network::subnets(ec2, query, token).await,
+            Kind::RouteTable => network::route_tables(ec2, query, token).await,
             Kind::InternetGateway => network::gateways(ec2, query, token).await,
             Kind::Vpc => network::vpcs(ec2, query, token).await,
             // EKS lists only their names, through `cluster_parts`.

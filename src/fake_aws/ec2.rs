@@ -94,6 +94,19 @@ impl Aws {
         id
     }
 
+    pub fn route_table(&mut self, vpc: &str, subnets: &[&str]) -> String {
+        let id = self.new_id("rtb");
+        self.network.push(NetworkObject {
+            kind: Kind::RouteTable,
+            id: id.clone(),
+            name: None,
+            vpc_id: Some(vpc.to_owned()),
+            subnet_ids: subnets.iter().map(ToString::to_string).collect(),
+            tags: Tags::new(),
+        });
+        id
+    }
+
     /// Of the gateway type, which has no interface.
     pub fn endpoint(&mut self, vpc: &str, service: &str) -> String {
         let id = self.new_id("vpce");

@@ -336,7 +336,9 @@ fn own_ids(resource_type: &str, attributes: &Attributes) -> Box<[String]> {
         // A transit gateway attachment is an object in its own right, and holds subnets.
         let is_object = resource_type.ends_with("_attachment");
         let own = id.filter(|id| is_object && id.starts_with("tgw-attach-"));
-        return own.into_iter().collect();
+        // Terraform makes this table the main one again, and AWS then deletes it with the VPC.
+        let original = attributes.text("original_route_table_id");
+        return own.into_iter().chain(original).collect();
     }
     let mut ids = BTreeSet::new();
     let mut names = vec!["arn", "security_group_rule_id", "spot_instance_id"];

@@ -203,9 +203,23 @@ def test_explain_names_a_gateway_endpoint_and_what_it_did_not_look_at(
 
 
 @pytest.mark.usefixtures("endpoint_in_empty_vpc")
-def test_explain_warns_when_it_may_not_list_endpoints(aws, stack, sandbox):
+def test_explain_says_when_it_may_not_list_endpoints(aws, stack, sandbox):
     aws.faults.deny("DescribeVpcEndpoints")
 
     result = sandbox.cleanup("explain", stack.vpc_id)
 
-    assert sum("ec2:DescribeVpcEndpoints" in text for text in warnings(result)) == 1
+    assert result.stderr.count("ec2:DescribeVpcEndpoints was denied") == 1
+
+
+@pytest.mark.usefixtures("state_of_network_alone")
+def test_a_route_table_outside_state_is_named_and_the_main_one_is_not(aws, stack, in_folder):
+    ec2 = aws.client("ec2")
+    ec2.delete_security_group(GroupId=stack.node_security_group_id)
+    stray = ec2.create_route_table(VpcId=stack.vpc_id)["RouteTable"]["RouteTableId"]
+    ec2.associate_route_table(RouteTableId=stray, SubnetId=stack.subnet_ids[0])
+
+    report = Report(in_folder("sweep", "--yes", "--json", expect=3).json())
+
+    assert report.blockers.keys() == {stray}
+    assert report.objects[stray]["held_by"] == [stack.subnet_ids[0]]
+    assert stray in in_folder("explain", stack.vpc_id).stdout

@@ -1,4 +1,4 @@
-"""An IAM policy that a release printed stays enough for every later one."""
+"""What the IAM policies of earlier releases still allow."""
 
 import json
 
@@ -8,9 +8,11 @@ from tests.e2e.support.hcl import guard
 from tests.e2e.support.policy import allowed_actions, simulated_actions
 from tests.e2e.support.printed import warnings
 from tests.e2e.support.programs import FIXTURES
+from tests.e2e.support.sweeps import sweep_arguments
 
 POLICIES = FIXTURES / "policies"
 FIRST_POLICY = POLICIES / "default-0.1.0.json"
+LAST_POLICY = POLICIES / "default-0.1.0-with-auto-scaling.json"
 
 
 @pytest.fixture
@@ -41,24 +43,26 @@ def clear(request, sandbox, terraform):
     return by_guard if request.param == "guard" else by_sweep
 
 
-@pytest.mark.parametrize("policy", sorted(POLICIES.glob("*.json")), ids=lambda path: path.stem)
-def test_it_is_enough_to_clear_a_cluster(aws, stack, allow_only, clear, policy):
+def test_the_last_one_clears_a_cluster_with_no_word_of_a_denial(aws, stack, allow_only, clear):
     bystanders = aws.remaining()
     aws.seed.cni_interface(stack)
     aws.seed.classic_balancer(stack)
     aws.seed.controller_balancer(stack)
-    allow_only(policy)
+    allow_only(LAST_POLICY)
 
-    clear(stack)
+    warned = clear(stack)
 
     assert aws.remaining() == bystanders
+    assert [text for text in warned if "denied" in text or "Could not" in text] == []
 
 
-def test_a_read_that_it_lacks_gives_one_warning(aws, kops_stack, allow_only, clear):
-    balancer = aws.seed.classic_balancer(kops_stack)
+def test_one_that_cannot_see_a_sleeping_cluster_removes_nothing(
+    aws, kops_stack, sandbox, allow_only
+):
+    aws.seed.classic_balancer(kops_stack)
     allow_only(FIRST_POLICY)
 
-    warned = clear(kops_stack)
+    result = sandbox.cleanup(*sweep_arguments(kops_stack), expect=1)
 
-    assert balancer.ids.isdisjoint(aws.remaining())
-    assert sum("autoscaling:DescribeAutoScalingGroups" in text for text in warned) == 1
+    assert aws.calls().by_product().writes() == []
+    assert "autoscaling:DescribeAutoScalingGroups was denied" in result.stderr

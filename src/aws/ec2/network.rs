@@ -9,6 +9,8 @@ use crate::aws::fields::id;
 use crate::sweep::cloud::api::{Page, Token};
 use crate::sweep::model::{ApiCall, CloudResult, EndpointService, NetworkObject, Object, Query};
 
+const ROUTE_TABLES_PAGE: i32 = 100;
+
 pub async fn interfaces(ec2: &Client, query: &Query, token: Token, hidden: Option<bool>) -> Listed {
     let request = ec2
         .describe_network_interfaces()
@@ -33,6 +35,22 @@ pub async fn subnets(ec2: &Client, query: &Query, token: Token) -> Listed {
         .subnets()
         .iter()
         .map(|it| model::network(query.kind, it.subnet_id(), it.vpc_id(), it.tags()));
+    objects(query, listed, Object::Network, reply.next_token())
+}
+
+/// The main one is left out, since it holds nothing.
+pub async fn route_tables(ec2: &Client, query: &Query, token: Token) -> Listed {
+    let request = ec2.describe_route_tables();
+    let reply = send!(request, query, "route-table-id", ROUTE_TABLES_PAGE, token);
+    let tables = reply.route_tables().iter();
+    let custom = tables.filter(|it| it.associations().iter().all(|it| it.main() != Some(true)));
+    let listed = custom.map(|it| {
+        let subnets = it.associations().iter().filter_map(|it| id(it.subnet_id()));
+        Some(NetworkObject {
+            subnet_ids: subnets.collect(),
+            ..model::network(query.kind, it.route_table_id(), it.vpc_id(), it.tags())?
+        })
+    });
     objects(query, listed, Object::Network, reply.next_token())
 }
 

@@ -14,6 +14,7 @@ mod reap_plan;
 mod reap_spares;
 mod restrictions;
 pub mod rig;
+mod route_tables;
 pub mod sample;
 mod scan;
 mod state;

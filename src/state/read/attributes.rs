@@ -17,7 +17,7 @@ fn of_guards() -> impl Iterator<Item = &'static str> {
     arguments.chain(table::COMPUTED.map(|(name, ..)| name))
 }
 
-const OF_OTHERS: [&str; 13] = [
+const OF_OTHERS: [&str; 14] = [
     "allocation_id",
     "arn",
     "instance",
@@ -26,6 +26,7 @@ const OF_OTHERS: [&str; 13] = [
     "vpc_security_group_ids",
     "created_at",
     "name",
+    "original_route_table_id",
     "security_group_rule_id",
     "spot_instance_id",
     "tags",

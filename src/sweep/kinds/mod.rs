@@ -12,6 +12,7 @@ pub mod network {
     pub mod common;
     pub(super) mod endpoint;
     pub(super) mod internet_gateway;
+    pub(super) mod route_table;
     pub(super) mod subnet;
     pub(super) mod vpc;
 }
@@ -29,7 +30,6 @@ use spec::{NamesInState, Place, Removal, Search, Spec};
 
 /// What else can hold a VPC, and is no kind yet.
 pub const UNLISTED_HOLDERS: &[&str] = &[
-    "route tables",
     "network ACLs",
     "peering connections",
     "VPN gateways",
@@ -53,6 +53,7 @@ impl Kind {
             Self::KeyPair => &key_pair::SPEC,
             Self::VpcEndpoint => &network::endpoint::SPEC,
             Self::Subnet => &network::subnet::SPEC,
+            Self::RouteTable => &network::route_table::SPEC,
             Self::InternetGateway => &network::internet_gateway::SPEC,
             Self::Vpc => &network::vpc::SPEC,
         }

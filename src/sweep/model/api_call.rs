@@ -64,6 +64,7 @@ api_calls! {
     DescribeRegions => "ec2:DescribeRegions", EC2_READ, Required;
     DescribeVpcs => "ec2:DescribeVpcs", EC2_READ, Required;
     DescribeSubnets => "ec2:DescribeSubnets", EC2_READ, Optional;
+    DescribeRouteTables => "ec2:DescribeRouteTables", EC2_READ, Optional;
     DescribeGateways => "ec2:DescribeInternetGateways", EC2_READ, Optional;
     DescribeEndpoints => "ec2:DescribeVpcEndpoints", EC2_READ, Optional;
     DescribeInterfaces => "ec2:DescribeNetworkInterfaces", EC2_READ, Required;

@@ -36,6 +36,7 @@ pub enum Kind {
     KeyPair,
     VpcEndpoint,
     Subnet,
+    RouteTable,
     InternetGateway,
     Vpc,
 }
