@@ -47,9 +47,9 @@ pub fn conclude(
     remarks.append(last_word);
     context
         .console
-        .conclude(printout, remarks, || account.to_json());
+        .conclude(printout, remarks, || account.document());
     write_report(settings.options.report_path.as_deref(), || {
-        account.to_json()
+        account.document()
     })?;
     let has_leftovers = has_leftovers || account.with_fate(Fate::Unclear).next().is_some();
     Ok(match (account.has_failures(), has_leftovers) {

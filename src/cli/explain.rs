@@ -10,6 +10,7 @@ use itertools::Itertools;
 use super::flags::StateFlags;
 use crate::report::console::explain::{self, NotFound};
 use crate::report::console::{Printout, holders, other_errors};
+use crate::report::document::Report;
 use crate::report::{Level, ending, usage};
 use crate::select::{AwsFlags, Flags, Input, locate};
 use crate::shell::context::Context;
@@ -69,8 +70,9 @@ impl Explain {
         let others = other_errors::kinds_of(&log.other_errors);
         let remarks = other_errors::printout(&others, ids.is_empty());
         if ids.is_empty() {
+            let none = NotFound::default();
             context.console.conclude(Printout::default(), remarks, || {
-                explain::json(&[], &NotFound::default(), &others)
+                explain::json(&[], &none, &others)
             });
             return Ok(Exit::ERROR);
         }
@@ -116,7 +118,7 @@ impl Explain {
         });
 
         crate::shell::context::write_report(self.scope.report_path().as_deref(), || {
-            crate::report::json::report(&sites.concat())
+            Report::of(&sites.concat())
         })?;
         // Part of what an old log names may well be gone by now.
         let is_lacking = roots.is_empty() || not_found.ids.iter().any(|id| self.ids.contains(id));

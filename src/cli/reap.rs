@@ -119,7 +119,7 @@ impl Reap {
                 found.with_fate(Fate::Planned),
                 &settings.restrictions,
             );
-            file::write(path, plan.into_text()?.as_bytes())
+            file::write_json(path, &plan.sealed()?)
                 .with_context(|| format!("cannot write the plan {}", path.display()))?;
             let apply = Command::ours("reap").flag("plan", &path.to_string_lossy());
             if has_work {

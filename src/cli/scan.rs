@@ -7,7 +7,8 @@ use super::flags::{self, StateFlags};
 use super::{account, scope_flags};
 use crate::report::command::Command;
 use crate::report::console::{self, Printout, scan};
-use crate::report::{Voice, ending, json, usage};
+use crate::report::document::Report;
+use crate::report::{Voice, ending, usage};
 use crate::select::account::ForTheDead;
 use crate::select::{AwsFlags, Flags, Input};
 use crate::shell::context::{Context, write_report};
@@ -82,9 +83,9 @@ impl Scan {
         }
         context
             .console
-            .conclude(printout, errors, || json::report(&outcomes));
+            .conclude(printout, errors, || Report::of(&outcomes));
         write_report(self.scope.report_path().as_deref(), || {
-            json::report(&outcomes)
+            Report::of(&outcomes)
         })?;
         Ok(Exit::worst(outcomes.iter().map(exit)))
     }

@@ -8,7 +8,8 @@ use clap::Args;
 use super::flags::StateFlags;
 use super::scan;
 use crate::report::console::{Printout, sweep};
-use crate::report::{ending, json, usage};
+use crate::report::document::Report;
+use crate::report::{ending, usage};
 use crate::select::{AwsFlags, Flags, Input};
 use crate::shell::context::{Context, write_report};
 use crate::shell::exit::Exit;
@@ -74,9 +75,9 @@ impl Sweep {
         }
         context
             .console
-            .conclude(printout, remarks, || json::report(&outcomes));
+            .conclude(printout, remarks, || Report::of(&outcomes));
         write_report(self.scope.report_path().as_deref(), || {
-            json::report(&outcomes)
+            Report::of(&outcomes)
         })?;
         Ok(Exit::worst(outcomes.iter().map(exit)))
     }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::arguments::TerraformArguments;
@@ -18,7 +17,8 @@ use super::terragrunt;
 use super::watch::Watch;
 use crate::handover::Handover;
 use crate::report::console::{Printout, destroy};
-use crate::report::{json, usage};
+use crate::report::document::DestroyReport;
+use crate::report::usage;
 use crate::shell::context::{Context, write_report};
 use crate::shell::exit::{self, Exit};
 use crate::state::{Plan, State};
@@ -49,7 +49,7 @@ impl Destroy {
         };
         if runs_terragrunt {
             let (exit, reports) = terragrunt::run(&self, arguments.auto_approve, &runner).await?;
-            self.publish(&json::of_units(reports), context);
+            self.publish(&DestroyReport::of_units(reports), context);
             return Ok(exit);
         }
         let steps = Program::new(runner, &arguments, folder.path()).await?;
@@ -92,7 +92,7 @@ impl Destroy {
         let approved = self.approval(steps, arguments, interrupted, context).await;
         if !matches!(approved, Ok(Ok(_))) {
             // An earlier report must not pass for this run's.
-            self.publish(&json::of_destroy(&[], 0, &[], &[]), context);
+            self.publish(&DestroyReport::of(&[], 0, &[], &[]), context);
         }
         let (plan, proposal) = match approved? {
             Ok(approved) => approved,
@@ -205,7 +205,7 @@ impl Destroy {
     /// Standard output is Terraform's, and so is the exit code.
     fn conclude(&self, outcomes: &[Outcome], record: &Record, stack: &Path, context: &Context) {
         let report = |outcomes: &[Outcome]| {
-            json::of_destroy(outcomes, record.rounds, &record.forgotten, &record.backups)
+            DestroyReport::of(outcomes, record.rounds, &record.forgotten, &record.backups)
         };
         let mut printout = destroy::forgotten(&record.forgotten);
         let mut of_guards: BTreeMap<PathBuf, Vec<Outcome>> = BTreeMap::new();
@@ -234,7 +234,7 @@ impl Destroy {
         self.publish(&report(outcomes), context);
     }
 
-    fn publish(&self, report: &Value, context: &Context) {
+    fn publish(&self, report: &DestroyReport, context: &Context) {
         if let Some(shim) = &self.shim {
             if let Err(error) = shim.hand_in(report) {
                 exit::report(&error, &context.console);
@@ -257,8 +257,8 @@ async fn may_have_guard(steps: &impl Steps) -> bool {
 }
 
 /// A report that cannot be written does not change Terraform's result.
-fn write(path: &Path, report: &Value, context: &Context) {
-    if let Err(error) = write_report(Some(path), || report.clone()) {
+fn write(path: &Path, report: &DestroyReport, context: &Context) {
+    if let Err(error) = write_report(Some(path), || report) {
         exit::report(&error, &context.console);
     }
 }

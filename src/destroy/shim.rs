@@ -11,7 +11,8 @@ use anyhow::{Context as _, Result};
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+
+use crate::report::document::DestroyReport;
 
 const SHIM: &str = "terraform-with-cleanup";
 const SETTINGS: &str = "settings.json";
@@ -56,7 +57,7 @@ impl Shim {
     }
 
     /// Those that the units handed in, in the order in which they ended.
-    pub fn reports(&self) -> Result<Vec<Value>> {
+    pub fn reports(&self) -> Result<Vec<DestroyReport>> {
         let paths: BTreeSet<PathBuf> = fs::read_dir(self.folder.join(REPORTS))?
             .map_ok(|it| it.path())
             .try_collect()?;
@@ -80,12 +81,12 @@ impl Shim {
         )
     }
 
-    pub fn hand_in(&self, report: &Value) -> Result<()> {
+    pub fn hand_in(&self, report: &DestroyReport) -> Result<()> {
         let path = self.folder.join(REPORTS).join(format!(
             "{}-{}",
             Timestamp::now().as_nanosecond(),
             std::process::id()
         ));
-        Ok(fs::write(path, report.to_string())?)
+        Ok(fs::write(path, serde_json::to_vec(report)?)?)
     }
 }

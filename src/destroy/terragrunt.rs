@@ -13,6 +13,7 @@ use super::child::{Runner, private_folder};
 use super::command::Destroy;
 use super::shim::Shim;
 use crate::report::console::destroy;
+use crate::report::document::DestroyReport;
 use crate::shell::exit::Exit;
 use crate::shell::terraform::Terraform;
 
@@ -39,7 +40,7 @@ pub async fn run(
     command: &Destroy,
     is_approved: bool,
     runner: &Runner<'_>,
-) -> Result<(Exit, Vec<Value>)> {
+) -> Result<(Exit, Vec<DestroyReport>)> {
     let (folder, environment) = (private_folder()?, &runner.context.environment);
     let variable = PROGRAM_VARIABLES
         .into_iter()

@@ -14,7 +14,7 @@ use crate::report::console::{Printout, sweep};
 use crate::select::{self, Selected};
 use crate::shell::console::Console;
 use crate::shell::progress;
-use crate::state::{Fate, FoundScope, Plan, Problem};
+use crate::state::{Fate, Fault, FoundScope, Plan};
 use crate::sweep::model::{Blocker, Kind};
 use crate::sweep::run::endings::Patience;
 use crate::sweep::run::outcome::{Ending, Outcome};
@@ -50,13 +50,10 @@ impl Watched {
             .filter(|_| effect.guard == Fate::Deleted)
         {
             let checks = crate::state::check(&plan.prior_state, found.cluster_name.as_deref())?;
-            let mut problems = checks
-                .iter()
-                .filter(|it| it.scope == found)
-                .flat_map(|it| &it.problems);
+            let mut own = checks.iter().filter(|it| it.scope == found);
             stand_in = Some(StandIn {
                 key: select::guard::key(guard)?,
-                is_behind_cluster: problems.any(|it| matches!(it, Problem::BehindCluster { .. })),
+                is_behind_cluster: own.any(|it| it.problems.contains_key(&Fault::BehindCluster)),
             });
         }
         Ok(Self {

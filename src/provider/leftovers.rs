@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::connections::Connections;
 use super::{arguments, diagnostic, interruptible};
 use crate::plugin::{Attribute, Block, DataSource, Diagnostic, Schema, Type, Value};
-use crate::report::{Voice, ending, json};
+use crate::report::{Voice, ending};
 use crate::sweep::config::variables;
 use crate::sweep::run::sweeper::{ReadyJob, Sweeper};
 
@@ -84,7 +84,10 @@ impl Leftovers {
         state.set("account_id", outcome.caller.account_id.clone());
         state.set(
             "phase",
-            outcome.status.as_ref().map(|status| status.phase.name()),
+            outcome
+                .status
+                .as_ref()
+                .map(|status| <&str>::from(status.phase)),
         );
         state.set(
             "removable_ids",
@@ -96,7 +99,12 @@ impl Leftovers {
                     .collect(),
             ),
         );
-        state.set("objects", Value::from_json(json::objects(&outcome).into()));
+        state.set(
+            "objects",
+            Value::from_json(serde_json::json!(crate::report::document::objects(
+                &outcome
+            ))),
+        );
         Ok(state)
     }
 }

@@ -3,14 +3,12 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::command::Command;
-use super::{Notice, Voice, cost, ending, json, life, remedy};
+use super::{Notice, Voice, cost, document, ending, life, remedy};
 use crate::sweep::model::{ClusterStatus, Finding};
 use crate::sweep::run::reap::{Candidate, Fate};
-
-const FORMAT_VERSION: u32 = 1;
 
 pub struct Account {
     pub id: String,
@@ -52,16 +50,18 @@ impl Account {
             || self.with_fate(Fate::Failed).next().is_some()
     }
 
-    pub fn to_json(&self) -> Value {
-        let region =
-            |it: &Region| json!({ "region": it.name, "error": it.error.as_ref().map(in_words) });
-        json!({
-            "format_version": FORMAT_VERSION,
-            "account_id": self.id,
-            "regions": Vec::from_iter(self.regions.iter().map(region)),
-            "clusters": Vec::from_iter(self.candidates().map(cluster)),
-            "cost_basis": "a floor, at us-east-1 list prices",
-        })
+    pub fn document(&self) -> impl Serialize {
+        let region = |it: &Region| RegionReport {
+            region: it.name.clone(),
+            error: it.error.as_ref().map(in_words),
+        };
+        AccountReport {
+            format_version: document::FORMAT_VERSION,
+            account_id: self.id.clone(),
+            regions: self.regions.iter().map(region).collect(),
+            clusters: self.candidates().map(cluster).collect(),
+            cost_basis: "a floor, at us-east-1 list prices",
+        }
     }
 }
 
@@ -129,28 +129,51 @@ fn in_words(notice: &Notice) -> String {
         .to_owned()
 }
 
-fn cluster(candidate: &Candidate) -> Value {
+#[derive(Serialize)]
+struct AccountReport {
+    format_version: u32,
+    account_id: String,
+    regions: Vec<RegionReport>,
+    clusters: Vec<ClusterReport>,
+    cost_basis: &'static str,
+}
+
+#[derive(Serialize)]
+struct RegionReport {
+    region: String,
+    error: Option<String>,
+}
+
+#[derive(Serialize)]
+struct ClusterReport {
+    region: String,
+    vpc_id: String,
+    cluster_name: Option<String>,
+    state: Option<&'static str>,
+    evidence: Vec<String>,
+    age_seconds: Option<u64>,
+    monthly_cost_usd: f64,
+    sweep_command: Option<String>,
+    result: Option<Fate>,
+    error: Option<String>,
+    objects: Vec<document::ObjectReport>,
+    unread: Vec<document::UnreadReport>,
+}
+
+fn cluster(candidate: &Candidate) -> ClusterReport {
     let (outcome, status) = (candidate.outcome(), status(candidate));
-    json!({
-        "region": outcome.caller.region,
-        "vpc_id": outcome.scope.vpc_id,
-        "cluster_name": outcome.scope.cluster_name,
-        "state": status.map(ClusterStatus::state),
-        "evidence": status.map(evidence).unwrap_or_default(),
-        "age_seconds": candidate.age().map(|age| age.as_secs()),
-        "monthly_cost_usd": cost::monthly_cents(candidate) as f64 / 100.0,
-        "sweep_command": sweep_command(candidate).map(|it| it.to_string()),
-        "result": candidate.fate.map(|fate| match fate {
-            Fate::Planned => "planned",
-            Fate::TooYoung => "too_young",
-            Fate::NotInPlan => "not_in_plan",
-            Fate::CameToLife => "came_to_life",
-            Fate::Unclear => "unclear",
-            Fate::Reaped => "reaped",
-            Fate::Left => "left",
-            Fate::Failed => "failed",
-        }),
-        "error": error(candidate).as_ref().map(in_words),
-        "objects": json::objects(outcome),
-    })
+    ClusterReport {
+        region: outcome.caller.region.clone(),
+        vpc_id: outcome.scope.vpc_id.clone(),
+        cluster_name: outcome.scope.cluster_name.clone(),
+        state: status.map(ClusterStatus::state),
+        evidence: status.map(evidence).unwrap_or_default(),
+        age_seconds: candidate.age().map(|age| age.as_secs()),
+        monthly_cost_usd: cost::monthly_cents(candidate) as f64 / 100.0,
+        sweep_command: sweep_command(candidate).map(|it| it.to_string()),
+        result: candidate.fate,
+        error: error(candidate).as_ref().map(in_words),
+        objects: document::objects(outcome),
+        unread: document::unread(outcome),
+    }
 }

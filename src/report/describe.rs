@@ -6,16 +6,8 @@ use super::text::{clean, count, counted, series};
 use crate::sweep::decide::holders::Findings;
 use crate::sweep::model::{
     Caller, CloudError, ClusterPart, ClusterStatus, ErrorKind, Evidence, Finding, Kind, Maker,
-    Object, Reason, Scope, Verdict, services,
+    Object, Reason, Scope, services,
 };
-
-pub fn verdict_name(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Remove => "remove",
-        Verdict::Wait => "wait",
-        Verdict::Keep => "keep",
-    }
-}
 
 /// Whose leftovers are meant: "cluster demo".
 pub fn owner(scope: &Scope) -> String {

@@ -1,51 +1,27 @@
-//! Writing a report where the user says.
+//! Writing a file where the user says.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::Path;
+use std::{fs, io};
 
-/// A plain file is replaced atomically. A link, a FIFO or a device is written through.
-pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    if let Some(mut stream) = own_stream(path) {
-        return stream.write_all(bytes);
-    }
-    if fs::symlink_metadata(path).is_ok_and(|it| !it.is_file()) {
-        return fs::write(path, bytes);
-    }
-    let folder = path
-        .parent()
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .unwrap_or(Path::new("."));
-    fs::create_dir_all(folder)?;
-    // Opened as an ordinary file, so that the umask decides who may read the report.
-    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(path)
-        .map(drop)
-        .map_err(|failure| failure.error)
+use serde::Serialize;
+
+pub fn write_json(path: &Path, document: &impl Serialize) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::write(path, json_text(document)?)
 }
 
-/// Standard output or error, if `path` is that. Opening it anew would wipe a log that it goes to.
-#[cfg(unix)]
-fn own_stream(path: &Path) -> Option<File> {
-    use std::os::fd::AsFd;
-    use std::os::unix::fs::MetadataExt;
-
-    let named = fs::metadata(path).ok()?;
-    let streams = [
-        io::stdout().as_fd().try_clone_to_owned(),
-        io::stderr().as_fd().try_clone_to_owned(),
-    ];
-    let is_named = |stream: &File| {
-        stream
-            .metadata()
-            .is_ok_and(|it| (it.dev(), it.ino()) == (named.dev(), named.ino()))
-    };
-    streams.into_iter().flatten().map(File::from).find(is_named)
-}
-
-#[cfg(not(unix))]
-fn own_stream(_: &Path) -> Option<File> {
-    None
+/// With escapes for what a terminal or a CI's log would act on. Those occur only inside strings.
+pub fn json_text(document: &impl Serialize) -> serde_json::Result<String> {
+    let json = serde_json::to_string_pretty(&serde_json::to_value(document)?)?;
+    let mut inert = String::with_capacity(json.len());
+    for character in json.chars() {
+        if character == '#' || character > '~' {
+            for unit in character.encode_utf16(&mut [0; 2]) {
+                inert += &format!("\\u{unit:04x}");
+            }
+        } else {
+            inert.push(character);
+        }
+    }
+    Ok(inert + "\n")
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context as _, Result};
-use serde_json::Value;
+use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use crate::report::Level;
@@ -86,7 +86,7 @@ impl Console {
     }
 
     /// A command's result, in whichever form was asked for.
-    pub fn result(&self, printout: &Printout, json: impl FnOnce() -> Value) {
+    pub fn result<T: Serialize>(&self, printout: &Printout, json: impl FnOnce() -> T) {
         if self.json {
             self.print_json(&json());
         } else {
@@ -96,11 +96,11 @@ impl Console {
     }
 
     /// The result, then its warnings and errors, then both in the step summary.
-    pub fn conclude(
+    pub fn conclude<T: Serialize>(
         &self,
         mut printout: Printout,
         remarks: Printout,
-        json: impl FnOnce() -> Value,
+        json: impl FnOnce() -> T,
     ) {
         self.result(&printout, json);
         if !printout.is_empty() && !remarks.is_empty() {
@@ -111,8 +111,11 @@ impl Console {
         self.summarize(&printout);
     }
 
-    pub fn print_json(&self, value: &Value) {
-        self.print(&(inert(&format!("{value:#}")) + "\n"));
+    pub fn print_json(&self, document: &impl Serialize) {
+        match crate::report::file::json_text(document) {
+            Ok(text) => self.print(&text),
+            Err(error) => lock(&self.stdout).failure = Some(error.into()),
+        }
     }
 
     pub fn print(&self, text: &str) {
@@ -184,20 +187,4 @@ impl Console {
 
 fn lock(stream: &Mutex<Stream>) -> MutexGuard<'_, Stream> {
     stream.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// The same JSON, with escapes for what a terminal or a CI's log would act on. Such characters
-/// occur only inside strings.
-fn inert(json: &str) -> String {
-    let mut inert = String::with_capacity(json.len());
-    for character in json.chars() {
-        if character == '#' || character > '~' {
-            for unit in character.encode_utf16(&mut [0; 2]) {
-                inert += &format!("\\u{unit:04x}");
-            }
-        } else {
-            inert.push(character);
-        }
-    }
-    inert
 }

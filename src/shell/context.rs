@@ -8,13 +8,14 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use futures::FutureExt;
+use serde::Serialize;
 use tokio::sync::oneshot;
 
 use super::console::Console;
 use super::interrupts::Interrupts;
 use crate::aws::Account;
 use crate::report::console::{Printout, progress};
-use crate::report::json;
+use crate::report::file;
 use crate::select::{self, AwsFlags, Connect, Flags, Input, Request, Selection};
 use crate::sweep::config::variables::Environment;
 use crate::sweep::run::fleet;
@@ -108,8 +109,8 @@ fn accounts() -> Box<Connect> {
     })
 }
 
-pub fn write_report(path: Option<&Path>, report: impl FnOnce() -> serde_json::Value) -> Result<()> {
+pub fn write_report<T: Serialize>(path: Option<&Path>, report: impl FnOnce() -> T) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
-    json::write_document(path, &report())
+    file::write_json(path, &report())
         .with_context(|| format!("cannot write the report {}", path.display()))
 }

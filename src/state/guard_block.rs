@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::FoundScope;
 use super::address::{self, Address, without_key};
-use super::check::Stack;
 use super::resource::Resource;
+use super::stack::Stack;
 
 /// Resource type, resource name, and the output that holds its id.
 const PUBLIC_OUTPUTS: [(&str, &str, &str); 4] = [

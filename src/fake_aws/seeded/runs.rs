@@ -24,7 +24,8 @@ use super::typed::{self, Reported};
 use crate::cli::tests::rig::Rig;
 use crate::fake_aws::calls::Call;
 use crate::fake_aws::{Aws, Limits};
-use crate::report::{Voice, ending, json};
+use crate::report::document::Report;
+use crate::report::{Voice, ending};
 use crate::shell::exit::Exit;
 use crate::sweep::model::Request;
 use crate::sweep::run::endings::Patience;
@@ -162,7 +163,7 @@ async fn command(aws: &mut Aws, words: &str, story: &Story, limits: Limits) -> R
 
 fn of_guard(outcome: Outcome) -> Reported {
     let notices = ending::notices(&outcome, Voice::Guard);
-    let document = serde_json::to_string(&json::report(&[outcome])).unwrap();
+    let document = serde_json::to_string(&Report::of(&[outcome])).unwrap();
     Reported {
         said: notices
             .iter()

@@ -11,8 +11,9 @@ use crate::plugin::{Diagnostic, Value};
 use crate::provider::connections::Connections;
 use crate::provider::{arguments, diagnostic, interruptible};
 use crate::report::console::progress;
+use crate::report::document::Report;
 use crate::report::text::clean;
-use crate::report::{Notice, Voice, ending, json, preview, setup};
+use crate::report::{Notice, Voice, ending, preview, setup};
 use crate::select;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::settings::Settings;
@@ -153,10 +154,11 @@ pub async fn delete(
     };
     diagnostics.extend(outcome.iter().flat_map(notices).map(diagnostic));
     if let Some(path) = &settings.options.report_path {
-        let written = match outcome {
-            Some(outcome) => json::write(path, &[outcome]),
-            None => json::write_unstarted(path, &settings.scope, &stored.home),
+        let report = match outcome {
+            Some(outcome) => Report::of(&[outcome]),
+            None => Report::of_unstarted(&settings.scope, &stored.home),
         };
+        let written = crate::report::file::write_json(path, &report);
         // The cleanup's result stands whether or not its record could be written.
         let detail = |error| clean(&format!("{}: {error}", path.display()));
         diagnostics.extend(

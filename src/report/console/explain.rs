@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::findings::{is_alive, may_offer_sweep};
 use super::other_errors::OtherError;
 use super::{Printout, listed};
+use crate::report::document::{FORMAT_VERSION, in_one_line};
 use crate::report::prose::Line;
 use crate::report::remedy::{self, sweep_command};
 use crate::report::tree::Tree;
@@ -220,47 +221,77 @@ fn rule_remedy(host: Judged, names_leftover: bool, address: Option<&str>) -> &'s
     }
 }
 
-pub fn json(roots: &[Node], not_found: &NotFound, other_errors: &[&OtherError]) -> Value {
-    json!({
-        "format_version": 1,
-        "objects": Vec::from_iter(roots.iter().map(node_json)),
-        "not_found": not_found.ids,
-        "not_looked_at": UNLISTED_HOLDERS,
-        "other_errors": Vec::from_iter(other_errors.iter().map(|it| it.code)),
-    })
+#[derive(Serialize)]
+pub struct Document<'a> {
+    format_version: u32,
+    objects: Vec<NodeReport<'a>>,
+    not_found: &'a [String],
+    not_looked_at: &'a [&'a str],
+    other_errors: Vec<&'a str>,
 }
 
-fn node_json(node: &Node) -> Value {
-    let (held_by, next_step) = (
-        Vec::from_iter(node.held_by.iter().map(node_json)),
-        crate::report::json::in_one_line(&next_steps(node)),
-    );
+#[derive(Default, Serialize)]
+struct NodeReport<'a> {
+    kind: &'a str,
+    id: &'a str,
+    address: Option<&'a str>,
+    name: Option<&'a str>,
+    creator: Option<&'a str>,
+    maker: Option<&'a str>,
+    workload: Option<&'a str>,
+    verdict: Option<Verdict>,
+    reason: Option<String>,
+    next_step: Option<String>,
+    by_rule: bool,
+    rule_ids: Vec<&'a str>,
+    through: &'a [&'a str],
+    holds: &'a [&'a str],
+    held_by: Vec<NodeReport<'a>>,
+}
 
+pub fn json<'a>(
+    roots: &'a [Node],
+    not_found: &'a NotFound,
+    others: &[&OtherError],
+) -> Document<'a> {
+    Document {
+        format_version: FORMAT_VERSION,
+        objects: roots.iter().map(node_json).collect(),
+        not_found: &not_found.ids,
+        not_looked_at: UNLISTED_HOLDERS,
+        other_errors: others.iter().map(|it| it.code).collect(),
+    }
+}
+
+fn node_json<'a>(node: &'a Node) -> NodeReport<'a> {
+    let object = node.subject.object();
+    let report = NodeReport {
+        kind: object.kind().name(),
+        id: object.id(),
+        address: node.address,
+        name: object.name(),
+        next_step: in_one_line(&next_steps(node)),
+        holds: &node.holds,
+        held_by: node.held_by.iter().map(node_json).collect(),
+        ..NodeReport::default()
+    };
     let (Judged { finding, survey }, through, named) = match &node.subject {
-        Subject::Detached(it) => {
-            return json!({"kind": it.kind().name(), "id": it.id(), "address": node.address, "next_step": next_step, "held_by": held_by});
-        }
+        Subject::Detached(_) => return report,
         Subject::Object { judged, through } => (*judged, through.as_slice(), None),
         Subject::RuleIn { host, named } => (*host, &[][..], Some(named)),
     };
     let rules = named
-        .into_iter()
+        .iter()
         .flat_map(|named| survey.findings.rules_between(finding, named));
-    json!({
-        "kind": finding.object.kind().name(),
-        "id": finding.object.id(),
-        "address": node.address,
-        "name": finding.object.name(),
-        "creator": finding.creator,
-        "maker": describe::maker(finding, &survey.findings),
-        "workload": finding.workload,
-        "verdict": describe::verdict_name(finding.verdict()),
-        "reason": describe::reason(finding),
-        "next_step": next_step,
-        "by_rule": named.is_some(),
-        "rule_ids": Vec::from_iter(rules.map(|rule| &rule.id)),
-        "through": through,
-        "holds": node.holds,
-        "held_by": held_by,
-    })
+    NodeReport {
+        creator: finding.creator,
+        maker: describe::maker(finding, &survey.findings),
+        workload: finding.workload.as_deref(),
+        verdict: Some(finding.verdict()),
+        reason: Some(describe::reason(finding)),
+        by_rule: named.is_some(),
+        rule_ids: rules.map(|rule| rule.id.as_str()).collect(),
+        through,
+        ..report
+    }
 }

@@ -21,7 +21,7 @@ pub(super) fn phase(status: &ClusterStatus) -> String {
         _ if status.is_unclear() => "unclear".to_owned(),
         Phase::Alive if !signs.is_empty() => format!("alive ({})", signs.join(", ")),
         Phase::Deleting => "being deleted".to_owned(),
-        phase => phase.name().to_owned(),
+        phase => <&str>::from(phase).to_owned(),
     }
 }
 

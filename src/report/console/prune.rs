@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::findings::{heading, signs};
 use super::{Printout, listed};
 use crate::report::Level;
+use crate::report::document::{ClusterReport, FORMAT_VERSION};
 use crate::sweep::run::outcome::Outcome;
 
 #[derive(Default)]
@@ -112,28 +113,32 @@ fn entries(number: usize) -> String {
     }
 }
 
-pub fn json(pruning: &Pruning) -> Value {
-    let scopes = pruning.clusters.iter().map(|cluster| {
-        json!({
-            "account_id": cluster.caller.account_id,
-            "region": cluster.caller.region,
-            "vpc_id": cluster.scope.vpc_id,
-            "cluster_name": cluster.scope.cluster_name,
-            "phase": cluster.status.as_ref().map(|status| status.phase.name()),
-        })
-    });
-    let entries = pruning.entries.iter().map(|address| {
-        let outcome = match (pruning.proven.contains(address), &pruning.backup) {
+pub fn json(pruning: &Pruning) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Document<'a> {
+        format_version: u32,
+        scopes: Vec<ClusterReport>,
+        entries: Vec<Entry<'a>>,
+        backup: Option<String>,
+    }
+    #[derive(Serialize)]
+    struct Entry<'a> {
+        address: &'a str,
+        outcome: &'a str,
+    }
+    let scope = |it: &Outcome| ClusterReport::of(&it.scope, &it.caller, it.status.as_ref());
+    let entries = pruning.entries.iter().map(|address| Entry {
+        address,
+        outcome: match (pruning.proven.contains(address), &pruning.backup) {
             (false, _) => "kept",
             (true, None) => "listed",
             (true, Some(_)) => "forgotten",
-        };
-        json!({"address": address, "outcome": outcome})
+        },
     });
-    json!({
-        "format_version": 1,
-        "scopes": Vec::from_iter(scopes),
-        "entries": Vec::from_iter(entries),
-        "backup": pruning.backup.as_ref().map(|path| path.to_string_lossy()),
-    })
+    Document {
+        format_version: FORMAT_VERSION,
+        scopes: pruning.clusters.iter().map(scope).collect(),
+        entries: entries.collect(),
+        backup: pruning.backup.as_ref().map(|it| it.display().to_string()),
+    }
 }

@@ -1,7 +1,8 @@
 use serde_json::Value;
 
 use crate::fake_aws::Aws;
-use crate::report::json;
+use crate::report::document::Report;
+use crate::report::file::write_json;
 use crate::sweep::run::outcome::Outcome;
 
 /// A report of format 1 as it was first written. It is never regenerated.
@@ -46,7 +47,7 @@ fn assert_holds(current: &Value, released: &Value, path: &str) {
 
 #[tokio::test(start_paused = true)]
 async fn every_key_and_value_of_format_1_is_still_written() {
-    let report = json::report(&[teardown().await]);
+    let report = serde_json::json!(Report::of(&[teardown().await]));
     assert_holds(&report, &serde_json::from_str(FORMAT_1).unwrap(), "");
 }
 
@@ -54,10 +55,10 @@ async fn every_key_and_value_of_format_1_is_still_written() {
 async fn a_report_replaces_the_old_one_and_leaves_nothing_beside_it() {
     let (folder, outcomes) = (tempfile::tempdir().unwrap(), [teardown().await]);
     let path = folder.path().join("new").join("report.json");
-    json::write(&path, &[]).unwrap();
-    json::write(&path, &outcomes).unwrap();
+    write_json(&path, &Report::of(&[])).unwrap();
+    write_json(&path, &Report::of(&outcomes)).unwrap();
     let written: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
-    assert_eq!(written, json::report(&outcomes));
+    assert_eq!(written, serde_json::json!(Report::of(&outcomes)));
     assert_eq!(
         std::fs::read_dir(path.parent().unwrap()).unwrap().count(),
         1

@@ -3,7 +3,8 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::sample::*;
-use crate::state::{GuardBlock, Problem, Reference, WiringCheck, check};
+use crate::state::guard_block::Reference;
+use crate::state::{Fault, GuardBlock, WiringCheck, check};
 
 const NODES: &str = "module.eks.aws_security_group.node";
 const SUBNETS: &str = "module.vpc.aws_subnet.private";
@@ -31,14 +32,14 @@ fn well_wired() -> Entry {
 
 #[test]
 fn the_documented_wiring_has_no_problem() {
-    assert_eq!(finding(&stack_with([well_wired()])).problems, []);
+    assert_eq!(finding(&stack_with([well_wired()])).problems, [].into());
 }
 
 #[test]
 fn a_cluster_with_no_guard_gets_the_documented_block() {
     let finding = finding(&stack());
     assert_eq!(finding.scope.vpc_id, VPC);
-    assert_eq!(finding.problems, [Problem::NoGuard]);
+    assert_eq!(finding.problems, [(Fault::NoGuard, [].into())].into());
     assert_eq!(
         finding.block,
         GuardBlock {
@@ -57,7 +58,7 @@ fn a_guard_behind_the_cluster_or_its_nodes_is_found() {
     for blocker in [CLUSTER, "module.eks.module.group.aws_eks_node_group.this"] {
         let problems = finding(&stack_with([well_wired().after(&[blocker])])).problems;
         let addresses = set(&[blocker]);
-        assert_eq!(problems, [Problem::BehindCluster { addresses }]);
+        assert_eq!(problems, [(Fault::BehindCluster, addresses)].into());
     }
 }
 
@@ -67,7 +68,7 @@ fn a_cluster_that_depends_on_its_guard_is_found() {
     let addresses = set(&[CLUSTER]);
     assert_eq!(
         finding(&entries).problems,
-        [Problem::ClusterDependsOnGuard { addresses }]
+        [(Fault::ClusterDependsOnGuard, addresses)].into()
     );
 }
 
@@ -84,13 +85,13 @@ fn what_does_not_wait_for_the_guard_is_listed() {
     assert_eq!(
         finding(&stack_with([guard(), gateway, elsewhere])).problems,
         [
-            Problem::SecurityGroupsNotHeld {
-                addresses: set(&[NODES])
-            },
-            Problem::NetworkNotHeld {
-                addresses: set(&["aws_internet_gateway.main", SUBNETS])
-            },
+            (Fault::SecurityGroupsNotHeld, set(&[NODES])),
+            (
+                Fault::NetworkNotHeld,
+                set(&["aws_internet_gateway.main", SUBNETS])
+            ),
         ]
+        .into()
     );
 }
 
@@ -98,7 +99,7 @@ fn what_does_not_wait_for_the_guard_is_listed() {
 fn a_group_made_after_the_cluster_is_not_asked_for() {
     let late = group("aws_security_group.late", "sg-0c3", &["demo"]).after(&[CLUSTER]);
     let finding = finding(&stack_with([well_wired(), late]));
-    assert_eq!(finding.problems, []);
+    assert_eq!(finding.problems, [].into());
     assert_eq!(finding.block.security_group_ids.len(), 1);
 }
 
@@ -107,7 +108,7 @@ fn a_network_in_another_state_cannot_be_depended_on() {
     let mut merged = state(&[vpc(), subnet()]);
     merged.merge(state(&[nodes(), cluster(), guard().after(&[NODES])]));
     let finding = &check(&merged, None).unwrap()[0];
-    assert_eq!(finding.problems, []);
+    assert_eq!(finding.problems, [].into());
     assert_eq!(finding.block.module, None);
     assert_eq!(finding.block.vpc_id, None);
     assert_eq!(finding.block.depends_on, set(&[]));

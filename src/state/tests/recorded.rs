@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::sample::blocked_ids;
-use crate::state::{Fate, FoundScope, Plan, Problem, State, check, find_scopes};
+use crate::state::{Fate, Fault, FoundScope, Plan, State, check, find_scopes};
 
 const STACK: &[u8] = include_bytes!("../../../tests/fixtures/states/stack.tfstate");
 const SHOWN: &[u8] = include_bytes!("../../../tests/fixtures/states/stack.show.json");
@@ -71,7 +71,7 @@ fn a_destroy_plan_deletes_everything() {
 fn the_block_to_paste_names_the_modules_outputs() {
     for bytes in [STACK, SHOWN, FAILED] {
         let [finding] = check(&read(bytes), None).unwrap().try_into().unwrap();
-        assert_eq!(finding.problems, [Problem::NoGuard]);
+        assert_eq!(finding.problems, [(Fault::NoGuard, [].into())].into());
         let block = finding.block;
         assert_eq!(block.vpc_id.unwrap(), "module.vpc.vpc_id");
         assert_eq!(

@@ -1,5 +1,7 @@
 //! What stays, and is or may be in the way of Terraform's deletes.
 
+use serde::Serialize;
+
 use super::aws::ClusterPart;
 use super::kind::Key;
 
@@ -29,7 +31,8 @@ pub enum Cause {
 }
 
 /// In the order in which they are told.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Class {
     /// It stops EKS from deleting the cluster.
     HoldsCluster,

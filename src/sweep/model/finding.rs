@@ -1,24 +1,30 @@
 //! The verdict on one object, with its reason and evidence as data.
 
+use serde::Serialize;
+
 use super::aws::Tags;
 use super::error::CloudError;
 use super::kind::{Key, Kind};
 use super::object::Object;
 use super::services::ServiceOwner;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Remove,
     Wait,
     Keep,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Ownership {
     /// Provably the cluster's.
+    #[serde(rename = "cluster")]
     Own,
     /// Probably the cluster's, and therefore reported, but never removed.
     Likely,
+    #[serde(rename = "other")]
     Foreign,
 }
 

@@ -5,22 +5,13 @@ use std::collections::BTreeSet;
 use super::aws::{Cluster, ClusterPart};
 use super::object::Object;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Phase {
     #[default]
     Alive,
     Deleting,
     Gone,
-}
-
-impl Phase {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Alive => "alive",
-            Self::Deleting => "deleting",
-            Self::Gone => "gone",
-        }
-    }
 }
 
 /// What EKS says about the cluster's name.

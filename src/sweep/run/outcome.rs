@@ -12,13 +12,16 @@ use crate::sweep::model::{
     Options, Phase, Reason, Restrictions, Scope,
 };
 
-#[derive(Clone, Debug, PartialEq)]
+/// The names are public, as in the JSON report.
+#[derive(Clone, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Ending {
     /// Nothing is left to remove or wait for.
     Clear,
     /// The cluster stands, but has no nodes and no leftovers, so nothing more can leak.
     Idle,
     /// It only looked.
+    #[strum(serialize = "reported")]
     Surveyed,
     /// One of the blockers is an error.
     Blocked,

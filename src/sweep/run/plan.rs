@@ -72,9 +72,10 @@ impl ReapPlan {
         }
     }
 
-    pub fn into_text(mut self) -> Result<String> {
+    /// With its checksum, ready to be written.
+    pub fn sealed(mut self) -> Result<Self> {
         self.seal()?;
-        Ok(serde_json::to_string_pretty(&self)? + "\n")
+        Ok(self)
     }
 
     pub fn read(input: impl Read) -> Result<Self> {

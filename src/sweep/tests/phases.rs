@@ -235,5 +235,5 @@ async fn eks_own_objects_are_waited_for_while_it_deletes_the_cluster() {
     aws.after(5.0, Aws::interrupt);
     let outcome = ends(&mut aws, demo.job(), Ending::Interrupted, &[]).await;
     assert_reason(&outcome, &demo.cluster_group, Reason::EksRemoves);
-    assert_eq!(outcome.status.unwrap().phase.name(), "deleting");
+    assert_eq!(outcome.status.unwrap().phase, Phase::Deleting);
 }
