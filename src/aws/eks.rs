@@ -8,7 +8,7 @@ use super::errors::{Classify, page, required};
 use super::fields::{id, text, timestamp};
 use crate::sweep::cloud::api::{Page, Token};
 use crate::sweep::model::{
-    AddressBlock, ApiCall, CloudError, CloudResult, Cluster, ClusterPart, ErrorKind, Part,
+    ApiCall, CloudError, CloudResult, Cluster, ClusterPart, ErrorKind, Part,
 };
 
 const PAGE: i32 = 100;
@@ -58,7 +58,7 @@ pub async fn cluster(eks: &Client, name: &str) -> CloudResult<Cluster> {
     Ok(Cluster {
         remote_networks: of_nodes
             .chain(of_pods)
-            .filter_map(|it| AddressBlock::parse(it))
+            .filter_map(|it| crate::sweep::model::address_block(it))
             .collect(),
         status: text(cluster.status().map(|status| status.as_str())),
         vpc_id: id(network.and_then(|network| network.vpc_id())),

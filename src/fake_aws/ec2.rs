@@ -5,8 +5,8 @@ use std::net::Ipv4Addr;
 
 use super::world::{ACCOUNT, Aws, REGION};
 use crate::sweep::model::{
-    AddressBlock, Attachment, Group, Instance, InstanceProfile, InstanceState, Interface, Kind,
-    Named, NetworkObject, Rule, Tags, Volume,
+    Attachment, Group, Instance, InstanceProfile, InstanceState, Interface, Kind, Named,
+    NetworkObject, Rule, Tags, Volume,
 };
 
 pub(super) fn set(ids: &[&str]) -> BTreeSet<String> {
@@ -68,7 +68,7 @@ impl Aws {
             interface_type: "interface".to_owned(),
             available: true,
             groups: set(groups),
-            addresses: Vec::from_iter(AddressBlock::parse(&address(&id))),
+            addresses: Vec::from_iter(crate::sweep::model::address_block(&address(&id))),
             ..Interface::default()
         };
         self.interfaces.put(&id, interface);

@@ -12,7 +12,7 @@ pub fn write_json(path: &Path, document: &impl Serialize) -> io::Result<()> {
 
 /// With escapes for what a terminal or a CI's log would act on. Those occur only inside strings.
 pub fn json_text(document: &impl Serialize) -> serde_json::Result<String> {
-    let json = serde_json::to_string_pretty(&serde_json::to_value(document)?)?;
+    let json = serde_json::to_string_pretty(document)?;
     let mut inert = String::with_capacity(json.len());
     for character in json.chars() {
         if character == '#' || character > '~' {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use itertools::Itertools;
 use textwrap::{Options, WordSplitter};
 use unicode_width::UnicodeWidthStr;
 
@@ -92,7 +93,7 @@ impl Prose {
                     .then_some(TERRAFORMS_WIDTH),
             )
         });
-        Vec::from_iter(rows.map(|(margin, text)| margin + &text)).join("\n")
+        rows.map(|(margin, text)| margin + &text).join("\n")
     }
 
     pub fn is_empty(&self) -> bool {
@@ -131,7 +132,7 @@ impl fmt::Display for Line {
 
 impl fmt::Display for Prose {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&Vec::from_iter(self.0.iter().map(Line::to_string)).join("\n"))
+        formatter.write_str(&self.0.iter().map(Line::to_string).join("\n"))
     }
 }
 

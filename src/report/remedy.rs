@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::command::Command;
 use super::prose::Line;
 use super::text::{clean, hcl_string, shell_word};
@@ -217,7 +219,7 @@ pub(super) fn list_setting(argument: &Argument, values: &[String], voice: Voice)
             .map(|value| format!("--{} {}", flag.long, shell_word(value)));
         return format!("pass {}", Vec::from_iter(flags).join(" "));
     }
-    let list = Vec::from_iter(values.iter().map(|value| hcl_string(value))).join(", ");
+    let list = values.iter().map(|value| hcl_string(value)).join(", ");
     let for_one_run = argument.variable.as_ref().map(|variable| {
         format!(
             ", or for one run set {}={}",

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use super::command::Command;
 use super::describe::{cloud_error, subject};
 use super::preview::needs_users_word;
@@ -31,9 +33,7 @@ pub fn rejection(rejection: &Rejection, scope: &Scope, caller: &Caller, voice: V
         clean(&caller.region),
         clean(&caller.principal)
     );
-    let names = |names: &BTreeSet<String>| {
-        clean(&Vec::from_iter(names.iter().map(String::as_str)).join(", "))
-    };
+    let names = |names: &BTreeSet<String>| clean(&names.iter().map(String::as_str).join(", "));
     let vpc = &scope.vpc_id;
     let (summary, detail) = match rejection {
         Rejection::LiveAlias(name) => return live_alias(name, scope, voice),
@@ -257,7 +257,7 @@ pub fn restrictions(restrictions: &[Override]) -> Option<Notice> {
 }
 
 pub(super) fn renamed(owners: &BTreeSet<String>, scope: &Scope, voice: Voice) -> Notice {
-    let owners = clean(&Vec::from_iter(owners.iter().map(String::as_str)).join(", "));
+    let owners = clean(&owners.iter().map(String::as_str).join(", "));
     let cure = match voice {
         Voice::Guard => {
             "If the cluster was renamed, set cluster_name to the new name and apply, or run sweep with the new name and drop the guard."

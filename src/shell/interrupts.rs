@@ -58,39 +58,26 @@ impl Interrupts {
 }
 
 #[cfg(unix)]
-struct Signals(Vec<(tokio::signal::unix::Signal, Interrupt)>);
+struct Signals(tokio::signal::unix::Signal, tokio::signal::unix::Signal);
 
 #[cfg(unix)]
 impl Signals {
     fn new() -> io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
 
-        let mut signals = vec![
-            (signal(SignalKind::interrupt())?, Interrupt::CtrlC),
-            (signal(SignalKind::terminate())?, Interrupt::Terminate),
-        ];
-        if !is_under_nohup() {
-            signals.push((signal(SignalKind::hangup())?, Interrupt::Terminate));
-        }
-        Ok(Self(signals))
+        // `SIGHUP` is left alone. Catching it would undo `nohup`.
+        Ok(Self(
+            signal(SignalKind::interrupt())?,
+            signal(SignalKind::terminate())?,
+        ))
     }
 
     async fn next(&mut self) -> Option<Interrupt> {
-        let all = self
-            .0
-            .iter_mut()
-            .map(|(signal, meaning)| Box::pin(async { signal.recv().await.map(|()| *meaning) }));
-        futures::future::select_all(all).await.0
+        tokio::select! {
+            got = self.0.recv() => got.map(|()| Interrupt::CtrlC),
+            got = self.1.recv() => got.map(|()| Interrupt::Terminate),
+        }
     }
-}
-
-/// Safe Rust cannot ask whether a signal is ignored. A child inherits that, and can try it.
-#[cfg(unix)]
-fn is_under_nohup() -> bool {
-    let status = std::process::Command::new("/bin/sh")
-        .args(["-c", "kill -HUP $$"])
-        .status();
-    status.is_ok_and(|status| status.success())
 }
 
 #[cfg(windows)]

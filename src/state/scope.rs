@@ -7,6 +7,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::State;
@@ -239,11 +240,6 @@ pub(super) fn differ(a: &Option<String>, b: &Option<String>) -> bool {
     a.is_some() && b.is_some() && a != b
 }
 
-fn only<T: Ord>(items: impl Iterator<Item = T>) -> Option<T> {
-    let mut distinct: BTreeSet<_> = items.collect();
-    distinct.pop_first().filter(|_| distinct.is_empty())
-}
-
 impl FoundScope {
     fn new(vpc_id: &str, cluster_name: Option<&str>, resource: &Resource) -> Result<Self> {
         let digits = vpc_id.strip_prefix("vpc-").unwrap_or_default();
@@ -346,21 +342,25 @@ impl State {
             .security_groups()
             .filter(|(_, group)| guard.security_group_ids.contains(&group.id))
             .flat_map(|(_, group)| &group.owners);
-        only(owners.map(String::as_str))
+        owners.map(String::as_str).all_equal_value().ok()
     }
 
     /// A cluster whose creation failed has no VPC id, but its subnets and groups do.
     fn vpc_of<'a>(&'a self, cluster: &'a Cluster) -> Option<&'a str> {
         cluster.vpc_id.as_deref().or_else(|| {
-            only(self.resources.iter().filter_map(|resource| {
-                let (vpc_id, ids) = match &resource.role {
-                    Role::Network { vpc_id } => (vpc_id, &cluster.subnet_ids),
-                    Role::SecurityGroup(group) => (&group.vpc_id, &cluster.security_group_ids),
-                    _ => return None,
-                };
-                let is_used = ids.iter().any(|id| resource.has_id(id));
-                is_used.then_some(vpc_id.as_str())
-            }))
+            self.resources
+                .iter()
+                .filter_map(|resource| {
+                    let (vpc_id, ids) = match &resource.role {
+                        Role::Network { vpc_id } => (vpc_id, &cluster.subnet_ids),
+                        Role::SecurityGroup(group) => (&group.vpc_id, &cluster.security_group_ids),
+                        _ => return None,
+                    };
+                    let is_used = ids.iter().any(|id| resource.has_id(id));
+                    is_used.then_some(vpc_id.as_str())
+                })
+                .all_equal_value()
+                .ok()
         })
     }
 

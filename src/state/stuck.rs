@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, anyhow};
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::address::block_of;
@@ -47,7 +48,10 @@ pub fn stuck(pulled: &[u8], plan: &Plan) -> Result<Vec<Stuck>> {
     let block = |node: &Node| {
         let module = node.module.iter().filter(|it| !it.is_empty());
         block_of(
-            &Vec::from_iter(module.chain([&node.resource_type, &node.name]).cloned()).join("."),
+            &module
+                .chain([&node.resource_type, &node.name])
+                .cloned()
+                .join("."),
         )
     };
     let left = Vec::from_iter(graph.resources.iter().filter(|it| {

@@ -48,32 +48,24 @@ def test_a_mistyped_flag_destroys_nothing(sandbox, terraform):
     assert "terraform_data.spared" in terraform.resources()
 
 
-@pytest.mark.parametrize(
-    ("program", "under_nohup"), [("terraform", True), ("product", True), ("product", False)]
-)
-def test_a_hang_up_stops_it_unless_it_runs_under_nohup(sandbox, terraform, program, under_nohup):
+@pytest.mark.parametrize("program", ["terraform", "product"])
+def test_under_nohup_a_hang_up_does_not_stop_it(sandbox, terraform, program):
     terraform.configure(on_destroy("slow", "touch begun; until [ -e go ]; do sleep 0.1; done"))
     terraform.apply()
     command = {
         "terraform": [terraform.binary, "destroy", "-auto-approve"],
         "product": [product_binary(), "destroy", "--yes"],
     }[program]
-    # The tests may themselves run under nohup.
-    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)
-    process = sandbox.start(
-        ["nohup", *command] if under_nohup else command, cwd=terraform.directory
-    )
-    signal.signal(signal.SIGHUP, inherited)
+    process = sandbox.start(["nohup", *command], cwd=terraform.directory)
     wait_until(process, (terraform.directory / "begun").exists)
 
     os.killpg(process._child.pid, signal.SIGHUP)
     # Time for a stop to take effect, if there is to be one.
     time.sleep(2)
     (terraform.directory / "go").touch()
-    result = process.wait(expect=None)
+    process.wait()
 
-    assert (result.returncode == 0) == under_nohup, result.output
-    assert (terraform.resources() == {}) == under_nohup
+    assert terraform.resources() == {}
 
 
 def test_a_failure_of_terraforms_own_is_not_tried_again(aws, stack, terraform):

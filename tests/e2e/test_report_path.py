@@ -48,11 +48,11 @@ def test_a_fifo(sandbox, scan, path, leaked):
         assert leaked in Report(json.load(reader)).objects
 
 
-@pytest.mark.parametrize("shell", ['"$@" | cat', '"$@"'], ids=["to-a-pipe", "to-a-file"])
-def test_standard_output(sandbox, scan, path, leaked, shell):
+def test_standard_output_that_is_a_pipe(sandbox, scan, path, leaked):
     # The same link as /dev/stdout, which a faulty build that ran as root would replace.
     path.symlink_to("/dev/fd/1")
 
+    shell = '"$@" | cat'
     output = sandbox.run(["bash", "-o", "pipefail", "-c", shell, "-", *scan], expect=3).stdout
 
     assert path.is_symlink()

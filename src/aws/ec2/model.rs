@@ -4,8 +4,8 @@ use aws_sdk_ec2::types as sdk;
 
 use crate::aws::fields::{id, text, timestamp};
 use crate::sweep::model::{
-    AddressBlock, Attachment, EndpointService, Group, Instance, InstanceState, Interface, Kind,
-    Named, NetworkObject, Rule, Tags, Volume,
+    Attachment, EndpointService, Group, Instance, InstanceState, Interface, Kind, Named,
+    NetworkObject, Rule, Tags, Volume,
 };
 
 fn tags(tags: &[sdk::Tag]) -> Tags {
@@ -71,7 +71,9 @@ pub fn interface(interface: &sdk::NetworkInterface) -> Option<Interface> {
         requester_managed: interface.requester_managed().unwrap_or(false),
         requester_id: text(interface.requester_id()),
         groups: group_ids(interface.groups()).collect(),
-        addresses: addresses.filter_map(AddressBlock::parse).collect(),
+        addresses: addresses
+            .filter_map(crate::sweep::model::address_block)
+            .collect(),
         public_ip: interface
             .association()
             .into_iter()

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use super::printout::Grid;
 use super::{Printout, listed};
 use crate::report::account::{self, Account};
@@ -346,7 +348,7 @@ fn not_turned_on(account: &Account) -> Printout {
         &format!("Dead clusters also have {}", series(&counts, "and")),
         format!(
             "They go only with --also-remove {}. What has no VPC stays while its cluster's name may be in use in another.",
-            Vec::from_iter(kinds.keys().map(|it| it.plural())).join(",")
+            kinds.keys().map(|it| it.plural()).join(",")
         ),
     )
 }
@@ -354,7 +356,7 @@ fn not_turned_on(account: &Account) -> Printout {
 fn first_few(notices: Vec<Notice>) -> Printout {
     let mut printout = Printout::of_notices(notices.iter().take(MOST_CAUSES));
     if let Some(others @ [_, ..]) = notices.get(MOST_CAUSES..) {
-        let summaries = Vec::from_iter(others.iter().map(|it| it.summary.as_str())).join("\n");
+        let summaries = others.iter().map(|it| it.summary.as_str()).join("\n");
         printout.message(
             Level::Note,
             "There are more such, which `scan --vpc-id` explains",

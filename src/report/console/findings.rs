@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::Printout;
 use crate::report::prose::Prose;
 use crate::report::{Level, describe, life};
@@ -119,7 +121,7 @@ pub(super) fn row(finding: &Finding) -> [String; 3] {
             .or_else(|| finding.creator.map(|creator| format!("made by {creator}"))),
     };
     let reason = (finding.reason != Reason::Leftover).then(|| describe::reason(finding));
-    let details = Vec::from_iter(reason.into_iter().chain(origin)).join("; ");
+    let details = reason.into_iter().chain(origin).join("; ");
 
     [
         object.kind().spec().noun.to_owned(),

@@ -1,6 +1,8 @@
 //! What the command line prints. Each command builds a [`Printout`], which is then drawn for a
 //! terminal, a log or a Markdown summary.
 
+use itertools::Itertools;
+
 pub mod account;
 pub mod check;
 pub mod destroy;
@@ -19,5 +21,5 @@ mod terminal;
 pub use printout::Printout;
 
 fn listed<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
-    Vec::from_iter(words.into_iter().map(String::as_str)).join(", ")
+    words.into_iter().map(String::as_str).join(", ")
 }

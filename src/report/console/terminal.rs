@@ -1,6 +1,9 @@
 //! A printout as styled text. The stream that it is written to drops the styles where they do not belong.
 
 use anstyle::{AnsiColor, Style};
+use comfy_table::presets::NOTHING;
+use comfy_table::{CellAlignment, Row, Table};
+use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::printout::{Block, Grid, Printout};
@@ -11,8 +14,9 @@ use crate::report::text::{counted, shortened};
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 const LITERAL: Style = AnsiColor::Cyan.on_default();
-/// A grid's last column gets this much before long names get more.
-const NARROWEST_DETAILS: usize = 16;
+/// What a grid's other columns need, so that a long name does not push them off the line.
+const BESIDE_NAME: usize = 54;
+const NARROWEST_NAME: usize = 16;
 
 impl Printout {
     /// With no `width`, as in a log, nothing is wrapped.
@@ -90,90 +94,63 @@ fn drawn(line: &Line, indent: &str, width: Option<usize>) -> Vec<String> {
     .collect()
 }
 
+/// The lines of `rows`, with their columns lined up.
+fn aligned(rows: impl IntoIterator<Item: Into<Row>>, to_the_right: &[usize]) -> Vec<String> {
+    let mut table = Table::new();
+    table.load_style(NOTHING).add_rows(rows);
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        if to_the_right.contains(&index) {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table
+        .lines()
+        .map(|line| line.trim_end().to_owned())
+        .collect()
+}
+
 /// A row is one line. On a terminal its kind is a heading, to leave room. In a log it is whole.
 fn table(title: &str, rows: &[[String; 3]], width: Option<usize>) -> Vec<String> {
     let mut lines = vec![format!("{BOLD}{title}{BOLD:#}")];
-    let kind_width = rows
-        .iter()
-        .map(|[kind, ..]| kind.width())
-        .max()
-        .unwrap_or(0);
-    for rows in rows.chunk_by(|[a, ..], [b, ..]| width.is_none() || a == b) {
-        let id_width = rows.iter().map(|[_, id, _]| id.width()).max().unwrap_or(0);
-        let heading = rows.first().filter(|_| width.is_some());
-        lines.extend(heading.map(|[kind, ..]| format!("  {}", counted(rows.len(), kind))));
-        for [kind, id, details] in rows {
-            let (lead, details) = match width {
-                Some(width) => (
-                    "    ".to_owned(),
-                    shortened(details, width.saturating_sub(id_width + 6)),
-                ),
-                None => (format!("  {kind:kind_width$}  "), details.clone()),
-            };
-            let gap = id_width - id.width();
-            lines.push(
-                format!("{lead}{LITERAL}{id}{LITERAL:#}{:gap$}  {details}", "")
-                    .trim_end()
-                    .to_owned(),
-            );
+    let Some(width) = width else {
+        lines.extend(aligned(rows, &[]).iter().map(|line| format!("  {line}")));
+        return lines;
+    };
+    for (kind, rows) in &rows.iter().chunk_by(|[kind, ..]| kind) {
+        let rows = Vec::from_iter(rows.map(|[_, id, details]| [id, details]));
+        lines.push(format!("  {}", counted(rows.len(), kind)));
+        for ([id, _], line) in rows.iter().zip(aligned(rows.clone(), &[])) {
+            let rest = line.strip_prefix(*id).unwrap_or_default();
+            let rest = shortened(rest, width.saturating_sub(id.width() + 4));
+            lines.push(format!("    {LITERAL}{id}{LITERAL:#}{rest}"));
         }
     }
     lines
 }
 
-/// A row is one line. In a log it is whole.
-fn grid(
-    Grid {
-        title,
-        lead,
-        header,
-        rows,
-    }: &Grid,
-    width: Option<usize>,
-) -> Vec<String> {
-    let header = header.map(str::to_owned);
-    let all = || std::iter::once(&header).chain(rows);
-    let [names, vpcs, ages, costs] = [0, 1, 2, 3].map(|at| {
-        all()
-            .filter_map(|row| row.get(at))
-            .map(|it| it.width())
-            .max()
-            .unwrap_or(0)
-    });
-    let room = width.map_or(usize::MAX, |width| {
-        width.saturating_sub(vpcs + ages + costs + 10)
-    });
-    let names = names.min(
-        room.saturating_sub(NARROWEST_DETAILS)
-            .max(NARROWEST_DETAILS),
-    );
-    let line = |[name, vpc, age, cost, details]: &[String; 5]| {
-        let (name, details) = (
-            ending_of(name, names),
-            shortened(details, room.saturating_sub(names)),
-        );
-        let gap = names.saturating_sub(name.width());
-        format!(
-            "{name}{:gap$}  {vpc:vpcs$}  {age:>ages$}  {cost:>costs$}  {details}",
-            ""
-        )
-        .trim_end()
-        .to_owned()
+/// A row is one line. In a log it is whole, and starts with words to search for.
+fn grid(grid: &Grid, width: Option<usize>) -> Vec<String> {
+    let mut rows = [vec![grid.header.map(str::to_owned)], grid.rows.clone()].concat();
+    let lead = match width {
+        Some(width) => {
+            for [name, ..] in &mut rows {
+                *name = ending_of(name, width.saturating_sub(BESIDE_NAME).max(NARROWEST_NAME));
+            }
+            String::new()
+        }
+        None => format!("{}  ", grid.lead),
     };
-    let lead = if width.is_none() {
-        format!("{lead}  ")
-    } else {
-        String::new()
-    };
-    let mut lines = wrapped(title, "", BOLD, width);
-    lines.push(format!(
-        "  {:1$}{DIM}{2}{DIM:#}",
-        "",
-        lead.width(),
-        line(&header)
-    ));
-    lines.extend(rows.iter().map(|row| format!("  {lead}{}", line(row))));
-    lines
+    let lines = aligned(rows, &[2, 3]).into_iter();
+    let mut lines =
+        lines.map(|line| shortened(&line, width.unwrap_or(usize::MAX).saturating_sub(2)));
+    let header = lines.next().unwrap_or_default();
+    let header = format!("  {:1$}{DIM}{header}{DIM:#}", "", lead.width());
+    let title = wrapped(&grid.title, "", BOLD, width).into_iter();
+    title
+        .chain([header])
+        .chain(lines.map(|line| format!("  {lead}{line}")))
+        .collect()
 }
 
 /// The names of a pipeline's clusters differ at their ends.

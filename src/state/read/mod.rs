@@ -11,14 +11,14 @@ use anyhow::{Result, anyhow, bail};
 use serde::Deserializer;
 use serde_json::error::Category;
 
+use super::resource::Resource;
+use document::{Document, Format};
+use source::Source;
+
 pub use attributes::Attributes;
 pub use configuration::ConfiguredGuard;
 pub use document::Change;
 pub use source::{check_size, decoded};
-
-use super::resource::Resource;
-use document::{Document, Format};
-use source::Source;
 
 const FETCH_AGAIN: &str = "save it again with `terraform state pull`";
 
@@ -47,7 +47,7 @@ fn only_document(input: impl Read) -> Result<(Format, Document)> {
         let first_line = source.line();
         let mut document = Document::default();
         let parsed =
-            serde_json::Deserializer::from_reader(source.object()).deserialize_map(&mut document);
+            serde_json::Deserializer::from_reader(&mut source).deserialize_map(&mut document);
         match parsed {
             Ok(()) => {
                 if let Some(format) = document.format()?

@@ -1,11 +1,11 @@
-//! Bytes as people save them: any Unicode encoding, with log lines around the JSON.
+//! Bytes as people save them: UTF-8, or UTF-16 with a byte order mark, with log lines around the JSON.
 
 use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 const MAX_MIB: u64 = 512;
-const MAX_DEPTH: usize = 512;
+
 const ESCAPE: u8 = 0x1b;
 
 pub fn check_size(bytes: u64) -> io::Result<()> {
@@ -27,12 +27,7 @@ pub fn decoded(mut input: impl Read) -> io::Result<impl Read> {
              and a log from the output of `terraform destroy`",
         ));
     }
-    // The decoder knows UTF-16 by its mark, so supply the mark where it is missing.
-    let mark: &[u8] = match start.as_slice() {
-        [1..=0x7f, 0, ..] => &[0xff, 0xfe],
-        [0, 1..=0x7f, ..] => &[0xfe, 0xff],
-        _ => &[],
-    };
+
     let input = SizeLimited {
         input: io::Cursor::new(start).chain(input),
         bytes: 0,
@@ -40,7 +35,7 @@ pub fn decoded(mut input: impl Read) -> io::Result<impl Read> {
     Ok(DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
         .strip_bom(true)
-        .build(mark.chain(input)))
+        .build(input))
 }
 
 struct SizeLimited<R> {
@@ -102,16 +97,6 @@ impl<R: Read> Source<R> {
         self.input.skip_until(b'\n').map(drop)
     }
 
-    /// The bytes from here on, for a JSON parser that takes one object and no more.
-    pub fn object(&mut self) -> impl Read {
-        DepthLimited {
-            source: self,
-            depth: 0,
-            in_string: false,
-            escaped: false,
-        }
-    }
-
     fn skip_colour(&mut self) -> io::Result<()> {
         while let Some(ESCAPE | b'[' | b';' | b'0'..=b'9') = self.peek()? {
             self.input.consume(1);
@@ -131,39 +116,16 @@ impl<R: Read> Source<R> {
     }
 }
 
-/// The parser does not count the depth of values that it skips, and nearly all are skipped.
-struct DepthLimited<'a, R> {
-    source: &'a mut Source<R>,
-    depth: usize,
-    in_string: bool,
-    escaped: bool,
-}
-
-impl<R: Read> Read for DepthLimited<'_, R> {
+/// One byte at a time, so that a JSON parser takes one object and no more.
+impl<R: Read> Read for Source<R> {
     #[inline]
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let (Some(slot), Some(byte)) = (buffer.first_mut(), self.source.peek()?) else {
+        let (Some(slot), Some(byte)) = (buffer.first_mut(), self.peek()?) else {
             return Ok(0);
         };
-        self.source.input.consume(1);
+        self.input.consume(1);
+        self.line += usize::from(byte == b'\n');
         *slot = byte;
-        match byte {
-            _ if self.escaped => self.escaped = false,
-            b'"' => self.in_string = !self.in_string,
-            b'\n' => self.source.line += 1,
-            _ if self.in_string => self.escaped = byte == b'\\',
-            b'{' | b'[' if self.depth == MAX_DEPTH => return Err(too_deep()),
-            b'{' | b'[' => self.depth += 1,
-            b'}' | b']' => self.depth = self.depth.saturating_sub(1),
-            _ => {}
-        }
         Ok(1)
     }
-}
-
-#[cold]
-fn too_deep() -> io::Error {
-    io::Error::other(format!(
-        "it is nested more than {MAX_DEPTH} levels deep; name what to look at by its id instead"
-    ))
 }

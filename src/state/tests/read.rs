@@ -116,20 +116,12 @@ fn secrets_are_neither_kept_nor_quoted() {
 }
 
 #[test]
-fn depth_is_limited_even_in_skipped_values_but_not_in_strings() {
-    let nested = |depth| {
-        let value = format!("{}{}", "[".repeat(depth), "]".repeat(depth));
-        format!(r#"{{"version": 4, "resources": [], "outputs": {value}}}"#)
-    };
-    assert!(State::read(nested(511).as_bytes(), "x").is_ok());
-    assert!(refusal(nested(512)).contains("more than 512 levels"));
-
-    let brackets = format!("\\\"{}", "[".repeat(600));
-    assert!(
-        state(&[vpc().with("note", brackets)])
-            .vpc_ids()
-            .contains(VPC)
-    );
+fn deep_nesting_is_skipped_or_refused_and_never_overflows_the_stack() {
+    let deep = format!("{}{}", "[".repeat(1_000_000), "]".repeat(1_000_000));
+    let skipped = format!(r#"{{"version": 4, "resources": [], "outputs": {deep}}}"#);
+    assert!(State::read(skipped.as_bytes(), "x").is_ok());
+    let read = format!(r#"{{"lineage": "a", "version": {deep}}}"#);
+    assert!(refusal(read).contains("not valid JSON"));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! What the table says of an argument. Nothing here has a default.
 
+use itertools::Itertools;
+
 use super::parse::{self, Parsed};
 use super::settings::Settings;
 use crate::sweep::model::Tags;
@@ -125,9 +127,10 @@ impl Item {
     pub fn word(&self) -> String {
         match self {
             Self::Text(text) => text.clone(),
-            Self::Tags(tags) => {
-                Vec::from_iter(tags.iter().map(|(key, value)| format!("{key}={value}"))).join(",")
-            }
+            Self::Tags(tags) => tags
+                .iter()
+                .map(|(key, value)| format!("{key}={value}"))
+                .join(","),
         }
     }
 }

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use crate::sweep::kinds::spec::Removal;
 use crate::sweep::model::{Kind, Mode, OnFailure, Tags, is_region_name, readings};
 
@@ -116,7 +118,8 @@ pub fn any_kind(text: &str) -> Parsed<Kind> {
         .chain(Kind::needing_plan())
         .find(|kind| kind.name() == singular)
         .ok_or_else(|| {
-            let kinds = Vec::from_iter(Kind::optional().map(|kind| format!("{:?}", kind.plural())))
+            let kinds = Kind::optional()
+                .map(|kind| format!("{:?}", kind.plural()))
                 .join(", ");
             format!("{text:?} is not a kind that can be turned on. Choose from {kinds}.")
         })

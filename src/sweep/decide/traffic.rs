@@ -4,11 +4,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
+use ipnet::IpNet;
+
 use super::keep;
 use crate::sweep::kinds::claim::Claims;
 use crate::sweep::model::{
-    AddressBlock, AddressBook, Facts, Health, Inspection, Instance, InstanceState, Interface, Kind,
-    Reason, Scope, services,
+    AddressBook, Facts, Health, Inspection, Instance, InstanceState, Interface, Kind, Reason,
+    Scope, services,
 };
 
 /// A dead pod's target stays healthy until enough checks have failed.
@@ -19,7 +21,7 @@ pub struct Traffic {
     /// In-use interfaces, and whether each is the cluster's.
     interfaces: AddressBook<bool>,
     /// Those of its Hybrid Nodes.
-    remote_networks: Vec<AddressBlock>,
+    remote_networks: Vec<IpNet>,
     /// The VPC's balancers, and whether each is the cluster's and not to be kept.
     balancers: HashMap<String, bool>,
     health_may_lag: bool,
@@ -113,7 +115,7 @@ impl Traffic {
             // Dead pods' addresses are given out again.
             Ok(_) if health == Health::Other => return None,
             Ok(address) => {
-                let is_hybrid = || self.remote_networks.iter().any(|it| it.contains(address));
+                let is_hybrid = || self.remote_networks.iter().any(|it| it.contains(&address));
                 self.interfaces
                     .holders(address)
                     .min()

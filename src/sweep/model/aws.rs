@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use ipnet::IpNet;
 use jiff::Timestamp;
 
-use super::addresses::AddressBlock;
 use super::kind::Kind;
 
 pub type Tags = BTreeMap<String, String>;
@@ -25,7 +25,7 @@ pub struct Interface {
     /// The account or service that made it.
     pub requester_id: String,
     pub groups: BTreeSet<String>,
-    pub addresses: Vec<AddressBlock>,
+    pub addresses: Vec<IpNet>,
     pub public_ip: Option<String>,
     pub tags: Tags,
 }
@@ -230,7 +230,7 @@ pub struct Cluster {
     pub created: Option<Timestamp>,
     pub deletion_protection: bool,
     /// Where its Hybrid Nodes and their pods have their addresses.
-    pub remote_networks: Vec<AddressBlock>,
+    pub remote_networks: Vec<IpNet>,
 }
 
 impl Cluster {

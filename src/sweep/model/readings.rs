@@ -3,6 +3,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 const QUOTES: [char; 8] = [
     '"', '\'', '`', '\\', '\u{2018}', '\u{2019}', '\u{201c}', '\u{201d}',
 ];
@@ -28,7 +30,10 @@ pub fn tidied(text: &str) -> String {
     let visible = |c: &char| !matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
     let text: String = text.chars().filter(visible).collect();
     let lines = text.split(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'));
-    Vec::from_iter(lines.map(str::trim).filter(|line| !line.is_empty())).join(",")
+    lines
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .join(",")
 }
 
 /// The form in which keeps and names are compared: lower case, with no quotes or brackets, and no
@@ -43,7 +48,7 @@ pub fn plain(text: &str) -> String {
         .to_lowercase();
     let sides = text
         .split('=')
-        .map(|side| Vec::from_iter(side.split_whitespace()).join(" "));
+        .map(|side| side.split_whitespace().join(" "));
     Vec::from_iter(sides).join("=")
 }
 

@@ -5,7 +5,6 @@ use std::time::Duration;
 use super::harness::*;
 use crate::fake_aws::Load;
 use crate::report::{Voice, ending};
-use crate::sweep::model::AddressBlock;
 use crate::sweep::run::preflight::{self, Missing, Rejection};
 
 /// A listing of its interfaces takes 50 seconds.
@@ -156,7 +155,7 @@ async fn a_target_on_the_clusters_hybrid_nodes_is_no_stranger() {
     let demo = aws.cluster("demo");
     aws.clusters.edit("demo", |it| {
         it.remote_networks
-            .extend(AddressBlock::parse("192.168.0.0/20"))
+            .extend(crate::sweep::model::address_block("192.168.0.0/20"))
     });
     let (hybrid, peered) = (aws.ingress(&demo, "hybrid"), aws.ingress(&demo, "peered"));
     aws.register(&target_group(&hybrid), "192.168.15.9");

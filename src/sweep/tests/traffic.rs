@@ -1,7 +1,6 @@
 //! A balancer that still serves something which is not the cluster's stays.
 
 use super::harness::*;
-use crate::sweep::model::AddressBlock;
 
 /// The reason for an Ingress's balancer to stay, given this one target.
 async fn reason_to_stay(
@@ -76,7 +75,7 @@ async fn an_address_in_a_strangers_delegated_prefix_is_served_while_it_answers()
     let (mut aws, demo) = gone();
     let (inside, outside) = (aws.ingress(&demo, "inside"), aws.ingress(&demo, "outside"));
     let stranger = aws.instance(VPC, &[]);
-    let prefix = AddressBlock::parse("10.1.0.16/28");
+    let prefix = crate::sweep::model::address_block("10.1.0.16/28");
     aws.interfaces
         .edit(&aws.primary_interface(&stranger), |interface| {
             interface.addresses.extend(prefix)
@@ -239,13 +238,13 @@ fn an_address_block_holds_exactly_its_own_addresses() {
         ("2600:1:2:3:4::/80", "2600:1:2:3:5::", false),
         ("::/0", "2600::1", true),
     ] {
-        let contains = AddressBlock::parse(block)
+        let contains = crate::sweep::model::address_block(block)
             .unwrap()
-            .contains(address.parse().unwrap());
+            .contains(&address.parse::<std::net::IpAddr>().unwrap());
         assert_eq!(contains, is_inside, "{address} in {block}");
     }
     assert_eq!(
-        ["10.0.0.0/33", "10.0.0.0/", "ten"].map(AddressBlock::parse),
+        ["10.0.0.0/33", "10.0.0.0/", "ten"].map(crate::sweep::model::address_block),
         [None; 3]
     );
 }
