@@ -34,9 +34,10 @@ test: need-python build ## Run the Rust tests, then the end-to-end tests
 	cargo test --locked
 	$(WITH_TOOLS) $(VENV_PYTHON) -m pytest --numprocesses $(WORKERS) --maxschedchunk 1 $(PYTEST_ARGS)
 
-lint: need-python need-cargo ## Check formats, lints, types and licences
+lint: need-python need-cargo ## Check formats, lints, types, imports and licences
 	@$(SETUP) lint
 	cargo fmt --check
+	$(PYTHON) scripts/check_imports.py src
 	$(VENV_PYTHON) -m ruff check
 	$(VENV_PYTHON) -m ruff format --check
 	$(VENV_PYTHON) -m mypy

@@ -1,10 +1,9 @@
 //! `completions`: a shell's completion script.
 
-use clap::{Args, CommandFactory};
+use clap::Args;
 use clap_complete::Shell;
 use serde_json::json;
 
-use super::Cli;
 use crate::report::command::PROGRAM;
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
@@ -20,10 +19,10 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self, context: &Context) -> Exit {
+    pub fn run(self, mut command: clap::Command, context: &Context) -> Exit {
         // The generator panics on a failed write, so it is not given standard output.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), PROGRAM, &mut script);
+        clap_complete::generate(self.shell, &mut command, PROGRAM, &mut script);
         // For bash it spells a name with hyphens in two ways, and then no subcommand's flags complete.
         let (wrong, right) = (
             PROGRAM.replace('-', "__subcmd__"),

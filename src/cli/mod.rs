@@ -184,7 +184,7 @@ impl Command {
             Self::State(StateCommand::Prune(command)) => command.run(context).await,
             Self::IamPolicy(command) => Ok(command.run(context)),
             Self::Install(command) => command.run(context),
-            Self::Completions(command) => Ok(command.run(context)),
+            Self::Completions(command) => Ok(command.run(Cli::command(), context)),
         };
         let result = result.and_then(|exit| context.console.finish().map(|()| exit));
         result.unwrap_or_else(|error| exit::report(&error, &context.console))

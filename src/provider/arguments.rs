@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::diagnostic;
+use super::diagnostics::diagnostic;
 use crate::plugin::{Attribute, Block, Diagnostic, Type, Value};
 use crate::report::{Voice, setup, text};
 use crate::sweep::cloud::client::Client;

@@ -6,8 +6,9 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 
+use super::arguments;
 use super::connections::Connections;
-use super::{arguments, diagnostic, interruptible};
+use super::diagnostics::{diagnostic, interruptible};
 use crate::plugin::{Attribute, Block, DataSource, Diagnostic, Schema, Type, Value};
 use crate::report::{Voice, ending};
 use crate::sweep::config::variables;

@@ -3,6 +3,7 @@
 mod arguments;
 mod block;
 mod connections;
+mod diagnostics;
 mod guard;
 mod leftovers;
 
@@ -12,7 +13,6 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use crate::plugin::{DataSource, Diagnostic, Provider, Resource, Schema, Value};
-use crate::report::Notice;
 use connections::Connections;
 
 #[derive(Default)]
@@ -48,30 +48,4 @@ impl Provider for Cleanup {
         });
         BTreeMap::from([("cleanup_leftovers", leftovers)])
     }
-}
-
-fn diagnostic(notice: Notice) -> Diagnostic {
-    let level = if notice.is_error() {
-        Diagnostic::error
-    } else {
-        Diagnostic::warning
-    };
-    level(notice.summary, notice.detail.for_terraform())
-}
-
-/// For work that has no ending of its own for an interrupt.
-async fn interruptible<T>(
-    cancel: &tokio_util::sync::CancellationToken,
-    work: impl Future<Output = Result<T, Vec<Diagnostic>>>,
-) -> Result<T, Vec<Diagnostic>> {
-    let interrupted = || {
-        Err(vec![Diagnostic::error(
-            "Interrupted",
-            "Nothing was changed in AWS.",
-        )])
-    };
-    cancel
-        .run_until_cancelled(work)
-        .await
-        .unwrap_or_else(interrupted)
 }

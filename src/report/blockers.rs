@@ -7,7 +7,7 @@ use super::prose::{Line, Prose};
 use super::text::clean;
 use super::tree::Tree;
 use super::{Voice, describe, listing, remedy, tree};
-use crate::sweep::model::{Blocker, Cause, Class, Finding, Kind, Reason};
+use crate::sweep::model::{Blocker, Cause, Class, Finding, Kind};
 use crate::sweep::run::outcome::Outcome;
 
 /// What is said of one blocker.
@@ -98,12 +98,7 @@ impl Told {
                 .into(),
             );
         }
-        // That a stranger is a stranger goes without saying.
-        let why = (!matches!(
-            finding.reason,
-            Reason::NotOurs | Reason::Guarded | Reason::Network
-        ))
-        .then(|| format!("Kept: {}", describe::reason(finding)).into());
+        let why = describe::why_in_the_way(finding).map(Line::from);
         Self {
             kind: finding.object.kind().name(),
             id: finding.object.id().to_owned(),

@@ -115,6 +115,17 @@ pub fn reason(finding: &Finding) -> String {
     coded_reason(finding).1
 }
 
+/// `None` where it goes without saying, as that Terraform's own group or a subnet is not removed.
+pub fn why_kept(finding: &Finding) -> Option<String> {
+    let is_obvious = matches!(finding.reason, Reason::Guarded | Reason::Network);
+    (!is_obvious).then(|| format!("Kept: {}", reason(finding)))
+}
+
+/// The same for a blocker, which is plainly not the cluster's unless more is said.
+pub fn why_in_the_way(finding: &Finding) -> Option<String> {
+    why_kept(finding).filter(|_| finding.reason != Reason::NotOurs)
+}
+
 /// A stable code for scripts, and the words for people.
 pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
     let fixed = |code, words: &str| (code, words.to_owned());

@@ -11,12 +11,10 @@ use super::notice::Level;
 use super::prose::Prose;
 use super::remedy::sweep_command;
 use super::text::{clean, counted, series};
-use super::{Notice, Voice, blockers, life, listing, preview, remedy, setup};
+use super::verdicts::{report_only, unmatched, what_stays};
+use super::{Notice, Voice, blockers, life, listing, remedy, setup};
 use crate::sweep::config::table;
-use crate::sweep::model::{
-    Blocker, Cause, Class, CloudError, ErrorKind, Finding, Key, Kind, Ownership, Phase, Reason,
-    Scope, Verdict,
-};
+use crate::sweep::model::{Class, CloudError, ErrorKind, Key, Kind, Phase, Scope, Verdict};
 use crate::sweep::run::observe::look::Failure;
 use crate::sweep::run::outcome::{Ending, Outcome};
 
@@ -82,7 +80,7 @@ fn with_ending(
     finish: impl FnOnce(Notice) -> Notice,
 ) -> Vec<Notice> {
     if outcome.ending == Ending::Surveyed {
-        let notices = [preview::report_only(outcome, voice), unread(outcome)];
+        let notices = [report_only(outcome, voice), unread(outcome)];
         return notices.into_iter().flatten().collect();
     }
     let saw_it_through = matches!(
@@ -142,15 +140,6 @@ pub(super) fn unmatched_keeps(outcome: &Outcome) -> Option<Notice> {
     (!outcome.removed.is_empty() && !notice.detail.is_empty()).then_some(notice)
 }
 
-pub(super) fn unmatched(outcome: &Outcome) -> Prose {
-    let keeps = outcome.unmatched_keeps.iter();
-    Prose(
-        keeps
-            .map(|keep| format!("  {}", clean(keep)).into())
-            .collect(),
-    )
-}
-
 fn left(outcome: &Outcome, voice: Voice) -> Option<Notice> {
     let notice = Notice::warning(
         format!("Kept some objects of {}", subject(&outcome.scope)),
@@ -165,14 +154,6 @@ pub(super) fn in_the_way(outcome: &Outcome, voice: Voice) -> Option<Notice> {
         [blockers::warnings(outcome, voice, |_| true)],
     );
     (!notice.detail.is_empty()).then_some(notice)
-}
-
-/// What is kept and in nobody's way.
-pub(super) fn what_stays(outcome: &Outcome, voice: Voice) -> Prose {
-    titled(
-        "These hold nothing up, and are kept:",
-        listing::kept(harmless(outcome), outcome, voice),
-    )
 }
 
 /// The kinds that could not be listed. One that is never removed cannot hide a leftover, so that is only a note.
@@ -200,32 +181,6 @@ pub fn unread(outcome: &Outcome) -> Option<Notice> {
         .iter()
         .map(|it| cloud_error(it, &outcome.caller));
     (!specs.is_empty()).then(|| Notice::new(level, summary, causes.format("\n").to_string()))
-}
-
-/// What is or may be the cluster's, stays for a reason of its own, and is no blocker.
-pub(super) fn harmless(outcome: &Outcome) -> impl Iterator<Item = &Finding> {
-    let key = |blocker: &Blocker| match &blocker.cause {
-        Cause::Part { part, name, .. } => Some(outcome.findings.part(*part, name)?.object.key()),
-        _ => blocker.object().cloned(),
-    };
-    let blocking: HashSet<Key> = outcome.blockers.iter().filter_map(key).collect();
-    outcome.findings.iter().filter(move |finding| {
-        let is_expected = matches!(
-            finding.reason,
-            Reason::Guarded
-                | Reason::PartOf
-                | Reason::Held
-                | Reason::Needed
-                | Reason::EksStays
-                | Reason::InState(_)
-        );
-        let may_be_own =
-            finding.ownership != Ownership::Foreign || finding.reason == Reason::TagsUnread;
-        may_be_own
-            && finding.verdict() == Verdict::Keep
-            && !is_expected
-            && !blocking.contains(&finding.object.key())
-    })
 }
 
 fn blocked(outcome: &Outcome, voice: Voice) -> Notice {

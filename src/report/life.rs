@@ -10,7 +10,7 @@ use super::remedy::{self, drop_guard};
 use super::text::clean;
 use super::{Notice, Voice, blockers};
 use crate::sweep::config::table;
-use crate::sweep::model::{Class, ClusterStatus, Doubt, Object, Reason, Sign, User};
+use crate::sweep::model::{Class, ClusterStatus, Doubt, Object, Sign, User};
 use crate::sweep::run::outcome::Outcome;
 
 const MOST_SIGNS: usize = 4;
@@ -147,7 +147,7 @@ pub(super) fn stayed_alive(outcome: &Outcome, status: &ClusterStatus, voice: Voi
     let waiting = outcome
         .findings
         .iter()
-        .filter(|finding| finding.reason == Reason::ClusterAlive && finding.creator.is_some());
+        .filter(|finding| finding.awaits_teardown());
     let holding = outcome
         .blockers
         .iter()

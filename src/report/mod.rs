@@ -19,6 +19,7 @@ pub mod remedy;
 pub mod setup;
 pub mod text;
 mod tree;
+mod verdicts;
 
 pub use notice::{Level, Notice, UsageError, Voice, usage};
 

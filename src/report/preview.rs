@@ -2,17 +2,15 @@
 
 use super::command::PROGRAM;
 use super::describe::{cloud_error, subject};
-use super::ending::{self, what_stays};
-use super::listing::{by_kind, titled};
+use super::listing::titled;
 use super::notice::Level;
 use super::prose::Prose;
-use super::{Notice, Voice, blockers, describe, life};
+use super::verdicts::{findings, unmatched};
+use super::{Notice, Voice, blockers, describe, ending, life};
 use crate::sweep::config::table;
 use crate::sweep::model::{Class, ClusterStatus, Mode, Phase, Scope, Sign};
 use crate::sweep::run::observe::look::Failure;
 use crate::sweep::run::outcome::{Ending, Outcome};
-
-const NO_CLUSTER: &str = "With no cluster there is no sign that a teardown is under way, so owner tags alone only report.";
 
 pub fn destroy_plan(outcome: &Outcome) -> Option<Notice> {
     match &outcome.ending {
@@ -82,7 +80,7 @@ fn in_brief(outcome: &Outcome, status: &ClusterStatus) -> Vec<Prose> {
     let unmatched = if expected.is_empty() {
         Prose::default()
     } else {
-        ending::unmatched(outcome)
+        unmatched(outcome)
     };
     let is_news = |class| {
         matches!(
@@ -121,52 +119,4 @@ pub fn unavailable(scope: &Scope, cause: &str) -> Notice {
         format!("No cleanup preview for {}", subject(scope)),
         [detail],
     )
-}
-
-pub(super) fn report_only(outcome: &Outcome, voice: Voice) -> Option<Notice> {
-    let mut paragraphs = findings(
-        outcome,
-        "Nothing was changed. With the cluster gone, these would be removed:",
-        voice,
-    );
-    if paragraphs.iter().all(Prose::is_empty) {
-        return None;
-    }
-    if outcome.scope.can_only_report() {
-        paragraphs.push(needs_users_word(voice).into());
-    }
-    Some(Notice::warning(
-        format!("Leftovers of {}", subject(&outcome.scope)),
-        paragraphs,
-    ))
-}
-
-pub(super) fn needs_users_word(voice: Voice) -> String {
-    match voice {
-        Voice::Guard => format!(
-            "{NO_CLUSTER} If this guard is only ever destroyed with what they select, apply assume_teardown = true."
-        ),
-        Voice::CommandLine => {
-            format!("{NO_CLUSTER} To remove what they select, pass --assume-teardown.")
-        }
-    }
-}
-
-fn findings(outcome: &Outcome, title: &str, voice: Voice) -> Vec<Prose> {
-    let mut paragraphs = vec![
-        titled(title, by_kind(outcome.findings.removable())),
-        titled(
-            "These would stop the cleanup:",
-            blockers::trees(outcome.errors(), outcome, voice),
-        ),
-        blockers::warnings(outcome, voice, |_| true),
-    ];
-    paragraphs.push(what_stays(outcome, voice));
-    if outcome.findings.removable().next().is_some() {
-        paragraphs.push(titled(
-            "These keeps matched nothing:",
-            ending::unmatched(outcome),
-        ));
-    }
-    paragraphs
 }

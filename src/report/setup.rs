@@ -7,7 +7,6 @@ use itertools::Itertools;
 
 use super::command::Command;
 use super::describe::{cloud_error, subject};
-use super::preview::needs_users_word;
 use super::prose::Prose;
 use super::remedy::drop_guard;
 use super::text::clean;
@@ -313,4 +312,17 @@ pub fn no_start(timeout: Duration, client: Option<&Client>) -> String {
         "time ran out after {}: {cause}",
         humantime::format_duration(timeout)
     )
+}
+
+const NO_CLUSTER: &str = "With no cluster there is no sign that a teardown is under way, so owner tags alone only report.";
+
+pub(super) fn needs_users_word(voice: Voice) -> String {
+    match voice {
+        Voice::Guard => format!(
+            "{NO_CLUSTER} If this guard is only ever destroyed with what they select, apply assume_teardown = true."
+        ),
+        Voice::CommandLine => {
+            format!("{NO_CLUSTER} To remove what they select, pass --assume-teardown.")
+        }
+    }
 }

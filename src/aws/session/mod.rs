@@ -5,6 +5,7 @@
 
 mod cache;
 mod chain;
+mod check;
 mod clients;
 mod credentials;
 mod error;
@@ -24,12 +25,13 @@ use aws_types::os_shim_internal::Env;
 
 use chain::Chain;
 use clients::Clients;
-pub use error::SessionError;
 use network::Network;
-pub use options::{RoleOptions, SessionOptions};
 use request_id::RecordRequestId;
 use sources::Sources;
 use whole_reply::WholeReply;
+
+pub use error::SessionError;
+pub use options::{RoleOptions, SessionOptions};
 
 /// Who the caller is, and clients that act as that caller.
 ///

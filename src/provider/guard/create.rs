@@ -2,8 +2,9 @@
 
 use super::plan::uncovered;
 use crate::plugin::{Diagnostic, Value};
+use crate::provider::arguments;
 use crate::provider::connections::Connections;
-use crate::provider::{arguments, diagnostic};
+use crate::provider::diagnostics::diagnostic;
 use crate::report::setup;
 use crate::sweep::run::preflight::{self, Caution};
 

@@ -8,8 +8,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::handover::{self, Entry, GuardInstruction};
 use crate::plugin::{Diagnostic, Value};
+use crate::provider::arguments;
 use crate::provider::connections::Connections;
-use crate::provider::{arguments, diagnostic, interruptible};
+use crate::provider::diagnostics::{diagnostic, interruptible};
 use crate::report::console::progress;
 use crate::report::document::Report;
 use crate::report::text::clean;

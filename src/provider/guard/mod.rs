@@ -10,8 +10,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 
+use super::arguments;
 use super::connections::Connections;
-use super::{arguments, interruptible};
+use super::diagnostics::interruptible;
 use crate::plugin::{Diagnostic, Resource, Schema, Value};
 
 pub struct Guard {

@@ -2,7 +2,8 @@
 //! would run the delete against a live cluster.
 
 use crate::plugin::{Diagnostic, Value};
-use crate::provider::{arguments, diagnostic};
+use crate::provider::arguments;
+use crate::provider::diagnostics::diagnostic;
 use crate::report::setup;
 use crate::sweep::config::table::ARGUMENTS;
 use crate::sweep::model::Identity;

@@ -14,7 +14,7 @@ use crate::report::prose::Prose;
 use crate::report::text::{clean, count, counted, series};
 use crate::report::{Level, Notice, Voice, cost, describe, ending, listing};
 use crate::sweep::config::table;
-use crate::sweep::model::{Finding, Kind, Reason};
+use crate::sweep::model::{Finding, Kind};
 use crate::sweep::run::outcome::Outcome;
 use crate::sweep::run::reap::{Candidate, Fate};
 
@@ -331,7 +331,7 @@ fn not_turned_on(account: &Account) -> Printout {
     let dead = account.candidates().filter(|it| it.survey.is_dead());
     let kept = dead
         .flat_map(|it| it.objects())
-        .filter(|it| it.reason == Reason::NotEnabled);
+        .filter(|it| it.needs_opt_in());
     let mut kinds: BTreeMap<Kind, BTreeSet<&str>> = BTreeMap::new();
     for finding in kept {
         kinds

@@ -13,7 +13,7 @@ use crate::report::remedy::{self, sweep_command};
 use crate::report::tree::Tree;
 use crate::report::{Level, Voice, describe, tree};
 use crate::sweep::kinds::UNLISTED_HOLDERS;
-use crate::sweep::model::{Finding, Kind, Object, Reason, Verdict};
+use crate::sweep::model::{Finding, Kind, Object, Verdict};
 use crate::sweep::run::outcome::Outcome;
 
 /// An object, and what must go before it can.
@@ -178,10 +178,8 @@ impl<'a> Told<'a> {
                 }
             }
             Verdict::Wait => notes.push(format!("Wait: {}", describe::reason(finding)).into()),
-            Verdict::Keep
-                if address.is_some()
-                    || matches!(finding.reason, Reason::Guarded | Reason::Network) => {}
-            Verdict::Keep => notes.push(format!("Kept: {}", describe::reason(finding)).into()),
+            Verdict::Keep if address.is_some() => {}
+            Verdict::Keep => notes.extend(describe::why_kept(finding).map(Line::from)),
         }
     }
 }
@@ -189,11 +187,9 @@ impl<'a> Told<'a> {
 fn next_steps(node: &Node) -> Vec<Line> {
     let say = |text: &str| vec![text.to_owned().into()];
     match &node.subject {
-        Subject::RuleIn { host, named } => say(rule_remedy(
-            *host,
-            named.reason == Reason::Held,
-            node.address,
-        )),
+        Subject::RuleIn { host, named } => {
+            say(rule_remedy(*host, named.reason.is_held_up(), node.address))
+        }
         Subject::Object { judged, .. } if judged.finding.verdict() == Verdict::Remove => {
             say(if is_alive(judged.survey) {
                 "`sweep` removes it once the cluster is gone."

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Printout;
 use crate::report::prose::Prose;
 use crate::report::{Level, describe, life};
-use crate::sweep::model::{ClusterStatus, Finding, Key, Phase, Reason, Verdict};
+use crate::sweep::model::{ClusterStatus, Finding, Key, Phase, Verdict};
 use crate::sweep::run::outcome::Outcome;
 
 /// The phase, with what keeps a live cluster alive.
@@ -93,7 +93,7 @@ pub(super) fn tables(outcome: &Outcome) -> Printout {
     ] {
         let findings = relevant
             .iter()
-            .filter(|finding| finding.verdict() == verdict && finding.reason != Reason::Guarded);
+            .filter(|finding| finding.verdict() == verdict && !finding.is_guarded());
         printout.table(title, findings.copied().map(row));
     }
     printout
@@ -120,7 +120,7 @@ pub(super) fn row(finding: &Finding) -> [String; 3] {
         None => (finding.workload.clone())
             .or_else(|| finding.creator.map(|creator| format!("made by {creator}"))),
     };
-    let reason = (finding.reason != Reason::Leftover).then(|| describe::reason(finding));
+    let reason = (finding.verdict() != Verdict::Remove).then(|| describe::reason(finding));
     let details = reason.into_iter().chain(origin).join("; ");
 
     [

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::report::console::explain::{Judged, Node, Subject};
 use crate::sweep::decide::holders::{Findings, Holder};
-use crate::sweep::model::{Finding, Key, Kind, Object, Ownership, Reason};
+use crate::sweep::model::{Finding, Key, Kind, Object, Ownership, services};
 use crate::sweep::run::outcome::Outcome;
 
 /// The surveys of one VPC. Each judges every object there, for a different cluster.
@@ -98,11 +98,12 @@ fn nodes<'a>(site: &'a Site, graph: &'a Findings, held: &'a Finding) -> Vec<Node
 
 /// A NAT gateway or an endpoint is in state under its own id, and not its interface's.
 fn address_of<'a>(site: &'a Site, finding: &Finding) -> Option<&'a str> {
-    let service = match &finding.reason {
-        Reason::Service(owner) => owner.resource.as_deref(),
-        _ => None,
-    };
-    address(site, finding.object.identifiers().chain(service))
+    let service = finding
+        .object
+        .try_as_interface_ref()
+        .and_then(|it| services::owner(it)?.resource);
+    let mut names = finding.object.identifiers().chain(service.as_deref());
+    names.find_map(|name| site.first()?.managed.address(name))
 }
 
 /// The verdict of the cluster with the best claim to the object.
@@ -117,12 +118,7 @@ fn judge<'a>(site: &'a Site, key: &Key) -> Option<Judged<'a>> {
         (
             finding.ownership != Ownership::Own,
             finding.ownership != Ownership::Likely,
-            matches!(finding.reason, Reason::OtherCluster(_)),
+            finding.other_cluster().is_some(),
         )
     })
-}
-
-fn address<'a, 'b>(site: &'a Site, names: impl IntoIterator<Item = &'b str>) -> Option<&'a str> {
-    let managed = &site.first()?.managed;
-    names.into_iter().find_map(|name| managed.address(name))
 }

@@ -56,7 +56,8 @@ pub(super) fn what_stays(outcome: &Outcome) -> Printout {
     }
     printout.append(Printout::of_notices(&ending::in_the_way(outcome, voice)));
     let steps = BTreeSet::from_iter(
-        ending::harmless(outcome).flat_map(|it| remedy::next_steps(it, outcome, voice)),
+        crate::report::verdicts::harmless(outcome)
+            .flat_map(|it| remedy::next_steps(it, outcome, voice)),
     );
     if !steps.is_empty() {
         printout.message(

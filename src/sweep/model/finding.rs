@@ -204,6 +204,43 @@ impl Finding {
         self.ownership != Ownership::Foreign || self.is_marked()
     }
 
+    pub fn is_guarded(&self) -> bool {
+        self.reason == Reason::Guarded
+    }
+
+    /// It stays only because its kind is not turned on.
+    pub fn needs_opt_in(&self) -> bool {
+        self.reason == Reason::NotEnabled
+    }
+
+    /// A controller made it, and it goes once the cluster is being deleted.
+    pub fn awaits_teardown(&self) -> bool {
+        self.reason == Reason::ClusterAlive && self.creator.is_some()
+    }
+
+    /// It is or may be the cluster's, and stays for a reason that a user would not expect.
+    pub fn stays_unexpectedly(&self) -> bool {
+        let is_expected = matches!(
+            self.reason,
+            Reason::Guarded
+                | Reason::PartOf
+                | Reason::Held
+                | Reason::Needed
+                | Reason::EksStays
+                | Reason::InState(_)
+        );
+        let may_be_own = self.ownership != Ownership::Foreign || self.reason == Reason::TagsUnread;
+        may_be_own && self.verdict() == Verdict::Keep && !is_expected
+    }
+
+    pub fn other_cluster(&self) -> Option<&str> {
+        if let Reason::OtherCluster(name) = &self.reason {
+            Some(name)
+        } else {
+            None
+        }
+    }
+
     /// An endpoint that has interfaces. Messages name those, since they show what it holds.
     pub fn is_shown_by_interfaces(&self) -> bool {
         self.object.kind() == Kind::VpcEndpoint && !self.held_by.is_empty()
