@@ -1,7 +1,5 @@
 //! EKS's reads.
 
-use std::collections::HashMap;
-
 use aws_sdk_eks::Client;
 
 use super::errors::{Classify, page, required};
@@ -114,117 +112,55 @@ async fn list_parts(
     part: ClusterPart,
     token: Token,
 ) -> CloudResult<Page<String>> {
-    let names =
-        |api_call, names: &[String], next| page(api_call, names.iter().cloned().map(Some), next);
+    // The SDK's builders share these methods, but no trait.
+    macro_rules! names {
+        ($list:ident, $names:ident) => {{
+            let request = eks.$list().cluster_name(cluster).max_results(PAGE);
+            let (sent, api_call) = (request.set_next_token(token).send().await, part.listing());
+            let reply = sent.classify(api_call)?;
+            page(
+                api_call,
+                reply.$names().iter().cloned().map(Some),
+                reply.next_token(),
+            )
+        }};
+    }
     match part {
-        ClusterPart::NodeGroup => {
-            let (api_call, request) = (
-                ApiCall::ListNodeGroups,
-                eks.list_nodegroups().cluster_name(cluster),
-            );
-            let reply = request
-                .max_results(PAGE)
-                .set_next_token(token)
-                .send()
-                .await
-                .classify(api_call)?;
-            names(api_call, reply.nodegroups(), reply.next_token())
-        }
-        ClusterPart::FargateProfile => {
-            let (api_call, request) = (
-                ApiCall::ListFargateProfiles,
-                eks.list_fargate_profiles().cluster_name(cluster),
-            );
-            let reply = request
-                .max_results(PAGE)
-                .set_next_token(token)
-                .send()
-                .await
-                .classify(api_call)?;
-            names(api_call, reply.fargate_profile_names(), reply.next_token())
-        }
-        ClusterPart::Addon => {
-            let (api_call, request) =
-                (ApiCall::ListAddons, eks.list_addons().cluster_name(cluster));
-            let reply = request
-                .max_results(PAGE)
-                .set_next_token(token)
-                .send()
-                .await
-                .classify(api_call)?;
-            names(api_call, reply.addons(), reply.next_token())
-        }
+        ClusterPart::NodeGroup => names!(list_nodegroups, nodegroups),
+        ClusterPart::FargateProfile => names!(list_fargate_profiles, fargate_profile_names),
+        ClusterPart::Addon => names!(list_addons, addons),
     }
 }
 
 pub async fn part(eks: &Client, cluster: &str, kind: ClusterPart, name: &str) -> CloudResult<Part> {
-    let part = |arn: Option<&str>, status: Option<&str>, tags: Option<&HashMap<String, String>>| {
-        Some(Part {
-            kind,
-            cluster: cluster.to_owned(),
-            name: name.to_owned(),
-            arn: id(arn)?,
-            status: text(status),
-            tags: tags.cloned().into_iter().flatten().collect(),
-        })
-    };
-    match kind {
-        ClusterPart::NodeGroup => {
-            let (api_call, request) = (
-                ApiCall::DescribeNodeGroup,
-                eks.describe_nodegroup().cluster_name(cluster),
-            );
-            let reply = request
-                .nodegroup_name(name)
-                .send()
-                .await
-                .classify(api_call)?;
-            required(
-                api_call,
-                reply.nodegroup().and_then(|it| {
-                    part(
-                        it.nodegroup_arn(),
-                        it.status().map(|it| it.as_str()),
-                        it.tags(),
-                    )
-                }),
-            )
-        }
-        ClusterPart::FargateProfile => {
-            let (api_call, request) = (
-                ApiCall::DescribeFargateProfile,
-                eks.describe_fargate_profile().cluster_name(cluster),
-            );
-            let reply = request
-                .fargate_profile_name(name)
-                .send()
-                .await
-                .classify(api_call)?;
-            required(
-                api_call,
-                reply.fargate_profile().and_then(|it| {
-                    part(
-                        it.fargate_profile_arn(),
-                        it.status().map(|it| it.as_str()),
-                        it.tags(),
-                    )
-                }),
-            )
-        }
-        ClusterPart::Addon => {
-            let (api_call, request) = (
-                ApiCall::DescribeAddon,
-                eks.describe_addon().cluster_name(cluster),
-            );
-            let reply = request.addon_name(name).send().await.classify(api_call)?;
-            required(
-                api_call,
-                reply.addon().and_then(|it| {
-                    part(it.addon_arn(), it.status().map(|it| it.as_str()), it.tags())
-                }),
-            )
-        }
+    let api_call = kind.description();
+    macro_rules! describe {
+        ($describe:ident, $name:ident, $field:ident, $arn:ident) => {{
+            let request = eks.$describe().cluster_name(cluster).$name(name);
+            let reply = request.send().await.classify(api_call)?;
+            let part = required(api_call, reply.$field())?;
+            Part {
+                kind,
+                cluster: cluster.to_owned(),
+                name: name.to_owned(),
+                arn: required(api_call, id(part.$arn()))?,
+                status: text(part.status().map(|it| it.as_str())),
+                tags: part.tags().cloned().into_iter().flatten().collect(),
+            }
+        }};
     }
+    Ok(match kind {
+        ClusterPart::NodeGroup => {
+            describe!(describe_nodegroup, nodegroup_name, nodegroup, nodegroup_arn)
+        }
+        ClusterPart::FargateProfile => describe!(
+            describe_fargate_profile,
+            fargate_profile_name,
+            fargate_profile,
+            fargate_profile_arn
+        ),
+        ClusterPart::Addon => describe!(describe_addon, addon_name, addon, addon_arn),
+    })
 }
 
 #[cfg(test)]

@@ -36,7 +36,7 @@ impl IamPolicy {
         if !self.read_only {
             statements.push(allow(
                 "RemoveLeftovers",
-                policy::writes(&self.kinds.kinds()),
+                policy::writes(&self.kinds.0.kinds()),
             ));
         }
         context

@@ -21,9 +21,8 @@ use crate::shell::exit::Exit;
 use crate::shell::progress;
 use crate::state;
 use crate::state::State;
-use crate::sweep::config::settings::Settings;
 use crate::sweep::config::table;
-use crate::sweep::model::{Kind, Mode};
+use crate::sweep::model::{Kind, Mode, Options};
 use crate::sweep::run::plan::ReapPlan;
 use crate::sweep::run::reap::Fate;
 
@@ -166,13 +165,12 @@ impl Reap {
     fn read_plan(&self, path: &Path) -> Result<ReapPlan> {
         let read = || ReapPlan::read(state::decoded(File::open(path)?)?);
         let plan = read().with_context(|| format!("cannot use the plan {}", path.display()))?;
-        let mut flagged = Settings::default();
-        self.common.0.add_to(&mut flagged)?;
+
         // A file turns nothing on.
-        let lacking = plan
-            .kinds()
+        let lacking = &plan.kinds() - &self.common.0.kinds();
+        let lacking = lacking
             .into_iter()
-            .filter(|it| !flagged.options.removes(*it));
+            .filter(|it| !Options::default().removes(*it));
         match lacking.map(Kind::plural).join(",") {
             lacking if lacking.is_empty() => Ok(plan),
             lacking => Err(usage(format!(

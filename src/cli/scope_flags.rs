@@ -1,42 +1,19 @@
 //! The guard's arguments as flags, made from their table.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueHint};
 
 use crate::report::text;
 use crate::select::Flags;
 use crate::sweep::config::argument::{Argument, Bearing, Flag, Item, Shape, Syntax};
-use crate::sweep::config::parse;
 use crate::sweep::config::table::{self, ARGUMENTS};
 use crate::sweep::model::Kind;
-
-/// Only the flags that hold for any cluster.
-pub struct CommonFlags(pub Flags);
 
 /// The ids of all the other flags.
 pub fn of_one_cluster() -> impl Iterator<Item = &'static str> {
     flags()
         .filter(|(_, flag)| flag.bearing != Bearing::AppliesToAll)
         .map(|(it, _)| it.name)
-}
-
-/// Only the flags that turn kinds on.
-pub struct KindFlags(Flags);
-
-impl KindFlags {
-    /// Any name of a profile calls for the same policy.
-    pub fn kinds(&self) -> BTreeSet<Kind> {
-        let named = self
-            .0
-            .words(&table::ALSO_REMOVE)
-            .filter_map(|word| parse::any_kind(&word).ok());
-        let has_profile = self.0.has(&table::INSTANCE_PROFILE_NAMES);
-        named
-            .chain(has_profile.then_some(Kind::InstanceProfile))
-            .collect()
-    }
 }
 
 /// `--region` stands with the other flags for AWS.
@@ -105,8 +82,17 @@ impl FromArgMatches for Flags {
     }
 }
 
-impl Args for CommonFlags {
+/// Only some of the flags: those that hold for any cluster, or with `KINDS` those that turn kinds on.
+pub struct SomeFlags<const KINDS: bool>(pub Flags);
+pub type CommonFlags = SomeFlags<false>;
+pub type KindFlags = SomeFlags<true>;
+
+impl<const KINDS: bool> Args for SomeFlags<KINDS> {
     fn augment_args(command: Command) -> Command {
+        if KINDS {
+            let of_kinds = [&table::ALSO_REMOVE, &table::INSTANCE_PROFILE_NAMES].into_iter();
+            return command.args(of_kinds.filter_map(|it| Some(declared(it, it.flag.as_ref()?))));
+        }
         let common = flags().filter(|(_, flag)| flag.bearing == Bearing::AppliesToAll);
         command.args(common.map(|(it, flag)| declared(it, flag).help_heading(flag.heading)))
     }
@@ -116,28 +102,7 @@ impl Args for CommonFlags {
     }
 }
 
-impl FromArgMatches for CommonFlags {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        Flags::from_arg_matches(matches).map(Self)
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        self.0.update_from_arg_matches(matches)
-    }
-}
-
-impl Args for KindFlags {
-    fn augment_args(command: Command) -> Command {
-        let of_kinds = [&table::ALSO_REMOVE, &table::INSTANCE_PROFILE_NAMES].into_iter();
-        command.args(of_kinds.filter_map(|it| Some(declared(it, it.flag.as_ref()?))))
-    }
-
-    fn augment_args_for_update(command: Command) -> Command {
-        Self::augment_args(command)
-    }
-}
-
-impl FromArgMatches for KindFlags {
+impl<const KINDS: bool> FromArgMatches for SomeFlags<KINDS> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         Flags::from_arg_matches(matches).map(Self)
     }

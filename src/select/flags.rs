@@ -44,6 +44,17 @@ impl Flags {
             .collect()
     }
 
+    /// Those that the flags turn on. Any name of a profile turns that kind on, for the policy.
+    pub fn kinds(&self) -> BTreeSet<Kind> {
+        let named = self
+            .words(&table::ALSO_REMOVE)
+            .flat_map(|word| parse::any_kind(&word));
+        let has_profile = self.has(&table::INSTANCE_PROFILE_NAMES);
+        named
+            .chain(has_profile.then_some(Kind::InstanceProfile))
+            .collect()
+    }
+
     pub fn has(&self, argument: &'static Argument) -> bool {
         self.word(argument).is_some()
     }

@@ -194,12 +194,7 @@ impl Client {
         cluster: &str,
         part: ClusterPart,
     ) -> CloudResult<Vec<String>> {
-        let api_call = match part {
-            ClusterPart::NodeGroup => ApiCall::ListNodeGroups,
-            ClusterPart::FargateProfile => ApiCall::ListFargateProfiles,
-            ClusterPart::Addon => ApiCall::ListAddons,
-        };
-        self.paged(api_call, |token| {
+        self.paged(part.listing(), |token| {
             self.cloud.cluster_parts(cluster, part, token)
         })
         .await
@@ -211,11 +206,7 @@ impl Client {
         part: ClusterPart,
         name: &str,
     ) -> CloudResult<Option<Part>> {
-        let api_call = match part {
-            ClusterPart::NodeGroup => ApiCall::DescribeNodeGroup,
-            ClusterPart::FargateProfile => ApiCall::DescribeFargateProfile,
-            ClusterPart::Addon => ApiCall::DescribeAddon,
-        };
+        let api_call = part.description();
         found(
             self.call(api_call, || self.cloud.cluster_part(cluster, part, name))
                 .await,

@@ -1,6 +1,6 @@
 //! The table of every AWS call, and what a call is given. Pacing, error messages and `iam-policy` all read it.
 
-use super::aws::Instance;
+use super::aws::{ClusterPart, Instance};
 use super::kind::Kind;
 use super::values::Values;
 
@@ -175,6 +175,24 @@ impl Index {
             Self::Regions => ApiCall::DescribeRegions,
 
             Self::Clusters => ApiCall::ListClusters,
+        }
+    }
+}
+
+impl ClusterPart {
+    pub fn listing(self) -> ApiCall {
+        match self {
+            Self::NodeGroup => ApiCall::ListNodeGroups,
+            Self::FargateProfile => ApiCall::ListFargateProfiles,
+            Self::Addon => ApiCall::ListAddons,
+        }
+    }
+
+    pub fn description(self) -> ApiCall {
+        match self {
+            Self::NodeGroup => ApiCall::DescribeNodeGroup,
+            Self::FargateProfile => ApiCall::DescribeFargateProfile,
+            Self::Addon => ApiCall::DescribeAddon,
         }
     }
 }

@@ -15,6 +15,7 @@ use crate::sweep::model::{
     Interface, Inventory, Job, Keeps, Kind, NodeState, Object, Rule, Scope, Uses,
 };
 use crate::sweep::run::memory::Memory;
+use crate::sweep::run::removals::Removals;
 
 /// Why a run cannot go on looking.
 #[derive(Clone, Debug, PartialEq)]
@@ -301,25 +302,18 @@ fn forget_removed(memory: &mut Memory, inventory: &mut Inventory, began: Instant
         }
     }
     let removals = &memory.removals;
-    inventory
-        .interfaces
-        .retain(|interface| !removals.confirms(&Object::Interface(interface.clone())));
-    inventory
-        .groups
-        .retain(|group| !removals.confirms(&Object::Group(group.clone())));
-    inventory
-        .rules
-        .retain(|rule| !removals.confirms(&Object::Rule(rule.clone())));
-    inventory
-        .balancers
-        .retain(|balancer| !removals.confirms(&Object::Balancer(balancer.clone())));
-    inventory
-        .target_groups
-        .retain(|group| !removals.confirms(&Object::TargetGroup(group.clone())));
+    fn drop_removed<T>(listed: &mut Vec<Arc<T>>, wrap: fn(Arc<T>) -> Object, removals: &Removals) {
+        listed.retain(|it| !removals.confirms(&wrap(it.clone())));
+    }
+    drop_removed(&mut inventory.interfaces, Object::Interface, removals);
+    drop_removed(&mut inventory.groups, Object::Group, removals);
+    drop_removed(&mut inventory.rules, Object::Rule, removals);
+    drop_removed(&mut inventory.balancers, Object::Balancer, removals);
+    drop_removed(&mut inventory.target_groups, Object::TargetGroup, removals);
     inventory
         .without_vpc
         .objects
-        .retain(|object| !removals.confirms(object));
+        .retain(|it| !removals.confirms(it));
     for part in &mut inventory.parts {
         if Object::of_part(part).is_some_and(|it| removals.confirms(&it))
             && part.status != "DELETE_FAILED"
