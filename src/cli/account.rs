@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::report::account::Account;
+use crate::report::account::AccountListing;
 use crate::report::console::{self, Printout, progress};
 use crate::select::account::{Census, Regions};
 use crate::select::{AwsFlags, Flags};
@@ -10,7 +10,7 @@ use crate::shell::context::{Context, write_report};
 use crate::shell::exit::Exit;
 use crate::state::State;
 use crate::sweep::config::settings::Settings;
-use crate::sweep::run::reap::Fate;
+use crate::sweep::run::reap::ReapResult;
 
 pub fn regions(aws: &AwsFlags, all: bool) -> Regions {
     match all {
@@ -37,7 +37,7 @@ pub async fn connect<'a>(
 /// A region or a cluster that failed outranks leftovers.
 pub fn conclude(
     context: &Context,
-    account: &Account,
+    account: &AccountListing,
     printout: Printout,
     last_word: Printout,
     settings: &Settings,
@@ -51,7 +51,7 @@ pub fn conclude(
     write_report(settings.options.report_path.as_deref(), || {
         account.document()
     })?;
-    let has_leftovers = has_leftovers || account.with_fate(Fate::Unclear).next().is_some();
+    let has_leftovers = has_leftovers || account.with_result(ReapResult::Unclear).next().is_some();
     Ok(match (account.has_failures(), has_leftovers) {
         (true, _) => Exit::ERROR,
         (false, true) => Exit::LEFTOVERS,

@@ -24,10 +24,8 @@ impl Completions {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut command, PROGRAM, &mut script);
         // For bash it spells a name with hyphens in two ways, and then no subcommand's flags complete.
-        let (wrong, right) = (
-            PROGRAM.replace('-', "__subcmd__"),
-            PROGRAM.replace('-', "__"),
-        );
+        let wrong = PROGRAM.replace('-', "__subcmd__");
+        let right = PROGRAM.replace('-', "__");
         let script = String::from_utf8_lossy(&script).replace(&wrong, &right);
         if context.console.json {
             let shell = self.shell.to_string();

@@ -98,13 +98,11 @@ impl Explain {
             sites.push(surveys);
         }
 
-        let (mut roots, mut not_found) = (
-            Vec::new(),
-            NotFound {
-                ids: Vec::new(),
-                places: located.places,
-            },
-        );
+        let mut roots = Vec::new();
+        let mut not_found = NotFound {
+            ids: Vec::new(),
+            places: located.places,
+        };
         for id in &ids {
             let in_vpc = sites.iter().find_map(|surveys| holders::tree(surveys, id));
             match in_vpc.or_else(|| holders::detached(&located.detached, id)) {

@@ -24,7 +24,7 @@ use crate::state::State;
 use crate::sweep::config::table;
 use crate::sweep::model::{Kind, Mode, Options};
 use crate::sweep::run::plan::ReapPlan;
-use crate::sweep::run::reap::Fate;
+use crate::sweep::run::reap::ReapResult;
 
 #[derive(Args)]
 #[command(
@@ -92,14 +92,12 @@ impl Reap {
         };
         let state = State::default();
         let census = account::connect(context, &self.common.0, &self.aws, &state, regions).await?;
-        let (settings, mut found) = (
-            &census.settings,
-            census.plan(plan.as_ref(), self.older_than).await?,
-        );
+        let settings = &census.settings;
+        let mut found = census.plan(plan.as_ref(), self.older_than).await?;
 
         let mut proposal = shown::list(&found);
         proposal.append(shown::proposal(&found));
-        let has_work = found.with_fate(Fate::Planned).next().is_some();
+        let has_work = found.with_result(ReapResult::Planned).next().is_some();
         let stop = |proposal, why, has_leftovers| {
             account::conclude(context, &found, proposal, why, settings, has_leftovers)
         };
@@ -115,7 +113,7 @@ impl Reap {
             let plan = ReapPlan::of(
                 &found.id,
                 found.regions_read(),
-                found.with_fate(Fate::Planned),
+                found.with_result(ReapResult::Planned),
                 &settings.restrictions,
             );
             file::write_json(path, &plan.sealed()?)
@@ -147,11 +145,14 @@ impl Reap {
         }
 
         let interrupts = (context.listen)()?;
-        let listener = progress::of_many(&context.console, found.with_fate(Fate::Planned).count());
+        let listener = progress::of_many(
+            &context.console,
+            found.with_result(ReapResult::Planned).count(),
+        );
         census.sweep(&mut found, listener, &interrupts.stop).await;
         let mut printout = shown::list(&found);
         printout.append(shown::reaped(&found));
-        let has_leftovers = found.with_fate(Fate::Left).next().is_some();
+        let has_leftovers = found.with_result(ReapResult::Left).next().is_some();
         account::conclude(
             context,
             &found,

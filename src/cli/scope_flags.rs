@@ -5,14 +5,14 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueHint}
 
 use crate::report::text;
 use crate::select::Flags;
-use crate::sweep::config::argument::{Argument, Bearing, Flag, Item, Shape, Syntax};
+use crate::sweep::config::argument::{AppliesTo, Argument, Flag, Item, Shape, Syntax};
 use crate::sweep::config::table::{self, ARGUMENTS};
 use crate::sweep::model::Kind;
 
 /// The ids of all the other flags.
 pub fn of_one_cluster() -> impl Iterator<Item = &'static str> {
     flags()
-        .filter(|(_, flag)| flag.bearing != Bearing::AppliesToAll)
+        .filter(|(_, flag)| flag.applies_to != AppliesTo::EveryCluster)
         .map(|(it, _)| it.name)
 }
 
@@ -93,7 +93,7 @@ impl<const KINDS: bool> Args for SomeFlags<KINDS> {
             let of_kinds = [&table::ALSO_REMOVE, &table::INSTANCE_PROFILE_NAMES].into_iter();
             return command.args(of_kinds.filter_map(|it| Some(declared(it, it.flag.as_ref()?))));
         }
-        let common = flags().filter(|(_, flag)| flag.bearing == Bearing::AppliesToAll);
+        let common = flags().filter(|(_, flag)| flag.applies_to == AppliesTo::EveryCluster);
         command.args(common.map(|(it, flag)| declared(it, flag).help_heading(flag.heading)))
     }
 

@@ -84,13 +84,11 @@ impl TerraformArguments {
         words.extend_from_slice(given);
 
         let (mut arguments, mut words) = (Self::default(), words.into_iter());
-        let (mut json, mut input) = (
-            false,
-            variable("TF_INPUT")
-                .as_deref()
-                .and_then(boolean)
-                .unwrap_or(true),
-        );
+        let mut json = false;
+        let mut input = variable("TF_INPUT")
+            .as_deref()
+            .and_then(boolean)
+            .unwrap_or(true);
         while let Some(word) = words.next() {
             // The word is not quoted back: it may be half of a `-var` with a secret in it.
             let flag = word

@@ -96,10 +96,8 @@ impl Proposal {
             _ if doomed.is_empty() => Vec::new(),
             // With no evidence, any of them may need a stray's nodes.
             [] if removes_strays => {
-                let (deleted, mut all) = (
-                    plan.deleted_addresses(),
-                    plan.prior_state.kubernetes_addresses(),
-                );
+                let deleted = plan.deleted_addresses();
+                let mut all = plan.prior_state.kubernetes_addresses();
                 all.retain(|it| deleted.contains(it.as_str()));
                 all
             }
@@ -132,10 +130,8 @@ async fn entries_in(clusters: &[(&str, &Caller)], plan: &Plan, steps: &impl Step
     };
     let is_sure =
         find_scopes(&plan.prior_state, None).is_ok_and(|all| all.iter().all(is_accounted_for));
-    let (deleted, mut entries) = (
-        plan.deleted_addresses(),
-        state.addresses_in_clusters(clusters),
-    );
+    let deleted = plan.deleted_addresses();
+    let mut entries = state.addresses_in_clusters(clusters);
     entries.retain(|address| is_sure && deleted.contains(address.as_str()));
     entries
 }

@@ -98,11 +98,9 @@ impl Destroy {
             Ok(approved) => approved,
             Err(exit) => return Ok(exit),
         };
-        let (handover, stack) = (
-            Handover::create(folder, proposal.guards.clone())
-                .context("cannot write the file for the guards")?,
-            std::path::absolute(Path::new(".").join(arguments.folder()))?,
-        );
+        let handover = Handover::create(folder, proposal.guards.clone())
+            .context("cannot write the file for the guards")?;
+        let stack = std::path::absolute(Path::new(".").join(arguments.folder()))?;
         let mut rounds = Rounds {
             command: self,
             approved: &plan,

@@ -41,12 +41,11 @@ impl Shim {
 
     /// Returns the path to give Terragrunt.
     pub fn install(&self) -> Result<PathBuf> {
-        let (own, path) = (
-            std::env::current_exe()?,
-            self.folder
-                .join(SHIM)
-                .with_extension(std::env::consts::EXE_EXTENSION),
-        );
+        let own = std::env::current_exe()?;
+        let path = self
+            .folder
+            .join(SHIM)
+            .with_extension(std::env::consts::EXE_EXTENSION);
         #[cfg(unix)]
         std::os::unix::fs::symlink(own, &path)?;
         #[cfg(not(unix))]

@@ -8,9 +8,9 @@ use serde::Serialize;
 use super::command::Command;
 use super::{Notice, Voice, cost, document, ending, life, remedy};
 use crate::sweep::model::{ClusterStatus, Finding};
-use crate::sweep::run::reap::{Candidate, Fate};
+use crate::sweep::run::reap::{Candidate, ReapResult};
 
-pub struct Account {
+pub struct AccountListing {
     pub id: String,
     pub regions: Vec<Region>,
 }
@@ -22,13 +22,14 @@ pub struct Region {
     pub candidates: Vec<Candidate>,
 }
 
-impl Account {
+impl AccountListing {
     pub fn candidates(&self) -> impl Iterator<Item = &Candidate> {
         self.regions.iter().flat_map(|it| &it.candidates)
     }
 
-    pub fn with_fate(&self, fate: Fate) -> impl Iterator<Item = &Candidate> {
-        self.candidates().filter(move |it| it.fate == Some(fate))
+    pub fn with_result(&self, result: ReapResult) -> impl Iterator<Item = &Candidate> {
+        self.candidates()
+            .filter(move |it| it.result == Some(result))
     }
 
     pub fn candidates_mut(&mut self) -> impl Iterator<Item = &mut Candidate> {
@@ -47,7 +48,7 @@ impl Account {
 
     pub fn has_failures(&self) -> bool {
         self.regions.iter().any(|it| it.error.is_some())
-            || self.with_fate(Fate::Failed).next().is_some()
+            || self.with_result(ReapResult::Failed).next().is_some()
     }
 
     pub fn document(&self) -> impl Serialize {
@@ -109,15 +110,19 @@ pub(super) fn evidence(status: &ClusterStatus) -> Vec<String> {
 }
 
 pub(super) fn error(candidate: &Candidate) -> Option<Notice> {
-    ending::error(candidate.outcome(), Voice::CommandLine)
-        .filter(|_| !matches!(candidate.fate, Some(Fate::CameToLife | Fate::Unclear)))
+    ending::error(candidate.outcome(), Voice::CommandLine).filter(|_| {
+        !matches!(
+            candidate.result,
+            Some(ReapResult::CameToLife | ReapResult::Unclear)
+        )
+    })
 }
 
 /// Only a dead name gets one, and only while it has something to remove.
 fn sweep_command(candidate: &Candidate) -> Option<Command> {
     let is_settled = matches!(
-        candidate.fate,
-        Some(Fate::Reaped | Fate::CameToLife | Fate::Unclear)
+        candidate.result,
+        Some(ReapResult::Reaped | ReapResult::CameToLife | ReapResult::Unclear)
     );
     (!is_settled && !candidate.leftovers().is_empty())
         .then(|| remedy::sweep_command(candidate.outcome()))
@@ -154,7 +159,7 @@ struct ClusterReport {
     age_seconds: Option<u64>,
     monthly_cost_usd: f64,
     sweep_command: Option<String>,
-    result: Option<Fate>,
+    result: Option<ReapResult>,
     error: Option<String>,
     objects: Vec<document::ObjectReport>,
     unread: Vec<document::UnreadReport>,
@@ -171,7 +176,7 @@ fn cluster(candidate: &Candidate) -> ClusterReport {
         age_seconds: candidate.age().map(|age| age.as_secs()),
         monthly_cost_usd: cost::monthly_cents(candidate) as f64 / 100.0,
         sweep_command: sweep_command(candidate).map(|it| it.to_string()),
-        result: candidate.fate,
+        result: candidate.result,
         error: error(candidate).as_ref().map(in_words),
         objects: document::objects(outcome),
         unread: document::unread(outcome),

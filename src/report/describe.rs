@@ -310,11 +310,9 @@ pub fn evidence(evidence: &Evidence) -> String {
 }
 
 pub fn cloud_error(error: &CloudError, caller: &Caller) -> String {
-    let (api_call, principal, message) = (
-        error.api_call.permission(),
-        clean(&caller.principal),
-        clean(&error.message),
-    );
+    let api_call = error.api_call.permission();
+    let principal = clean(&caller.principal);
+    let message = clean(&error.message);
     match error.kind {
         ErrorKind::Denied => format!("{api_call} was denied to {principal} ({message})"),
         ErrorKind::Credentials => format!(

@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use super::names;
 use super::request::Request;
 use super::sources::Sources;
-use crate::report::account::{Account, Region};
+use crate::report::account::{AccountListing, Region};
 use crate::report::{Notice, setup};
 use crate::state::{FoundScope, State};
 use crate::sweep::cloud::client::Client;
@@ -24,7 +24,7 @@ use crate::sweep::model::{By, Caller, Index, Job, Keeps, Kind, Object, Restricti
 use crate::sweep::run::fleet::{self, Action};
 use crate::sweep::run::outcome::{Ending, Listener};
 use crate::sweep::run::plan::ReapPlan;
-use crate::sweep::run::reap::{Candidate, Fate};
+use crate::sweep::run::reap::{Candidate, ReapResult};
 use crate::sweep::run::sweeper::ReadyJob;
 
 /// Each cluster is judged on a copy of its whole VPC. This many objects are copied at a time.
@@ -102,7 +102,7 @@ impl<'a> Census<'a> {
         self.sources.notices()
     }
 
-    pub async fn take(&self, for_the_dead: &ForTheDead) -> Account {
+    pub async fn take(&self, for_the_dead: &ForTheDead) -> AccountListing {
         let regions = self.clients.iter().map(async |(name, client)| {
             let (candidates, error) = match self.of_region(client, for_the_dead).await {
                 Ok(candidates) => (candidates, None),
@@ -114,7 +114,7 @@ impl<'a> Census<'a> {
                 candidates,
             }
         });
-        Account {
+        AccountListing {
             id: self.caller.account_id.clone(),
             regions: join_all(regions).await,
         }
@@ -122,7 +122,11 @@ impl<'a> Census<'a> {
 
     /// Lists the account, and decides which clusters `reap` sweeps: those of a saved plan, or else
     /// those that are old enough.
-    pub async fn plan(&self, saved: Option<&ReapPlan>, older_than: Duration) -> Result<Account> {
+    pub async fn plan(
+        &self,
+        saved: Option<&ReapPlan>,
+        older_than: Duration,
+    ) -> Result<AccountListing> {
         let Some(saved) = saved else {
             let mut account = self
                 .take(&ForTheDead {
@@ -156,13 +160,13 @@ impl<'a> Census<'a> {
     /// Hands the planned clusters to the fleet, and notes how each ended.
     pub async fn sweep(
         &self,
-        account: &mut Account,
+        account: &mut AccountListing,
         listener: Arc<Listener>,
         cancel: &CancellationToken,
     ) {
         let planned = account
             .candidates_mut()
-            .filter(|it| it.fate == Some(Fate::Planned));
+            .filter(|it| it.result == Some(ReapResult::Planned));
         let (candidates, jobs): (Vec<_>, Vec<_>) = planned
             .filter_map(|candidate| {
                 let client = self
@@ -185,10 +189,8 @@ impl<'a> Census<'a> {
         client: &Result<Client, Notice>,
         for_the_dead: &ForTheDead,
     ) -> Result<Vec<Candidate>, Notice> {
-        let (client, limit) = (
-            client.as_ref().map_err(Notice::clone)?,
-            self.settings.options.timeout,
-        );
+        let client = client.as_ref().map_err(Notice::clone)?;
+        let limit = self.settings.options.timeout;
         // It keeps its answers, so a second look at a name costs no call.
         let client = &client.patient().shared(Sharing::Census);
         let listing = async {

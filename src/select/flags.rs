@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::aws_flags::AwsFlags;
 use crate::report::usage;
-use crate::sweep::config::argument::{Argument, Bearing, Flag, Item};
+use crate::sweep::config::argument::{AppliesTo, Argument, Flag, Item};
 use crate::sweep::config::settings::Settings;
 use crate::sweep::config::{parse, table};
 use crate::sweep::kinds::spec::Removal;
@@ -91,7 +91,7 @@ impl Flags {
         let (_, flag, _) = self
             .given
             .iter()
-            .find(|(_, flag, _)| flag.bearing == Bearing::ClaimsOne)?;
+            .find(|(_, flag, _)| flag.applies_to == AppliesTo::OneCluster)?;
         Some(format!("--{}", flag.long))
     }
 
@@ -123,7 +123,7 @@ impl Flags {
         let mut added = self
             .given
             .iter()
-            .filter(|(_, flag, _)| flag.bearing != Bearing::Selects);
+            .filter(|(_, flag, _)| flag.applies_to != AppliesTo::Selection);
         added.try_for_each(|(argument, flag, item)| add(settings, argument, flag, item))
     }
 

@@ -382,10 +382,8 @@ impl State {
     /// The managed groups that the scope's cluster owns, or uses while no other cluster owns them.
     pub(super) fn groups_of(&self, scope: &FoundScope) -> Vec<(&Resource, &SecurityGroup)> {
         let clusters = self.clusters_of(scope);
-        let (name, templates) = (
-            scope.cluster_name.as_deref().unwrap_or_default(),
-            self.node_template_groups(scope),
-        );
+        let name = scope.cluster_name.as_deref().unwrap_or_default();
+        let templates = self.node_template_groups(scope);
         let is_used = |group: &SecurityGroup| {
             templates.contains(&group.id)
                 || clusters

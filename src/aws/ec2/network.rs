@@ -93,10 +93,8 @@ pub async fn endpoints(ec2: &Client, query: &Query, token: Token) -> Listed {
 }
 
 pub async fn endpoint_services(ec2: &Client, token: Token) -> CloudResult<Page<EndpointService>> {
-    let (api_call, request) = (
-        ApiCall::DescribeEndpointServices,
-        ec2.describe_vpc_endpoint_service_configurations(),
-    );
+    let api_call = ApiCall::DescribeEndpointServices;
+    let request = ec2.describe_vpc_endpoint_service_configurations();
     let reply = request
         .max_results(PAGE)
         .set_next_token(token)

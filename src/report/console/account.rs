@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::printout::Grid;
 use super::{Printout, listed};
-use crate::report::account::{self, Account};
+use crate::report::account::{self, AccountListing};
 use crate::report::command::Command;
 use crate::report::prose::Prose;
 use crate::report::text::{clean, count, counted, series};
@@ -16,7 +16,7 @@ use crate::report::{Level, Notice, Voice, cost, describe, ending, listing};
 use crate::sweep::config::table;
 use crate::sweep::model::{Finding, Kind};
 use crate::sweep::run::outcome::Outcome;
-use crate::sweep::run::reap::{Candidate, Fate};
+use crate::sweep::run::reap::{Candidate, ReapResult};
 
 /// The list names them all, and the JSON has each one's cause.
 const MOST_CAUSES: usize = 5;
@@ -29,13 +29,13 @@ enum Section {
     Unclear,
     Tidy,
     Leftovers,
-    Of(Fate),
+    Of(ReapResult),
 }
 
 impl Section {
     fn of(candidate: &Candidate) -> Self {
-        match candidate.fate {
-            Some(fate) => Self::Of(fate),
+        match candidate.result {
+            Some(result) => Self::Of(result),
             None if !candidate.leftovers().is_empty() => Self::Leftovers,
             None if candidate.survey.is_dead() => Self::Tidy,
             None if account::status(candidate).is_some_and(|it| it.is_unclear()) => Self::Unclear,
@@ -50,19 +50,21 @@ impl Section {
             Self::Unclear => ("unclear", "Unclear, and never reaped", "Evidence"),
             Self::Tidy => ("dead", "Dead, with nothing to remove", "Kept"),
             Self::Leftovers => ("dead", "Dead, with leftovers", "Left"),
-            Self::Of(Fate::Planned) => ("dead", "Dead, to reap", "To remove"),
-            Self::Of(Fate::TooYoung) => ("dead", "Dead, and too young to reap", "Left"),
-            Self::Of(Fate::NotInPlan) => ("dead", "Dead, and not in the plan", "Left"),
-            Self::Of(Fate::CameToLife) => ("spared", "No longer dead, and spared", "Evidence"),
-            Self::Of(Fate::Unclear) => ("unclear", "Planned, and now unclear", "Evidence"),
-            Self::Of(Fate::Reaped) => ("reaped", "Reaped", "Removed"),
-            Self::Of(Fate::Left) => ("left", "Swept, and not clear", "Removed"),
-            Self::Of(Fate::Failed) => ("failed", "Failed", "Removed"),
+            Self::Of(ReapResult::Planned) => ("dead", "Dead, to reap", "To remove"),
+            Self::Of(ReapResult::TooYoung) => ("dead", "Dead, and too young to reap", "Left"),
+            Self::Of(ReapResult::NotInPlan) => ("dead", "Dead, and not in the plan", "Left"),
+            Self::Of(ReapResult::CameToLife) => {
+                ("spared", "No longer dead, and spared", "Evidence")
+            }
+            Self::Of(ReapResult::Unclear) => ("unclear", "Planned, and now unclear", "Evidence"),
+            Self::Of(ReapResult::Reaped) => ("reaped", "Reaped", "Removed"),
+            Self::Of(ReapResult::Left) => ("left", "Swept, and not clear", "Removed"),
+            Self::Of(ReapResult::Failed) => ("failed", "Failed", "Removed"),
         }
     }
 }
 
-pub fn list(account: &Account) -> Printout {
+pub fn list(account: &AccountListing) -> Printout {
     let mut printout = Printout::default();
 
     let named = account
@@ -103,7 +105,9 @@ pub fn list(account: &Account) -> Printout {
 fn row(candidate: &Candidate, section: Section) -> [String; 5] {
     let outcome = candidate.outcome();
     let details = match section {
-        Section::Alive | Section::Unclear | Section::Of(Fate::CameToLife | Fate::Unclear) => {
+        Section::Alive
+        | Section::Unclear
+        | Section::Of(ReapResult::CameToLife | ReapResult::Unclear) => {
             let status = account::status(candidate);
             let of_eks = status
                 .and_then(|it| it.eks_status.as_ref())
@@ -113,11 +117,13 @@ fn row(candidate: &Candidate, section: Section) -> [String; 5] {
                 .unwrap_or_default()
         }
         Section::Tidy => brief(candidate.objects()),
-        Section::Leftovers | Section::Of(Fate::TooYoung | Fate::NotInPlan) => {
+        Section::Leftovers | Section::Of(ReapResult::TooYoung | ReapResult::NotInPlan) => {
             brief(candidate.leftovers())
         }
-        Section::Of(Fate::Planned) => brief(candidate.planned()),
-        Section::Of(Fate::Reaped | Fate::Left | Fate::Failed) => brief(&outcome.removed),
+        Section::Of(ReapResult::Planned) => brief(candidate.planned()),
+        Section::Of(ReapResult::Reaped | ReapResult::Left | ReapResult::Failed) => {
+            brief(&outcome.removed)
+        }
     };
     [
         outcome
@@ -168,7 +174,7 @@ fn cost_of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
 }
 
 /// What `scan --all` ends with. `reap` is the command with the same flags.
-pub fn scanned(account: &Account, reap: Command) -> Printout {
+pub fn scanned(account: &AccountListing, reap: Command) -> Printout {
     let dead = Vec::from_iter(
         account
             .candidates()
@@ -191,7 +197,7 @@ pub fn scanned(account: &Account, reap: Command) -> Printout {
     printout
 }
 
-fn nothing<'a>(account: &Account, otherwise: &'a str) -> &'a str {
+fn nothing<'a>(account: &AccountListing, otherwise: &'a str) -> &'a str {
     if account.has_failures() {
         "Nothing to remove was found, but not everything could be read."
     } else {
@@ -199,9 +205,9 @@ fn nothing<'a>(account: &Account, otherwise: &'a str) -> &'a str {
     }
 }
 
-pub fn proposal(account: &Account) -> Printout {
+pub fn proposal(account: &AccountListing) -> Printout {
     let planned = account.planned();
-    Printout::of_text(&match account.with_fate(Fate::Planned).count() {
+    Printout::of_text(&match account.with_result(ReapResult::Planned).count() {
         0 => nothing(account, "There is nothing to reap.").to_owned(),
         _ if planned.is_empty() => "Nothing that the plan lists is left.".to_owned(),
         clusters => format!(
@@ -222,7 +228,7 @@ pub fn saved(path: &Path, apply: Command) -> Printout {
     printout
 }
 
-pub fn reaped(account: &Account) -> Printout {
+pub fn reaped(account: &AccountListing) -> Printout {
     let sweeps = || account.candidates().filter_map(|it| it.sweep.as_ref());
     let removed = account::distinct(sweeps().flat_map(|it| &it.removed));
     Printout::of_text(
@@ -273,7 +279,7 @@ pub fn too_many(limit: usize, wanted: usize) -> Printout {
 }
 
 /// Warnings, then errors. What holds for many clusters is said once.
-pub fn remarks(account: &Account) -> Printout {
+pub fn remarks(account: &AccountListing) -> Printout {
     let outcomes = || account.candidates().map(Candidate::outcome);
     let mut printout = Printout::of_notices(&outcomes().find_map(ending::unread));
     printout.append(not_turned_on(account));
@@ -287,19 +293,19 @@ pub fn remarks(account: &Account) -> Printout {
             Prose(keeps.iter().map(|it| clean(it).into()).collect()),
         );
     }
-    for (fate, summary, advice) in [
+    for (result, summary, advice) in [
         (
-            Fate::CameToLife,
+            ReapResult::CameToLife,
             "These are no longer dead, so they were spared",
             None,
         ),
         (
-            Fate::Unclear,
+            ReapResult::Unclear,
             "These are no longer provably dead, so their leftovers stay",
             Some(IF_KNOWN_DEAD),
         ),
     ] {
-        let spared = account.with_fate(fate);
+        let spared = account.with_result(result);
         let mut lines = Vec::from_iter(spared.map(|it| describe::subject(&it.outcome().scope)));
         if !lines.is_empty() {
             lines.extend(advice.map(str::to_owned));
@@ -315,7 +321,7 @@ pub fn remarks(account: &Account) -> Printout {
         );
     }
     let in_the_way = account
-        .with_fate(Fate::Reaped)
+        .with_result(ReapResult::Reaped)
         .filter_map(|it| ending::in_the_way(it.outcome(), Voice::CommandLine));
     printout.append(first_few(in_the_way.collect()));
     printout.append(first_few(
@@ -327,7 +333,7 @@ pub fn remarks(account: &Account) -> Printout {
     printout
 }
 
-fn not_turned_on(account: &Account) -> Printout {
+fn not_turned_on(account: &AccountListing) -> Printout {
     let dead = account.candidates().filter(|it| it.survey.is_dead());
     let kept = dead
         .flat_map(|it| it.objects())

@@ -76,10 +76,8 @@ pub struct ConfiguredGuard {
 
 impl Configuration {
     pub fn guards(&self) -> Vec<ConfiguredGuard> {
-        let (mut guards, mut modules) = (
-            Vec::new(),
-            Vec::from_iter(self.root_module.iter().map(|it| (String::new(), it))),
-        );
+        let mut guards = Vec::new();
+        let mut modules = Vec::from_iter(self.root_module.iter().map(|it| (String::new(), it)));
         while let Some((path, module)) = modules.pop() {
             let blocks = module
                 .resources

@@ -73,7 +73,7 @@ pub struct Flag {
     pub heading: &'static str,
     pub help: &'static str,
     pub syntax: Syntax,
-    pub bearing: Bearing,
+    pub applies_to: AppliesTo,
     /// A command to paste carries it.
     pub is_pasted: bool,
 }
@@ -89,12 +89,12 @@ pub enum Syntax {
 
 /// What a flag does to the scopes that a command finds.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Bearing {
+pub enum AppliesTo {
     /// It chooses among them.
-    Selects,
+    Selection,
     /// It says something of one cluster that would be wrong of any other.
-    ClaimsOne,
-    AppliesToAll,
+    OneCluster,
+    EveryCluster,
 }
 
 /// One value of an argument, or one element of it.

@@ -1,7 +1,7 @@
 //! The one table of the guard's arguments. The schema, the state reader, the variables, the flags
 //! and the commands to paste are all made from it.
 
-use super::argument::{Argument, Bearing, Effect, Flag, Item, Presence, Shape, Syntax, Variable};
+use super::argument::{AppliesTo, Argument, Effect, Flag, Item, Presence, Shape, Syntax, Variable};
 use super::parse::{self, Parsed};
 use super::settings::Settings;
 use crate::sweep::model::Kind;
@@ -78,7 +78,7 @@ pub static VPC_ID: Argument = Argument {
         heading: SCOPE,
         help: "The cluster's VPC. With no `--state`, no state is read",
         syntax: Syntax::Word,
-        bearing: Bearing::Selects,
+        applies_to: AppliesTo::Selection,
         is_pasted: true,
     }),
     add: |to, item| set(&mut to.scope.vpc_id, parse::aws_id("vpc", item.text()?)?),
@@ -103,7 +103,7 @@ pub static CLUSTER_NAME: Argument = Argument {
         heading: SCOPE,
         help: "The cluster [default: from state, or the security groups' `owned` tag]",
         syntax: Syntax::Word,
-        bearing: Bearing::Selects,
+        applies_to: AppliesTo::Selection,
         is_pasted: true,
     }),
     add: |to, item| set(&mut to.scope.cluster_name, Some(parse::name(item.text()?)?)),
@@ -126,7 +126,7 @@ pub static SECURITY_GROUP_IDS: Argument = Argument {
         heading: SCOPE,
         help: "A group of Terraform's, to be freed and never removed; repeatable",
         syntax: Syntax::Words,
-        bearing: Bearing::ClaimsOne,
+        applies_to: AppliesTo::OneCluster,
         is_pasted: true,
     }),
     add: |to, item| {
@@ -159,7 +159,7 @@ pub static CLUSTER_ALIASES: Argument = Argument {
         heading: SCOPE,
         help: "Another name that the cluster's controllers were given; repeatable",
         syntax: Syntax::Words,
-        bearing: Bearing::ClaimsOne,
+        applies_to: AppliesTo::OneCluster,
         is_pasted: true,
     }),
     add: |to, item| insert(&mut to.scope.aliases, parse::name(item.text()?)?),
@@ -184,7 +184,7 @@ pub static OWNER_TAGS: Argument = Argument {
         heading: SCOPE,
         help: "Treat whatever has all these tags as the cluster's; repeatable",
         syntax: Syntax::Pairs,
-        bearing: Bearing::ClaimsOne,
+        applies_to: AppliesTo::OneCluster,
         is_pasted: true,
     }),
     add: |to, item| insert(&mut to.scope.owner_tags, parse::selector(item.tags()?)?),
@@ -221,7 +221,7 @@ pub static ASSUME_TEARDOWN: Argument = Argument {
         heading: SCOPE,
         help: "Treat a cluster that has no compute as being deleted",
         syntax: Syntax::Word,
-        bearing: Bearing::ClaimsOne,
+        applies_to: AppliesTo::OneCluster,
         is_pasted: false,
     }),
     add: |to, item| set(&mut to.scope.assume_teardown, *item == Item::on()),
@@ -248,7 +248,7 @@ pub static ALSO_REMOVE: Argument = Argument {
         heading: SCOPE,
         help: "Turn on {kinds}; repeatable",
         syntax: Syntax::Kinds,
-        bearing: Bearing::AppliesToAll,
+        applies_to: AppliesTo::EveryCluster,
         is_pasted: true,
     }),
     add: |to, item| {
@@ -279,7 +279,7 @@ pub static INSTANCE_PROFILE_NAMES: Argument = Argument {
         heading: SCOPE,
         help: "Remove the untagged instance profile of this exact name; repeatable",
         syntax: Syntax::Word,
-        bearing: Bearing::ClaimsOne,
+        applies_to: AppliesTo::OneCluster,
         is_pasted: true,
     }),
     add: |to, item| {
@@ -313,7 +313,7 @@ pub static KEEP_IDS: Argument = Argument {
         heading: LIMITS,
         help: "Never remove the object with this id, ARN or name; repeatable",
         syntax: Syntax::Word,
-        bearing: Bearing::AppliesToAll,
+        applies_to: AppliesTo::EveryCluster,
         is_pasted: true,
     }),
     add: |to, item| insert(&mut to.restrictions.keep_ids, parse::keep_id(item.text()?)?),
@@ -336,7 +336,7 @@ pub static KEEP_TAGS: Argument = Argument {
         heading: LIMITS,
         help: "Never remove an object with this tag; repeatable",
         syntax: Syntax::Word,
-        bearing: Bearing::AppliesToAll,
+        applies_to: AppliesTo::EveryCluster,
         is_pasted: true,
     }),
     add: add_keep_tags,
@@ -363,7 +363,7 @@ pub static MAX_DELETIONS: Argument = Argument {
         heading: LIMITS,
         help: "Stop before removing more than this many objects of one cluster",
         syntax: Syntax::Word,
-        bearing: Bearing::AppliesToAll,
+        applies_to: AppliesTo::EveryCluster,
         is_pasted: true,
     }),
     add: |to, item| {
@@ -394,7 +394,7 @@ pub static TIMEOUTS: Argument = Argument {
         heading: LIMITS,
         help: "Give up on a cluster after this long [default: 60m]",
         syntax: Syntax::Word,
-        bearing: Bearing::AppliesToAll,
+        applies_to: AppliesTo::EveryCluster,
         is_pasted: false,
     }),
     add: |to, item| set(&mut to.options.timeout, parse::duration(item.text()?)?),
@@ -417,7 +417,7 @@ pub static REPORT_PATH: Argument = Argument {
         heading: OUTPUT,
         help: "Write the JSON report to this file too",
         syntax: Syntax::Word,
-        bearing: Bearing::AppliesToAll,
+        applies_to: AppliesTo::EveryCluster,
         is_pasted: false,
     }),
     add: |to, item| {
@@ -444,7 +444,7 @@ pub static REGION: Argument = Argument {
         heading: AWS,
         help: "The region [default: the one in state, or else the environment's]",
         syntax: Syntax::Word,
-        bearing: Bearing::Selects,
+        applies_to: AppliesTo::Selection,
         is_pasted: true,
     }),
     add: |to, item| set(&mut to.region, Some(parse::region(item.text()?)?)),

@@ -11,12 +11,12 @@ use crate::sweep::model::{
 };
 
 pub fn find(facts: &Facts, findings: &Findings) -> Vec<Blocker> {
-    let way = Way::new(facts, findings);
+    let finder = BlockerFinder::new(facts, findings);
     let staying = findings
         .iter()
         .filter(|it| it.verdict() == Verdict::Keep && !follows(findings, it));
-    let of_objects = staying.filter_map(|it| way.of_object(it));
-    way.of_cluster().into_iter().chain(of_objects).collect()
+    let of_objects = staying.filter_map(|it| finder.of_object(it));
+    finder.of_cluster().into_iter().chain(of_objects).collect()
 }
 
 /// It stays only because something else does, and that is the blocker.
@@ -27,7 +27,7 @@ fn follows(findings: &Findings, finding: &Finding) -> bool {
         || (finding.reason.is_held_up() && findings.holders_of(finding).iter().any(stays))
 }
 
-struct Way<'a> {
+struct BlockerFinder<'a> {
     facts: &'a Facts<'a>,
     findings: &'a Findings,
     explained: Explained<'a>,
@@ -37,9 +37,9 @@ struct Way<'a> {
     subnets: HashMap<Key, BTreeSet<&'a str>>,
 }
 
-impl<'a> Way<'a> {
+impl<'a> BlockerFinder<'a> {
     fn new(facts: &'a Facts, findings: &'a Findings) -> Self {
-        let mut way = Self {
+        let mut finder = Self {
             facts,
             findings,
             explained: Explained::by(facts.managed),
@@ -48,16 +48,17 @@ impl<'a> Way<'a> {
         };
         for finding in findings.iter() {
             if let Some(interface) = finding.object.try_as_interface_ref() {
-                way.subnets
+                finder
+                    .subnets
                     .entry(findings.whole_of(finding).object.key())
                     .or_default()
                     .insert(&interface.subnet_id);
             }
-            for holder in way.holders_that_matter(finding) {
-                way.holds.entry(holder).or_default().push(finding);
+            for holder in finder.holders_that_matter(finding) {
+                finder.holds.entry(holder).or_default().push(finding);
             }
         }
-        way
+        finder
     }
 
     fn holders_that_matter(&self, held: &'a Finding) -> Vec<Key> {
@@ -319,10 +320,8 @@ impl<'a> Way<'a> {
     }
 
     fn of_part(&self, part: ClusterPart, name: &str, status: &str) -> Option<Severity> {
-        let (cluster, deleting) = (
-            self.facts.scope.cluster_name.as_deref()?,
-            &self.facts.history.deleting_parts,
-        );
+        let cluster = self.facts.scope.cluster_name.as_deref()?;
+        let deleting = &self.facts.history.deleting_parts;
         let is_in_state = self.explained.has_part(cluster, part, name);
         let finding = self.findings.part(part, name);
         let may_go = |sign: &Sign| matches!(sign, Sign::Part { part, name, status } if self.explained.has_part(cluster, *part, name) || status.as_deref() == Some("DELETING"));

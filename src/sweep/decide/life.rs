@@ -4,22 +4,22 @@
 use std::sync::Arc;
 
 use super::members::{JOINED_TAG, Members, has_trace_of_node};
-use super::name_in_use::{self, Scene};
+use super::name_in_use::{self, OtherWorkloads};
 use crate::sweep::creators;
 use crate::sweep::model::{
-    Cluster, ClusterPart, ClusterStatus, Grounds, Group, Interface, Object, Phase, Purpose, Sign,
+    Cluster, ClusterPart, ClusterStatus, Group, Interface, LifeFacts, Object, Phase, Purpose, Sign,
     Tags, marks,
 };
 
-pub fn assess(grounds: Grounds) -> ClusterStatus {
-    let Grounds {
+pub fn assess(facts: LifeFacts) -> ClusterStatus {
+    let LifeFacts {
         scope,
         inventory,
         history,
         ..
-    } = grounds;
-    let (eks, scene) = (&inventory.eks, Scene::of(grounds));
-    let here = own_cluster(grounds);
+    } = facts;
+    let (eks, others) = (&inventory.eks, OtherWorkloads::of(facts));
+    let here = own_cluster(facts);
     let has_successor = history.successor.is_some();
     let namesake = eks.cluster.is_some() && eks.cluster_in(&scope.vpc_id).is_none();
     let mut status = ClusterStatus {
@@ -28,23 +28,23 @@ pub fn assess(grounds: Grounds) -> ClusterStatus {
         namesake,
         node_groups: here.map_or(0, |_| eks.node_groups.len()),
         fargate_profiles: here.map_or(0, |_| eks.fargate_profiles.len()),
-        members: scene.members.all.len(),
-        compute_members: scene.members.compute.len(),
-        signs: plain_signs(grounds, &scene.members),
-        outsiders: scene.members.outsiders.clone(),
+        members: others.members.all.len(),
+        compute_members: others.members.compute.len(),
+        signs: plain_signs(facts, &others.members),
+        outsiders: others.members.outsiders.clone(),
         has_successor,
-        is_whole: is_whole(grounds, &scene),
-        neighbours: scene.neighbours().map(str::to_owned).collect(),
+        is_whole: is_whole(facts, &others),
+        neighbours: others.neighbours().map(str::to_owned).collect(),
     };
     // A successor uses the name by right, and does not revive what came before it.
     if status.signs.is_empty() && !has_successor {
-        status.signs = name_in_use::signs(&scene);
+        status.signs = name_in_use::signs(&others);
     }
     if status.signs.is_empty() && !status.is_whole {
-        status.signs = name_in_use::tagged_for_others(&scene);
+        status.signs = name_in_use::tagged_for_others(&others);
     }
     if status.signs.is_empty() && scope.is_name_found && here.is_none() && !status.is_whole {
-        status.signs.extend(scene.doubt().map(Sign::Unclear));
+        status.signs.extend(others.doubt().map(Sign::Unclear));
     }
     status.phase = match here {
         _ if scope.can_only_report() || !status.signs.is_empty() => Phase::Alive,
@@ -57,27 +57,25 @@ pub fn assess(grounds: Grounds) -> ClusterStatus {
 }
 
 /// EKS or the members say that it lives, so nothing more need be read.
-pub fn is_plainly_alive(grounds: Grounds) -> bool {
-    !plain_signs(grounds, &Members::of(grounds)).is_empty()
+pub fn is_plainly_alive(facts: LifeFacts) -> bool {
+    !plain_signs(facts, &Members::of(facts)).is_empty()
 }
 
 /// EKS has been seen to deny a live cluster, so its "not found" must last where that would surprise.
-pub fn doubts_absence(grounds: Grounds) -> bool {
-    let (eks, history) = (&grounds.inventory.eks, grounds.history);
+pub fn doubts_absence(facts: LifeFacts) -> bool {
+    let (eks, history) = (&facts.inventory.eks, facts.history);
     let is_new = eks.not_found_in_a_row > 0 && !eks.absence_has_lasted;
-    is_new
-        && !history.saw_deletion()
-        && (history.was_listed || !Members::of(grounds).all.is_empty())
+    is_new && !history.saw_deletion() && (history.was_listed || !Members::of(facts).all.is_empty())
 }
 
 /// Nothing shows that the cluster was EKS's, so it may be one that sleeps with no instance.
-pub fn could_be_asleep(grounds: Grounds) -> bool {
-    let Grounds {
+pub fn could_be_asleep(facts: LifeFacts) -> bool {
+    let LifeFacts {
         scope,
         inventory,
         history,
         ..
-    } = grounds;
+    } = facts;
     let is_joined = |tags: &Tags| {
         tags.get(JOINED_TAG)
             .is_some_and(|name| scope.is_named(name))
@@ -93,14 +91,14 @@ pub fn could_be_asleep(grounds: Grounds) -> bool {
     !was_eks
 }
 
-fn own_cluster(grounds: Grounds<'_>) -> Option<&Cluster> {
-    let listed = grounds.inventory.eks.cluster_in(&grounds.scope.vpc_id);
-    listed.filter(|_| grounds.history.successor.is_none())
+fn own_cluster(facts: LifeFacts<'_>) -> Option<&Cluster> {
+    let listed = facts.inventory.eks.cluster_in(&facts.scope.vpc_id);
+    listed.filter(|_| facts.history.successor.is_none())
 }
 
-fn plain_signs(grounds: Grounds, members: &Members) -> Vec<Sign> {
-    let (scope, inventory, mut signs) = (grounds.scope, grounds.inventory, Vec::new());
-    if let Some(cluster) = own_cluster(grounds) {
+fn plain_signs(facts: LifeFacts, members: &Members) -> Vec<Sign> {
+    let (scope, inventory, mut signs) = (facts.scope, facts.inventory, Vec::new());
+    if let Some(cluster) = own_cluster(facts) {
         if !cluster.is_deleting() {
             signs.extend(cluster.deletion_protection.then_some(Sign::Protection));
             signs.extend((!scope.assume_teardown).then_some(Sign::Listed));
@@ -126,7 +124,7 @@ fn plain_signs(grounds: Grounds, members: &Members) -> Vec<Sign> {
         Some(Sign::Member {
             instance: member.id.clone(),
             tag: scope.membership(&member.tags)?.tag(),
-            is_node: has_trace_of_node(grounds, member),
+            is_node: has_trace_of_node(facts, member),
         })
     }));
     signs
@@ -134,13 +132,13 @@ fn plain_signs(grounds: Grounds, members: &Members) -> Vec<Sign> {
 
 /// EKS's group bears the name. So does a CNI interface, or an `owned` group that no controller made,
 /// unless a sleeping neighbour could have left those.
-fn is_whole(grounds: Grounds, scene: &Scene) -> bool {
-    let Grounds {
+fn is_whole(facts: LifeFacts, others: &OtherWorkloads) -> bool {
+    let LifeFacts {
         scope,
         inventory,
         history,
         ..
-    } = grounds;
+    } = facts;
     let purpose = |object| creators::signature(&object).map(|signature| signature.purpose);
     let groups = || {
         let all = inventory.groups.iter();
@@ -153,13 +151,13 @@ fn is_whole(grounds: Grounds, scene: &Scene) -> bool {
     {
         return true;
     }
-    if scope.is_name_found && scene.sleeper().is_some() {
+    if scope.is_name_found && others.sleeper().is_some() {
         return false;
     }
     let is_for_nodes = |group: &Group| {
         marks::owners(&group.tags).any(|name| scope.is_named(name))
             && inventory.is_exclusive(scope, group)
-            && scene.other_cluster_in(group).is_none()
+            && others.other_cluster_in(group).is_none()
     };
     let is_for_pods = |it: &Arc<Interface>| {
         scope.own_mark(&it.tags).is_some()

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::sweep::creators;
-use crate::sweep::model::{Grounds, Instance, InstanceState, Object, Purpose, Scope};
+use crate::sweep::model::{Instance, InstanceState, LifeFacts, Object, Purpose, Scope};
 
 /// Only AWS writes it, when an instance joins.
 pub const JOINED_TAG: &str = "aws:eks:cluster-name";
@@ -19,15 +19,15 @@ pub struct Members<'a> {
 }
 
 impl<'a> Members<'a> {
-    pub fn of(grounds: Grounds<'a>) -> Self {
-        let Grounds {
+    pub fn of(facts: LifeFacts<'a>) -> Self {
+        let LifeFacts {
             scope,
             keeps,
             history,
             ..
-        } = grounds;
+        } = facts;
         let mut members = Self::default();
-        for instance in &grounds.inventory.instances {
+        for instance in &facts.inventory.instances {
             if instance.state == InstanceState::Terminated
                 || scope.membership(&instance.tags).is_none()
             {
@@ -37,7 +37,7 @@ impl<'a> Members<'a> {
             let is_compute = creators::signature(&object).is_none();
             let has_stray_tag = is_compute
                 && (history.saw_deletion() || keeps.names_exactly(&instance.id))
-                && !has_trace_of_node(grounds, instance);
+                && !has_trace_of_node(facts, instance);
             if has_stray_tag || history.may_be_successors(&object) {
                 members.outsiders.insert(instance.id.clone());
             } else {
@@ -63,22 +63,21 @@ impl<'a> Members<'a> {
 }
 
 /// `default_tags` can give any instance a member's tag.
-pub fn has_trace_of_node(grounds: Grounds, instance: &Instance) -> bool {
+pub fn has_trace_of_node(facts: LifeFacts, instance: &Instance) -> bool {
     let is_for_nodes = |id: &String| {
-        grounds.scope.guarded_groups.contains(id)
-            || grounds.history.cluster_group.as_ref() == Some(id)
+        facts.scope.guarded_groups.contains(id) || facts.history.cluster_group.as_ref() == Some(id)
     };
-    let mut attached = grounds
+    let mut attached = facts
         .inventory
         .interfaces
         .iter()
         .filter(|it| it.instance_id() == Some(&instance.id));
     // A controller opens its nodes' groups to its balancers.
-    let groups = || grounds.inventory.groups.iter();
+    let groups = || facts.inventory.groups.iter();
     let is_controllers = |id: &String| {
         groups().any(|it| {
             it.id == *id
-                && grounds.scope.own_mark(&it.tags).is_some()
+                && facts.scope.own_mark(&it.tags).is_some()
                 && creators::signature(&Object::Group(it.clone()))
                     .is_some_and(|it| it.purpose != Purpose::ClusterGroup)
         })

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use super::members::{JOINED_TAG, Members};
 use crate::sweep::creators;
 use crate::sweep::model::{
-    AddressBook, Doubt, Grounds, Group, Instance, InstanceState, Interface, Object, Purpose,
+    AddressBook, Doubt, Group, Instance, InstanceState, Interface, LifeFacts, Object, Purpose,
     ScalingGroup, Sign, Signature, Target, TargetGroup, User, marks,
 };
 
@@ -15,8 +15,8 @@ use crate::sweep::model::{
 const CONTROLLERS_RULE: &str = "elbv2.k8s.aws/targetGroupBinding=shared";
 
 /// What lives in the VPC and is not the cluster's.
-pub struct Scene<'a> {
-    grounds: Grounds<'a>,
+pub struct OtherWorkloads<'a> {
+    facts: LifeFacts<'a>,
     pub(super) members: Members<'a>,
     strangers: BTreeMap<&'a str, &'a Instance>,
     /// The control planes' interfaces that are in use, each with its cluster's name.
@@ -27,12 +27,12 @@ pub struct Scene<'a> {
     addresses: OnceLock<AddressBook<&'a Arc<Interface>>>,
 }
 
-impl<'a> Scene<'a> {
-    pub fn of(grounds: Grounds<'a>) -> Self {
-        let Grounds {
+impl<'a> OtherWorkloads<'a> {
+    pub fn of(facts: LifeFacts<'a>) -> Self {
+        let LifeFacts {
             scope, inventory, ..
-        } = grounds;
-        let members = Members::of(grounds);
+        } = facts;
+        let members = Members::of(facts);
         let instances = inventory.instances.iter().map(AsRef::as_ref);
         let strangers = instances.filter(|it| members.is_stranger(scope, it));
         let in_use = inventory
@@ -54,7 +54,7 @@ impl<'a> Scene<'a> {
             Some((group.id.as_str(), control_plane_user(control_plane)))
         });
         Self {
-            grounds,
+            facts,
             strangers: strangers.map(|it| (it.id.as_str(), it)).collect(),
             neighbours_groups: neighbours_groups.collect(),
             addresses: OnceLock::new(),
@@ -64,7 +64,7 @@ impl<'a> Scene<'a> {
     }
 
     pub(super) fn neighbours(&self) -> impl Iterator<Item = &str> {
-        let scope = self.grounds.scope;
+        let scope = self.facts.scope;
         let of_nodes = self
             .strangers
             .values()
@@ -74,14 +74,14 @@ impl<'a> Scene<'a> {
 
     /// The control planes of the other live clusters.
     fn others_control_planes(&self) -> impl Iterator<Item = &(&'a Interface, String)> {
-        let scope = self.grounds.scope;
+        let scope = self.facts.scope;
         let all = self.control_planes.iter();
         all.filter(|(_, name)| scope.is_other_cluster(name))
     }
 
     /// Another live cluster that has no nodes. Nothing shows which name its controllers go by.
     pub(super) fn sleeper(&self) -> Option<&str> {
-        let scope = self.grounds.scope;
+        let scope = self.facts.scope;
         let has_node = |name: &str| {
             let mut instances = self.strangers.values();
             instances.any(|it| scope.other_membership(&it.tags) == Some(name))
@@ -118,7 +118,7 @@ impl<'a> Scene<'a> {
 
     /// The target groups whose targets matter, each with the object that bears the name.
     pub fn serving_groups(&self) -> impl Iterator<Item = (&'a TargetGroup, Object)> {
-        let inventory = self.grounds.inventory;
+        let inventory = self.facts.inventory;
         let balancers: HashMap<_, _> = inventory.balancers.iter().map(|it| (&it.id, it)).collect();
         let in_use = inventory
             .target_groups
@@ -133,7 +133,7 @@ impl<'a> Scene<'a> {
             objects.push(Object::TargetGroup(group.clone()));
             if objects
                 .iter()
-                .any(|it| self.grounds.keeps.reason(it).is_some())
+                .any(|it| self.facts.keeps.reason(it).is_some())
             {
                 return None;
             }
@@ -146,7 +146,7 @@ impl<'a> Scene<'a> {
 
     /// The cluster's volumes, each with an instance that it is attached to.
     pub fn attached_volumes(&self) -> impl Iterator<Item = (&'a Object, &'a str)> {
-        let objects = self.grounds.inventory.without_vpc.objects.iter();
+        let objects = self.facts.inventory.without_vpc.objects.iter();
         objects
             .filter(|it| self.witness(it).is_some())
             .flat_map(|object| {
@@ -164,14 +164,14 @@ impl<'a> Scene<'a> {
 
     /// Its signature, if it has the cluster's mark and no other, and the user does not keep it.
     fn witness(&self, object: &Object) -> Option<Signature> {
-        let Grounds { scope, keeps, .. } = self.grounds;
+        let LifeFacts { scope, keeps, .. } = self.facts;
         scope.own_mark(object.tags()?)?;
         creators::signature(object)
             .filter(|_| scope.contest(object).is_none() && keeps.reason(object).is_none())
     }
 
     fn user(&self, instance: &Instance) -> User {
-        let cluster = self.grounds.scope.other_membership(&instance.tags);
+        let cluster = self.facts.scope.other_membership(&instance.tags);
         User {
             id: instance.id.clone(),
             cluster: cluster.map(str::to_owned),
@@ -188,7 +188,7 @@ impl<'a> Scene<'a> {
             return self.stranger(&target.id);
         };
         let in_use = self
-            .grounds
+            .facts
             .inventory
             .interfaces
             .iter()
@@ -228,7 +228,7 @@ fn control_plane_user((interface, cluster): &(&Interface, String)) -> User {
     }
 }
 
-pub(super) fn signs(scene: &Scene) -> Vec<Sign> {
+pub(super) fn signs(others: &OtherWorkloads) -> Vec<Sign> {
     let finders = [
         scaling_groups,
         control_plane,
@@ -238,16 +238,16 @@ pub(super) fn signs(scene: &Scene) -> Vec<Sign> {
         rules,
         after_namesake,
     ];
-    finders.into_iter().flat_map(|find| find(scene)).collect()
+    finders.into_iter().flat_map(|find| find(others)).collect()
 }
 
-fn scaling_groups(scene: &Scene) -> Vec<Sign> {
-    let Grounds {
+fn scaling_groups(others: &OtherWorkloads) -> Vec<Sign> {
+    let LifeFacts {
         scope,
         keeps,
         inventory,
         ..
-    } = scene.grounds;
+    } = others.facts;
     let groups = inventory
         .uses
         .scaling_groups
@@ -263,19 +263,19 @@ fn scaling_groups(scene: &Scene) -> Vec<Sign> {
 }
 
 /// After a deletion that this run saw, they only linger.
-fn control_plane(scene: &Scene) -> Vec<Sign> {
-    let Grounds {
+fn control_plane(others: &OtherWorkloads) -> Vec<Sign> {
+    let LifeFacts {
         scope,
         caller,
         inventory,
         history,
         ..
-    } = scene.grounds;
+    } = others.facts;
     let is_explained = |name: &String| {
         scope.cluster_name.as_ref() == Some(name)
             && (inventory.eks.cluster_in(&scope.vpc_id).is_some() || history.saw_deletion())
     };
-    let own = scene
+    let own = others
         .control_planes
         .iter()
         .filter(|(_, name)| scope.is_named(name) && !is_explained(name));
@@ -286,40 +286,40 @@ fn control_plane(scene: &Scene) -> Vec<Sign> {
     own.map(sign).collect()
 }
 
-fn balancers(scene: &Scene) -> Vec<Sign> {
-    let inventory = scene.grounds.inventory;
-    if inventory.uses.strangers.is_empty() && scene.strangers.is_empty() {
+fn balancers(others: &OtherWorkloads) -> Vec<Sign> {
+    let inventory = others.facts.inventory;
+    if inventory.uses.strangers.is_empty() && others.strangers.is_empty() {
         return Vec::new();
     }
     let classic = inventory.balancers.iter().filter_map(|balancer| {
         let user = balancer
             .instances
             .iter()
-            .find_map(|id| scene.stranger(id))?;
+            .find_map(|id| others.stranger(id))?;
         let object = Object::Balancer(balancer.clone());
-        scene.witness(&object).map(|_| Sign::Used { object, user })
+        others.witness(&object).map(|_| Sign::Used { object, user })
     });
-    let modern = scene.serving_groups().filter_map(|(group, object)| {
+    let modern = others.serving_groups().filter_map(|(group, object)| {
         let mut targets = inventory.uses.targets.get(&group.arn)?.iter();
         Some(Sign::Used {
             object,
-            user: targets.find_map(|it| scene.served(it))?,
+            user: targets.find_map(|it| others.served(it))?,
         })
     });
     classic.chain(modern).collect()
 }
 
-fn interfaces(scene: &Scene) -> Vec<Sign> {
-    let Grounds {
+fn interfaces(others: &OtherWorkloads) -> Vec<Sign> {
+    let LifeFacts {
         scope,
         keeps,
         inventory,
         ..
-    } = scene.grounds;
+    } = others.facts;
     let sign = |interface: &Arc<Interface>| {
         let object = Object::Interface(interface.clone());
         let signature = creators::signature(&object)?;
-        let node = scene
+        let node = others
             .strangers
             .get(interface.instance_id().or(signature.node())?)?;
         // A CNI seldom knows its cluster's name. Its node's `shared` tag, or a guarded group, then tells.
@@ -338,49 +338,49 @@ fn interfaces(scene: &Scene) -> Vec<Sign> {
         let is_unmarked_witness = is_for_own_pods
             && scope.other_cluster(&interface.tags).is_none()
             && keeps.reason(&object).is_none();
-        (is_unmarked_witness || scene.witness(&object).is_some()).then(|| Sign::Used {
+        (is_unmarked_witness || others.witness(&object).is_some()).then(|| Sign::Used {
             object,
-            user: scene.user(node),
+            user: others.user(node),
         })
     };
     let listed = inventory
         .interfaces
         .iter()
-        .filter(|_| !scene.strangers.is_empty());
+        .filter(|_| !others.strangers.is_empty());
     listed.filter_map(sign).collect()
 }
 
-fn volumes(scene: &Scene) -> Vec<Sign> {
-    let Grounds {
+fn volumes(others: &OtherWorkloads) -> Vec<Sign> {
+    let LifeFacts {
         scope, inventory, ..
-    } = scene.grounds;
+    } = others.facts;
     let elsewhere = |id: &str| {
         let mut users = inventory.uses.volume_users.iter();
         users
-            .find(|it| it.id == id && scene.members.is_stranger(scope, it))
-            .map(|it| scene.user(it))
+            .find(|it| it.id == id && others.members.is_stranger(scope, it))
+            .map(|it| others.user(it))
     };
     let sign = |(object, id): (&Object, &str)| {
         Some(Sign::Used {
             object: object.clone(),
-            user: scene.stranger(id).or_else(|| elsewhere(id))?,
+            user: others.stranger(id).or_else(|| elsewhere(id))?,
         })
     };
-    scene.attached_volumes().filter_map(sign).collect()
+    others.attached_volumes().filter_map(sign).collect()
 }
 
 /// A controller opens its own cluster's groups to its balancers, even to idle ones.
-fn rules(scene: &Scene) -> Vec<Sign> {
-    let Grounds {
+fn rules(others: &OtherWorkloads) -> Vec<Sign> {
+    let LifeFacts {
         scope,
         keeps,
         inventory,
         history,
         ..
-    } = scene.grounds;
-    let mut users = scene.neighbours_groups.clone();
-    for instance in scene.strangers.values() {
-        let user = scene.user(instance);
+    } = others.facts;
+    let mut users = others.neighbours_groups.clone();
+    for instance in others.strangers.values() {
+        let user = others.user(instance);
         let groups = instance.groups.iter().filter(|_| user.cluster.is_some());
         users.extend(groups.map(|id| (id.as_str(), user.clone())));
     }
@@ -394,7 +394,7 @@ fn rules(scene: &Scene) -> Vec<Sign> {
         .filter_map(|it| {
             Some((
                 it.id().to_owned(),
-                (it.clone(), scene.witness(&it)?.purpose),
+                (it.clone(), others.witness(&it)?.purpose),
             ))
         })
         .filter(|(_, (_, purpose))| *purpose != Purpose::ClusterGroup)
@@ -428,13 +428,13 @@ fn rules(scene: &Scene) -> Vec<Sign> {
 }
 
 /// A group is tagged for the name that its nodes' controllers go by, which need not be EKS's.
-pub(super) fn tagged_for_others(scene: &Scene) -> Vec<Sign> {
-    let Grounds {
+pub(super) fn tagged_for_others(others: &OtherWorkloads) -> Vec<Sign> {
+    let LifeFacts {
         scope,
         inventory,
         history,
         ..
-    } = scene.grounds;
+    } = others.facts;
     let guarded = inventory.groups.iter().filter(|it| {
         scope.guarded_groups.contains(&it.id)
             && scope.own_mark(&it.tags).is_some()
@@ -443,18 +443,18 @@ pub(super) fn tagged_for_others(scene: &Scene) -> Vec<Sign> {
     let sign = |group: &Arc<Group>| {
         Some(Sign::Used {
             object: Object::Group(group.clone()),
-            user: scene.other_cluster_in(group)?,
+            user: others.other_cluster_in(group)?,
         })
     };
-    let is_at_stake = || inventory.objects().any(|it| scene.witness(&it).is_some());
+    let is_at_stake = || inventory.objects().any(|it| others.witness(&it).is_some());
     guarded.filter_map(sign).filter(|_| is_at_stake()).collect()
 }
 
 /// A controller can make balancers and nodes in a peered VPC.
-fn after_namesake(scene: &Scene) -> Vec<Sign> {
-    let Grounds {
+fn after_namesake(others: &OtherWorkloads) -> Vec<Sign> {
+    let LifeFacts {
         scope, inventory, ..
-    } = scene.grounds;
+    } = others.facts;
     let Some(namesake) = inventory
         .eks
         .cluster
@@ -475,7 +475,7 @@ fn after_namesake(scene: &Scene) -> Vec<Sign> {
     let younger = dated.filter(|(made, _)| made.is_none() || *made > namesake.created);
     younger
         .map(|(_, object)| object)
-        .filter(|it| scene.witness(it).is_some())
+        .filter(|it| others.witness(it).is_some())
         .map(|object| Sign::AfterNamesake {
             object,
             vpc_id: namesake.vpc_id.clone().unwrap_or_default(),

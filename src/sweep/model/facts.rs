@@ -56,7 +56,7 @@ impl Facts<'_> {
 
 /// Everything that the signs of life may depend on.
 #[derive(Clone, Copy)]
-pub struct Grounds<'a> {
+pub struct LifeFacts<'a> {
     pub scope: &'a Scope,
     pub keeps: &'a Keeps,
     pub caller: &'a Caller,

@@ -162,10 +162,8 @@ impl Endings {
         decision: &Decision,
     ) -> Option<Ending> {
         let (findings, blockers) = (decision.findings(), decision.blockers());
-        let (pending, has_work) = (
-            findings.pending(scope),
-            findings.removable().next().is_some(),
-        );
+        let pending = findings.pending(scope);
+        let has_work = findings.removable().next().is_some();
         if status.signs.contains(&Sign::Protection) {
             return Some(Ending::Protected);
         }

@@ -63,7 +63,7 @@ pub struct Worked {
 
 impl Round<'_> {
     /// Nothing that could bear the name has appeared since the look, and EKS has taken nothing back.
-    async fn is_unstirred(&self) -> CloudResult<bool> {
+    async fn is_cluster_unchanged(&self) -> CloudResult<bool> {
         let Self {
             client,
             scope,
@@ -228,7 +228,7 @@ impl Lanes<'_> {
         let mut seen = self.phase_seen.lock().await;
         if seen.is_some_and(|seen| seen.elapsed() >= FRESH) {
             let began = Instant::now();
-            *seen = matches!(self.round.is_unstirred().await, Ok(true)).then_some(began);
+            *seen = matches!(self.round.is_cluster_unchanged().await, Ok(true)).then_some(began);
         }
         seen.filter(|_| {
             self.record(|_, worked| worked.bad_credentials.is_none() && !worked.found_stranger)

@@ -31,10 +31,8 @@ impl Batch {
         how: Reread,
         queue: impl Iterator<Item = &Object>,
     ) -> CloudResult<Self> {
-        let (began, objects) = (
-            Instant::now(),
-            Vec::from_iter(queue.take(Values::PER_TAG_CALL)),
-        );
+        let began = Instant::now();
+        let objects = Vec::from_iter(queue.take(Values::PER_TAG_CALL));
         let (current, services) = try_join!(
             reread(client, how, &objects),
             endpoint_services(client, &objects)

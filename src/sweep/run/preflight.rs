@@ -89,10 +89,8 @@ async fn identify_once(
     scope: &Scope,
     missing: Missing,
 ) -> Result<Option<String>, Rejection> {
-    let (vpc, ids) = (
-        [scope.vpc_id.as_str()],
-        Vec::from_iter(scope.guarded_groups.iter().map(String::as_str)),
-    );
+    let vpc = [scope.vpc_id.as_str()];
+    let ids = Vec::from_iter(scope.guarded_groups.iter().map(String::as_str));
     let (vpcs, mut groups) = try_join!(
         client.list(Kind::Vpc, By::Id, &vpc),
         client.groups(By::Id, &ids)

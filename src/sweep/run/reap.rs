@@ -11,7 +11,7 @@ use crate::sweep::model::{Finding, Incarnation, Job, Phase, Verdict};
 /// What `reap` makes of a cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Fate {
+pub enum ReapResult {
     Planned,
     TooYoung,
     NotInPlan,
@@ -29,7 +29,7 @@ pub struct Candidate {
     /// Of one name in one VPC, or of a VPC whose names could not be read.
     pub survey: Outcome,
     /// `None` where there is nothing to decide: it lives, or has left nothing.
-    pub fate: Option<Fate>,
+    pub result: Option<ReapResult>,
     /// All that its sweep may remove.
     planned: BTreeSet<Incarnation>,
     pub sweep: Option<Outcome>,
@@ -38,7 +38,7 @@ pub struct Candidate {
 impl Candidate {
     pub fn new(survey: Outcome) -> Self {
         Self {
-            fate: (survey.ending != Ending::Surveyed).then_some(Fate::Failed),
+            result: (survey.ending != Ending::Surveyed).then_some(ReapResult::Failed),
             survey,
             planned: BTreeSet::new(),
             sweep: None,
@@ -81,7 +81,7 @@ impl Candidate {
 
     pub fn plan_unless_younger_than(&mut self, limit: Duration) {
         if self.is_younger_than(limit) && !self.leftovers().is_empty() {
-            self.fate = Some(Fate::TooYoung);
+            self.result = Some(ReapResult::TooYoung);
         } else {
             self.plan(|_| true);
         }
@@ -94,11 +94,11 @@ impl Candidate {
             Some(listed) if self.survey.is_unclear() => {
                 let is_listed = |it: &Finding| listed.contains(&it.object.incarnation());
                 let is_left = self.objects().any(is_listed);
-                self.fate = is_left.then_some(Fate::Unclear);
+                self.result = is_left.then_some(ReapResult::Unclear);
             }
-            Some(_) if !self.survey.is_dead() => self.fate = Some(Fate::CameToLife),
+            Some(_) if !self.survey.is_dead() => self.result = Some(ReapResult::CameToLife),
             Some(listed) => self.plan(|it| listed.contains(it)),
-            None => self.fate = (!self.leftovers().is_empty()).then_some(Fate::NotInPlan),
+            None => self.result = (!self.leftovers().is_empty()).then_some(ReapResult::NotInPlan),
         }
     }
 
@@ -107,7 +107,7 @@ impl Candidate {
         if !leftovers.is_empty() {
             let all = leftovers.iter().map(|it| it.object.incarnation());
             self.planned = all.filter(is_allowed).collect();
-            self.fate = Some(Fate::Planned);
+            self.result = Some(ReapResult::Planned);
         }
     }
 
@@ -140,23 +140,23 @@ impl Candidate {
 
     pub fn note_sweep(&mut self, outcome: Outcome) {
         self.sweep = Some(outcome);
-        self.fate = Some(self.fate_after_sweep());
+        self.result = Some(self.result_of_sweep());
     }
 
-    fn fate_after_sweep(&self) -> Fate {
+    fn result_of_sweep(&self) -> ReapResult {
         let outcome = self.outcome();
         match outcome.ending {
-            Ending::Failed(_) | Ending::Interrupted => Fate::Failed,
-            _ if outcome.is_unclear() => Fate::Unclear,
+            Ending::Failed(_) | Ending::Interrupted => ReapResult::Failed,
+            _ if outcome.is_unclear() => ReapResult::Unclear,
             _ if outcome
                 .status
                 .as_ref()
                 .is_some_and(|it| it.phase != Phase::Gone) =>
             {
-                Fate::CameToLife
+                ReapResult::CameToLife
             }
-            Ending::Clear if self.unplanned().next().is_none() => Fate::Reaped,
-            _ => Fate::Left,
+            Ending::Clear if self.unplanned().next().is_none() => ReapResult::Reaped,
+            _ => ReapResult::Left,
         }
     }
 }

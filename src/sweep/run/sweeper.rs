@@ -19,8 +19,8 @@ use crate::sweep::cloud::client::Client;
 use crate::sweep::decide::decision::{Decision, decide};
 use crate::sweep::decide::life;
 use crate::sweep::model::{
-    CloudError, ClusterStatus, Depth, EksView, ErrorKind, Facts, Grounds, Inventory, Job, Keeps,
-    Kind, Mode, Object, Phase, Reason, Sign,
+    CloudError, ClusterStatus, Depth, EksView, ErrorKind, Facts, Inventory, Job, Keeps, Kind,
+    LifeFacts, Mode, Object, Phase, Reason, Sign,
 };
 
 const BETWEEN_CONFIRMING_LOOKS: Duration = Duration::from_millis(100);
@@ -155,10 +155,8 @@ impl Sweeper {
             if turn.is_none() {
                 turn = self.client.turn().await;
             }
-            let (looked, phase_before) = (
-                Instant::now(),
-                self.status.as_ref().map(|(status, _)| status.phase),
-            );
+            let looked = Instant::now();
+            let phase_before = self.status.as_ref().map(|(status, _)| status.phase);
             let status = match self.look(depth).await {
                 Ok(status) => status,
                 Err(failure) => {
@@ -299,7 +297,7 @@ impl Sweeper {
             self.renew_objections().await;
         }
         self.outage = None;
-        let status = life::assess(Grounds {
+        let status = life::assess(LifeFacts {
             scope: &self.job.scope,
             keeps: &self.keeps,
             caller: &self.client.caller,

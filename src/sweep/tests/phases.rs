@@ -2,7 +2,7 @@
 
 use super::harness::*;
 use crate::sweep::decide::life;
-use crate::sweep::model::{Grounds, Inventory};
+use crate::sweep::model::{Inventory, LifeFacts};
 use crate::sweep::run::observe::look::Failure;
 
 async fn phase(aws: &mut Aws, job: Job) -> Phase {
@@ -150,7 +150,7 @@ fn not_found_counts_from_the_second_answer() {
         let mut inventory = Inventory::default();
         inventory.eks.not_found_in_a_row = not_found_in_a_row;
         let (keeps, caller, history) = &Default::default();
-        life::assess(Grounds {
+        life::assess(LifeFacts {
             scope: &job.scope,
             keeps,
             caller,

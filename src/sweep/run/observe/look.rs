@@ -11,8 +11,8 @@ use crate::sweep::cloud::client::Client;
 use crate::sweep::creators;
 use crate::sweep::decide::life;
 use crate::sweep::model::{
-    By, CloudError, CloudResult, Depth, Grounds, Group, History, Instance, InstanceState,
-    Interface, Inventory, Job, Keeps, Kind, NodeState, Object, Rule, Scope, Uses,
+    By, CloudError, CloudResult, Depth, Group, History, Instance, InstanceState, Interface,
+    Inventory, Job, Keeps, Kind, LifeFacts, NodeState, Object, Rule, Scope, Uses,
 };
 use crate::sweep::run::memory::Memory;
 use crate::sweep::run::removals::Removals;
@@ -144,14 +144,14 @@ async fn with_life(
     mut inventory: Inventory,
 ) -> CloudResult<Inventory> {
     let caller = &client.caller;
-    let grounds = Grounds {
+    let facts = LifeFacts {
         scope,
         keeps,
         caller,
         inventory: &inventory,
         history,
     };
-    if !life::is_plainly_alive(grounds) && life::doubts_absence(grounds) {
+    if !life::is_plainly_alive(facts) && life::doubts_absence(facts) {
         inventory.eks = cluster::outwait_absence(
             client,
             scope,
@@ -161,18 +161,18 @@ async fn with_life(
         .await?;
         history.note_look(scope, &inventory);
     }
-    let grounds = Grounds {
+    let facts = LifeFacts {
         scope,
         keeps,
         caller,
         inventory: &inventory,
         history,
     };
-    let was_eks = !life::could_be_asleep(grounds);
-    inventory.uses = if life::is_plainly_alive(grounds) {
+    let was_eks = !life::could_be_asleep(facts);
+    inventory.uses = if life::is_plainly_alive(facts) {
         Uses::default()
     } else {
-        uses::read(client, grounds).await?
+        uses::read(client, facts).await?
     };
     history.was_eks = was_eks;
     Ok(inventory)

@@ -9,33 +9,28 @@ use jiff::SignedDuration;
 
 use crate::sweep::cloud::client::Client;
 use crate::sweep::decide::life;
-use crate::sweep::decide::name_in_use::Scene;
+use crate::sweep::decide::name_in_use::OtherWorkloads;
 use crate::sweep::model::{
-    ApiCall, By, CloudResult, Depth, Grounds, Instance, Kind, ScalingGroup, Scope, Target, Uses,
+    ApiCall, By, CloudResult, Depth, Instance, Kind, LifeFacts, ScalingGroup, Scope, Target, Uses,
     marks,
 };
 
 const SCALING_FRESH: SignedDuration = SignedDuration::from_secs(10);
 
-/// `grounds` has the uses of the look before.
-pub async fn read(client: &Client, grounds: Grounds<'_>) -> CloudResult<Uses> {
-    let (scene, could_be_asleep) = (Scene::of(grounds), life::could_be_asleep(grounds));
+/// `facts` has the uses of the look before.
+pub async fn read(client: &Client, facts: LifeFacts<'_>) -> CloudResult<Uses> {
+    let (others, could_be_asleep) = (OtherWorkloads::of(facts), life::could_be_asleep(facts));
     // Its attached volumes may be all that shows a cluster which is not EKS's.
-    let unread_volumes = grounds.inventory.unread_call(ApiCall::DescribeVolumes);
+    let unread_volumes = facts.inventory.unread_call(ApiCall::DescribeVolumes);
     if let Some(error) =
-        unread_volumes.filter(|_| could_be_asleep && grounds.scope.cluster_name.is_some())
+        unread_volumes.filter(|_| could_be_asleep && facts.scope.cluster_name.is_some())
     {
         return Err(error.clone());
     }
     let (uses, volume_users, (targets, strangers)) = try_join!(
-        with_scaling_groups(
-            client,
-            grounds.scope,
-            &grounds.inventory.uses,
-            could_be_asleep
-        ),
-        volume_users(client, grounds, &scene),
-        targets(client, grounds, &scene),
+        with_scaling_groups(client, facts.scope, &facts.inventory.uses, could_be_asleep),
+        volume_users(client, facts, &others),
+        targets(client, facts, &others),
     )?;
     Ok(Uses {
         volume_users,
@@ -91,14 +86,14 @@ pub async fn with_scaling_groups(
 
 async fn volume_users(
     client: &Client,
-    grounds: Grounds<'_>,
-    scene: &Scene<'_>,
+    facts: LifeFacts<'_>,
+    others: &OtherWorkloads<'_>,
 ) -> CloudResult<Vec<Instance>> {
-    let mut ids: BTreeSet<&str> = scene.attached_volumes().map(|(_, id)| id).collect();
-    for instance in &grounds.inventory.instances {
+    let mut ids: BTreeSet<&str> = others.attached_volumes().map(|(_, id)| id).collect();
+    for instance in &facts.inventory.instances {
         ids.remove(instance.id.as_str());
     }
-    ids.retain(|id| !grounds.history.is_terminated(id));
+    ids.retain(|id| !facts.history.is_terminated(id));
     client.instances(By::Id, &Vec::from_iter(ids)).await
 }
 
@@ -106,20 +101,18 @@ async fn volume_users(
 /// stranger has come. Each removal reads its own targets afresh.
 async fn targets(
     client: &Client,
-    grounds: Grounds<'_>,
-    scene: &Scene<'_>,
+    facts: LifeFacts<'_>,
+    others: &OtherWorkloads<'_>,
 ) -> CloudResult<(HashMap<String, Vec<Target>>, BTreeSet<String>)> {
-    let (last, strangers) = (&grounds.inventory.uses, scene.could_be_served());
+    let (last, strangers) = (&facts.inventory.uses, others.could_be_served());
     if strangers.is_empty() {
         return Ok(Default::default());
     }
-    let (has_newcomer, is_full) = (
-        !strangers.is_subset(&last.strangers),
-        grounds.inventory.depth >= Depth::Full,
-    );
-    let is_due = |known: &[Target]| has_newcomer || (is_full && scene.is_served(known));
+    let has_newcomer = !strangers.is_subset(&last.strangers);
+    let is_full = facts.inventory.depth >= Depth::Full;
+    let is_due = |known: &[Target]| has_newcomer || (is_full && others.is_served(known));
     let (mut targets, mut unread) = (HashMap::new(), Vec::new());
-    for (group, _) in scene.serving_groups() {
+    for (group, _) in others.serving_groups() {
         match last.targets.get(&group.arn) {
             Some(known) if !is_due(known) => {
                 targets.insert(group.arn.clone(), known.clone());
