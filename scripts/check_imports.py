@@ -1,4 +1,4 @@
-"""Checks the imports of the product's Rust: no circle of files, and no layer that uses one above it.
+"""Checks the imports of the Rust source: no circle, and no layer that uses one above it.
 
 A file imports another if it names an item that the other defines, directly or through `pub use`.
 """
@@ -62,7 +62,9 @@ class Crate:
             module = file.relative_to(folder).with_suffix("").parts
             if not {"tests", "fake_aws"} & set(module):
                 product = file.read_text().split("#[cfg(test)]\nmod tests {")[0]
-                self.code[module[:-1] if module[-1] in ("mod", "main") else module] = re.sub(r"//.*", "", product)
+                self.code[module[:-1] if module[-1] in ("mod", "main") else module] = re.sub(
+                    r"//.*", "", product
+                )
 
     def absolute(self, module: ModulePath, path: ModulePath) -> ModulePath | None:
         """None for a path into another crate."""
@@ -77,7 +79,9 @@ class Crate:
 
     def definer(self, path: ModulePath) -> ModulePath:
         """The module that defines what `path` names."""
-        module = next(path[:length] for length in range(len(path), -1, -1) if path[:length] in self.code)
+        module = next(
+            path[:length] for length in range(len(path), -1, -1) if path[:length] in self.code
+        )
         if module == path:
             return module
         name = path[len(module)]
@@ -109,7 +113,7 @@ def problems(folder: Path) -> Iterator[str]:
     for module, imports in graph.items():
         for imported in sorted(imports):
             if layer(imported) > layer(module):
-                yield f"{'::'.join(module)} imports {'::'.join(imported)}, which is in a layer above it"
+                yield f"{'::'.join(module)} imports {'::'.join(imported)}, from a layer above"
     while True:
         try:
             graphlib.TopologicalSorter(graph).prepare()

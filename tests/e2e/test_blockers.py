@@ -13,7 +13,6 @@ from tests.e2e.support.network import (
     subnet_is_held,
     vpc_is_held,
 )
-from tests.e2e.support.printed import warnings
 from tests.e2e.support.report import Report
 from tests.e2e.support.states import saved_state, write_state
 

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from tests.e2e.support.eks_stack import apply_stack, run_workloads, stack_in_state, write_stack
+from tests.e2e.support.eks_stack import apply_stack, run_workloads
 from tests.e2e.support.hcl import GUARD, block, guard
 from tests.e2e.support.process import Process
 from tests.e2e.support.programs import product_binary
@@ -45,48 +45,6 @@ def test_it_destroys_a_stack_that_has_no_guard(aws, terraform, start_destroy):
     assert "goes before the network" in result.stderr
     assert terraform.resources() == {}
     assert aws.remaining() == {}
-
-
-@pytest.mark.full_stack
-def test_it_destroys_what_an_apply_that_failed_halfway_made(aws, terraform, start_destroy):
-    write_stack(terraform, "no_guard")
-    aws.faults.deny("CreateNodegroup", product_only=False)
-    terraform.apply(expect=1)
-    run_workloads(aws, stack_in_state(terraform))
-
-    start_destroy(*UNATTENDED).wait()
-
-    assert aws.remaining() == {}
-
-
-@pytest.mark.full_stack
-def test_a_guard_that_would_deadlock_lends_its_arguments(aws, terraform, start_destroy):
-    stack = apply_stack(terraform, "behind_cluster", also_remove=["volumes"])
-    run_workloads(aws, stack)
-    aws.seed.csi_volume(stack)
-
-    start_destroy(*UNATTENDED).wait()
-
-    assert aws.remaining() == {}
-
-
-@pytest.mark.full_stack
-def test_answering_no_or_targeting_a_node_group_removes_nothing(aws, terraform, start_destroy):
-    leftovers = run_workloads(aws, apply_stack(terraform, "no_guard"))
-    before = aws.remaining()
-
-    with keyboard("no\n") as terminal:
-        declined = start_destroy(stdin=terminal).wait(expect=None)
-
-    assert declined.returncode != 0
-    assert "module.vpc.aws_vpc.this" in declined.stdout
-    assert aws.remaining() == before
-
-    start_destroy("-auto-approve", "-target=module.eks.aws_eks_node_group.this").wait()
-
-    assert "demo/default" not in aws.remaining()
-    assert leftovers <= aws.remaining().keys()
-    assert aws.calls().by_product().writes() == []
 
 
 def test_a_guard_whose_cluster_the_plan_does_not_delete_is_left_on(

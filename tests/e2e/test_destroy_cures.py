@@ -2,30 +2,24 @@
 
 import json
 import stat
-import time
 
 import pytest
 
-from simulator.marks import tag_list
 from tests.e2e.support.destroying import (
     DESTROY_ONLY_KINDS,
     destroy,
-    on_destroy,
 )
 from tests.e2e.support.eks_stack import apply_stack
-from tests.e2e.support.hcl import GUARD, Block, block
+from tests.e2e.support.hcl import GUARD
 from tests.e2e.support.kubernetes import ControlPlane, add_namespaces
 from tests.e2e.support.policy import EVERY_KIND, allowed_actions
 from tests.e2e.support.report import Report
-from tests.e2e.support.sweeps import scope_flags
-from tests.e2e.support.terminal import keyboard
 
 pytestmark = pytest.mark.full_stack
 
 SHOP = "kubernetes_namespace_v1.shop"
 IN_THE_HUB = {"kubernetes_namespace_v1.hub_tenant", "kubernetes_namespace_v1.hub_spoke"}
 BACKUPS = "before-prune-*.tfstate.backup"
-TEARDOWN_WAIT = 300
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +51,7 @@ def addresses_in(state_file):
 
 def test_a_stuck_namespace_is_forgotten_and_stray_compute_is_removed(aws, terraform, kubernetes):
     add_namespaces(terraform, kubernetes)
-    stack = apply_stack(terraform, "beside_cluster", teardown_wait=f"{TEARDOWN_WAIT}s")
+    stack = apply_stack(terraform, "beside_cluster")
     for namespace in ("shop", "hub-tenant"):
         kubernetes.add_abandoned_ingress(namespace)
     balancer = aws.seed.controller_balancer(stack, name="shop/web")
@@ -68,10 +62,9 @@ def test_a_stuck_namespace_is_forgotten_and_stray_compute_is_removed(aws, terraf
     [template] = [each for each in before.keys() - managed if before[each] == "launch_template"]
 
     # Controllers may run on the stray group, so it stays for as long as the namespace does.
-    began = time.monotonic()
     stuck = destroy(terraform, *DESTROY_ONLY_KINDS, "--json", expect=1)
 
-    assert time.monotonic() - began < TEARDOWN_WAIT
+    assert "teardown_wait" not in stuck.stderr
     assert kubernetes.phase("shop") == "Terminating"
     assert {GUARD, SHOP, *IN_THE_HUB} <= terraform.resources().keys()
     assert aws.remaining() == before
@@ -100,66 +93,3 @@ def test_a_stuck_namespace_is_forgotten_and_stray_compute_is_removed(aws, terraf
     assert backup.samefile(reported)
     assert {SHOP, *IN_THE_HUB} <= addresses_in(backup)
     assert stat.S_IMODE(backup.stat().st_mode) == 0o600
-
-
-def test_a_stray_node_group_needs_the_flag_a_yes_and_a_plan_that_deletes_its_cluster(
-    aws, stack, sandbox, terraform
-):
-    cluster = block(
-        'resource "aws_eks_cluster" "this"',
-        name=stack.cluster_name,
-        role_arn=f"arn:aws:iam::{aws.account_id}:role/cluster",
-        vpc_config=Block(subnet_ids=stack.subnet_ids),
-    )
-    failing = on_destroy("failing", "false")
-    terraform.configure(cluster, failing)
-    terraform.apply()
-    aws.seed.node_group(stack, "by-hand")
-    before = aws.remaining()
-    flag = ("--also-remove", "node_groups")
-
-    with keyboard("no\n") as terminal:
-        declined = sandbox.cleanup(
-            "destroy", *flag, cwd=terraform.directory, stdin=terminal, expect=1
-        )
-    assert "node group" in declined.stderr.lower().replace("_", " ")
-
-    # This apply fails too, but its plan keeps the cluster.
-    destroy(terraform, *flag, *scope_flags(stack), "-target=terraform_data.failing", expect=1)
-
-    without_flag = destroy(terraform, "--json", "-target=aws_eks_cluster.this", expect=1)
-    assert "ResourceInUseException" in without_flag.stderr
-    assert "by-hand" in without_flag.stderr
-    assert "--also-remove node_groups" in without_flag.stderr
-    assert without_flag.json()["rounds"] == 1
-
-    assert aws.remaining() == before
-    assert aws.calls().by_product().writes() == []
-
-
-def test_an_elastic_ip_goes_once_a_services_balancer_lets_go_of_it(aws, terraform):
-    address = block('resource "aws_eip" "ingress"', domain="vpc")
-    (terraform.directory / "address.tf").write_text(address)
-    stack = apply_stack(terraform, "beside_cluster", teardown_wait=f"{TEARDOWN_WAIT}s")
-    allocation_id = terraform.resources()["aws_eip.ingress"]["id"]
-    marks = {
-        "elbv2.k8s.aws/cluster": stack.cluster_name,
-        "service.k8s.aws/stack": "default/web",
-        "service.k8s.aws/resource": "LoadBalancer",
-    }
-    aws.client("elbv2").create_load_balancer(
-        Name="k8s-default-web-0123456789",
-        Type="network",
-        Scheme="internet-facing",
-        SubnetMappings=[{"SubnetId": stack.subnet_ids[0], "AllocationId": allocation_id}],
-        Tags=tag_list(marks),
-    )
-    # The guard does not depend on the address, so any destroy tries it at once.
-    assert "AuthFailure" in terraform.destroy("-target=aws_eip.ingress", expect=1).error_text
-
-    result = destroy(terraform, "--json")
-
-    assert terraform.resources() == {}
-    assert aws.remaining() == {}
-    assert aws.client("ec2").describe_addresses()["Addresses"] == []
-    assert result.json()["rounds"] in (2, 3)

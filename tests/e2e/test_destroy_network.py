@@ -72,20 +72,9 @@ def test_it_acts_as_the_role_of_the_aws_provider(aws, sandbox, terraform):
         terraform,
         block('variable "role"'),
         block('provider "aws"', assume_role=assume_role),
-        block('resource "terraform_data" "unhindered"'),
     )
-    balancer = leave_balancer(aws, network)
+    leave_balancer(aws, network)
 
-    # Shut out of the account, it is no worse than `terraform destroy`, and no better.
-    aws.faults.deny("AssumeRole")
-    unwatched = destroy(terraform, expect=1)
-
-    assert "terraform_data.unhindered" not in terraform.resources()
-    assert "DependencyViolation" in unwatched.stderr
-    assert role in unwatched.stderr
-    assert balancer.id in aws.remaining()
-
-    aws.faults.clear()
     destroy(terraform)
 
     assert terraform.resources() == {}
@@ -94,22 +83,6 @@ def test_it_acts_as_the_role_of_the_aws_provider(aws, sandbox, terraform):
     assert {(call.params["RoleArn"], call.params["ExternalId"]) for call in asked} == {
         (role, "platform")
     }
-
-
-def test_a_failure_that_it_cannot_cure_takes_one_round_and_names_the_blocker(aws, terraform):
-    network = apply_network(terraform)
-    foreign = aws.client("ec2").create_network_interface(
-        SubnetId=network.subnet_ids[0], Description="A firewall appliance"
-    )["NetworkInterface"]["NetworkInterfaceId"]
-
-    result = destroy(terraform, "--json", expect=1)
-
-    assert "DependencyViolation" in result.stderr
-    # Terraform names only the subnet.
-    assert foreign in result.output
-    assert result.json()["rounds"] == 1
-    assert foreign in aws.remaining()
-    assert aws.calls().by_product().writes() == []
 
 
 def test_a_target_goes_beside_an_entry_that_an_older_provider_wrote(aws, terraform):

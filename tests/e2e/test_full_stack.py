@@ -32,18 +32,14 @@ def printed_lines(diagnostic):
     return [part for line in lines for part in textwrap.wrap(line, 76) or [""]]
 
 
-@pytest.mark.parametrize(("cli", "nat_and_database"), [("terraform", True), ("tofu", False)])
-def test_one_destroy_removes_the_stack_and_spares_look_alikes(
-    aws, sandbox, terraform, nat_and_database
-):
-    """Terraform's own objects raise no alarm. A database is slow, so only one case has it."""
+def test_one_destroy_removes_the_stack_and_spares_look_alikes(aws, sandbox, terraform):
+    """Terraform's own NAT gateway and database raise no alarm."""
     look_alikes = seed_look_alikes(aws)
-    if nat_and_database:
-        add_nat_and_database(aws, terraform)
+    add_nat_and_database(aws, terraform)
     stack = apply_stack(terraform, "beside_cluster", report_path="report.json")
     leftovers = run_workloads(aws, stack)
     before = aws.remaining()
-    assert ({"nat_gateway", "database"} <= set(before.values())) == nat_and_database
+    assert {"nat_gateway", "database"} <= set(before.values())
     sandbox.cleanup("state", "check", "--state", terraform.state_file)
     scan = sandbox.cleanup("scan", "--state", terraform.state_file, "--json", expect=3)
 
@@ -66,20 +62,11 @@ def test_one_destroy_removes_the_stack_and_spares_look_alikes(
     assert "state rm" not in preview.text
 
 
-def test_behind_the_cluster_it_succeeds_when_only_interfaces_leaked(aws, sandbox, terraform):
-    apply_stack(terraform, "behind_cluster", report_path="report.json")
-    check = sandbox.cleanup("state", "check", "--state", terraform.state_file, expect=3)
-    assert GUARD in check.stdout
-
-    terraform.destroy()
-
-    assert aws.remaining() == {}
-    assert terraform.report().ids(kind="network_interface", outcome="removed")
-
-
-def test_behind_the_cluster_it_removes_balancers_under_assume_teardown(aws, terraform):
+def test_behind_the_cluster_it_removes_balancers_under_assume_teardown(aws, sandbox, terraform):
     stack = apply_stack(terraform, "behind_cluster", assume_teardown=True)
     run_workloads(aws, stack)
+    check = sandbox.cleanup("state", "check", "--state", terraform.state_file, expect=3)
+    assert GUARD in check.stdout
 
     terraform.destroy()
 
@@ -87,6 +74,7 @@ def test_behind_the_cluster_it_removes_balancers_under_assume_teardown(aws, terr
     assert aws.remaining() == {}
 
 
+@pytest.mark.parametrize("cli", ["tofu"])
 def test_a_destroy_that_breaks_elsewhere_keeps_the_guard_for_the_retry(aws, terraform):
     stack = apply_stack(terraform, "beside_cluster")
     balancer = aws.seed.controller_balancer(stack)

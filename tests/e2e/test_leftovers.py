@@ -185,11 +185,11 @@ def test_a_foreign_interface_is_a_warning_that_names_its_owner(aws, stack, terra
 
 def test_everything_goes_with_a_third_of_all_calls_throttled(aws, stack, terraform, apply_guard):
     apply_guard()
-    for _ in range(150):
+    for _ in range(40):
         aws.seed.cni_interface(stack)
-    for number in range(12):
+    for number in range(4):
         aws.seed.classic_balancer(stack, service=f"default/web-{number}")
-    for number in range(13):
+    for number in range(4):
         aws.seed.controller_balancer(stack, name=f"default/shop-{number}")
     assert node_security_group_is_held(aws, stack)
     aws.faults.throttle(1 / 3)

@@ -1,6 +1,5 @@
 """Signs that a cluster's name is in use, other than node groups and members."""
 
-import time
 from dataclasses import replace
 
 import pytest
@@ -95,15 +94,13 @@ def test_a_namesakes_scaling_group_in_another_vpc_holds_nothing_up(aws, kops_sta
 
 
 def test_deletion_protection_outweighs_assume_teardown_at_once(aws, stack, terraform, apply_guard):
-    wait = 180
     aws.seed.cluster(stack, protected=True)
     aws.seed.controller_balancer(stack)
-    apply_guard(assume_teardown=True, teardown_wait=f"{wait}s")
-    start = time.monotonic()
+    apply_guard(assume_teardown=True)
 
     result = terraform.destroy(expect=None)
 
     assert aws.calls().writes() == []
     assert "protection" in result.error_text.lower()
     assert GUARD in terraform.resources()
-    assert time.monotonic() - start < wait
+    assert terraform.report().scope["ending"] == "protected"

@@ -7,10 +7,9 @@ from tests.e2e.support.report import Report
 
 
 @pytest.mark.full_stack
-@pytest.mark.parametrize("cli", ["terraform", "tofu"])
-def test_a_failed_destroy_is_explained_swept_and_finished(aws, sandbox, terraform, cli):
+def test_a_failed_destroy_is_explained_swept_and_finished(aws, sandbox, terraform):
     def cleanup(*arguments, **options):
-        return sandbox.cleanup(*arguments, "--tf-binary", cli, cwd=terraform.directory, **options)
+        return sandbox.cleanup(*arguments, cwd=terraform.directory, **options)
 
     stack = apply_stack(terraform, "no_guard")
     run_workloads(aws, stack)

@@ -33,7 +33,7 @@ const MOST_FAILURES: usize = 10;
 /// Of this many seeds, one is on hard ground, two are of a whole account, and one is of `destroy`.
 const CYCLE: u64 = 25;
 
-/// Every ending. A generator that misses one, or one of the writes in the table of calls, proves too little.
+/// Every ending. The seeds must reach each, and each write in the table of calls.
 const ENDINGS: &str = "OnHardGround Destroyed reaped left came_to_life clear idle reported blocked \
     stayed_alive name_in_use protected too_many timed_out failed interrupted";
 
