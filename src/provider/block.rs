@@ -93,267 +93,220 @@ fn arguments(config: &Value) -> impl Iterator<Item = (&str, &Value)> {
         .filter(|(name, _)| !IGNORED_NAMES.contains(name))
 }
 
-fn text(description: &str) -> Attribute {
-    Attribute::optional(Type::String, description)
-}
+/// Every argument of the provider is optional.
+impl Block {
+    fn optional(self, name: &'static str, value_type: Type, description: &str) -> Self {
+        self.attribute(name, Attribute::optional(value_type, description))
+    }
 
-fn switch(description: &str) -> Attribute {
-    Attribute::optional(Type::Bool, description)
-}
+    fn text(self, name: &'static str, description: &str) -> Self {
+        self.optional(name, Type::String, description)
+    }
 
-fn list(description: &str) -> Attribute {
-    Attribute::optional(Type::list(Type::String), description)
-}
+    fn secret(self, name: &'static str, description: &str) -> Self {
+        self.attribute(
+            name,
+            Attribute::optional(Type::String, description).sensitive(),
+        )
+    }
 
-fn set(description: &str) -> Attribute {
-    Attribute::optional(Type::set(Type::String), description)
-}
+    fn switch(self, name: &'static str, description: &str) -> Self {
+        self.optional(name, Type::Bool, description)
+    }
 
-fn map(description: &str) -> Attribute {
-    Attribute::optional(Type::map(Type::String), description)
-}
+    fn list(self, name: &'static str, description: &str) -> Self {
+        self.optional(name, Type::list(Type::String), description)
+    }
 
-fn with(block: Block, attributes: impl IntoIterator<Item = (&'static str, Attribute)>) -> Block {
-    let attributes = attributes.into_iter();
-    attributes.fold(block, |block, (name, it)| block.attribute(name, it))
+    fn set(self, name: &'static str, description: &str) -> Self {
+        self.optional(name, Type::set(Type::String), description)
+    }
+
+    fn map(self, name: &'static str, description: &str) -> Self {
+        self.optional(name, Type::map(Type::String), description)
+    }
 }
 
 fn identity(block: Block) -> Block {
-    let attributes = [
-        (
+    block
+        .text(
             "region",
-            text(
-                "The region of guards and data sources that name none. Defaults to `AWS_REGION`, \
-            `AWS_DEFAULT_REGION`, then the profile's. It also selects the partition, such as \
-            GovCloud or China.",
-            ),
-        ),
-        (
-            "access_key",
-            text("An access key id. Needs `secret_key`.").sensitive(),
-        ),
-        (
-            "secret_key",
-            text("The secret of `access_key`.").sensitive(),
-        ),
-        (
-            "token",
-            text("The session token of a temporary `access_key`.").sensitive(),
-        ),
-        (
+            "The region of guards and data sources that name none. Defaults to `AWS_REGION`, \
+             `AWS_DEFAULT_REGION`, then the profile's. It also selects the partition, such as \
+             GovCloud or China.",
+        )
+        .secret("access_key", "An access key id. Needs `secret_key`.")
+        .secret("secret_key", "The secret of `access_key`.")
+        .secret("token", "The session token of a temporary `access_key`.")
+        .text(
             "profile",
-            text(
-                "A profile in the shared files, with keys, a role, SSO, a web identity or a \
-            `credential_process`. Set here, it outranks keys in the environment; in \
-            `AWS_PROFILE` or `AWS_DEFAULT_PROFILE`, it does not. A profile that does not \
-            exist is an error. `mfa_serial` and `login_session` are not supported.",
-            ),
-        ),
-        (
+            "A profile in the shared files, with keys, a role, SSO, a web identity or a \
+             `credential_process`. Set here, it outranks keys in the environment; in \
+             `AWS_PROFILE` or `AWS_DEFAULT_PROFILE`, it does not. A profile that does not \
+             exist is an error. `mfa_serial` and `login_session` are not supported.",
+        )
+        .list(
             "shared_config_files",
-            list(
-                "Config files, of which later ones win. Defaults to `AWS_CONFIG_FILE`, then \
-            `~/.aws/config`.",
-            ),
-        ),
-        (
+            "Config files, of which later ones win. Defaults to `AWS_CONFIG_FILE`, then \
+             `~/.aws/config`.",
+        )
+        .list(
             "shared_credentials_files",
-            list(
-                "Credentials files, of which later ones win. Defaults to \
-            `AWS_SHARED_CREDENTIALS_FILE`, then `~/.aws/credentials`.",
-            ),
-        ),
-        (
+            "Credentials files, of which later ones win. Defaults to \
+             `AWS_SHARED_CREDENTIALS_FILE`, then `~/.aws/credentials`.",
+        )
+        .set(
             "allowed_account_ids",
-            set("The only accounts to work in. Empty allows any."),
-        ),
-        ("forbidden_account_ids", set("Accounts never to work in.")),
-        (
+            "The only accounts to work in. Empty allows any.",
+        )
+        .set("forbidden_account_ids", "Accounts never to work in.")
+        .switch(
             "skip_credentials_validation",
-            switch(
-                "Has no effect. `sts:GetCallerIdentity` is always called, because a guard must \
-            refuse to delete in any account but its own.",
-            ),
-        ),
-        (
+            "Has no effect. `sts:GetCallerIdentity` is always called, because a guard must \
+             refuse to delete in any account but its own.",
+        )
+        .switch(
             "skip_requesting_account_id",
-            switch("Has no effect, for the same reason as `skip_credentials_validation`."),
-        ),
-        (
+            "Has no effect, for the same reason as `skip_credentials_validation`.",
+        )
+        .switch(
             "skip_region_validation",
-            switch("Has no effect. Any well-formed region name is accepted."),
-        ),
-        (
+            "Has no effect. Any well-formed region name is accepted.",
+        )
+        .switch(
             "skip_metadata_api_check",
-            switch(
-                "Never ask the EC2 instance metadata service for credentials or a region. \
-            `AWS_EC2_METADATA_DISABLED=true` does the same.",
-            ),
-        ),
-        (
+            "Never ask the EC2 instance metadata service for credentials or a region. \
+             `AWS_EC2_METADATA_DISABLED=true` does the same.",
+        )
+        .text(
             "ec2_metadata_service_endpoint",
-            text(
-                "The URL of the instance metadata service. Defaults to \
-            `AWS_EC2_METADATA_SERVICE_ENDPOINT`.",
-            ),
-        ),
-        (
+            "The URL of the instance metadata service. Defaults to \
+             `AWS_EC2_METADATA_SERVICE_ENDPOINT`.",
+        )
+        .text(
             "ec2_metadata_service_endpoint_mode",
-            text(
-                "`IPv4` or `IPv6`, for the instance metadata service. Defaults to \
-            `AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE`, then `IPv4`.",
-            ),
-        ),
-    ];
-    with(block, attributes)
+            "`IPv4` or `IPv6`, for the instance metadata service. Defaults to \
+             `AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE`, then `IPv4`.",
+        )
         .list_block("assume_role", assume_role())
         .single_block("assume_role_with_web_identity", web_identity())
 }
 
 fn role(description: &str) -> Block {
-    let attributes = [
-        (
+    Block::new(description)
+        .text(
             "duration",
-            text("How long each role session lasts, from `15m` to `12h`. Defaults to `1h`."),
-        ),
-        (
+            "How long each role session lasts, from `15m` to `12h`. Defaults to `1h`.",
+        )
+        .text(
             "policy",
-            text("A JSON policy that narrows the role's permissions."),
-        ),
-        (
+            "A JSON policy that narrows the role's permissions.",
+        )
+        .set(
             "policy_arns",
-            set("Managed policies that narrow the role's permissions."),
-        ),
-    ];
-    with(Block::new(description), attributes)
+            "Managed policies that narrow the role's permissions.",
+        )
 }
 
 fn assume_role() -> Block {
-    let attributes = [
-        (
-            "role_arn",
-            text("The role's ARN. A lone block without one is ignored."),
-        ),
-        (
-            "session_name",
-            text("The name that CloudTrail shows. Defaults to `terraform-provider-cleanup`."),
-        ),
-        (
-            "external_id",
-            text("The external id that the role's trust policy asks for."),
-        ),
-        (
-            "source_identity",
-            text("The source identity of the role session."),
-        ),
-        ("tags", map("Tags of the role session.")),
-        (
-            "transitive_tag_keys",
-            set("The keys of the `tags` that pass to later roles in the chain."),
-        ),
-    ];
     let description = "A role to assume. Several blocks form a chain, assumed in order.";
-    with(role(description), attributes)
+    role(description)
+        .text(
+            "role_arn",
+            "The role's ARN. A lone block without one is ignored.",
+        )
+        .text(
+            "session_name",
+            "The name that CloudTrail shows. Defaults to `terraform-provider-cleanup`.",
+        )
+        .text(
+            "external_id",
+            "The external id that the role's trust policy asks for.",
+        )
+        .text(
+            "source_identity",
+            "The source identity of the role session.",
+        )
+        .map("tags", "Tags of the role session.")
+        .set(
+            "transitive_tag_keys",
+            "The keys of the `tags` that pass to later roles in the chain.",
+        )
 }
 
 fn web_identity() -> Block {
-    let attributes = [
-        (
-            "role_arn",
-            text("The role's ARN. Defaults to `AWS_ROLE_ARN`."),
-        ),
-        (
-            "session_name",
-            text(
-                "The name that CloudTrail shows. Defaults to `AWS_ROLE_SESSION_NAME`, then \
-            `terraform-provider-cleanup`.",
-            ),
-        ),
-        (
-            "web_identity_token",
-            text("The token itself. Conflicts with `web_identity_token_file`.").sensitive(),
-        ),
-        (
-            "web_identity_token_file",
-            text(
-                "A file that holds the token, read again at each renewal. Defaults to \
-            `AWS_WEB_IDENTITY_TOKEN_FILE`.",
-            ),
-        ),
-    ];
     let description = "A role to assume with an OpenID Connect token, before any `assume_role`.";
-    with(role(description), attributes)
+    role(description)
+        .text("role_arn", "The role's ARN. Defaults to `AWS_ROLE_ARN`.")
+        .text(
+            "session_name",
+            "The name that CloudTrail shows. Defaults to `AWS_ROLE_SESSION_NAME`, then \
+             `terraform-provider-cleanup`.",
+        )
+        .secret(
+            "web_identity_token",
+            "The token itself. Conflicts with `web_identity_token_file`.",
+        )
+        .text(
+            "web_identity_token_file",
+            "A file that holds the token, read again at each renewal. Defaults to \
+             `AWS_WEB_IDENTITY_TOKEN_FILE`.",
+        )
 }
 
 fn network(block: Block) -> Block {
-    let attributes = [
-        (
+    block
+        .optional(
             "max_retries",
-            Attribute::optional(
-                Type::Number,
-                "How often to retry a call that is throttled or fails in passing. Defaults to one \
-            less than `AWS_MAX_ATTEMPTS`, then 25.",
-            ),
-        ),
-        (
+            Type::Number,
+            "How often to retry a call that is throttled or fails in passing. Defaults to one \
+             less than `AWS_MAX_ATTEMPTS`, then 25.",
+        )
+        .text(
             "retry_mode",
-            text(
-                "`standard` or `adaptive`. Both behave alike: calls are always paced to AWS's \
-            limit for each action.",
-            ),
-        ),
-        (
+            "`standard` or `adaptive`. Both behave alike: calls are always paced to AWS's \
+             limit for each action.",
+        )
+        .secret(
             "http_proxy",
-            text(
-                "The proxy for HTTP, and for HTTPS if neither `https_proxy` nor `HTTPS_PROXY` is \
-            set. Defaults to `HTTP_PROXY`; `\"\"` means none.",
-            )
-            .sensitive(),
-        ),
-        (
+            "The proxy for HTTP, and for HTTPS if neither `https_proxy` nor `HTTPS_PROXY` is \
+             set. Defaults to `HTTP_PROXY`; `\"\"` means none.",
+        )
+        .secret(
             "https_proxy",
-            text("The proxy for HTTPS. Defaults to `HTTPS_PROXY`; `\"\"` means none.").sensitive(),
-        ),
-        (
+            "The proxy for HTTPS. Defaults to `HTTPS_PROXY`; `\"\"` means none.",
+        )
+        .text(
             "no_proxy",
-            text(
-                "Domains, addresses and CIDR blocks to reach directly, separated by commas. \
-            Defaults to `NO_PROXY`. `localhost` and metadata services are never proxied.",
-            ),
-        ),
-        (
+            "Domains, addresses and CIDR blocks to reach directly, separated by commas. \
+             Defaults to `NO_PROXY`. `localhost` and metadata services are never proxied.",
+        )
+        .text(
             "custom_ca_bundle",
-            text(
-                "A PEM file of certificates to trust in place of the system's. Defaults to \
-            `AWS_CA_BUNDLE`, then the profile's `ca_bundle`.",
-            ),
-        ),
-        (
+            "A PEM file of certificates to trust in place of the system's. Defaults to \
+             `AWS_CA_BUNDLE`, then the profile's `ca_bundle`.",
+        )
+        .switch(
             "insecure",
-            switch("Only `false` is accepted. Use `custom_ca_bundle` to trust a private CA."),
-        ),
-        (
+            "Only `false` is accepted. Use `custom_ca_bundle` to trust a private CA.",
+        )
+        .text(
             "sts_region",
-            text("The region for calls to STS. Defaults to that of the other calls."),
-        ),
-        (
+            "The region for calls to STS. Defaults to that of the other calls.",
+        )
+        .switch(
             "use_fips_endpoint",
-            switch(
-                "Call FIPS endpoints, except where a custom one is set. \
-            `AWS_USE_FIPS_ENDPOINT=true` does the same. Unlike hashicorp/aws, it does not fall \
-            back where a region has no such host. This chooses hosts only: the \
-            provider's own cryptography is not FIPS-validated.",
-            ),
-        ),
-        (
+            "Call FIPS endpoints, except where a custom one is set. \
+             `AWS_USE_FIPS_ENDPOINT=true` does the same. Unlike hashicorp/aws, it does not fall \
+             back where a region has no such host. This chooses hosts only: the \
+             provider's own cryptography is not FIPS-validated.",
+        )
+        .switch(
             "use_dualstack_endpoint",
-            switch(
-                "Call dual-stack endpoints, except where a custom one is set. \
-            `AWS_USE_DUALSTACK_ENDPOINT=true` does the same.",
-            ),
-        ),
-    ];
-    with(block, attributes).set_block("endpoints", endpoints())
+            "Call dual-stack endpoints, except where a custom one is set. \
+             `AWS_USE_DUALSTACK_ENDPOINT=true` does the same.",
+        )
+        .set_block("endpoints", endpoints())
 }
 
 fn endpoints() -> Block {
@@ -361,46 +314,38 @@ fn endpoints() -> Block {
         "Custom service URLs. They outrank `AWS_ENDPOINT_URL_<SERVICE>`, `AWS_ENDPOINT_URL` and \
          the profile's. For SSO, set `AWS_ENDPOINT_URL_SSO`.",
     );
-    let called = [
-        ("autoscaling", text("The URL of EC2 Auto Scaling.")),
-        ("ec2", text("The URL of EC2.")),
-        ("eks", text("The URL of EKS.")),
-        (
+    let called = block
+        .text("autoscaling", "The URL of EC2 Auto Scaling.")
+        .text("ec2", "The URL of EC2.")
+        .text("eks", "The URL of EKS.")
+        .text(
             "elb",
-            text("The URL of Elastic Load Balancing, for classic balancers."),
-        ),
-        ("elasticloadbalancing", text("Another name for `elb`.")),
-        ("elbv2", text("The URL of Elastic Load Balancing v2.")),
-        ("elasticloadbalancingv2", text("Another name for `elbv2`.")),
-        ("iam", text("The URL of IAM.")),
-        (
+            "The URL of Elastic Load Balancing, for classic balancers.",
+        )
+        .text("elasticloadbalancing", "Another name for `elb`.")
+        .text("elbv2", "The URL of Elastic Load Balancing v2.")
+        .text("elasticloadbalancingv2", "Another name for `elbv2`.")
+        .text("iam", "The URL of IAM.")
+        .text(
             "sts",
-            text("The URL of STS, also for roles that a profile names."),
-        ),
-    ];
-    let others = IGNORED_ENDPOINTS.split_whitespace();
-    with(
-        with(block, called),
-        others.map(|name| (name, text("Ignored."))),
-    )
+            "The URL of STS, also for roles that a profile names.",
+        );
+    IGNORED_ENDPOINTS
+        .split_whitespace()
+        .fold(called, |block, name| block.text(name, "Ignored."))
 }
 
 fn ignored(block: Block) -> Block {
-    let attributes = [
-        ("s3_us_east_1_regional_endpoint", text(IGNORED)),
-        ("s3_use_path_style", switch(IGNORED)),
-        ("tag_policy_compliance", text(IGNORED)),
-        (
-            "token_bucket_rate_limiter_capacity",
-            Attribute::optional(Type::Number, IGNORED),
-        ),
-        ("user_agent", list(IGNORED)),
-    ];
-    let default_tags = Block::new(IGNORED).attribute("tags", map("Ignored."));
+    let default_tags = Block::new(IGNORED).map("tags", "Ignored.");
     let ignore_tags = Block::new(format!("{IGNORED} To keep an object, use `keep_tags`."))
-        .attribute("keys", set("Ignored."))
-        .attribute("key_prefixes", set("Ignored."));
-    with(block, attributes)
+        .set("keys", "Ignored.")
+        .set("key_prefixes", "Ignored.");
+    block
+        .text("s3_us_east_1_regional_endpoint", IGNORED)
+        .switch("s3_use_path_style", IGNORED)
+        .text("tag_policy_compliance", IGNORED)
+        .optional("token_bucket_rate_limiter_capacity", Type::Number, IGNORED)
+        .list("user_agent", IGNORED)
         .list_block("default_tags", default_tags)
         .list_block("ignore_tags", ignore_tags)
 }
