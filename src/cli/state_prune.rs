@@ -1,7 +1,5 @@
 //! `state prune`: forgets the entries that only a live cluster could refresh or delete.
 
-use std::path::Path;
-
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 
@@ -68,7 +66,7 @@ impl Prune {
             .iter()
             .any(|it| it.restrictions.mode == Mode::Report);
         if self.yes && !pruning.only_reports && !pruning.proven.is_empty() {
-            let backup = save(&pulled, Path::new(".")).context(
+            let backup = save(&pulled, &context.directory).context(
                 "cannot save a copy of state in this directory, so nothing was forgotten",
             )?;
             // Said first, since `state rm` may fail halfway.

@@ -130,8 +130,27 @@ impl Aws {
             interface.attachment = Some(Attachment {
                 instance_id,
                 primary,
+                ends_with_instance: true,
             });
         });
+    }
+
+    /// As a CNI attaches one when it is stopped before it can set `DeleteOnTermination`.
+    pub fn attach_to_outlive(&mut self, interface: &str, instance: &str) {
+        self.attach(interface, instance);
+        self.leaky.insert(interface.to_owned());
+        self.interfaces.edit(interface, |it| {
+            it.attachment.as_mut().unwrap().ends_with_instance = false
+        });
+    }
+
+    /// It has `DeleteOnTermination`.
+    pub fn root_volume(&mut self, instance: &str) -> String {
+        let id = self.volume(Some(instance));
+        self.instances.edit(instance, |it| {
+            it.volumes_ending_with_it.extend([id.clone()])
+        });
+        id
     }
 
     pub fn detach(&mut self, interface: &str) {
@@ -212,6 +231,9 @@ impl Aws {
             .iter()
             .for_each(|interface| self.release_interface(interface));
 
+        for volume in self.instances[id].volumes_ending_with_it.clone() {
+            self.remove(&volume);
+        }
         for volume in Vec::from_iter(self.volumes.linked_to(id).map(|volume| volume.id.clone())) {
             self.volumes.edit(&volume, |volume| {
                 volume.instances.remove(id);

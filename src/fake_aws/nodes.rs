@@ -213,8 +213,7 @@ impl Aws {
     fn pod_interface(&mut self, eks: &Eks, node: &str, description: &str) -> String {
         let id = self.interface(&eks.vpc, description, &[&eks.node_group]);
         if self.exists(node) {
-            self.attach(&id, node);
-            self.leaky.insert(id.clone());
+            self.attach_to_outlive(&id, node);
         }
         id
     }

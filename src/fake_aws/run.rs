@@ -159,13 +159,5 @@ pub(super) fn sweeper(client: Client, mut job: Job, limits: Limits) -> Sweeper {
     job.restrictions.max_deletions = limits.max_deletions;
     job.options.teardown_wait = limits.teardown_wait;
     job.options.timeout = limits.timeout;
-    let start_up = Duration::ZERO;
-    Sweeper::new(
-        ReadyJob {
-            job,
-            client,
-            start_up,
-        },
-        Arc::new(|_| {}),
-    )
+    Sweeper::new(ReadyJob::new(job, client, Duration::ZERO), Arc::new(|_| {}))
 }

@@ -223,6 +223,11 @@ impl Aws {
         self.edit_tags(id, &|own| own.extend(tags(pairs)));
     }
 
+    pub fn tag_vpc(&mut self, id: &str, key: &str, value: &str) {
+        let vpc = self.network.iter_mut().find(|it| it.id == id).unwrap();
+        vpc.tags.insert(key.to_owned(), value.to_owned());
+    }
+
     pub fn untag(&mut self, id: &str, key: &str) {
         self.edit_tags(id, &|own| drop(own.remove(key)));
     }

@@ -99,9 +99,8 @@ pub fn settings(value: &Value) -> Result<Settings, Vec<Diagnostic>> {
 
 /// Checks the scope against AWS, and fills in the cluster's name.
 pub async fn identify(client: &Client, scope: &mut Scope) -> Result<(), Vec<Diagnostic>> {
-    let name = preflight::identify(client, scope, Missing::MayBeNew).await;
-    scope.cluster_name = name.map_err(|rejection| rejected(&rejection, scope, client))?;
-    Ok(())
+    let identified = preflight::identify(client, scope, Missing::MayBeNew).await;
+    identified.map_err(|rejection| rejected(&rejection, scope, client))
 }
 
 pub fn rejected(rejection: &Rejection, scope: &Scope, client: &Client) -> Vec<Diagnostic> {

@@ -68,11 +68,11 @@ impl Leftovers {
         settings.options.timeout = TIMEOUT;
         let client = self.connections.client(settings.region.as_deref()).await?;
         arguments::identify(&client, &mut settings.scope).await?;
-        let ready = ReadyJob {
-            job: crate::select::guard::job(settings, None),
+        let ready = ReadyJob::new(
+            crate::select::guard::job(settings, None),
             client,
-            start_up: Duration::ZERO,
-        };
+            Duration::ZERO,
+        );
         let outcome = Sweeper::new(ready, Arc::new(|_| {}))
             .survey(&CancellationToken::new())
             .await;

@@ -20,7 +20,7 @@ use crate::state::{FoundScope, State};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::cloud::pool::Sharing;
 use crate::sweep::config::settings::Settings;
-use crate::sweep::model::{By, Caller, Index, Job, Keeps, Kind, Object, Restrictions, Tags};
+use crate::sweep::model::{Caller, Index, Job, Keeps, Restrictions};
 use crate::sweep::run::fleet::{self, Action};
 use crate::sweep::run::outcome::{Ending, Listener};
 use crate::sweep::run::plan::ReapPlan;
@@ -195,7 +195,11 @@ impl<'a> Census<'a> {
         let client = &client.patient().shared(Sharing::Census);
         let listing = async {
             let mut candidates = self.every_name(client).await?;
-            add_keeps(client, &mut candidates, for_the_dead).await;
+            for dead in candidates.iter_mut().filter(|it| it.survey.is_dead()) {
+                let mut job = dead.survey.job();
+                job.restrictions = job.restrictions.and(for_the_dead.restrictions.clone());
+                look_again(client, dead, job).await;
+            }
             spare_namesakes(client, &mut candidates, for_the_dead).await;
             candidates.sort_by_cached_key(|it| {
                 (
@@ -225,9 +229,11 @@ impl<'a> Census<'a> {
             vpc_id: vpc.id().to_owned(),
             ..FoundScope::default()
         }));
-        let vpcs = networks
-            .iter()
-            .map(|it| Ok(ready(self.sources.job(it)?, client)));
+        let vpcs = networks.iter().zip(&listed).map(|(network, vpc)| {
+            let mut job = self.sources.job(network)?;
+            job.scope.vpc_tags = vpc.tags().cloned().unwrap_or_default();
+            Ok(ready(job, client))
+        });
         let mut vpcs: Vec<_> = vpcs.collect::<Result<_>>().map_err(unusable)?;
         let overviews = fleet::look(vpcs.clone(), Action::DryRun).await;
 
@@ -252,11 +258,7 @@ impl<'a> Census<'a> {
 }
 
 fn ready(job: Job, client: &Client) -> ReadyJob {
-    ReadyJob {
-        job,
-        client: client.clone(),
-        start_up: Duration::ZERO,
-    }
+    ReadyJob::new(job, client.clone(), Duration::ZERO)
 }
 
 async fn enabled_regions(
@@ -277,40 +279,6 @@ async fn look_again(client: &Client, dead: &mut Candidate, job: Job) {
         for survey in fleet::look(vec![ready(job, client)], Action::DryRun).await {
             *dead = Candidate::new(survey);
         }
-    }
-}
-
-async fn add_keeps(client: &Client, candidates: &mut [Candidate], for_the_dead: &ForTheDead) {
-    let dead = Vec::from_iter(candidates.iter_mut().filter(|it| it.survey.is_dead()));
-    let vpcs = join_all(dead.iter().map(async |it| {
-        let id = [it.survey.scope.vpc_id.as_str()];
-        client.list(Kind::Vpc, By::Id, &id).await
-    }))
-    .await;
-    for (dead, vpc) in dead.into_iter().zip(vpcs) {
-        let tags = match vpc {
-            Ok(listed) => Tags::from_iter(
-                listed
-                    .iter()
-                    .filter_map(Object::tags)
-                    .flatten()
-                    .map(|(key, value)| (key.clone(), value.clone())),
-            ),
-            Err(error) => {
-                dead.survey.ending = Ending::Failed(error.into());
-                *dead = Candidate::new(dead.survey.clone());
-                continue;
-            }
-        };
-        let mut job = dead.survey.job();
-        job.restrictions = job.restrictions.and(for_the_dead.restrictions.clone());
-        let mut keeps = Keeps::of(&job.restrictions);
-        if keeps.by_tag(&tags).is_some() {
-            job.restrictions.keep_ids.insert(job.scope.vpc_id.clone());
-        }
-        look_again(client, dead, job).await;
-        keeps.strike_out_by(&tags);
-        dead.survey.unmatched_keeps = &dead.survey.unmatched_keeps & &keeps.labels();
     }
 }
 

@@ -31,24 +31,19 @@ pub async fn check(
         (Some(_), Some(_)) => Missing::IsDeleted,
         _ => Missing::IsWrong,
     };
-    let identify = preflight::identify(&client, &job.scope, missing);
+    let identify = preflight::identify(&client, &mut job.scope, missing);
     let identified = timeout(limit.saturating_sub(began.elapsed()), identify).await;
-    job.scope.cluster_name =
-        match identified.map_err(|_| anyhow!(setup::no_start(limit, Some(&client))))? {
-            Ok(name) => name,
-            Err(Rejection::NoName) if choice != Choice::Cluster => None,
-            Err(rejection) => bail!(setup::rejection(
-                &rejection,
-                &job.scope,
-                &client.caller,
-                Voice::CommandLine
-            )),
-        };
-    Ok(ReadyJob {
-        job,
-        client,
-        start_up: began.elapsed(),
-    })
+    match identified.map_err(|_| anyhow!(setup::no_start(limit, Some(&client))))? {
+        Ok(()) => {}
+        Err(Rejection::NoName) if choice != Choice::Cluster => {}
+        Err(rejection) => bail!(setup::rejection(
+            &rejection,
+            &job.scope,
+            &client.caller,
+            Voice::CommandLine
+        )),
+    }
+    Ok(ReadyJob::new(job, client, began.elapsed()))
 }
 
 /// The first identity that gets into the account in state, or else why the first did not.

@@ -138,6 +138,7 @@ impl Flags {
 }
 
 fn add(settings: &mut Settings, argument: &Argument, flag: &Flag, item: &Item) -> Result<()> {
-    (argument.add)(settings, item)
+    argument
+        .add_typed(settings, item)
         .map_err(|problem| usage(format!("invalid `--{}`: {problem}", flag.long)))
 }

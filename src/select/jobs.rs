@@ -10,7 +10,8 @@ use super::{connect, names, plan};
 use crate::report::console::{destroy, scan};
 use crate::report::{Notice, ending, usage};
 use crate::state::{Fate, FoundScope};
-use crate::sweep::model::Job;
+use crate::sweep::config::table;
+use crate::sweep::model::{Job, SparedBy};
 use crate::sweep::run::fleet::{self, Action};
 use crate::sweep::run::outcome::Outcome;
 use crate::sweep::run::sweeper::ReadyJob;
@@ -42,8 +43,9 @@ pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
         .iter()
         .map(|found| sources.job(found))
         .try_collect()?;
-    let mut jobs = Vec::new();
+    let (mut jobs, is_one_of_several) = (Vec::new(), chosen.len() > 1);
     for (found, mut job) in chosen.into_iter().zip(drafts) {
+        job.scope.spared_by = spared_by(&sources, &found, is_one_of_several);
         job.options.lists_network = matches!(input, Input::Vpc { .. });
         let is_watched = match (input.plan(), choice) {
             (None, _) => true,
@@ -79,6 +81,18 @@ pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
     })
 }
 
+fn spared_by(sources: &Sources, found: &FoundScope, is_one_of_several: bool) -> SparedBy {
+    let flags = sources.request.flags;
+    if !flags.names_an_owner() && found.guard.is_none() && !sources.state.has_cluster_of(found) {
+        SparedBy::ItsNameOrVpc
+    } else if is_one_of_several && flags.has(&table::KEEP_IDS) {
+        // Without the flag, only a guard could have such a keep, and it would mean a Service of that name.
+        SparedBy::ItsName
+    } else {
+        SparedBy::Nothing
+    }
+}
+
 /// A VPC with no name to choose is itself the job, for what else may be in the way.
 async fn ready_jobs(
     input: Input<'_>,
@@ -106,6 +120,16 @@ async fn ready_jobs(
         let surveys = ending::succeeded(fleet::look(named.clone(), Action::Survey).await)?;
         let mut is_dead = surveys.iter().map(Outcome::is_dead);
         named.retain(|_| is_dead.next() == Some(true));
+        // Counted now, so that no name starts if together they would pass the limit.
+        for (ready, survey) in named
+            .iter_mut()
+            .zip(surveys.iter().filter(|it| it.is_dead()))
+        {
+            ready.tally = sources.tally.clone();
+            ready
+                .tally
+                .count(&survey.scope, survey.findings.removable().count());
+        }
         let others = Vec::from_iter(surveys.into_iter().filter(|it| !it.is_dead()));
         scan::names_not_dead(&others)
             .into_iter()

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::sources::Sources;
 use crate::state::FoundScope;
-use crate::sweep::model::{Finding, marks};
+use crate::sweep::model::{Finding, SparedBy, marks};
 use crate::sweep::run::outcome::Outcome;
 use crate::sweep::run::sweeper::ReadyJob;
 
@@ -25,12 +25,10 @@ pub fn jobs(
             .guarded_groups
             .extend(node_groups.map(|it| it.object.id().to_owned()));
         job.scope.is_name_found = true;
+        job.scope.spared_by = SparedBy::ItsNameOrVpc;
+        job.scope.vpc_tags.clone_from(&vpc.job.scope.vpc_tags);
         job.options.clone_from(&vpc.job.options);
-        Ok(ReadyJob {
-            job,
-            client: vpc.client.clone(),
-            start_up: vpc.start_up,
-        })
+        Ok(ReadyJob::new(job, vpc.client.clone(), vpc.start_up))
     };
     overview
         .findings

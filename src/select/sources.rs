@@ -17,11 +17,14 @@ use crate::sweep::config::stored::Arguments;
 use crate::sweep::config::table::ARGUMENTS;
 use crate::sweep::config::{parse, variables};
 use crate::sweep::model::{Job, Managed, Mode};
+use crate::sweep::run::tally::Tally;
 
 pub struct Sources<'a> {
     pub request: Request<'a>,
     pub state: &'a State,
     pub plan: Option<&'a Plan>,
+    /// For all the names that the run finds.
+    pub tally: Tally,
     managed: Arc<Managed>,
     guards: Vec<GuardRestrictions>,
     notices: RefCell<Vec<Notice>>,
@@ -44,6 +47,7 @@ impl<'a> Sources<'a> {
             request,
             state,
             plan,
+            tally: Tally::default(),
             managed: Arc::new(managed),
             guards,
             notices: RefCell::default(),

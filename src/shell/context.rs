@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::io::{self, IsTerminal};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -27,6 +27,8 @@ pub struct Context {
     pub console: Arc<Console>,
     pub connect: Box<Connect>,
     pub environment: Environment,
+    /// Where the command runs.
+    pub directory: PathBuf,
     /// Standard input is a terminal.
     pub is_attended: bool,
     pub read_answer: fn() -> String,
@@ -40,6 +42,7 @@ impl Context {
             connect: accounts(),
             listen: Box::new(Interrupts::listen),
             environment: Environment::of_process(),
+            directory: ".".into(),
             is_attended: io::stdin().is_terminal(),
             read_answer: || {
                 io::stdin()

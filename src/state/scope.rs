@@ -379,6 +379,10 @@ impl State {
             .collect()
     }
 
+    pub fn has_cluster_of(&self, scope: &FoundScope) -> bool {
+        !self.clusters_of(scope).is_empty()
+    }
+
     /// The managed groups that the scope's cluster owns, or uses while no other cluster owns them.
     pub(super) fn groups_of(&self, scope: &FoundScope) -> Vec<(&Resource, &SecurityGroup)> {
         let clusters = self.clusters_of(scope);

@@ -67,6 +67,7 @@ pub fn interface(interface: &sdk::NetworkInterface) -> Option<Interface> {
             }),
             primary: attachment.device_index() == Some(0)
                 && attachment.network_card_index().unwrap_or(0) == 0,
+            ends_with_instance: attachment.delete_on_termination() != Some(false),
         }),
         requester_managed: interface.requester_managed().unwrap_or(false),
         requester_id: text(interface.requester_id()),
@@ -84,6 +85,11 @@ pub fn interface(interface: &sdk::NetworkInterface) -> Option<Interface> {
 }
 
 pub fn instance(instance: &sdk::Instance, owner_id: Option<&str>) -> Option<Instance> {
+    let disks = instance
+        .block_device_mappings()
+        .iter()
+        .filter_map(|it| it.ebs());
+    let ending = disks.filter(|it| it.delete_on_termination() != Some(false));
     Some(Instance {
         id: id(instance.instance_id())?,
         vpc_id: id(instance.vpc_id()),
@@ -100,6 +106,7 @@ pub fn instance(instance: &sdk::Instance, owner_id: Option<&str>) -> Option<Inst
         profile_arn: id(instance
             .iam_instance_profile()
             .and_then(|profile| profile.arn())),
+        volumes_ending_with_it: ending.filter_map(|it| id(it.volume_id())).collect(),
         managed: instance
             .operator()
             .and_then(|operator| operator.managed())

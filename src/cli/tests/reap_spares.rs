@@ -2,7 +2,7 @@
 
 use super::account::{HOUR, dead_in, named};
 use super::rig::{Rig, assert_says};
-use crate::fake_aws::{Aws, OTHER_VPC, VPC};
+use crate::fake_aws::{ACCOUNT, Aws, OTHER_VPC, VPC};
 use crate::shell::exit::Exit;
 
 #[tokio::test(start_paused = true)]
@@ -11,6 +11,15 @@ async fn a_keep_of_a_cluster_or_its_vpc_spares_all_of_it_and_no_other() {
         ("--keep-id ci-1", None),
         ("--keep-id CI-1", None),
         (&format!("--keep-id {VPC}"), None),
+        ("--keep-id shared-vpc", Some(("Name", "shared-vpc"))),
+        (
+            &format!("--keep-id arn:aws:eks:eu-west-1:{ACCOUNT}:cluster/ci-1"),
+            None,
+        ),
+        (
+            &format!("--keep-id arn:aws:ec2:eu-west-1:{ACCOUNT}:vpc/{VPC}"),
+            None,
+        ),
         ("--keep-tag env=prod", Some(("env", "prod"))),
         ("", Some(("cleanup-guard/keep", ""))),
     ] {

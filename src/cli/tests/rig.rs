@@ -1,6 +1,7 @@
 //! Runs a command line with its streams, variables and AWS in the test's hands.
 
 use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::sync::{Arc, Mutex};
 use std::{fmt, fs};
 
@@ -23,7 +24,7 @@ pub struct Rig {
     pub width: Option<usize>,
     /// With `None`, there is no terminal to ask on.
     pub answer: Option<fn() -> String>,
-    environment: Environment,
+    pub environment: Environment,
     folder: TempDir,
 }
 
@@ -75,6 +76,22 @@ impl Rig {
         shlex::try_quote(&self.path(name)).unwrap().into_owned()
     }
 
+    /// Makes its folder a stack's. Returns the flag for a Terraform that runs this shell script.
+    pub fn in_stack(&self, script: &str) -> String {
+        fs::create_dir_all(self.path(".terraform")).unwrap();
+        let program = self.file("terraform", format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(self.path("terraform"), fs::Permissions::from_mode(0o755)).unwrap();
+        format!("--tf-binary {program}")
+    }
+
+    /// The same, for a Terraform whose `state pull` prints these.
+    pub fn in_stack_with(&self, resources: &[Value]) -> String {
+        self.in_stack(&format!(
+            "cat {}",
+            self.file("pulled", sample::state(resources))
+        ))
+    }
+
     pub async fn run(&self, aws: &mut Aws, line: &str) -> Transcript {
         let cli = parse(line);
         self.with_context(aws, cli.json, async |context| {
@@ -113,6 +130,7 @@ impl Rig {
                     std::future::ready(Ok(client)).boxed_local()
                 }),
                 environment: self.environment.clone(),
+                directory: self.folder.path().to_owned(),
                 is_attended: self.answer.is_some(),
                 read_answer: self.answer.unwrap_or(String::new),
                 listen: Box::new(move || Ok(interrupts.clone())),

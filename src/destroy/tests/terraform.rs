@@ -14,11 +14,12 @@ use crate::cli::Command;
 use crate::cli::tests::rig::{Rig, Transcript, parse};
 use crate::cli::tests::sample::{cluster, guard, nodes, plan_document, vpc};
 use crate::destroy::attempts::Attempts;
+use crate::destroy::shim::Shim;
 use crate::destroy::steps::Steps;
 use crate::fake_aws::{Aws, Eks};
 use crate::handover::{Entry, GuardInstruction};
 use crate::shell::exit::Exit;
-use crate::state::Plan;
+use crate::state::{Plan, block_of};
 
 pub const ALWAYS: usize = usize::MAX;
 
@@ -38,6 +39,10 @@ pub struct Terraform {
     pub failures: RefCell<BTreeMap<&'static str, usize>>,
     /// More keys for a plan's JSON.
     pub plan_has: Value,
+    /// The guards in the configuration, as [`block`] makes them.
+    pub blocks: Vec<Value>,
+    /// Set where Terragrunt runs it.
+    pub shim: Option<Shim>,
     /// The values of the root module's variables.
     pub inputs: RefCell<Value>,
     /// What becomes of a plan that has targets.
@@ -73,6 +78,21 @@ pub fn depending_on(addresses: &[&str], mut resource: Value) -> Value {
     resource
 }
 
+/// A guard as an ordinary plan shows it. `unknown` has `true` for what is known only after an apply.
+pub fn block(address: &str, known: Value, unknown: Value) -> Value {
+    let change = json!({"actions": ["create"], "after": known, "after_unknown": unknown});
+    json!({"address": address, "mode": "managed", "type": "cleanup_guard", "change": change})
+}
+
+/// As a destroy plan shows its block, where every argument comes from a variable.
+fn configured(block: &Value) -> Value {
+    let names =
+        ["after", "after_unknown"].map(|key| block["change"][key].as_object().unwrap().keys());
+    let expression = |name| (name, json!({"references": ["var.given"]}));
+    let expressions = Value::from_iter(names.into_iter().flatten().map(expression));
+    json!({"address": block_of(address(block)), "expressions": expressions})
+}
+
 fn address(resource: &Value) -> &str {
     resource["address"].as_str().unwrap()
 }
@@ -85,6 +105,8 @@ impl Terraform {
             doomed: doomed.iter().map(ToString::to_string).collect(),
             failures: RefCell::default(),
             plan_has: json!({}),
+            blocks: Vec::new(),
+            shim: None,
             inputs: RefCell::default(),
             with_targets: None,
             is_targeted: false,
@@ -122,6 +144,9 @@ impl Terraform {
         let Command::Destroy(mut destroy) = cli.command else {
             unreachable!()
         };
+        if let Some(shim) = &self.shim {
+            destroy.stand_in_for_terraform(shim.clone());
+        }
         self.rig
             .with_context(aws, cli.json, async |context| {
                 let arguments = destroy.check(context)?;
@@ -237,6 +262,8 @@ impl Steps for Terraform {
             &Vec::from_iter(saved.iter().map(String::as_str)),
         );
         plan["variables"] = self.inputs.borrow().clone();
+        plan["configuration"]["root_module"]["resources"] =
+            self.blocks.iter().map(configured).collect();
         plan.as_object_mut()
             .unwrap()
             .extend(self.plan_has.as_object().unwrap().clone());

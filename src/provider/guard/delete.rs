@@ -220,12 +220,5 @@ fn sweeper(job: Job, client: Client, start_up: Duration) -> Sweeper {
     let listener = progress::logger(&job.scope, &client.caller, Duration::ZERO, move |line| {
         tracing::info!("{vpc_id}: {line}")
     });
-    Sweeper::new(
-        ReadyJob {
-            job,
-            client,
-            start_up,
-        },
-        listener,
-    )
+    Sweeper::new(ReadyJob::new(job, client, start_up), listener)
 }

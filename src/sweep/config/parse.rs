@@ -60,10 +60,12 @@ pub fn keep_id(text: &str) -> Parsed<String> {
             "{text:?} names nothing. Give an id, an ARN or a name, such as \"sg-0123456789abcdef0\"."
         ));
     }
-    if readings::is_unexpanded(text) {
-        return Err(format!(
-            "{text:?} has a variable that was never expanded. Check the quotes around it."
-        ));
+    let pattern = readings::without_variables(text);
+    if readings::words(&pattern)
+        .iter()
+        .any(|it| it.starts_with('*'))
+    {
+        expanded(text)?;
     }
     // Among other words, one that starts like an id may be part of a name.
     let ids: Option<Vec<_>> = words
@@ -75,7 +77,16 @@ pub fn keep_id(text: &str) -> Parsed<String> {
             return Err(not_an_id(prefix, &format!("{prefix}-{digits}")));
         }
     }
-    Ok(readings::tidied(text))
+    Ok(readings::tidied(&pattern))
+}
+
+pub fn expanded(text: &str) -> Parsed<()> {
+    if readings::without_variables(text) == text {
+        return Ok(());
+    }
+    Err(format!(
+        "{text:?} has a variable that was never expanded. Check the quotes around it. If the `$` or `%` is meant, write `*` in its place."
+    ))
 }
 
 pub fn keep_tag(text: &str) -> Parsed<String> {
@@ -84,7 +95,7 @@ pub fn keep_tag(text: &str) -> Parsed<String> {
             "{text:?} is not a tag with a value. Write it as KEY=VALUE, or KEY=* for any value."
         ));
     }
-    Ok(readings::tidied(text))
+    Ok(readings::tidied(&readings::without_variables(text)))
 }
 
 fn not_an_id(prefix: &str, text: &str) -> String {

@@ -42,6 +42,9 @@ const LIMITS: &str = "Limits";
 const OUTPUT: &str = "Output";
 pub const AWS: &str = "AWS";
 
+/// Those that make up a [`crate::sweep::model::Restrictions`].
+pub static RESTRICTIONS: [&Argument; 4] = [&KEEP_IDS, &KEEP_TAGS, &MODE, &MAX_DELETIONS];
+
 /// In the order of the help.
 pub static ARGUMENTS: &[&Argument] = &[
     &VPC_ID,
@@ -539,4 +542,15 @@ fn add_keep_tags(to: &mut Settings, item: &Item) -> Parsed<()> {
     typed
         .iter()
         .try_for_each(|text| insert(&mut to.restrictions.keep_tags, parse::keep_tag(text)?))
+}
+
+impl Argument {
+    /// For a flag or a variable, which has been through a shell. A configuration has not, and to
+    /// refuse what it has stored would stop its destroy.
+    pub fn add_typed(&self, settings: &mut Settings, item: &Item) -> Parsed<()> {
+        if RESTRICTIONS.iter().any(|it| it.name == self.name) {
+            parse::expanded(&item.word())?;
+        }
+        (self.add)(settings, item)
+    }
 }

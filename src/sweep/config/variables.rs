@@ -115,7 +115,7 @@ fn apply_those(
         }
         let added = items
             .iter()
-            .try_for_each(|item| (argument.add)(settings, item));
+            .try_for_each(|item| argument.add_typed(settings, item));
         problems.extend(added.err().map(|problem| Invalid { name, problem }));
         let applied = !items.is_empty() || !matches!(effect, Effect::NamesCluster);
         overrides.push(Override {

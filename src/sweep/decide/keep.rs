@@ -60,6 +60,7 @@ pub fn reason(facts: &Facts, object: &Object, claim: &Claim) -> Option<Reason> {
 /// The objects that would take a kept one with them.
 pub fn by_part(facts: &Facts) -> HashMap<Key, Reason> {
     let mut kept = by_interface(facts);
+    kept.extend(by_volume(facts));
     let group_of = |node: &Arc<Instance>| {
         let object = Object::Instance(node.clone());
         let reason = facts.keeps.reason(&object);
@@ -75,14 +76,32 @@ pub fn by_part(facts: &Facts) -> HashMap<Key, Reason> {
     kept
 }
 
-/// An instance's first interface and a balancer's interfaces go with it.
+fn by_volume(facts: &Facts) -> Vec<(Key, Reason)> {
+    let volumes = facts.inventory.instance_volumes.iter();
+    let kept: HashMap<_, _> = volumes
+        .filter_map(|it| Some((it.id(), facts.keeps.reason(it)?)))
+        .collect();
+    let owner = |instance: &Arc<Instance>| {
+        let reason = instance
+            .volumes_ending_with_it
+            .iter()
+            .find_map(|id| kept.get(id.as_str()))?;
+        Some((Key::new(Kind::Instance, &instance.id), reason.clone()))
+    };
+    facts.inventory.instances.iter().filter_map(owner).collect()
+}
+
+/// A balancer's interfaces go with it, and so do most of an instance's.
 fn by_interface(facts: &Facts) -> HashMap<Key, Reason> {
     let owner = |interface: &Arc<Interface>| {
         let reason = facts.keeps.reason(&Object::Interface(interface.clone()))?;
-        let is_first = interface.attachment.as_ref().is_some_and(|it| it.primary);
+        let ends_with_it = interface
+            .attachment
+            .as_ref()
+            .is_some_and(|it| it.primary || it.ends_with_instance);
         let instance = interface
             .instance_id()
-            .filter(|_| is_first)
+            .filter(|_| ends_with_it)
             .map(|id| Key::new(Kind::Instance, id));
         let mut balancers = facts.inventory.balancers.iter();
         let balancer = || {

@@ -35,6 +35,8 @@ pub struct Attachment {
     /// Absent when the instance is AWS's own.
     pub instance_id: Option<String>,
     pub primary: bool,
+    /// `DeleteOnTermination`.
+    pub ends_with_instance: bool,
 }
 
 impl Interface {
@@ -74,6 +76,8 @@ pub struct Instance {
     pub groups: BTreeSet<String>,
     pub key_name: Option<String>,
     pub profile_arn: Option<String>,
+    /// The volumes that have `DeleteOnTermination`.
+    pub volumes_ending_with_it: BTreeSet<String>,
     /// An AWS service operates it, as under EKS Auto Mode.
     pub managed: bool,
     pub tags: Tags,

@@ -53,6 +53,8 @@ pub struct Inventory {
     /// The VPC's, and those of no VPC that its balancers use.
     pub target_groups: Vec<Arc<TargetGroup>>,
     pub without_vpc: WithoutVpc,
+    /// The volumes that end with an instance which the run could end. They are read only for their keeps.
+    pub instance_volumes: Vec<Object>,
     pub uses: Uses,
     /// Listed only where Terraform deletes the VPC, and for `explain`.
     pub network: Vec<Object>,

@@ -9,7 +9,7 @@ use super::marks::KEEP_TAG;
 use super::object::Object;
 use super::readings::{self, plain};
 use super::restrictions::Restrictions;
-use super::scope::Scope;
+use super::scope::{Scope, SparedBy};
 
 /// Tags whose value people take for the object's name.
 const NAMING_TAGS: [&str; 3] = ["Name", "CSIVolumeName", "kubernetes.io/created-for/pv/name"];
@@ -69,7 +69,7 @@ impl Keeps {
         self.by_tag(object.tags()?)
     }
 
-    pub fn by_tag(&self, tags: &Tags) -> Option<Reason> {
+    fn by_tag(&self, tags: &Tags) -> Option<Reason> {
         let is_kept = |(key, value): &(&String, &String)| {
             key.trim().eq_ignore_ascii_case(KEEP_TAG)
                 || (!self.tags.is_empty() && any_matches(&self.tags, &pair(key, value)))
@@ -78,9 +78,11 @@ impl Keeps {
         Some(Reason::KeepTag(key.clone()))
     }
 
-    /// They name the cluster or its VPC, and the user did not ask for that cluster by name.
+    /// They spare the whole cluster.
     pub fn cover_cluster(&self, scope: &Scope) -> bool {
-        !self.ids.is_empty() && found_names(scope).any(|name| any_matches(&self.ids, &name))
+        let is_named =
+            !self.ids.is_empty() && cluster_names(scope).any(|name| any_matches(&self.ids, &name));
+        is_named || vpc_tags(scope).is_some_and(|tags| self.by_tag(tags).is_some())
     }
 
     /// Where a keep makes a cluster count as gone, a generous reading would be the unsafe one.
@@ -91,11 +93,17 @@ impl Keeps {
 
     /// Leaves only the keeps that match nothing here.
     pub fn strike_out(&mut self, scope: &Scope, inventory: &Inventory) {
-        found_names(scope).for_each(|name| self.ids.retain(|keep| !keep.matches(&name)));
+        cluster_names(scope).for_each(|name| self.ids.retain(|keep| !keep.matches(&name)));
+        vpc_tags(scope)
+            .into_iter()
+            .for_each(|tags| self.strike_out_by(tags));
         for group in &inventory.uses.scaling_groups {
             self.ids.retain(|keep| !keep.matches(&plain(&group.name)));
         }
-        for object in inventory.objects() {
+        for object in inventory
+            .objects()
+            .chain(inventory.instance_volumes.iter().cloned())
+        {
             if !self.ids.is_empty() {
                 names(&object).for_each(|name| self.ids.retain(|keep| !keep.matches(&name)));
             }
@@ -105,7 +113,7 @@ impl Keeps {
         }
     }
 
-    pub fn strike_out_by(&mut self, tags: &Tags) {
+    fn strike_out_by(&mut self, tags: &Tags) {
         for (key, value) in tags {
             for matched in self
                 .tags
@@ -157,9 +165,21 @@ fn pair(key: &str, value: &str) -> String {
     plain(&format!("{key}={value}"))
 }
 
-fn found_names(scope: &Scope) -> impl Iterator<Item = String> {
-    let names = scope.cluster_name.iter().chain([&scope.vpc_id]);
-    names.filter(|_| scope.is_name_found).map(|it| plain(it))
+/// `None` where a keep of the VPC does not spare the cluster.
+fn vpc_tags(scope: &Scope) -> Option<&Tags> {
+    (scope.spared_by == SparedBy::ItsNameOrVpc).then_some(&scope.vpc_tags)
+}
+
+/// The names by which a keep spares the whole cluster.
+fn cluster_names(scope: &Scope) -> impl Iterator<Item = String> {
+    let own = scope
+        .cluster_name
+        .iter()
+        .filter(|_| scope.spared_by != SparedBy::Nothing);
+    let of_vpc = vpc_tags(scope)
+        .into_iter()
+        .flat_map(|tags| tags.get("Name").into_iter().chain([&scope.vpc_id]));
+    own.chain(of_vpc).map(|it| plain(it))
 }
 
 /// All that the console, `kubectl` or our own messages call it.

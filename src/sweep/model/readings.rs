@@ -1,9 +1,12 @@
 //! What a keep can mean, as people really type it. Where two readings are possible, both count:
 //! keeping too much leaves a leftover, and keeping too little deletes.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use itertools::Itertools;
+use regex_lite::Regex;
 
 const QUOTES: [char; 8] = [
     '"', '\'', '`', '\\', '\u{2018}', '\u{2019}', '\u{201c}', '\u{201d}',
@@ -76,8 +79,8 @@ pub fn phrases(typed: &str) -> BTreeSet<String> {
 /// The word itself, and the id or name inside an ARN, a URL, an assignment or `kubectl`'s `kind/name`.
 pub fn forms(word: &str) -> Vec<String> {
     let value = word.rsplit('=').next().unwrap_or(word);
-    let is_path =
-        value.starts_with("aws://") || (value.starts_with("arn:") && value.contains(":ec2:"));
+    let is_path = value.starts_with("aws://")
+        || (value.starts_with("arn:") && (value.contains(":ec2:") || value.contains(":cluster/")));
     let inner = if is_path {
         value.rsplit('/').next()
     } else if let Some((_, path)) = value.split_once(":loadbalancer/") {
@@ -102,12 +105,14 @@ pub fn forms(word: &str) -> Vec<String> {
     vec![word.to_owned(), inner.to_owned()]
 }
 
-/// A shell or a CI system was meant to replace it.
-pub fn is_unexpanded(typed: &str) -> bool {
-    let is_variable = |word: &String| {
-        word.starts_with('$') || (word.len() > 2 && word.starts_with('%') && word.ends_with('%'))
-    };
-    words(typed).iter().any(is_variable)
+/// With `*` for each part that a shell or a CI system should have filled in, since it could be anything.
+pub fn without_variables(typed: &str) -> Cow<'_, str> {
+    const VARIABLE: &str =
+        r"\$\{\{.*?\}\}|\$\{.*?\}|\$\(.*?\)|\$(env:)?[A-Za-z_]\w*|%[A-Za-z_]\w*%";
+    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(VARIABLE).ok());
+    PATTERN
+        .as_ref()
+        .map_or(typed.into(), |it| it.replace_all(typed, "*"))
 }
 
 /// Each `key=value` that a keep by tag can mean.

@@ -16,6 +16,9 @@ pub struct Scope {
     pub cluster_name: Option<String>,
     /// Nobody stated the name: it was found in marks.
     pub is_name_found: bool,
+    pub spared_by: SparedBy,
+    /// Empty until the scope has been checked against AWS.
+    pub vpc_tags: Tags,
     /// When state says that the cluster was made.
     pub cluster_created: Option<Timestamp>,
     pub aliases: BTreeSet<String>,
@@ -24,6 +27,18 @@ pub struct Scope {
     pub assume_teardown: bool,
     pub owner_tags: Vec<Tags>,
     pub instance_profile_names: BTreeSet<String>,
+}
+
+/// What a keep must match to spare the whole cluster.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum SparedBy {
+    /// The user asked for this very cluster.
+    #[default]
+    Nothing,
+    /// It is one of several in state.
+    ItsName,
+    /// Only a tag gave its name.
+    ItsNameOrVpc,
 }
 
 impl Scope {

@@ -15,4 +15,5 @@ mod retries;
 mod schedule;
 pub mod sweeper;
 mod tag_cache;
+pub mod tally;
 mod wait;

@@ -11,7 +11,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::sweep::config::parse;
-use crate::sweep::model::{Finding, Incarnation, Key, Kind, Restrictions};
+use crate::sweep::model::{Finding, Incarnation, Key, Kind, Restrictions, readings};
 use crate::sweep::run::outcome::Outcome;
 use crate::sweep::run::reap::Candidate;
 
@@ -132,9 +132,15 @@ impl ReapPlan {
 
     /// It stores no mode and no limit: its list of objects is the limit.
     pub fn restrictions(&self) -> Restrictions {
+        let read = |keeps: &BTreeSet<String>| {
+            keeps
+                .iter()
+                .map(|it| readings::without_variables(it).into())
+                .collect()
+        };
         Restrictions {
-            keep_ids: self.keep_ids.clone(),
-            keep_tags: self.keep_tags.clone(),
+            keep_ids: read(&self.keep_ids),
+            keep_tags: read(&self.keep_tags),
             ..Restrictions::default()
         }
     }

@@ -12,7 +12,7 @@ use super::observe::cluster::live_alias;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::kinds::spec::Through;
 use crate::sweep::model::{
-    By, CloudError, CloudResult, ClusterPart, ErrorKind, Group, Kind, Options, Scope, marks,
+    By, CloudError, CloudResult, ClusterPart, ErrorKind, Group, Kind, Object, Options, Scope, marks,
 };
 
 const YOUNG: SignedDuration = SignedDuration::from_hours(1);
@@ -65,12 +65,12 @@ pub enum Missing {
     IsDeleted,
 }
 
-/// Returns the cluster's name: the given one, or else the one in the guarded groups' `owned` tag.
+/// Fills in the VPC's tags. If the scope has no name, it gets the one in the guarded groups' `owned` tag.
 pub async fn identify(
     client: &Client,
-    scope: &Scope,
+    scope: &mut Scope,
     missing: Missing,
-) -> Result<Option<String>, Rejection> {
+) -> Result<(), Rejection> {
     let (client, began) = (client.patient(), Instant::now());
     loop {
         match identify_once(&client, scope, missing).await {
@@ -86,9 +86,9 @@ pub async fn identify(
 
 async fn identify_once(
     client: &Client,
-    scope: &Scope,
+    scope: &mut Scope,
     missing: Missing,
-) -> Result<Option<String>, Rejection> {
+) -> Result<(), Rejection> {
     let vpc = [scope.vpc_id.as_str()];
     let ids = Vec::from_iter(scope.guarded_groups.iter().map(String::as_str));
     let (vpcs, mut groups) = try_join!(
@@ -96,8 +96,10 @@ async fn identify_once(
         client.groups(By::Id, &ids)
     )?;
     groups.retain(|group| scope.guarded_groups.contains(&group.id));
+    let vpc = vpcs.iter().find(|found| found.id() == scope.vpc_id);
+    scope.vpc_tags = vpc.and_then(Object::tags).cloned().unwrap_or_default();
     if missing != Missing::IsDeleted {
-        if !vpcs.iter().any(|found| found.id() == scope.vpc_id) {
+        if vpc.is_none() {
             return Err(Rejection::NoVpc);
         }
         if let Some(id) = ids
@@ -121,7 +123,8 @@ async fn identify_once(
             });
         }
     }
-    cluster_name(scope, &groups)
+    scope.cluster_name = cluster_name(scope, &groups)?;
+    Ok(())
 }
 
 fn cluster_name(scope: &Scope, groups: &[Group]) -> Result<Option<String>, Rejection> {

@@ -14,6 +14,7 @@ use super::memory::Memory;
 use super::observe::look::{Failure, look};
 use super::outcome::{Ending, Listener, Outcome, Progress};
 use super::schedule::{LONGEST_PAUSE, Schedule};
+use super::tally::Tally;
 use super::{inspect, wait};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::decide::decision::{Decision, decide};
@@ -36,6 +37,18 @@ pub struct ReadyJob {
     pub client: Client,
     /// How long connecting took, which counts towards the first run's deadline.
     pub start_up: Duration,
+    pub tally: Tally,
+}
+
+impl ReadyJob {
+    pub fn new(job: Job, client: Client, start_up: Duration) -> Self {
+        Self {
+            job,
+            client,
+            start_up,
+            tally: Tally::default(),
+        }
+    }
 }
 
 /// It may run several times, with one record of removals and one deletion limit.
@@ -53,6 +66,7 @@ pub struct Sweeper {
     decision: Option<Decision>,
     outage: Option<(CloudError, Instant)>,
     start_up: Duration,
+    tally: Tally,
 }
 
 impl Sweeper {
@@ -71,6 +85,7 @@ impl Sweeper {
             decision: None,
             outage: None,
             start_up: ready.start_up,
+            tally: ready.tally,
         }
     }
 
@@ -213,7 +228,10 @@ impl Sweeper {
             proposed = None;
 
             let wanted = self.memory.removals.removed().len() + findings.removable().count();
-            let limit = self.job.restrictions.max_deletions;
+            let (wanted, limit) = (
+                self.tally.count(scope, wanted),
+                self.job.restrictions.max_deletions,
+            );
             if let Some(limit) = limit.filter(|limit| wanted > *limit) {
                 return Ending::TooMany { limit, wanted };
             }

@@ -5,8 +5,12 @@ use crate::sweep::model::Scope;
 use crate::sweep::run::preflight::{self, Caution, Missing, Rejection};
 
 async fn identify(aws: &mut Aws, scope: Scope) -> Result<Option<String>, Rejection> {
-    aws.with_client(async |client| preflight::identify(&client, &scope, Missing::IsWrong).await)
-        .await
+    let mut scope = scope;
+    aws.with_client(async |client| {
+        preflight::identify(&client, &mut scope, Missing::IsWrong).await
+    })
+    .await?;
+    Ok(scope.cluster_name)
 }
 
 async fn rehearse(aws: &mut Aws, job: Job) -> Result<Vec<Caution>, Rejection> {
@@ -99,10 +103,10 @@ async fn a_missing_vpc_or_group_is_wrong_unless_a_destroy_may_have_deleted_it() 
     );
     let name = aws
         .with_client(async |client| {
-            preflight::identify(&client, &demo.job().scope, Missing::IsDeleted).await
+            preflight::identify(&client, &mut demo.job().scope, Missing::IsDeleted).await
         })
         .await;
-    assert_eq!(name, Ok(Some("demo".into())));
+    assert_eq!(name, Ok(()));
 }
 
 #[tokio::test(start_paused = true)]

@@ -189,7 +189,7 @@ async fn a_new_group_is_given_time_to_be_listed() {
         aws.after(seconds, move |aws| aws.groups.put(&group.id.clone(), group));
         let named = aws
             .with_client(async |client| {
-                preflight::identify(&client, &job.scope, Missing::MayBeNew).await
+                preflight::identify(&client, &mut job.scope.clone(), Missing::MayBeNew).await
             })
             .await;
         assert_eq!(
@@ -206,10 +206,10 @@ async fn an_outage_at_the_start_is_sat_out() {
     let job = demo.job();
     let named = aws
         .with_client(async |client| {
-            preflight::identify(&client, &job.scope, Missing::IsWrong).await
+            preflight::identify(&client, &mut job.scope.clone(), Missing::IsWrong).await
         })
         .await;
-    assert_eq!(named, Ok(Some("demo".to_owned())));
+    assert_eq!(named, Ok(()));
 
     let began = aws.now;
     aws.inject(move |aws, _| {

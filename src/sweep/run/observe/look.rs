@@ -103,6 +103,7 @@ pub async fn look(
     }
 
     let instances = with_nodes(client, scope, &mut memory.history, instances, &interfaces).await?;
+    let instance_volumes = without_vpc::of_instances(client, job, &instances, last, depth).await?;
     unread.extend(unread_network);
     let mut inventory = Inventory {
         depth: if full && focus.is_none() {
@@ -121,6 +122,7 @@ pub async fn look(
         balancers,
         target_groups,
         without_vpc,
+        instance_volumes,
         uses: last.uses.clone(),
         network,
         unread,

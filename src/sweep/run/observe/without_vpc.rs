@@ -88,6 +88,32 @@ pub async fn list(
     Ok((without_vpc, unread))
 }
 
+/// They need not have the cluster's tags, so they are listed by id.
+pub async fn of_instances(
+    client: &Client,
+    Job { scope, options, .. }: &Job,
+    instances: &[Arc<Instance>],
+    last: &Inventory,
+    depth: Depth,
+) -> CloudResult<Vec<Object>> {
+    let may_end = options.removes(Kind::Instance) || options.removes(Kind::NodeGroup);
+    let own = instances
+        .iter()
+        .filter(|it| may_end && is_selected(scope, &Object::Instance(Arc::clone(it))));
+    let ids = BTreeSet::from_iter(
+        own.flat_map(|it| &it.volumes_ending_with_it)
+            .map(String::as_str),
+    );
+    if depth == Depth::Quick
+        && ids.is_subset(&last.instance_volumes.iter().map(Object::id).collect())
+    {
+        return Ok(last.instance_volumes.clone());
+    }
+    client
+        .list(Kind::Volume, By::Id, &Vec::from_iter(ids))
+        .await
+}
+
 fn is_selected(scope: &Scope, object: &Object) -> bool {
     object.tags().is_some_and(|tags| {
         scope.own_mark(tags).is_some() || scope.matching_owner_tags(tags).is_some()
