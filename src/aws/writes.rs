@@ -1,9 +1,12 @@
 //! Every request that changes anything.
 
-use super::errors::Classify;
+use super::errors::{Classify, required};
 use super::session::Session;
 use crate::sweep::decide::write::Write;
-use crate::sweep::model::{CloudResult, Request};
+use crate::sweep::model::{CloudResult, Request, Tagger, marks::KEEP_TAG};
+
+/// Any value keeps.
+const KEEP_VALUE: &str = "true";
 
 pub async fn send(session: &Session, write: &Write) -> CloudResult<()> {
     let (ec2, api_call) = (&session.ec2, write.api_call());
@@ -77,6 +80,48 @@ pub async fn send(session: &Session, write: &Write) -> CloudResult<()> {
         Request::DeleteFargateProfile { cluster, name } => {
             let request = session.eks.delete_fargate_profile().cluster_name(cluster);
             send!(request.fargate_profile_name(name))
+        }
+        Request::Tag(Tagger::Ec2, id) => {
+            let tag = aws_sdk_ec2::types::Tag::builder()
+                .key(KEEP_TAG)
+                .value(KEEP_VALUE);
+            send!(ec2.create_tags().resources(id).tags(tag.build()))
+        }
+        Request::Tag(Tagger::ClassicElb, name) => {
+            let tag = aws_sdk_elasticloadbalancing::types::Tag::builder()
+                .key(KEEP_TAG)
+                .value(KEEP_VALUE);
+            send!(
+                session
+                    .elb
+                    .add_tags()
+                    .load_balancer_names(name)
+                    .tags(required(api_call, tag.build().ok())?)
+            )
+        }
+        Request::Tag(Tagger::Elb, arn) => {
+            let tag = aws_sdk_elasticloadbalancingv2::types::Tag::builder()
+                .key(KEEP_TAG)
+                .value(KEEP_VALUE);
+            send!(
+                session
+                    .elbv2
+                    .add_tags()
+                    .resource_arns(arn)
+                    .tags(tag.build())
+            )
+        }
+        Request::Tag(Tagger::Iam, name) => {
+            let tag = aws_sdk_iam::types::Tag::builder()
+                .key(KEEP_TAG)
+                .value(KEEP_VALUE);
+            send!(
+                session
+                    .iam
+                    .tag_instance_profile()
+                    .instance_profile_name(name)
+                    .tags(required(api_call, tag.build().ok())?)
+            )
         }
         Request::DeleteVolume(id) => send!(ec2.delete_volume().volume_id(id)),
         Request::DeleteKeyPair(id) => send!(ec2.delete_key_pair().key_pair_id(id)),

@@ -5,10 +5,9 @@ use anyhow::Result;
 use crate::report::account::AccountListing;
 use crate::report::console::{self, Printout, progress};
 use crate::select::account::{Census, Regions};
-use crate::select::{AwsFlags, Flags};
+use crate::select::{AwsFlags, Request};
 use crate::shell::context::{Context, write_report};
 use crate::shell::exit::Exit;
-use crate::state::State;
 use crate::sweep::config::settings::Settings;
 use crate::sweep::run::reap::ReapResult;
 
@@ -20,13 +19,11 @@ pub fn regions(aws: &AwsFlags, all: bool) -> Regions {
 }
 
 pub async fn connect<'a>(
-    context: &'a Context,
-    flags: &'a Flags,
-    aws: &'a AwsFlags,
-    state: &'a State,
+    context: &Context,
+    request: Request<'a>,
     regions: Regions,
 ) -> Result<Census<'a>> {
-    let census = Census::connect(context.request(flags, aws), state, regions).await?;
+    let census = Census::connect(request, regions).await?;
     context
         .console
         .say(&Printout::of_notices(&census.notices()));

@@ -1,25 +1,23 @@
 //! `explain`: the answer that `DependencyViolation` does not give. It never writes.
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
 use clap::{Args, ValueHint};
 use itertools::Itertools;
 
+use super::directory;
 use super::flags::StateFlags;
 use crate::report::console::explain::{self, NotFound};
 use crate::report::console::{Printout, holders, other_errors};
 use crate::report::document::Report;
-use crate::report::{Level, ending, usage};
+use crate::report::{ending, usage};
 use crate::select::{AwsFlags, Flags, Input, locate};
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
-use crate::state::{DestroyLog, State};
+use crate::state::DestroyLog;
 use crate::sweep::run::fleet::Action;
-
-/// Any of these shows that `state pull` is worth trying.
-const SIGNS_OF_A_STACK: [&str; 3] = [".terraform", "terraform.tfstate", "terragrunt.hcl"];
 
 #[derive(Args)]
 #[command(
@@ -76,7 +74,12 @@ impl Explain {
             });
             return Ok(Exit::ERROR);
         }
-        let state = self.state(context)?;
+        // State adds addresses and a guard's keeps, but an id is enough without it.
+        let state = if self.state.files.is_empty() {
+            directory::state_or_warn(&self.state.terraform, context)
+        } else {
+            self.state.read()?
+        };
         let located = locate::locate(&ids, &state, context.request(&self.scope, &self.aws)).await?;
         let mut sites = Vec::new();
         for (id, region) in &located.vpcs {
@@ -86,7 +89,7 @@ impl Explain {
                 region,
             };
             let jobs = context
-                .select(input, &self.scope, &self.aws)
+                .select(input, context.request(&self.scope, &self.aws))
                 .await?
                 .ready_jobs();
             let surveys = ending::succeeded(context.look(jobs, Action::Survey).await)?;
@@ -143,22 +146,5 @@ impl Explain {
             "the log has no error, and no delete that was still being retried; Terraform prints errors on stderr, so save it with `2>&1`"
         );
         Ok(log)
-    }
-
-    /// State adds addresses and a guard's keeps, but an id is enough without it.
-    fn state(&self, context: &Context) -> Result<State> {
-        if !self.state.files.is_empty() {
-            return self.state.read();
-        }
-        if !SIGNS_OF_A_STACK.iter().any(|sign| Path::new(sign).exists()) {
-            return Ok(State::default());
-        }
-        Ok(self.state.read().unwrap_or_else(|error| {
-            let summary = format!("Going on without state: {error:#}");
-            context
-                .console
-                .say(&Printout::of_message(Level::Warning, &summary, ""));
-            State::default()
-        }))
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Arg, ArgAction, Args, ValueHint};
 
+use crate::select::Flags;
 use crate::shell::terraform::Terraform;
 use crate::state::State;
 
@@ -39,11 +40,8 @@ impl StateFlags {
         Ok(state)
     }
 
-    /// A VPC that is given with no file is the whole scope, and needs no Terraform.
-    pub fn read_unless(&self, vpc_id: Option<&str>) -> Result<State> {
-        match vpc_id {
-            Some(_) if self.files.is_empty() => Ok(State::default()),
-            _ => self.read(),
-        }
+    /// With a VPC and no file, the flags give the clusters and not state.
+    pub fn is_passed_over(&self, flags: &Flags) -> bool {
+        flags.vpc_id.is_some() && self.files.is_empty()
     }
 }

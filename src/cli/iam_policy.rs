@@ -7,6 +7,7 @@ use super::scope_flags::KindFlags;
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
 use crate::sweep::cloud::policy;
+use crate::sweep::model::marks::KEEP_TAG;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -38,6 +39,11 @@ impl IamPolicy {
                 "RemoveLeftovers",
                 policy::writes(&self.kinds.0.kinds()),
             ));
+            statements.push(json!({
+                "Sid": "TagWhatIsKept", "Effect": "Allow", "Action": policy::tagging(), "Resource": "*",
+                // The first test alone also passes a request that has no keys.
+                "Condition": {"ForAllValues:StringEquals": {"aws:TagKeys": [KEEP_TAG]}, "Null": {"aws:TagKeys": "false"}},
+            }));
         }
         context
             .console

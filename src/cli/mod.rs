@@ -2,6 +2,7 @@
 
 mod account;
 mod completions;
+mod directory;
 mod explain;
 mod flags;
 mod iam_policy;

@@ -8,19 +8,19 @@ use anyhow::{Context as _, Result};
 use clap::{Args, ValueHint};
 use itertools::Itertools;
 
-use super::account;
 use super::flags::{self};
 use super::scope_flags::CommonFlags;
+use super::{account, directory};
 use crate::report::command::Command;
 use crate::report::console::{Printout, account as shown, sweep};
 use crate::report::{file, usage};
-use crate::select::AwsFlags;
 use crate::select::account::Regions;
+use crate::select::{AwsFlags, MoreRestrictions};
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
 use crate::shell::progress;
+use crate::shell::terraform::Terraform;
 use crate::state;
-use crate::state::State;
 use crate::sweep::config::table;
 use crate::sweep::model::{Kind, Mode, Options};
 use crate::sweep::run::plan::ReapPlan;
@@ -60,6 +60,8 @@ pub struct Reap {
     #[arg(long, conflicts_with = "region")]
     all_regions: bool,
     #[command(flatten)]
+    terraform: Terraform,
+    #[command(flatten)]
     common: CommonFlags,
     #[command(flatten)]
     aws: AwsFlags,
@@ -90,8 +92,9 @@ impl Reap {
             Some(plan) => Regions::These(plan.regions()),
             None => account::regions(&self.aws, self.all_regions),
         };
-        let state = State::default();
-        let census = account::connect(context, &self.common.0, &self.aws, &state, regions).await?;
+        let more = MoreRestrictions::of_state(&directory::state(&self.terraform, context)?)?;
+        let request = context.request(&self.common.0, &self.aws).bound_by(&more);
+        let census = account::connect(context, request, regions).await?;
         let settings = &census.settings;
         let mut found = census.plan(plan.as_ref(), self.older_than).await?;
 

@@ -4,13 +4,13 @@ use anyhow::Result;
 use clap::Args;
 
 use super::flags::{self, StateFlags};
-use super::{account, scope_flags};
+use super::{account, directory, scope_flags};
 use crate::report::command::Command;
 use crate::report::console::{self, Printout, scan};
 use crate::report::document::Report;
 use crate::report::{Voice, ending, usage};
 use crate::select::account::ForTheDead;
-use crate::select::{AwsFlags, Flags, Input};
+use crate::select::{AwsFlags, Flags, Input, MoreRestrictions};
 use crate::shell::context::{Context, write_report};
 use crate::shell::exit::Exit;
 use crate::state::State;
@@ -32,7 +32,7 @@ Examples:
 
 Exit codes: 0 clear, 1 error, 2 usage, 3 leftovers found")]
 pub struct Scan {
-    /// List every cluster in every VPC of the region, and read no state
+    /// List every cluster in every VPC of the region
     #[arg(long, conflicts_with_all = scope_flags::of_one_cluster().chain(["files"]))]
     all: bool,
     /// With `--all`, look in each region that the account has enabled
@@ -56,9 +56,19 @@ impl Scan {
         if self.aws.regions.len() > 1 {
             return Err(usage("only `--all` takes more than one `--region`"));
         }
-        let state = self.state.read_unless(self.scope.vpc_id.as_deref())?;
+        let (state, nearby) = match self.state.is_passed_over(&self.scope) {
+            true => (
+                State::default(),
+                directory::state_or_warn(&self.state.terraform, context),
+            ),
+            false => (self.state.read()?, State::default()),
+        };
+        let more = MoreRestrictions::of_state(&nearby)?;
         let selection = context
-            .select(Input::StateOrVpc(&state), &self.scope, &self.aws)
+            .select(
+                Input::StateOrVpc(&state),
+                context.request(&self.scope, &self.aws).bound_by(&more),
+            )
             .await?;
         let (mut jobs, mut printout) = (selection.ready_jobs(), Printout::default());
         if let Some(vpc_id) = self
@@ -91,12 +101,11 @@ impl Scan {
     }
 
     async fn whole_account(&self, context: &Context) -> Result<Exit> {
-        let state = State::default();
+        let more =
+            MoreRestrictions::of_state(&directory::state_or_warn(&self.state.terraform, context))?;
         let census = account::connect(
             context,
-            &self.scope,
-            &self.aws,
-            &state,
+            context.request(&self.scope, &self.aws).bound_by(&more),
             account::regions(&self.aws, self.all_regions),
         )
         .await?;

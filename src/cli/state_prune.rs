@@ -92,7 +92,7 @@ impl Prune {
         context: &Context,
     ) -> Result<Vec<Outcome>> {
         let mut jobs = context
-            .select(Input::Entries(state), flags, &self.aws)
+            .select(Input::Entries(state), context.request(flags, &self.aws))
             .await?
             .ready_jobs();
         jobs.retain(|it| it.job.scope.cluster_name.is_some());

@@ -6,14 +6,15 @@ use anyhow::Result;
 use clap::Args;
 
 use super::flags::StateFlags;
-use super::scan;
+use super::{directory, scan};
 use crate::report::console::{Printout, sweep};
 use crate::report::document::Report;
 use crate::report::{ending, usage};
-use crate::select::{AwsFlags, Flags, Input};
+use crate::select::{AwsFlags, Flags, Input, MoreRestrictions};
 use crate::shell::context::{Context, write_report};
 use crate::shell::exit::Exit;
 use crate::shell::progress;
+use crate::state::State;
 use crate::sweep::model::{Mode, Phase};
 use crate::sweep::run::fleet::{self, Action};
 use crate::sweep::run::outcome::{Ending, Outcome};
@@ -51,9 +52,19 @@ impl Sweep {
                 "there is no terminal to ask on; see the list with `scan`, then give `--yes`",
             ));
         }
-        let state = self.state.read_unless(self.scope.vpc_id.as_deref())?;
+        let (state, nearby) = match self.state.is_passed_over(&self.scope) {
+            true => (
+                State::default(),
+                directory::state(&self.state.terraform, context)?,
+            ),
+            false => (self.state.read()?, State::default()),
+        };
+        let more = MoreRestrictions::of_state(&nearby)?;
         let selection = context
-            .select(Input::State(&state), &self.scope, &self.aws)
+            .select(
+                Input::State(&state),
+                context.request(&self.scope, &self.aws).bound_by(&more),
+            )
             .await?;
         let mut jobs = selection.ready_jobs();
         if !self.yes && !ask(&mut jobs, context).await? {
@@ -112,7 +123,10 @@ async fn preview(ready: &ReadyJob, context: &Context) -> Result<Option<Outcome>>
             .is_some_and(|it| it.phase == Phase::Alive)
     };
     if !survey.as_ref().is_some_and(is_alive) {
-        return Ok(survey.filter(|it| !it.findings.pending(&it.scope).is_empty()));
+        let has_work = |it: &Outcome| {
+            !it.findings.pending(&it.scope).is_empty() || it.findings.to_tag().next().is_some()
+        };
+        return Ok(survey.filter(has_work));
     }
     // A survey lists what a live cluster still needs.
     let dry_run = look(Action::DryRun).await?.pop();

@@ -177,8 +177,9 @@ impl TerraformArguments {
         self.chdir.clone().unwrap_or_default()
     }
 
-    pub fn has_own_state(&self) -> bool {
-        self.plan.iter().any(|word| word.starts_with("-state="))
+    /// The `-state` flag.
+    pub fn own_state(&self) -> Option<&String> {
+        self.plan.iter().rfind(|word| word.starts_with("-state="))
     }
 
     /// How many resources Terraform works on at once.

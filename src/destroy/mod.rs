@@ -5,6 +5,7 @@ mod attempts;
 mod child;
 mod command;
 pub mod forgetting;
+mod guards;
 mod proposal;
 mod rounds;
 mod run;

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::command::Destroy;
 use super::steps::Steps;
 use super::watch::Watched;
-use super::{forgetting, stages};
+use super::{forgetting, guards, stages};
 use crate::report::console::destroy;
 use crate::select::{self, Input};
 use crate::shell::context::Context;
@@ -39,14 +39,20 @@ impl Proposal {
         slots: usize,
         context: &Context,
     ) -> Result<Self> {
-        let (flags, aws, console) = (&command.scope, &command.aws, &context.console);
-        let selected = context.select(Input::Plan(plan), flags, aws).await?.jobs;
+        let more = guards::gather(plan, steps, command.shim.as_ref()).await?;
+        let (request, console) = (
+            context
+                .request(&command.scope, &command.aws)
+                .bound_by(&more),
+            &context.console,
+        );
+        let guards = select::guard::handed_over(plan, request, steps.is_remote())?;
+        let selected = context.select(Input::Plan(plan), request).await?.jobs;
         let mut watched: Vec<_> = selected
             .into_iter()
             .map(|it| Watched::new(it, plan))
             .try_collect()?;
-        let guards =
-            select::guard::handed_over(plan, context.request(flags, aws), steps.is_remote())?;
+
         if steps.is_remote() {
             console.say(&destroy::runs_remotely());
             watched.retain(|it| it.stand_in.is_none());

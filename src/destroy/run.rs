@@ -68,7 +68,7 @@ impl Destroy {
                 "`--all` is Terragrunt's; add `--tf-binary terragrunt`",
             ));
         }
-        if self.forget_kubernetes && arguments.has_own_state() {
+        if self.forget_kubernetes && arguments.own_state().is_some() {
             return Err(usage(
                 "`--forget-kubernetes` works on the backend's state, and not with `-state`",
             ));

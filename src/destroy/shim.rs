@@ -10,13 +10,16 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context as _, Result};
 use itertools::Itertools;
 use jiff::Timestamp;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::report::document::DestroyReport;
+use crate::select::GuardRestrictions;
 
 const SHIM: &str = "terraform-with-cleanup";
 const SETTINGS: &str = "settings.json";
 const REPORTS: &str = "reports";
+const GUARDS: &str = "guards";
 
 /// What the command that ran Terragrunt tells each stand-in.
 #[derive(Clone, Serialize, Deserialize)]
@@ -51,19 +54,25 @@ impl Shim {
         #[cfg(not(unix))]
         fs::copy(own, &path)?;
         fs::create_dir(self.folder.join(REPORTS))?;
+        fs::create_dir(self.folder.join(GUARDS))?;
         fs::write(self.folder.join(SETTINGS), serde_json::to_vec(self)?)?;
         Ok(path)
     }
 
     /// Those that the units handed in, in the order in which they ended.
     pub fn reports(&self) -> Result<Vec<DestroyReport>> {
-        let paths: BTreeSet<PathBuf> = fs::read_dir(self.folder.join(REPORTS))?
-            .map_ok(|it| it.path())
-            .try_collect()?;
-        paths
-            .iter()
-            .map(|path| Ok(serde_json::from_slice(&fs::read(path)?)?))
-            .collect()
+        self.read_all(REPORTS)
+    }
+
+    pub fn hand_in(&self, report: &DestroyReport) -> Result<()> {
+        self.add(REPORTS, report)
+    }
+
+    /// Leaves this unit's guards for the units that come later, and returns those of the earlier ones.
+    pub fn exchange_guards(&self, own: &[GuardRestrictions]) -> Result<Vec<GuardRestrictions>> {
+        let earlier: Vec<Vec<_>> = self.read_all(GUARDS)?;
+        self.add(GUARDS, own)?;
+        Ok(earlier.concat())
     }
 
     pub fn pass_through(&self, arguments: &[OsString]) -> Result<ExitCode> {
@@ -80,12 +89,27 @@ impl Shim {
         )
     }
 
-    pub fn hand_in(&self, report: &DestroyReport) -> Result<()> {
-        let path = self.folder.join(REPORTS).join(format!(
+    /// Units run side by side, so the file appears whole or not at all.
+    fn add(&self, to: &str, value: &(impl Serialize + ?Sized)) -> Result<()> {
+        let name = format!(
             "{}-{}",
             Timestamp::now().as_nanosecond(),
             std::process::id()
-        ));
-        Ok(fs::write(path, serde_json::to_vec(report)?)?)
+        );
+        fs::write(self.folder.join(&name), serde_json::to_vec(value)?)?;
+        Ok(fs::rename(
+            self.folder.join(&name),
+            self.folder.join(to).join(name),
+        )?)
+    }
+
+    fn read_all<T: DeserializeOwned>(&self, of: &str) -> Result<Vec<T>> {
+        let paths: BTreeSet<PathBuf> = fs::read_dir(self.folder.join(of))?
+            .map_ok(|it| it.path())
+            .try_collect()?;
+        paths
+            .iter()
+            .map(|path| Ok(serde_json::from_slice(&fs::read(path)?)?))
+            .collect()
     }
 }

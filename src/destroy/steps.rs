@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::arguments::{TerraformArguments, takes_variables_again};
 use super::attempts::{self, Attempts};
@@ -21,6 +21,9 @@ pub trait Steps {
     /// Saves a destroy plan. `targets`, if there are any, replace those of the user.
     async fn plan(&self, targets: &[String], refresh: bool) -> Result<Exit>;
     async fn show(&self) -> Result<Plan>;
+    /// Makes an ordinary plan of `targets`, or of everything, and leaves the saved one as it is.
+    /// `variables` answer the questions that Terraform would ask again.
+    async fn evaluate(&self, variables: &Map<String, Value>, targets: &[String]) -> Result<Plan>;
     /// Applies the saved plan. With `attempts`, its output is piped, to fill those in.
     async fn apply(&self, handover: Option<&Path>, attempts: Option<&Attempts>) -> Result<Exit>;
     async fn pull_state(&self) -> Result<Vec<u8>>;
@@ -84,6 +87,16 @@ impl<'a> Program<'a> {
         command
     }
 
+    async fn read_plan(&self, file: &Path) -> Result<Plan> {
+        let mut command = self.command("show");
+        // OpenTofu may need them to decrypt the plan.
+        if self.version.contains("OpenTofu") {
+            command.args(self.variables());
+        }
+        command.arg("-json").arg(file);
+        Plan::read(self.runner.capture(command, "show").await?, "the plan")
+    }
+
     fn has_remote_backend(&self) -> bool {
         let data = self
             .runner
@@ -101,13 +114,15 @@ impl<'a> Program<'a> {
     }
 }
 
+fn path_flag(flag: &str, path: &Path) -> OsString {
+    OsString::from_iter([flag.as_ref(), path.as_os_str()])
+}
+
 impl Steps for Program<'_> {
     async fn plan(&self, targets: &[String], refresh: bool) -> Result<Exit> {
-        let mut out = OsString::from("-out=");
-        out.push(&self.plan_file);
         let mut command = self.command("plan");
         command
-            .args(["-destroy".into(), out])
+            .args(["-destroy".into(), path_flag("-out=", &self.plan_file)])
             .args(self.arguments.plan_for(targets))
             .args((!refresh).then_some("-refresh=false"));
         // Without the variable, Terraform tells the user to apply a file that will not be there.
@@ -123,16 +138,29 @@ impl Steps for Program<'_> {
     }
 
     async fn show(&self) -> Result<Plan> {
-        let mut command = self.command("show");
-        // OpenTofu may need them to decrypt the plan.
-        if self.version.contains("OpenTofu") {
-            command.args(self.variables());
+        self.read_plan(&self.plan_file).await
+    }
+
+    async fn evaluate(&self, variables: &Map<String, Value>, targets: &[String]) -> Result<Plan> {
+        let [plan_file, variables_file] =
+            ["guards.tfplan", "guards.tfvars.json"].map(|name| self.plan_file.with_file_name(name));
+        std::fs::write(&variables_file, serde_json::to_vec(variables)?)?;
+        let mut command = self.command("plan");
+        command
+            .args(["-refresh=false", "-lock=false", "-input=false"])
+            .args([
+                path_flag("-out=", &plan_file),
+                path_flag("-var-file=", &variables_file),
+            ])
+            .args(&self.arguments.variables)
+            .args(self.arguments.own_state())
+            .args(targets.iter().map(|address| format!("-target={address}")));
+        if !targets.is_empty() {
+            // If it fails, a plan of everything is tried, which shows any error that matters.
+            command.stderr(Stdio::null());
         }
-        command.arg("-json").arg(&self.plan_file);
-        Plan::read(
-            self.runner.capture(command, "show").await?,
-            "the destroy plan",
-        )
+        self.runner.capture(command, "plan").await?;
+        self.read_plan(&plan_file).await
     }
 
     async fn apply(&self, handover: Option<&Path>, attempts: Option<&Attempts>) -> Result<Exit> {
@@ -163,7 +191,7 @@ impl Steps for Program<'_> {
 
     async fn pull_state(&self) -> Result<Vec<u8>> {
         ensure!(
-            !self.arguments.has_own_state(),
+            self.arguments.own_state().is_none(),
             "`state pull` does not read the file in `-state`"
         );
         let (mut command, mut bytes) = (self.command("state"), Vec::new());

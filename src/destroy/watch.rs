@@ -10,6 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::attempts::Attempts;
 use crate::handover::{GuardInstruction, Handover};
+use crate::report::Level;
 use crate::report::console::{Printout, sweep};
 use crate::select::{self, Selected};
 use crate::shell::console::Console;
@@ -209,7 +210,10 @@ impl<'a> Watch<'a> {
             let mut notices = sweep::notices_without_removals(&self.outcome);
             // Not by their text, in which AWS's request ids change.
             let causes = Vec::from_iter(self.outcome.blockers.iter().map(Blocker::object));
-            notices.retain(|notice| self.said.insert(format!("{} {causes:?}", notice.summary)));
+            notices.retain(|notice| {
+                notice.level != Level::Note
+                    && self.said.insert(format!("{} {causes:?}", notice.summary))
+            });
             self.console.say(&Printout::of_notices(&notices));
         }
     }

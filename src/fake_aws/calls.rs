@@ -1,6 +1,6 @@
 //! What every request passes through: scripts, faults, rate limits and the log.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::world::{Aws, Event};
 use crate::sweep::model::{ApiCall, CloudError, CloudResult, ErrorKind, Request};
@@ -99,6 +99,21 @@ impl Aws {
     /// Every write that arrived, whatever came of it.
     pub fn writes(&self) -> Vec<&Request> {
         self.calls.iter().flat_map(|call| &call.write).collect()
+    }
+
+    pub fn removals(&self) -> Vec<&Request> {
+        let writes = self.writes().into_iter();
+        writes
+            .filter(|it| !matches!(it, Request::Tag(..)))
+            .collect()
+    }
+
+    /// The ids of what those were for.
+    pub fn removed(&self) -> BTreeSet<&String> {
+        self.removals()
+            .into_iter()
+            .flat_map(super::writes::ids)
+            .collect()
     }
 
     pub fn count(&self, api_call: ApiCall) -> usize {
@@ -227,16 +242,19 @@ fn rate_limit(api_call: ApiCall) -> (Bucket, (f64, f64)) {
     let own = Bucket::Action(api_call);
     let is_classic = matches!(
         api_call,
-        DeleteClassicBalancer | DescribeClassicBalancers | DescribeClassicTags
+        DeleteClassicBalancer | TagClassicBalancer | DescribeClassicBalancers | DescribeClassicTags
     );
     match api_call {
         DeleteInterface | DeleteVolume | TerminateInstance => (own, (100.0, 5.0)),
         DeleteGroup | RevokeIngress | RevokeEgress | DeleteLaunchTemplate | DeleteKeyPair => {
             (own, (50.0, 5.0))
         }
-        DeleteClassicBalancer | DeleteBalancer | DeleteTargetGroup => {
-            (Bucket::ElbWrites { is_classic }, (20.0, 3.0))
-        }
+        TagInEc2 => (own, (100.0, 10.0)),
+        DeleteClassicBalancer
+        | DeleteBalancer
+        | DeleteTargetGroup
+        | TagClassicBalancer
+        | TagInElb => (Bucket::ElbWrites { is_classic }, (20.0, 3.0)),
         DescribeClassicBalancers
         | DescribeClassicTags
         | DescribeBalancers

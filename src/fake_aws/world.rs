@@ -216,6 +216,11 @@ impl Aws {
     }
 
     pub fn tag(&mut self, id: &str, key: &str, value: &str) {
+        if self.parts.get(id).is_some() {
+            return self
+                .parts
+                .edit(id, |it| it.tags.extend(tags(&[(key, value)])));
+        }
         self.add_tags(id, &[(key, value)]);
     }
 
@@ -292,7 +297,7 @@ impl Aws {
         start + SignedDuration::from_secs_f64(self.now)
     }
 
-    pub(super) fn next_serial(&mut self) -> u64 {
+    pub fn next_serial(&mut self) -> u64 {
         self.serial += 1;
         self.serial
     }

@@ -4,7 +4,7 @@ use super::calls::ApiError;
 use super::eks::part_id;
 use super::world::Aws;
 use crate::sweep::model::ErrorKind::{self, Busy, Denied, NotFound, Protected};
-use crate::sweep::model::{ClusterPart, Part, Request};
+use crate::sweep::model::{ClusterPart, Part, Request, Tagger};
 
 /// The objects that a request removes or changes.
 pub(super) fn ids(request: &Request) -> &[String] {
@@ -23,6 +23,7 @@ pub(super) fn ids(request: &Request) -> &[String] {
         | DeleteVolume(id)
         | DeleteNodeGroup { name: id, .. }
         | DeleteFargateProfile { name: id, .. }
+        | Tag(_, id)
         | DeleteKeyPair(id) => std::slice::from_ref(id),
     }
 }
@@ -48,6 +49,7 @@ impl Aws {
         let by_others = self.last_change;
         match request {
             Request::TerminateInstance(id) => self.terminate(id),
+            Request::Tag(_, id) => self.tag(id, "cleanup-guard/keep", "true"),
             Request::DeleteNodeGroup { cluster, name } => {
                 self.delete_part(cluster, ClusterPart::NodeGroup, name)
             }
@@ -76,6 +78,20 @@ impl Aws {
                     Busy,
                     "InvalidParameterValue: Network interface is currently in use.",
                 )
+            }
+            Request::Tag(api, id) => {
+                let is_classic = self.balancers.get(id).map(|it| it.is_classic());
+                let is_in_elb = is_classic == Some(false) || self.target_groups.get(id).is_some();
+                let is_in_iam = self.profiles.get(id).is_some();
+                let is_known = match api {
+                    Tagger::ClassicElb => is_classic == Some(true),
+                    Tagger::Elb => is_in_elb,
+                    Tagger::Iam => is_in_iam,
+                    Tagger::Ec2 => {
+                        self.exists(id) && is_classic.is_none() && !is_in_elb && !is_in_iam
+                    }
+                };
+                found(is_known.then_some(()), "InvalidID.NotFound")
             }
             Request::DeleteClassicBalancer(_) | Request::DeleteKeyPair(_) => Ok(()),
             Request::DeleteBalancer(arn) if !self.exists(arn) => Ok(()),

@@ -1,6 +1,6 @@
 //! The JSON report. Keys may be added, and never changed or taken away.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use itertools::Itertools;
@@ -70,6 +70,7 @@ pub struct ObjectReport {
     evidence: Vec<String>,
     held_by: Vec<String>,
     rule: Option<RuleReport>,
+    keep_tag: Option<&'static str>,
 }
 
 /// All that it takes to put a revoked rule back.
@@ -202,7 +203,22 @@ pub fn objects(outcome: &Outcome) -> Vec<ObjectReport> {
         Verdict::Keep => (it, "kept"),
         Verdict::Remove | Verdict::Wait => (it, "pending"),
     });
-    written.chain(others).map(object).collect()
+    let tagged: HashMap<_, _> = outcome
+        .tagged
+        .iter()
+        .map(|it| (it.finding.object.incarnation(), &it.result))
+        .collect();
+    let keep_tag = |finding: &Finding| {
+        Some(match tagged.get(&finding.object.incarnation())? {
+            Some(Ok(())) => "added",
+            Some(Err(_)) => "failed",
+            None => "unconfirmed",
+        })
+    };
+    written
+        .chain(others)
+        .map(|(it, outcome)| object(it, outcome, keep_tag(it)))
+        .collect()
 }
 
 pub(super) fn unread(outcome: &Outcome) -> Vec<UnreadReport> {
@@ -213,7 +229,11 @@ pub(super) fn unread(outcome: &Outcome) -> Vec<UnreadReport> {
     outcome.unread.iter().map(report).collect()
 }
 
-fn object((finding, outcome): (&Finding, &'static str)) -> ObjectReport {
+fn object(
+    finding: &Finding,
+    outcome: &'static str,
+    keep_tag: Option<&'static str>,
+) -> ObjectReport {
     let (reason_code, reason) = coded_reason(finding);
     ObjectReport {
         kind: finding.object.kind(),
@@ -223,6 +243,7 @@ fn object((finding, outcome): (&Finding, &'static str)) -> ObjectReport {
         workload: finding.workload.clone(),
         verdict: finding.verdict(),
         outcome,
+        keep_tag,
         reason,
         reason_code,
         evidence: finding.evidence.iter().map(evidence).collect(),

@@ -12,7 +12,7 @@ use super::prose::Prose;
 use super::remedy::sweep_command;
 use super::text::{clean, counted, series};
 use super::verdicts::{report_only, unmatched, what_stays};
-use super::{Notice, Voice, blockers, life, listing, remedy, setup};
+use super::{Notice, Voice, blockers, keep_tags, life, listing, remedy, setup};
 use crate::sweep::config::table;
 use crate::sweep::model::{Class, CloudError, ErrorKind, Key, Kind, Phase, Scope, Verdict};
 use crate::sweep::run::observe::look::Failure;
@@ -103,16 +103,15 @@ fn with_ending(
     {
         removed.detail = Prose::paragraphs([std::mem::take(&mut removed.detail), aside.detail]);
     }
-    [
+    itertools::chain!(
         removed,
         left,
+        keep_tags::notices(outcome),
         in_the_way,
         unread(outcome).filter(|_| saw_it_through),
         in_use,
-        error(outcome, voice).map(finish),
-    ]
-    .into_iter()
-    .flatten()
+        error(outcome, voice).map(finish)
+    )
     .collect()
 }
 

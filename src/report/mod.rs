@@ -9,6 +9,7 @@ pub mod describe;
 pub mod document;
 pub mod ending;
 pub mod file;
+mod keep_tags;
 pub mod life;
 mod listing;
 mod notice;

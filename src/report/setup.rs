@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::command::Command;
 use super::describe::{cloud_error, subject};
+use super::notice::Level;
 use super::prose::Prose;
 use super::remedy::drop_guard;
 use super::text::clean;
@@ -274,8 +275,8 @@ pub(super) fn renamed(owners: &BTreeSet<String>, scope: &Scope, voice: Voice) ->
     )
 }
 
-/// For a guard that is in the configuration and no longer in state.
-pub fn unknown_restriction(guard: &str, argument: &Argument) -> Notice {
+/// A warning if the destroy goes on without the cleanup, and an error if it stops.
+pub fn unknown_restriction(guard: &str, argument: &Argument, level: Level) -> Notice {
     let way = match (&argument.flag, &argument.variable) {
         (Some(flag), _) => format!(
             "Give its value as `--{}`. For an empty list, any value will do.",
@@ -286,15 +287,19 @@ pub fn unknown_restriction(guard: &str, argument: &Argument) -> Notice {
             variable.as_ref().map_or("", |it| it.name)
         ),
     };
-    Notice::warning(
+    let result = if level == Level::Error {
+        "nothing was destroyed"
+    } else {
+        "no leftover will be removed"
+    };
+    Notice::new(
+        level,
         format!(
-            "Cannot work out {} of {}, so nothing will be removed",
+            "Terraform cannot work out {} of {} without an apply, so {result}",
             argument.name,
             clean(guard)
         ),
-        [format!(
-            "The guard is not in state, and a plan shows only constants. {way}"
-        )],
+        way,
     )
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail};
 use futures::future::join_all;
 use futures::try_join;
 use itertools::Itertools;
@@ -20,7 +20,7 @@ use crate::state::{FoundScope, State};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::cloud::pool::Sharing;
 use crate::sweep::config::settings::Settings;
-use crate::sweep::model::{Caller, Index, Job, Keeps, Restrictions};
+use crate::sweep::model::{Caller, Index, Job, Keeps, Mode, Restrictions};
 use crate::sweep::run::fleet::{self, Action};
 use crate::sweep::run::outcome::{Ending, Listener};
 use crate::sweep::run::plan::ReapPlan;
@@ -55,8 +55,8 @@ pub struct Census<'a> {
 
 impl<'a> Census<'a> {
     /// It fails only if no region can be reached.
-    pub async fn connect(request: Request<'a>, state: &'a State, regions: Regions) -> Result<Self> {
-        let sources = Sources::new(request, state, None)?;
+    pub async fn connect(request: Request<'a>, regions: Regions) -> Result<Self> {
+        let sources = Sources::new(request, State::empty(), None)?;
         let settings = sources.complete(Settings::default(), None)?;
         let limit = settings.options.timeout;
         let connect = async |region| {
@@ -120,40 +120,36 @@ impl<'a> Census<'a> {
         }
     }
 
-    /// Lists the account, and decides which clusters `reap` sweeps: those of a saved plan, or else
-    /// those that are old enough.
     pub async fn plan(
         &self,
         saved: Option<&ReapPlan>,
         older_than: Duration,
     ) -> Result<AccountListing> {
-        let Some(saved) = saved else {
-            let mut account = self
-                .take(&ForTheDead {
-                    spare_younger_than: older_than,
-                    ..ForTheDead::default()
-                })
-                .await;
-            account
-                .candidates_mut()
-                .for_each(|it| it.plan_unless_younger_than(older_than));
-            return Ok(account);
-        };
-        ensure!(
-            saved.account_id == self.caller.account_id,
-            "cannot use the plan: it is for account {}, and the caller is in account {}; choose other credentials, with `--profile` or `--role-arn`",
-            saved.account_id,
-            self.caller.account_id
-        );
-        let mut account = self
-            .take(&ForTheDead {
-                restrictions: saved.restrictions(),
-                ..ForTheDead::default()
-            })
-            .await;
-        account
-            .candidates_mut()
-            .for_each(|it| it.plan_as_saved(saved.listed(&it.survey).as_ref()));
+        let mut for_the_dead = ForTheDead::default();
+        match saved {
+            None => for_the_dead.spare_younger_than = older_than,
+            Some(saved) if saved.account_id == self.caller.account_id => {
+                for_the_dead.restrictions = saved.restrictions()
+            }
+            Some(saved) => bail!(
+                "cannot use the plan: it is for account {}, and the caller is in account {}; choose other credentials, with `--profile` or `--role-arn`",
+                saved.account_id,
+                self.caller.account_id
+            ),
+        }
+        let mut account = self.take(&for_the_dead).await;
+        for candidate in account.candidates_mut() {
+            match saved {
+                // If the whole run only reports, its list still says what it would do.
+                _ if candidate.only_reports()
+                    && self.settings.restrictions.mode != Mode::Report =>
+                {
+                    candidate.leave_out()
+                }
+                Some(saved) => candidate.plan_as_saved(saved.listed(&candidate.survey).as_ref()),
+                None => candidate.plan_unless_younger_than(older_than),
+            }
+        }
         Ok(account)
     }
 

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::request::Request;
-use super::sources::{Sources, arguments_of, invalid};
+use super::restrictions::{arguments_of, invalid};
+use super::sources::Sources;
 use crate::handover;
-use crate::report::usage;
+use crate::report::{Level, setup, usage};
 use crate::state::{Plan, StoredGuard};
 use crate::sweep::config::settings::Settings;
 use crate::sweep::config::variables;
@@ -40,12 +41,18 @@ pub fn handed_over(
         let meant = sources
             .complete(own.clone(), Some(&guard.address))?
             .restrictions;
+        variables::apply(&mut own, request.environment).map_err(invalid)?;
+        // If the guard only reported and left state, the destroy would fail much later, and with no guard.
+        if let Some((address, argument)) = sources.unknown(&own.scope, Some(&guard.address)).first()
+            && own.restrictions.mode == Mode::Delete
+        {
+            return Err(setup::unknown_restriction(address, argument, Level::Error).into());
+        }
         if !is_remote {
             let entry = all.entry(handover::key(&own.scope)).or_default();
             *entry = meant.and(entry.clone());
             continue;
         }
-        variables::apply(&mut own, request.environment).map_err(invalid)?;
         let own = own.restrictions;
         if own.mode == Mode::Delete && own.clone().and(meant) != own {
             return Err(usage(format!(

@@ -19,6 +19,7 @@ pub use aws_flags::AwsFlags;
 pub use flags::Flags;
 pub use jobs::{Selected, Selection, jobs};
 pub use request::{Connect, Input, Request};
+pub use restrictions::{GuardRestrictions, MoreRestrictions};
 
 #[cfg(test)]
 pub use sources::settings_in_state;

@@ -5,6 +5,7 @@ use futures::future::LocalBoxFuture;
 
 use super::aws_flags::AwsFlags;
 use super::flags::Flags;
+use super::restrictions::MoreRestrictions;
 use crate::state::{Plan, State};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::variables::Environment;
@@ -18,6 +19,13 @@ pub struct Request<'a> {
     pub aws: &'a AwsFlags,
     pub environment: &'a Environment,
     pub connect: &'a Connect,
+    pub more: &'a MoreRestrictions,
+}
+
+impl<'a> Request<'a> {
+    pub fn bound_by(self, more: &'a MoreRestrictions) -> Self {
+        Self { more, ..self }
+    }
 }
 
 /// Where the clusters come from, besides the flags.

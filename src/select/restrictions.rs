@@ -1,74 +1,153 @@
 //! The restrictions that guards set, in state or in the configuration, and the clusters that they bind.
 
-use crate::state::{Plan, State, block_of};
+use std::collections::BTreeMap;
+
+use anyhow::{Context as _, Result, anyhow, bail};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::report::command::PROGRAM;
+use crate::state::{ConfiguredGuard, PlannedGuard, State, StoredGuard, block_of};
 use crate::sweep::config::settings::{Invalid, Settings};
 use crate::sweep::config::stored::Arguments;
+use crate::sweep::config::table;
 use crate::sweep::model::{Restrictions, Scope};
 
+/// What binds a run from outside its input. It can only make the run remove less.
+#[derive(Default)]
+pub struct MoreRestrictions {
+    pub guards: Vec<GuardRestrictions>,
+    /// The addresses of objects to spare, by id.
+    pub managed: BTreeMap<String, String>,
+}
+
+impl MoreRestrictions {
+    pub fn none() -> &'static Self {
+        static NONE: MoreRestrictions = MoreRestrictions {
+            guards: Vec::new(),
+            managed: BTreeMap::new(),
+        };
+        &NONE
+    }
+
+    pub fn of_state(state: &State) -> Result<Self> {
+        Ok(Self {
+            guards: GuardRestrictions::of_state(state)?,
+            managed: state.managed_ids(),
+        })
+    }
+}
+
+#[derive(Clone, Default, Deserialize, Serialize)]
 pub struct GuardRestrictions {
-    /// In state, that of one instance. In the configuration, that of the block.
-    pub address: String,
+    pub(super) address: String,
+    /// It comes from this run's own configuration. In any other stack, its address means nothing.
+    #[serde(skip)]
+    is_own_block: bool,
     /// `None` if it is not known, so that it may be any.
     vpc_id: Option<String>,
     /// The cluster's name and aliases. `None` if they are not known.
     names: Option<Vec<String>>,
-    /// False for a block whose every guard is in state, and so has a cluster of its own.
-    binds_unguarded: bool,
     restrictions: Restrictions,
-    /// The restrictions that the block sets to a value which the plan does not show.
-    pub unknown: Vec<&'static str>,
+    /// The arguments whose values Terraform cannot work out.
+    pub(super) unknown: Vec<String>,
 }
 
 impl GuardRestrictions {
-    pub fn of_stored(
-        address: &str,
-        Settings {
-            scope,
-            restrictions,
-            ..
-        }: Settings,
-    ) -> Self {
-        Self {
-            address: address.to_owned(),
-            names: Some(scope.names().map(str::to_owned).collect()),
-            vpc_id: Some(scope.vpc_id),
-            binds_unguarded: true,
-            restrictions,
-            unknown: Vec::new(),
-        }
+    pub fn of_state(state: &State) -> Result<Vec<Self>> {
+        let of_stored = |guard: &StoredGuard| {
+            let Settings {
+                scope,
+                restrictions,
+                ..
+            } = arguments_of(guard)?;
+            Ok(Self {
+                address: guard.address.clone(),
+                names: Some(scope.names().map(str::to_owned).collect()),
+                vpc_id: Some(scope.vpc_id),
+                restrictions,
+                ..Self::default()
+            })
+        };
+        state.all_guards().iter().map(of_stored).collect()
     }
 
     /// A block stays in the configuration when its guard has left state, so it outlives a failed run.
-    pub fn of_blocks(plan: &Plan, state: &State) -> Result<Vec<Self>, Vec<Invalid>> {
-        let blocks = plan.guards.iter().map(|block| {
-            Ok(Self {
-                address: block.address.clone(),
-                vpc_id: block.vpc_id.clone(),
-                names: None,
-                binds_unguarded: !state.has_whole_block(&block.address),
-                restrictions: Arguments(block.known.clone()).parse_part()?.restrictions,
-                unknown: block.unknown.clone(),
-            })
-        });
-        blocks.collect()
+    pub fn of_planned(guard: &PlannedGuard) -> Result<Self> {
+        let Settings {
+            scope,
+            restrictions,
+            ..
+        } = Arguments(guard.known.clone())
+            .parse_part()
+            .map_err(invalid)?;
+        let knows_aliases = !guard
+            .unknown
+            .iter()
+            .any(|it| it == table::CLUSTER_ALIASES.name);
+        Ok(Self {
+            address: guard.address.clone(),
+            is_own_block: true,
+            names: (scope.cluster_name.is_some() && knows_aliases)
+                .then(|| scope.names().map(str::to_owned).collect()),
+            vpc_id: Some(scope.vpc_id).filter(|it| !it.is_empty()),
+            restrictions,
+            unknown: guard.unknown.clone(),
+        })
+    }
+
+    /// For a block that Terraform could not plan.
+    pub fn of_unplanned(block: &ConfiguredGuard) -> Self {
+        Self {
+            address: block.address.clone(),
+            is_own_block: true,
+            unknown: block.restrictions.clone(),
+            ..Self::default()
+        }
     }
 
     /// What it asks of `scope`, whose own guard in state, if it has one, is at `guard`.
-    pub fn for_cluster(&self, scope: &Scope, guard: Option<&str>) -> Option<Restrictions> {
-        let restrictions = || self.restrictions.clone();
-        if let Some(guard) = guard {
-            return (self.names.is_none() && block_of(guard) == self.address).then(restrictions);
+    pub(super) fn for_cluster(&self, scope: &Scope, guard: Option<&str>) -> Option<Restrictions> {
+        let is_in_vpc = self.vpc_id.as_ref().map(|id| *id == scope.vpc_id);
+        let is_named = self
+            .names
+            .as_ref()
+            .map(|names| scope.cluster_name.iter().any(|it| names.contains(it)));
+        let is_block_of = |guard: &str| {
+            self.is_own_block && [guard, &block_of(guard)].contains(&self.address.as_str())
+        };
+        let restrictions = self.restrictions.clone();
+        match (guard, is_in_vpc, is_named) {
+            (_, Some(true), Some(true)) => Some(restrictions),
+            (Some(guard), _, _) => is_block_of(guard).then_some(restrictions),
+            (None, Some(false), _) => None,
+            // What a guard keeps in its VPC stays, under whichever name it is found.
+            (None, _, Some(false)) => Some(restrictions.keeps_alone()),
+            (None, _, _) => Some(restrictions),
         }
-        if !self.binds_unguarded || self.vpc_id.as_ref().is_some_and(|id| *id != scope.vpc_id) {
-            return None;
-        }
-        let is_its_cluster =
-            |names: &Vec<String>| scope.cluster_name.iter().any(|name| names.contains(name));
-        // What a guard keeps in its VPC stays, under whichever name it is found.
-        Some(if self.names.as_ref().is_none_or(is_its_cluster) {
-            restrictions()
-        } else {
-            restrictions().keeps_alone()
-        })
     }
+}
+
+/// What this release cannot read of a guard may be a restriction, so that is an error.
+pub fn arguments_of(guard: &StoredGuard) -> Result<Settings> {
+    let address = &guard.address;
+    if let Some(unknown) = &guard.unknown {
+        bail!(
+            "`{address}` has {unknown} in state, which this release does not know; upgrade {PROGRAM} to the provider's version"
+        );
+    }
+    let arguments = Arguments(guard.attributes.as_object().cloned().unwrap_or_default());
+    arguments
+        .parse()
+        .map_err(invalid)
+        .with_context(|| format!("cannot use `{address}` in state"))
+}
+
+pub fn invalid(problems: Vec<Invalid>) -> anyhow::Error {
+    anyhow!(
+        problems
+            .iter()
+            .map(|it| format!("invalid `{}`: {}", it.name, it.problem))
+            .join(" ")
+    )
 }

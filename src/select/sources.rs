@@ -3,20 +3,18 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result, anyhow, bail};
+use anyhow::{Context as _, Result};
 use itertools::Itertools;
 
 use super::request::Request;
-use super::restrictions::GuardRestrictions;
-use crate::report::command::PROGRAM;
-use crate::report::{Notice, setup};
-use crate::state::{FoundScope, Plan, State, StoredGuard};
-use crate::sweep::config::argument::Variable;
-use crate::sweep::config::settings::{Invalid, Settings};
-use crate::sweep::config::stored::Arguments;
-use crate::sweep::config::table::ARGUMENTS;
+use super::restrictions::{GuardRestrictions, arguments_of, invalid};
+use crate::report::{Level, Notice, setup};
+use crate::state::{FoundScope, Plan, State};
+use crate::sweep::config::argument::{Argument, Variable};
+use crate::sweep::config::settings::Settings;
+use crate::sweep::config::table::RESTRICTIONS;
 use crate::sweep::config::{parse, variables};
-use crate::sweep::model::{Job, Managed, Mode};
+use crate::sweep::model::{Job, Managed, Mode, Restrictions, Scope};
 use crate::sweep::run::tally::Tally;
 
 pub struct Sources<'a> {
@@ -32,17 +30,13 @@ pub struct Sources<'a> {
 
 impl<'a> Sources<'a> {
     pub fn new(request: Request<'a>, state: &'a State, plan: Option<&'a Plan>) -> Result<Self> {
-        let mut guards = Vec::new();
-        for guard in state.all_guards() {
-            guards.push(GuardRestrictions::of_stored(
-                &guard.address,
-                arguments_of(&guard)?,
-            ));
-        }
-        if let Some(plan) = plan {
-            guards.extend(GuardRestrictions::of_blocks(plan, state).map_err(invalid)?);
-        }
-        let managed = plan.map_or_else(|| state.managed(), Plan::managed);
+        let mut guards = GuardRestrictions::of_state(state)?;
+        guards.extend_from_slice(&request.more.guards);
+        let mut managed = plan.map_or_else(|| state.managed(), Plan::managed);
+        managed.addresses.extend(request.more.managed.clone());
+        managed
+            .outlasting
+            .extend(request.more.managed.keys().cloned());
         Ok(Self {
             request,
             state,
@@ -83,12 +77,18 @@ impl<'a> Sources<'a> {
     /// wins. A variable then replaces their mode or limit, and a flag their limit. No keep is dropped.
     pub fn complete(&self, mut settings: Settings, guard: Option<&str>) -> Result<Settings> {
         let environment = self.request.environment;
-        let mut is_unknown = false;
-        for other in &self.guards {
-            if let Some(restrictions) = other.for_cluster(&settings.scope, guard) {
-                settings.restrictions = settings.restrictions.and(restrictions);
-                is_unknown |= guard.is_none() && self.note_unknown(other);
-            }
+        let of_guards = self
+            .guards
+            .iter()
+            .filter_map(|it| it.for_cluster(&settings.scope, guard));
+        settings.restrictions = of_guards.fold(settings.restrictions, Restrictions::and);
+        let unknown = self.unknown(&settings.scope, guard);
+        for (address, argument) in &unknown {
+            self.note(setup::unknown_restriction(
+                address,
+                argument,
+                Level::Warning,
+            ));
         }
         let mode_of_guards = settings.restrictions.mode;
         let notice = match guard {
@@ -105,7 +105,7 @@ impl<'a> Sources<'a> {
         let mut floor = Settings::default();
         // No flag raises the limit of a variable.
         variables::restrict(&mut floor, environment).map_err(invalid)?;
-        if is_unknown {
+        if !unknown.is_empty() {
             floor.restrictions.mode = Mode::Report;
         } else if settings.restrictions.mode == Mode::Off {
             // Switching guards off must not turn a guard's `report` into a sweep.
@@ -115,21 +115,27 @@ impl<'a> Sources<'a> {
         Ok(settings)
     }
 
-    /// Says whether a restriction of the guard is unknown, and no flag or variable gives it.
-    fn note_unknown(&self, guard: &GuardRestrictions) -> bool {
+    /// The cluster's restrictions that Terraform cannot work out and that no flag or variable gives,
+    /// each with the address of its guard.
+    pub fn unknown(&self, scope: &Scope, guard: Option<&str>) -> Vec<(&str, &'static Argument)> {
         let is_in_variable = |variable: &Variable| {
             let value = self.request.environment.setting(variable.name);
             value.is_some_and(|value| variables::restricts(variable, value))
         };
-        let lacking = ARGUMENTS.iter().filter(|argument| {
-            guard.unknown.contains(&argument.name)
-                && !self.request.flags.has(argument)
-                && !argument.variable.as_ref().is_some_and(is_in_variable)
-        });
-        lacking
-            .map(|it| self.note(setup::unknown_restriction(&guard.address, it)))
-            .count()
-            > 0
+        let is_given = |it: &'static Argument| {
+            self.request.flags.has(it) || it.variable.as_ref().is_some_and(is_in_variable)
+        };
+        let binding = self
+            .guards
+            .iter()
+            .filter(|it| it.for_cluster(scope, guard).is_some());
+        binding
+            .cartesian_product(RESTRICTIONS)
+            .filter(|(guard, argument)| {
+                guard.unknown.iter().any(|it| it == argument.name) && !is_given(argument)
+            })
+            .map(|(guard, argument)| (guard.address.as_str(), argument))
+            .collect()
     }
 }
 
@@ -152,28 +158,4 @@ pub fn settings_in_state(found: &FoundScope) -> Result<Settings> {
         .clone_from(&found.security_group_ids);
     settings.scope.cluster_created = found.cluster_created;
     Ok(settings)
-}
-
-/// What this release cannot read of a guard may be a restriction, so that is an error.
-pub fn arguments_of(guard: &StoredGuard) -> Result<Settings> {
-    let address = &guard.address;
-    if let Some(unknown) = &guard.unknown {
-        bail!(
-            "`{address}` has {unknown} in state, which this release does not know; upgrade {PROGRAM} to the provider's version"
-        );
-    }
-    let arguments = Arguments(guard.attributes.as_object().cloned().unwrap_or_default());
-    arguments
-        .parse()
-        .map_err(invalid)
-        .with_context(|| format!("cannot use `{address}` in state"))
-}
-
-pub fn invalid(problems: Vec<Invalid>) -> anyhow::Error {
-    anyhow!(
-        problems
-            .iter()
-            .map(|it| format!("invalid `{}`: {}", it.name, it.problem))
-            .join(" ")
-    )
 }

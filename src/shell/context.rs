@@ -16,7 +16,7 @@ use super::interrupts::Interrupts;
 use crate::aws::Account;
 use crate::report::console::{Printout, progress};
 use crate::report::file;
-use crate::select::{self, AwsFlags, Connect, Flags, Input, Request, Selection};
+use crate::select::{self, AwsFlags, Connect, Flags, Input, MoreRestrictions, Request, Selection};
 use crate::sweep::config::variables::Environment;
 use crate::sweep::run::fleet;
 use crate::sweep::run::fleet::Action;
@@ -60,18 +60,14 @@ impl Context {
             aws,
             environment: &self.environment,
             connect: &*self.connect,
+            more: MoreRestrictions::none(),
         }
     }
 
     /// Chooses the jobs of a command, and says what there is to say about that.
-    pub async fn select(
-        &self,
-        input: Input<'_>,
-        flags: &Flags,
-        aws: &AwsFlags,
-    ) -> Result<Selection> {
+    pub async fn select(&self, input: Input<'_>, request: Request<'_>) -> Result<Selection> {
         self.console.status(progress::LOOKING);
-        let selection = select::jobs(input, self.request(flags, aws)).await?;
+        let selection = select::jobs(input, request).await?;
         self.console.say(&Printout::of_notices(&selection.notices));
         Ok(selection)
     }

@@ -9,13 +9,16 @@ use clap::{Args, ValueHint};
 
 use crate::state::State;
 
+const DEFAULT_PROGRAM: &str = "terraform";
+const ADVICE: &str =
+    "; run this in an initialized stack's directory, or give `--state` or `--vpc-id`";
 /// Well inside the shortest command line, which is Windows's.
 pub const ADDRESSES_PER_CALL: usize = 100;
 
 #[derive(Args, Clone)]
 pub struct Terraform {
     /// The program that runs the stack: terraform, tofu or terragrunt
-    #[arg(long = "tf-binary", value_name = "PROGRAM", default_value = "terraform", value_hint = ValueHint::CommandName)]
+    #[arg(long = "tf-binary", value_name = "PROGRAM", default_value = DEFAULT_PROGRAM, value_hint = ValueHint::CommandName)]
     pub program: OsString,
 }
 
@@ -35,19 +38,44 @@ impl Terraform {
     }
 
     pub fn pull_state(&self) -> Result<State> {
-        self.pull(|output, name| State::read(output, name))
+        self.pull(ADVICE, |output, name| State::read(output, name))
+    }
+
+    /// Where nothing was applied, `state pull` prints nothing.
+    pub fn pull_state_if_any(&self) -> Result<State> {
+        self.pull("", |output, name| {
+            let mut bytes = Vec::new();
+            output.read_to_end(&mut bytes)?;
+            match bytes.trim_ascii() {
+                [] => Ok(State::default()),
+                text => State::read(text, name),
+            }
+        })
+    }
+
+    pub fn or_terragrunt(&self) -> Self {
+        let program = if self.program == DEFAULT_PROGRAM {
+            "terragrunt".into()
+        } else {
+            self.program.clone()
+        };
+        Self { program }
     }
 
     /// With the bytes that it was read from.
     pub fn pull_state_with_copy(&self) -> Result<(State, Vec<u8>)> {
-        self.pull(|output, name| {
+        self.pull(ADVICE, |output, name| {
             let mut bytes = Vec::new();
             output.read_to_end(&mut bytes)?;
             Ok((State::read(bytes.as_slice(), name)?, bytes))
         })
     }
 
-    fn pull<T>(&self, read: impl FnOnce(&mut dyn Read, &str) -> Result<T>) -> Result<T> {
+    fn pull<T>(
+        &self,
+        advice: &str,
+        read: impl FnOnce(&mut dyn Read, &str) -> Result<T>,
+    ) -> Result<T> {
         let name = format!("`{} state pull`", self.program.display());
         let mut command = self.command();
         command.args(["state", "pull"]).stdout(Stdio::piped());
@@ -56,10 +84,7 @@ impl Terraform {
         let state = read(&mut output, &format!("the output of {name}"));
         // Closing the pipe early would make the child fail, and hide the reader's own error.
         io::copy(&mut output, &mut io::sink())?;
-        ensure!(
-            child.wait()?.success(),
-            "{name} failed; run this in an initialized stack's directory, or give `--state` or `--vpc-id`"
-        );
+        ensure!(child.wait()?.success(), "{name} failed{advice}");
         state
     }
 

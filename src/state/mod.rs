@@ -34,7 +34,7 @@ pub use check::{Fault, WiringCheck, check};
 pub use destroy_log::DestroyLog;
 pub use guard_block::GuardBlock;
 pub use plan::{Fate, Plan};
-pub use read::decoded;
+pub use read::{ConfiguredGuard, PlannedGuard, decoded};
 pub use resources::State;
 pub use scope::{FoundScope, StoredGuard, find_scopes, names_passed_over};
 pub use stuck::{Stuck, stuck};

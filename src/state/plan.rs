@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
 use anyhow::{Context, Result};
+use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use super::read::{self, Change, ConfiguredGuard};
+use super::read::{self, Change, ConfiguredGuard, PlannedGuard};
 use super::resource::{self, Resource};
 use super::{FoundScope, State};
 use crate::sweep::model::{Identity, Managed};
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Plan {
     /// The refreshed state that the plan starts from. Find scopes in this.
     pub prior_state: State,
@@ -19,7 +20,11 @@ pub struct Plan {
     pub is_empty: bool,
     /// Planning failed, so the plan is partial and cannot be applied.
     pub errored: bool,
-    pub guards: Vec<ConfiguredGuard>,
+    pub configured_guards: Vec<ConfiguredGuard>,
+    /// A destroy plan has none.
+    pub planned_guards: Vec<PlannedGuard>,
+    /// The root module's variables that have no default. They may be secrets.
+    pub required_variables: Map<String, Value>,
     /// How the configuration gets into AWS, as far as the plan shows.
     pub identities: Vec<Identity>,
     /// A digest of the root module's, which may be secrets.
@@ -56,7 +61,15 @@ impl Plan {
             },
             is_empty: !document.changes_outputs && !document.changes.iter().any(Change::has_effect),
             errored: document.errored,
-            guards: document.configuration.guards(),
+            configured_guards: document.configuration.guards(),
+            planned_guards: document
+                .changes
+                .iter()
+                .filter_map(|it| it.guard.clone())
+                .collect(),
+            required_variables: document
+                .configuration
+                .required_variables(&document.variables),
             identities: document.configuration.identities(&document.variables),
             variables: Sha256::digest(document.variables.to_string()).into(),
             deletions: document

@@ -19,6 +19,13 @@ pub struct State {
 }
 
 impl State {
+    pub fn empty() -> &'static Self {
+        static EMPTY: State = State {
+            resources: Vec::new(),
+        };
+        &EMPTY
+    }
+
     /// Reads raw version 4 state or the output of `show -json`. Errors call the input `name`.
     pub fn read(input: impl Read, name: &str) -> Result<Self> {
         let resources = read::state(input).with_context(|| format!("cannot read {name}"))?;
@@ -41,11 +48,6 @@ impl State {
                 resource.file += offset;
                 resource
             }));
-    }
-
-    /// Whether state has all of this block. If it has instance keys, some instances may have left.
-    pub fn has_whole_block(&self, block: &str) -> bool {
-        self.resources.iter().any(|it| it.address == block)
     }
 
     /// Each managed resource's own id and ARN, mapped to its address. The kinds that AWS's calls

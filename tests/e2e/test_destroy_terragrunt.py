@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from simulator import Stack
 from simulator.marks import owned_by
 from tests.e2e.support.hcl import REQUIRED_PROVIDERS, Block, Expression, block, guard
 from tests.e2e.support.programs import program
+from tests.e2e.support.sweeps import sweep_arguments
 
 DESTROY = ("destroy", "--tf-binary", "terragrunt")
 DATA = block('resource "terraform_data" "this"')
@@ -147,3 +149,41 @@ def test_all_units_stay_without_approval(sandbox, live, apply_unit):
     assert declined.returncode != 2, "the command was not understood"
     assert live.take_hooks() == []
     assert live.state("eks")["resources"] != []
+
+
+@pytest.mark.full_stack
+def test_a_guard_binds_its_cluster_in_the_networks_unit(aws, sandbox, live):
+    vpc = block('resource "aws_vpc" "this"', cidr_block="10.0.0.0/16")
+    output = block('output "vpc_id"', value=Expression("aws_vpc.this.id"))
+    live.add_unit("network", vpc, output)
+    live.add_unit(
+        "eks",
+        block('variable "vpc_id"'),
+        block(
+            'resource "cleanup_guard" "eks"',
+            vpc_id=Expression("var.vpc_id"),
+            cluster_name="demo",
+            mode="report",
+        ),
+        settings=block('dependency "network"', config_path="../network")
+        + "inputs = { vpc_id = dependency.network.outputs.vpc_id }",
+    )
+    live.terragrunt("run", "--all", "--non-interactive", "apply", cwd=live.directory)
+    vpc_id = live.state("network")["outputs"]["vpc_id"]["value"]
+    leaked = aws.seed.controller_target_group(Stack("demo", vpc_id, [], ""))
+
+    result = sandbox.cleanup(*DESTROY, "--all", "-auto-approve", cwd=live.directory)
+
+    assert live.state("network")["resources"] == []
+    assert aws.calls().by_product().writes() == []
+    assert leaked in aws.remaining()
+    assert "report" in result.stderr
+
+
+def test_a_sweep_by_flags_in_a_unit_reads_its_guard(aws, stack, sandbox, apply_unit):
+    kept, leaked = aws.seed.cni_interface(stack), aws.seed.cni_interface(stack)
+    unit = apply_unit(guard(stack, keep_ids=[kept]))
+
+    sandbox.cleanup(*sweep_arguments(stack), cwd=unit)
+
+    assert {kept, leaked} & aws.remaining().keys() == {kept}

@@ -96,7 +96,11 @@ async fn a_plans_keeps_are_in_what_its_run_lists_counts_and_prints() {
     let line = format!("reap --plan {plan} --max-deletions 1 --json");
     let reap = rig.run(&mut aws, &line).await;
 
-    assert_eq!((reap.exit, aws.writes().len()), (Exit::CLEAR, 1), "{reap}");
+    assert_eq!(
+        (reap.exit, aws.removals().len()),
+        (Exit::LEFTOVERS, 1),
+        "{reap}"
+    );
     let report = reap.json();
     let command = named(&report, "ci-2")["sweep_command"].as_str().unwrap();
     let (_, arguments) = command.split_once(' ').unwrap();
@@ -124,6 +128,7 @@ async fn a_leftover_that_is_held_fails_every_run_until_it_is_free() {
         .await;
     assert_eq!(kept.exit, Exit::CLEAR, "{kept}");
     aws.remove(&holder);
+    aws.untag(&group, "cleanup-guard/keep");
     assert_eq!(rig.run(&mut aws, &apply).await.exit, Exit::CLEAR);
     assert!(!aws.exists(&group));
 }

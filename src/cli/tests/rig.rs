@@ -12,6 +12,7 @@ use tempfile::TempDir;
 use super::sample;
 use crate::aws::Account;
 use crate::cli::Cli;
+use crate::destroy::Shim;
 use crate::fake_aws::Aws;
 use crate::shell::console::{Console, Stream};
 use crate::shell::context::Context;
@@ -74,6 +75,17 @@ impl Rig {
     pub fn file(&self, name: &str, text: impl ToString) -> String {
         fs::write(self.path(name), text.to_string()).unwrap();
         shlex::try_quote(&self.path(name)).unwrap().into_owned()
+    }
+
+    /// The folder of one Terragrunt run.
+    pub fn shim(&self) -> Shim {
+        let shim = Shim {
+            program: String::new(),
+            words: Vec::new(),
+            folder: self.folder.path().to_owned(),
+        };
+        shim.install().unwrap();
+        shim
     }
 
     /// Makes its folder a stack's. Returns the flag for a Terraform that runs this shell script.

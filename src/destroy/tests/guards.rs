@@ -2,18 +2,17 @@
 
 use serde_json::{Value, json};
 
-use super::terraform::Terraform;
+use super::terraform::{Terraform, Unplannable, block};
+use crate::cli::tests::rig::{Rig, assert_says};
 use crate::cli::tests::sample::*;
-use crate::fake_aws::Aws;
+use crate::fake_aws::{Aws, OTHER_VPC};
 use crate::handover::GuardInstruction;
 use crate::shell::exit::Exit;
 use crate::sweep::model::Restrictions;
 
-/// A state whose guard is left only in the configuration, with these expressions.
-fn retry(left: Value, expressions: Value) -> Terraform {
-    let block = json!({"address": GUARD, "expressions": expressions});
-    let configuration = json!({"configuration": {"root_module": {"resources": [block]}}});
-    Terraform::deleting_all(&[left]).with(|it| it.plan_has = configuration)
+/// A state whose guard is left only in the configuration.
+fn retry(left: Value, known: Value, unknown: Value) -> Terraform {
+    Terraform::deleting_all(&[left]).with(|it| it.blocks = vec![block(GUARD, known, unknown)])
 }
 
 #[tokio::test(start_paused = true)]
@@ -94,36 +93,6 @@ async fn only_the_guard_of_a_watched_cluster_is_stood_in_for() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_retry_honours_the_constants_of_a_guard_that_has_left_state() {
-    for (argument, left) in [
-        ("description", 0),
-        ("keep_ids", 1),
-        ("keep_tags", 1),
-        ("mode", 2),
-        ("max_deletions", 2),
-    ] {
-        let mut aws = Aws::new();
-        let demo = aws.gone_cluster("demo");
-        let leaked = [aws.leaked_interface(&demo), aws.leaked_interface(&demo)];
-        aws.tag(&leaked[0], "team", "web");
-        let values = json!({"keep_ids": [leaked[0]], "keep_tags": {"team": "web"}, "mode": "report", "max_deletions": 1});
-
-        let transcript = retry(
-            nodes(&demo),
-            json!({argument: {"constant_value": values[argument]}}),
-        )
-        .destroy(&mut aws, "--yes")
-        .await;
-
-        assert_eq!(
-            leaked.iter().filter(|it| aws.exists(it)).count(),
-            left,
-            "{argument}\n{transcript}"
-        );
-    }
-}
-
-#[tokio::test(start_paused = true)]
 async fn a_retry_removes_nothing_until_it_is_given_a_restriction_that_it_cannot_work_out() {
     for (argument, flag) in [
         ("keep_ids", "--keep-id"),
@@ -133,12 +102,7 @@ async fn a_retry_removes_nothing_until_it_is_given_a_restriction_that_it_cannot_
         let mut aws = Aws::new();
         let demo = aws.gone_cluster("demo");
         let leaked = aws.leaked_interface(&demo);
-        let terraform = || {
-            retry(
-                nodes(&demo),
-                json!({argument: {"references": ["var.given"]}}),
-            )
-        };
+        let terraform = || retry(nodes(&demo), json!({}), json!({argument: [false, true]}));
 
         let without = terraform().destroy(&mut aws, "--yes").await;
         assert!(
@@ -160,7 +124,7 @@ async fn switching_guards_off_does_not_say_what_an_unknown_mode_was() {
         let mut aws = Aws::new();
         let demo = aws.gone_cluster("demo");
         let leaked = aws.leaked_interface(&demo);
-        let terraform = retry(nodes(&demo), json!({"mode": {"references": ["var.mode"]}}))
+        let terraform = retry(nodes(&demo), json!({}), json!({"mode": true}))
             .with(|it| it.rig.set("CLEANUP_GUARD_MODE", mode));
 
         let transcript = terraform.destroy(&mut aws, "--yes").await;
@@ -176,7 +140,7 @@ async fn a_guards_mode_also_binds_a_retry_that_has_only_the_network() {
         let demo = aws.gone_cluster("demo");
         let leaked = aws.leaked_interface(&demo);
 
-        let transcript = retry(vpc(&demo), json!({"mode": {"constant_value": mode}}))
+        let transcript = retry(vpc(&demo), json!({"mode": mode}), json!({}))
             .destroy(&mut aws, "--yes")
             .await;
 
@@ -189,12 +153,21 @@ async fn a_siblings_guard_does_not_hide_that_this_one_has_left_state() {
     // A block with no instance keys has only the one guard, which is the other cluster's.
     for (sibling, is_kept) in [(r#"cleanup_guard.eks["b"]"#, true), (GUARD, false)] {
         let mut aws = Aws::new();
-        let (demo, other) = (aws.gone_cluster("demo"), aws.gone_cluster("other"));
+        let (demo, other) = (aws.gone_cluster("demo"), aws.cluster_in(OTHER_VPC, "other"));
         let leaked = aws.leaked_interface(&demo);
-        let keeps = json!({"keep_ids": {"constant_value": [leaked]}});
-        let terraform = retry(nodes(&demo), keeps);
-        let mut others = guard(&other, json!({}));
-        others["address"] = json!(sibling);
+        let others = at(sibling, guard(&other, json!({"keep_ids": [leaked]})));
+        let mut terraform = Terraform::deleting_all(&[nodes(&demo)]);
+        terraform
+            .blocks
+            .push(block(sibling, others["values"].clone(), json!({})));
+        if is_kept {
+            let left = r#"cleanup_guard.eks["a"]"#;
+            terraform.blocks.push(block(
+                left,
+                json!({"keep_ids": [leaked]}),
+                json!({"vpc_id": true}),
+            ));
+        }
         terraform.state.borrow_mut().push(others);
 
         let transcript = terraform
@@ -203,4 +176,50 @@ async fn a_siblings_guard_does_not_hide_that_this_one_has_left_state() {
 
         assert_eq!(aws.exists(&leaked), is_kept, "{sibling}\n{transcript}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_block_that_cannot_be_planned_stops_the_destroy_of_its_guard_unless_that_is_off() {
+    for (mode, exit) in [("", Exit::ERROR), ("off", Exit::CLEAR)] {
+        let mut aws = Aws::new();
+        let demo = used_cluster(&mut aws);
+        let terraform =
+            Terraform::deleting_all(&[nodes(&demo), guard(&demo, json!({}))]).with(|it| {
+                it.blocks = vec![block(GUARD, json!({"keep_ids": ["web"]}), json!({}))];
+                it.with_targets = Some(Unplannable::Fails);
+                it.rig.set("CLEANUP_GUARD_MODE", mode);
+            });
+
+        let transcript = terraform.destroy(&mut aws, "--yes").await;
+
+        assert_says(
+            &transcript,
+            exit,
+            &["keep_ids of cleanup_guard.eks", "--keep-id"],
+        );
+        assert_eq!(terraform.left().is_empty(), exit == Exit::CLEAR);
+        assert!(aws.writes().is_empty());
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn another_units_guard_at_the_same_address_does_not_bind_this_cluster() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    let shim = rig.shim();
+    let mut leaked = Vec::new();
+    for (name, mode) in [("prod", "report"), ("dev", "delete")] {
+        let eks = aws.gone_cluster(name);
+        leaked.push(aws.leaked_interface(&eks));
+        let stored = guard(&eks, json!({"mode": mode}));
+        let unit = Terraform::deleting_all(&[nodes(&eks), stored.clone()]).with(|it| {
+            it.blocks = vec![block(GUARD, stored["values"].clone(), json!({}))];
+            it.shim = Some(shim.clone());
+        });
+        assert_eq!(
+            unit.destroy(&mut aws, "-auto-approve").await.exit,
+            Exit::CLEAR
+        );
+    }
+
+    assert!(aws.exists(&leaked[0]) && !aws.exists(&leaked[1]));
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
@@ -267,6 +267,12 @@ impl Steps for Terraform {
         plan.as_object_mut()
             .unwrap()
             .extend(self.plan_has.as_object().unwrap().clone());
+        Plan::read(plan.to_string().as_bytes(), "the plan")
+    }
+
+    async fn evaluate(&self, _: &Map<String, Value>, _: &[String]) -> Result<Plan> {
+        ensure!(self.with_targets.is_none(), "`terraform plan` failed");
+        let plan = json!({"format_version": "1.2", "resource_changes": self.blocks});
         Plan::read(plan.to_string().as_bytes(), "the plan")
     }
 

@@ -97,17 +97,10 @@ fn generate(aws: &mut Aws) -> (Vec<Subject>, Job) {
             has_namesake: false,
         };
         write_story(aws, &mut subject, index == 0);
-        // `reap` reads no state, so what state manages is kept by its id.
-        let managed = subject.job.managed.addresses.keys();
-        all.restrictions.keep_ids.extend(
-            subject
-                .job
-                .restrictions
-                .keep_ids
-                .iter()
-                .chain(managed)
-                .cloned(),
-        );
+        all.state().extend(subject.job.managed.addresses.clone());
+        all.restrictions
+            .keep_ids
+            .extend(subject.job.restrictions.keep_ids.clone());
         subject
     });
     (subjects.collect(), all)
@@ -213,8 +206,11 @@ async fn reap(aws: &mut Aws, rig: &Rig, flags: &str, job: &Job, limits: Limits) 
         aws.now + 2.0 * limits.timeout.as_secs_f64(),
     );
     let line = format!(
-        "reap --json {flags} {} {}",
+        "reap --json {flags} {} {} {}",
         rig.path("file"),
+        typed::state(job)
+            .map(|state| rig.in_stack(&format!("cat {}", rig.file("state", state))))
+            .unwrap_or_default(),
         typed::common_flags(job, limits)
     );
     let clusters = Reported::all(&rig.run(aws, &line).await.stdout, "clusters");
@@ -223,8 +219,7 @@ async fn reap(aws: &mut Aws, rig: &Rig, flags: &str, job: &Job, limits: Limits) 
         "invariant 2: it overran its deadline"
     );
 
-    let ids = |outcomes| clusters.iter().flat_map(move |it| it.ids(outcomes));
-    let told = BTreeSet::from_iter(ids(&["removed", "unconfirmed"][..]));
+    let told = BTreeSet::from_iter(clusters.iter().flat_map(Reported::changed));
     let changed = aws.calls[first_call..]
         .iter()
         .filter(|it| it.write.is_some() && it.took_effect);
@@ -235,7 +230,7 @@ async fn reap(aws: &mut Aws, rig: &Rig, flags: &str, job: &Job, limits: Limits) 
         );
     }
     let is_there = |id: &str| aws.exists(id) && (!id.starts_with("i-") || aws.is_running(id));
-    for id in ids(&["removed"]) {
+    for id in clusters.iter().flat_map(|it| it.ids(&["removed"])) {
         assert!(!is_there(id), "invariant 6: it says that it removed {id}");
     }
     clusters

@@ -124,7 +124,8 @@ impl Subject {
                 aws.tag(&id, key, value);
                 fate = Fate::Stays;
             }
-            7 => _ = aws.leaky.remove(&id),
+            // It ends with its node.
+            7 if aws.leaky.remove(&id) => aws.attach(&id, node),
             _ => {}
         }
         note(&id, fate);

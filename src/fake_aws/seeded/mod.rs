@@ -12,6 +12,7 @@ mod dice;
 mod faults;
 mod hard_ground;
 mod lives;
+mod restricted;
 mod runs;
 mod story;
 mod tenants;
@@ -25,15 +26,19 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::{env, panic, thread};
 
+use strum::IntoEnumIterator;
+
 use super::Aws;
+use crate::cli::tests::sources::Source;
 use crate::sweep::model::{ApiCall, Need};
 
 const DEFAULT_SEEDS: u64 = 2000;
 const MOST_FAILURES: usize = 10;
-/// Of this many seeds, one is on hard ground, two are of a whole account, and one is of `destroy`.
+/// Of this many seeds, one is on hard ground, two are of a whole account, one is of `destroy`, and
+/// three are of restrictions.
 const CYCLE: u64 = 25;
 
-/// Every ending. The seeds must reach each, and each write in the table of calls.
+/// Every ending. The seeds must reach each, each source of restrictions, and each write in the table of calls.
 const ENDINGS: &str = "OnHardGround Destroyed reaped left came_to_life clear idle reported blocked \
     stayed_alive name_in_use protected too_many timed_out failed interrupted";
 
@@ -71,6 +76,7 @@ fn play(seed: u64) -> (Aws, Vec<String>) {
             0 => hard_ground::play(aws).await,
             1 | 2 => accounts::play(aws).await,
             3 => destroys::play(aws).await,
+            4..=6 => restricted::play(aws).await,
             _ => runs::play(aws).await,
         }
     })
@@ -122,7 +128,10 @@ fn seeded_teardowns() {
             .iter()
             .filter(|it| it.need() == Need::Write)
             .map(|it| format!("{it:?}"));
-        let to_reach = writes.chain(ENDINGS.split(' ').map(str::to_owned));
+        let sources = Source::iter().map(|it| format!("{it:?}"));
+        let to_reach = writes
+            .chain(sources)
+            .chain(ENDINGS.split(' ').map(str::to_owned));
         let missed = Vec::from_iter(to_reach.filter(|name| !reached.contains_key(name)));
         assert!(missed.is_empty(), "no run reached {missed:?}");
     }

@@ -357,9 +357,7 @@ impl Judge<'_> {
             .iter()
             .filter(|call| call.write.is_some() && call.took_effect);
         for id in changed.flat_map(|call| call.values.iter().flatten()) {
-            let mut told = outcomes
-                .iter()
-                .flat_map(|it| it.ids(&["removed", "unconfirmed"]));
+            let mut told = outcomes.iter().flat_map(Reported::changed);
             self.require(
                 6,
                 told.any(|it| it == id),

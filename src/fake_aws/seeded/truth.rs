@@ -154,7 +154,17 @@ impl Subject {
             let named = aws.rules.get(id).map(|rule| &rule.referenced_group_id);
             named.is_some_and(|group| aws.interfaces.linked_to(group).next().is_some())
         };
-        if matches!(truth.fate, Fate::Stays | Fate::InTheWay) {
+        if let Request::Tag(..) = request {
+            let is_unwanted = truth.fate != Fate::Stays && truth.fate != Fate::MayGo;
+            let objections = [
+                (is_unwanted, "is kept by nobody"),
+                (self.job.managed.address(id).is_some(), "is in state"),
+                (self.is_alive(aws), "belongs to a live cluster"),
+            ];
+            objections
+                .into_iter()
+                .find_map(|(holds, why)| holds.then_some(why))
+        } else if matches!(truth.fate, Fate::Stays | Fate::InTheWay) {
             Some("must stay")
         } else if truth.user.is_some_and(|user| aws.exists(&user)) {
             Some("belongs to an instance that exists")

@@ -83,6 +83,7 @@ pub struct ReportedObject {
     pub id: String,
     pub outcome: String,
     pub reason_code: String,
+    pub keep_tag: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -107,6 +108,13 @@ impl Reported {
             .iter()
             .filter(|it| outcomes.contains(&it.outcome.as_str()));
         objects.map(|it| it.id.as_str())
+    }
+
+    /// What it says that it removed or tagged, or may have.
+    pub fn changed(&self) -> impl Iterator<Item = &str> {
+        let tagged = self.objects.iter().filter(|it| it.keep_tag.is_some());
+        self.ids(&["removed", "unconfirmed"])
+            .chain(tagged.map(|it| it.id.as_str()))
     }
 
     pub fn verdicts(&self) -> String {

@@ -12,8 +12,9 @@ use crate::report::account::{self, AccountListing};
 use crate::report::command::Command;
 use crate::report::prose::Prose;
 use crate::report::text::{clean, count, counted, series};
-use crate::report::{Level, Notice, Voice, cost, describe, ending, listing};
+use crate::report::{Level, Notice, Voice, cost, describe, ending, keep_tags, listing};
 use crate::sweep::config::table;
+use crate::sweep::model::marks::KEEP_TAG;
 use crate::sweep::model::{Finding, Kind};
 use crate::sweep::run::outcome::Outcome;
 use crate::sweep::run::reap::{Candidate, ReapResult};
@@ -207,8 +208,13 @@ fn nothing<'a>(account: &AccountListing, otherwise: &'a str) -> &'a str {
 
 pub fn proposal(account: &AccountListing) -> Printout {
     let planned = account.planned();
-    Printout::of_text(&match account.with_result(ReapResult::Planned).count() {
+    let to_tag = account
+        .with_result(ReapResult::Planned)
+        .flat_map(|it| it.survey.findings.to_tag());
+    let to_tag = describe::tally(account::distinct(to_tag));
+    let mut printout = Printout::of_text(&match account.with_result(ReapResult::Planned).count() {
         0 => nothing(account, "There is nothing to reap.").to_owned(),
+        _ if planned.is_empty() && !to_tag.is_empty() => "There is nothing to remove.".to_owned(),
         _ if planned.is_empty() => "Nothing that the plan lists is left.".to_owned(),
         clusters => format!(
             "To remove, of {}: {}.{}",
@@ -216,7 +222,13 @@ pub fn proposal(account: &AccountListing) -> Printout {
             describe::tally(planned.iter().copied()),
             cost_of(planned.iter().copied())
         ),
-    })
+    });
+    if !to_tag.is_empty() {
+        printout.text(&format!(
+            "To tag {KEEP_TAG}, so that later runs keep them too: {to_tag}."
+        ));
+    }
+    printout
 }
 
 pub fn saved(path: &Path, apply: Command) -> Printout {
@@ -312,6 +324,19 @@ pub fn remarks(account: &AccountListing) -> Printout {
             printout.message(Level::Warning, summary, lines.join("\n"));
         }
     }
+    let reporting = account
+        .with_result(ReapResult::NotInPlan)
+        .filter(|it| it.only_reports());
+    let reporting = reporting
+        .map(|it| describe::subject(&it.survey.scope))
+        .join("\n");
+    if !reporting.is_empty() {
+        printout.message(
+            Level::Note,
+            "A guard only reports on these, so their leftovers stay",
+            reporting,
+        );
+    }
     let unplanned = listing::by_kind(account.candidates().flat_map(Candidate::unplanned));
     if !unplanned.is_empty() {
         printout.message(
@@ -320,6 +345,7 @@ pub fn remarks(account: &AccountListing) -> Printout {
             unplanned,
         );
     }
+    printout.append(first_few(outcomes().flat_map(keep_tags::notices).collect()));
     let in_the_way = account
         .with_result(ReapResult::Reaped)
         .filter_map(|it| ending::in_the_way(it.outcome(), Voice::CommandLine));

@@ -8,7 +8,7 @@ use super::sweep::{remarks, removals};
 use super::{Printout, listed};
 use crate::report::blockers::Told;
 use crate::report::text::{clean, series};
-use crate::report::{Level, Notice, Voice, blockers, describe};
+use crate::report::{Level, Notice, Voice, blockers, describe, keep_tags};
 use crate::sweep::model::{Blocker, Cause, Class, Kind, Scope};
 use crate::sweep::run::outcome::{Ending, Outcome};
 
@@ -236,6 +236,7 @@ pub fn result(outcome: &Outcome) -> Printout {
                 outcome.unconfirmed.iter().map(row),
             );
             printout.append(what_stays(outcome));
+            printout.append(Printout::of_notices(&keep_tags::notices(outcome)));
             printout.text("The watch stopped with Terraform. `scan` lists what is left.");
         }
         _ => printout.append(remarks(outcome)),

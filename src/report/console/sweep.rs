@@ -5,6 +5,7 @@ use super::{Printout, scan};
 use crate::report::{Level, Notice, Voice, ending};
 use crate::sweep::config::table;
 use crate::sweep::model::Mode;
+use crate::sweep::model::marks::KEEP_TAG;
 use crate::sweep::run::outcome::{Ending, Outcome};
 
 pub const QUESTION: &str = "Remove the leftovers? Type yes to go on:";
@@ -22,6 +23,10 @@ pub fn proposal(outcome: &Outcome) -> Printout {
         return printout;
     }
     printout.append(tables(outcome));
+    printout.table(
+        &format!("To tag {KEEP_TAG}"),
+        outcome.findings.to_tag().map(row),
+    );
     printout.append(scan::what_stays(outcome));
     printout.append(scan::cautions(outcome));
     printout.text("Leftovers that appear during the sweep are removed too.");

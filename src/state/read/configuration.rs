@@ -1,11 +1,12 @@
 //! The part of a plan's JSON that describes the configuration: providers' identities, and guards.
 //!
-//! It gives an expression's value only if that is a constant. Otherwise it lists what the expression
-//! refers to, so `var.keep` and `concat(var.keep, ["x"])` look the same.
+//! It lists what an expression refers to, so `var.keep` and `concat(var.keep, ["x"])` look the same.
+//! A guard's values therefore come from another plan, in which Terraform has evaluated its block.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 use crate::sweep::config::table;
@@ -38,58 +39,88 @@ struct ProviderExpressions {
 struct Module {
     resources: Vec<Block>,
     module_calls: BTreeMap<String, Call>,
+    variables: BTreeMap<String, Keys>,
 }
 
 #[derive(Deserialize)]
 struct Call {
     module: Option<Module>,
+    count_expression: Option<IgnoredAny>,
+    for_each_expression: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
 struct Block {
     address: String,
     #[serde(default)]
-    expressions: BlockExpressions,
+    expressions: Keys,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct BlockExpressions {
-    vpc_id: Value,
-    keep_ids: Value,
-    keep_tags: Value,
-    mode: Value,
-    max_deletions: Value,
-}
+/// An object whose values are not kept.
+type Keys = BTreeMap<String, IgnoredAny>;
 
-/// A guard's block, whether or not state has the guard.
-#[derive(Clone, Debug, Default)]
+/// A guard's block that sets a restriction, whether or not state has the guard.
+#[derive(Clone, Debug)]
 pub struct ConfiguredGuard {
     /// With no instance keys.
     pub address: String,
-    pub vpc_id: Option<String>,
-    /// The restrictions that are constants.
-    pub known: Map<String, Value>,
-    /// Those that are set to something else.
-    pub unknown: Vec<&'static str>,
+    /// A `-target` that covers all its instances.
+    pub target: String,
+    /// The names of the restrictions that it sets.
+    pub restrictions: Vec<String>,
 }
 
 impl Configuration {
     pub fn guards(&self) -> Vec<ConfiguredGuard> {
         let mut guards = Vec::new();
-        let mut modules = Vec::from_iter(self.root_module.iter().map(|it| (String::new(), it)));
-        while let Some((path, module)) = modules.pop() {
-            let blocks = module
+        // A target reaches into a module with `count` or `for_each` only through an instance's key,
+        // so the outermost such module is the target.
+        let mut modules = Vec::from_iter(
+            self.root_module
+                .iter()
+                .map(|it| (String::new(), None::<String>, it)),
+        );
+        while let Some((path, repeated, module)) = modules.pop() {
+            for block in module
                 .resources
                 .iter()
-                .filter(|it| it.address.starts_with("cleanup_guard."));
-            guards.extend(blocks.map(|it| it.expressions.guard(format!("{path}{}", it.address))));
-            let calls = module.module_calls.iter();
-            modules.extend(calls.filter_map(|(name, call)| {
-                Some((format!("{path}module.{name}."), call.module.as_ref()?))
-            }));
+                .filter(|it| it.address.starts_with("cleanup_guard."))
+            {
+                let address = format!("{path}{}", block.address);
+                let names = table::RESTRICTIONS.iter().map(|it| it.name.to_owned());
+                guards.push(ConfiguredGuard {
+                    target: repeated.clone().unwrap_or(address.clone()),
+                    address,
+                    restrictions: names
+                        .filter(|it| block.expressions.contains_key(it))
+                        .collect(),
+                });
+            }
+            for (name, call) in &module.module_calls {
+                let is_repeated = call.count_expression.or(call.for_each_expression).is_some();
+                let repeated = repeated
+                    .clone()
+                    .or(is_repeated.then(|| format!("{path}module.{name}")));
+                modules.extend(
+                    call.module
+                        .as_ref()
+                        .map(|it| (format!("{path}module.{name}."), repeated, it)),
+                );
+            }
         }
+        guards.retain(|it| !it.restrictions.is_empty());
         guards
+    }
+
+    /// The values of the variables that have no default, and that Terraform may have asked for.
+    pub fn required_variables(&self, variables: &Value) -> Map<String, Value> {
+        let declared = self.root_module.iter().flat_map(|it| &it.variables);
+        let required = declared.filter(|(_, keys)| !keys.contains_key("default"));
+        required
+            .filter_map(|(name, _)| {
+                Some((name.clone(), variables.get(name)?.get("value")?.clone()))
+            })
+            .collect()
     }
 
     /// Those of hashicorp/aws and of this provider. A variable's value is taken for that of the whole
@@ -109,13 +140,12 @@ impl Configuration {
                         .filter(|_| provider.module_address.is_none());
                     path.try_fold(whole?, Value::get)
                 };
-                Some(
-                    constant(expression)
-                        .or_else(of_variable)?
-                        .as_str()?
-                        .to_owned(),
-                )
-                .filter(|it| !it.is_empty())
+                // In a `.tf.json` file, a template's raw text is shown as a constant too.
+                let constant = expression
+                    .get("constant_value")
+                    .filter(|_| expression.get("references").is_none());
+                Some(constant.or_else(of_variable)?.as_str()?.to_owned())
+                    .filter(|it| !it.is_empty())
             };
             let roles = || {
                 provider
@@ -144,34 +174,4 @@ impl Configuration {
             .filter(|it| *it != Identity::default())
             .collect()
     }
-}
-
-impl BlockExpressions {
-    fn guard(&self, address: String) -> ConfiguredGuard {
-        let vpc_id = constant(&self.vpc_id)
-            .and_then(Value::as_str)
-            .map(str::to_owned);
-        let mut guard = ConfiguredGuard {
-            address,
-            vpc_id,
-            ..ConfiguredGuard::default()
-        };
-        let restrictions = [
-            (&table::KEEP_IDS, &self.keep_ids),
-            (&table::KEEP_TAGS, &self.keep_tags),
-            (&table::MODE, &self.mode),
-            (&table::MAX_DELETIONS, &self.max_deletions),
-        ];
-        for (argument, expression) in restrictions.into_iter().filter(|(_, it)| !it.is_null()) {
-            match constant(expression) {
-                Some(value) => drop(guard.known.insert(argument.name.to_owned(), value.clone())),
-                None => guard.unknown.push(argument.name),
-            }
-        }
-        guard
-    }
-}
-
-fn constant(expression: &Value) -> Option<&Value> {
-    expression.get("constant_value")
 }

@@ -13,6 +13,7 @@ use serde::de::{self, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
 use super::Attributes;
+use super::change::{Actions, Change};
 use super::configuration::Configuration;
 use crate::state::address::{self, InstanceKey};
 use crate::state::resource::Resource;
@@ -330,36 +331,5 @@ impl FoldInto<Vec<Resource>> for ShownResource {
                 &self.values.unwrap_or_default(),
             ));
         }
-    }
-}
-
-/// One entry of a plan's `resource_changes`.
-#[derive(Deserialize)]
-pub struct Change {
-    pub address: String,
-    pub deposed: Option<String>,
-    mode: Mode,
-    change: Actions,
-}
-
-impl Change {
-    /// Whether the object goes for good: it is neither replaced nor merely forgotten.
-    pub fn is_deletion(&self) -> bool {
-        self.mode == Mode::Managed && self.change.actions == ["delete"]
-    }
-
-    pub fn has_effect(&self) -> bool {
-        self.change.has_effect()
-    }
-}
-
-#[derive(Deserialize)]
-struct Actions {
-    actions: Vec<String>,
-}
-
-impl Actions {
-    fn has_effect(&self) -> bool {
-        self.actions != ["no-op"]
     }
 }

@@ -1,6 +1,7 @@
 //! Finds the one Terraform document in a stream of bytes, or says why there is none.
 
 mod attributes;
+mod change;
 mod configuration;
 mod document;
 mod source;
@@ -16,8 +17,8 @@ use document::{Document, Format};
 use source::Source;
 
 pub use attributes::Attributes;
+pub use change::{Change, PlannedGuard};
 pub use configuration::ConfiguredGuard;
-pub use document::Change;
 pub use source::{check_size, decoded};
 
 const FETCH_AGAIN: &str = "save it again with `terraform state pull`";

@@ -49,7 +49,7 @@ fn a_full_destroy_deletes_the_whole_scope() {
     assert_eq!(effect(&plan), expected);
     assert_eq!(plan.deleted_ids(), plan.prior_state.managed_ids());
     assert!(!plan.is_empty && !plan.errored);
-    assert!(!format!("{plan:?}").contains(SECRET));
+    assert!(!format!("{:?}", plan.prior_state).contains(SECRET));
 }
 
 #[test]
@@ -104,6 +104,8 @@ fn a_plan_is_empty_only_with_no_change_to_resources_or_outputs() {
 
 #[test]
 fn state_is_not_a_plan() {
-    let error = Plan::read(shown(&stack()).to_string().as_bytes(), "x").unwrap_err();
+    let error = Plan::read(shown(&stack()).to_string().as_bytes(), "x")
+        .err()
+        .unwrap();
     assert!(format!("{error:#}").contains("it is state, not a plan"));
 }

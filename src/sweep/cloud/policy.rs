@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use strum::VariantArray;
+
 use crate::sweep::kinds::spec::Removal;
-use crate::sweep::model::{ApiCall, Index, Kind, Options, Scope};
+use crate::sweep::model::{ApiCall, Index, Kind, Options, Scope, Tagger};
 
 /// The reads that belong to no kind: those of the cluster's life.
 const COMMON_READS: &[ApiCall] = &[
@@ -38,6 +40,14 @@ pub fn writes(turned_on: &BTreeSet<Kind>) -> BTreeSet<&'static str> {
     kinds
         .flat_map(|kind| kind.spec().writes)
         .map(|call| call.permission())
+        .collect()
+}
+
+/// These need be allowed only for the keep tag's key.
+pub fn tagging() -> BTreeSet<&'static str> {
+    Tagger::VARIANTS
+        .iter()
+        .map(|it| it.api_call().permission())
         .collect()
 }
 

@@ -19,8 +19,9 @@ pub struct Decision {
     findings: Findings,
     blockers: Vec<Blocker>,
     traffic: Traffic,
-    /// Empty when the cluster was only supposed to be gone.
     passed: HashSet<Key>,
+    /// The cluster was only supposed to be gone, so nothing is approved.
+    is_hypothetical: bool,
 }
 
 pub fn decide(facts: &Facts) -> Decision {
@@ -42,18 +43,14 @@ pub fn decide(facts: &Facts) -> Decision {
     }
     network::common::judge(facts, &claims, &mut gate);
     let Gate {
-        findings,
-        mut passed,
-        ..
+        findings, passed, ..
     } = gate;
-    if facts.hypothetical {
-        passed.clear();
-    }
     Decision {
         blockers: blockers::find(facts, &findings),
         findings,
         traffic,
         passed,
+        is_hypothetical: facts.hypothetical,
     }
 }
 
@@ -105,6 +102,17 @@ impl Decision {
         }
     }
 
+    /// The writes that make keeps last, each with the object that it tags.
+    pub fn approve_keep_tags(&self) -> impl Iterator<Item = (Write, &Finding)> {
+        self.findings
+            .to_tag()
+            .filter(|_| !self.is_hypothetical)
+            .filter_map(|it| {
+                let request = Request::Tag(it.object.tagger()?, it.object.id().to_owned());
+                Some((Write::approved(request), it))
+            })
+    }
+
     /// One write for each group and direction, with the rules that it revokes.
     pub fn approve_rules(&self, rules: &[&Finding]) -> Vec<(Write, Vec<&Finding>)> {
         let mut by_call: BTreeMap<(&str, bool), Vec<&Finding>> = BTreeMap::new();
@@ -144,6 +152,6 @@ impl Decision {
             .held_by
             .iter()
             .all(|holder| holder.kind == Kind::SecurityGroupRule);
-        unheld && self.passed.contains(&finding.object.key())
+        unheld && !self.is_hypothetical && self.passed.contains(&finding.object.key())
     }
 }

@@ -13,7 +13,7 @@ use crate::sweep::kinds::claim::Claims;
 use crate::sweep::kinds::spec::Removal;
 use crate::sweep::model::{
     ErrorKind, Facts, Finding, Hold, InstanceState, Key, Kind, NodeState, Object, Ownership, Phase,
-    Reason, STALE_READ, Sign, Verdict,
+    Reason, STALE_READ, Sign, Verdict, marks,
 };
 
 /// A node that has just been launched may not be listed yet.
@@ -63,8 +63,10 @@ impl Verdicts for Gate<'_> {
             self.passed.insert(case.object.key());
             Reason::Leftover
         });
+        let needs_keep_tag = self.needs_keep_tag(&case);
         let (hold, claim) = (self.hold(&case, &reason), case.claim);
         self.findings.insert(Finding {
+            needs_keep_tag,
             object: case.object,
             ownership: if reason == Reason::Successor {
                 Ownership::Foreign
@@ -112,6 +114,47 @@ impl<'a> Gate<'a> {
                     .filter(|_| case.claim.is_own())
                     .cloned()
             })
+    }
+
+    /// Only an object that is proven a deleted cluster's gets the tag. Its kind need not be turned
+    /// on, since a later run may have that.
+    fn needs_keep_tag(&self, case: &Case) -> bool {
+        let (facts, object) = (self.facts, &case.object);
+        let lacks_tag = |it: &Object| {
+            it.tags()
+                .is_some_and(|tags| !tags.keys().any(|key| marks::is_keep_tag(key)))
+        };
+        let is_kept_for_now = || match self.keeps(case) {
+            Some(Reason::KeepId) => true,
+            Some(Reason::KeepTag(key)) => !marks::is_keep_tag(&key),
+            // The group may be Terraform's, so the rule gets the tag.
+            Some(Reason::RuleInKeptGroup) => object
+                .try_as_rule_ref()
+                .and_then(|rule| self.claims.get(Kind::SecurityGroup, &rule.group_id))
+                .is_some_and(|(host, _)| lacks_tag(host)),
+            _ => false,
+        };
+        let is_deleted = match facts.status.phase {
+            Phase::Alive => false,
+            Phase::Deleting => !facts.options.needs_dead_cluster,
+            Phase::Gone => true,
+        };
+        // A later run may be unable to date the cluster, and would then take such a volume for its own.
+        let is_proven = case.claim.doubt == Some(Reason::OlderThanCluster)
+            || (case.claim.is_own() && case.claim.doubt.is_none());
+        // An instance's interface can outlive it. Whatever else is settled goes or stays without us.
+        let is_open = case.settled.is_none()
+            || object
+                .try_as_interface_ref()
+                .is_some_and(|it| !it.requester_managed);
+        is_deleted
+            && is_proven
+            && is_open
+            && is_kept_for_now()
+            && lacks_tag(object)
+            && self.succession(case).is_none()
+            && case.reserved.is_none()
+            && keep::unless_kept_by_user(facts, object, &case.claim).is_none()
     }
 
     fn opt_in(&self, case: &Case) -> Option<Reason> {

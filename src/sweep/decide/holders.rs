@@ -145,6 +145,10 @@ impl Findings {
             .filter(|finding| finding.verdict() == Verdict::Remove)
     }
 
+    pub fn to_tag(&self) -> impl Iterator<Item = &Finding> {
+        self.iter().filter(|finding| finding.needs_keep_tag)
+    }
+
     /// What a run has yet to remove or wait for.
     pub fn pending(&self, scope: &Scope) -> Vec<&Finding> {
         let on_guarded: BTreeSet<&Key> = self

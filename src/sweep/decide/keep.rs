@@ -20,10 +20,15 @@ pub fn of_other_account(facts: &Facts, object: &Object) -> Option<Reason> {
 
 /// Why the object stays even if it is the cluster's.
 pub fn reason(facts: &Facts, object: &Object, claim: &Claim) -> Option<Reason> {
+    facts
+        .keeps
+        .reason(object)
+        .or_else(|| unless_kept_by_user(facts, object, claim))
+}
+
+/// Why it would stay without a keep that matches the object itself.
+pub fn unless_kept_by_user(facts: &Facts, object: &Object, claim: &Claim) -> Option<Reason> {
     let scope = facts.scope;
-    if let Some(reason) = facts.keeps.reason(object) {
-        return Some(reason);
-    }
     if let Object::Group(group) = object {
         // EKS's own group is often listed so that the guard comes before it; Terraform cannot delete it.
         if scope.guarded_groups.contains(&group.id) && !claim.has_purpose(&Purpose::ClusterGroup) {
@@ -61,6 +66,10 @@ pub fn reason(facts: &Facts, object: &Object, claim: &Claim) -> Option<Reason> {
 pub fn by_part(facts: &Facts) -> HashMap<Key, Reason> {
     let mut kept = by_interface(facts);
     kept.extend(by_volume(facts));
+    kept.extend(facts.inventory.rules.iter().filter_map(|rule| {
+        let reason = facts.keeps.reason(&Object::Rule(rule.clone()))?;
+        Some((Key::new(Kind::SecurityGroup, &rule.group_id), reason))
+    }));
     let group_of = |node: &Arc<Instance>| {
         let object = Object::Instance(node.clone());
         let reason = facts.keeps.reason(&object);

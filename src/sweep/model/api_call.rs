@@ -17,6 +17,7 @@ const fn limit(burst: f64, per_second: f64) -> RateLimit {
 
 const EC2_READ: RateLimit = limit(100.0, 20.0);
 const EC2_WRITE: RateLimit = limit(50.0, 5.0);
+const EC2_TAG: RateLimit = limit(100.0, 10.0);
 const EC2_BULK_WRITE: RateLimit = limit(100.0, 5.0);
 const ELB_READ: RateLimit = limit(40.0, 10.0);
 const ELB_WRITE: RateLimit = limit(20.0, 3.0);
@@ -109,6 +110,10 @@ api_calls! {
     DeleteFargateProfile => "eks:DeleteFargateProfile", UNPUBLISHED, Write;
     RemoveRole => "iam:RemoveRoleFromInstanceProfile", UNPUBLISHED, Write;
     DeleteInstanceProfile => "iam:DeleteInstanceProfile", UNPUBLISHED, Write;
+    TagInEc2 => "ec2:CreateTags", EC2_TAG, Write;
+    TagClassicBalancer => "elasticloadbalancing:AddTags", ELB_WRITE, Write;
+    TagInElb => "elasticloadbalancing:AddTags", ELB_WRITE, Write;
+    TagInstanceProfile => "iam:TagInstanceProfile", UNPUBLISHED, Write;
 }
 
 impl ApiCall {
@@ -120,7 +125,8 @@ impl ApiCall {
             | Self::DescribeBalancerAttributes
             | Self::DescribeTargetGroups
             | Self::DescribeTargetHealth => Self::DescribeBalancers,
-            Self::DeleteTargetGroup => Self::DeleteBalancer,
+            Self::DeleteTargetGroup | Self::TagInElb => Self::DeleteBalancer,
+            Self::TagClassicBalancer => Self::DeleteClassicBalancer,
             other => other,
         }
     }
@@ -244,6 +250,28 @@ pub enum Request {
         cluster: String,
         name: String,
     },
+    /// Adds the keep tag to the object of this id. There is no way to write another tag.
+    Tag(Tagger, String),
+}
+
+/// The API that tags an object.
+#[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray)]
+pub enum Tagger {
+    Ec2,
+    ClassicElb,
+    Elb,
+    Iam,
+}
+
+impl Tagger {
+    pub fn api_call(self) -> ApiCall {
+        match self {
+            Self::Ec2 => ApiCall::TagInEc2,
+            Self::ClassicElb => ApiCall::TagClassicBalancer,
+            Self::Elb => ApiCall::TagInElb,
+            Self::Iam => ApiCall::TagInstanceProfile,
+        }
+    }
 }
 
 impl Request {
@@ -264,6 +292,7 @@ impl Request {
             Self::DeleteKeyPair(_) => ApiCall::DeleteKeyPair,
             Self::DeleteNodeGroup { .. } => ApiCall::DeleteNodeGroup,
             Self::DeleteFargateProfile { .. } => ApiCall::DeleteFargateProfile,
+            Self::Tag(tagger, _) => tagger.api_call(),
         }
     }
 }

@@ -186,6 +186,8 @@ pub struct Finding {
     pub workload: Option<String>,
     /// What must go first. For a group, rules stand for the groups that they are in where known.
     pub held_by: Vec<Key>,
+    /// A keep saves it that a later run would not know of.
+    pub needs_keep_tag: bool,
 }
 
 impl Finding {

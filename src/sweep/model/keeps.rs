@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::aws::Tags;
 use super::finding::Reason;
 use super::inventory::Inventory;
-use super::marks::KEEP_TAG;
+use super::marks::is_keep_tag;
 use super::object::Object;
 use super::readings::{self, plain};
 use super::restrictions::Restrictions;
@@ -69,12 +69,15 @@ impl Keeps {
         self.by_tag(object.tags()?)
     }
 
+    /// The user's own keep is named first, since the keep tag may only be a record of it.
     fn by_tag(&self, tags: &Tags) -> Option<Reason> {
         let is_kept = |(key, value): &(&String, &String)| {
-            key.trim().eq_ignore_ascii_case(KEEP_TAG)
-                || (!self.tags.is_empty() && any_matches(&self.tags, &pair(key, value)))
+            !self.tags.is_empty() && any_matches(&self.tags, &pair(key, value))
         };
-        let (key, _) = tags.iter().find(is_kept)?;
+        let (key, _) = tags
+            .iter()
+            .find(is_kept)
+            .or_else(|| tags.iter().find(|(key, _)| is_keep_tag(key)))?;
         Some(Reason::KeepTag(key.clone()))
     }
 

@@ -100,3 +100,7 @@ pub fn member_keys<'a>(clusters: impl Iterator<Item = &'a str>) -> BTreeSet<Stri
         .flat_map(|name| [format!("{CLUSTER_KEY_PREFIX}{name}"), LEGACY_KEY.to_owned()])
         .collect()
 }
+
+pub fn is_keep_tag(key: &str) -> bool {
+    key.trim().eq_ignore_ascii_case(KEEP_TAG)
+}

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::api_call::Tagger;
 use super::aws::{
     Balancer, ClusterPart, Group, Instance, InstanceProfile, Interface, Named, NetworkObject, Part,
     Rule, Tags, TargetGroup, Volume,
@@ -162,6 +163,17 @@ impl Object {
             Some(part)
         } else {
             None
+        }
+    }
+
+    /// `None` for a cluster's parts, which only a live cluster has.
+    pub fn tagger(&self) -> Option<Tagger> {
+        match self {
+            Self::NodeGroup(_) | Self::FargateProfile(_) => None,
+            Self::Balancer(it) if it.is_classic() => Some(Tagger::ClassicElb),
+            Self::Balancer(_) | Self::TargetGroup(_) => Some(Tagger::Elb),
+            Self::InstanceProfile(_) => Some(Tagger::Iam),
+            _ => Some(Tagger::Ec2),
         }
     }
 

@@ -26,7 +26,7 @@ use crate::sweep::model::{
 };
 
 /// No write is sent on evidence older than this.
-const EVIDENCE_LIFETIME: Duration = Duration::from_secs(45);
+pub const EVIDENCE_LIFETIME: Duration = Duration::from_secs(45);
 /// Older evidence is read again first, where that can be done by id.
 const FRESH: Duration = Duration::from_secs(10);
 const FOR_OTHER_READS: Duration = Duration::from_secs(1);

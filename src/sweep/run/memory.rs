@@ -1,5 +1,6 @@
 //! What a run carries from one look to the next.
 
+use super::keep_tags::KeepTags;
 use super::observe::interfaces::Lister;
 use super::removals::Removals;
 use super::retries::Retries;
@@ -12,5 +13,6 @@ pub struct Memory {
     pub tags: TagCache,
     pub retries: Retries,
     pub removals: Removals,
+    pub keep_tags: KeepTags,
     pub interfaces: Lister,
 }

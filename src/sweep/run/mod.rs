@@ -4,6 +4,7 @@ pub mod endings;
 mod execute;
 pub mod fleet;
 pub mod inspect;
+pub mod keep_tags;
 mod memory;
 pub mod observe;
 pub mod outcome;

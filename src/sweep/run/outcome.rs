@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::keep_tags::Tagging;
 use super::observe::look::Failure;
 use crate::sweep::decide::holders::Findings;
 use crate::sweep::model::{
@@ -64,6 +65,8 @@ pub struct Outcome {
     pub removed: Vec<Finding>,
     /// A removal was sent, and the run ended before it was known what came of it.
     pub unconfirmed: Vec<Finding>,
+    /// The kept objects that it tried to tag.
+    pub tagged: Vec<Tagging>,
     /// The optional reads that failed.
     pub unread: Vec<CloudError>,
     pub unmatched_keeps: BTreeSet<String>,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::outcome::{Ending, Outcome};
-use crate::sweep::model::{Finding, Incarnation, Job, Phase, Verdict};
+use crate::sweep::model::{Finding, Incarnation, Job, Mode, Phase, Verdict};
 
 /// What `reap` makes of a cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -80,10 +80,10 @@ impl Candidate {
     }
 
     pub fn plan_unless_younger_than(&mut self, limit: Duration) {
-        if self.is_younger_than(limit) && !self.leftovers().is_empty() {
-            self.result = Some(ReapResult::TooYoung);
-        } else {
+        if !self.is_younger_than(limit) {
             self.plan(|_| true);
+        } else if !self.leftovers().is_empty() {
+            self.result = Some(ReapResult::TooYoung);
         }
     }
 
@@ -98,13 +98,25 @@ impl Candidate {
             }
             Some(_) if !self.survey.is_dead() => self.result = Some(ReapResult::CameToLife),
             Some(listed) => self.plan(|it| listed.contains(it)),
-            None => self.result = (!self.leftovers().is_empty()).then_some(ReapResult::NotInPlan),
+            None => self.leave_out(),
+        }
+    }
+
+    pub fn only_reports(&self) -> bool {
+        self.survey.restrictions.mode == Mode::Report
+    }
+
+    pub fn leave_out(&mut self) {
+        if !self.leftovers().is_empty() {
+            self.result = Some(ReapResult::NotInPlan);
         }
     }
 
     fn plan(&mut self, is_allowed: impl Fn(&Incarnation) -> bool) {
         let leftovers = self.leftovers();
-        if !leftovers.is_empty() {
+        if !leftovers.is_empty()
+            || (self.survey.is_dead() && self.survey.findings.to_tag().next().is_some())
+        {
             let all = leftovers.iter().map(|it| it.object.incarnation());
             self.planned = all.filter(is_allowed).collect();
             self.result = Some(ReapResult::Planned);

@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::endings::{Endings, Patience};
-use super::execute::Round;
+use super::execute::{EVIDENCE_LIFETIME, Round};
 use super::memory::Memory;
 use super::observe::look::{Failure, look};
 use super::outcome::{Ending, Listener, Outcome, Progress};
@@ -209,6 +209,18 @@ impl Sweeper {
                 && depth < Depth::Everything
             {
                 (depth, proposed) = (Depth::Everything, None);
+                continue;
+            }
+            // Before any removal or ending, so that a run which stops early has made its keeps last.
+            let Memory {
+                keep_tags, tags, ..
+            } = &mut self.memory;
+            let expiry = Instant::now() + EVIDENCE_LIFETIME;
+            if !keep_tags
+                .write(&self.client, decision, status.phase, tags, expiry)
+                .await
+            {
+                proposed = None;
                 continue;
             }
             if let Some(ending) = endings
@@ -447,6 +459,7 @@ impl Sweeper {
             blockers,
             removed: self.memory.removals.removed().cloned().collect(),
             unconfirmed: self.memory.removals.unconfirmed().cloned().collect(),
+            tagged: self.memory.keep_tags.all(),
             unread: self.inventory.unread.clone(),
             unmatched_keeps: self.unmatched.labels(),
         }

@@ -129,13 +129,13 @@ pub fn written(aws: &Aws) -> BTreeSet<&String> {
 #[track_caller]
 pub fn assert_removed_exactly(aws: &Aws, expected: &[&dyn Removable]) {
     let expected: BTreeSet<&String> = expected.iter().flat_map(|item| item.ids()).collect();
-    assert_eq!(written(aws), expected, "the objects that were written to");
+    assert_eq!(aws.removed(), expected, "the objects that were removed");
     for id in expected {
         assert!(!aws.exists(id), "{id} is still there");
     }
 }
 
-/// A guard's delete that ends this way, having removed these and touched nothing else.
+/// A guard's delete that ends this way, having removed these and nothing else.
 pub async fn ends(aws: &mut Aws, job: Job, ending: Ending, removed: &[&dyn Removable]) -> Outcome {
     aws.calls.clear();
     let outcome = aws.sweep(job).await;

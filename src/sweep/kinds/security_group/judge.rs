@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::sweep::kinds::case::{Case, Verdicts};
-use crate::sweep::kinds::claim::{Claim, Claims};
-use crate::sweep::model::{Evidence, Facts, Key, Kind, Object, Phase, Purpose, Reason, Rule};
+use crate::sweep::kinds::claim::Claims;
+use crate::sweep::model::{Evidence, Facts, Key, Kind, Phase, Purpose, Reason, Rule};
 
 pub fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
     let mut uses = Uses::new(facts);
@@ -19,30 +19,39 @@ pub fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
             ..Case::new(object, claim)
         };
         group.objection = verdicts.objection(&group);
-        if group.objection.is_some() {
+        let rules = uses.rules.remove(object.id()).unwrap_or_default();
+        let rules = rules
+            .iter()
+            .filter_map(|rule| claims.get(Kind::SecurityGroupRule, &rule.id));
+        let proof = || [Evidence::NamesRemovedGroup(object.id().to_owned())];
+        let rules = rules.map(|(rule, claim)| Case::new(rule, &claim.clone().proven_by(proof())));
+        if group.objection.is_none() {
+            judge_rules(&mut group, &hosts, rules, verdicts);
+        } else {
             group
                 .held_by
                 .extend(hosts.iter().map(|host| Key::new(Kind::SecurityGroup, host)));
-        } else {
-            let rules = uses.rules.remove(object.id()).unwrap_or_default();
-            let rules = rules
-                .iter()
-                .filter_map(|rule| claims.get(Kind::SecurityGroupRule, &rule.id));
-            judge_rules(&mut group, &hosts, rules, verdicts);
+            // A later run may find the group free to go, so a keep of one of these must last.
+            let is_kept =
+                |reason: Reason| reason.is_users_keep() || reason == Reason::RuleInKeptGroup;
+
+            for rule in rules.filter(|_| claim.is_own()) {
+                if verdicts.objection(&rule).is_some_and(is_kept) {
+                    verdicts.judge(rule);
+                }
+            }
         }
         verdicts.judge(group);
     }
 }
 
 /// A rule goes only with the group that it names, so one that must stay spares the others.
-fn judge_rules<'a>(
+fn judge_rules(
     group: &mut Case,
     hosts: &[&str],
-    rules: impl Iterator<Item = &'a (Object, Claim)>,
+    rules: impl Iterator<Item = Case>,
     verdicts: &mut dyn Verdicts,
 ) {
-    let proof = || [Evidence::NamesRemovedGroup(group.object.id().to_owned())];
-    let rules = rules.map(|(rule, claim)| Case::new(rule, &claim.clone().proven_by(proof())));
     let (staying, free): (Vec<_>, Vec<_>) =
         rules.partition(|rule| verdicts.objection(rule).is_some());
     let group_goes = staying.is_empty()

@@ -1,0 +1,38 @@
+//! The state of the directory in which a command runs, for a command that takes its clusters from elsewhere.
+
+use anyhow::{Context as _, Result};
+
+use crate::report::Level;
+use crate::report::console::Printout;
+use crate::shell::context::Context;
+use crate::shell::terraform::Terraform;
+use crate::state::State;
+
+/// It is empty where nothing shows that the directory is a stack's.
+pub fn state(terraform: &Terraform, context: &Context) -> Result<State> {
+    let has = |name: &str| context.directory.join(name).exists();
+    let data = context
+        .environment
+        .setting("TF_DATA_DIR")
+        .unwrap_or(".terraform");
+    let pulled = if has(data) || has("terraform.tfstate") {
+        terraform.pull_state_if_any()
+    } else if has("terragrunt.hcl") {
+        // Terraform itself would find no state here, and say nothing.
+        terraform.or_terragrunt().pull_state_if_any()
+    } else {
+        Ok(State::default())
+    };
+    pulled.context("cannot read this directory's state, whose guards may keep something; mend that, or run this in another directory")
+}
+
+/// For a command that removes nothing.
+pub fn state_or_warn(terraform: &Terraform, context: &Context) -> State {
+    state(terraform, context).unwrap_or_else(|error| {
+        let summary = format!("Going on without state: {}", error.root_cause());
+        context
+            .console
+            .say(&Printout::of_message(Level::Warning, &summary, ""));
+        State::default()
+    })
+}

@@ -1,0 +1,50 @@
+//! The guards that bind a destroy besides those in its state: the blocks of its configuration, and
+//! the guards of Terragrunt's other units.
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::shim::Shim;
+use super::steps::Steps;
+use crate::select::{GuardRestrictions, MoreRestrictions};
+use crate::state::Plan;
+
+pub async fn gather(
+    plan: &Plan,
+    steps: &impl Steps,
+    shim: Option<&Shim>,
+) -> Result<MoreRestrictions> {
+    let mut guards = of_blocks(plan, steps).await?;
+    if let Some(shim) = shim {
+        let own = [
+            GuardRestrictions::of_state(&plan.prior_state)?,
+            guards.clone(),
+        ]
+        .concat();
+        guards.extend(shim.exchange_guards(&own)?);
+    }
+    Ok(MoreRestrictions {
+        guards,
+        ..MoreRestrictions::default()
+    })
+}
+
+/// A destroy plan does not evaluate a block, so an ordinary plan is made for that, and never applied.
+async fn of_blocks(plan: &Plan, steps: &impl Steps) -> Result<Vec<GuardRestrictions>> {
+    let blocks = &plan.configured_guards;
+    if blocks.is_empty() {
+        return Ok(Vec::new());
+    }
+    let targets = Vec::from_iter(blocks.iter().map(|it| it.target.clone()).unique());
+    // Terraform refuses targets that leave out a `moved` block which is yet to be applied.
+    for targets in [targets.as_slice(), &[]] {
+        if let Ok(evaluated) = steps.evaluate(&plan.required_variables, targets).await {
+            return evaluated
+                .planned_guards
+                .iter()
+                .map(GuardRestrictions::of_planned)
+                .collect();
+        }
+    }
+    Ok(blocks.iter().map(GuardRestrictions::of_unplanned).collect())
+}
