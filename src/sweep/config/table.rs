@@ -79,7 +79,7 @@ pub static VPC_ID: Argument = Argument {
         alias: None,
         value_name: Some("ID"),
         heading: SCOPE,
-        help: "The cluster's VPC. With no `--state`, no state is read",
+        help: "The cluster's VPC. State then names no cluster unless `--state` is given",
         syntax: Syntax::Word,
         applies_to: AppliesTo::Selection,
         is_pasted: true,
@@ -303,7 +303,7 @@ pub static KEEP_IDS: Argument = Argument {
     description: "Ids, ARNs or names of objects to keep. A name may also be a `Name` tag, a \
         balancer's DNS name, a volume's PV name, or `namespace/name` of a Service, Ingress or \
         claim. Case is ignored, and `*` stands for any text. What a kept object needs is kept \
-        with it.",
+        with it. The delete tags the object `cleanup-guard/keep`, so that later runs keep it too.",
     variable: Some(Variable {
         name: KEEP_IDS_VARIABLE,
         effect: Effect::Adds,
@@ -364,7 +364,7 @@ pub static MAX_DELETIONS: Argument = Argument {
         alias: None,
         value_name: Some("N"),
         heading: LIMITS,
-        help: "Stop before removing more than this many objects of one cluster",
+        help: "Stop before removing more than this many objects",
         syntax: Syntax::Word,
         applies_to: AppliesTo::EveryCluster,
         is_pasted: true,
