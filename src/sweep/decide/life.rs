@@ -4,7 +4,8 @@
 use std::sync::Arc;
 
 use super::members::{JOINED_TAG, Members, has_trace_of_node};
-use super::name_in_use::{self, OtherWorkloads};
+use super::name_in_use;
+use super::others::OtherWorkloads;
 use crate::sweep::creators;
 use crate::sweep::model::{
     Cluster, ClusterPart, ClusterStatus, Group, Interface, LifeFacts, Object, Phase, Purpose, Sign,

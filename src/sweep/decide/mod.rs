@@ -8,6 +8,7 @@ pub mod holders;
 mod keep;
 pub mod life;
 mod members;
-pub mod name_in_use;
+mod name_in_use;
+pub mod others;
 mod traffic;
 pub mod write;

@@ -9,7 +9,7 @@ use jiff::SignedDuration;
 
 use crate::sweep::cloud::client::Client;
 use crate::sweep::decide::life;
-use crate::sweep::decide::name_in_use::OtherWorkloads;
+use crate::sweep::decide::others::OtherWorkloads;
 use crate::sweep::model::{
     ApiCall, By, CloudResult, Depth, Instance, Kind, LifeFacts, ScalingGroup, Scope, Target, Uses,
     marks,
