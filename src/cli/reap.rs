@@ -46,7 +46,7 @@ pub struct Reap {
     /// Do not show the list and ask first
     #[arg(long, short)]
     yes: bool,
-    /// Spare a cluster that has a younger object
+    /// Spare a cluster that has made something, or lost a node, more recently
     #[arg(long, value_name = "DURATION", default_value = "1h", value_parser = age)]
     older_than: Duration,
     /// Write a plan, and remove nothing

@@ -57,9 +57,10 @@ impl Prune {
             pruning.clusters = self.clusters(&state, &flags, context).await?;
             pruning.obstacle = pruning.clusters.iter().find_map(|it| obstacle(it, &state));
         }
-        if pruning.obstacle.is_none() {
+        // A guess may be listed, but is not acted on.
+        if pruning.obstacle.is_none() && !(self.yes && pruning.is_guess) {
             let clusters = Vec::from_iter(pruning.clusters.iter().filter_map(Outcome::cluster));
-            pruning.proven = state.addresses_in_clusters(&clusters);
+            pruning.proven = state.addresses_in_clusters(&clusters, self.vpc_id.is_some());
         }
         pruning.only_reports = pruning
             .clusters

@@ -11,7 +11,11 @@ use crate::sweep::run::outcome::Outcome;
 
 /// Why the entries of this cluster may not be forgotten.
 pub fn obstacle(cluster: &Outcome, state: &State) -> Option<Obstacle> {
-    let Some(status) = cluster.status.as_ref().filter(|_| cluster.is_dead()) else {
+    let Some(status) = cluster
+        .status
+        .as_ref()
+        .filter(|it| cluster.is_dead() && !it.has_moot_hints)
+    else {
         return Some(Obstacle::ClusterStands);
     };
     // A mistyped name reads as gone too.

@@ -13,7 +13,7 @@ use crate::report::console::destroy;
 use crate::select::{self, Input};
 use crate::shell::context::Context;
 use crate::state::{Fate, FoundScope, Plan, State, find_scopes};
-use crate::sweep::model::{Caller, Restrictions, Sign};
+use crate::sweep::model::{Caller, Class, Restrictions};
 use crate::sweep::run::fleet::Action;
 use crate::sweep::run::outcome::Outcome;
 
@@ -80,21 +80,14 @@ impl Proposal {
             console.say(&destroy::strays(survey, &command.part_kinds));
         }
 
-        let is_over = |(it, survey): &&(&Watched, Outcome)| {
-            let is_unprotected = survey
-                .status
-                .as_ref()
-                .is_some_and(|it| !it.signs.contains(&Sign::Protection));
-            (it.doomed_cluster.is_some() && is_unprotected)
-                || forgetting::obstacle(survey, &plan.prior_state).is_none()
-        };
-        let over = surveys.iter().filter(is_over);
-        let over = Vec::from_iter(over.filter_map(|(_, it)| it.cluster()));
-        let entries = if has_entries {
-            entries_in(&over, plan, steps).await
-        } else {
-            Vec::new()
-        };
+        let mut over = Vec::new();
+        for (watched, survey) in surveys.iter().filter(|_| has_entries) {
+            let is_gone = forgetting::obstacle(survey, &plan.prior_state).is_none();
+            if is_gone || will_be_deleted(watched, survey, command, context).await {
+                over.extend(survey.cluster());
+            }
+        }
+        let entries = entries_in(&over, plan, steps, command.scope.vpc_id.is_some()).await;
         let waiting_guards = watched.iter().filter(|it| it.stand_in.is_some()).count();
         let clusters = stages::clusters_first(&doomed, plan, slots.saturating_sub(waiting_guards));
         let removes_strays = !doomed.is_empty() && !command.part_kinds.is_empty();
@@ -123,8 +116,38 @@ impl Proposal {
     }
 }
 
+/// The plan deletes it, and nothing is known that would make EKS refuse: protection, or a stray that stays.
+async fn will_be_deleted(
+    watched: &Watched,
+    survey: &Outcome,
+    command: &Destroy,
+    context: &Context,
+) -> bool {
+    let is_free = |it: &Outcome| {
+        it.status.is_some() && !it.errors().any(|it| it.class == Class::HoldsCluster)
+    };
+    if watched.doomed_cluster.is_none() || is_free(survey) {
+        return watched.doomed_cluster.is_some();
+    }
+    let mut ready = watched.ready.clone();
+    ready.job.options.also_remove.extend(&command.part_kinds);
+    context
+        .look(vec![ready], Action::Survey)
+        .await
+        .iter()
+        .all(is_free)
+}
+
 /// Only raw state records which provider configuration an entry is on. Without it there is no evidence.
-async fn entries_in(clusters: &[(&str, &Caller)], plan: &Plan, steps: &impl Steps) -> Vec<String> {
+async fn entries_in(
+    clusters: &[(&str, &Caller)],
+    plan: &Plan,
+    steps: &impl Steps,
+    is_users_word: bool,
+) -> Vec<String> {
+    if clusters.is_empty() {
+        return Vec::new();
+    }
     let pulled = steps.pull_state().await.unwrap_or_default();
     let state = State::read(pulled.as_slice(), "state").unwrap_or_default();
     // A cluster that state only names, and that stays, may hold any of them.
@@ -134,10 +157,10 @@ async fn entries_in(clusters: &[(&str, &Caller)], plan: &Plan, steps: &impl Step
             .is_none_or(|name| clusters.iter().any(|(own, _)| *own == name))
             || plan.effect_on(it).cluster != Fate::NotInState
     };
-    let is_sure =
-        find_scopes(&plan.prior_state, None).is_ok_and(|all| all.iter().all(is_accounted_for));
+    let is_sure = state.knows_configurations()
+        && find_scopes(&plan.prior_state, None).is_ok_and(|all| all.iter().all(is_accounted_for));
     let deleted = plan.deleted_addresses();
-    let mut entries = state.addresses_in_clusters(clusters);
+    let mut entries = state.addresses_in_clusters(clusters, is_users_word);
     entries.retain(|address| is_sure && deleted.contains(address.as_str()));
     entries
 }

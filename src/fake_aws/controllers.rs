@@ -70,7 +70,8 @@ impl Aws {
     pub fn controller_stack(&mut self, eks: &Eks, controller: Controller, name: &str) -> Stack {
         use Controller::*;
         let (serial, workload) = (self.next_serial(), format!("default/{name}"));
-        let generated = format!("k8s-default-{name}-{serial:010x}");
+        let short = String::from_iter(name.chars().filter(char::is_ascii_alphanumeric).take(8));
+        let generated = format!("k8s-default-{short}-{serial:010x}");
         let (balancer_type, balancer_name) = match controller {
             ClassicService => (Classic, format!("a{serial:031x}")),
             NetworkService => (Network, format!("a{serial:031x}")),
@@ -118,6 +119,33 @@ impl Aws {
             );
         }
         stack
+    }
+
+    /// An Ingress whose balancer and target group have these names, whoever gave them.
+    pub fn named_ingress(&mut self, eks: &Eks, balancer: &str, target_group: &str) -> Stack {
+        let generated = self.ingress(eks, "shop");
+        for id in [&generated.balancer, &generated.interface]
+            .into_iter()
+            .chain(&generated.target_group)
+        {
+            self.remove(id);
+        }
+        let balancer = self.balancer(&eks.vpc, Application, balancer, &[&generated.group]);
+        let target_group = self.target_group(&eks.vpc, target_group, Some(&balancer));
+        self.mark(eks, Controller::Ingress, "shop", &balancer, "LoadBalancer");
+        self.mark(
+            eks,
+            Controller::Ingress,
+            "shop",
+            &target_group,
+            "default/shop:80",
+        );
+        Stack {
+            interface: self.interfaces_of_balancer(&balancer).remove(0),
+            balancer,
+            target_group: Some(target_group),
+            ..generated
+        }
     }
 
     /// An Ingress with this many target groups, which are returned beside it.

@@ -205,8 +205,10 @@ impl Aws {
     pub fn terminate_now(&mut self, id: &str) {
         self.release_instance(id);
         self.last_change = self.now;
+        let now = self.timestamp();
         self.instances.edit(id, |instance| {
             instance.state = InstanceState::Terminated;
+            instance.ended = Some(now);
             instance.vpc_id = None;
             instance.profile_arn = None;
             instance.groups.clear();

@@ -27,6 +27,12 @@ impl Eks {
         })
     }
 
+    /// That of a guard which saw the cluster in EKS.
+    pub fn recorded_job(&self) -> Job {
+        self.job()
+            .with(|job| job.scope.cluster_created = Some(jiff::Timestamp::UNIX_EPOCH))
+    }
+
     /// `kubernetes.io/cluster/<name>`.
     pub fn key(&self) -> String {
         format!("kubernetes.io/cluster/{}", self.name)

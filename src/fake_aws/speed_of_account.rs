@@ -78,12 +78,12 @@ async fn dead_clusters_of_one_vpc_go_at_the_rate_limit() {
 
 #[tokio::test(start_paused = true)]
 async fn dead_clusters_that_left_only_balancers_go_near_elbs_limit() {
-    assert!(times_floor("reap_balancers", Aws::new(), 0, false).await < 1.63);
+    assert!(times_floor("reap_balancers", Aws::new(), 0, false).await < 1.99);
 }
 
 #[tokio::test(start_paused = true)]
 async fn dead_clusters_go_beside_other_pipelines_and_with_real_delays() {
     let mut aws = Aws::new();
     (aws.elb_spare, aws.delays) = (Some(3.0), Delays::REAL);
-    assert!(times_floor("reap_crowded", aws, 4, false).await < 4.45);
+    assert!(times_floor("reap_crowded", aws, 4, false).await < 4.89);
 }

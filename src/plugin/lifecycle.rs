@@ -60,8 +60,10 @@ pub fn upgrade(schema: &Schema, request: &UpgradeRequest) -> Answer {
     Reply::new(schema, state, Vec::new())
 }
 
-pub fn refresh(schema: &Schema, state: &Option<DynamicValue>) -> Answer {
-    Reply::new(schema, decode(schema, state)?, Vec::new())
+pub async fn refresh(resource: Arc<dyn Resource>, state: Option<DynamicValue>) -> Answer {
+    let schema = resource.schema();
+    let refreshed = resource.refresh(&decode(&schema, &state)?).await;
+    Reply::new(&schema, refreshed, Vec::new())
 }
 
 pub async fn plan(

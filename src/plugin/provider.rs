@@ -29,14 +29,16 @@ pub trait Provider: Send + Sync + 'static {
     fn data_sources(&self) -> BTreeMap<&'static str, Arc<dyn DataSource>>;
 }
 
-/// A resource that lives in state alone: a refresh returns it unchanged, every update is in
-/// place, and it cannot be imported.
+/// A resource that lives in state alone: every update is in place, and it cannot be imported.
 #[async_trait]
 pub trait Resource: Send + Sync {
     fn schema(&self) -> Schema;
 
     /// Any part of `config` may be unknown.
     fn validate(&self, config: &Value) -> Vec<Diagnostic>;
+
+    /// It may change only computed attributes, and cannot fail.
+    async fn refresh(&self, prior: &Value) -> Value;
 
     /// Plans a create (`prior` is null) or an update. In `proposed`, computed attributes that
     /// are not configured hold their prior values.

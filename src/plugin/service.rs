@@ -9,8 +9,7 @@ use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status};
 
 use super::lifecycle::{self, Answer, Reply, decode};
-use super::proto::terraform as wire;
-use super::proto::{controller, health};
+use super::proto::{controller, health, terraform as wire};
 use super::requests::Requests;
 use super::{DataSource, Diagnostic, Provider, Resource};
 
@@ -149,7 +148,7 @@ impl wire::provider_server::Provider for Service {
     async fn read_resource(&self, request: Request<wire::ReadRequest>) -> Rpc<wire::ReadResponse> {
         let request = request.into_inner();
         let resource = find(&self.resources, &request.type_name);
-        let work = |_| async move { lifecycle::refresh(&resource?.schema(), &request.state) };
+        let work = |_| async move { lifecycle::refresh(resource?, request.state).await };
         let answer = self.answer(work).await;
         Ok(Response::new(wire::ReadResponse {
             state: answer.state,

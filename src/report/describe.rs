@@ -266,6 +266,16 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
             None => ("aws_service", format!("belongs to some {}", owner.service)),
         },
         Reason::OlderThanCluster => fixed("older_than_cluster", "is older than the cluster"),
+        Reason::MadeBy(tool) => naming(
+            "adopted",
+            "was made by ",
+            tool,
+            ", and only adopted by the controller",
+        ),
+        Reason::CustomName => fixed(
+            "custom_name",
+            "has a name that no controller generates, so it may have been made to outlive the cluster",
+        ),
         Reason::Successor => fixed("successor", "may be that of a new cluster of the same name"),
         Reason::Network => fixed("network", "is part of the network, which is never removed"),
         Reason::NotOurs => fixed("not_the_clusters", "nothing marks it as the cluster's"),

@@ -10,7 +10,7 @@ use super::remedy::{self, drop_guard};
 use super::text::clean;
 use super::{Notice, Voice, blockers};
 use crate::sweep::config::table;
-use crate::sweep::model::{Class, ClusterStatus, Doubt, Object, Sign, User};
+use crate::sweep::model::{Class, ClusterStatus, Doubt, Object, Record, Sign, User};
 use crate::sweep::run::outcome::Outcome;
 
 const MOST_SIGNS: usize = 4;
@@ -25,6 +25,9 @@ pub(super) fn summary(status: &ClusterStatus) -> String {
         Some(eks) => format!("EKS reports it as {}, with {parts}.", clean(eks)),
         None if status.compute_members > 0 => {
             format!("EKS does not know it, but it has {parts} in the VPC.")
+        }
+        None if status.is_unclear() => {
+            "Only a tag gives this name, and nothing proves that its cluster is dead.".to_owned()
         }
         None => "EKS has no such cluster here, but its name is in use.".to_owned(),
     }
@@ -97,6 +100,9 @@ fn sign(sign: &Sign) -> Option<String> {
             format!("its {} serves {}", named(object), whose(user))
         }
         Sign::Used { object, user } => format!("its {} is used by {}", named(object), whose(user)),
+        Sign::Healthy { object, target } => {
+            format!("its {} has the healthy target {target}", named(object))
+        }
         Sign::Rule { rule, group, user } => format!(
             "its controller's rule {rule} is in {group}, which {} uses",
             whose(user)
@@ -108,6 +114,16 @@ fn sign(sign: &Sign) -> Option<String> {
         Sign::Unclear(Doubt::Sleeper(cluster)) => {
             format!("cluster {cluster} has no nodes, and its controllers may go by this name")
         }
+        Sign::Unclear(Doubt::NetworkTag {
+            id,
+            tag: (key, value),
+        }) => format!("{id} has the tag {key} = {value}, as that of a sleeping cluster would"),
+        Sign::Unclear(Doubt::Gardener) => {
+            "it is named like a Gardener cluster, which hibernates with no instance".to_owned()
+        }
+        Sign::Unclear(Doubt::BeingBuilt(interface)) => format!(
+            "no controller has made anything yet, so {interface} may be for a node that is yet to start"
+        ),
         Sign::Unclear(Doubt::Runs(user)) => format!(
             "nothing shows that it was a whole cluster's, and {} runs here",
             whose(user)
@@ -115,32 +131,49 @@ fn sign(sign: &Sign) -> Option<String> {
     }))
 }
 
-/// How to get past a sign that may be no cluster's life. A node with pods always is one.
-fn way_past(status: &ClusterStatus, voice: Voice) -> Prose {
+fn way_past(outcome: &Outcome, status: &ClusterStatus, voice: Voice) -> Prose {
+    if status.is_unclear() {
+        return Prose::introducing(
+            "If you know that it is dead, this states its name:",
+            remedy::sweep_command(outcome),
+        );
+    }
+    let has_record = status.record != Record::None;
     let keepable = |sign: &Sign| match sign {
         Sign::Used { object, user }
             if user.cluster.is_none() && object.try_as_interface_ref().is_none() =>
         {
-            Some(describe::short_id(object).to_owned())
+            // What serves that instance stays, so it is kept too, or it would fail the run.
+            let served = object.kind().spec().is_inspected() || has_record;
+            let object = served.then(|| describe::short_id(object).to_owned());
+            Some(Vec::from_iter(
+                object
+                    .into_iter()
+                    .chain((!has_record).then(|| user.id.clone())),
+            ))
         }
-        Sign::ScalingGroup { name, .. } => Some(name.clone()),
-        // Blue and green may have shared a group.
-        Sign::Rule { rule, .. } if status.is_whole => Some(rule.clone()),
-        Sign::Member {
-            instance,
+        Sign::ScalingGroup { name: id, .. }
+        | Sign::Member {
+            instance: id,
             is_node: false,
             ..
-        } => Some(instance.clone()),
+        } => Some(vec![id.clone()]),
+        Sign::Rule { rule, .. } if has_record || status.is_whole => Some(vec![rule.clone()]),
         _ => None,
     };
-    let ids: Option<BTreeSet<String>> = status.signs.iter().map(keepable).collect();
-    let Some(ids) = ids.filter(|ids| (1..=MOST_SIGNS).contains(&ids.len())) else {
-        return Prose::default();
-    };
-    let setting = remedy::list_setting(&table::KEEP_IDS, &Vec::from_iter(ids), voice);
-    let text =
-        "What you keep is no sign of life. Only if you are sure that nothing live has this name:";
-    Prose::paragraphs([text.to_owned(), format!("  {setting}")])
+    let ids: Option<Vec<_>> = status.signs.iter().map(keepable).collect();
+    let ids = ids.map(|ids| BTreeSet::from_iter(ids.concat()));
+    if let Some(ids) = ids.filter(|ids| (1..=MOST_SIGNS).contains(&ids.len())) {
+        let setting = remedy::list_setting(&table::KEEP_IDS, &Vec::from_iter(ids), voice);
+        let text =
+            "Only if you are sure that nothing live has this name, keep these, and the rest goes:";
+        return Prose::paragraphs([text.to_owned(), format!("  {setting}")]);
+    }
+    let is_healthy = |sign: &Sign| matches!(sign, Sign::Healthy { .. });
+    match status.signs.iter().any(is_healthy) {
+        true => "Stop what those targets run, or deregister them. A load balancer that still serves is never removed.".into(),
+        false => Prose::default(),
+    }
 }
 
 pub(super) fn stayed_alive(outcome: &Outcome, status: &ClusterStatus, voice: Voice) -> Notice {
@@ -159,7 +192,7 @@ pub(super) fn stayed_alive(outcome: &Outcome, status: &ClusterStatus, voice: Voi
         )
         .into(),
         evidence(status),
-        way_past(status, voice),
+        way_past(outcome, status, voice),
         titled(
             "EKS will not delete it while it has these:",
             blockers::trees(holding, outcome, voice),
@@ -171,10 +204,19 @@ pub(super) fn stayed_alive(outcome: &Outcome, status: &ClusterStatus, voice: Voi
         // No assumption outweighs any other sign.
         Voice::CommandLine if status.signs == [Sign::Listed] => paragraphs.push("Delete the cluster first. If it is about to be deleted, --assume-teardown removes its leftovers now.".into()),
         Voice::CommandLine if status.eks_status.is_some() => paragraphs.push("Delete the cluster first.".into()),
+        Voice::CommandLine if status.is_unclear() => {}
         Voice::CommandLine => paragraphs.push("Run this again once that has ended.".into()),
     }
     Notice::error(
-        format!("The {} is still alive", subject(&outcome.scope)),
+        format!(
+            "The {} {} alive",
+            subject(&outcome.scope),
+            if status.is_unclear() {
+                "may be"
+            } else {
+                "is still"
+            }
+        ),
         paragraphs,
     )
 }
@@ -217,7 +259,7 @@ pub(super) fn name_in_use(outcome: &Outcome, status: &ClusterStatus, voice: Voic
                 "Nothing that bears the name was removed, but the interfaces of dead nodes. The evidence:",
                 evidence(status),
             ),
-            way_past(status, voice),
+            way_past(outcome, status, voice),
             Prose::introducing(
                 "Once nothing live uses the name, this removes what is left:",
                 remedy::sweep_command(outcome),

@@ -11,6 +11,7 @@ use super::{Voice, describe};
 use crate::sweep::config::argument::Argument;
 use crate::sweep::config::settings::Settings;
 use crate::sweep::config::table;
+use crate::sweep::kinds::adoption;
 use crate::sweep::model::{
     Caller, CloudError, ClusterPart, ErrorKind, Finding, Key, Kind, Maker, Ownership, Phase,
     Reason, services,
@@ -47,6 +48,16 @@ pub fn next_steps(finding: &Finding, outcome: &Outcome, voice: Voice) -> Vec<Lin
             )
         ))
     };
+    let turn_on = |lead: &str, kind: Kind| {
+        let kinds = Kind::optional()
+            .filter(|it| outcome.options.also_remove.contains(it))
+            .map(Kind::plural)
+            .collect();
+        say(format!(
+            "{lead}, {}",
+            more_of(&table::ALSO_REMOVE, &kinds, &kind.plural(), voice)
+        ))
+    };
     if object.kind().spec().is_network() {
         let is_unused = outcome
             .status
@@ -81,10 +92,9 @@ pub fn next_steps(finding: &Finding, outcome: &Outcome, voice: Voice) -> Vec<Lin
         .concat();
     }
     match &finding.reason {
-        Reason::NotEnabled => {
-            let kinds = Kind::optional().filter(|kind| outcome.options.removes(*kind)).map(Kind::plural).collect();
-            say(format!("To remove these too, {}", more_of(&table::ALSO_REMOVE, &kinds, &object.kind().plural(), voice)))
-        }
+        Reason::NotEnabled => turn_on("To remove these too", object.kind()),
+        Reason::CustomName => turn_on("If the controller made it", Kind::LoadBalancer),
+        Reason::MadeBy(tool) => say(format!("If it is to go, delete it with {tool}.")),
         Reason::Protected if object.kind() == Kind::Instance => run("If it may go: ", "aws ec2 modify-instance-attribute --instance-id", object.id(), &["--no-disable-api-termination"]),
         Reason::Protected => run("If it may go: ", "aws elbv2 modify-load-balancer-attributes --load-balancer-arn", object.id(), &["--attributes", "Key=deletion_protection.enabled,Value=false"]),
         Reason::EndpointService(service) => run("If the service may go, reject its connections, then: ", "aws ec2 delete-vpc-endpoint-service-configurations --service-ids", service, &[]),
@@ -253,7 +263,19 @@ pub fn sweep_command(outcome: &Outcome) -> Command {
         .restrictions
         .keep_ids
         .extend(protected.map(|finding| finding.object.id().to_owned()));
+    // It cannot date the cluster either. The balancers that are older have just been kept.
+    settings.options.also_remove.extend(
+        outcome
+            .findings
+            .iter()
+            .any(is_custom_named_leftover)
+            .then_some(Kind::LoadBalancer),
+    );
     Command::sweep(&settings, &outcome.caller.identity)
+}
+
+fn is_custom_named_leftover(finding: &Finding) -> bool {
+    finding.is_own() && finding.creator.is_some() && adoption::has_custom_name(&finding.object)
 }
 
 /// How to let go of a guard while its cluster stays.

@@ -20,7 +20,9 @@ use crate::state::{FoundScope, State};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::cloud::pool::Sharing;
 use crate::sweep::config::settings::Settings;
-use crate::sweep::model::{Caller, Index, Job, Keeps, Mode, Restrictions};
+use crate::sweep::model::{
+    By, Caller, CloudResult, Index, InstanceState, Job, Keeps, Mode, Restrictions, marks,
+};
 use crate::sweep::run::fleet::{self, Action};
 use crate::sweep::run::outcome::{Ending, Listener};
 use crate::sweep::run::plan::ReapPlan;
@@ -146,7 +148,7 @@ impl<'a> Census<'a> {
                 {
                     candidate.leave_out()
                 }
-                Some(saved) => candidate.plan_as_saved(saved.listed(&candidate.survey).as_ref()),
+                Some(saved) => candidate.plan_as_saved(saved.listed(&candidate.survey)),
                 None => candidate.plan_unless_younger_than(older_than),
             }
         }
@@ -196,6 +198,9 @@ impl<'a> Census<'a> {
                 job.restrictions = job.restrictions.and(for_the_dead.restrictions.clone());
                 look_again(client, dead, job).await;
             }
+            note_node_ends(client, &mut candidates)
+                .await
+                .map_err(|error| setup::unread_region(&error, &client.caller))?;
             spare_namesakes(client, &mut candidates, for_the_dead).await;
             candidates.sort_by_cached_key(|it| {
                 (
@@ -273,9 +278,33 @@ async fn enabled_regions(
 async fn look_again(client: &Client, dead: &mut Candidate, job: Job) {
     if (&job.restrictions, &job.options) != (&dead.survey.restrictions, &dead.survey.options) {
         for survey in fleet::look(vec![ready(job, client)], Action::DryRun).await {
+            let last_node_end = dead.last_node_end;
             *dead = Candidate::new(survey);
+            dead.last_node_end = last_node_end;
         }
     }
+}
+
+/// EC2 lists a terminated instance for about an hour, with its tags and without its VPC.
+async fn note_node_ends(client: &Client, candidates: &mut [Candidate]) -> CloudResult<()> {
+    let dead = Vec::from_iter(candidates.iter_mut().filter(|it| it.survey.is_dead()));
+    let keys = marks::member_keys(dead.iter().flat_map(|it| it.survey.scope.names()));
+    let mut ended = client
+        .instances(By::TagKey, &Vec::from_iter(keys.iter().map(String::as_str)))
+        .await?;
+    ended.retain(|it| it.state != InstanceState::Live);
+    for Candidate {
+        survey,
+        last_node_end,
+        ..
+    } in dead
+    {
+        let nodes = ended
+            .iter()
+            .filter(|it| survey.scope.membership(&it.tags).is_some());
+        *last_node_end = nodes.map(|it| it.ended.unwrap_or(survey.looked_at)).max();
+    }
+    Ok(())
 }
 
 /// Volumes and other objects with no VPC are matched by cluster name alone. Leave them if a cluster

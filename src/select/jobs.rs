@@ -11,7 +11,7 @@ use crate::report::console::{destroy, scan};
 use crate::report::{Notice, ending, usage};
 use crate::state::{Fate, FoundScope};
 use crate::sweep::config::table;
-use crate::sweep::model::{Job, SparedBy};
+use crate::sweep::model::Job;
 use crate::sweep::run::fleet::{self, Action};
 use crate::sweep::run::outcome::Outcome;
 use crate::sweep::run::sweeper::ReadyJob;
@@ -45,7 +45,13 @@ pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
         .try_collect()?;
     let (mut jobs, is_one_of_several) = (Vec::new(), chosen.len() > 1);
     for (found, mut job) in chosen.into_iter().zip(drafts) {
-        job.scope.spared_by = spared_by(&sources, &found, is_one_of_several);
+        let is_stated = found.cluster_name == request.flags.cluster_name
+            || request.flags.names_an_owner()
+            || found.guard.is_some()
+            || input.state().has_cluster_of(&found);
+        job.scope.is_name_found = found.cluster_name.is_some() && !is_stated;
+        // Without the flag only a guard could have such a keep, and it would mean a Service of that name.
+        job.scope.is_one_of_several = is_one_of_several && request.flags.has(&table::KEEP_IDS);
         job.options.lists_network = matches!(input, Input::Vpc { .. });
         let is_watched = match (input.plan(), choice) {
             (None, _) => true,
@@ -79,18 +85,6 @@ pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
         notices: sources.notices(),
         is_whole_vpc: choice == Choice::AllNames,
     })
-}
-
-fn spared_by(sources: &Sources, found: &FoundScope, is_one_of_several: bool) -> SparedBy {
-    let flags = sources.request.flags;
-    if !flags.names_an_owner() && found.guard.is_none() && !sources.state.has_cluster_of(found) {
-        SparedBy::ItsNameOrVpc
-    } else if is_one_of_several && flags.has(&table::KEEP_IDS) {
-        // Without the flag, only a guard could have such a keep, and it would mean a Service of that name.
-        SparedBy::ItsName
-    } else {
-        SparedBy::Nothing
-    }
 }
 
 /// A VPC with no name to choose is itself the job, for what else may be in the way.

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::sources::Sources;
 use crate::state::FoundScope;
-use crate::sweep::model::{Finding, SparedBy, marks};
+use crate::sweep::model::{Finding, marks};
 use crate::sweep::run::outcome::Outcome;
 use crate::sweep::run::sweeper::ReadyJob;
 
@@ -25,7 +25,7 @@ pub fn jobs(
             .guarded_groups
             .extend(node_groups.map(|it| it.object.id().to_owned()));
         job.scope.is_name_found = true;
-        job.scope.spared_by = SparedBy::ItsNameOrVpc;
+
         job.scope.vpc_tags.clone_from(&vpc.job.scope.vpc_tags);
         job.options.clone_from(&vpc.job.options);
         Ok(ReadyJob::new(job, vpc.client.clone(), vpc.start_up))

@@ -156,6 +156,6 @@ pub fn settings_in_state(found: &FoundScope) -> Result<Settings> {
         .scope
         .guarded_groups
         .clone_from(&found.security_group_ids);
-    settings.scope.cluster_created = found.cluster_created;
+    settings.scope.cluster_created = found.cluster_created.max(settings.scope.cluster_created);
     Ok(settings)
 }

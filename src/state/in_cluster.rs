@@ -18,7 +18,12 @@ impl State {
 
     /// Those for which there is evidence that they live or lived in one of these clusters, which state
     /// has or last had. Each is a name, with the account and region in which it was looked at.
-    pub fn addresses_in_clusters(&self, clusters: &[(&str, &Caller)]) -> Vec<String> {
+    /// `is_users_word` says that the user named a cluster which state does not have.
+    pub fn addresses_in_clusters(
+        &self,
+        clusters: &[(&str, &Caller)],
+        is_users_word: bool,
+    ) -> Vec<String> {
         if clusters.is_empty() {
             return Vec::new();
         }
@@ -59,15 +64,19 @@ impl State {
         let own = &own - &others;
         let has_no_other =
             |entry: &&Resource| entry.clusters_depended_on().all(|it| own.contains(it));
-        // With another cluster in state, being on the only configuration says nothing.
-        if configurations.len() == 1 && others.is_empty() && entries().all(|it| has_no_other(&it)) {
-            return addresses(entries());
-        }
-        // A configuration that is wired to the cluster passes that dependency on to all its entries.
-        // Beside such a one, a lone dependent entry only speaks of the cluster, as a hub's does.
         let depends = |entry: &&Resource| {
             has_no_other(entry) && entry.clusters_depended_on().next().is_some()
         };
+        // With another cluster in state, being on the only configuration says nothing.
+        if configurations.len() == 1 && others.is_empty() && entries().all(|it| has_no_other(&it)) {
+            // A configuration that is wired to another stack passes that dependency on to all its entries.
+            let is_of_other_stack = entries().all(Resource::depends_on_remote_state)
+                && !entries().all(|it| depends(&it));
+            let is_tied = is_users_word || (entries().any(|it| depends(&it)) && !is_of_other_stack);
+            return addresses(entries().filter(|_| is_tied));
+        }
+        // So does one that is wired to the cluster. Beside such a one, a lone dependent entry only
+        // speaks of the cluster, as a hub's does.
         let wired = Vec::from_iter(
             configurations
                 .values()

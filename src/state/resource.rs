@@ -195,6 +195,15 @@ impl Resource {
         self.own_ids.iter().any(|own| own == id)
     }
 
+    pub fn depends_on_remote_state(&self) -> bool {
+        let mut types = self
+            .dependencies
+            .iter()
+            .flat_map(|it| it.iter())
+            .map(|it| Address::parse(it).resource_type);
+        types.any(|it| matches!(it, "terraform_remote_state" | "tfe_outputs"))
+    }
+
     /// The addresses of the clusters and their data sources that it depends on, in any cloud, and
     /// whether or not state still has them.
     pub fn clusters_depended_on(&self) -> impl Iterator<Item = &String> {

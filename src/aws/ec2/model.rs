@@ -100,6 +100,7 @@ pub fn instance(instance: &sdk::Instance, owner_id: Option<&str>) -> Option<Inst
             _ => InstanceState::Live,
         },
         launched: timestamp(instance.launch_time()),
+        ended: instance.state_transition_reason().and_then(time_in_reason),
         host_name: text(instance.private_dns_name()),
         groups: group_ids(instance.security_groups()).collect(),
         key_name: id(instance.key_name()),
@@ -113,6 +114,12 @@ pub fn instance(instance: &sdk::Instance, owner_id: Option<&str>) -> Option<Inst
             .unwrap_or(false),
         tags: tags(instance.tags()),
     })
+}
+
+/// As in "User initiated (2026-03-04 12:30:15 GMT)".
+fn time_in_reason(reason: &str) -> Option<jiff::Timestamp> {
+    let (_, time) = reason.rsplit_once('(')?;
+    format!("{}Z", time.get(..19)?).parse().ok()
 }
 
 pub fn group(group: &sdk::SecurityGroup) -> Option<Group> {

@@ -32,6 +32,7 @@ async fn a_group_with_holders_of_every_sort() {
         "state",
         state(&[
             nodes(&demo),
+            guard(&demo, json!({"cluster_created_at": "2020-01-01T00:00:00Z"})),
             resource("aws_instance.bastion", json!({"id": bastion})),
         ]),
     );

@@ -1,6 +1,7 @@
 //! Each command against the in-memory AWS, with all that it prints.
 
 mod account;
+mod adopted;
 mod arguments;
 mod explain;
 mod in_the_way;
@@ -9,6 +10,7 @@ mod lasting_keeps;
 mod names;
 mod others_text;
 mod plumbing;
+mod proof_of_death;
 mod prune;
 mod reap;
 mod reap_plan;

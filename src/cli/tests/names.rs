@@ -106,8 +106,10 @@ async fn a_whole_clusters_name_is_dead_beside_a_live_cluster() {
         aws.node(&live);
         aws.strip_tags(&demo.node_group);
         stray_balancer(&mut aws, &demo, "demo");
-        // A live cluster's group, tagged for its controller, says nothing of a cluster of that name.
+        // A live cluster's group may be tagged for what its controller is called.
         aws.tag(&live.node_group, &demo.key(), "owned");
+        assert_eq!(state_of(&mut aws, "demo").await, "alive");
+        aws.untag(&live.node_group, &demo.key());
         assert_eq!(state_of(&mut aws, "demo").await, "unclear");
         add_witness(&mut aws, &demo);
         assert_eq!(state_of(&mut aws, "demo").await, "dead");

@@ -223,3 +223,78 @@ async fn the_entries_of_a_namesake_in_another_region_or_account_stay() {
         assert_eq!(listed(&mut aws, "", &resources).await, expected, "{place}");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_entry_stays_if_nothing_ties_it_to_the_cluster() {
+    const REMOTE: &str = "data.terraform_remote_state.hub";
+    let (mut aws, demo) = gone();
+    for entries in [
+        vec![release("a", "", &[REMOTE])],
+        vec![release("a", "", &[])],
+        vec![
+            release("argo", "", &[REMOTE]),
+            release("registration", "", &[REMOTE, CLUSTER]),
+        ],
+    ] {
+        let resources = [vec![raw(cluster(&demo))], entries].concat();
+        assert_eq!(listed(&mut aws, "", &resources).await, [""; 0]);
+    }
+    let both = [raw(cluster(&demo)), release("a", "", &[REMOTE, CLUSTER])];
+    assert_eq!(listed(&mut aws, "", &both).await, ["a"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_instance_of_a_repeated_provider_is_a_configuration() {
+    let (mut aws, demo) = gone();
+    let of_instance = |name, key: &str, dependencies| {
+        let mut entry = release(name, &format!(".by_cluster[\"{key}\"]"), dependencies);
+        entry["instances"][0]["provider"] =
+            entry.as_object_mut().unwrap().remove("provider").unwrap();
+        entry
+    };
+    let resources = [
+        raw(cluster(&demo)),
+        of_instance("own", "demo", &[CLUSTER]),
+        of_instance("other", "hub", &[]),
+    ];
+    assert_eq!(listed(&mut aws, "", &resources).await, ["own"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn state_that_records_no_provider_forgets_nothing() {
+    let ((mut aws, demo), rig) = (gone(), Rig::in_ci());
+    let mut entry = release("a", "", &[CLUSTER]);
+    entry["provider"] = Value::Null;
+    let pulled = rig.file(
+        "pulled",
+        json!({"version": 4, "serial": 1, "resources": [raw(cluster(&demo)), entry]}),
+    );
+
+    let prune = rig
+        .run(
+            &mut aws,
+            &format!(
+                "state prune --yes --json {}",
+                rig.in_stack(&format!(
+                    "cat {pulled} >&$([ $2 = pull ] && echo 1 || echo 2)"
+                ))
+            ),
+        )
+        .await;
+
+    assert_eq!(prune.json()["entries"][0]["outcome"], "kept");
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_untagged_node_in_the_clusters_group_keeps_its_entries() {
+    let (mut aws, demo) = gone();
+    let (flags, resources) = (
+        format!("--vpc-id {VPC} --cluster-name demo"),
+        [release("a", "", &[])],
+    );
+    assert_eq!(listed(&mut aws, &flags, &resources).await, ["a"]);
+
+    aws.instance(VPC, &[&demo.node_group]);
+
+    assert_eq!(listed(&mut aws, &flags, &resources).await, [""; 0]);
+}

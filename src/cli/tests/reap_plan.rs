@@ -14,6 +14,9 @@ use crate::shell::exit::Exit;
 /// Written by the first release that had `reap`, for [`morning_after`]. Never write it again.
 const FORMAT_1: &str = include_str!("../../../tests/fixtures/plans/format-1.json");
 
+/// The same, by the first release that recorded each cluster's last activity.
+const FORMAT_2: &str = include_str!("../../../tests/fixtures/plans/format-2.json");
+
 async fn planned(rig: &Rig, aws: &mut Aws, flags: &str) -> String {
     let written = rig
         .run(aws, &format!("reap --out {} {flags}", rig.file("made", "")))
@@ -75,7 +78,8 @@ async fn what_came_after_the_plan_stays() {
     let ([first, second], _) = morning_after(&mut aws).await;
     let plan = planned(&rig, &mut aws, "").await;
     let before = aws.ids();
-    aws.leaked_interface(&first);
+    // A group has no date. Anything dated would spare the whole cluster.
+    aws.backend_group(&first);
     dead_in(&mut aws, VPC, "ci-3");
     aws.cluster_in(&second.vpc, &second.name);
     let later = &aws.ids() - &before;
@@ -103,7 +107,8 @@ async fn a_classic_balancer_that_took_a_planned_name_stays() {
     let now = aws.timestamp();
     aws.balancers.edit(&name, |it| it.created = Some(now));
 
-    assert_eq!(apply(&rig, &mut aws, plan, "").await.exit, Exit::LEFTOVERS);
+    let reap = apply(&rig, &mut aws, plan, "").await;
+    assert!(reap.stdout.contains("too young"), "{reap}");
     assert!(aws.writes().is_empty());
 }
 
@@ -153,7 +158,7 @@ async fn a_plan_that_is_not_whole_and_this_accounts_is_refused_with_its_cause() 
             "edited",
         ),
         (
-            FORMAT_1.replace("\"format_version\": 1", "\"format_version\": 2"),
+            FORMAT_1.replace("\"format_version\": 1", "\"format_version\": 3"),
             "upgrade",
         ),
         (
@@ -207,4 +212,18 @@ async fn a_plan_that_was_applied_already_or_is_empty_ends_quietly() {
     apply(&rig, &mut aws, FORMAT_1, "").await;
     let again = apply(&rig, &mut aws, FORMAT_1, "").await;
     assert_eq!((again.exit, again.stderr.as_str()), (Exit::CLEAR, ""));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plan_of_format_2_applies() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    let (_, staying) = morning_after(&mut aws).await;
+
+    let applied = apply(&rig, &mut aws, FORMAT_2, "").await;
+
+    assert_eq!(
+        (applied.exit, aws.ids()),
+        (Exit::CLEAR, staying.into_iter().collect()),
+        "{applied}"
+    );
 }

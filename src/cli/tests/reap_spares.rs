@@ -47,6 +47,10 @@ async fn a_volume_stays_while_a_namesake_is_too_young_or_kept() {
         let volume = aws.csi_volume(&old, None);
         aws.wait(9.0 * HOUR).await;
         dead_in(&mut aws, OTHER_VPC, "staging");
+        // A terminated node has no VPC, and would make both young.
+        for id in Vec::from_iter(aws.instances.values().map(|it| it.id.clone())) {
+            aws.instances.take(&id);
+        }
         let line = "reap --yes --also-remove volumes";
 
         let reap = rig.run(&mut aws, &format!("{line} {flags}")).await;
@@ -98,7 +102,7 @@ async fn a_plans_keeps_are_in_what_its_run_lists_counts_and_prints() {
 
     assert_eq!(
         (reap.exit, aws.removals().len()),
-        (Exit::LEFTOVERS, 1),
+        (Exit::CLEAR, 1),
         "{reap}"
     );
     let report = reap.json();

@@ -78,3 +78,20 @@ pub fn plan_document(resources: &[Value], deleted: &[&str]) -> Value {
     let changes = Vec::from_iter(deleted.iter().map(change));
     json!({"format_version": "1.2", "resource_changes": changes, "prior_state": state(resources)})
 }
+
+/// As `state pull` prints it. A resource's `alias` is that of its provider.
+pub fn raw_state(resources: &[Value]) -> Value {
+    let raw = |it: &Value| {
+        let own = format!(
+            ".{}.{}",
+            it["type"].as_str().unwrap(),
+            it["name"].as_str().unwrap()
+        );
+        json!({
+            "module": it["address"].as_str().unwrap().strip_suffix(&own), "mode": "managed", "type": it["type"], "name": it["name"],
+            "provider": format!("provider[\"any\"]{}", it["alias"].as_str().unwrap_or_default()),
+            "instances": [{"attributes": it["values"], "dependencies": it["depends_on"]}],
+        })
+    };
+    json!({"version": 4, "serial": 1, "lineage": "a", "resources": Vec::from_iter(resources.iter().map(raw))})
+}

@@ -269,7 +269,7 @@ impl Setup {
         }
         aws.wait(STALENESS).await;
         let (pulled, forgotten) = (
-            rig.file("pulled", state(&resources)),
+            rig.file("pulled", raw_state(&resources)),
             rig.file("forgotten", ""),
         );
         let stack = rig.in_stack(&format!(

@@ -3,6 +3,7 @@ use serde_json::{Value, json};
 
 use super::rig::{Rig, assert_says, with_state};
 use super::sample::*;
+use crate::destroy::tests::terraform::depending_on;
 use crate::fake_aws::{ACCOUNT, Aws, REGION};
 use crate::shell::exit::Exit;
 
@@ -61,7 +62,10 @@ async fn check_judges_a_guards_wiring() {
 #[tokio::test(start_paused = true)]
 async fn prune_lists_the_entries_of_a_cluster_that_is_gone() {
     let mut aws = Aws::new();
-    let resources = [nodes(&aws.gone_cluster("demo")), release()];
+    let resources = [
+        nodes(&aws.gone_cluster("demo")),
+        depending_on(&[CLUSTER], release()),
+    ];
     assert_snapshot!("prune_list", run(&mut aws, "prune", &resources).await);
     assert_snapshot!(
         "prune_json",

@@ -8,7 +8,7 @@ use crate::cli::tests::rig::Rig;
 use crate::cli::tests::sample::*;
 use crate::fake_aws::{Aws, Eks, VPC};
 use crate::shell::exit::Exit;
-use crate::sweep::model::ApiCall;
+use crate::sweep::model::{ApiCall, ClusterPart};
 
 const ADDRESS: &str = "aws_eip.ingress";
 const BUCKET: &str = "aws_s3_bucket.logs";
@@ -93,7 +93,11 @@ async fn a_network_that_is_still_held_is_not_tried_again_and_its_holder_is_named
     let mut aws = Aws::new();
     let demo = used_cluster(&mut aws);
     let foreign = aws.instance(VPC, &[&demo.node_group]);
-    let terraform = Terraform::deleting_all(&[nodes(&demo)]).failing(NODES, 1);
+    let terraform = Terraform::deleting_all(&[
+        nodes(&demo),
+        guard(&demo, json!({"cluster_created_at": "2020-01-01T00:00:00Z"})),
+    ])
+    .failing(NODES, 1);
 
     let transcript = terraform.destroy(&mut aws, "--yes").await;
 
@@ -374,5 +378,29 @@ async fn a_run_that_applies_nothing_leaves_no_earlier_report_standing() {
 
         assert_eq!(std::fs::read_to_string(path).unwrap(), transcript.stdout);
         assert_eq!(transcript.json()["rounds"], 0);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_entry_is_forgotten_where_a_stray_node_group_will_keep_the_cluster_standing() {
+    for (flags, is_forgotten) in [
+        ("", false),
+        ("--also-remove node_groups --keep-id by-hand", false),
+        ("--also-remove node_groups", true),
+    ] {
+        let mut aws = Aws::new();
+        let demo = aws.cluster("demo");
+        aws.cluster_part(&demo, ClusterPart::NodeGroup, "by-hand", "ACTIVE");
+        let terraform = Terraform::deleting_all(&with_entries(&demo)).failing(SHOP, ALWAYS);
+
+        let transcript = terraform
+            .destroy(&mut aws, &format!("--yes --forget-kubernetes {flags}"))
+            .await;
+
+        assert_eq!(
+            terraform.count("state rm") > 0,
+            is_forgotten,
+            "{flags}\n{transcript}"
+        );
     }
 }

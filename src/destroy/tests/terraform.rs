@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::cli::Command;
 use crate::cli::tests::rig::{Rig, Transcript, parse};
-use crate::cli::tests::sample::{cluster, guard, nodes, plan_document, vpc};
+use crate::cli::tests::sample::{cluster, guard, nodes, plan_document, raw_state, vpc};
 use crate::destroy::attempts::Attempts;
 use crate::destroy::shim::Shim;
 use crate::destroy::steps::Steps;
@@ -302,24 +302,7 @@ impl Steps for Terraform {
     }
 
     async fn pull_state(&self) -> Result<Vec<u8>> {
-        let raw = |it: &Value| {
-            let own = format!(
-                ".{}.{}",
-                it["type"].as_str().unwrap(),
-                it["name"].as_str().unwrap()
-            );
-            json!({
-                "module": address(it).strip_suffix(&own), "mode": "managed", "type": it["type"], "name": it["name"],
-                "provider": format!("provider[\"any\"]{}", it["alias"].as_str().unwrap_or_default()),
-                "instances": [{"attributes": it["values"], "dependencies": it["depends_on"]}],
-            })
-        };
-        let resources = Vec::from_iter(self.state.borrow().iter().map(raw));
-        Ok(
-            json!({"version": 4, "serial": 1, "lineage": "a", "resources": resources})
-                .to_string()
-                .into_bytes(),
-        )
+        Ok(raw_state(&self.state.borrow()).to_string().into_bytes())
     }
 
     async fn forget(&self, addresses: &[String]) -> Result<()> {

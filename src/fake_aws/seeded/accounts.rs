@@ -257,7 +257,7 @@ fn check_leftovers(aws: &Aws, subject: &Subject, plan: &[Reported]) {
             !(is_free && truth.fate == Fate::Goes),
             "invariants 2 and 3: {id} of {} is left: {truth:?}\n{:?}",
             subject.eks.name,
-            candidate.map(Reported::verdicts),
+            candidate.map(|it| (&it.evidence, it.verdicts())),
         );
         let is_called_done = candidate.is_some_and(|it| it.result.as_deref() == Some("reaped"));
         assert!(

@@ -15,6 +15,7 @@ struct Register {
     lives: Vec<Condition>,
     doubts: Vec<(Doubt, Condition)>,
     shares_vpc: bool,
+    has_record: bool,
 }
 
 /// Nothing lives, but a careful run cannot know that.
@@ -23,6 +24,8 @@ pub enum Doubt {
     ForAll,
     /// A run that watched the teardown from before its start can.
     ForLatecomers,
+    /// A run that knows that the cluster was EKS's can.
+    WithoutRecord,
 }
 
 impl Lives {
@@ -45,6 +48,11 @@ impl Lives {
         self.0.lock().unwrap().shares_vpc = true;
     }
 
+    /// Every run is told when EKS made the cluster.
+    pub fn add_record(&self) {
+        self.0.lock().unwrap().has_record = true;
+    }
+
     pub fn shares_vpc(&self) -> bool {
         self.0.lock().unwrap().shares_vpc
     }
@@ -56,6 +64,11 @@ impl Lives {
     pub fn is_in_doubt(&self, aws: &Aws, is_witness: bool) -> bool {
         let register = self.0.lock().unwrap();
         let mut doubts = register.doubts.iter();
-        doubts.any(|(whose, holds)| (*whose == Doubt::ForAll || !is_witness) && holds(aws))
+        let applies = |whose| match whose {
+            Doubt::ForAll => true,
+            Doubt::ForLatecomers => !is_witness,
+            Doubt::WithoutRecord => !is_witness && !register.has_record,
+        };
+        doubts.any(|(whose, holds)| applies(*whose) && holds(aws))
     }
 }

@@ -12,6 +12,7 @@ mod dice;
 mod faults;
 mod hard_ground;
 mod lives;
+mod makers;
 mod restricted;
 mod runs;
 mod story;
@@ -34,13 +35,14 @@ use crate::sweep::model::{ApiCall, Need};
 
 const DEFAULT_SEEDS: u64 = 2000;
 const MOST_FAILURES: usize = 10;
-/// Of this many seeds, one is on hard ground, two are of a whole account, one is of `destroy`, and
-/// three are of restrictions.
+/// Of this many seeds, one is on hard ground, two are of a whole account, one is of `destroy`,
+/// three are of restrictions, and three are of clusters that are not EKS's.
 const CYCLE: u64 = 25;
 
 /// Every ending. The seeds must reach each, each source of restrictions, and each write in the table of calls.
 const ENDINGS: &str = "OnHardGround Destroyed reaped left came_to_life clear idle reported blocked \
-    stayed_alive name_in_use protected too_many timed_out failed interrupted";
+    stayed_alive name_in_use protected too_many timed_out failed interrupted \
+    kOps ClusterAPI OpenShift Gardener RKE2 Talos k3s ReallyDead";
 
 #[derive(Default)]
 struct Tally {
@@ -77,6 +79,7 @@ fn play(seed: u64) -> (Aws, Vec<String>) {
             1 | 2 => accounts::play(aws).await,
             3 => destroys::play(aws).await,
             4..=6 => restricted::play(aws).await,
+            7..=9 => makers::play(aws).await,
             _ => runs::play(aws).await,
         }
     })

@@ -285,9 +285,7 @@ impl Judge<'_> {
             }
             "too_many" => trial.limits.max_deletions.is_some(),
             "timed_out" => trial.is_hurried,
-            "failed" if outcome.said.contains("security groups") => {
-                self.story.plot == Plot::Renamed
-            }
+            "failed" if outcome.said.contains("now belong to") => self.story.plot == Plot::Renamed,
             // A survey looks once, so a call that runs out of retries ends it.
             "failed" => {
                 trial

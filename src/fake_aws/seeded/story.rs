@@ -74,6 +74,13 @@ pub fn generate(aws: &mut Aws) -> Story {
         }
         _ => populate(aws, &mut subject),
     };
+    // As a guard has recorded that was refreshed while the cluster lived.
+    if is_eks && !aws.one_in(4) {
+        subject.job.scope.cluster_created = Some(aws.timestamp());
+    }
+    if subject.job.scope.cluster_created.is_some() {
+        subject.lives.add_record();
+    }
     if !subject.job.scope.owner_tags.is_empty() {
         subject.add_rig(aws, "7");
     }

@@ -71,6 +71,7 @@ pub struct Reported {
     pub state: Option<String>,
     pub ending: String,
     pub result: Option<String>,
+    pub evidence: Vec<String>,
     pub objects: Vec<ReportedObject>,
     pub blockers: Vec<ReportedBlocker>,
     /// The run's warnings and errors.

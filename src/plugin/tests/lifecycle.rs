@@ -62,6 +62,10 @@ impl Provider for Toy {
 
 #[async_trait]
 impl Resource for Toy {
+    async fn refresh(&self, prior: &Value) -> Value {
+        prior.clone()
+    }
+
     fn schema(&self) -> Schema {
         schema()
     }

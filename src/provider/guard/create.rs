@@ -1,11 +1,13 @@
 //! Create and update: check the scope against AWS, and store where it is.
 
 use super::plan::uncovered;
+use super::refresh::cluster_created;
 use crate::plugin::{Diagnostic, Value};
 use crate::provider::arguments;
 use crate::provider::connections::Connections;
 use crate::provider::diagnostics::diagnostic;
 use crate::report::setup;
+use crate::sweep::config::table::CLUSTER_CREATED_AT;
 use crate::sweep::run::preflight::{self, Caution};
 
 pub async fn apply(
@@ -42,6 +44,19 @@ pub async fn apply(
     state.set("cluster_name", scope.cluster_name.clone());
     state.set("account_id", client.caller.account_id.clone());
     state.set("region", client.caller.region.clone());
+    let is_same_cluster = ["vpc_id", "cluster_name"]
+        .iter()
+        .all(|name| prior.get(name) == state.get(name));
+    let recorded = prior
+        .get(CLUSTER_CREATED_AT)
+        .as_str()
+        .filter(|_| is_same_cluster);
+    state.set(
+        CLUSTER_CREATED_AT,
+        cluster_created(&client, scope)
+            .await
+            .or(recorded.map(str::to_owned)),
+    );
     // The plan could not warn of a name that only the new groups' tags gave away.
     let name_was_unknown = !planned.get("cluster_name").is_wholly_known();
     if name_was_unknown

@@ -6,9 +6,9 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
+use super::stored::Stored;
 use crate::handover::{self, Entry, GuardInstruction};
 use crate::plugin::{Diagnostic, Value};
-use crate::provider::arguments;
 use crate::provider::connections::Connections;
 use crate::provider::diagnostics::{diagnostic, interruptible};
 use crate::report::console::progress;
@@ -18,63 +18,13 @@ use crate::report::{Notice, Voice, ending, preview, setup};
 use crate::select;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::settings::Settings;
-use crate::sweep::config::variables::{self, Override};
-use crate::sweep::model::{Caller, Job, Mode, OnFailure};
+use crate::sweep::model::{Job, Mode, OnFailure};
 use crate::sweep::run::endings::Patience;
 use crate::sweep::run::outcome::Outcome;
 use crate::sweep::run::sweeper::{ReadyJob, Sweeper};
 
 const BETWEEN_READS: Duration = Duration::from_millis(100);
 const PREVIEW_TIME: Duration = Duration::from_secs(20);
-
-/// A guard as state holds it, with the environment's overrides.
-struct Stored {
-    settings: Settings,
-    overrides: Vec<Override>,
-    /// The account and region that it was made in.
-    home: Caller,
-    inherits_region: bool,
-}
-
-impl Stored {
-    fn read(prior: &Value) -> Result<Self, Vec<Diagnostic>> {
-        let mut settings = arguments::settings(prior)?;
-        let overrides = arguments::with_variables(&mut settings, variables::apply)?;
-        let stored = |name| prior.get(name).as_str().unwrap_or_default().to_owned();
-        let home = Caller {
-            account_id: stored("account_id"),
-            region: stored("region"),
-            ..Caller::default()
-        };
-        Ok(Self {
-            settings,
-            overrides,
-            home,
-            inherits_region: *prior.get("inherits_region") != Value::Bool(false),
-        })
-    }
-
-    async fn connect(&self, connections: &Connections) -> Result<Client, Vec<Diagnostic>> {
-        let client = connections
-            .client(
-                self.settings
-                    .region
-                    .as_deref()
-                    .filter(|_| !self.inherits_region),
-            )
-            .await?;
-        if (&client.caller.account_id, &client.caller.region)
-            != (&self.home.account_id, &self.home.region)
-        {
-            return Err(vec![diagnostic(setup::wrong_place(
-                &self.settings.scope,
-                &self.home,
-                &client.caller,
-            ))]);
-        }
-        Ok(client)
-    }
-}
 
 /// Only ever warns: an error here would block the whole destroy.
 pub async fn preview(

@@ -3,7 +3,9 @@
 mod create;
 mod delete;
 mod plan;
+mod refresh;
 mod schema;
+mod stored;
 
 use std::sync::Arc;
 
@@ -27,6 +29,10 @@ impl Resource for Guard {
 
     fn validate(&self, config: &Value) -> Vec<Diagnostic> {
         arguments::validate(config)
+    }
+
+    async fn refresh(&self, prior: &Value) -> Value {
+        refresh::refresh(&self.connections, prior).await
     }
 
     async fn plan(

@@ -5,7 +5,7 @@ use crate::plugin::{Diagnostic, Value};
 use crate::provider::arguments;
 use crate::provider::diagnostics::diagnostic;
 use crate::report::setup;
-use crate::sweep::config::table::ARGUMENTS;
+use crate::sweep::config::table::{ARGUMENTS, CLUSTER_CREATED_AT};
 use crate::sweep::model::Identity;
 
 pub fn plan(
@@ -34,7 +34,13 @@ pub fn plan(
     let leaves_scope = ["vpc_id", "cluster_name"]
         .iter()
         .any(|name| prior.get(name) != planned.get(name));
-    for name in ["cluster_name", "region", "id", "account_id"] {
+    for name in [
+        "cluster_name",
+        "region",
+        "id",
+        "account_id",
+        CLUSTER_CREATED_AT,
+    ] {
         if config.get(name).is_null() {
             planned.set(name, Value::Unknown);
         }

@@ -97,8 +97,7 @@ pub fn list(account: &AccountListing) -> Printout {
         });
     }
     if account.candidates().next().is_some() {
-        printout
-            .text("Age is that of the youngest dated object. Costs are a floor, at list prices.");
+        printout.text("Age counts from the last activity. Costs are a floor, at list prices.");
     }
     printout
 }
@@ -295,6 +294,7 @@ pub fn remarks(account: &AccountListing) -> Printout {
     let outcomes = || account.candidates().map(Candidate::outcome);
     let mut printout = Printout::of_notices(&outcomes().find_map(ending::unread));
     printout.append(not_turned_on(account));
+    printout.append(custom_named(account));
     let unmatched = outcomes()
         .map(|it| it.unmatched_keeps.clone())
         .reduce(|a, b| &a & &b);
@@ -382,6 +382,26 @@ fn not_turned_on(account: &AccountListing) -> Printout {
             "They go only with --also-remove {}. What has no VPC stays while its cluster's name may be in use in another.",
             kinds.keys().map(|it| it.plural()).join(",")
         ),
+    )
+}
+
+fn custom_named(account: &AccountListing) -> Printout {
+    let dead = account.candidates().filter(|it| it.survey.is_dead());
+    let kept = listing::by_kind(
+        dead.flat_map(Candidate::objects)
+            .filter(|it| it.has_custom_name()),
+    );
+    if kept.is_empty() {
+        return Printout::default();
+    }
+    let advice = format!(
+        "Someone may have made them for a controller to adopt. If the controller made them, pass --also-remove {}.",
+        Kind::LoadBalancer.plural()
+    );
+    Printout::of_message(
+        Level::Note,
+        "These have custom names, and are kept",
+        Prose::paragraphs([kept, advice]),
     )
 }
 

@@ -221,6 +221,8 @@ struct RawInstance {
     index_key: Option<InstanceKey>,
     schema_version: Option<i64>,
     deposed: Option<String>,
+    /// Where the provider has `for_each`, as OpenTofu allows, it is here and not on the block.
+    provider: Option<String>,
     /// Objects last written by Terraform 0.11 have the flat form.
     #[serde(alias = "attributes_flat")]
     attributes: Option<Attributes>,
@@ -229,18 +231,17 @@ struct RawInstance {
 
 #[derive(Default)]
 struct Instances {
-    objects: Vec<(Option<InstanceKey>, Option<String>, Attributes)>,
+    objects: Vec<RawInstance>,
     /// Each instance repeats those of its block.
     dependencies: BTreeSet<String>,
 }
 
 impl FoldInto<Instances> for RawInstance {
-    fn fold_into(self, sum: &mut Instances) {
+    fn fold_into(mut self, sum: &mut Instances) {
         sum.dependencies
-            .extend(self.dependencies.unwrap_or_default());
-        let mut attributes = self.attributes.unwrap_or_default();
-        attributes.schema_version = self.schema_version.unwrap_or(0);
-        sum.objects.push((self.index_key, self.deposed, attributes));
+            .extend(self.dependencies.take().unwrap_or_default());
+        self.attributes.get_or_insert_default().schema_version = self.schema_version.unwrap_or(0);
+        sum.objects.push(self);
     }
 }
 
@@ -263,18 +264,18 @@ impl FoldInto<Vec<Resource>> for RawResource {
         );
         if self.mode != Mode::Managed {
             let objects = self.instances.0.objects.iter();
-            return resources.extend(objects.filter_map(|(.., attributes)| {
-                Resource::lookup(block.clone(), &self.resource_type, attributes)
+            return resources.extend(objects.filter_map(|it| {
+                Resource::lookup(block.clone(), &self.resource_type, it.attributes.as_ref()?)
             }));
         }
         let dependencies = Arc::new(self.instances.0.dependencies);
-        for (key, deposed, attributes) in self.instances.0.objects {
+        for instance in self.instances.0.objects {
             resources.extend(Resource::new(
-                address::of_instance(&block, key.as_ref()),
-                deposed,
+                address::of_instance(&block, instance.index_key.as_ref()),
+                instance.deposed,
                 &self.resource_type,
-                self.provider.as_deref(),
-                &attributes,
+                instance.provider.as_deref().or(self.provider.as_deref()),
+                &instance.attributes.unwrap_or_default(),
                 &dependencies,
             ));
         }

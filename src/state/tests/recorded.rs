@@ -84,7 +84,9 @@ fn the_block_to_paste_names_the_modules_outputs() {
 
 #[test]
 fn no_attribute_of_a_stored_guard_is_lost() {
-    let whole: Value = serde_json::from_slice(GUARD).unwrap();
+    let mut whole: Value = serde_json::from_slice(GUARD).unwrap();
+    // The release that stored it recorded no date.
+    whole["resources"][0]["instances"][0]["attributes"]["cluster_created_at"] = Value::Null;
     let guard = only_scope(&read(GUARD)).guard.unwrap();
     assert_eq!(
         guard.attributes,

@@ -127,7 +127,7 @@ pub fn any_kind(text: &str) -> Parsed<Kind> {
     let singular = text.strip_suffix('s').unwrap_or(text);
     Kind::optional()
         .chain(Kind::needing_plan())
-        .find(|kind| kind.name() == singular)
+        .find(|kind| kind.plural().strip_suffix('s') == Some(singular))
         .ok_or_else(|| {
             let kinds = Kind::optional()
                 .map(|kind| format!("{:?}", kind.plural()))

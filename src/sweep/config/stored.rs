@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::argument::{Argument, Item, Presence, Shape, WRONG_TYPE};
 use super::parse::Parsed;
 use super::settings::{Invalid, Settings};
-use super::table::ARGUMENTS;
+use super::table::{ARGUMENTS, CLUSTER_CREATED_AT};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Arguments(pub Map<String, Value>);
@@ -60,6 +60,8 @@ impl Arguments {
                 }));
             }
         }
+        let created = self.0.get(CLUSTER_CREATED_AT).and_then(Value::as_str);
+        settings.scope.cluster_created = created.and_then(|it| it.parse().ok());
         (settings, problems)
     }
 }

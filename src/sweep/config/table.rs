@@ -8,8 +8,16 @@ use crate::sweep::model::Kind;
 
 pub const SCHEMA_VERSION: i64 = 0;
 
+pub const CLUSTER_CREATED_AT: &str = "cluster_created_at";
+
 /// What a guard stores besides its arguments: name, shape and description.
-pub const COMPUTED: [(&str, Shape, &str); 3] = [
+pub const COMPUTED: [(&str, Shape, &str); 4] = [
+    (
+        CLUSTER_CREATED_AT,
+        Shape::Text,
+        "When EKS made the cluster, as of the last apply or refresh that could see it. It proves \
+        that the cluster was EKS's, and tells older volumes and load balancers from its own.",
+    ),
     (
         "id",
         Shape::Text,
@@ -238,7 +246,8 @@ pub static ALSO_REMOVE: Argument = Argument {
     is_selector: true,
     is_checked: false,
     description: "Kinds that are only reported unless they are named here: {kinds}, or their \
-        singulars. Volumes hold data, those of `Retain` claims included.",
+        singulars. Volumes hold data, those of `Retain` claims included. `custom_named_balancers` \
+        matters only where the cluster's age is not known.",
     variable: Some(Variable {
         name: "CLEANUP_GUARD_ALSO_REMOVE",
         effect: Effect::Replaces(|of| of.options.also_remove.clear()),

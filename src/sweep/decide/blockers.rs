@@ -220,6 +220,7 @@ impl<'a> BlockerFinder<'a> {
         }
         if class != Class::Kept
             && !cause.reason.is_users_keep()
+            && !cause.reason.may_be_adopted()
             && held.iter().any(|it| it.reason.is_held_up())
         {
             return Some(Severity::Error);

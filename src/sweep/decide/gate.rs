@@ -139,9 +139,11 @@ impl<'a> Gate<'a> {
             Phase::Deleting => !facts.options.needs_dead_cluster,
             Phase::Gone => true,
         };
-        // A later run may be unable to date the cluster, and would then take such a volume for its own.
-        let is_proven = case.claim.doubt == Some(Reason::OlderThanCluster)
-            || (case.claim.is_own() && case.claim.doubt.is_none());
+        // A later run may be unable to date the cluster, or may take custom names.
+        let is_proven = matches!(
+            case.claim.doubt,
+            Some(Reason::OlderThanCluster | Reason::CustomName)
+        ) || (case.claim.is_own() && case.claim.doubt.is_none());
         // An instance's interface can outlive it. Whatever else is settled goes or stays without us.
         let is_open = case.settled.is_none()
             || object
@@ -226,8 +228,10 @@ impl<'a> Gate<'a> {
     }
 
     fn hold(&self, case: &Case, reason: &Reason) -> Hold {
-        let is_chosen =
-            reason.is_users_keep() || *reason == Reason::SharesWithOwner || case.claim.is_own();
+        let is_chosen = reason.is_users_keep()
+            || reason.may_be_adopted()
+            || *reason == Reason::SharesWithOwner
+            || case.claim.is_own();
         match reason {
             Reason::PartOf | Reason::Held => self.worst_hold(case).unwrap_or(Hold::Foreign),
             _ if reason.verdict() != Verdict::Keep => Hold::Leaving,

@@ -1,15 +1,21 @@
-//! Whether the cluster is alive. A provider cannot tell a destroy from the removal of its block, so
-//! the answer has to come from AWS: a cluster is gone only if nothing shows its name in use.
+//! Whether the cluster is dead. A provider cannot tell a destroy from the removal of its block, so
+//! the proof has to come from AWS. There are three:
+//!
+//! 1. This run saw EKS deleting it.
+//! 2. EKS had it, and has it no longer.
+//! 3. Nothing could be it: every read succeeded, and there is no hint of life (`hints.rs`).
+//!
+//! None of them outweighs the cluster's own nodes, or the use of its name by something live (`name_in_use.rs`).
 
 use std::sync::Arc;
 
-use super::members::{JOINED_TAG, Members, has_trace_of_node};
-use super::name_in_use;
+use super::members::{Members, has_trace_of_node};
 use super::others::OtherWorkloads;
+use super::{hints, name_in_use};
 use crate::sweep::creators;
 use crate::sweep::model::{
-    Cluster, ClusterPart, ClusterStatus, Group, Interface, LifeFacts, Object, Phase, Purpose, Sign,
-    Tags, marks,
+    Cluster, ClusterPart, ClusterStatus, Group, Interface, LifeFacts, Object, Phase, Purpose,
+    Record, Sign, marks,
 };
 
 pub fn assess(facts: LifeFacts) -> ClusterStatus {
@@ -26,6 +32,7 @@ pub fn assess(facts: LifeFacts) -> ClusterStatus {
     let mut status = ClusterStatus {
         phase: Phase::Alive,
         eks_status: here.map(|cluster| cluster.status.clone()),
+        record: others.record,
         namesake,
         node_groups: here.map_or(0, |_| eks.node_groups.len()),
         fargate_profiles: here.map_or(0, |_| eks.fargate_profiles.len()),
@@ -34,18 +41,25 @@ pub fn assess(facts: LifeFacts) -> ClusterStatus {
         signs: plain_signs(facts, &others.members),
         outsiders: others.members.outsiders.clone(),
         has_successor,
+        has_moot_hints: false,
         is_whole: is_whole(facts, &others),
         neighbours: others.neighbours().map(str::to_owned).collect(),
     };
     // A successor uses the name by right, and does not revive what came before it.
     if status.signs.is_empty() && !has_successor {
         status.signs = name_in_use::signs(&others);
-    }
-    if status.signs.is_empty() && !status.is_whole {
-        status.signs = name_in_use::tagged_for_others(&others);
-    }
-    if status.signs.is_empty() && scope.is_name_found && here.is_none() && !status.is_whole {
-        status.signs.extend(others.doubt().map(Sign::Unclear));
+        if others.record == Record::None {
+            let hints = hints::of_life(&others);
+            status.has_moot_hints = hints::are_moot(&hints, &others);
+            status
+                .signs
+                .extend(hints.into_iter().filter(|_| !status.has_moot_hints));
+        }
+        if status.signs.is_empty() && scope.is_name_found && here.is_none() {
+            status
+                .signs
+                .extend(hints::doubt(&others, status.is_whole).map(Sign::Unclear));
+        }
     }
     status.phase = match here {
         _ if scope.can_only_report() || !status.signs.is_empty() => Phase::Alive,
@@ -62,34 +76,18 @@ pub fn is_plainly_alive(facts: LifeFacts) -> bool {
     !plain_signs(facts, &Members::of(facts)).is_empty()
 }
 
-/// EKS has been seen to deny a live cluster, so its "not found" must last where that would surprise.
+/// EKS has been seen to deny a live cluster. So its "not found" must last where that would surprise,
+/// and where the name's objects could be those of a cluster in a peered VPC.
 pub fn doubts_absence(facts: LifeFacts) -> bool {
     let (eks, history) = (&facts.inventory.eks, facts.history);
     let is_new = eks.not_found_in_a_row > 0 && !eks.absence_has_lasted;
-    is_new && !history.saw_deletion() && (history.was_listed || !Members::of(facts).all.is_empty())
-}
-
-/// Nothing shows that the cluster was EKS's, so it may be one that sleeps with no instance.
-pub fn could_be_asleep(facts: LifeFacts) -> bool {
-    let LifeFacts {
-        scope,
-        inventory,
-        history,
-        ..
-    } = facts;
-    let is_joined = |tags: &Tags| {
-        tags.get(JOINED_TAG)
-            .is_some_and(|name| scope.is_named(name))
+    let is_doubtful = || {
+        let others = OtherWorkloads::of(facts);
+        let is_untied =
+            || others.record == Record::None && !is_whole(facts, &others) && others.has_leftovers();
+        history.was_listed || !others.members.all.is_empty() || is_untied()
     };
-    let was_eks = history.was_eks
-        || history.cluster.is_some()
-        || scope.cluster_created.is_some()
-        || inventory.groups.iter().any(|group| is_joined(&group.tags))
-        || inventory
-            .instances
-            .iter()
-            .any(|instance| is_joined(&instance.tags));
-    !was_eks
+    is_new && !history.saw_deletion() && is_doubtful()
 }
 
 fn own_cluster(facts: LifeFacts<'_>) -> Option<&Cluster> {

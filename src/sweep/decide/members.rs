@@ -1,9 +1,9 @@
-//! Which instances are the cluster's, and which are strangers.
+//! Which instances are the cluster's and which are strangers, and whether the cluster was EKS's.
 
 use std::collections::BTreeSet;
 
 use crate::sweep::creators;
-use crate::sweep::model::{Instance, InstanceState, LifeFacts, Object, Purpose, Scope};
+use crate::sweep::model::{Instance, InstanceState, LifeFacts, Object, Purpose, Record, Scope};
 
 /// Only AWS writes it, when an instance joins.
 pub const JOINED_TAG: &str = "aws:eks:cluster-name";
@@ -91,4 +91,28 @@ pub fn has_trace_of_node(facts: LifeFacts, instance: &Instance) -> bool {
         || instance.groups.iter().any(is_for_nodes)
         || is_opened()
         || attached.any(|it| creators::signature(&Object::Interface(it.clone())).is_some())
+}
+
+/// EKS's own group and its nodes have a tag that only AWS can write. State and the guard have a date.
+pub fn record(facts: LifeFacts) -> Record {
+    let LifeFacts {
+        scope,
+        inventory,
+        history,
+        ..
+    } = facts;
+    let of_groups = inventory.groups.iter().map(|it| &it.tags);
+    let mut tags = of_groups.chain(inventory.instances.iter().map(|it| &it.tags));
+    let is_joined = tags.any(|it| it.get(JOINED_TAG).is_some_and(|name| scope.is_named(name)));
+    if history.saw_deletion() {
+        Record::SawDeletion
+    } else if is_joined
+        || history.was_eks
+        || history.cluster.is_some()
+        || scope.cluster_created.is_some()
+    {
+        Record::WasEks
+    } else {
+        Record::None
+    }
 }

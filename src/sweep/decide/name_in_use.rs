@@ -1,5 +1,6 @@
-//! The signs that a name is in use although neither EKS nor a member says so: a controller that
-//! was given another name, nodes tagged `shared`, a cluster that sleeps or is another account's.
+//! The signs that something live uses the name, although neither EKS nor a member says so: a
+//! controller that was given another name, nodes tagged `shared`, a cluster of another account.
+//! They outweigh every proof of the cluster's end.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -7,7 +8,7 @@ use std::sync::Arc;
 use super::others::OtherWorkloads;
 use crate::sweep::creators;
 use crate::sweep::model::{
-    Group, InstanceState, Interface, LifeFacts, Object, Purpose, ScalingGroup, Sign, marks,
+    InstanceState, Interface, LifeFacts, Object, Purpose, Record, Sign, Target, TargetGroup,
 };
 
 /// How the Load Balancer Controller describes the rules that it puts in the nodes' groups.
@@ -15,36 +16,86 @@ const CONTROLLERS_RULE: &str = "elbv2.k8s.aws/targetGroupBinding=shared";
 
 pub(super) fn signs(others: &OtherWorkloads) -> Vec<Sign> {
     let finders = [
-        scaling_groups,
         control_plane,
         balancers,
+        still_serving,
         interfaces,
         volumes,
         rules,
         after_namesake,
     ];
-    finders.into_iter().flat_map(|find| find(others)).collect()
+    let all = finders.into_iter().flat_map(|find| find(others));
+    all.filter(|sign| !is_waived(sign, others)).collect()
 }
 
-fn scaling_groups(others: &OtherWorkloads) -> Vec<Sign> {
-    let LifeFacts {
-        scope,
-        keeps,
-        inventory,
-        ..
-    } = others.facts;
-    let groups = inventory
-        .uses
-        .scaling_groups
-        .iter()
-        .filter(|it| !keeps.names_exactly(&it.name));
-    let sign = |group: &ScalingGroup| {
-        Some(Sign::ScalingGroup {
-            name: group.name.clone(),
-            tag: scope.membership(&group.tags)?.tag(),
+/// The user has said that this is no life. With no record of the cluster's end, that takes the
+/// instance's own id: a kept balancer shows as much as any other.
+fn is_waived(sign: &Sign, others: &OtherWorkloads) -> bool {
+    let (keeps, record) = (others.facts.keeps, others.record);
+    match sign {
+        Sign::Used { object, user } if user.cluster.is_none() => {
+            let is_no_node =
+                keeps.names_exactly(&user.id) && object.try_as_interface_ref().is_none();
+            is_no_node || (record != Record::None && keeps.reason(object).is_some())
+        }
+        // That is how a balancer is handed from blue to green.
+        Sign::Used { object, .. } => {
+            let is_balancing = matches!(object, Object::Balancer(_) | Object::TargetGroup(_));
+            record == Record::SawDeletion && is_balancing && keeps.reason(object).is_some()
+        }
+        // Blue and green may have shared a group.
+        Sign::Rule { rule, .. } => keeps.names_exactly(rule),
+        _ => false,
+    }
+}
+
+/// Those whose target passes `counts`.
+pub(super) fn healthy_targets(
+    others: &OtherWorkloads,
+    counts: impl Fn(&Target) -> bool,
+) -> Vec<Sign> {
+    let sign = |(group, object): (&TargetGroup, Object)| {
+        let mut targets = others.facts.inventory.uses.targets.get(&group.arn)?.iter();
+        // A balancer behind another answers for as long as it exists.
+        let target =
+            targets.find(|it| it.healthy && !it.id.contains(":loadbalancer/") && counts(it))?;
+        Some(Sign::Healthy {
+            object,
+            target: target.id.clone(),
         })
     };
-    groups.filter_map(sign).collect()
+    others.serving_groups().filter_map(sign).collect()
+}
+
+/// A classic balancer's health is not read, so a running instance behind it counts.
+fn still_serving(others: &OtherWorkloads) -> Vec<Sign> {
+    if !others.is_only_assumed_ending() {
+        return Vec::new();
+    }
+    let is_running = |id: &&String| {
+        others
+            .members
+            .all
+            .iter()
+            .any(|it| it.id == **id && it.state == InstanceState::Live)
+    };
+    let classic = others
+        .facts
+        .inventory
+        .balancers
+        .iter()
+        .filter_map(|balancer| {
+            let (target, object) = (
+                balancer.instances.iter().find(is_running)?.clone(),
+                Object::Balancer(balancer.clone()),
+            );
+            others
+                .witness(&object)
+                .map(|_| Sign::Healthy { object, target })
+        });
+    classic
+        .chain(healthy_targets(others, |it| others.served(it).is_none()))
+        .collect()
 }
 
 /// After a deletion that this run saw, they only linger.
@@ -96,10 +147,7 @@ fn balancers(others: &OtherWorkloads) -> Vec<Sign> {
 
 fn interfaces(others: &OtherWorkloads) -> Vec<Sign> {
     let LifeFacts {
-        scope,
-        keeps,
-        inventory,
-        ..
+        scope, inventory, ..
     } = others.facts;
     let sign = |interface: &Arc<Interface>| {
         let object = Object::Interface(interface.clone());
@@ -114,15 +162,13 @@ fn interfaces(others: &OtherWorkloads) -> Vec<Sign> {
                 ..
             } if scope.is_named(name) => true,
             Purpose::PodInterface { .. } => {
-                let bears_name = marks::all(&node.tags).any(|mark| scope.is_named(mark.cluster));
+                let bears_name = scope.any_mark(&node.tags).is_some();
                 scope.other_cluster(&node.tags).is_none()
                     && (bears_name || !interface.groups.is_disjoint(&scope.guarded_groups))
             }
             _ => false,
         };
-        let is_unmarked_witness = is_for_own_pods
-            && scope.other_cluster(&interface.tags).is_none()
-            && keeps.reason(&object).is_none();
+        let is_unmarked_witness = is_for_own_pods && scope.other_cluster(&interface.tags).is_none();
         (is_unmarked_witness || others.witness(&object).is_some()).then(|| Sign::Used {
             object,
             user: others.user(node),
@@ -157,20 +203,9 @@ fn volumes(others: &OtherWorkloads) -> Vec<Sign> {
 /// A controller opens its own cluster's groups to its balancers, even to idle ones.
 fn rules(others: &OtherWorkloads) -> Vec<Sign> {
     let LifeFacts {
-        scope,
-        keeps,
-        inventory,
-        history,
-        ..
+        scope, inventory, ..
     } = others.facts;
-    let mut users = others.neighbours_groups.clone();
-    for instance in others.strangers.values() {
-        let user = others.user(instance);
-        let groups = instance.groups.iter().filter(|_| user.cluster.is_some());
-        users.extend(groups.map(|id| (id.as_str(), user.clone())));
-    }
-    // Two clusters may share a group, and then the rule was for this one's nodes.
-    users.retain(|id, _| !history.member_groups.contains(*id));
+    let users = others.groups_of_neighbours();
     if users.is_empty() {
         return Vec::new();
     }
@@ -195,12 +230,11 @@ fn rules(others: &OtherWorkloads) -> Vec<Sign> {
         let is_controllers = is_of_cloud_provider
             || rule.description.as_deref() == Some(CONTROLLERS_RULE)
             || scope.own_mark(&rule.tags).is_some();
-        (is_controllers && !rule.egress && keeps.reason(&Object::Rule(rule.clone())).is_none())
-            .then(|| Sign::Rule {
-                rule: rule.id.clone(),
-                group: rule.group_id.clone(),
-                user: user.clone(),
-            })
+        (is_controllers && !rule.egress).then(|| Sign::Rule {
+            rule: rule.id.clone(),
+            group: rule.group_id.clone(),
+            user: user.clone(),
+        })
     });
     // The ALB Ingress Controller attached a group of its own to the nodes instead.
     let by_group = inventory.groups.iter().filter_map(|group| {
@@ -210,29 +244,6 @@ fn rules(others: &OtherWorkloads) -> Vec<Sign> {
         })
     });
     by_rule.chain(by_group).collect()
-}
-
-/// A group is tagged for the name that its nodes' controllers go by, which need not be EKS's.
-pub(super) fn tagged_for_others(others: &OtherWorkloads) -> Vec<Sign> {
-    let LifeFacts {
-        scope,
-        inventory,
-        history,
-        ..
-    } = others.facts;
-    let guarded = inventory.groups.iter().filter(|it| {
-        scope.guarded_groups.contains(&it.id)
-            && scope.own_mark(&it.tags).is_some()
-            && !history.member_groups.contains(&it.id)
-    });
-    let sign = |group: &Arc<Group>| {
-        Some(Sign::Used {
-            object: Object::Group(group.clone()),
-            user: others.other_cluster_in(group)?,
-        })
-    };
-    let is_at_stake = || inventory.objects().any(|it| others.witness(&it).is_some());
-    guarded.filter_map(sign).filter(|_| is_at_stake()).collect()
 }
 
 /// A controller can make balancers and nodes in a peered VPC.

@@ -1,17 +1,19 @@
 //! What lives in the VPC and is not the cluster's, and which of the cluster's objects it could be using.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
 
-use super::members::{JOINED_TAG, Members};
+use super::members::{self, JOINED_TAG, Members};
 use crate::sweep::creators;
 use crate::sweep::model::{
-    AddressBook, Doubt, Group, Instance, InstanceState, Interface, LifeFacts, Object, Purpose,
-    ScalingGroup, Sign, Signature, Target, TargetGroup, User, marks,
+    AddressBook, Group, Instance, Interface, LifeFacts, Object, Purpose, Record, Signature, Target,
+    TargetGroup, User, marks,
 };
 
 pub struct OtherWorkloads<'a> {
     pub(super) facts: LifeFacts<'a>,
+    pub record: Record,
     pub(super) members: Members<'a>,
     pub(super) strangers: BTreeMap<&'a str, &'a Instance>,
     /// The control planes' interfaces that are in use, each with its cluster's name.
@@ -50,6 +52,7 @@ impl<'a> OtherWorkloads<'a> {
         });
         Self {
             facts,
+            record: members::record(facts),
             strangers: strangers.map(|it| (it.id.as_str(), it)).collect(),
             neighbours_groups: neighbours_groups.collect(),
             addresses: OnceLock::new(),
@@ -85,14 +88,6 @@ impl<'a> OtherWorkloads<'a> {
         names.find(|name| !has_node(name))
     }
 
-    /// Why a name that is not known as a whole cluster's may be a live one's.
-    pub(super) fn doubt(&self) -> Option<Doubt> {
-        let sleeper = self.sleeper().map(|name| Doubt::Sleeper(name.to_owned()));
-        let of_eks = self.control_planes.first().map(control_plane_user);
-        let stranger = self.strangers.values().next().map(|it| self.user(it));
-        sleeper.or(stranger.or(of_eks).map(Doubt::Runs))
-    }
-
     /// A node or the control plane of another live cluster that is in the group.
     pub(super) fn other_cluster_in(&self, group: &Group) -> Option<User> {
         let nodes = self.strangers.values();
@@ -111,7 +106,28 @@ impl<'a> OtherWorkloads<'a> {
         ids.map(|id| (*id).to_owned()).collect()
     }
 
-    /// The target groups whose targets matter, each with the object that bears the name.
+    /// Whether a healthy target counts even on the cluster's own node. EKS says that the cluster is
+    /// `ACTIVE`, and only the user says that it is finished with.
+    pub fn is_only_assumed_ending(&self) -> bool {
+        let LifeFacts {
+            scope, inventory, ..
+        } = self.facts;
+        scope.assume_teardown
+            && inventory
+                .eks
+                .cluster_in(&scope.vpc_id)
+                .is_some_and(|it| !it.is_deleting())
+    }
+
+    /// Something that a controller made has the name, and could be removed.
+    pub(super) fn has_leftovers(&self) -> bool {
+        self.facts
+            .inventory
+            .objects()
+            .any(|it| self.witness(&it).is_some())
+    }
+
+    /// The target groups whose targets matter, each with an object that has the name: a kept one, if any is.
     pub fn serving_groups(&self) -> impl Iterator<Item = (&'a TargetGroup, Object)> {
         let inventory = self.facts.inventory;
         let balancers: HashMap<_, _> = inventory.balancers.iter().map(|it| (&it.id, it)).collect();
@@ -126,16 +142,11 @@ impl<'a> OtherWorkloads<'a> {
                 .filter_map(|arn| balancers.get(arn));
             let mut objects = Vec::from_iter(fronts.map(|it| Object::Balancer(Arc::clone(it))));
             objects.push(Object::TargetGroup(group.clone()));
-            if objects
+            let named = objects.iter().find(|it| self.witness(it).is_some())?;
+            let kept = objects
                 .iter()
-                .any(|it| self.facts.keeps.reason(it).is_some())
-            {
-                return None;
-            }
-            Some((
-                group.as_ref(),
-                objects.into_iter().find(|it| self.witness(it).is_some())?,
-            ))
+                .find(|it| self.facts.keeps.reason(it).is_some());
+            Some((group.as_ref(), kept.unwrap_or(named).clone()))
         })
     }
 
@@ -157,12 +168,11 @@ impl<'a> OtherWorkloads<'a> {
         targets.iter().any(|target| self.served(target).is_some())
     }
 
-    /// Its signature, if it has the cluster's mark and no other, and the user does not keep it.
+    /// Its signature, if it has the cluster's mark and no other.
     pub(super) fn witness(&self, object: &Object) -> Option<Signature> {
-        let LifeFacts { scope, keeps, .. } = self.facts;
+        let scope = self.facts.scope;
         scope.own_mark(object.tags()?)?;
-        creators::signature(object)
-            .filter(|_| scope.contest(object).is_none() && keeps.reason(object).is_none())
+        creators::signature(object).filter(|_| scope.contest(object).is_none())
     }
 
     pub(super) fn user(&self, instance: &Instance) -> User {
@@ -177,11 +187,8 @@ impl<'a> OtherWorkloads<'a> {
         self.strangers.get(id).map(|it| self.user(it))
     }
 
-    /// Dead pods' addresses are given out again, so an address counts only while it answers.
-    pub(super) fn served(&self, target: &Target) -> Option<User> {
-        let Ok(address) = target.id.parse() else {
-            return self.stranger(&target.id);
-        };
+    /// The interface that has this address, if one that is in use does.
+    fn holder(&self, address: IpAddr) -> Option<&'a Arc<Interface>> {
         let in_use = self
             .facts
             .inventory
@@ -191,28 +198,74 @@ impl<'a> OtherWorkloads<'a> {
         let book = self
             .addresses
             .get_or_init(|| AddressBook::new(in_use.map(|it| (it.addresses.as_slice(), it))));
-        let holder = *book.holders(address).next().filter(|_| target.healthy)?;
-        let node = || {
+        book.holders(address).next().copied()
+    }
+
+    /// The instance that a target is, or whose pod it is.
+    pub(super) fn instance_of(&self, target: &Target) -> Option<String> {
+        let Ok(address) = target.id.parse() else {
+            return Some(target.id.clone());
+        };
+        let holder = self.holder(address)?;
+        let of_branch = || {
             Some(
                 creators::signature(&Object::Interface(holder.clone()))?
                     .node()?
                     .to_owned(),
             )
         };
-        let of_fargate = || {
-            let cluster = holder
-                .groups
-                .iter()
-                .find_map(|id| self.neighbours_groups.get(id.as_str()))?;
-            Some(User {
-                id: holder.id.clone(),
-                ..cluster.clone()
-            })
-        };
-        match holder.instance_id().map(str::to_owned).or_else(node) {
-            Some(instance) => self.stranger(&instance),
-            None => of_fargate(),
+        holder.instance_id().map(str::to_owned).or_else(of_branch)
+    }
+
+    /// Dead pods' addresses are given out again, so an address counts only while it answers.
+    pub(super) fn served(&self, target: &Target) -> Option<User> {
+        let address = target.id.parse().ok();
+        if address.is_some() && !target.healthy {
+            return None;
         }
+        if let Some(instance) = self.instance_of(target) {
+            return self.stranger(&instance);
+        }
+        let fargate_pod = self.holder(address?)?;
+        let cluster = fargate_pod
+            .groups
+            .iter()
+            .find_map(|id| self.neighbours_groups.get(id.as_str()))?;
+        Some(User {
+            id: fargate_pod.id.clone(),
+            ..cluster.clone()
+        })
+    }
+
+    /// The groups that other live clusters use, each with a node or an interface of such a cluster.
+    /// A cluster with no nodes still has the groups that are tagged for it.
+    pub(super) fn groups_of_neighbours(&self) -> HashMap<&'a str, User> {
+        let mut users = self.neighbours_groups.clone();
+        for control_plane @ (interface, name) in self.others_control_planes() {
+            let groups = self.facts.inventory.groups.iter();
+            let tagged = groups
+                .filter(|it| marks::owners(&it.tags).any(|owner| owner == name))
+                .map(|it| &it.id);
+            users.extend(
+                tagged
+                    .chain(&interface.groups)
+                    .map(|id| (id.as_str(), control_plane_user(control_plane))),
+            );
+        }
+        for instance in self.strangers.values() {
+            let user = self.user(instance);
+            let groups = instance.groups.iter().filter(|_| user.cluster.is_some());
+            users.extend(groups.map(|id| (id.as_str(), user.clone())));
+        }
+        // Two clusters may share a group. One that this cluster's nodes used says nothing of the other.
+        users.retain(|id, _| !self.facts.history.member_groups.contains(*id));
+        users
+    }
+
+    /// The first thing that runs in the VPC.
+    pub(super) fn any_user(&self) -> Option<User> {
+        let stranger = self.strangers.values().next().map(|it| self.user(it));
+        stranger.or(self.control_planes.first().map(control_plane_user))
     }
 }
 

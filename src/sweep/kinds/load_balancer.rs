@@ -16,7 +16,7 @@ pub const SPEC: Spec = Spec {
     place: Place::Vpc,
     removal: Removal::Default,
     takes_owner_tags: true,
-    relate: None,
+    relate: Some(super::adoption::relate_balancers),
     judge: Some(judge),
     recheck: Recheck::Inspection(Reread::Balancers),
     busy_patience: BUSY_PATIENCE,

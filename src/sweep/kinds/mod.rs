@@ -1,5 +1,6 @@
 //! What is particular to each kind of object: its spec, its claim, and what holds it.
 
+pub mod adoption;
 pub mod case;
 pub mod claim;
 mod cluster_part;
@@ -59,14 +60,18 @@ impl Kind {
         }
     }
 
-    /// As in `also_remove`.
+    /// As in `also_remove`. For balancers, it turns on those whose name leaves their maker in doubt.
     pub fn plural(self) -> String {
-        format!("{}s", self.name())
+        match self {
+            Self::LoadBalancer => "custom_named_balancers".to_owned(),
+            _ => format!("{}s", self.name()),
+        }
     }
 
-    /// The kinds that only `also_remove` turns on.
+    /// Those that `also_remove` can name.
     pub fn optional() -> impl Iterator<Item = Self> {
-        Self::all().filter(|kind| kind.spec().removal == Removal::OptIn)
+        let opt_in = Self::all().filter(|kind| kind.spec().removal == Removal::OptIn);
+        opt_in.chain([Self::LoadBalancer])
     }
 
     /// Those that only `destroy` can turn on.

@@ -11,7 +11,7 @@ pub const SPEC: Spec = Spec {
     place: Place::Vpc,
     removal: Removal::Default,
     takes_owner_tags: true,
-    relate: None,
+    relate: Some(super::adoption::relate_target_groups),
     judge: Some(judge),
     recheck: Recheck::Inspection(Reread::TargetGroups),
     busy_patience: USUAL_BUSY_PATIENCE,

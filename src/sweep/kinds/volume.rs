@@ -39,8 +39,7 @@ fn users(object: &Object) -> Vec<(By, &str)> {
 
 /// No tag tells which of two successive clusters of one name made it.
 fn relate(facts: &Facts, claims: &mut Claims) {
-    let listed = facts.history.cluster.as_ref().and_then(|it| it.created);
-    let Some(born) = listed.or(facts.scope.cluster_created) else {
+    let Some(born) = facts.cluster_created() else {
         return;
     };
     let revised = claims.all(Kind::Volume).map(|(object, claim)| {

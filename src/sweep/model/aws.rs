@@ -71,6 +71,8 @@ pub struct Instance {
     pub owner_id: String,
     pub state: InstanceState,
     pub launched: Option<Timestamp>,
+    /// When it was last told to stop or terminate, where EC2 says.
+    pub ended: Option<Timestamp>,
     /// Its private DNS name, which Kubernetes takes for the node's.
     pub host_name: String,
     pub groups: BTreeSet<String>,

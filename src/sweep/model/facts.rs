@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use super::aws::Caller;
 use super::error::CloudError;
 use super::finding::Reason;
@@ -44,6 +46,11 @@ impl Facts<'_> {
         }
     }
 
+    pub fn cluster_created(&self) -> Option<Timestamp> {
+        let listed = self.history.cluster.as_ref().and_then(|it| it.created);
+        listed.or(self.scope.cluster_created)
+    }
+
     /// What becomes of an object that EKS deletes with its cluster.
     pub fn left_to_eks(&self) -> Reason {
         match self.phase() {
@@ -58,6 +65,7 @@ impl Facts<'_> {
 #[derive(Clone, Copy)]
 pub struct LifeFacts<'a> {
     pub scope: &'a Scope,
+    pub managed: &'a Managed,
     pub keeps: &'a Keeps,
     pub caller: &'a Caller,
     pub inventory: &'a Inventory,

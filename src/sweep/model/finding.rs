@@ -98,8 +98,12 @@ pub enum Reason {
     Unproven,
     NoSignature,
     SharesWithOwner,
-    /// An earlier cluster of the name made it.
+    /// An earlier cluster of the name made it, or someone made it for the cluster to adopt.
     OlderThanCluster,
+    /// This tool made it, and a controller adopted it.
+    MadeBy(&'static str),
+    /// An annotation may have named it, or whoever made it for a controller to adopt.
+    CustomName,
     /// A later one did, or may use it.
     Successor,
     Service(ServiceOwner),
@@ -128,6 +132,14 @@ impl Reason {
 
     pub fn is_users_keep(&self) -> bool {
         matches!(self, Self::KeepId | Self::KeepTag(_) | Self::ClusterKept)
+    }
+
+    /// It has all that a leftover has, but someone may have made it to outlive the cluster.
+    pub fn may_be_adopted(&self) -> bool {
+        matches!(
+            self,
+            Self::OlderThanCluster | Self::MadeBy(_) | Self::CustomName
+        )
     }
 
     /// It is the cluster's, and would go if nothing held it.
@@ -213,6 +225,11 @@ impl Finding {
     /// It stays only because its kind is not turned on.
     pub fn needs_opt_in(&self) -> bool {
         self.reason == Reason::NotEnabled
+    }
+
+    /// It stays only because of that name.
+    pub fn has_custom_name(&self) -> bool {
+        self.reason == Reason::CustomName
     }
 
     /// A controller made it, and it goes once the cluster is being deleted.

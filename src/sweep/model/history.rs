@@ -54,6 +54,10 @@ pub struct History {
     pub was_eks: bool,
     /// A look has shown that the name was a whole cluster's. Removal destroys that evidence.
     pub was_whole: bool,
+    /// A look has shown something that a controller of the cluster made.
+    pub had_controller: bool,
+    /// The target groups that were proven the cluster's. A custom-named one loses its proof with its balancer.
+    pub own_target_groups: HashSet<String>,
     /// The first cluster of the name that EKS listed here, as it last did.
     pub cluster: Option<Cluster>,
     /// What was there while EKS listed it.
@@ -198,6 +202,12 @@ impl History {
 
     /// Keeps what proves other objects, and what removal would destroy.
     pub fn note_proof(&mut self, own: &Finding) {
+        self.had_controller |= own.creator.is_some();
+        self.own_target_groups.extend(
+            own.object
+                .try_as_target_group_ref()
+                .map(|it| it.arn.clone()),
+        );
         if let Some(balancer) = own.object.try_as_balancer_ref() {
             self.own_balancers.insert(balancer.interface_description());
         }

@@ -9,7 +9,7 @@ use super::marks::is_keep_tag;
 use super::object::Object;
 use super::readings::{self, plain};
 use super::restrictions::Restrictions;
-use super::scope::{Scope, SparedBy};
+use super::scope::Scope;
 
 /// Tags whose value people take for the object's name.
 const NAMING_TAGS: [&str; 3] = ["Name", "CSIVolumeName", "kubernetes.io/created-for/pv/name"];
@@ -170,7 +170,7 @@ fn pair(key: &str, value: &str) -> String {
 
 /// `None` where a keep of the VPC does not spare the cluster.
 fn vpc_tags(scope: &Scope) -> Option<&Tags> {
-    (scope.spared_by == SparedBy::ItsNameOrVpc).then_some(&scope.vpc_tags)
+    scope.is_name_found.then_some(&scope.vpc_tags)
 }
 
 /// The names by which a keep spares the whole cluster.
@@ -178,7 +178,7 @@ fn cluster_names(scope: &Scope) -> impl Iterator<Item = String> {
     let own = scope
         .cluster_name
         .iter()
-        .filter(|_| scope.spared_by != SparedBy::Nothing);
+        .filter(|_| scope.is_name_found || scope.is_one_of_several);
     let of_vpc = vpc_tags(scope)
         .into_iter()
         .flat_map(|tags| tags.get("Name").into_iter().chain([&scope.vpc_id]));

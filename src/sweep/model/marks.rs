@@ -56,6 +56,11 @@ impl Mark<'_> {
         self.name_in_key && self.value.trim().eq_ignore_ascii_case("shared")
     }
 
+    /// Some maker of clusters puts this key on its nodes, with whatever value.
+    pub fn is_for_nodes(&self) -> bool {
+        self.name_in_key || MEMBER_KEYS.contains(&self.key)
+    }
+
     pub fn makes_member(&self) -> bool {
         self.owns() && (self.key.starts_with(CLUSTER_KEY_PREFIX) || MEMBER_KEYS.contains(&self.key))
     }

@@ -14,12 +14,13 @@ pub struct Scope {
     pub vpc_id: String,
     /// Absent when only `owner_tags` selects.
     pub cluster_name: Option<String>,
-    /// Nobody stated the name: it was found in marks.
+    /// Only a tag gives the name. No guard, flag or EKS cluster in state does.
     pub is_name_found: bool,
-    pub spared_by: SparedBy,
+    /// State has other clusters too, so a keep by flag can name this one.
+    pub is_one_of_several: bool,
     /// Empty until the scope has been checked against AWS.
     pub vpc_tags: Tags,
-    /// When state says that the cluster was made.
+    /// When EKS made the cluster, by state or by the guard.
     pub cluster_created: Option<Timestamp>,
     pub aliases: BTreeSet<String>,
     /// Terraform's groups, to be freed and never removed.
@@ -27,18 +28,6 @@ pub struct Scope {
     pub assume_teardown: bool,
     pub owner_tags: Vec<Tags>,
     pub instance_profile_names: BTreeSet<String>,
-}
-
-/// What a keep must match to spare the whole cluster.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum SparedBy {
-    /// The user asked for this very cluster.
-    #[default]
-    Nothing,
-    /// It is one of several in state.
-    ItsName,
-    /// Only a tag gave its name.
-    ItsNameOrVpc,
 }
 
 impl Scope {
@@ -78,6 +67,16 @@ impl Scope {
     /// A mark that gives the object to this cluster: whole value, exact case.
     pub fn own_mark<'a>(&self, tags: &'a Tags) -> Option<Mark<'a>> {
         marks::all(tags).find(|mark| mark.owns() && self.is_named(mark.cluster))
+    }
+
+    /// A mark with the cluster's name that does not say `shared`. Gardener's says `1`.
+    pub fn unshared_mark<'a>(&self, tags: &'a Tags) -> Option<Mark<'a>> {
+        marks::all(tags).find(|mark| !mark.shares() && self.is_named(mark.cluster))
+    }
+
+    /// A mark with the cluster's name, whatever it says.
+    pub fn any_mark<'a>(&self, tags: &'a Tags) -> Option<Mark<'a>> {
+        marks::all(tags).find(|mark| self.is_named(mark.cluster))
     }
 
     /// The name of another cluster that has a say, whatever the mark's value.

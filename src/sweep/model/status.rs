@@ -34,11 +34,24 @@ impl EksView {
     }
 }
 
+/// What is on record of a cluster's end. The less there is, the more it takes to call it dead.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Record {
+    /// It may be a cluster of any kind, asleep or awake. Only the lack of every hint of life proves it dead.
+    #[default]
+    None,
+    /// EKS had it, so EKS's "not found" proves it dead.
+    WasEks,
+    /// This run saw EKS deleting it.
+    SawDeletion,
+}
+
 /// The phase and what it rests on.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ClusterStatus {
     pub phase: Phase,
     pub eks_status: Option<String>,
+    pub record: Record,
     /// The name is now a cluster's in another VPC.
     pub namesake: bool,
     pub node_groups: usize,
@@ -53,6 +66,8 @@ pub struct ClusterStatus {
     pub outsiders: BTreeSet<String>,
     /// EKS has a later cluster of the name in this VPC.
     pub has_successor: bool,
+    /// Something may be its node, but there is nothing to remove. That is too little proof to forget its entries.
+    pub has_moot_hints: bool,
     /// Something shows that the name was a whole cluster's, and not just a controller's.
     pub is_whole: bool,
     /// The other clusters that live in the VPC.
@@ -90,6 +105,11 @@ pub enum Sign {
         object: Object,
         user: User,
     },
+    /// Something answers the health checks of one of its target groups.
+    Healthy {
+        object: Object,
+        target: String,
+    },
     /// The controller's own rule is in a group that another cluster uses.
     Rule {
         rule: String,
@@ -111,6 +131,15 @@ pub enum Doubt {
     Runs(User),
     /// Another live cluster, which has no nodes.
     Sleeper(String),
+    /// The VPC or a group has the name's tag, as makers write it whose clusters sleep with no instance.
+    NetworkTag {
+        id: String,
+        tag: (String, String),
+    },
+    /// Gardener gives such names, and its clusters hibernate with no instance.
+    Gardener,
+    /// No controller has made anything, and this bare interface may be for a node that is yet to start.
+    BeingBuilt(String),
 }
 
 /// A live instance, or an interface of a cluster's control plane or of a Fargate pod.
@@ -135,7 +164,11 @@ impl Sign {
     fn is_the_clusters_own(&self) -> bool {
         !matches!(
             self,
-            Self::Used { .. } | Self::Rule { .. } | Self::AfterNamesake { .. } | Self::Unclear(_)
+            Self::Used { .. }
+                | Self::Healthy { .. }
+                | Self::Rule { .. }
+                | Self::AfterNamesake { .. }
+                | Self::Unclear(_)
         )
     }
 }

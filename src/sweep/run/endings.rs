@@ -19,8 +19,8 @@ const IDLE_WAIT: Duration = Duration::from_secs(60);
 const SETTLING: Duration = Duration::from_secs(5);
 /// How long a run that must fail waits for AWS to list an ended instance's belongings as detached.
 const DETACHING_PATIENCE: Duration = Duration::from_secs(30);
-/// A control plane's interfaces can outlive its cluster by a little.
-const CONTROL_PLANE_PATIENCE: Duration = Duration::from_secs(120);
+/// A control plane's interfaces can outlive its cluster by a little, and a target's health its pod.
+const LINGERING_PATIENCE: Duration = Duration::from_secs(120);
 const UNREAD_TAGS_PATIENCE: Duration = Duration::from_secs(30);
 
 /// What to do about a live cluster.
@@ -237,12 +237,12 @@ impl Endings {
                 Sign::ControlPlane {
                     other_account: None,
                     ..
-                }
+                } | Sign::Healthy { .. }
             )
         };
         if !signs.is_empty()
             && signs.iter().all(may_linger)
-            && self.started.elapsed() < CONTROL_PLANE_PATIENCE
+            && self.started.elapsed() < LINGERING_PATIENCE
             && self.patience == Patience::None
         {
             return None;

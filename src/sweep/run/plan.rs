@@ -13,9 +13,9 @@ use sha2::{Digest, Sha256};
 use crate::sweep::config::parse;
 use crate::sweep::model::{Finding, Incarnation, Key, Kind, Restrictions, readings};
 use crate::sweep::run::outcome::Outcome;
-use crate::sweep::run::reap::Candidate;
+use crate::sweep::run::reap::{Candidate, Listed};
 
-const FORMAT_VERSION: u64 = 1;
+const FORMAT_VERSION: u64 = 2;
 const MAKE_ANOTHER: &str =
     "make another with `reap --out`, and leave things out with `--keep-id` or `--keep-tag`";
 
@@ -39,6 +39,9 @@ struct Cluster {
     region: String,
     vpc_id: String,
     cluster_name: String,
+    /// Format 1 lacks it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_activity: Option<Timestamp>,
     objects: Vec<Object>,
 }
 
@@ -91,7 +94,7 @@ impl ReapPlan {
         match value.get("format_version").and_then(Value::as_u64) {
             Some(version) if version > FORMAT_VERSION => {
                 bail!(
-                    "it has format {version}, and this release reads format {FORMAT_VERSION}; upgrade terraform-provider-cleanup"
+                    "it has format {version}, and this release reads up to format {FORMAT_VERSION}; upgrade terraform-provider-cleanup"
                 )
             }
             Some(_) if value.get("checksum").is_some() => {}
@@ -146,7 +149,7 @@ impl ReapPlan {
     }
 
     /// What it lists for the cluster that `survey` is of.
-    pub fn listed(&self, survey: &Outcome) -> Option<BTreeSet<Incarnation>> {
+    pub fn listed(&self, survey: &Outcome) -> Option<Listed> {
         let place = (
             &survey.caller.region,
             &survey.scope.vpc_id,
@@ -156,13 +159,14 @@ impl ReapPlan {
             .clusters
             .iter()
             .find(|it| (&it.region, &it.vpc_id, &it.cluster_name) == place)?;
-        Some(
-            cluster
+        Some(Listed {
+            objects: cluster
                 .objects
                 .iter()
                 .filter_map(Object::incarnation)
                 .collect(),
-        )
+            last_activity: cluster.last_activity,
+        })
     }
 
     fn seal(&mut self) -> Result<()> {
@@ -180,6 +184,7 @@ impl Cluster {
             region: caller.region.clone(),
             vpc_id: scope.vpc_id.clone(),
             cluster_name: scope.cluster_name.clone().unwrap_or_default(),
+            last_activity: Some(candidate.last_activity().unwrap_or_default()),
             objects: candidate.planned().map(Object::of).collect(),
         }
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::outcome::{Ending, Outcome};
@@ -24,12 +25,21 @@ pub enum ReapResult {
     Failed,
 }
 
+/// What a saved plan has for one cluster.
+pub struct Listed {
+    pub objects: BTreeSet<Incarnation>,
+    /// `None` in a plan of format 1.
+    pub last_activity: Option<Timestamp>,
+}
+
 #[derive(Debug)]
 pub struct Candidate {
     /// Of one name in one VPC, or of a VPC whose names could not be read.
     pub survey: Outcome,
     /// `None` where there is nothing to decide: it lives, or has left nothing.
     pub result: Option<ReapResult>,
+    /// When its last node ended, if EC2 still lists that.
+    pub last_node_end: Option<Timestamp>,
     /// All that its sweep may remove.
     planned: BTreeSet<Incarnation>,
     pub sweep: Option<Outcome>,
@@ -40,6 +50,7 @@ impl Candidate {
         Self {
             result: (survey.ending != Ending::Surveyed).then_some(ReapResult::Failed),
             survey,
+            last_node_end: None,
             planned: BTreeSet::new(),
             sweep: None,
         }
@@ -67,10 +78,16 @@ impl Candidate {
         leftovers
     }
 
-    /// That of its youngest dated object.
+    /// When its youngest dated object was made, or its last node ended.
+    pub fn last_activity(&self) -> Option<Timestamp> {
+        self.objects()
+            .filter_map(|it| it.object.date())
+            .max()
+            .max(self.last_node_end)
+    }
+
     pub fn age(&self) -> Option<Duration> {
-        let youngest = self.objects().filter_map(|it| it.object.date()).max()?;
-        let age = self.survey.looked_at.duration_since(youngest);
+        let age = self.survey.looked_at.duration_since(self.last_activity()?);
         Some(age.try_into().unwrap_or_default())
     }
 
@@ -87,9 +104,10 @@ impl Candidate {
         }
     }
 
-    /// `listed` is what a saved plan has for this cluster. Only what is still a leftover counts.
-    pub fn plan_as_saved(&mut self, listed: Option<&BTreeSet<Incarnation>>) {
-        match listed {
+    /// Only what is still a leftover counts.
+    pub fn plan_as_saved(&mut self, saved: Option<Listed>) {
+        let planned_after = saved.as_ref().and_then(|it| it.last_activity);
+        match saved.as_ref().map(|it| &it.objects) {
             _ if self.has_failed() => {}
             Some(listed) if self.survey.is_unclear() => {
                 let is_listed = |it: &Finding| listed.contains(&it.object.incarnation());
@@ -97,6 +115,10 @@ impl Candidate {
                 self.result = is_left.then_some(ReapResult::Unclear);
             }
             Some(_) if !self.survey.is_dead() => self.result = Some(ReapResult::CameToLife),
+            // Something has used the name since it was judged dead.
+            Some(_) if planned_after.is_some() && self.last_activity() > planned_after => {
+                self.result = Some(ReapResult::TooYoung)
+            }
             Some(listed) => self.plan(|it| listed.contains(it)),
             None => self.leave_out(),
         }

@@ -329,6 +329,7 @@ impl Sweeper {
         self.outage = None;
         let status = life::assess(LifeFacts {
             scope: &self.job.scope,
+            managed: &self.job.managed,
             keeps: &self.keeps,
             caller: &self.client.caller,
             inventory: &self.inventory,

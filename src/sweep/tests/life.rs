@@ -170,12 +170,12 @@ async fn a_bastion_tagged_shared_is_no_sign() {
     let (mut aws, demo) = gone();
     aws.shared_node(&demo);
     let (web, leaked) = (aws.ingress(&demo, "web"), aws.leaked_interface(&demo));
-    clears(&mut aws, demo.job(), &[&web, &leaked]).await;
+    clears(&mut aws, demo.recorded_job(), &[&web, &leaked]).await;
     assert!(aws.now < 5.0);
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_object_that_the_user_keeps_is_no_sign() {
+async fn an_object_that_the_user_keeps_is_no_sign_once_eks_has_had_the_cluster() {
     let (mut aws, demo) = gone();
     let stranger = aws.instance(VPC, &[]);
     let (web, idle) = (aws.ingress(&demo, "web"), aws.ingress(&demo, "idle"));
@@ -183,7 +183,7 @@ async fn an_object_that_the_user_keeps_is_no_sign() {
     aws.tag(&web.balancer, KEEP_TAG, "");
     let volume = aws.csi_volume(&demo, Some(&stranger));
     let job = demo
-        .job()
+        .recorded_job()
         .with(|job| job.restrictions.keep_ids = [volume, aws.scaling_group(&demo)].into());
     clears(&mut aws, job, &[&idle]).await;
 }
@@ -208,7 +208,7 @@ async fn a_healthy_target_outside_the_vpc_keeps_only_its_own_balancer() {
     aws.instance(VPC, &[]);
     let (web, idle) = (aws.ingress(&demo, "web"), aws.ingress(&demo, "idle"));
     aws.register(&target_group(&web), "192.168.7.7");
-    is_blocked(&mut aws, demo.job(), &[&idle]).await;
+    is_blocked(&mut aws, demo.recorded_job(), &[&idle]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -426,7 +426,7 @@ async fn a_target_group_attached_after_the_last_full_look_is_seen() {
         let group = aws.target_group(VPC, "strangers", Some(&balancer));
         aws.register(&group, &stranger);
     });
-    is_blocked(&mut aws, demo.job(), &[]).await;
+    is_blocked(&mut aws, demo.recorded_job(), &[]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -477,9 +477,14 @@ async fn a_guarded_group_that_another_cluster_runs_on_shows_whose_name_its_tag_i
     let volume = aws.csi_volume(&prod, None);
     ends(&mut aws, every_kind(&prod), Ending::NameInUse, &[]).await;
 
-    // A cluster of that very name has left its trace, so the two only shared the group.
+    // EKS had a cluster of that very name, so the two only shared the group.
     let leaked = aws.leaked_interface(&prod);
-    clears(&mut aws, every_kind(&prod), &[&volume, &leaked]).await;
+    clears(
+        &mut aws,
+        every_kind(&prod).with(|it| it.scope = prod.recorded_job().scope),
+        &[&volume, &leaked],
+    )
+    .await;
 }
 
 #[tokio::test(start_paused = true)]

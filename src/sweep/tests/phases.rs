@@ -151,6 +151,7 @@ fn not_found_counts_from_the_second_answer() {
         inventory.eks.not_found_in_a_row = not_found_in_a_row;
         let (keeps, caller, history) = &Default::default();
         life::assess(LifeFacts {
+            managed: &Default::default(),
             scope: &job.scope,
             keeps,
             caller,

@@ -48,7 +48,7 @@ async fn a_target_group_that_cannot_be_read_holds_up_only_its_own_balancer() {
                 .then_some(fault)
         });
 
-        let outcome = for_seconds(&mut aws, demo.job(), 300).await;
+        let outcome = for_seconds(&mut aws, demo.recorded_job(), 300).await;
 
         assert_removed_exactly(&aws, &[&others]);
         assert!(

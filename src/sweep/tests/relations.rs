@@ -21,7 +21,7 @@ async fn a_group_that_is_not_the_clusters_alone_vouches_for_nothing() {
         aws.strip_tags(&web.group);
         remove_balancer(&mut aws, &web);
         spoil(&mut aws, &demo);
-        clears(&mut aws, demo.job(), &[]).await;
+        clears(&mut aws, demo.recorded_job(), &[]).await;
     }
 }
 

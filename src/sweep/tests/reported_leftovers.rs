@@ -130,8 +130,8 @@ async fn a_controllers_groups_go_after_their_balancer_has() {
 #[tokio::test(start_paused = true)]
 async fn target_groups_with_no_balancer_go() {
     let (mut aws, demo) = gone();
-    let [orphan, unsigned, unmarked] =
-        ["a", "b", "c"].map(|name| aws.target_group(VPC, name, None));
+    let [orphan, unsigned, unmarked] = ["a", "b", "c"]
+        .map(|name| aws.target_group(VPC, &format!("k8s-default-{name}-0123456789"), None));
     let (mark, signature) = (
         (OWNED, "owned"),
         ("kubernetes.io/service-name", "default/web"),
@@ -179,7 +179,13 @@ async fn karpenters_instance_is_terminated_and_then_its_interfaces_go() {
     let leaked = aws.cni_interface(&demo, &node);
     aws.karpenter_node(&renamed(&demo, "demo-2"));
     aws.instance(VPC, &[&demo.node_group]);
-    clears(&mut aws, also(&demo, &[Kind::Instance]), &[&node, &leaked]).await;
+    clears(
+        &mut aws,
+        demo.recorded_job()
+            .with(|it| it.options.also_remove = [Kind::Instance].into()),
+        &[&node, &leaked],
+    )
+    .await;
     assert!(written_at(&aws, &leaked) >= written_at(&aws, &node) + 10.0);
 }
 

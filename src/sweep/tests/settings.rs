@@ -196,7 +196,10 @@ fn null_elements_are_refused_but_among_guarded_groups() {
 #[test]
 fn kinds_are_taken_in_the_singular_and_the_plural() {
     for kind in Kind::optional() {
-        for word in [kind.name().to_owned(), format!("{}s", kind.name())] {
+        for word in [
+            kind.plural().trim_end_matches('s').to_owned(),
+            kind.plural(),
+        ] {
             let settings = parse(json!({"also_remove": [word]})).unwrap();
             assert_eq!(Vec::from_iter(settings.options.also_remove), [kind]);
         }

@@ -1,4 +1,5 @@
-//! A balancer that still serves something which is not the cluster's stays.
+//! A balancer that still serves something which is not the cluster's stays. These clusters were
+//! EKS's: with no such record, a healthy target would keep all their objects.
 
 use super::harness::*;
 
@@ -10,14 +11,14 @@ async fn reason_to_stay(
     let web = aws.ingress(&demo, "web");
     let target = make_target(&mut aws, &demo);
     aws.register(&target_group(&web), &target);
-    let mut outcome = aws.sweep(demo.job()).await;
+    let mut outcome = aws.sweep(demo.recorded_job()).await;
     // Some targets also show the name in use, and only a survey then gets as far as this reason.
     if !matches!(outcome.ending, Ending::Clear | Ending::Blocked) {
         assert!(matches!(
             outcome.ending,
             Ending::StayedAlive | Ending::NameInUse
         ));
-        outcome = aws.survey(demo.job()).await;
+        outcome = aws.survey(demo.recorded_job()).await;
     }
     assert_eq!(aws.exists(&web.balancer), aws.exists(&target_group(&web)));
     (
@@ -82,12 +83,12 @@ async fn an_address_in_a_strangers_delegated_prefix_is_served_while_it_answers()
         });
     aws.register(&target_group(&inside), "10.1.0.31");
     aws.register(&target_group(&outside), "10.1.0.32");
-    finds_alive(&mut aws, demo.job(), &[]).await;
+    finds_alive(&mut aws, demo.recorded_job(), &[]).await;
     aws.targets
         .values_mut()
         .flatten()
         .for_each(|target| target.healthy = false);
-    clears(&mut aws, demo.job(), &[&inside, &outside]).await;
+    clears(&mut aws, demo.recorded_job(), &[&inside, &outside]).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -99,7 +100,7 @@ async fn a_function_is_served() {
         .edit(&functions, |group| group.vpc_id = None);
     let function = "arn:aws:lambda:eu-west-1:111122223333:function:resize";
     aws.register(&functions, function);
-    let outcome = is_blocked(&mut aws, demo.job(), &[]).await;
+    let outcome = is_blocked(&mut aws, demo.recorded_job(), &[]).await;
     assert_reason(&outcome, &web.balancer, Reason::Serves(function.into()));
     assert!(aws.now < 5.0);
 }
@@ -140,7 +141,7 @@ async fn a_dead_pod_is_waited_for_until_its_health_checks_fail() {
             .flatten()
             .for_each(|target| target.healthy = false)
     });
-    clears(&mut aws, demo.job(), &[&web, &leaked]).await;
+    clears(&mut aws, demo.recorded_job(), &[&web, &leaked]).await;
     assert!((60.0..70.0).contains(&written_at(&aws, &web.balancer)));
 }
 
@@ -149,9 +150,9 @@ async fn a_classic_balancer_with_a_strangers_instance_stays() {
     let (mut aws, demo) = gone();
     let (web, stranger) = (aws.classic_service(&demo, "web"), aws.instance(VPC, &[]));
     aws.register(&web.balancer, &stranger);
-    finds_alive(&mut aws, demo.job(), &[]).await;
+    finds_alive(&mut aws, demo.recorded_job(), &[]).await;
     assert_reason(
-        &aws.survey(demo.job()).await,
+        &aws.survey(demo.recorded_job()).await,
         &web.balancer,
         Reason::Serves(stranger),
     );
@@ -164,7 +165,7 @@ async fn nobody_is_told_to_unprotect_a_balancer_that_serves_a_stranger() {
     aws.register(&target_group(&web), &stranger);
     aws.protect(&web.balancer);
     assert_reason(
-        &is_blocked(&mut aws, demo.job(), &[]).await,
+        &is_blocked(&mut aws, demo.recorded_job(), &[]).await,
         &web.balancer,
         Reason::Serves(stranger),
     );
@@ -185,11 +186,11 @@ fn fronted() -> (Aws, Eks, Stack, Stack) {
 async fn the_balancer_in_front_goes_first() {
     let (mut aws, demo, front, back) = fronted();
     assert_reason(
-        &aws.survey(demo.job()).await,
+        &aws.survey(demo.recorded_job()).await,
         &back.balancer,
         Reason::Leftover,
     );
-    clears(&mut aws, demo.job(), &[&front, &back]).await;
+    clears(&mut aws, demo.recorded_job(), &[&front, &back]).await;
     assert!(written_at(&aws, &front.balancer) < written_at(&aws, &back.balancer));
 }
 
@@ -199,7 +200,7 @@ async fn the_balancer_in_front_of_one_that_serves_a_stranger_stays() {
     let stranger = aws.instance(OTHER_VPC, &[]);
     aws.register(&target_group(&back), &stranger);
     assert_reason(
-        &is_blocked(&mut aws, demo.job(), &[]).await,
+        &is_blocked(&mut aws, demo.recorded_job(), &[]).await,
         &front.balancer,
         Reason::Serves(stranger),
     );
@@ -210,7 +211,7 @@ async fn the_balancer_in_front_of_a_kept_one_stays() {
     let (mut aws, demo, front, back) = fronted();
     aws.tag(&back.balancer, KEEP_TAG, "true");
     assert_reason(
-        &clears(&mut aws, demo.job(), &[]).await,
+        &clears(&mut aws, demo.recorded_job(), &[]).await,
         &front.balancer,
         Reason::Serves(back.balancer),
     );
@@ -221,7 +222,7 @@ async fn the_balancer_behind_a_strangers_stays() {
     let (mut aws, demo, front, back) = fronted();
     front.ids().iter().for_each(|id| aws.strip_tags(id));
     assert_reason(
-        &ends(&mut aws, demo.job(), Ending::Blocked, &[]).await,
+        &ends(&mut aws, demo.recorded_job(), Ending::Blocked, &[]).await,
         &back.balancer,
         Reason::Held,
     );
@@ -268,7 +269,7 @@ async fn an_address_that_a_dead_node_has_yet_to_release_is_not_served() {
         .edit(&branch, |branch| branch.available = false);
     aws.register(&target_group(&web), &address(&branch));
     assert_reason(
-        &aws.survey(demo.job()).await,
+        &aws.survey(demo.recorded_job()).await,
         &web.balancer,
         Reason::Leftover,
     );

@@ -9,10 +9,10 @@ use tokio::time::Instant;
 use super::{balancers, cluster, network, uses, without_vpc};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::creators;
-use crate::sweep::decide::life;
+use crate::sweep::decide::{life, members};
 use crate::sweep::model::{
     By, CloudError, CloudResult, Depth, Group, History, Instance, InstanceState, Interface,
-    Inventory, Job, Keeps, Kind, LifeFacts, NodeState, Object, Rule, Scope, Uses,
+    Inventory, Job, Keeps, Kind, LifeFacts, NodeState, Object, Record, Rule, Scope, Uses,
 };
 use crate::sweep::run::memory::Memory;
 use crate::sweep::run::removals::Removals;
@@ -134,13 +134,13 @@ pub async fn look(
         memory.tags.note_look(&inventory);
     }
     forget_removed(memory, &mut inventory, began);
-    Ok(with_life(client, scope, keeps, &mut memory.history, inventory).await?)
+    Ok(with_life(client, job, keeps, &mut memory.history, inventory).await?)
 }
 
 /// Reads on until it is sure that the cluster lives, or has read all that could show it.
 async fn with_life(
     client: &Client,
-    scope: &Scope,
+    Job { scope, managed, .. }: &Job,
     keeps: &Keeps,
     history: &mut History,
     mut inventory: Inventory,
@@ -148,12 +148,14 @@ async fn with_life(
     let caller = &client.caller;
     let facts = LifeFacts {
         scope,
+        managed,
         keeps,
         caller,
         inventory: &inventory,
         history,
     };
-    if !life::is_plainly_alive(facts) && life::doubts_absence(facts) {
+    // A census keeps its answers, so asking again would tell it nothing. The sweep that follows asks.
+    if !client.is_for_census() && !life::is_plainly_alive(facts) && life::doubts_absence(facts) {
         inventory.eks = cluster::outwait_absence(
             client,
             scope,
@@ -165,12 +167,13 @@ async fn with_life(
     }
     let facts = LifeFacts {
         scope,
+        managed,
         keeps,
         caller,
         inventory: &inventory,
         history,
     };
-    let was_eks = !life::could_be_asleep(facts);
+    let was_eks = members::record(facts) != Record::None;
     inventory.uses = if life::is_plainly_alive(facts) {
         Uses::default()
     } else {

@@ -8,18 +8,18 @@ use futures::try_join;
 use jiff::SignedDuration;
 
 use crate::sweep::cloud::client::Client;
-use crate::sweep::decide::life;
 use crate::sweep::decide::others::OtherWorkloads;
 use crate::sweep::model::{
-    ApiCall, By, CloudResult, Depth, Instance, Kind, LifeFacts, ScalingGroup, Scope, Target, Uses,
-    marks,
+    ApiCall, By, CloudResult, Depth, Instance, Kind, LifeFacts, Record, ScalingGroup, Scope,
+    Target, Uses, marks,
 };
 
 const SCALING_FRESH: SignedDuration = SignedDuration::from_secs(10);
 
 /// `facts` has the uses of the look before.
 pub async fn read(client: &Client, facts: LifeFacts<'_>) -> CloudResult<Uses> {
-    let (others, could_be_asleep) = (OtherWorkloads::of(facts), life::could_be_asleep(facts));
+    let others = OtherWorkloads::of(facts);
+    let could_be_asleep = others.record == Record::None;
     // Its attached volumes may be all that shows a cluster which is not EKS's.
     let unread_volumes = facts.inventory.unread_call(ApiCall::DescribeVolumes);
     if let Some(error) =
@@ -66,7 +66,7 @@ pub async fn with_scaling_groups(
     let mut groups = client
         .scaling_groups(&marks::member_keys(scope.names()))
         .await?;
-    groups.retain(|group| !group.is_being_deleted && scope.membership(&group.tags).is_some());
+    groups.retain(|group| !group.is_being_deleted && scope.any_mark(&group.tags).is_some());
     let subnet_ids = BTreeSet::from_iter(groups.iter().flat_map(|it| &it.subnet_ids));
     let subnets = client
         .list(Kind::Subnet, By::Id, &Vec::from_iter(subnet_ids))
@@ -97,20 +97,25 @@ async fn volume_users(
     client.instances(By::Id, &Vec::from_iter(ids)).await
 }
 
-/// A call for each target group, so one is read again only if it serves a stranger or a new
-/// stranger has come. Each removal reads its own targets afresh.
+/// A call for each target group, so one is read again only if it showed life, if a new stranger has
+/// come, or while EKS says `ACTIVE`. Each removal reads its own targets afresh.
 async fn targets(
     client: &Client,
     facts: LifeFacts<'_>,
     others: &OtherWorkloads<'_>,
 ) -> CloudResult<(HashMap<String, Vec<Target>>, BTreeSet<String>)> {
     let (last, strangers) = (&facts.inventory.uses, others.could_be_served());
-    if strangers.is_empty() {
+    let is_assumed = others.is_only_assumed_ending();
+    let health_counts = is_assumed || others.record == Record::None;
+    if strangers.is_empty() && !health_counts {
         return Ok(Default::default());
     }
     let has_newcomer = !strangers.is_subset(&last.strangers);
     let is_full = facts.inventory.depth >= Depth::Full;
-    let is_due = |known: &[Target]| has_newcomer || (is_full && others.is_served(known));
+    let showed_life = |known: &[Target]| {
+        others.is_served(known) || (health_counts && known.iter().any(|it| it.healthy))
+    };
+    let is_due = |known: &[Target]| has_newcomer || (is_full && (is_assumed || showed_life(known)));
     let (mut targets, mut unread) = (HashMap::new(), Vec::new());
     for (group, _) in others.serving_groups() {
         match last.targets.get(&group.arn) {
