@@ -66,8 +66,8 @@ as soon as that is safe, and returns when the way is clear. Whatever it depends 
 then.
 
 An object is removed only if it is in the VPC, names this cluster, and bears its creator's
-signature. A balancer that you made in Terraform and tagged for a controller to adopt passes those
-tests, so give it the tag `cleanup-guard/keep`.
+signature. [What is removed](../guides/what-is-removed.md) has the evidence, and
+[Keeping something](../guides/keeping.md) the exceptions that you can make.
 
 ~> The guard must not depend on the cluster. Keep the EKS module out of `depends_on`, and never set
 `cluster_name` from the cluster's own attributes. It also needs a `-parallelism` of 2 or more.""",

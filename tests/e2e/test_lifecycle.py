@@ -56,7 +56,8 @@ def test_create_update_and_destroy(aws, stack, terraform):
     assert terraform.plan().changes == {}
     terraform.configure(guard(stack, teardown_wait="5m", keep_tags={"team": "payments"}))
     assert terraform.plan().changes == {GUARD: "update"}
-    assert len(aws.calls()) == calls_to_create
+    of_refreshes = {call.action for call in aws.calls()[calls_to_create:]}
+    assert of_refreshes == {"GetCallerIdentity", "DescribeCluster"}
 
     terraform.apply_plan()
     assert terraform.resources()[GUARD]["keep_tags"] == {"team": "payments"}

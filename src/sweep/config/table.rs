@@ -218,8 +218,8 @@ pub static ASSUME_TEARDOWN: Argument = Argument {
     description: "Your word that this guard is only ever destroyed together with its cluster. A \
         cluster with no node groups, Fargate profiles or self-managed nodes then counts as being \
         deleted, and the guard does not wait for it to go. A cluster that runs only on Auto Mode \
-        or Karpenter has none of those while in full use: removing or replacing such a guard \
-        removes its live load balancers. Defaults to `false`.",
+        or Karpenter has none of those while in full use. Unless one of its load balancers has a \
+        healthy target, removing or replacing such a guard removes them all. Defaults to `false`.",
     variable: Some(Variable {
         name: ASSUME_TEARDOWN_VARIABLE,
         effect: Effect::NamesCluster,
