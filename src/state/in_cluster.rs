@@ -5,6 +5,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+
 use super::State;
 use super::address::Address;
 use super::resource::{Resource, Role};
@@ -67,26 +69,41 @@ impl State {
         let depends = |entry: &&Resource| {
             has_no_other(entry) && entry.clusters_depended_on().next().is_some()
         };
-        // With another cluster in state, being on the only configuration says nothing.
-        if configurations.len() == 1 && others.is_empty() && entries().all(|it| has_no_other(&it)) {
-            // A configuration that is wired to another stack passes that dependency on to all its entries.
-            let is_of_other_stack = entries().all(Resource::depends_on_remote_state)
-                && !entries().all(|it| depends(&it));
-            let is_tied = is_users_word || (entries().any(|it| depends(&it)) && !is_of_other_stack);
-            return addresses(entries().filter(|_| is_tied));
-        }
-        // So does one that is wired to the cluster. Beside such a one, a lone dependent entry only
-        // speaks of the cluster, as a hub's does.
-        let wired = Vec::from_iter(
+        // A configuration passes what it depends on to all its entries. So one that is wired to
+        // another stack shows in their remote states, beyond those that the cluster itself reads.
+        let of_cluster = self.resources.iter().filter(|it| match it.role {
+            Role::Cluster(_) => true,
+            Role::InCluster { .. } => false,
+            _ => !has_cluster,
+        });
+        let usual = BTreeSet::from_iter(of_cluster.flat_map(Resource::remote_states));
+        let is_of_other_stack = |all: &&Vec<&Resource>| {
+            all.iter()
+                .all(|it| it.remote_states().any(|it| !usual.contains(it)))
+        };
+        let candidates = Vec::from_iter(
             configurations
                 .values()
-                .filter(|all| all.iter().all(depends)),
+                .filter(|all| !is_of_other_stack(all)),
         );
-        if wired.is_empty() {
-            addresses(entries().filter(depends))
-        } else {
-            addresses(wired.into_iter().flatten().copied())
+        // With another cluster in state, being on the only configuration says nothing.
+        let is_alone = others.is_empty() && entries().all(|it| has_no_other(&it));
+        let is_named = is_users_word
+            && configurations
+                .keys()
+                .map(|(file, module, alias, _)| (file, module, alias))
+                .all_equal();
+        let is_only =
+            configurations.len() == 1 && candidates.iter().any(|all| all.iter().any(depends));
+        if is_alone && (is_named || is_only) {
+            return addresses(entries());
         }
+        // Beside one that is wired to the cluster, a lone dependent entry only speaks of the cluster, as a hub's does.
+        let (wired, unwired): (Vec<_>, Vec<_>) = candidates
+            .into_iter()
+            .partition(|all| all.iter().all(depends));
+        let chosen = if wired.is_empty() { unwired } else { wired };
+        addresses(chosen.into_iter().flatten().copied().filter(depends))
     }
 
     /// `show -json` does not tell an aliased provider from the default one.
@@ -97,17 +114,17 @@ impl State {
             .any(|it| matches!(it.role, Role::InCluster { provider: None }))
     }
 
-    /// By state, module and alias. Helm's default provider and Kubernetes's count as one.
-    fn by_configuration(&self) -> BTreeMap<(usize, &str, &str), Vec<&Resource>> {
+    /// By state, module, alias and provider.
+    fn by_configuration(&self) -> BTreeMap<(usize, &str, &str, &str), Vec<&Resource>> {
         let mut configurations: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for resource in &self.resources {
             if let Role::InCluster { provider } = &resource.role {
                 // module.a.provider["registry.terraform.io/hashicorp/helm"].alias
                 let provider = provider.as_deref().unwrap_or_default();
                 let (module, rest) = provider.rsplit_once("provider[").unwrap_or(("", provider));
-                let alias = rest.split_once(']').map_or(rest, |(_, alias)| alias);
+                let (source, alias) = rest.split_once(']').unwrap_or(("", rest));
                 configurations
-                    .entry((resource.file, module, alias))
+                    .entry((resource.file, module, alias, source))
                     .or_default()
                     .push(resource);
             }

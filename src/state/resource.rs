@@ -160,7 +160,9 @@ impl Resource {
             .any(|it| it.contains("aws_eks_cluster."));
         let is_wired = match &role {
             Role::Other if own_ids.is_empty() && !is_on_cluster => return None,
-            Role::Guard(_) | Role::Cluster(_) | Role::InCluster { .. } => true,
+            Role::Guard(_) | Role::Cluster(_) | Role::SecurityGroup(_) | Role::InCluster { .. } => {
+                true
+            }
             _ => is_on_cluster,
         };
         Some(Self {
@@ -195,13 +197,15 @@ impl Resource {
         self.own_ids.iter().any(|own| own == id)
     }
 
-    pub fn depends_on_remote_state(&self) -> bool {
-        let mut types = self
-            .dependencies
-            .iter()
-            .flat_map(|it| it.iter())
-            .map(|it| Address::parse(it).resource_type);
-        types.any(|it| matches!(it, "terraform_remote_state" | "tfe_outputs"))
+    /// The data sources by which it reads other stacks.
+    pub fn remote_states(&self) -> impl Iterator<Item = &String> {
+        let all = self.dependencies.iter().flat_map(|it| it.iter());
+        all.filter(|it| {
+            matches!(
+                Address::parse(it).resource_type,
+                "terraform_remote_state" | "tfe_outputs"
+            )
+        })
     }
 
     /// The addresses of the clusters and their data sources that it depends on, in any cloud, and

@@ -25,8 +25,8 @@ def kubernetes_entries(stack, terraform):
         add_resource(state, "helm_release", "helm", id="ingress", values=[f"token: {SECRET}"]),
         add_resource(state, "kubernetes_secret_v1", "kubernetes", id="a/b", data={"key": SECRET}),
     }
-    # One dependent entry ties its whole provider configuration to the cluster.
-    state["resources"][-1]["instances"][0]["dependencies"] = ["module.eks.aws_eks_cluster.this"]
+    for entry in state["resources"][-2:]:
+        entry["instances"][0]["dependencies"] = ["module.eks.aws_eks_cluster.this"]
     add_resource(state, "aws_db_instance", "aws", id="db-1", password=SECRET)
     state["outputs"]["password"] = {"value": SECRET, "type": "string", "sensitive": True}
     write_state(terraform.state_file, state)

@@ -109,15 +109,22 @@ async fn every_shape_that_a_controller_generates_goes() {
             "a3f2b1c4d5e6f708192a3b4c5d6e7f80",
             "k8s-kubesyst-ingressn-580cb2f68e",
         ),
-        ("1a2b3c4d-default-shop-9f3e", "1a2b3c4d-0123456789abcdef012"),
     ] {
         aws.named_ingress(&demo, balancer, target_group);
+    }
+
+    let of_v1 = aws.named_ingress(
+        &demo,
+        "1a2b3c4d-default-shop-9f3e",
+        "1a2b3c4d-0123456789abcdef012",
+    );
+    for id in [of_v1.balancer, of_v1.target_group.unwrap()] {
+        aws.tag(&id, "kubernetes.io/ingress-name", "shop");
     }
 
     Rig::in_ci()
         .run(&mut aws, &format!("sweep --yes {}", flags(&demo)))
         .await;
-
     assert_eq!(aws.ids(), [demo.node_group].into());
 }
 
@@ -149,4 +156,50 @@ async fn a_guards_date_tells_volumes_and_balancers_apart_in_the_command_that_sca
         older.iter().all(|id| aws.exists(id)) && !younger.iter().any(|id| aws.exists(id)),
         "{scan}"
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_name_that_only_resembles_a_generated_one_is_custom() {
+    let mut aws = Aws::new();
+    let demo = aws.gone_cluster("demo");
+    for name in [
+        "k8s-prod-01-nlb",
+        "k8s-ingress-a-nlb",
+        "20240115-edge-0001",
+        "k8s-edge-2024",
+    ] {
+        aws.named_ingress(&demo, name, "k8s-tg-web");
+    }
+
+    let sweep = Rig::in_ci()
+        .run(&mut aws, &format!("sweep --yes {}", flags(&demo)))
+        .await;
+
+    assert!(aws.writes().is_empty(), "{sweep}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_that_green_has_taken_over_is_not_tagged_and_does_not_save_blues_own() {
+    for is_kept in [false, true] {
+        let mut aws = Aws::new();
+        let (blue, green) = (aws.cluster("blue"), aws.cluster("green"));
+        let adopted = aws.named_ingress(&blue, "shop-edge", "shop-web");
+        let node = aws.node(&green);
+        aws.register(adopted.target_group.as_ref().unwrap(), &node);
+        aws.wait(HOUR).await;
+        let now = aws.timestamp();
+        aws.clusters.edit("blue", |it| it.created = Some(now));
+        let own = aws.ingress(&blue, "web").balancer;
+        aws.destroy(&blue);
+
+        aws.sweep(blue.job().with(|it| {
+            it.restrictions
+                .keep_ids
+                .extend(is_kept.then(|| "shop-edge".to_owned()))
+        }))
+        .await;
+
+        assert!(adopted.ids().iter().all(|id| aws.exists(id)) && !aws.exists(&own));
+        assert_eq!(aws.writes(), aws.removals());
+    }
 }

@@ -340,3 +340,20 @@ async fn a_keep_lasts_where_something_else_saves_the_object_for_now() {
         [false, true, true]
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_rule_in_a_live_neighbours_kept_group_is_not_tagged() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    let (demo, live) = (aws.gone_cluster("demo"), aws.cluster("live"));
+    let (group, _) = aws.backend_group(&demo);
+    aws.rule(&live.node_group, &group);
+
+    let sweep = rig
+        .run(
+            &mut aws,
+            &format!("sweep --yes {} --keep-id {}", flags(&demo), live.node_group),
+        )
+        .await;
+
+    assert!(aws.writes().is_empty(), "{sweep}");
+}

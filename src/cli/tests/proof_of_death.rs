@@ -375,3 +375,60 @@ async fn not_found_must_last_where_nothing_ties_the_name_to_this_vpc() {
 
     assert!(aws.writes().is_empty(), "{swept}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_serving_karpenter_node_is_a_leftover_only_if_its_cluster_was_ekss() {
+    for is_classic in [false, true] {
+        let mut aws = Aws::new();
+        let (demo, balancer) = idle(&mut aws);
+        let node = aws.karpenter_node(&demo);
+        let busy = if is_classic {
+            aws.classic_service(&demo, "web").balancer
+        } else {
+            aws.ingress(&demo, "web").target_group.unwrap()
+        };
+        aws.register(&busy, &node);
+        assert_spared(&mut aws, &demo, &node).await;
+
+        aws.tag(&node, "aws:eks:cluster-name", "demo");
+        reap(&mut aws).await;
+
+        assert!(!aws.exists(&balancer));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_group_that_eks_left_does_not_outweigh_another_makers_cluster_of_the_name() {
+    let successors: [fn(&mut Aws, &Eks) -> String; 2] = [Aws::scaling_group, Aws::shared_node];
+    for make in successors {
+        let mut aws = Aws::new();
+        let (demo, _) = idle(&mut aws);
+        let group = aws.group(VPC, "eks-cluster-sg-demo-123456789", "");
+        aws.tag(&group, "aws:eks:cluster-name", &demo.name);
+        make(&mut aws, &demo);
+
+        let reaped = reap(&mut aws).await;
+
+        assert!(aws.writes().is_empty(), "{reaped}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_flags_that_scan_gives_for_an_unclear_name_remove_its_leftovers() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    let demo = aws.gone_cluster("demo");
+    let bare = aws.interface(VPC, "", &[&demo.node_group]);
+
+    let scan = rig.run(&mut aws, &format!("scan --vpc-id {VPC}")).await;
+    let given = scan
+        .stdout
+        .lines()
+        .find_map(|line| line.split_once("give `sweep` these flags: "));
+    rig.run(
+        &mut aws,
+        &format!("sweep --yes --vpc-id {VPC} {}", given.unwrap_or_default().1),
+    )
+    .await;
+
+    assert!(!aws.exists(&bare), "{scan}");
+}

@@ -239,7 +239,10 @@ async fn an_entry_stays_if_nothing_ties_it_to_the_cluster() {
         let resources = [vec![raw(cluster(&demo))], entries].concat();
         assert_eq!(listed(&mut aws, "", &resources).await, [""; 0]);
     }
-    let both = [raw(cluster(&demo)), release("a", "", &[REMOTE, CLUSTER])];
+    // The cluster takes its VPC from that stack, so all that depends on the cluster does too.
+    let mut in_that_vpc = raw(cluster(&demo));
+    in_that_vpc["instances"][0]["dependencies"] = json!([REMOTE]);
+    let both = [in_that_vpc, release("a", "", &[REMOTE, CLUSTER])];
     assert_eq!(listed(&mut aws, "", &both).await, ["a"]);
 }
 
@@ -297,4 +300,26 @@ async fn an_untagged_node_in_the_clusters_group_keeps_its_entries() {
     aws.instance(VPC, &[&demo.node_group]);
 
     assert_eq!(listed(&mut aws, &flags, &resources).await, [""; 0]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_spokes_secret_in_the_hub_stays() {
+    const REMOTE: &str = "data.terraform_remote_state.hub";
+    let (mut aws, demo) = gone();
+    for (alias, dependencies) in [(".hub", &[REMOTE, CLUSTER][..]), ("", &[REMOTE]), ("", &[])] {
+        let mut secret = release("secret", "", dependencies);
+        secret["provider"] = json!(format!("{}{alias}", HELM.replace("helm", "kubernetes")));
+        let resources = [raw(cluster(&demo)), release("own", "", &[CLUSTER]), secret];
+        assert_eq!(listed(&mut aws, "", &resources).await, ["own"]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_remote_state_that_gave_the_cluster_its_vpc_is_no_other_cluster() {
+    const REMOTE: &str = "data.terraform_remote_state.network";
+    let (mut aws, demo) = gone();
+    let mut group = raw(nodes(&demo));
+    group["instances"][0]["dependencies"] = json!([REMOTE]);
+    let resources = [group, release("a", "", &[REMOTE, CLUSTER])];
+    assert_eq!(listed(&mut aws, "", &resources).await, ["a"]);
 }

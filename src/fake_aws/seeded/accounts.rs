@@ -14,7 +14,7 @@ use super::truth::{Fate, Ledger, Subject};
 use super::typed::{self, Reported};
 use crate::cli::tests::rig::Rig;
 use crate::fake_aws::{Aws, Call, Limits, VPC};
-use crate::sweep::model::{Job, Kind};
+use crate::sweep::model::{Job, Kind, Request};
 
 /// Longer than any teardown in it takes.
 const OVERNIGHT: f64 = 1500.0;
@@ -191,7 +191,8 @@ fn objection(
             values: Some(vec![id.clone()]),
             ..call.clone()
         };
-        let is_spared = owner.is_alive(aws) || unplanned.contains(id);
+        let is_keep = matches!(call.write, Some(Request::Tag(..)));
+        let is_spared = owner.is_alive(aws) || (unplanned.contains(id) && !is_keep);
         owner
             .objection(aws, &alone)
             .or_else(|| is_spared.then(|| format!("invariant 9: {call:?}")))

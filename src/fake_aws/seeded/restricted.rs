@@ -27,6 +27,7 @@ pub async fn play(mut aws: Aws) -> (Aws, Vec<String>) {
         has_namesake: false,
     };
     subject.job.options.also_remove = Kind::optional().collect();
+    subject.register_with_eks();
     story::populate(&mut aws, &mut subject);
     subject.add_old_leak(&mut aws);
     aws.destroy(&eks);

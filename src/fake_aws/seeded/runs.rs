@@ -285,7 +285,11 @@ impl Judge<'_> {
             }
             "too_many" => trial.limits.max_deletions.is_some(),
             "timed_out" => trial.is_hurried,
-            "failed" if outcome.said.contains("now belong to") => self.story.plot == Plot::Renamed,
+            "failed"
+                if self.story.plot == Plot::Renamed && outcome.said.contains("security groups") =>
+            {
+                true
+            }
             // A survey looks once, so a call that runs out of retries ends it.
             "failed" => {
                 trial

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use super::lives::{Doubt, Lives};
-use crate::fake_aws::{Aws, Call, Eks, address};
+use crate::fake_aws::{Aws, Call, Eks};
 use crate::sweep::model::{Job, Request};
 
 /// What should become of one of the cluster's objects. Whatever has no fate is someone else's.
@@ -118,7 +118,7 @@ impl Subject {
         if self.job.scope.assume_teardown {
             // The user's word does not outweigh a balancer that is still serving.
             self.lives.doubt(Doubt::ForAll, move |aws| {
-                aws.clusters.get(&eks.name).is_some() && is_serving(aws, &ledger, |_| true)
+                aws.clusters.get(&eks.name).is_some() && is_serving(aws, &ledger)
             });
         }
         let (eks, is_given_up) = (self.eks.clone(), self.job.scope.assume_teardown);
@@ -191,16 +191,16 @@ impl Subject {
     }
 }
 
-/// Someone else's instance is in the nodes' group, or a balancer serves what is not the cluster's.
+/// Someone else's instance is in the nodes' group, or a balancer still serves.
 fn could_be_alive(aws: &Aws, ledger: &Ledger, eks: &Eks) -> bool {
     let is_others = |id: &str| ledger.get(id).is_none();
     let mut instances = aws.instances.values();
     instances
         .any(|it| aws.exists(&it.id) && is_others(&it.id) && it.groups.contains(&eks.node_group))
-        || is_serving(aws, ledger, is_others)
+        || is_serving(aws, ledger)
 }
 
-fn is_serving(aws: &Aws, ledger: &Ledger, counts: impl Fn(&str) -> bool) -> bool {
+fn is_serving(aws: &Aws, ledger: &Ledger) -> bool {
     let healthy = aws.targets.iter().flat_map(|(arn, all)| {
         all.iter()
             .filter(|it| it.healthy)
@@ -211,18 +211,12 @@ fn is_serving(aws: &Aws, ledger: &Ledger, counts: impl Fn(&str) -> bool) -> bool
         .values()
         .flat_map(|it| it.instances.iter().map(|id| (&it.id, id)));
     let mut served = healthy.chain(classic.filter(|(_, id)| aws.exists(id)));
-    served.any(|(by, target)| {
-        let mut interfaces = aws.interfaces.values();
-        let holder = interfaces
-            .find(|it| address(&it.id) == *target && !it.available)
-            .and_then(|it| it.instance_id());
+    served.any(|(by, _)| {
         let fronts = aws
             .target_groups
             .get(by)
             .into_iter()
             .flat_map(|it| &it.balancer_arns);
-        aws.exists(by)
-            && fronts.chain([by]).any(|id| ledger.get(id).is_some())
-            && counts(holder.unwrap_or(target))
+        aws.exists(by) && fronts.chain([by]).any(|id| ledger.get(id).is_some())
     })
 }

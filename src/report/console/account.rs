@@ -21,7 +21,7 @@ use crate::sweep::run::reap::{Candidate, ReapResult};
 
 /// The list names them all, and the JSON has each one's cause.
 const MOST_CAUSES: usize = 5;
-const IF_KNOWN_DEAD: &str = "If you know that one is dead, give it to `sweep` as `--cluster-name`.";
+const IF_KNOWN_DEAD: &str = "If you know that one is dead, give it to `sweep` as `--cluster-name`, with the flags that `scan --vpc-id` shows.";
 
 /// In the order of the list, which ends with what needs attention.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::findings::{self, heading, is_alive, tables};
 use super::{Printout, listed};
 use crate::report::prose::{Line, Prose};
 use crate::report::remedy::{self, sweep_command};
-use crate::report::text::{clean, counted};
+use crate::report::text::{clean, counted, shell_word};
 use crate::report::{Level, Notice, Voice, blockers, ending};
 use crate::sweep::model::{Mode, Phase};
 use crate::sweep::run::outcome::Outcome;
@@ -27,7 +29,21 @@ pub fn scope(outcome: &Outcome) -> Printout {
     }
     if !findings::may_offer_sweep(outcome) {
         if outcome.is_unclear() {
-            printout.text("It may be what a live cluster's controllers were told to call it. If you know that it is not, give it to `sweep` as `--cluster-name`.");
+            // Not a whole command, since nothing proves that it is safe to paste.
+            let name = outcome
+                .scope
+                .cluster_name
+                .iter()
+                .map(|it| format!("--cluster-name {}", shell_word(it)));
+            let groups = outcome
+                .scope
+                .guarded_groups
+                .iter()
+                .map(|id| format!("--security-group-id {id}"));
+            printout.text(&format!(
+                "If you know that it is dead, give `sweep` these flags: {}",
+                name.chain(groups).join(" ")
+            ));
         }
         return printout;
     }
@@ -102,7 +118,7 @@ pub fn names_not_dead(surveys: &[Outcome]) -> Option<Notice> {
         Some(format!("{name} is {}\n", it.status.as_ref()?.state()))
     };
     let lines = surveys.iter().filter_map(state).collect::<String>();
-    let advice = "To see why, or to insist on one that is unclear, give it as `--cluster-name`.";
+    let advice = "To see why, or how to insist on one that is unclear, run `scan --vpc-id`.";
     let summary = "Only dead clusters are cleaned up after";
     (!surveys.is_empty()).then(|| Notice::new(Level::Note, summary, lines + advice))
 }

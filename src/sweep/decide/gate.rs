@@ -124,6 +124,12 @@ impl<'a> Gate<'a> {
             it.tags()
                 .is_some_and(|tags| !tags.keys().any(|key| marks::is_keep_tag(key)))
         };
+        let is_of_live_cluster = |it: &Object| {
+            it.tags()
+                .into_iter()
+                .flat_map(marks::all)
+                .any(|mark| facts.status.neighbours.contains(mark.cluster))
+        };
         let is_kept_for_now = || match self.keeps(case) {
             Some(Reason::KeepId) => true,
             Some(Reason::KeepTag(key)) => !marks::is_keep_tag(&key),
@@ -131,7 +137,7 @@ impl<'a> Gate<'a> {
             Some(Reason::RuleInKeptGroup) => object
                 .try_as_rule_ref()
                 .and_then(|rule| self.claims.get(Kind::SecurityGroup, &rule.group_id))
-                .is_some_and(|(host, _)| lacks_tag(host)),
+                .is_some_and(|(host, _)| lacks_tag(host) && !is_of_live_cluster(host)),
             _ => false,
         };
         let is_deleted = match facts.status.phase {
@@ -139,11 +145,10 @@ impl<'a> Gate<'a> {
             Phase::Deleting => !facts.options.needs_dead_cluster,
             Phase::Gone => true,
         };
-        // A later run may be unable to date the cluster, or may take custom names.
-        let is_proven = matches!(
-            case.claim.doubt,
-            Some(Reason::OlderThanCluster | Reason::CustomName)
-        ) || (case.claim.is_own() && case.claim.doubt.is_none());
+        // A later run may be unable to date the cluster, and would then take such a volume for its own.
+        let is_proven = (object.kind() == Kind::Volume
+            && case.claim.doubt == Some(Reason::OlderThanCluster))
+            || (case.claim.is_own() && case.claim.doubt.is_none());
         // An instance's interface can outlive it. Whatever else is settled goes or stays without us.
         let is_open = case.settled.is_none()
             || object

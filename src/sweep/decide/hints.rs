@@ -1,13 +1,12 @@
 //! Hints of life, for a cluster with no record in EKS. It may be kOps, k3s, Gardener or anything
-//! else, so it is dead only if nothing could be it.
+//! else, so it is dead only if nothing could be it. Healthy targets are hints too, and are in `name_in_use.rs`.
 
 use std::sync::Arc;
 
 use super::members::has_trace_of_node;
-use super::name_in_use::healthy_targets;
 use super::others::OtherWorkloads;
 use crate::sweep::creators;
-use crate::sweep::model::{Doubt, Group, Instance, LifeFacts, Object, Record, Sign, Target, marks};
+use crate::sweep::model::{Doubt, Group, Instance, LifeFacts, Object, Record, Sign, marks};
 
 /// How Gardener's technical ids begin.
 const GARDENER_PREFIX: &str = "shoot-";
@@ -41,18 +40,14 @@ pub fn of_life(others: &OtherWorkloads) -> Vec<Sign> {
             .is_some_and(|user| user.cluster.is_none())
             && !keeps.names_exactly(&it.id)
     });
-    // A target on one of the VPC's instances is judged with that instance.
-    let is_elsewhere = |target: &Target| {
-        let is_listed = |id: String| {
-            inventory.instances.iter().any(|it| it.id == id)
-                || others.facts.history.is_terminated(&id)
-        };
-        !others.instance_of(target).is_some_and(is_listed) && others.served(target).is_none()
-    };
+
     scaling
         .chain(instances.filter_map(|it| may_be_node(others, it)))
-        .chain(groups_of_neighbours(others))
-        .chain(healthy_targets(others, is_elsewhere))
+        .chain(
+            groups_of_neighbours(others)
+                .into_iter()
+                .filter(|_| others.record == Record::None),
+        )
         .collect()
 }
 
@@ -78,7 +73,9 @@ fn may_be_node(others: &OtherWorkloads, instance: &Instance) -> Option<Sign> {
             is_node: false,
         });
     }
-    let group = named_groups(facts).find(|it| instance.groups.contains(&it.id))?;
+    // Once EKS has had the cluster, an instance that only shares its group is a bastion.
+    let group = named_groups(facts)
+        .find(|it| others.record == Record::None && instance.groups.contains(&it.id))?;
     Some(Sign::Used {
         object: Object::Group(group.clone()),
         user: others.user(instance),
@@ -129,10 +126,10 @@ pub fn doubt(others: &OtherWorkloads, is_whole: bool) -> Option<Doubt> {
             .or(others.any_user().map(Doubt::Runs))
     };
     let of_itself = || may_sleep(others.facts).or_else(|| may_be_unbuilt(others.facts));
-    (!is_whole)
-        .then(of_neighbour)
-        .flatten()
-        .or_else(|| (others.record == Record::None).then(of_itself).flatten())
+    if !is_whole && let Some(doubt) = of_neighbour() {
+        return Some(doubt);
+    }
+    (others.record == Record::None).then(of_itself)?
 }
 
 fn may_sleep(facts @ LifeFacts { scope, managed, .. }: LifeFacts) -> Option<Doubt> {

@@ -48,7 +48,7 @@ pub fn assess(facts: LifeFacts) -> ClusterStatus {
     // A successor uses the name by right, and does not revive what came before it.
     if status.signs.is_empty() && !has_successor {
         status.signs = name_in_use::signs(&others);
-        if others.record == Record::None {
+        if others.may_be_other_makers() {
             let hints = hints::of_life(&others);
             status.has_moot_hints = hints::are_moot(&hints, &others);
             status

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::others::OtherWorkloads;
 use crate::sweep::creators;
 use crate::sweep::model::{
-    InstanceState, Interface, LifeFacts, Object, Purpose, Record, Sign, Target, TargetGroup,
+    InstanceState, Interface, LifeFacts, Object, Purpose, Record, Sign, Target,
 };
 
 /// How the Load Balancer Controller describes the rules that it puts in the nodes' groups.
@@ -36,12 +36,12 @@ fn is_waived(sign: &Sign, others: &OtherWorkloads) -> bool {
         Sign::Used { object, user } if user.cluster.is_none() => {
             let is_no_node =
                 keeps.names_exactly(&user.id) && object.try_as_interface_ref().is_none();
-            is_no_node || (record != Record::None && keeps.reason(object).is_some())
+            is_no_node || (record != Record::None && others.is_kept(object))
         }
         // That is how a balancer is handed from blue to green.
         Sign::Used { object, .. } => {
             let is_balancing = matches!(object, Object::Balancer(_) | Object::TargetGroup(_));
-            record == Record::SawDeletion && is_balancing && keeps.reason(object).is_some()
+            record == Record::SawDeletion && is_balancing && others.is_kept(object)
         }
         // Blue and green may have shared a group.
         Sign::Rule { rule, .. } => keeps.names_exactly(rule),
@@ -49,27 +49,14 @@ fn is_waived(sign: &Sign, others: &OtherWorkloads) -> bool {
     }
 }
 
-/// Those whose target passes `counts`.
-pub(super) fn healthy_targets(
-    others: &OtherWorkloads,
-    counts: impl Fn(&Target) -> bool,
-) -> Vec<Sign> {
-    let sign = |(group, object): (&TargetGroup, Object)| {
-        let mut targets = others.facts.inventory.uses.targets.get(&group.arn)?.iter();
-        // A balancer behind another answers for as long as it exists.
-        let target =
-            targets.find(|it| it.healthy && !it.id.contains(":loadbalancer/") && counts(it))?;
-        Some(Sign::Healthy {
-            object,
-            target: target.id.clone(),
-        })
-    };
-    others.serving_groups().filter_map(sign).collect()
-}
-
-/// A classic balancer's health is not read, so a running instance behind it counts.
 fn still_serving(others: &OtherWorkloads) -> Vec<Sign> {
-    if !others.is_only_assumed_ending() {
+    let LifeFacts {
+        keeps,
+        inventory,
+        history,
+        ..
+    } = others.facts;
+    if !others.any_health_counts() {
         return Vec::new();
     }
     let is_running = |id: &&String| {
@@ -79,23 +66,38 @@ fn still_serving(others: &OtherWorkloads) -> Vec<Sign> {
             .iter()
             .any(|it| it.id == **id && it.state == InstanceState::Live)
     };
-    let classic = others
-        .facts
-        .inventory
-        .balancers
-        .iter()
-        .filter_map(|balancer| {
-            let (target, object) = (
-                balancer.instances.iter().find(is_running)?.clone(),
-                Object::Balancer(balancer.clone()),
-            );
-            others
-                .witness(&object)
-                .map(|_| Sign::Healthy { object, target })
-        });
-    classic
-        .chain(healthy_targets(others, |it| others.served(it).is_none()))
-        .collect()
+    let classic = inventory.balancers.iter().filter_map(|balancer| {
+        let target = balancer
+            .instances
+            .iter()
+            .filter(is_running)
+            .find(|id| !keeps.names_exactly(id))?
+            .clone();
+        let object = Object::Balancer(balancer.clone());
+        others
+            .witness(&object)
+            .map(|_| Sign::Healthy { object, target })
+    });
+    // A balancer behind another answers for as long as it exists. A stranger is a sign of its own.
+    let counts = |target: &&Target| {
+        let is_no_node = |id: String| history.is_terminated(&id) || keeps.names_exactly(&id);
+        target.healthy
+            && !target.id.contains(":loadbalancer/")
+            && others.served(target).is_none()
+            && !others.instance_of(target).is_some_and(is_no_node)
+    };
+    let modern = others.serving_groups().filter_map(|(group, object)| {
+        let target = inventory
+            .uses
+            .targets
+            .get(&group.arn)?
+            .iter()
+            .find(counts)?
+            .id
+            .clone();
+        Some(Sign::Healthy { object, target })
+    });
+    classic.chain(modern).collect()
 }
 
 /// After a deletion that this run saw, they only linger.

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::members::{self, JOINED_TAG, Members};
 use crate::sweep::creators;
+use crate::sweep::kinds::adoption;
 use crate::sweep::model::{
     AddressBook, Group, Instance, Interface, LifeFacts, Object, Purpose, Record, Signature, Target,
     TargetGroup, User, marks,
@@ -106,8 +107,7 @@ impl<'a> OtherWorkloads<'a> {
         ids.map(|id| (*id).to_owned()).collect()
     }
 
-    /// Whether a healthy target counts even on the cluster's own node. EKS says that the cluster is
-    /// `ACTIVE`, and only the user says that it is finished with.
+    /// EKS is not deleting the cluster, and only the user says that it is finished with.
     pub fn is_only_assumed_ending(&self) -> bool {
         let LifeFacts {
             scope, inventory, ..
@@ -117,6 +117,31 @@ impl<'a> OtherWorkloads<'a> {
                 .eks
                 .cluster_in(&scope.vpc_id)
                 .is_some_and(|it| !it.is_deleting())
+    }
+
+    /// The user keeps it, or made it to outlive the cluster.
+    pub(super) fn is_kept(&self, object: &Object) -> bool {
+        let LifeFacts {
+            scope,
+            keeps,
+            history,
+            ..
+        } = self.facts;
+        let is_balancing = matches!(object, Object::Balancer(_) | Object::TargetGroup(_));
+        keeps.reason(object).is_some()
+            || (is_balancing && adoption::is_adopted(object, history.cluster_created(scope)))
+    }
+
+    /// Whether a cluster of another maker could have the name. EKS's group can outlive its cluster
+    /// by years, so for a name that nobody stated it does not rule that out.
+    pub fn may_be_other_makers(&self) -> bool {
+        self.record == Record::None
+            || (self.record == Record::WasEks && self.facts.scope.is_name_found)
+    }
+
+    /// A healthy target counts wherever it is, even on the cluster's own Karpenter node.
+    pub fn any_health_counts(&self) -> bool {
+        self.record == Record::None || self.is_only_assumed_ending()
     }
 
     /// Something that a controller made has the name, and could be removed.
@@ -143,9 +168,7 @@ impl<'a> OtherWorkloads<'a> {
             let mut objects = Vec::from_iter(fronts.map(|it| Object::Balancer(Arc::clone(it))));
             objects.push(Object::TargetGroup(group.clone()));
             let named = objects.iter().find(|it| self.witness(it).is_some())?;
-            let kept = objects
-                .iter()
-                .find(|it| self.facts.keeps.reason(it).is_some());
+            let kept = objects.iter().find(|it| self.is_kept(it));
             Some((group.as_ref(), kept.unwrap_or(named).clone()))
         })
     }

@@ -4,24 +4,28 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use jiff::Timestamp;
 use regex_lite::Regex;
 
 use super::claim::Claims;
 use crate::sweep::model::{Balancer, Evidence, Facts, Kind, Object, Reason, TargetGroup};
 
-/// The Load Balancer Controller's and Auto Mode's, with its front NLB's; the cloud provider's, with
-/// its old target groups'; and the ALB Ingress Controller's, which v2 keeps.
+/// The Load Balancer Controller's and Auto Mode's; the cloud provider's, and its old target groups'.
 const OF_CONTROLLERS: &str = r"(?x)^(
-    k8s-[[:alnum:]]{0,17}(-[[:alnum:]]{0,8})?-([0-9a-f]{10}|[0-9a-f]{1,10}-nlb)
-    | a[0-9a-f]{31} | k8s-tg-.+
-    | [0-9a-f]{8}-(.+-[0-9a-f]{4}|[0-9a-f]{19})
+    k8s-[[:alnum:]]{0,17}(-[[:alnum:]]{0,8})?-[0-9a-f]{10}(-nlb)?
+    | a[0-9a-f]{31} | k8s-tg-[0-9a-f]{10}[0-9a-f-]*
 )$";
+/// The NLB in front of an ALB takes that one's name, cut to leave room for `-nlb`.
+const OF_CUT_NLB: &str = r"^k8s-[[:alnum:]]{0,17}(-[[:alnum:]]{0,8})?-[0-9a-f]{6,9}-nlb$";
+const LONGEST_NAME: usize = 32;
+/// The ALB Ingress Controller wrote it. That release found its objects by name, so it adopted none.
+const VERSION_1_TAG: &str = "kubernetes.io/ingress-name";
 /// Any prefix, then a timestamp and a counter.
 const OF_TERRAFORM: &str = r"20\d{16}[0-9a-f]{8}$";
 const CLOUDFORMATION_TAGS: &str = "aws:cloudformation:";
 
-static NAMES: LazyLock<[Option<Regex>; 2]> =
-    LazyLock::new(|| [OF_CONTROLLERS, OF_TERRAFORM].map(|it| Regex::new(it).ok()));
+static NAMES: LazyLock<[Option<Regex>; 3]> =
+    LazyLock::new(|| [OF_CONTROLLERS, OF_CUT_NLB, OF_TERRAFORM].map(|it| Regex::new(it).ok()));
 
 pub fn relate_balancers(facts: &Facts, claims: &mut Claims) {
     revise(claims, Kind::LoadBalancer, |object| {
@@ -60,6 +64,15 @@ pub fn relate_target_groups(facts: &Facts, claims: &mut Claims) {
     });
 }
 
+/// It stays whatever is turned on.
+pub fn is_adopted(object: &Object, cluster_created: Option<Timestamp>) -> bool {
+    let is_older = object
+        .created()
+        .zip(cluster_created)
+        .is_some_and(|(made, cluster)| made < cluster);
+    doubt(object, || is_older.then_some(Reason::OlderThanCluster)).is_some()
+}
+
 pub fn has_custom_name(object: &Object) -> bool {
     matches!(object, Object::Balancer(_) | Object::TargetGroup(_))
         && doubt(object, || Some(Reason::CustomName)) == Some(Reason::CustomName)
@@ -82,7 +95,7 @@ fn revise(claims: &mut Claims, kind: Kind, doubt: impl Fn(&Object) -> Option<Rea
 /// Why a controller may not have made it.
 fn doubt(object: &Object, of_custom_name: impl FnOnce() -> Option<Reason>) -> Option<Reason> {
     let name = object.name().unwrap_or_default();
-    let [of_controller, of_terraform] = NAMES
+    let [of_controller, of_cut_nlb, of_terraform] = NAMES
         .each_ref()
         .map(|it| it.as_ref().is_some_and(|it| it.is_match(name)));
     if object
@@ -91,18 +104,21 @@ fn doubt(object: &Object, of_custom_name: impl FnOnce() -> Option<Reason>) -> Op
         .any(|key| key.starts_with(CLOUDFORMATION_TAGS))
     {
         Some(Reason::MadeBy("CloudFormation"))
-    } else if of_controller {
+    } else if of_controller || (of_cut_nlb && name.len() == LONGEST_NAME) {
         None
     } else if of_terraform {
         Some(Reason::MadeBy("Terraform"))
     } else {
-        of_custom_name()
+        object.tag(VERSION_1_TAG).is_none().then(of_custom_name)?
     }
 }
 
 /// An annotation gives a controller's own balancer any name, but cannot make it before its cluster.
 fn of_custom_name(facts: &Facts, balancer: &Balancer) -> Option<Reason> {
-    match balancer.created.zip(facts.cluster_created()) {
+    match balancer
+        .created
+        .zip(facts.history.cluster_created(facts.scope))
+    {
         Some((made, cluster)) => (made < cluster).then_some(Reason::OlderThanCluster),
         None => (!takes_custom_names(facts)).then_some(Reason::CustomName),
     }

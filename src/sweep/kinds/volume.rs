@@ -39,7 +39,7 @@ fn users(object: &Object) -> Vec<(By, &str)> {
 
 /// No tag tells which of two successive clusters of one name made it.
 fn relate(facts: &Facts, claims: &mut Claims) {
-    let Some(born) = facts.cluster_created() else {
+    let Some(born) = facts.history.cluster_created(facts.scope) else {
         return;
     };
     let revised = claims.all(Kind::Volume).map(|(object, claim)| {

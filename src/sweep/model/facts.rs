@@ -3,8 +3,6 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use jiff::Timestamp;
-
 use super::aws::Caller;
 use super::error::CloudError;
 use super::finding::Reason;
@@ -44,11 +42,6 @@ impl Facts<'_> {
         } else {
             self.status.phase
         }
-    }
-
-    pub fn cluster_created(&self) -> Option<Timestamp> {
-        let listed = self.history.cluster.as_ref().and_then(|it| it.created);
-        listed.or(self.scope.cluster_created)
     }
 
     /// What becomes of an object that EKS deletes with its cluster.

@@ -181,6 +181,11 @@ impl History {
         }
     }
 
+    pub fn cluster_created(&self, scope: &Scope) -> Option<Timestamp> {
+        let listed = self.cluster.as_ref().and_then(|it| it.created);
+        listed.or(scope.cluster_created)
+    }
+
     pub fn saw_deletion(&self) -> bool {
         self.cluster.as_ref().is_some_and(Cluster::is_deleting)
     }

@@ -283,6 +283,12 @@ async fn a_pod_that_died_late_in_the_teardown_is_given_time_to_fail_its_checks()
     let (web, node) = (aws.ingress(&demo, "web"), aws.karpenter_node(&demo));
     aws.register(&target_group(&web), &address(&aws.primary_interface(&node)));
     aws.protect(&web.balancer);
-    let outcome = is_blocked(&mut aws, also(&demo, &[Kind::Instance]), &[&node]).await;
+    let outcome = is_blocked(
+        &mut aws,
+        demo.recorded_job()
+            .with(|it| it.options.also_remove = [Kind::Instance].into()),
+        &[&node],
+    )
+    .await;
     assert_reason(&outcome, &web.balancer, Reason::Protected);
 }

@@ -10,8 +10,8 @@ use jiff::SignedDuration;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::decide::others::OtherWorkloads;
 use crate::sweep::model::{
-    ApiCall, By, CloudResult, Depth, Instance, Kind, LifeFacts, Record, ScalingGroup, Scope,
-    Target, Uses, marks,
+    ApiCall, By, CloudResult, Depth, ErrorKind, Instance, Kind, LifeFacts, Record, ScalingGroup,
+    Scope, Target, Uses, marks,
 };
 
 const SCALING_FRESH: SignedDuration = SignedDuration::from_secs(10);
@@ -27,8 +27,23 @@ pub async fn read(client: &Client, facts: LifeFacts<'_>) -> CloudResult<Uses> {
     {
         return Err(error.clone());
     }
+    let scaling = async {
+        let read = with_scaling_groups(
+            client,
+            facts.scope,
+            &facts.inventory.uses,
+            others.may_be_other_makers(),
+        );
+        match read.await {
+            // With a record in EKS the read is only a precaution.
+            Err(error) if !could_be_asleep && error.kind == ErrorKind::Denied => {
+                Ok(Uses::default())
+            }
+            read => read,
+        }
+    };
     let (uses, volume_users, (targets, strangers)) = try_join!(
-        with_scaling_groups(client, facts.scope, &facts.inventory.uses, could_be_asleep),
+        scaling,
         volume_users(client, facts, &others),
         targets(client, facts, &others),
     )?;
@@ -106,7 +121,7 @@ async fn targets(
 ) -> CloudResult<(HashMap<String, Vec<Target>>, BTreeSet<String>)> {
     let (last, strangers) = (&facts.inventory.uses, others.could_be_served());
     let is_assumed = others.is_only_assumed_ending();
-    let health_counts = is_assumed || others.record == Record::None;
+    let health_counts = others.any_health_counts();
     if strangers.is_empty() && !health_counts {
         return Ok(Default::default());
     }
