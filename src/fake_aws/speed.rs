@@ -27,7 +27,6 @@ fn throttled_percent(aws: &Aws) -> f64 {
 }
 
 async fn sweep_gone_cluster(mut aws: Aws, load: Load) -> Aws {
-    fastrand::seed(0);
     let demo = aws.gone_cluster("demo");
     let others = load.leave_behind(&mut aws, &demo);
     let limits = Limits {
@@ -57,9 +56,8 @@ async fn times_floor(name: &str, aws: Aws, load: Load) -> (f64, Aws) {
 async fn lag_behind_aws(delays: Delays) -> (f64, f64) {
     let mut lags = Vec::new();
     for seed in 0..21 {
-        fastrand::seed(seed);
-        let mut aws = Aws::new();
-        (aws.rng, aws.delays) = (fastrand::Rng::with_seed(seed), delays);
+        let mut aws = Aws::seeded(seed);
+        aws.delays = delays;
         let demo = aws.cluster("demo");
         let (classic, ingress) = (aws.classic_service(&demo, "api"), aws.ingress(&demo, "web"));
         for _ in 0..2 {
@@ -163,7 +161,6 @@ async fn a_cluster_in_a_huge_vpc_goes_within_a_few_listings() {
 #[tokio::test(start_paused = true)]
 async fn a_wait_beside_foreign_interfaces_seldom_lists_them() {
     const FOREIGN: usize = 5000;
-    fastrand::seed(0);
     let mut aws = Aws::new();
     aws.delays = Delays::REAL;
     let demo = aws.cluster("demo");
@@ -220,7 +217,6 @@ async fn waiting_for_a_live_cluster_takes_under_a_call_a_second() {
 async fn fifty_guards_share_one_account() {
     const GUARDS: usize = 50;
     let (interfaces, balancers) = (20, 2);
-    fastrand::seed(0);
     let mut aws = Aws::new();
     let scopes = Vec::from_iter((0..GUARDS).map(|index| {
         let eks = aws.cluster_in(&format!("vpc-{index:017x}"), &format!("ci-{index}"));

@@ -21,7 +21,6 @@ fn leave_dead(aws: &mut Aws, vpc: &str, index: usize, load: Load) {
 
 /// Reports its time, census included, and its floor, and returns their ratio.
 async fn times_floor(name: &str, mut aws: Aws, interfaces: usize, shares_vpc: bool) -> f64 {
-    fastrand::seed(0);
     let count = clusters();
     for index in 0..count {
         let vpc = if shares_vpc {

@@ -155,6 +155,12 @@ macro_rules! tables {
 impl Aws {
     /// Two empty VPCs, [`VPC`] and [`OTHER_VPC`], each with a subnet and a gateway.
     pub fn new() -> Self {
+        Self::seeded(0)
+    }
+
+    pub fn seeded(seed: u64) -> Self {
+        // The client draws its jitter from this thread's generator, so a test runs the same every time.
+        fastrand::seed(seed);
         let network = [VPC, OTHER_VPC].into_iter().flat_map(network_of);
         Self {
             interfaces: Table::default(),
@@ -184,7 +190,7 @@ impl Aws {
             calls: Vec::new(),
             now: 0.0,
             last_change: 0.0,
-            rng: fastrand::Rng::with_seed(0),
+            rng: fastrand::Rng::with_seed(seed),
             front_door: FrontDoor::default(),
             is_pretending: false,
             interrupts: CancellationToken::new(),

@@ -70,10 +70,7 @@ fn play(seed: u64) -> (Aws, Vec<String>) {
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     let runtime = runtime.enable_time().start_paused(true).build().unwrap();
     runtime.block_on(async {
-        // The client's jitter forks this generator.
-        fastrand::seed(seed);
-        let mut aws = Aws::new();
-        aws.rng = fastrand::Rng::with_seed(seed);
+        let aws = Aws::seeded(seed);
         match seed % CYCLE {
             0 => hard_ground::play(aws).await,
             1 | 2 => accounts::play(aws).await,
