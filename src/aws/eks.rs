@@ -128,6 +128,22 @@ async fn list_parts(
     match part {
         ClusterPart::NodeGroup => names!(list_nodegroups, nodegroups),
         ClusterPart::FargateProfile => names!(list_fargate_profiles, fargate_profile_names),
+        ClusterPart::Capability => {
+            let request = eks
+                .list_capabilities()
+                .cluster_name(cluster)
+                .max_results(PAGE);
+            let reply = request
+                .set_next_token(token)
+                .send()
+                .await
+                .classify(part.listing())?;
+            let names = reply
+                .capabilities()
+                .iter()
+                .map(|it| id(it.capability_name()));
+            page(part.listing(), names, reply.next_token())
+        }
         ClusterPart::Addon => names!(list_addons, addons),
     }
 }
@@ -139,8 +155,14 @@ pub async fn part(eks: &Client, cluster: &str, kind: ClusterPart, name: &str) ->
             let request = eks.$describe().cluster_name(cluster).$name(name);
             let reply = request.send().await.classify(api_call)?;
             let part = required(api_call, reply.$field())?;
+            let issues = part.health().into_iter().flat_map(|it| it.issues());
+            let health_issues = issues.map(|it| {
+                let code = text(it.code().map(|it| it.as_str()));
+                format!("{code}: {}", text(it.message()))
+            });
             Part {
                 kind,
+                health_issues: health_issues.collect(),
                 cluster: cluster.to_owned(),
                 name: name.to_owned(),
                 arn: required(api_call, id(part.$arn()))?,
@@ -159,6 +181,7 @@ pub async fn part(eks: &Client, cluster: &str, kind: ClusterPart, name: &str) ->
             fargate_profile,
             fargate_profile_arn
         ),
+        ClusterPart::Capability => describe!(describe_capability, capability_name, capability, arn),
         ClusterPart::Addon => describe!(describe_addon, addon_name, addon, addon_arn),
     })
 }

@@ -161,7 +161,7 @@ fn by_code(api_call: Option<ApiCall>, code: &str, message: &str) -> Option<Error
         | "IncorrectInstanceState" => ErrorKind::Busy,
         "InvalidParameterValue" if says("currently in use") => ErrorKind::Busy,
         _ if code.ends_with(".InUse") => ErrorKind::Busy,
-        "OperationNotPermitted" if says("deletion protection") || says("disableapitermination") => {
+        "OperationNotPermitted" if says("deletion protection") || says("disableapi") => {
             ErrorKind::Protected
         }
         "UnauthorizedOperation"

@@ -22,9 +22,9 @@ use crate::sweep::cloud::api::{Cloud, Page, Token};
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     ApiCall, CloudError, CloudResult, Cluster, ClusterPart, EndpointService, ErrorKind, Index,
-    InstanceProfile, Kind, Object, Part, Query, ScalingGroup, Tags, Target, Values,
+    InstanceProfile, Kind, Object, Part, Protection, Query, ScalingGroup, Tags, Target, Values,
 };
-use ec2::{compute, network, security};
+use ec2::{compute, links, network, security};
 use session::Session;
 
 impl Session {
@@ -97,15 +97,25 @@ impl Cloud for Session {
             Kind::VpcEndpoint => network::endpoints(ec2, query, token).await,
             Kind::Subnet => network::subnets(ec2, query, token).await,
             Kind::RouteTable => network::route_tables(ec2, query, token).await,
-            Kind::InternetGateway => network::gateways(ec2, query, token).await,
+            Kind::NetworkAcl => network::acls(ec2, query, token).await,
+            Kind::InternetGateway => links::internet_gateways(ec2, query, token).await,
+            Kind::EgressOnlyInternetGateway => links::egress_only_gateways(ec2, query, token).await,
+            Kind::CarrierGateway => {
+                links::none_unless_offered(links::carrier_gateways(ec2, query, token).await)
+            }
+            Kind::VpnGateway => links::vpn_gateways(ec2, query).await,
+            Kind::PeeringConnection => links::peering_connections(ec2, query, token).await,
+            Kind::SecurityGroupVpcAssociation => {
+                links::none_unless_offered(links::group_associations(ec2, query, token).await)
+            }
             Kind::Vpc => network::vpcs(ec2, query, token).await,
             // EKS lists only their names, through `cluster_parts`.
             Kind::NodeGroup | Kind::FargateProfile => errors::required(query.api_call, None),
         }
     }
 
-    async fn instance_is_protected(&self, id: &str) -> CloudResult<bool> {
-        compute::instance_is_protected(&self.ec2, id).await
+    async fn instance_is_protected(&self, id: &str, by: Protection) -> CloudResult<bool> {
+        compute::instance_is_protected(&self.ec2, id, by).await
     }
 
     async fn endpoint_services(&self, token: Token) -> CloudResult<Page<EndpointService>> {

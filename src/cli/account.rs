@@ -6,7 +6,7 @@ use crate::report::account::AccountListing;
 use crate::report::console::{self, Printout, progress};
 use crate::select::account::{Census, Regions};
 use crate::select::{AwsFlags, Request};
-use crate::shell::context::{Context, write_report};
+use crate::shell::context::Context;
 use crate::shell::exit::Exit;
 use crate::sweep::config::settings::Settings;
 use crate::sweep::run::reap::ReapResult;
@@ -45,7 +45,7 @@ pub fn conclude(
     context
         .console
         .conclude(printout, remarks, || account.document());
-    write_report(settings.options.report_path.as_deref(), || {
+    context.write_report(settings.options.report_path.as_deref(), || {
         account.document()
     })?;
     let has_leftovers = has_leftovers || account.with_result(ReapResult::Unclear).next().is_some();

@@ -25,6 +25,9 @@ use crate::sweep::run::fleet::Action;
     mut_arg("max_deletions", |flag| flag.hide(true)),
     after_help = "\
 Examples:
+  # In the directory of a stack whose destroy has failed
+  terraform-provider-cleanup explain
+
   terraform-provider-cleanup explain sg-0123456789abcdef0
 
   # Whatever a failed destroy was stuck on
@@ -32,17 +35,17 @@ Examples:
   terraform-provider-cleanup explain --log destroy.log"
 )]
 pub struct Explain {
-    /// A security group, subnet, gateway, VPC, interface or instance, or a load balancer's name or ARN
-    #[arg(value_name = "ID", value_parser = locate::holdable_id, required_unless_present = "log")]
+    /// A security group, subnet, gateway, VPC, interface or instance, or a load balancer's name or ARN [default: what state still has]
+    #[arg(value_name = "ID", value_parser = locate::holdable_id)]
     ids: Vec<String>,
 
     /// Take the ids from a failed destroy's output, or `-` for standard input
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    log: Option<PathBuf>,
+    pub log: Option<PathBuf>,
     #[command(flatten)]
-    state: StateFlags,
+    pub state: StateFlags,
     #[command(flatten)]
-    scope: Flags,
+    pub scope: Flags,
     #[command(flatten)]
     aws: AwsFlags,
 }
@@ -50,15 +53,13 @@ pub struct Explain {
 impl Explain {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         self.scope.check(&self.aws)?;
-        self.scope
-            .check_report_spares(self.state.files.iter().chain(&self.log))?;
         if self.scope.vpc_id.is_some() {
             return Err(usage(
                 "`explain` finds each id's VPC itself; to explain a VPC, give its id with no flag",
             ));
         }
         let log = self.log()?;
-        let ids = self
+        let mut ids = self
             .ids
             .iter()
             .chain(&log.blocked_ids)
@@ -67,11 +68,12 @@ impl Explain {
             .collect_vec();
         let others = other_errors::kinds_of(&log.other_errors);
         let remarks = other_errors::printout(&others, ids.is_empty());
-        if ids.is_empty() {
+        if ids.is_empty() && self.log.is_some() {
             let none = NotFound::default();
             context.console.conclude(Printout::default(), remarks, || {
                 explain::json(&[], &none, &others)
             });
+            context.write_report(self.scope.report_path().as_deref(), || Report::of(&[]))?;
             return Ok(Exit::ERROR);
         }
         // State adds addresses and a guard's keeps, but an id is enough without it.
@@ -80,6 +82,14 @@ impl Explain {
         } else {
             self.state.read()?
         };
+        if ids.is_empty() {
+            ids = state.outermost_network_ids();
+        }
+        if ids.is_empty() {
+            return Err(usage(
+                "state here has no VPC, subnet or security group; give an id, or a failed destroy's output as `--log`",
+            ));
+        }
         let located = locate::locate(&ids, &state, context.request(&self.scope, &self.aws)).await?;
         let mut sites = Vec::new();
         for (id, region) in &located.vpcs {
@@ -118,7 +128,7 @@ impl Explain {
             explain::json(&roots, &not_found, &others)
         });
 
-        crate::shell::context::write_report(self.scope.report_path().as_deref(), || {
+        context.write_report(self.scope.report_path().as_deref(), || {
             Report::of(&sites.concat())
         })?;
         // Part of what an old log names may well be gone by now.

@@ -8,6 +8,7 @@ mod flags;
 mod iam_policy;
 mod install;
 mod reap;
+mod reporting;
 mod scan;
 mod scope_flags;
 mod state_check;
@@ -17,17 +18,20 @@ mod sweep;
 pub mod tests;
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use anyhow::{Result, bail};
 use clap::builder::styling::{AnsiColor, Styles};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::destroy::{self, Shim};
 use crate::report::setup;
 use crate::report::text::clean;
+use crate::select::Flags;
 use crate::shell::context::Context;
 use crate::shell::exit::{self, Exit};
+use reporting::Reporting;
 
 const STYLES: Styles = Styles::styled()
     .header(AnsiColor::Green.on_default().bold())
@@ -97,7 +101,7 @@ pub enum StateCommand {
     Prune(state_prune::Prune),
 }
 
-pub async fn run() -> anyhow::Result<ExitCode> {
+pub async fn run() -> Result<ExitCode> {
     let mut words = Vec::from_iter(std::env::args_os());
     let shim = words
         .first()
@@ -163,19 +167,41 @@ impl Cli {
 
 impl Command {
     async fn run(self, context: &Context) -> Exit {
-        let has_scope = matches!(
-            self,
-            Self::Scan(_)
-                | Self::Sweep(_)
-                | Self::Reap(_)
-                | Self::Explain(_)
-                | Self::Destroy(_)
-                | Self::State(StateCommand::Prune(_))
-        );
-        if let Some(unknown) = context.environment.unknown().filter(|_| has_scope) {
-            return exit::report(&setup::unknown_variable(&unknown).into(), &context.console);
+        let mut reporting = None;
+        let result = async {
+            if let Some((flags, files)) = self.report_flags() {
+                flags.check_report_path(files)?;
+                reporting.insert(Reporting::of(flags)).begin()?;
+            }
+            let exit = self.dispatch(context).await?;
+            context.console.finish().map(|()| exit)
+        };
+        result.await.unwrap_or_else(|error| {
+            reporting.inspect(|it| it.fail(&error, context));
+            exit::report(&error, &context.console)
+        })
+    }
+
+    /// For a command that writes a report: its flags, and the other files that it reads or writes.
+    fn report_flags(&self) -> Option<(&Flags, Vec<&PathBuf>)> {
+        Some(match self {
+            Self::Scan(it) => (&it.scope, it.state.files.iter().collect()),
+            Self::Sweep(it) => (&it.scope, it.state.files.iter().collect()),
+            Self::Explain(it) => (&it.scope, it.state.files.iter().chain(&it.log).collect()),
+            Self::Reap(it) => (&it.common.0, it.out.iter().chain(&it.plan).collect()),
+            // Under Terragrunt, the command that ran it writes one report for all the units.
+            Self::Destroy(it) if it.shim.is_none() => (&it.scope, Vec::new()),
+            _ => return None,
+        })
+    }
+
+    async fn dispatch(self, context: &Context) -> Result<Exit> {
+        let reads_variables =
+            self.report_flags().is_some() || matches!(self, Self::State(StateCommand::Prune(_)));
+        if let Some(unknown) = context.environment.unknown().filter(|_| reads_variables) {
+            bail!(setup::unknown_variable(&unknown));
         }
-        let result = match self {
+        match self {
             Self::Scan(command) => command.run(context).await,
             Self::Sweep(command) => command.run(context).await,
             Self::Reap(command) => command.run(context).await,
@@ -186,8 +212,6 @@ impl Command {
             Self::IamPolicy(command) => Ok(command.run(context)),
             Self::Install(command) => command.run(context),
             Self::Completions(command) => Ok(command.run(Cli::command(), context)),
-        };
-        let result = result.and_then(|exit| context.console.finish().map(|()| exit));
-        result.unwrap_or_else(|error| exit::report(&error, &context.console))
+        }
     }
 }

@@ -51,18 +51,18 @@ pub struct Reap {
     older_than: Duration,
     /// Write a plan, and remove nothing
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, conflicts_with = "yes")]
-    out: Option<PathBuf>,
+    pub out: Option<PathBuf>,
     /// Remove only what this plan lists and is still proven, with no question
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     #[arg(conflicts_with_all = ["out", "older_than", "region", "all_regions"])]
-    plan: Option<PathBuf>,
+    pub plan: Option<PathBuf>,
     /// Look in each region that the account has enabled
     #[arg(long, conflicts_with = "region")]
     all_regions: bool,
     #[command(flatten)]
     terraform: Terraform,
     #[command(flatten)]
-    common: CommonFlags,
+    pub common: CommonFlags,
     #[command(flatten)]
     aws: AwsFlags,
 }
@@ -80,9 +80,6 @@ impl Reap {
                 "there is no terminal to ask on; write a plan with `--out`, or give `--yes`",
             ));
         }
-        self.common
-            .0
-            .check_report_spares(self.out.iter().chain(&self.plan))?;
         let plan = self
             .plan
             .as_deref()

@@ -11,7 +11,7 @@ use crate::report::document::Report;
 use crate::report::{Voice, ending, usage};
 use crate::select::account::ForTheDead;
 use crate::select::{AwsFlags, Flags, Input, MoreRestrictions};
-use crate::shell::context::{Context, write_report};
+use crate::shell::context::Context;
 use crate::shell::exit::Exit;
 use crate::state::State;
 use crate::sweep::run::fleet::Action;
@@ -39,9 +39,9 @@ pub struct Scan {
     #[arg(long, requires = "all", conflicts_with = "region")]
     all_regions: bool,
     #[command(flatten)]
-    state: StateFlags,
+    pub state: StateFlags,
     #[command(flatten)]
-    scope: Flags,
+    pub scope: Flags,
     #[command(flatten)]
     aws: AwsFlags,
 }
@@ -49,7 +49,6 @@ pub struct Scan {
 impl Scan {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         self.scope.check(&self.aws)?;
-        self.scope.check_report_spares(&self.state.files)?;
         if self.all {
             return self.whole_account(context).await;
         }
@@ -94,7 +93,7 @@ impl Scan {
         context
             .console
             .conclude(printout, errors, || Report::of(&outcomes));
-        write_report(self.scope.report_path().as_deref(), || {
+        context.write_report(self.scope.report_path().as_deref(), || {
             Report::of(&outcomes)
         })?;
         Ok(Exit::worst(outcomes.iter().map(exit)))

@@ -26,9 +26,10 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let wirings = state::check(&self.state.read()?, self.cluster_name.as_deref())?;
+        let state = self.state.read()?;
+        let wirings = state::check(&state, self.cluster_name.as_deref())?;
 
-        let printout = check::printout(&wirings);
+        let printout = check::printout(&wirings, !state.vpc_ids().is_empty());
         context.console.result(&printout, || check::json(&wirings));
         context.console.summarize(&printout);
         let is_sound = wirings.iter().all(|wiring| wiring.problems.is_empty());

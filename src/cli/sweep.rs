@@ -11,7 +11,7 @@ use crate::report::console::{Printout, sweep};
 use crate::report::document::Report;
 use crate::report::{ending, usage};
 use crate::select::{AwsFlags, Flags, Input, MoreRestrictions};
-use crate::shell::context::{Context, write_report};
+use crate::shell::context::Context;
 use crate::shell::exit::Exit;
 use crate::shell::progress;
 use crate::state::State;
@@ -36,9 +36,9 @@ pub struct Sweep {
     #[arg(long, short)]
     yes: bool,
     #[command(flatten)]
-    state: StateFlags,
+    pub state: StateFlags,
     #[command(flatten)]
-    scope: Flags,
+    pub scope: Flags,
     #[command(flatten)]
     aws: AwsFlags,
 }
@@ -46,7 +46,6 @@ pub struct Sweep {
 impl Sweep {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         self.scope.check(&self.aws)?;
-        self.scope.check_report_spares(&self.state.files)?;
         if !self.yes && !context.is_attended {
             return Err(usage(
                 "there is no terminal to ask on; see the list with `scan`, then give `--yes`",
@@ -87,7 +86,7 @@ impl Sweep {
         context
             .console
             .conclude(printout, remarks, || Report::of(&outcomes));
-        write_report(self.scope.report_path().as_deref(), || {
+        context.write_report(self.scope.report_path().as_deref(), || {
             Report::of(&outcomes)
         })?;
         Ok(Exit::worst(outcomes.iter().map(exit)))

@@ -19,7 +19,7 @@ use crate::handover::Handover;
 use crate::report::console::{Printout, destroy};
 use crate::report::document::DestroyReport;
 use crate::report::usage;
-use crate::shell::context::{Context, write_report};
+use crate::shell::context::Context;
 use crate::shell::exit::{self, Exit};
 use crate::state::{Plan, State};
 use crate::sweep::run::fleet;
@@ -90,8 +90,7 @@ impl Destroy {
         context: &Context,
     ) -> Result<Exit> {
         let approved = self.approval(steps, arguments, interrupted, context).await;
-        if !matches!(approved, Ok(Ok(_))) {
-            // An earlier report must not pass for this run's.
+        if matches!(approved, Ok(Err(_))) {
             self.publish(&DestroyReport::of(&[], 0, &[], &[]), context);
         }
         let (plan, proposal) = match approved? {
@@ -227,7 +226,7 @@ impl Destroy {
             context.console.summarize(&printout);
         }
         for (path, outcomes) in of_guards {
-            write(&path, &report(&outcomes), context);
+            write(Some(&path), &report(&outcomes), context);
         }
         self.publish(&report(outcomes), context);
     }
@@ -242,9 +241,7 @@ impl Destroy {
         if context.console.json {
             context.console.print_json(report);
         }
-        if let Some(path) = self.scope.report_path() {
-            write(&path, report, context);
-        }
+        write(self.scope.report_path().as_deref(), report, context);
     }
 }
 
@@ -255,8 +252,8 @@ async fn may_have_guard(steps: &impl Steps) -> bool {
 }
 
 /// A report that cannot be written does not change Terraform's result.
-fn write(path: &Path, report: &DestroyReport, context: &Context) {
-    if let Err(error) = write_report(Some(path), || report) {
+fn write(path: Option<&Path>, report: &DestroyReport, context: &Context) {
+    if let Err(error) = context.write_report(path, || report) {
         exit::report(&error, &context.console);
     }
 }

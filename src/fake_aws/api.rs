@@ -15,7 +15,7 @@ use crate::sweep::cloud::api::{Cloud, Page, Token};
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     ApiCall, CloudResult, Cluster, ClusterPart, EndpointService, ErrorKind, Index, InstanceProfile,
-    Kind, Object, Part, Query, Request, ScalingGroup, Tags, Target, Values,
+    Kind, Object, Part, Protection, Query, Request, ScalingGroup, Tags, Target, Values,
 };
 
 /// One process's way to the world.
@@ -126,10 +126,13 @@ impl Cloud for Api {
         Ok(page)
     }
 
-    async fn instance_is_protected(&self, id: &str) -> CloudResult<bool> {
+    async fn instance_is_protected(&self, id: &str, by: Protection) -> CloudResult<bool> {
         self.read(ApiCall::DescribeInstanceAttribute, single(id), |view| {
             view.one(&view.aws.instances, id, "InvalidInstanceID.NotFound")?;
-            Ok(view.aws.protected.contains(id))
+            Ok(match by {
+                Protection::Stop => view.aws.stop_protected.contains(id),
+                _ => view.aws.protected.contains(id),
+            })
         })
         .await
     }
@@ -213,6 +216,7 @@ impl Cloud for Api {
         let api_call = match kind {
             ClusterPart::NodeGroup => ApiCall::ListNodeGroups,
             ClusterPart::FargateProfile => ApiCall::ListFargateProfiles,
+            ClusterPart::Capability => ApiCall::ListCapabilities,
             ClusterPart::Addon => ApiCall::ListAddons,
         };
         self.read(api_call, single(cluster), |view| {
@@ -235,6 +239,7 @@ impl Cloud for Api {
         let api_call = match kind {
             ClusterPart::NodeGroup => ApiCall::DescribeNodeGroup,
             ClusterPart::FargateProfile => ApiCall::DescribeFargateProfile,
+            ClusterPart::Capability => ApiCall::DescribeCapability,
             ClusterPart::Addon => ApiCall::DescribeAddon,
         };
         self.read(api_call, single(name), |view| {

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::net::Ipv4Addr;
 
-use super::world::{ACCOUNT, Aws, REGION};
+use super::world::{ACCOUNT, Aws};
 use crate::sweep::model::{
-    Attachment, Group, Instance, InstanceProfile, InstanceState, Interface, Kind, Named,
-    NetworkObject, Rule, Tags, Volume,
+    Attachment, Group, Instance, InstanceProfile, InstanceState, Interface, Named, Rule, Tags,
+    Volume,
 };
 
 pub(super) fn set(ids: &[&str]) -> BTreeSet<String> {
@@ -90,33 +90,6 @@ impl Aws {
             interface.requester_id = "210368644619".to_owned();
             interface.available = false;
             interface.attachment = Some(Attachment::default());
-        });
-        id
-    }
-
-    pub fn route_table(&mut self, vpc: &str, subnets: &[&str]) -> String {
-        let id = self.new_id("rtb");
-        self.network.push(NetworkObject {
-            kind: Kind::RouteTable,
-            id: id.clone(),
-            name: None,
-            vpc_id: Some(vpc.to_owned()),
-            subnet_ids: subnets.iter().map(ToString::to_string).collect(),
-            tags: Tags::new(),
-        });
-        id
-    }
-
-    /// Of the gateway type, which has no interface.
-    pub fn endpoint(&mut self, vpc: &str, service: &str) -> String {
-        let id = self.new_id("vpce");
-        self.network.push(NetworkObject {
-            kind: Kind::VpcEndpoint,
-            id: id.clone(),
-            vpc_id: Some(vpc.to_owned()),
-            subnet_ids: Default::default(),
-            name: Some(format!("com.amazonaws.{REGION}.{service}")),
-            tags: Tags::new(),
         });
         id
     }
@@ -256,7 +229,8 @@ impl Aws {
 
     /// A group's rules about itself hold nothing.
     pub fn is_group_held(&self, id: &str) -> bool {
-        self.interfaces.linked_to(id).next().is_some()
+        self.is_associated(id)
+            || self.interfaces.linked_to(id).next().is_some()
             || self.instances.linked_to(id).next().is_some()
             || self.balancers.linked_to(id).next().is_some()
             || self.rules.linked_to(id).any(|rule| rule.group_id != id)

@@ -118,6 +118,7 @@ impl Aws {
             name: name.to_owned(),
             arn: part_id(&eks.name, kind, name),
             status: status.to_owned(),
+            health_issues: Vec::new(),
             tags: Tags::new(),
         };
         self.parts.put(&part_id(&eks.name, kind, name), part);

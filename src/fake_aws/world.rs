@@ -105,6 +105,8 @@ pub struct Aws {
     pub targets: BTreeMap<String, Vec<Target>>,
     /// Balancers and instances.
     pub protected: BTreeSet<String>,
+    /// Instances with `disableApiStop`.
+    pub stop_protected: BTreeSet<String>,
     /// Interfaces that are left `available` when their instance or balancer goes.
     pub leaky: BTreeSet<String>,
 
@@ -180,6 +182,7 @@ impl Aws {
             scaling_groups: Table::default(),
             targets: BTreeMap::new(),
             protected: BTreeSet::new(),
+            stop_protected: BTreeSet::new(),
             leaky: BTreeSet::new(),
             delays: Delays::SHORT,
             page_size: usize::MAX,
@@ -359,6 +362,7 @@ fn network_of(vpc: &str) -> [NetworkObject; 3] {
         id: vpc.replace("vpc", prefix),
         vpc_id: Some(vpc.to_owned()),
         subnet_ids: Default::default(),
+        is_pending: false,
         name: None,
         tags: Tags::new(),
     })

@@ -153,6 +153,11 @@ impl Aws {
                     "UnauthorizedOperation: a resource-based policy denies it",
                 )?;
                 refuse_if(
+                    self.stop_protected.contains(id),
+                    Protected,
+                    "OperationNotPermitted: Modify its 'disableApiStop' instance attribute and try again.",
+                )?;
+                refuse_if(
                     self.protected.contains(id),
                     Protected,
                     "OperationNotPermitted: The instance may not be terminated.",

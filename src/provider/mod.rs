@@ -36,9 +36,7 @@ impl Provider for Cleanup {
     }
 
     fn resources(&self) -> BTreeMap<&'static str, Arc<dyn Resource>> {
-        let guard: Arc<dyn Resource> = Arc::new(guard::Guard {
-            connections: self.connections.clone(),
-        });
+        let guard: Arc<dyn Resource> = Arc::new(guard::Guard::new(self.connections.clone()));
         BTreeMap::from([("cleanup_guard", guard)])
     }
 

@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::listing::{MOST_LINES, titled};
+use itertools::Itertools;
+
+use super::command::PROGRAM;
+use super::listing::{MOST_LINES, ROWS_OF_A_LIST, titled};
 use super::prose::{Line, Prose};
 use super::text::clean;
 use super::tree::Tree;
 use super::{Voice, describe, listing, remedy, tree};
-use crate::sweep::model::{Blocker, Cause, Class, Finding, Kind};
+use crate::sweep::model::{Blocker, Cause, Class, Finding, Kind, Part};
 use crate::sweep::run::outcome::Outcome;
 
 /// What is said of one blocker.
@@ -40,26 +43,15 @@ impl Told {
             Cause::Object(key) => {
                 Self::of_object(outcome.findings.get(key)?, blocker, outcome, voice)
             }
-            Cause::Part { part, name, status } => {
-                let step = Line::ending_in(
-                    "If the cluster is to go, and no state has this: ",
-                    remedy::delete_part(*part, name, outcome),
-                );
-                let names = describe::part_names(*part);
-                let mut told = plain(names, name, clean(status), vec![step]);
+            Cause::Part(part) => {
+                let issues = part.health_issues.iter().map(|it| clean(it));
+                let reason = [clean(&part.status)].into_iter().chain(issues).join("; ");
+                let steps = steps_for_part(part, outcome, voice);
+                let mut told = plain(describe::part_names(part.kind), &part.name, reason, steps);
                 // It has a finding only if its kind is turned on.
-                match outcome.findings.part(*part, name) {
-                    Some(kept) => told
-                        .notes
-                        .push(format!("Kept: {}", describe::reason(kept)).into()),
-                    None => told.steps.push(
-                        format!(
-                            "`destroy --also-remove {}s` removes it with the cluster.",
-                            names.0
-                        )
-                        .into(),
-                    ),
-                }
+                let kept = outcome.findings.part(part.kind, &part.name);
+                told.notes
+                    .extend(kept.map(|it| format!("Kept: {}", describe::reason(it)).into()));
                 told
             }
             Cause::Protection => {
@@ -118,12 +110,56 @@ impl Told {
     }
 }
 
-/// The errors, under their title.
-pub fn errors(outcome: &Outcome, voice: Voice) -> Prose {
-    titled(
-        "These cannot be deleted. Under each is what holds it:",
-        trees(outcome.errors(), outcome, voice),
-    )
+fn steps_for_part(part: &Part, outcome: &Outcome, voice: Voice) -> Vec<Line> {
+    let delete = |text| Line::ending_in(text, remedy::delete_part(part, outcome));
+    if part.status == "DELETE_FAILED" {
+        // A guard cannot see state, but a failed delete is nearly always Terraform's.
+        let is_terraforms = voice == Voice::Guard || outcome.managed.deletes(&part.arn);
+        return vec![match is_terraforms {
+            true => "Put right what made its deletion fail, then destroy again."
+                .to_owned()
+                .into(),
+            false => delete("Put right what made its deletion fail, and only then: "),
+        }];
+    }
+    let (name, _) = describe::part_names(part.kind);
+    let kind = Kind::needing_plan().find(|it| it.name() == name && !outcome.options.removes(*it));
+    let by_flag = kind.map(|it| {
+        format!(
+            "`destroy --also-remove {}` removes it with the cluster.",
+            it.plural()
+        )
+    });
+    let by_hand = delete("If the cluster is to go, and no state has this: ");
+    [by_hand]
+        .into_iter()
+        .chain(by_flag.map(Line::from))
+        .collect()
+}
+
+/// The errors, as much of them as leaves room on a screen, and then only their ids.
+pub fn errors_in_brief(outcome: &Outcome, voice: Voice) -> Prose {
+    let all = Vec::from_iter(outcome.errors());
+    let first = |count| trees(all.iter().copied().take(count), outcome, voice);
+    let counts = 2..=all.len().min(MOST_LINES);
+    let shown = counts
+        .take_while(|count| first(*count).height() <= ROWS_OF_A_LIST)
+        .last()
+        .unwrap_or(1);
+    let short_id =
+        |blocker: &&Blocker| match blocker.object().and_then(|key| outcome.findings.get(key)) {
+            Some(finding) => Some(clean(describe::short_id(&finding.object))),
+            None => Some(Told::of(blocker, outcome, voice)?.label),
+        };
+    let mut ids = Vec::from_iter(all.iter().skip(shown).take(MOST_LINES).filter_map(short_id));
+    ids.extend(listing::more(all.len().saturating_sub(shown)).map(|it| it.trim().to_owned()));
+    let others = (!ids.is_empty()).then(|| {
+        format!(
+            "Also blocking: {}. `{PROGRAM} scan` gives the cure for each.",
+            ids.join(", ")
+        )
+    });
+    Prose::paragraphs([first(shown), others.unwrap_or_default().into()])
 }
 
 /// The other blockers of the classes that are `wanted`, each class under its title.
@@ -152,10 +188,9 @@ pub fn warnings(outcome: &Outcome, voice: Voice, wanted: impl Fn(Class) -> bool)
                 "Another controller or service has left something that holds these:"
             }
             (Class::Unknown, Voice::Guard) => {
-                "Something else still uses these. That is harmless if this destroy deletes it too:"
-            }
+ "When the guard finished, these were still in use. If Terraform cannot delete one, this is why:" }
             (Class::Unknown, Voice::CommandLine) => {
-                "Something else still uses these, so they cannot be deleted yet:"
+                "Something else still uses these, which may stop their deletion:"
             }
         };
         let afterwards = (class == Class::OutlivesEks).then(|| {

@@ -25,6 +25,20 @@ impl Command {
         }
     }
 
+    /// Each `{name}` in `template` is replaced by its value, which stays inside its word.
+    pub fn filled(template: &str, values: &[(&str, &str)]) -> Self {
+        let mut command = Self::new(template);
+        for word in &mut command.words {
+            let mut placeholders = values
+                .iter()
+                .map(|(name, value)| (format!("{{{name}}}"), value));
+            if let Some((placeholder, value)) = placeholders.find(|(it, _)| word.contains(it)) {
+                *word = word.replace(&placeholder, value);
+            }
+        }
+        command
+    }
+
     pub fn ours(subcommand: &str) -> Self {
         Self::new(PROGRAM).word(subcommand)
     }

@@ -6,7 +6,7 @@ use super::text::{clean, count, counted, series};
 use crate::sweep::decide::holders::Findings;
 use crate::sweep::model::{
     Caller, CloudError, ClusterPart, ClusterStatus, ErrorKind, Evidence, Finding, Kind, Maker,
-    Object, Reason, Scope, services,
+    Object, Protection, Reason, Scope, services,
 };
 
 /// Whose leftovers are meant: "cluster demo".
@@ -81,6 +81,7 @@ pub fn part_names(part: ClusterPart) -> (&'static str, &'static str) {
     match part {
         ClusterPart::NodeGroup => ("node_group", "node group"),
         ClusterPart::FargateProfile => ("fargate_profile", "Fargate profile"),
+        ClusterPart::Capability => ("capability", "capability"),
         ClusterPart::Addon => ("addon", "add-on"),
     }
 }
@@ -220,10 +221,15 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
         Reason::Needed => fixed("needed", "is needed by something that is kept"),
         Reason::RuleInKeptGroup => fixed("rule_in_kept_group", "is in a group that is kept"),
         Reason::Held => fixed("held", "is held by something that cannot be removed"),
-        Reason::Protected if finding.object.kind() == Kind::Instance => {
-            fixed("protected", "termination protection is on")
-        }
-        Reason::Protected => fixed("protected", "deletion protection is on"),
+        Reason::Protected(protections) => fixed(
+            "protected",
+            match protections.as_slice() {
+                [Protection::Deletion] => "deletion protection is on",
+                [Protection::Termination] => "termination protection is on",
+                [Protection::Stop] => "stop protection is on, which prevents termination too",
+                _ => "termination and stop protection are on",
+            },
+        ),
         Reason::EndpointService(service) => naming(
             "endpoint_service",
             "is behind endpoint service ",
@@ -256,14 +262,17 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
         Reason::Service(owner) => match &owner.resource {
             Some(resource) => naming(
                 "aws_service",
-                &format!("belongs to {} ", owner.service),
+                &format!("belongs to {} ", owner.service.name),
                 resource,
                 "",
             ),
-            None if owner.service == services::ACCELERATOR => {
+            None if owner.service.name == services::ACCELERATOR => {
                 fixed("aws_service", "belongs to an accelerator")
             }
-            None => ("aws_service", format!("belongs to some {}", owner.service)),
+            None => (
+                "aws_service",
+                format!("belongs to some {}", owner.service.name),
+            ),
         },
         Reason::OlderThanCluster => fixed("older_than_cluster", "is older than the cluster"),
         Reason::MadeBy(tool) => naming(

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::blockers::Told;
 use super::describe::{cloud_error, coded_reason, evidence};
 use super::prose::Line;
-use super::{Voice, life};
+use super::{Voice, life, tree};
 use crate::sweep::model::{
     Blocker, Caller, Class, CloudError, ClusterStatus, Finding, Kind, Ownership, Scope, Tags,
     Verdict,
@@ -33,6 +33,21 @@ pub struct DestroyReport {
     rounds: usize,
     forgotten: Vec<String>,
     backups: Vec<String>,
+}
+
+/// For a command that fails before it has a report of its own.
+#[derive(Serialize)]
+pub struct FailureReport {
+    #[serde(flatten)]
+    report: Report,
+    error: String,
+}
+
+impl FailureReport {
+    pub fn of(scope: &Scope, error: String) -> Self {
+        let report = Report::of_unstarted(scope, &Caller::default());
+        Self { report, error }
+    }
 }
 
 #[derive(Default, Serialize)]
@@ -282,5 +297,6 @@ fn blocker(blocker: &Blocker, outcome: &Outcome) -> Option<BlockerReport> {
 }
 
 pub(super) fn in_one_line(steps: &[Line]) -> Option<String> {
-    (!steps.is_empty()).then(|| steps.iter().join(" Or: "))
+    let line = tree::steps(steps.to_vec()).join(" ");
+    line.strip_prefix("Next: ").map(str::to_owned)
 }

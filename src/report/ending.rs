@@ -14,25 +14,24 @@ use super::text::{clean, counted, series};
 use super::verdicts::{report_only, unmatched, what_stays};
 use super::{Notice, Voice, blockers, keep_tags, life, listing, remedy, setup};
 use crate::sweep::config::table;
-use crate::sweep::model::{Class, CloudError, ErrorKind, Key, Kind, Phase, Scope, Verdict};
+use crate::sweep::kinds::adoption;
+use crate::sweep::model::{
+    ApiCall, Blocker, Class, CloudError, ErrorKind, Key, Kind, OnFailure, Phase, Scope, Verdict,
+};
 use crate::sweep::run::observe::look::Failure;
 use crate::sweep::run::outcome::{Ending, Outcome};
 
 pub fn notices(outcome: &Outcome, voice: Voice) -> Vec<Notice> {
-    let what_next = match voice {
-        Voice::Guard if matches!(outcome.ending, Ending::Interrupted | Ending::StayedAlive) => {
-            "The guard stays in state, and the next destroy carries on from here.".to_owned()
-        }
+    let stays = "The guard stays in state, and the next destroy carries on from here.";
+    let skip =
+        |variable, value| format!("{stays} To go on without the cleanup, set {variable}={value}.");
+    let what_next = match (voice, &outcome.ending) {
+        (Voice::CommandLine, _) => String::new(),
+        (_, Ending::Interrupted | Ending::StayedAlive) => stays.to_owned(),
         // `continue` would wait all over again.
-        Voice::Guard if matches!(outcome.ending, Ending::TimedOut(_)) => format!(
-            "The guard stays in state, and the next destroy carries on from here. To go on without the cleanup, set {}=off.",
-            table::MODE_VARIABLE
-        ),
-        Voice::Guard => format!(
-            "The guard stays in state, and the next destroy carries on from here. To go on without the cleanup, set {}=continue.",
-            table::ON_FAILURE_VARIABLE
-        ),
-        Voice::CommandLine => "The next run carries on from here.".to_owned(),
+        (_, Ending::TimedOut(_)) => skip(table::MODE_VARIABLE, "off"),
+        _ if !outcome.guard_may_leave(OnFailure::Continue) => skip(table::MODE_VARIABLE, "off"),
+        _ => skip(table::ON_FAILURE_VARIABLE, "continue"),
     };
     with_ending(outcome, voice, |error| {
         Notice::error(error.summary, [error.detail, what_next.into()])
@@ -70,6 +69,9 @@ pub fn error(outcome: &Outcome, voice: Voice) -> Option<Notice> {
         Ending::Failed(Failure::OwnedByOthers(owners)) => {
             Some(setup::renamed(owners, &outcome.scope, voice))
         }
+        Ending::Failed(Failure::UnknownName(meant)) => {
+            Some(setup::unknown_name(meant, &outcome.scope, voice))
+        }
         Ending::Interrupted => Some(interrupted(outcome)),
     }
 }
@@ -83,6 +85,13 @@ fn with_ending(
         let notices = [report_only(outcome, voice), unread(outcome)];
         return notices.into_iter().flatten().collect();
     }
+    let without_terraforms;
+    let outcome = if voice == Voice::Guard {
+        without_terraforms = without_terraforms_groups(outcome);
+        &without_terraforms
+    } else {
+        outcome
+    };
     let saw_it_through = matches!(
         outcome.ending,
         Ending::Clear | Ending::Idle | Ending::Blocked
@@ -108,11 +117,28 @@ fn with_ending(
         left,
         keep_tags::notices(outcome),
         in_the_way,
-        unread(outcome).filter(|_| saw_it_through),
+        unread(outcome)
+            .filter(|it| saw_it_through && (voice, it.level) != (Voice::Guard, Level::Note)),
         in_use,
         error(outcome, voice).map(finish)
     )
     .collect()
+}
+
+/// A guard cannot read state. A rule in a security group that Terraform made, such as a database's,
+/// most likely goes in the same destroy, so only the report has it.
+fn without_terraforms_groups(outcome: &Outcome) -> Outcome {
+    let is_terraforms = |blocker: &Blocker| {
+        let cause = blocker.object().and_then(|key| outcome.findings.get(key));
+        let group = cause.and_then(|it| it.object.try_as_group_ref());
+        group.is_some_and(|it| {
+            it.description.contains("Terraform") || adoption::is_terraforms_name(&it.name)
+        })
+    };
+    let mut told = outcome.clone();
+    told.blockers
+        .retain(|it| it.is_error() || it.class != Class::Unknown || !is_terraforms(it));
+    told
 }
 
 fn removed(outcome: &Outcome) -> Option<Notice> {
@@ -155,48 +181,60 @@ pub(super) fn in_the_way(outcome: &Outcome, voice: Voice) -> Option<Notice> {
     (!notice.detail.is_empty()).then_some(notice)
 }
 
-/// The kinds that could not be listed. One that is never removed cannot hide a leftover, so that is only a note.
+/// One line for the optional reads that failed. What is never removed cannot hide a leftover, so that is only a note.
 pub fn unread(outcome: &Outcome) -> Option<Notice> {
-    let is_unread = |kind: &Kind| {
-        outcome
-            .unread
-            .iter()
-            .any(|it| it.api_call == kind.spec().listing)
+    let spec_of = |error: &CloudError| {
+        Kind::all()
+            .map(Kind::spec)
+            .find(|it| it.listing == error.api_call)
     };
-    let specs = Vec::from_iter(Kind::all().filter(is_unread).map(Kind::spec));
-    let nouns = Vec::from_iter(specs.iter().map(|spec| format!("{}s", spec.noun)));
-    let level = if specs.iter().all(|it| it.is_network()) {
-        Level::Note
-    } else {
-        Level::Warning
+    let noun = |error: &CloudError| match error.api_call {
+        ApiCall::ListCapabilities | ApiCall::DescribeCapability => {
+            Some("EKS capabilities".to_owned())
+        }
+        _ => spec_of(error).map(|it| format!("{}s", it.noun)),
     };
-    let summary = format!(
-        "Could not list the {} of {}",
-        series(&nouns, "and"),
-        subject(&outcome.scope)
-    );
-    let causes = outcome
-        .unread
+    let unread = Vec::from_iter(outcome.unread.iter().filter(|it| noun(it).is_some()));
+    let could_hide_leftover = unread
         .iter()
-        .map(|it| cloud_error(it, &outcome.caller));
-    (!specs.is_empty()).then(|| Notice::new(level, summary, causes.format("\n").to_string()))
+        .filter_map(|it| spec_of(it))
+        .any(|it| !it.is_network());
+    let are_denied = unread.iter().all(|it| it.kind == ErrorKind::Denied);
+    let summary = format!(
+        "Could not list {} ({}: {})",
+        series(
+            &Vec::from_iter(unread.iter().filter_map(|it| noun(it))),
+            "or"
+        ),
+        if are_denied { "denied" } else { "failed" },
+        unread.iter().map(|it| it.api_call.permission()).join(", ")
+    );
+    let level = if could_hide_leftover {
+        Level::Warning
+    } else {
+        Level::Note
+    };
+    (!unread.is_empty()).then(|| Notice::new(level, summary, ""))
 }
 
-fn blocked(outcome: &Outcome, voice: Voice) -> Notice {
+pub(super) fn blocked(outcome: &Outcome, voice: Voice) -> Notice {
     Notice::error(
         format!("Cleanup is blocked for {}", subject(&outcome.scope)),
-        [blockers::errors(outcome, voice)],
+        [titled(
+            "Clear these blockers, then run again. Each stands under what it holds:",
+            blockers::errors_in_brief(outcome, voice),
+        )],
     )
 }
 
 fn too_many(outcome: &Outcome, limit: usize, wanted: usize, voice: Voice) -> Notice {
     let raise = match voice {
         Voice::Guard => format!(
-            "If the list is right, apply max_deletions = {wanted} or more, or for one run set {}={wanted}.",
+            "Check the list below. If it is right, run again with {}={wanted}.",
             table::MAX_DELETIONS_VARIABLE
         ),
         Voice::CommandLine => format!(
-            "If the list is right, pass --max-deletions {wanted} or more. Where {} is set, raise that too.",
+            "Check the list below. If it is right, pass --max-deletions {wanted} or more. Where {} is set, raise that too.",
             table::MAX_DELETIONS_VARIABLE
         ),
     };
@@ -208,8 +246,11 @@ fn too_many(outcome: &Outcome, limit: usize, wanted: usize, voice: Voice) -> Not
     Notice::error(
         summary,
         [
-            titled(&title, by_kind(outcome.findings.removable())),
             raise.into(),
+            titled(
+                &title,
+                listing::in_brief(by_kind(outcome.findings.removable())),
+            ),
         ],
     )
 }
@@ -231,14 +272,16 @@ fn timed_out(outcome: &Outcome, error: Option<&CloudError>, voice: Voice) -> Not
         .filter(|status| status.phase != Phase::Gone);
     let longer = match voice {
         Voice::Guard => format!(
-            "To wait longer, apply timeouts {{ delete = \"2h\" }}, or for one run set {}=2h.",
+            "To wait longer, run again with {}=2h.",
             table::TIMEOUT_VARIABLE
         ),
         Voice::CommandLine => "To wait longer, pass --timeout 2h.".to_owned(),
     };
     let last_look = match error {
         Some(error) => format!("It was held up: {}.", cloud_error(error, &outcome.caller)),
-        None if outcome.status.is_none() => "AWS had not yet answered the first look.".to_owned(),
+        None if outcome.status.is_none() => {
+            "AWS had not yet answered the first listings.".to_owned()
+        }
         None => String::new(),
     };
     let life = stands.map(|status| {
@@ -250,16 +293,19 @@ fn timed_out(outcome: &Outcome, error: Option<&CloudError>, voice: Voice) -> Not
     Notice::error(
         format!("Time ran out for {}", subject(&outcome.scope)),
         [
+            longer.into(),
             last_look.into(),
             life.unwrap_or_default(),
             titled(
-                "These were still in the way:",
-                listing::kept(pending, outcome, voice),
+                "It was still waiting for these:",
+                listing::in_brief(listing::kept(pending, outcome, voice)),
             ),
-            blockers::errors(outcome, voice),
+            titled(
+                "These are blockers too:",
+                blockers::errors_in_brief(outcome, voice),
+            ),
             blockers::warnings(outcome, voice, |class| class == Class::HoldsCluster),
             unconfirmed(outcome),
-            longer.into(),
         ],
     )
 }
@@ -268,7 +314,7 @@ fn failed(outcome: &Outcome, error: &CloudError, voice: Voice) -> Notice {
     let remedy = match error.kind {
         _ if remedy::is_beyond_a_grant(error) => remedy::BEYOND_A_GRANT.into(),
         ErrorKind::Denied => Prose::introducing(
-            "This prints the policy that is needed:",
+            "Allow the denied action. This prints the whole policy:",
             Command::policy(&outcome.scope, &outcome.options),
         ),
         ErrorKind::Credentials if voice == Voice::CommandLine => {
@@ -283,19 +329,19 @@ fn failed(outcome: &Outcome, error: &CloudError, voice: Voice) -> Notice {
         _ => "Check the provider's region and endpoints, and the network.".into(),
     };
     let cause = format!(
-        "{}. Nothing is removed after a failed look.",
+        "{}. Nothing is removed while a listing fails.",
         cloud_error(error, &outcome.caller)
     );
     Notice::error(
         format!("Cannot look at {}", subject(&outcome.scope)),
-        [cause.into(), remedy],
+        [remedy, cause.into()],
     )
 }
 
 fn interrupted(outcome: &Outcome) -> Notice {
     Notice::error(
         format!("The cleanup of {} was interrupted", subject(&outcome.scope)),
-        [unconfirmed(outcome)],
+        ["Run it again to finish.".into(), unconfirmed(outcome)],
     )
 }
 
@@ -311,7 +357,7 @@ pub fn not_handed_back(scope: &Scope) -> Notice {
     Notice::error(
         format!("Cleanup did not finish for {}", subject(scope)),
         [
-            "The destroy command did the guard's work, and says what is left. The guard stays in state, and the next destroy carries on from here.",
+            "See the destroy command's own report: it did the guard's work, and says what is left. The guard stays in state, and the next destroy carries on from here.",
         ],
     )
 }
@@ -330,7 +376,7 @@ pub fn unreadable_handover(scope: &Scope, error: &std::io::Error) -> Notice {
             subject(scope)
         ),
         [format!(
-            "The destroy command left them in a file: {}. Nothing was changed. Use the same version of the command and of the provider.",
+            "Use the same version of the destroy command and of the provider. The command left them in a file: {}. Nothing was changed.",
             clean(&error.to_string())
         )],
     )

@@ -10,6 +10,20 @@ pub fn write_json(path: &Path, document: &impl Serialize) -> io::Result<()> {
     fs::write(path, json_text(document)?)
 }
 
+/// Shows that the report can be written, and leaves no earlier run's to be taken for this one's, even
+/// if this run is killed. A pipe or a device gets only the real report.
+pub fn reserve(path: &Path, unfinished: &impl Serialize) -> io::Result<()> {
+    let is_stream = path.starts_with("/dev")
+        || path
+            .metadata()
+            .is_ok_and(|it| !it.is_file() && !it.is_dir());
+    if is_stream {
+        Ok(())
+    } else {
+        write_json(path, unfinished)
+    }
+}
+
 /// With escapes for what a terminal or a CI's log would act on. Those occur only inside strings.
 pub fn json_text(document: &impl Serialize) -> serde_json::Result<String> {
     let json = serde_json::to_string_pretty(document)?;

@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use super::command::Command;
 use super::describe::{self, subject};
-use super::listing::{by_kind, titled};
-use super::prose::Prose;
-use super::remedy::{self, drop_guard};
+use super::listing::titled;
+use super::prose::{Line, Prose};
 use super::text::clean;
-use super::{Notice, Voice, blockers};
+use super::{Notice, Voice, blockers, remedy};
 use crate::sweep::config::table;
 use crate::sweep::model::{Class, ClusterStatus, Doubt, Object, Record, Sign, User};
 use crate::sweep::run::outcome::Outcome;
@@ -177,74 +176,85 @@ fn way_past(outcome: &Outcome, status: &ClusterStatus, voice: Voice) -> Prose {
 }
 
 pub(super) fn stayed_alive(outcome: &Outcome, status: &ClusterStatus, voice: Voice) -> Notice {
-    let waiting = outcome
-        .findings
-        .iter()
-        .filter(|finding| finding.awaits_teardown());
+    let mut paragraphs = match voice {
+        Voice::Guard => ways_out(outcome, status),
+        // No assumption outweighs any other sign.
+        Voice::CommandLine if status.signs == [Sign::Listed] => vec!["Delete the cluster first. If it is about to be deleted, --assume-teardown removes its leftovers now.".into()],
+        Voice::CommandLine if status.eks_status.is_some() => vec!["Delete the cluster first.".into()],
+        Voice::CommandLine if status.is_unclear() => Vec::new(),
+        Voice::CommandLine => vec!["Run this again once nothing below uses its name.".into()],
+    };
+    let waiting = describe::tally(outcome.findings.iter().filter(|it| it.awaits_teardown()));
+    let stays = match waiting.as_str() {
+        "" => String::new(),
+        waiting => format!(" Until it is being deleted, it keeps its {waiting}."),
+    };
     let holding = outcome
         .blockers
         .iter()
         .filter(|it| it.class == Class::HoldsCluster);
-    let mut paragraphs = vec![
-        format!(
-            "{} While it lives, nothing is removed but the interfaces of dead nodes.",
-            summary(status)
-        )
-        .into(),
-        evidence(status),
+    paragraphs.extend([
         way_past(outcome, status, voice),
+        format!("{}{stays}", summary(status)).into(),
+        evidence(status),
         titled(
             "EKS will not delete it while it has these:",
             blockers::trees(holding, outcome, voice),
         ),
-        titled("These go once it is being deleted:", by_kind(waiting)),
-    ];
-    match voice {
-        Voice::Guard => paragraphs.extend(why_no_teardown(outcome, status)),
-        // No assumption outweighs any other sign.
-        Voice::CommandLine if status.signs == [Sign::Listed] => paragraphs.push("Delete the cluster first. If it is about to be deleted, --assume-teardown removes its leftovers now.".into()),
-        Voice::CommandLine if status.eks_status.is_some() => paragraphs.push("Delete the cluster first.".into()),
-        Voice::CommandLine if status.is_unclear() => {}
-        Voice::CommandLine => paragraphs.push("Run this again once that has ended.".into()),
-    }
+    ]);
+    let state = if status.is_unclear() {
+        "may be"
+    } else {
+        "is still"
+    };
     Notice::error(
-        format!(
-            "The {} {} alive",
-            subject(&outcome.scope),
-            if status.is_unclear() {
-                "may be"
-            } else {
-                "is still"
-            }
-        ),
+        format!("The {} {state} alive", subject(&outcome.scope)),
         paragraphs,
     )
 }
 
-/// Each way out works at once: a second wait would end as the first did.
-fn why_no_teardown(outcome: &Outcome, status: &ClusterStatus) -> Vec<Prose> {
+/// Each works at once: a second wait would end as the first did. The one that destroys nothing comes first.
+fn ways_out(outcome: &Outcome, status: &ClusterStatus) -> Vec<Prose> {
     let name = outcome.scope.cluster_name.as_deref().unwrap_or_default();
-    let assumed =
-        Command::new("terraform destroy").with_variable(table::ASSUME_TEARDOWN_VARIABLE, name);
-    let assumed = (status.signs == [Sign::Listed]).then(|| {
-        Prose::introducing(
-            "The nodes are gone, so if the cluster is to follow, this works too:",
-            assumed,
-        )
-    });
-    let causes = [
-        "No sign of a teardown came within teardown_wait. The usual causes:".into(),
-        Prose::introducing(
-            "1. The cluster is waiting for the guard, which has depends_on = [module.eks] or refers to an output such as module.eks.cluster_name. This prints the wiring that works:",
-            Command::ours("state").word("check"),
+    let mut destroy = Prose::introducing(
+        "If the cluster is to go, Terraform did not start on it within teardown_wait. It may be stuck elsewhere, or the guard may depend on the cluster, which `state check` tells. This finishes the destroy:",
+        Command::ours("destroy"),
+    );
+    if status.signs == [Sign::Listed] {
+        let assumed =
+            Command::new("terraform destroy").with_variable(table::ASSUME_TEARDOWN_VARIABLE, name);
+        destroy.0.push(Line::ending_in("  ", assumed));
+    }
+    let keep = Prose::introducing(
+        "If you only removed the guard, or renamed it with no `moved` block, this drops the old one and keeps the cluster:",
+        drop_guard(),
+    );
+    vec![keep, destroy]
+}
+
+fn drop_guard() -> Command {
+    Command::new("terraform apply").with_variable(table::MODE_VARIABLE, "off")
+}
+
+/// For the plan of an apply that deletes the guard of a live cluster.
+pub(super) fn guard_is_removed(outcome: &Outcome) -> Notice {
+    let wait = humantime::format_duration(outcome.options.teardown_wait);
+    Notice::warning(
+        format!(
+            "This apply deletes the guard of live {}",
+            subject(&outcome.scope)
         ),
-        "2. The cluster is waiting for a Kubernetes or Helm entry that a finalizer holds, or the destroy failed elsewhere. See Terraform's other errors.".into(),
-        "3. Guards have used up -parallelism.".into(),
-        Prose::introducing("In these cases, this destroys the stack without waiting again:", Command::ours("destroy")),
-        assumed.unwrap_or_default(),
-        titled("4. The guard was removed or replaced on its own. To drop it and keep the cluster, use one of:", drop_guard()),
-    ];
-    causes.into()
+        [
+            format!(
+                "Unless it deletes the cluster too, it will wait {wait} for that, and then fail."
+            )
+            .into(),
+            Prose::introducing(
+                "To rename the guard, add a `moved` block. To drop it and keep the cluster:",
+                drop_guard(),
+            ),
+        ],
+    )
 }
 
 /// A warning, since waiting or failing would change nothing.
@@ -272,7 +282,7 @@ pub(super) fn protected(outcome: &Outcome) -> Notice {
     Notice::error(
         format!("The {} has deletion protection", subject(&outcome.scope)),
         [Prose::introducing(
-            "EKS will not delete it, so nothing is removed, whatever teardown is assumed. If it is to go, switch protection off in its configuration, or run:",
+            "If it is to go, switch protection off. Until then EKS will not delete it, and nothing is removed, whatever teardown is assumed:",
             remedy::unprotect(outcome),
         )],
     )

@@ -2,18 +2,33 @@
 
 use std::collections::BTreeMap;
 
-use super::remedy::next_steps;
-use super::{Voice, tree};
-
 use super::describe::{label, reason, short_label};
 use super::prose::{Line, Prose};
-
+use super::remedy::next_steps;
 use super::text::count;
+use super::{Voice, tree};
 use crate::sweep::model::{Finding, Kind, Verdict};
 use crate::sweep::run::outcome::Outcome;
 
 /// The JSON report has them all.
 pub const MOST_LINES: usize = 25;
+
+/// With the rest of an error, a list of this height fits on a screen.
+pub const ROWS_OF_A_LIST: usize = 18;
+
+/// The start of a list that is part of an error.
+pub fn in_brief(list: impl Into<Prose>) -> Prose {
+    let mut list = list.into();
+    if list.height() > ROWS_OF_A_LIST {
+        list.0.truncate(ROWS_OF_A_LIST);
+        while list.height() >= ROWS_OF_A_LIST {
+            list.0.pop();
+        }
+        list.0
+            .push("  and more, which `scan` lists".to_owned().into());
+    }
+    list
+}
 
 pub fn by_kind<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     let mut kinds: BTreeMap<Kind, Vec<&Finding>> = BTreeMap::new();

@@ -1,16 +1,24 @@
 //! What a run would do: the destroy plan's warning, and `mode = "report"`.
 
-use super::command::PROGRAM;
 use super::describe::{cloud_error, subject};
 use super::listing::titled;
 use super::notice::Level;
 use super::prose::Prose;
 use super::verdicts::{findings, unmatched};
 use super::{Notice, Voice, blockers, describe, ending, life};
-use crate::sweep::config::table;
 use crate::sweep::model::{Class, ClusterStatus, Mode, Phase, Scope, Sign};
 use crate::sweep::run::observe::look::Failure;
 use crate::sweep::run::outcome::{Ending, Outcome};
+
+/// For an apply that deletes the guard because its block is gone. The cluster's may be gone too.
+pub fn removed_block(outcome: &Outcome) -> Option<Notice> {
+    let removes = outcome.restrictions.mode == Mode::Delete && !outcome.scope.can_only_report();
+    let lives = outcome
+        .status
+        .as_ref()
+        .is_some_and(|it| it.phase == Phase::Alive && !it.is_only_anothers());
+    (removes && lives).then(|| life::guard_is_removed(outcome))
+}
 
 pub fn destroy_plan(outcome: &Outcome) -> Option<Notice> {
     match &outcome.ending {
@@ -60,23 +68,10 @@ fn in_brief(outcome: &Outcome, status: &ClusterStatus) -> Vec<Prose> {
         .removable()
         .filter(|it| status.eks_status.is_none() || it.creator != Some("EKS"));
     let expected = describe::tally(expected);
-    let stands = status.phase == Phase::Alive || status.eks_status.is_some();
-    let mut lines = Vec::new();
-    if !expected.is_empty() {
-        lines.push(format!(
-            "At plan time, the guard expected to remove {expected}. `{PROGRAM} scan` lists them."
-        ));
-    }
     // A delete sees state alone, and cannot know that the block has changed.
-    if stands || !expected.is_empty() {
-        lines.push("A changed keep, mode or limit counts only after an apply, or as a variable such as CLEANUP_GUARD_KEEP_IDS.".to_owned());
-    }
-    if stands {
-        lines.push(format!(
-            "To drop the guard and keep the cluster, set {}=off.",
-            table::MODE_VARIABLE
-        ));
-    }
+    let note = (!expected.is_empty()).then(|| format!(
+        "At plan time, the guard's list was {expected}. It goes by the keeps, mode and limit of the last apply, and by CLEANUP_GUARD_* variables."
+    ));
     let unmatched = if expected.is_empty() {
         Prose::default()
     } else {
@@ -89,7 +84,7 @@ fn in_brief(outcome: &Outcome, status: &ClusterStatus) -> Vec<Prose> {
         )
     };
     vec![
-        lines.join("\n").into(),
+        note.unwrap_or_default().into(),
         titled("These keeps matched nothing:", unmatched),
         titled(
             "At plan time, these were set to stop the cleanup:",

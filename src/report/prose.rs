@@ -96,6 +96,14 @@ impl Prose {
         rows.map(|(margin, text)| margin + &text).join("\n")
     }
 
+    /// The rows that it takes in Terraform's box, on a terminal of 80 columns.
+    pub fn height(&self) -> usize {
+        self.0
+            .iter()
+            .map(|line| line.rows(Some(TERRAFORMS_WIDTH)).len())
+            .sum()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

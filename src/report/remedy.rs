@@ -6,121 +6,245 @@ use itertools::Itertools;
 
 use super::command::Command;
 use super::prose::Line;
-use super::text::{clean, hcl_string, shell_word};
-use super::{Voice, describe};
+use super::text::{clean, shell_word};
+use super::{Voice, describe, tree};
 use crate::sweep::config::argument::Argument;
 use crate::sweep::config::settings::Settings;
 use crate::sweep::config::table;
 use crate::sweep::kinds::adoption;
+use crate::sweep::kinds::network::group_association;
+use crate::sweep::model::services::{Cure, ServiceOwner};
 use crate::sweep::model::{
-    Caller, CloudError, ClusterPart, ErrorKind, Finding, Key, Kind, Maker, Ownership, Phase,
-    Reason, services,
+    Caller, CloudError, ClusterPart, ErrorKind, Finding, Key, Kind, Maker, Ownership, Part, Phase,
+    Protection, Reason,
 };
 use crate::sweep::run::outcome::Outcome;
 
 /// Each is one line. A command, where there is one, ends it, so that it can be copied.
 pub fn next_steps(finding: &Finding, outcome: &Outcome, voice: Voice) -> Vec<Line> {
-    let (scope, object) = (&outcome.scope, &finding.object);
-    let run = |text, words: &str, id: &str, more: &[&str]| {
-        let command = more
-            .iter()
-            .fold(Command::new(words).word(id), |command, word| {
-                command.word(word)
-            });
-        vec![Line::ending_in(text, of_aws(command, &outcome.caller))]
+    let advice = Advice {
+        finding,
+        outcome,
+        voice,
     };
-    let delete = |text| {
-        let words =
-            (object.kind().spec().delete_command)(object).filter(|_| may_offer_delete(outcome));
-        words.map_or_else(Vec::new, |words| {
-            run(text, &format!("aws {words}"), object.id(), &[])
-        })
-    };
-    let say = |text: String| vec![Line::from(text)];
-    let keep = || {
-        say(format!(
-            "If it is to stay, {}",
-            more_of(
-                &table::KEEP_IDS,
-                &outcome.restrictions.keep_ids,
-                describe::short_id(object),
-                voice
-            )
-        ))
-    };
-    let turn_on = |lead: &str, kind: Kind| {
-        let kinds = Kind::optional()
-            .filter(|it| outcome.options.also_remove.contains(it))
-            .map(Kind::plural)
-            .collect();
-        say(format!(
-            "{lead}, {}",
-            more_of(&table::ALSO_REMOVE, &kinds, &kind.plural(), voice)
-        ))
-    };
-    if object.kind().spec().is_network() {
+    let maker = outcome
+        .findings
+        .maker_of(finding)
+        .filter(|_| !finding.is_own());
+    let of_maker = maker.map_or_else(Vec::new, |maker| say(cure(maker)));
+    match finding.object.kind() {
+        kind if kind.spec().is_network() => [of_maker, advice.for_network()].concat(),
+        Kind::SecurityGroup if maker.is_some() => {
+            [of_maker, advice.delete("Once nothing uses it: ")].concat()
+        }
+        _ if maker.is_some() => of_maker,
+        _ => advice.by_reason(),
+    }
+}
+
+struct Advice<'a> {
+    finding: &'a Finding,
+    outcome: &'a Outcome,
+    voice: Voice,
+}
+
+fn say(text: impl Into<String>) -> Vec<Line> {
+    vec![Line::from(text.into())]
+}
+
+impl Advice<'_> {
+    fn by_reason(&self) -> Vec<Line> {
+        let Self {
+            finding,
+            outcome,
+            voice,
+        } = *self;
+        let object = &finding.object;
+        match &finding.reason {
+            Reason::NotEnabled => self.turn_on("To remove these too", object.kind()),
+            Reason::CustomName => self.turn_on("If the controller made it", Kind::LoadBalancer),
+            Reason::MadeBy(tool) => say(format!("If it is to go, delete it with {tool}.")),
+            Reason::Protected(protections) => {
+                let leads = ["If it may go: ", tree::THEN].into_iter();
+                let steps = leads
+                    .zip(protections)
+                    .map(|(lead, it)| self.run(lead, switch_off(*it), object.id()));
+                steps.concat()
+            }
+            Reason::EndpointService(service) => self.run(
+                "If the service may go, reject its connections, then: ",
+                "aws ec2 delete-vpc-endpoint-service-configurations --service-ids {id}",
+                service,
+            ),
+            Reason::Refused(error) => self.after_refusal(error),
+            Reason::Serves(_) => {
+                let keep = more_of(
+                    &table::KEEP_IDS,
+                    &outcome.restrictions.keep_ids,
+                    describe::short_id(object),
+                    voice,
+                );
+                [
+                    self.delete("If nothing needs it any more: "),
+                    say(format!("If it is to stay, {keep}")),
+                ]
+                .concat()
+            }
+            Reason::OtherCluster(name) => self.for_other_cluster(name),
+            Reason::OtherAccount(account) => {
+                say(format!("Only account {} can delete it.", clean(account)))
+            }
+            Reason::Service(_) if object.kind() == Kind::SecurityGroup => {
+                self.delete("If AWS leaves it after its interfaces have gone: ")
+            }
+            Reason::Service(owner) => self.for_service(owner),
+            Reason::InState(_) => say("Terraform deletes it. Clean up again after that."),
+            Reason::Guarded | Reason::NoSignature if is_lost(finding, outcome) => {
+                self.delete("State does not have it. If no other state does: ")
+            }
+            Reason::Guarded | Reason::TagsUnread => Vec::new(),
+            Reason::Shared | Reason::NoSignature if finding.is_marked() => {
+                self.delete("If nothing else uses it: ")
+            }
+            _ if finding.ownership == Ownership::Likely => {
+                let by_group = pod_group(finding, outcome, voice).into_iter();
+                by_group
+                    .chain(self.delete("If it is a leftover: "))
+                    .collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn for_network(&self) -> Vec<Line> {
+        let Self {
+            finding, outcome, ..
+        } = *self;
+        let kind = finding.object.kind();
         let is_unused = outcome
             .status
             .as_ref()
             .is_some_and(|it| it.neighbours.is_empty());
-        let by_hand = match finding.held_by.is_empty() {
-            // With no state to say otherwise, a subnet or a gateway is most likely Terraform's.
-            _ if !is_lost(finding, outcome) && object.kind() != Kind::VpcEndpoint => Vec::new(),
+        // With no state to say otherwise, a part of the network is most likely Terraform's.
+        let may_be_stray = matches!(kind, Kind::VpcEndpoint | Kind::SecurityGroupVpcAssociation);
+        match kind {
+            _ if !is_lost(finding, outcome) && !may_be_stray => Vec::new(),
             _ if !is_unused || !may_offer_delete(outcome) => {
-                say("Find who made it, and delete it once no cluster lives here.".to_owned())
+                say("Find who made it, and delete it once no cluster lives here.")
             }
-            true => delete("If nothing needs it any more: "),
-            false => delete("If nothing needs it any more, once what uses it is gone: "),
-        };
-        return Maker::of(object)
-            .map(|maker| cure(maker).to_owned().into())
-            .into_iter()
-            .chain(by_hand)
-            .collect();
-    }
-    if let Some(maker) = outcome
-        .findings
-        .maker_of(finding)
-        .filter(|_| !finding.is_own())
-    {
-        return [
-            say(cure(maker).to_owned()),
-            object
-                .try_as_group_ref()
-                .map_or_else(Vec::new, |_| delete("Once nothing uses it: ")),
-        ]
-        .concat();
-    }
-    match &finding.reason {
-        Reason::NotEnabled => turn_on("To remove these too", object.kind()),
-        Reason::CustomName => turn_on("If the controller made it", Kind::LoadBalancer),
-        Reason::MadeBy(tool) => say(format!("If it is to go, delete it with {tool}.")),
-        Reason::Protected if object.kind() == Kind::Instance => run("If it may go: ", "aws ec2 modify-instance-attribute --instance-id", object.id(), &["--no-disable-api-termination"]),
-        Reason::Protected => run("If it may go: ", "aws elbv2 modify-load-balancer-attributes --load-balancer-arn", object.id(), &["--attributes", "Key=deletion_protection.enabled,Value=false"]),
-        Reason::EndpointService(service) => run("If the service may go, reject its connections, then: ", "aws ec2 delete-vpc-endpoint-service-configurations --service-ids", service, &[]),
-        Reason::Refused(error) if is_beyond_a_grant(error) => say(BEYOND_A_GRANT.to_owned()),
-        Reason::Refused(error) if error.kind == ErrorKind::Denied => {
-            let (action, principal) = (error.api_call.permission(), clean(&outcome.caller.principal));
-            vec![Line::ending_in(&format!("Allow {action} for {principal}. For the whole policy: "), Command::policy(scope, &outcome.options))]
+            Kind::VpnGateway | Kind::PeeringConnection => {
+                self.delete("This cuts the VPC off from the other network: ")
+            }
+            _ if finding.held_by.is_empty() => self.delete("If nothing needs it any more: "),
+            _ => self.delete("If nothing needs it any more, once what uses it is gone: "),
         }
-        Reason::Refused(error) if error.kind == ErrorKind::Busy => delete("See what else uses it, such as an API Gateway VPC link, then: "),
-        Reason::Refused(_) => delete("To try it by hand: "),
-        Reason::Serves(_) => [delete("If nothing needs it any more: "), keep()].concat(),
-        Reason::OtherCluster(name) if finding.ownership == Ownership::Likely || (finding.is_marked() && finding.creator.is_some()) => {
-            let setting = more_of(&table::CLUSTER_ALIASES, &scope.aliases, name, voice);
-            let is_alive = outcome.status.as_ref().is_some_and(|it| it.neighbours.contains(name));
-            say(if is_alive { format!("It goes with cluster {}, which is alive.", clean(name)) } else { format!("Only if {} is another name for this cluster, {setting}", clean(name)) })
+    }
+
+    fn for_service(&self, owner: &ServiceOwner) -> Vec<Line> {
+        let id = owner.resource.as_deref();
+        let can_fill = |template: &str| id.is_some() || !template.contains("{id}");
+        match owner.service.cure {
+            Cure::Say(text) => say(text),
+            Cure::Find(text, template) if can_fill(template) => {
+                self.run(text, template, id.unwrap_or_default())
+            }
+            Cure::Free(text, template) if can_fill(template) && may_offer_delete(self.outcome) => {
+                self.run(text, template, id.unwrap_or_default())
+            }
+            _ => say(format!(
+                "Delete that {}, or move it to other security groups and subnets.",
+                owner.service.name
+            )),
         }
-        Reason::OtherCluster(name) => say(format!("It goes with cluster {}, or with that cluster's own cleanup.", clean(name))),
-        Reason::OtherAccount(account) => say(format!("Only account {} can delete it.", clean(account))),
-        Reason::Service(owner) if owner.service == services::FILE_SYSTEM => say("Delete the file system, if its data may go. One that the CSI driver made goes with its claim, while the cluster lives.".to_owned()),
-        Reason::Service(owner) => say(format!("Delete that {}, or move it to other groups and subnets.", owner.service)),
-        Reason::InState(_) => say("Terraform deletes it. Clean up again after that.".to_owned()),
-        Reason::Guarded | Reason::NoSignature if is_lost(finding, outcome) => delete("State does not have it. If no other state does: "),
-        Reason::Guarded | Reason::TagsUnread => Vec::new(),
-        Reason::Shared | Reason::NoSignature if finding.is_marked() => delete("If nothing else uses it: "),
-        _ if finding.ownership == Ownership::Likely => pod_group(finding, outcome, voice).into_iter().chain(delete("If it is a leftover: ")).collect(),
-        _ => Vec::new(),
+    }
+
+    fn for_other_cluster(&self, name: &str) -> Vec<Line> {
+        let Self {
+            finding,
+            outcome,
+            voice,
+        } = *self;
+        let may_be_alias = finding.ownership == Ownership::Likely
+            || (finding.is_marked() && finding.creator.is_some());
+        let is_alive = outcome
+            .status
+            .as_ref()
+            .is_some_and(|it| it.neighbours.contains(name));
+        let shown = clean(name);
+        say(match (may_be_alias, is_alive) {
+            (false, _) => {
+                format!("It goes with cluster {shown}, or with that cluster's own cleanup.")
+            }
+            (true, true) => format!("It goes with cluster {shown}, which is alive."),
+            (true, false) => {
+                let setting = more_of(&table::CLUSTER_ALIASES, &outcome.scope.aliases, name, voice);
+                format!("Only if {shown} is another name for this cluster, {setting}")
+            }
+        })
+    }
+
+    /// The call that AWS has just refused is no cure.
+    fn after_refusal(&self, error: &CloudError) -> Vec<Line> {
+        let Outcome {
+            scope,
+            options,
+            caller,
+            ..
+        } = self.outcome;
+        match error.kind {
+            _ if is_beyond_a_grant(error) => say(BEYOND_A_GRANT),
+            ErrorKind::Denied => {
+                let (action, principal) = (error.api_call.permission(), clean(&caller.principal));
+                let text = format!("Allow {action} for {principal}. For the whole policy: ");
+                vec![Line::ending_in(&text, Command::policy(scope, options))]
+            }
+            ErrorKind::Busy => {
+                say("Find what else uses it, such as an API Gateway VPC link, and delete that.")
+            }
+            _ => say("Put right what AWS's message names, or ask AWS Support."),
+        }
+    }
+
+    fn turn_on(&self, lead: &str, kind: Kind) -> Vec<Line> {
+        let turned_on = Kind::optional().filter(|it| self.outcome.options.also_remove.contains(it));
+        let turned_on = turned_on.map(Kind::plural).collect();
+        let setting = more_of(&table::ALSO_REMOVE, &turned_on, &kind.plural(), self.voice);
+        say(format!("{lead}, {setting}"))
+    }
+
+    fn delete(&self, text: &str) -> Vec<Line> {
+        let object = &self.finding.object;
+        let template = (object.kind().spec().delete_command)(object);
+        let template = template.filter(|_| may_offer_delete(self.outcome));
+        template.map_or_else(Vec::new, |template| self.run(text, template, object.id()))
+    }
+
+    fn run(&self, text: &str, template: &str, id: &str) -> Vec<Line> {
+        let object = &self.finding.object;
+        let values = [
+            ("id", id),
+            ("vpc", object.vpc_id().unwrap_or_default()),
+            (
+                "group",
+                group_association::group_of(object).unwrap_or_default(),
+            ),
+        ];
+        let command = of_aws(Command::filled(template, &values), &self.outcome.caller);
+        vec![Line::ending_in(text, command)]
+    }
+}
+
+fn switch_off(protection: Protection) -> &'static str {
+    match protection {
+        Protection::Deletion => {
+            "aws elbv2 modify-load-balancer-attributes --load-balancer-arn {id} --attributes Key=deletion_protection.enabled,Value=false"
+        }
+        Protection::Termination => {
+            "aws ec2 modify-instance-attribute --instance-id {id} --no-disable-api-termination"
+        }
+        Protection::Stop => {
+            "aws ec2 modify-instance-attribute --instance-id {id} --no-disable-api-stop"
+        }
     }
 }
 
@@ -168,30 +292,32 @@ fn pod_group(finding: &Finding, outcome: &Outcome, voice: Voice) -> Option<Line>
                 )
             })
     })?;
-    Some(
-        match voice {
-            Voice::Guard => format!(
-                "If only this cluster's pods use {id}, add that group to security_group_ids."
-            ),
-            Voice::CommandLine => {
-                format!("If only this cluster's pods use that group, pass --security-group-id {id}")
-            }
-        }
-        .into(),
-    )
+    let text = "If only this cluster's pods use that security group";
+    Some(match voice {
+        // Its argument would take an apply, which builds a half-destroyed stack again.
+        Voice::Guard => Line::ending_in(
+            &format!("{text}: "),
+            sweep_command(outcome).flag("security-group-id", id),
+        ),
+        Voice::CommandLine => format!("{text}, pass --security-group-id {id}").into(),
+    })
 }
 
-pub fn delete_part(part: ClusterPart, name: &str, outcome: &Outcome) -> Command {
-    let noun = match part {
-        ClusterPart::NodeGroup => "nodegroup",
-        ClusterPart::FargateProfile => "fargate-profile",
-        ClusterPart::Addon => "addon",
+pub fn delete_part(part: &Part, outcome: &Outcome) -> Command {
+    let template = match part.kind {
+        ClusterPart::NodeGroup => {
+            "aws eks delete-nodegroup --cluster-name {cluster} --nodegroup-name {id}"
+        }
+        ClusterPart::FargateProfile => {
+            "aws eks delete-fargate-profile --cluster-name {cluster} --fargate-profile-name {id}"
+        }
+        ClusterPart::Capability => {
+            "aws eks delete-capability --cluster-name {cluster} --capability-name {id}"
+        }
+        ClusterPart::Addon => "aws eks delete-addon --cluster-name {cluster} --addon-name {id}",
     };
-    let command = Command::new(&format!("aws eks delete-{noun}")).flag(
-        "cluster-name",
-        outcome.scope.cluster_name.as_deref().unwrap_or_default(),
-    );
-    of_aws(command.flag(&format!("{noun}-name"), name), &outcome.caller)
+    let values = [("cluster", part.cluster.as_str()), ("id", &part.name)];
+    of_aws(Command::filled(template, &values), &outcome.caller)
 }
 
 pub fn unprotect(outcome: &Outcome) -> Command {
@@ -209,7 +335,7 @@ pub(super) fn of_aws(command: Command, caller: &Caller) -> Command {
     profile.fold(command, |command, name| command.flag("profile", name))
 }
 
-/// How to add one value to a list. A flag adds, and an argument or a variable gives the whole.
+/// How to add one value to a list. A flag adds, and a variable gives the whole.
 fn more_of(argument: &Argument, present: &BTreeSet<String>, new: &str, voice: Voice) -> String {
     let present = present
         .iter()
@@ -229,18 +355,14 @@ pub(super) fn list_setting(argument: &Argument, values: &[String], voice: Voice)
             .map(|value| format!("--{} {}", flag.long, shell_word(value)));
         return format!("pass {}", Vec::from_iter(flags).join(" "));
     }
-    let list = values.iter().map(|value| hcl_string(value)).join(", ");
-    let for_one_run = argument.variable.as_ref().map(|variable| {
-        format!(
-            ", or for one run set {}={}",
-            variable.name,
-            shell_word(&values.join(","))
-        )
-    });
+    // An argument would take an apply, which builds a half-destroyed stack again.
+    let variable = argument
+        .variable
+        .as_ref()
+        .map_or(argument.name, |it| it.name);
     format!(
-        "apply {} = [{list}]{}",
-        argument.name,
-        for_one_run.unwrap_or_default()
+        "run again with {variable}={}",
+        shell_word(&values.join(","))
     )
 }
 
@@ -271,22 +393,39 @@ pub fn sweep_command(outcome: &Outcome) -> Command {
             .any(is_custom_named_leftover)
             .then_some(Kind::LoadBalancer),
     );
+    settings.options.also_remove.extend(kinds_needed(outcome));
     Command::sweep(&settings, &outcome.caller.identity)
+}
+
+/// The kinds that are not turned on, and of which the cluster has left something that blocks the destroy.
+pub fn kinds_needed(outcome: &Outcome) -> BTreeSet<Kind> {
+    let blocking = outcome
+        .errors()
+        .filter_map(|it| outcome.findings.get(it.object()?));
+    blocking
+        .filter(|it| it.needs_opt_in())
+        .map(|it| it.object.kind())
+        .collect()
+}
+
+/// "the leftovers", with a word on what `sweep_command` turns on.
+pub fn what_sweep_removes(outcome: &Outcome) -> String {
+    let kinds = kinds_needed(outcome);
+    let unlocked = outcome
+        .findings
+        .iter()
+        .filter(|it| it.needs_opt_in() && kinds.contains(&it.object.kind()));
+    match describe::tally(unlocked).as_str() {
+        "" => "the leftovers".to_owned(),
+        tally => format!("the leftovers, including {tally}"),
+    }
 }
 
 fn is_custom_named_leftover(finding: &Finding) -> bool {
     finding.is_own() && finding.creator.is_some() && adoption::has_custom_name(&finding.object)
 }
 
-/// How to let go of a guard while its cluster stays.
-pub fn drop_guard() -> String {
-    format!(
-        "  {}=off terraform apply   # every guard in this run\n  terraform state rm ADDRESS               # one guard",
-        table::MODE_VARIABLE
-    )
-}
-
-pub(super) const BEYOND_A_GRANT: &str = "Allowing the action is not enough. Ask whoever owns the policy that AWS names, such as your organization's service control policy.";
+pub(super) const BEYOND_A_GRANT: &str = "Ask whoever owns the policy that AWS names, such as your organization's service control policy. Allowing the action is not enough.";
 
 /// AWS says which kind of policy denied a call.
 pub(super) fn is_beyond_a_grant(error: &CloudError) -> bool {

@@ -9,12 +9,12 @@ use super::command::Command;
 use super::describe::{cloud_error, subject};
 use super::notice::Level;
 use super::prose::Prose;
-use super::remedy::drop_guard;
 use super::text::clean;
 use super::{Notice, Voice, remedy};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::argument::Argument;
 use crate::sweep::config::settings::{Invalid, Settings};
+use crate::sweep::config::table;
 use crate::sweep::config::variables::{Override, UnknownVariable};
 use crate::sweep::model::{Caller, CloudError, ErrorKind, Identity, Scope};
 use crate::sweep::run::preflight::{Caution, Rejection};
@@ -23,7 +23,7 @@ pub fn rejection(rejection: &Rejection, scope: &Scope, caller: &Caller, voice: V
     let [name_setting, group_setting, _] = selector_names(voice);
     let credentials = match voice {
         Voice::Guard => {
-            "This provider cannot see the aws provider's block: give provider \"cleanup\" the same region, profile and role."
+            "Give provider \"cleanup\" the same region, profile and role as the aws provider, whose block it cannot see."
         }
         Voice::CommandLine => "Check --region, --profile, --role-arn and the AWS_* variables.",
     };
@@ -39,24 +39,30 @@ pub fn rejection(rejection: &Rejection, scope: &Scope, caller: &Caller, voice: V
         Rejection::LiveAlias(name) => return live_alias(name, scope, voice),
         Rejection::Cloud(error) => (
             format!("Cannot check {vpc}"),
-            format!("{}.", cloud_error(error, caller)),
+            format!(
+                "Check the credentials and their policy. {}.",
+                cloud_error(error, caller)
+            ),
         ),
         Rejection::NoVpc => (
             format!("VPC {vpc} was not found"),
-            format!("It is not in {place}. {credentials}"),
+            format!("{credentials} The VPC is not in {place}."),
         ),
         Rejection::NoGroup(group) => (
             format!("Security group {group} was not found"),
-            format!("It is not in {place}. {credentials}"),
+            format!("{credentials} The group is not in {place}."),
         ),
         Rejection::GroupInOtherVpc { group, vpc: actual } => (
             format!("Security group {group} is in another VPC"),
-            format!("It is in {}, and the cleanup is for {vpc}.", clean(actual)),
+            format!(
+                "Correct {group_setting}, or the VPC id. The group is in {}, and the cleanup is for {vpc}.",
+                clean(actual)
+            ),
         ),
         Rejection::GroupOfOtherAccount { group, account } => (
             format!("Security group {group} belongs to another account"),
             format!(
-                "Its owner is {}, and the cleanup runs in {place}. {credentials}",
+                "{credentials} The group's owner is {}, and the cleanup runs in {place}.",
                 clean(account)
             ),
         ),
@@ -66,8 +72,8 @@ pub fn rejection(rejection: &Rejection, scope: &Scope, caller: &Caller, voice: V
                 names(owners)
             ),
             format!(
-                "The name given is {}, but a group in {group_setting} is tagged as owned only by {}. A mistyped name would \
-                 read as a cluster that is gone. Correct {name_setting}, or leave it out to use the tag.",
+                "Correct {name_setting}, or leave it out to use the tag. It is {}, but a group in {group_setting} is tagged as \
+                 owned only by {}. A mistyped name would read as a cluster that is gone.",
                 clean(scope.cluster_name.as_deref().unwrap_or_default()),
                 names(owners)
             ),
@@ -75,7 +81,7 @@ pub fn rejection(rejection: &Rejection, scope: &Scope, caller: &Caller, voice: V
         Rejection::SeveralNames(owners) => (
             "The security groups name several clusters".to_owned(),
             format!(
-                "They are tagged as owned by {}. Give {name_setting}, and only that cluster's groups.",
+                "Give {name_setting}, and only that cluster's groups. They are tagged as owned by {}.",
                 names(owners)
             ),
         ),
@@ -106,8 +112,8 @@ pub(super) fn live_alias(name: &str, scope: &Scope, voice: Voice) -> Notice {
         Voice::CommandLine => "--cluster-alias or --owner-tags",
     };
     let detail = format!(
-        "{} is given as another name for {}, in {settings}, but EKS has a cluster of that name. \
-         What carries the name may be that cluster's. Take the name out.",
+        "Take {} out of {settings}. It is given as another name for {}, but EKS has a cluster of that name, \
+         and what is tagged with it may be that cluster's.",
         clean(name),
         subject(scope)
     );
@@ -195,8 +201,8 @@ pub fn wrong_place(scope: &Scope, home: &Caller, caller: &Caller) -> Notice {
         ),
         [
             format!(
-                "It was made in account {}, region {}. This run is in account {}, region {}, as {}. Nothing was changed. \
-                 Give provider \"cleanup\" the credentials and region that made the guard.",
+                "Give provider \"cleanup\" the credentials and region that made the guard: account {}, region {}. \
+                 This run is in account {}, region {}, as {}. Nothing was changed.",
                 clean(&home.account_id),
                 clean(&home.region),
                 clean(&caller.account_id),
@@ -204,8 +210,8 @@ pub fn wrong_place(scope: &Scope, home: &Caller, caller: &Caller) -> Notice {
                 clean(&caller.principal)
             ),
             format!(
-                "To drop the guard without a cleanup, use one of:\n\n{}",
-                drop_guard()
+                "To drop the guard without a cleanup, run the same command with {}=off.",
+                table::MODE_VARIABLE
             ),
         ],
     )
@@ -220,7 +226,7 @@ pub fn unread_region(error: &CloudError, caller: &Caller) -> Notice {
         )
         .into(),
         ErrorKind::Denied => Prose::introducing(
-            "This prints the policy that is needed:",
+            "Allow the denied action. This prints the whole policy:",
             Command::ours("iam-policy").word("--all"),
         ),
         _ => Prose::default(),
@@ -228,7 +234,7 @@ pub fn unread_region(error: &CloudError, caller: &Caller) -> Notice {
     let cause = format!("{}.", cloud_error(error, caller));
     Notice::error(
         format!("Cannot look at {}", caller.region),
-        [cause.into(), remedy],
+        [remedy, cause.into()],
     )
 }
 
@@ -260,7 +266,7 @@ pub(super) fn renamed(owners: &BTreeSet<String>, scope: &Scope, voice: Voice) ->
     let owners = clean(&owners.iter().map(String::as_str).join(", "));
     let cure = match voice {
         Voice::Guard => {
-            "If the cluster was renamed, set cluster_name to the new name and apply, or run sweep with the new name and drop the guard."
+            "If the cluster was renamed, run `sweep` with the new name as --cluster-name, and then go on without this guard."
         }
         Voice::CommandLine => "If the cluster was renamed, give the new name as --cluster-name.",
     };
@@ -270,7 +276,23 @@ pub(super) fn renamed(owners: &BTreeSet<String>, scope: &Scope, voice: Voice) ->
             subject(scope)
         ),
         [format!(
-            "The old name would read as a cluster that is gone, and the new one's leftovers would stay. {cure}"
+            "{cure} The old name would read as a cluster that is gone, and the new one's leftovers would stay."
+        )],
+    )
+}
+
+pub(super) fn unknown_name(meant: &str, scope: &Scope, voice: Voice) -> Notice {
+    let meant = clean(meant);
+    let cure = match voice {
+        Voice::Guard => format!(
+            "If cluster_name should be {meant}, run `sweep` with that name once that cluster is gone."
+        ),
+        Voice::CommandLine => "Check --cluster-name and --security-group-id.".to_owned(),
+    };
+    Notice::error(
+        format!("There is no trace of {}", subject(scope)),
+        [format!(
+            "{cure} Nothing in the VPC has the name, and cluster {meant} uses the security group that was to be freed. A mistyped name would read as a cluster that has left nothing."
         )],
     )
 }
@@ -324,7 +346,7 @@ const NO_CLUSTER: &str = "With no cluster there is no sign that a teardown is un
 pub(super) fn needs_users_word(voice: Voice) -> String {
     match voice {
         Voice::Guard => format!(
-            "{NO_CLUSTER} If this guard is only ever destroyed with what they select, apply assume_teardown = true."
+            "{NO_CLUSTER} If this guard is only ever destroyed with what they select, give it assume_teardown = true."
         ),
         Voice::CommandLine => {
             format!("{NO_CLUSTER} To remove what they select, pass --assume-teardown.")

@@ -44,12 +44,6 @@ pub fn shell_word(text: &str) -> String {
     format!("'{}'", clean(&quoted))
 }
 
-/// A quoted string for Terraform configuration that is meant to be pasted.
-pub fn hcl_string(text: &str) -> String {
-    let escaped = clean(text).replace('\\', r"\\").replace('"', "\\\"");
-    format!("\"{}\"", escaped.replace("${", "$${").replace("%{", "%%{"))
-}
-
 /// "1 load balancer", "2 load balancers".
 pub fn count(number: usize, kind: Kind) -> String {
     counted(number, kind.spec().noun)

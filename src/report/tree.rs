@@ -6,6 +6,8 @@ use super::text::clean;
 use crate::sweep::decide::holders::Findings;
 use crate::sweep::model::{Finding, services};
 
+pub const THEN: &str = "Then: ";
+
 #[derive(Default)]
 pub struct Tree {
     pub label: String,
@@ -90,11 +92,14 @@ pub fn origin(finding: &Finding, findings: &Findings) -> Vec<Line> {
         .collect()
 }
 
-/// The first is what to do, and the others are other ways.
+/// The first is what to do. The others are other ways, unless they say that they follow it.
 pub fn steps(steps: Vec<Line>) -> impl Iterator<Item = Line> {
-    let leads = std::iter::once("Next: ").chain(std::iter::repeat("Or: "));
     steps
         .into_iter()
-        .zip(leads)
-        .map(|(step, lead)| step.after(lead))
+        .enumerate()
+        .map(|(index, step)| match index {
+            0 => step.after("Next: "),
+            _ if step.text.starts_with(THEN) => step,
+            _ => step.after("Or: "),
+        })
 }

@@ -65,7 +65,7 @@ pub(super) fn what_stays(outcome: &Outcome, voice: Voice) -> Prose {
 /// What is or may be the cluster's, stays for a reason of its own, and is no blocker.
 pub(super) fn harmless(outcome: &Outcome) -> impl Iterator<Item = &Finding> {
     let key = |blocker: &Blocker| match &blocker.cause {
-        Cause::Part { part, name, .. } => Some(outcome.findings.part(*part, name)?.object.key()),
+        Cause::Part(part) => Some(outcome.findings.part(part.kind, &part.name)?.object.key()),
         _ => blocker.object().cloned(),
     };
     let blocking: HashSet<Key> = outcome.blockers.iter().filter_map(key).collect();

@@ -99,14 +99,21 @@ impl Flags {
         self.word(&table::REPORT_PATH).map(PathBuf::from)
     }
 
-    /// `files` are the command's others, which it reads or writes.
-    pub fn check_report_spares<'a>(
+    /// It must be a file's, and none of `files`, which the command reads or writes too.
+    pub fn check_report_path<'a>(
         &self,
         files: impl IntoIterator<Item = &'a PathBuf>,
     ) -> Result<()> {
         let Some(report) = self.report_path() else {
             return Ok(());
         };
+        for (argument, flag, item) in self
+            .given
+            .iter()
+            .filter(|(it, ..)| it.name == table::REPORT_PATH.name)
+        {
+            add(&mut Settings::default(), argument, flag, item)?;
+        }
         // One that is yet to be written has no canonical path.
         let place = |path: &Path| path.canonicalize().or_else(|_| absolute(path)).ok();
         match files.into_iter().find(|it| place(it) == place(&report)) {

@@ -51,9 +51,14 @@ pub struct Located {
     pub places: Vec<String>,
 }
 
-/// Searches the regions of state's clusters, or else that of the flag or of the environment.
+/// Searches the regions of state's clusters or VPCs, or else that of the flag or of the environment.
 pub async fn locate(ids: &[String], state: &State, request: Request<'_>) -> Result<Located> {
     let found = find_scopes(state, request.flags.cluster_name.as_deref()).unwrap_or_default();
+    let found = if found.is_empty() {
+        state.networks().unwrap_or_default()
+    } else {
+        found
+    };
     let mut regions = BTreeSet::from_iter(found.into_iter().map(|it| it.region));
     regions.extend(regions.is_empty().then_some(None));
     let mut located = Located::default();

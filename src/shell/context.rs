@@ -1,6 +1,6 @@
 //! What a command takes from the outside world, so that tests can stand in for it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -31,6 +31,7 @@ pub struct Context {
     pub directory: PathBuf,
     /// Standard input is a terminal.
     pub is_attended: bool,
+    pub has_reported: Cell<bool>,
     pub read_answer: fn() -> String,
     pub listen: Box<dyn Fn() -> io::Result<Interrupts>>,
 }
@@ -44,6 +45,7 @@ impl Context {
             environment: Environment::of_process(),
             directory: ".".into(),
             is_attended: io::stdin().is_terminal(),
+            has_reported: Cell::default(),
             read_answer: || {
                 io::stdin()
                     .lines()
@@ -78,6 +80,18 @@ impl Context {
         fleet::look(jobs, action).await
     }
 
+    /// Every command with a report calls this once it has one, with or without a path.
+    pub fn write_report<T: Serialize>(
+        &self,
+        path: Option<&Path>,
+        report: impl FnOnce() -> T,
+    ) -> Result<()> {
+        self.has_reported.set(true);
+        let Some(path) = path else { return Ok(()) };
+        file::write_json(path, &report())
+            .with_context(|| format!("cannot write the report {}", path.display()))
+    }
+
     /// As with Terraform, only "yes" agrees.
     pub async fn confirm(&self, question: &str) -> bool {
         self.console.prompt(question);
@@ -106,10 +120,4 @@ fn accounts() -> Box<Connect> {
         });
         async move { Ok(account.client(region.as_deref()).await?) }.boxed_local()
     })
-}
-
-pub fn write_report<T: Serialize>(path: Option<&Path>, report: impl FnOnce() -> T) -> Result<()> {
-    let Some(path) = path else { return Ok(()) };
-    file::write_json(path, &report())
-        .with_context(|| format!("cannot write the report {}", path.display()))
 }

@@ -9,7 +9,6 @@ use clap::{Args, ValueHint};
 
 use crate::state::State;
 
-const DEFAULT_PROGRAM: &str = "terraform";
 const ADVICE: &str =
     "; run this in an initialized stack's directory, or give `--state` or `--vpc-id`";
 /// Well inside the shortest command line, which is Windows's.
@@ -17,9 +16,22 @@ pub const ADDRESSES_PER_CALL: usize = 100;
 
 #[derive(Args, Clone)]
 pub struct Terraform {
-    /// The program that runs the stack: terraform, tofu or terragrunt
-    #[arg(long = "tf-binary", value_name = "PROGRAM", default_value = DEFAULT_PROGRAM, value_hint = ValueHint::CommandName)]
+    /// The program that runs the stack: terraform, tofu or terragrunt [default: terraform, or tofu if only that is installed]
+    #[arg(long = "tf-binary", value_name = "PROGRAM", default_value = installed_program(), hide_default_value = true, value_hint = ValueHint::CommandName)]
     pub program: OsString,
+}
+
+fn installed_program() -> &'static str {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let is_installed = |name: &str| {
+        let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+        std::env::split_paths(&path).any(|folder| folder.join(&file).is_file())
+    };
+    if !is_installed("terraform") && is_installed("tofu") {
+        "tofu"
+    } else {
+        "terraform"
+    }
 }
 
 impl Terraform {
@@ -54,7 +66,7 @@ impl Terraform {
     }
 
     pub fn or_terragrunt(&self) -> Self {
-        let program = if self.program == DEFAULT_PROGRAM {
+        let program = if self.program == installed_program() {
             "terragrunt".into()
         } else {
             self.program.clone()

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::address::block_of;
+use super::address::{Address, block_of, without_key};
 use super::resource::Resource;
 use super::stack::Stack;
 use super::{FoundScope, GuardBlock, State, find_scopes};
@@ -19,6 +19,17 @@ pub struct WiringCheck {
     pub problems: Problems,
     /// The wiring that would work.
     pub block: GuardBlock,
+    pub cluster: ClusterInState,
+}
+
+/// An apply to a half-destroyed stack builds its cluster again, so advice depends on this.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ClusterInState {
+    Present,
+    /// The EKS module's node security group is left without it.
+    Destroyed,
+    /// A destroy has deleted it, or another stack or tool makes it.
+    Absent,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -31,7 +42,7 @@ pub enum Fault {
     ClusterDependsOnGuard,
     /// The guard does not depend on some groups of the cluster, so their deletion does not wait.
     SecurityGroupsNotHeld,
-    /// The same for subnets and gateways.
+    /// The same for subnets, gateways and routes.
     NetworkNotHeld,
     /// The same for Elastic IPs, certificates and web ACLs.
     AttachablesNotHeld,
@@ -42,7 +53,15 @@ pub fn check(state: &State, cluster_name: Option<&str>) -> Result<Vec<WiringChec
     let findings = find_scopes(state, cluster_name)?.into_iter().map(|scope| {
         let stack = Stack::around(state, &scope);
         let block = GuardBlock::for_stack(&stack, &scope);
+        let cluster = match stack.node_groups().any(|(it, _)| is_modules_node_group(it)) {
+            _ if state.has_cluster_of(&scope) || scope.cluster_name.is_none() => {
+                ClusterInState::Present
+            }
+            true => ClusterInState::Destroyed,
+            false => ClusterInState::Absent,
+        };
         WiringCheck {
+            cluster,
             problems: stack.problems(&block),
             block,
             scope,
@@ -60,8 +79,9 @@ impl<'a> Stack<'a> {
         let compute = clusters.clone().chain(self.compute.iter().copied());
         let groups = self.node_groups().map(|(resource, _)| resource);
         let is_not_held = |it: &&Resource| !guard.depends_on(it);
-        let attachables = self.attachables.iter().copied();
-        let in_reach = attachables.filter(|it| !block.out_of_reach.contains(&it.address));
+        let is_in_reach = |it: &&Resource| !block.out_of_reach.contains(&it.address);
+        let way_out = self.way_out.iter().copied().filter(is_in_reach);
+        let attachables = self.attachables.iter().copied().filter(is_in_reach);
         let all = [
             (
                 Fault::BehindCluster,
@@ -77,15 +97,26 @@ impl<'a> Stack<'a> {
             ),
             (
                 Fault::NetworkNotHeld,
-                blocks(self.network.iter().copied().filter(is_not_held)),
+                blocks(
+                    self.network
+                        .iter()
+                        .copied()
+                        .chain(way_out)
+                        .filter(is_not_held),
+                ),
             ),
             (
                 Fault::AttachablesNotHeld,
-                blocks(in_reach.filter(is_not_held)),
+                blocks(attachables.filter(is_not_held)),
             ),
         ];
         all.into_iter().filter(|(_, it)| !it.is_empty()).collect()
     }
+}
+
+fn is_modules_node_group(group: &Resource) -> bool {
+    let address = Address::parse(&group.address);
+    without_key(address.name) == "node" && !address.modules.is_empty()
 }
 
 fn blocks<'a>(resources: impl Iterator<Item = &'a Resource>) -> BTreeSet<String> {

@@ -36,8 +36,16 @@ const HOLDABLE_TYPES: [&str; 4] = [
 pub struct DestroyLog {
     /// Each once, in the order of their errors.
     pub blocked_ids: Vec<String>,
-    /// The errors that name none of them, as [`squashed`] leaves text. They may hold secrets.
-    pub other_errors: Vec<String>,
+    /// The errors that name none of them.
+    pub other_errors: Vec<LoggedError>,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct LoggedError {
+    /// As [`squashed`] leaves text. It may hold secrets.
+    pub text: String,
+    /// The hosted zone, bucket or repository that it is about.
+    pub subject: Option<String>,
 }
 
 impl DestroyLog {
@@ -96,9 +104,10 @@ struct Scanner {
     position: Position,
     paragraph: String,
     colour: Regex,
+    subject: Regex,
     progress: Regex,
     /// The error in hand, until it names a blocked id.
-    unexplained: Option<String>,
+    unexplained: Option<LoggedError>,
     /// The deletes that have not ended, by address: the id, and whether Terraform said "still".
     deletes: BTreeMap<String, (String, bool)>,
     log: DestroyLog,
@@ -125,6 +134,7 @@ impl Scanner {
             colour: Regex::new(
                 r"(?:\^\[|[␛←\x{fffd}]|\\(?:e|033|x1[bB]|u001[bB]))?\[\d{1,2}(?:;\d{1,3})*m",
             )?,
+            subject: Regex::new(r"(?:Hosted Zone|Bucket|Repository) \(([\w./-]+)\)")?,
             progress: Regex::new(
                 r"(\S.*?): (Destroying|Still destroying|Destruction complete)(?:\.\.\. \[id=([\w-]+))?",
             )?,
@@ -161,7 +171,10 @@ impl Scanner {
                 self.end_error();
                 self.follow_deletes(&message);
                 if let (Some(diagnostic), "error") = (diagnostic, level.as_str()) {
-                    self.unexplained = Some("error:".to_owned());
+                    self.unexplained = Some(LoggedError {
+                        text: "error:".to_owned(),
+                        subject: None,
+                    });
                     self.collect(&diagnostic.summary, Position::Summary);
                     self.collect(&diagnostic.detail, Position::Detail);
                 }
@@ -184,7 +197,7 @@ impl Scanner {
             self.end_error();
         } else if self.error_start.is_match(&text) {
             self.end_error();
-            self.unexplained = Some(String::new());
+            self.unexplained = Some(LoggedError::default());
             self.position = Position::Summary;
             self.paragraph = text;
         } else if self.position == Position::OutsideError {
@@ -268,11 +281,15 @@ impl Scanner {
         if ids.iter().any(|id| !id.starts_with("vpc-")) {
             ids.retain(|id| !id.starts_with("vpc-"));
         }
-        self.unexplained = self
-            .unexplained
-            .take()
-            .filter(|_| ids.is_empty())
-            .map(|said| said + &text);
+        self.unexplained.take_if(|_| !ids.is_empty());
+        if let Some(error) = &mut self.unexplained {
+            let subject = self.subject.captures(paragraph).and_then(|it| it.get(1));
+            error.text += &text;
+            error.subject = error
+                .subject
+                .take()
+                .or(subject.map(|it| it.as_str().to_owned()));
+        }
         ids.into_iter().for_each(|id| self.note(id));
     }
 }

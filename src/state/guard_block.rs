@@ -23,8 +23,8 @@ const PUBLIC_OUTPUTS: [(&str, &str, &str); 4] = [
 pub struct GuardBlock {
     /// The module to paste it into; `None` for the root module.
     pub module: Option<String>,
-    /// `None` where state does not show how the configuration comes by it.
-    pub vpc_id: Option<String>,
+    /// The quoted id, where state does not show how the configuration comes by it.
+    pub vpc_id: String,
     /// A quoted name, where the groups' tags do not give exactly one.
     pub cluster_name: Option<String>,
     pub security_group_ids: Vec<Reference>,
@@ -42,6 +42,10 @@ pub struct Reference {
 }
 
 impl GuardBlock {
+    pub fn has_literal_vpc_id(&self) -> bool {
+        self.vpc_id.starts_with('"')
+    }
+
     pub(super) fn for_stack(stack: &Stack, scope: &FoundScope) -> Self {
         let mut groups: Vec<_> = stack.node_groups().collect();
         let owners: BTreeSet<_> = groups.iter().flat_map(|(_, group)| &group.owners).collect();
@@ -56,7 +60,12 @@ impl GuardBlock {
             BTreeSet::from_iter(stack.behind.iter().filter_map(|it| dependency(it, &home)));
 
         let (mut depends_on, mut out_of_reach) = (BTreeSet::new(), BTreeSet::new());
-        for resource in stack.network.iter().chain(&stack.attachables) {
+        for resource in stack
+            .network
+            .iter()
+            .chain(&stack.way_out)
+            .chain(&stack.attachables)
+        {
             match dependency(resource, &home).filter(|it| !behind.contains(it)) {
                 Some(expression) => depends_on.insert(expression),
                 None => out_of_reach.insert(resource.address.clone()),
@@ -64,9 +73,7 @@ impl GuardBlock {
         }
         Self {
             module: (!home.is_empty()).then(|| format!("module.{}", home.join(".module."))),
-            vpc_id: Some(reference(&scope.vpc_id, stack.vpc, home.len(), &public))
-                .filter(|it| !it.expression.starts_with('"'))
-                .map(|it| it.expression),
+            vpc_id: vpc_id(stack, scope, home.len(), &public),
             cluster_name: scope
                 .cluster_name
                 .as_deref()
@@ -79,6 +86,19 @@ impl GuardBlock {
             depends_on,
             out_of_reach,
         }
+    }
+}
+
+/// A subnet or a security group of the block's own module knows its VPC too.
+fn vpc_id(stack: &Stack, scope: &FoundScope, depth: usize, public: &Modules) -> String {
+    let of_vpc = reference(&scope.vpc_id, stack.vpc, depth, public).expression;
+    let groups = stack.groups.iter().map(|(resource, _)| resource);
+    let mut inside = groups
+        .chain(&stack.network)
+        .map(|it| Address::parse(&it.address));
+    match inside.find(|it| it.modules.len() == depth) {
+        Some(it) if of_vpc.starts_with('"') => format!("{}.{}.vpc_id", it.resource_type, it.name),
+        _ => of_vpc,
     }
 }
 

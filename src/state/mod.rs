@@ -28,10 +28,11 @@ mod stack;
 mod stuck;
 #[cfg(test)]
 mod tests;
+mod ties;
 
 pub use address::block_of;
-pub use check::{Fault, WiringCheck, check};
-pub use destroy_log::DestroyLog;
+pub use check::{ClusterInState, Fault, WiringCheck, check};
+pub use destroy_log::{DestroyLog, LoggedError};
 pub use guard_block::GuardBlock;
 pub use plan::{Fate, Plan};
 pub use read::{ConfiguredGuard, PlannedGuard, decoded};

@@ -83,8 +83,14 @@ impl Plan {
 
     /// The part of [`State::managed_ids`] that the plan deletes.
     pub fn deleted_ids(&self) -> BTreeMap<String, String> {
-        let resources = self.prior_state.resources.iter();
-        resource::addresses_by_id(resources.filter(|resource| self.deletes(resource)))
+        resource::addresses_by_id(self.deleted())
+    }
+
+    fn deleted(&self) -> impl Iterator<Item = &Resource> {
+        self.prior_state
+            .resources
+            .iter()
+            .filter(|it| self.deletes(it))
     }
 
     pub fn managed(&self) -> Managed {
@@ -92,6 +98,7 @@ impl Plan {
         let outlasting = addresses.keys().filter(|id| !deleted.contains_key(*id));
         Managed {
             outlasting: outlasting.cloned().collect(),
+            ties: resource::ties_by_address(self.deleted()),
             addresses,
         }
     }

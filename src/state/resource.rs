@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::address::Address;
 use super::read::Attributes;
+use super::ties::{self, WAY_OUT_TYPES, is_aws_id};
 use crate::sweep::kinds::names_in_state;
 use crate::sweep::model::Caller;
 
@@ -34,10 +35,6 @@ const KUBERNETES_WORDS: [&str; 7] = [
     "rancher",
 ];
 
-const EC2_ID_PREFIXES: [&str; 10] = [
-    "eni", "i", "igw", "key", "lt", "sg", "sgr", "subnet", "vol", "vpc",
-];
-
 #[derive(Debug)]
 pub struct Resource {
     pub address: String,
@@ -47,6 +44,8 @@ pub struct Resource {
     pub file: usize,
     pub role: Role,
     pub own_ids: Box<[String]>,
+    /// The ids of the other AWS objects that it names.
+    pub ties: BTreeSet<String>,
     /// Direct and indirect ones alike; kept only where they are looked at.
     dependencies: Option<Arc<BTreeSet<String>>>,
 }
@@ -73,9 +72,14 @@ pub enum Role {
     Attachable {
         region: Option<String>,
     },
-    /// A NAT gateway or an association: Terraform's own user of an Elastic IP.
+    /// An association: Terraform's own user of an Elastic IP.
     AddressUser {
         allocation_id: String,
+    },
+    /// A NAT gateway, a route, a route table or its association.
+    WayOut {
+        /// A NAT gateway's Elastic IP.
+        allocation_id: Option<String>,
     },
     /// A subnet or an internet gateway.
     Network {
@@ -155,11 +159,12 @@ impl Resource {
     ) -> Option<Self> {
         let role = role(resource_type, provider, attributes).unwrap_or(Role::Other);
         let own_ids = own_ids(resource_type, attributes);
+        let ties = ties::of(resource_type, attributes);
         let is_on_cluster = dependencies
             .iter()
             .any(|it| it.contains("aws_eks_cluster."));
         let is_wired = match &role {
-            Role::Other if own_ids.is_empty() && !is_on_cluster => return None,
+            Role::Other if own_ids.is_empty() && ties.is_empty() && !is_on_cluster => return None,
             Role::Guard(_) | Role::Cluster(_) | Role::SecurityGroup(_) | Role::InCluster { .. } => {
                 true
             }
@@ -171,6 +176,7 @@ impl Resource {
             file: 0,
             role,
             own_ids,
+            ties,
             dependencies: is_wired.then(|| Arc::clone(dependencies)),
         })
     }
@@ -189,6 +195,7 @@ impl Resource {
                 location: location(attributes),
             },
             own_ids: Box::default(),
+            ties: BTreeSet::new(),
             dependencies: None,
         })
     }
@@ -248,6 +255,14 @@ pub fn addresses_by_id<'a>(
         }
     }
     addresses
+}
+
+pub fn ties_by_address<'a>(
+    resources: impl IntoIterator<Item = &'a Resource>,
+) -> BTreeMap<String, BTreeSet<String>> {
+    let tied = resources.into_iter().filter(|it| !it.ties.is_empty());
+    tied.map(|it| (it.address.clone(), it.ties.clone()))
+        .collect()
 }
 
 fn role(resource_type: &str, provider: Option<&str>, attributes: &Attributes) -> Option<Role> {
@@ -325,7 +340,10 @@ fn role(resource_type: &str, provider: Option<&str>, attributes: &Attributes) ->
                 region: location(attributes).region,
             }
         }
-        "aws_nat_gateway" | "aws_eip_association" => Role::AddressUser {
+        _ if WAY_OUT_TYPES.contains(&resource_type) => Role::WayOut {
+            allocation_id: attributes.text("allocation_id"),
+        },
+        "aws_eip_association" => Role::AddressUser {
             allocation_id: attributes.text("allocation_id")?,
         },
         "aws_subnet" | "aws_internet_gateway" => Role::Network {
@@ -365,13 +383,6 @@ fn own_ids(resource_type: &str, attributes: &Attributes) -> Box<[String]> {
     }
     ids.extend(names.into_iter().filter_map(|name| attributes.text(name)));
     ids.into_iter().collect()
-}
-
-fn is_aws_id(id: &str) -> bool {
-    id.rsplit_once('-').is_some_and(|(prefix, digits)| {
-        EC2_ID_PREFIXES.contains(&prefix)
-            || (digits.len() >= 8 && digits.bytes().all(|digit| digit.is_ascii_hexdigit()))
-    })
 }
 
 fn location(attributes: &Attributes) -> Location {

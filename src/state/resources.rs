@@ -61,7 +61,21 @@ impl State {
         Managed {
             addresses: self.managed_ids(),
             outlasting: BTreeSet::new(),
+            ties: resource::ties_by_address(&self.resources),
         }
+    }
+
+    /// The managed VPCs, and the subnets, gateways and security groups of any other VPC.
+    pub fn outermost_network_ids(&self) -> Vec<String> {
+        let vpcs = self.vpc_ids();
+        let outermost = self.resources.iter().filter(|it| match &it.role {
+            Role::Vpc { .. } => true,
+            Role::Network { vpc_id } => !vpcs.contains(vpc_id.as_str()),
+            Role::SecurityGroup(group) => !vpcs.contains(group.vpc_id.as_str()),
+            _ => false,
+        });
+        let ids = outermost.flat_map(|it| &it.own_ids);
+        ids.filter(|id| !id.starts_with("arn:")).cloned().collect()
     }
 
     /// The managed VPCs.

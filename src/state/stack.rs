@@ -14,6 +14,8 @@ pub(super) struct Stack<'a> {
     pub groups: Vec<(&'a Resource, &'a SecurityGroup)>,
     pub vpc: Option<&'a Resource>,
     pub network: Vec<&'a Resource>,
+    /// The NAT gateways and routes, without which controllers cannot reach AWS to clean up.
+    pub way_out: Vec<&'a Resource>,
     pub attachables: Vec<&'a Resource>,
     /// The cluster and all that depends on it. A guard must depend on none of them.
     pub behind: Vec<&'a Resource>,
@@ -44,14 +46,21 @@ impl<'a> Stack<'a> {
             groups,
             vpc: None,
             network: Vec::new(),
+            way_out: Vec::new(),
             attachables: Vec::new(),
             behind: Vec::new(),
         };
         let used = BTreeSet::from_iter(state.resources.iter().filter_map(|it| match &it.role {
             Role::AddressUser { allocation_id } => Some(allocation_id),
+            Role::WayOut { allocation_id } => allocation_id.as_ref(),
             _ => None,
         }));
         let is_used = |address: &Resource| address.own_ids.iter().any(|id| used.contains(id));
+        let in_vpc = state.resources.iter().filter(|it| match &it.role {
+            Role::Network { vpc_id } => *vpc_id == scope.vpc_id,
+            _ => it.ties.contains(&scope.vpc_id),
+        });
+        let in_vpc = BTreeSet::from_iter(in_vpc.flat_map(|it| &it.own_ids).chain([&scope.vpc_id]));
         for resource in state.resources.iter().filter(|resource| is_here(resource)) {
             if stack
                 .clusters
@@ -66,6 +75,9 @@ impl<'a> Stack<'a> {
                 }
                 Role::Vpc { id, .. } if *id == scope.vpc_id => stack.vpc = Some(resource),
                 Role::Network { vpc_id } if *vpc_id == scope.vpc_id => stack.network.push(resource),
+                Role::WayOut { .. } if resource.ties.iter().any(|id| in_vpc.contains(id)) => {
+                    stack.way_out.push(resource)
+                }
                 Role::Attachable { region }
                     if !super::scope::differ(region, &scope.region) && !is_used(resource) =>
                 {

@@ -8,7 +8,7 @@ use super::request::{PAGE, send};
 use crate::aws::errors::{Classify, Listed, objects, page, required};
 use crate::aws::fields::id;
 use crate::sweep::cloud::api::{Page, Token};
-use crate::sweep::model::{ApiCall, CloudResult, Object, Query};
+use crate::sweep::model::{ApiCall, CloudResult, Object, Protection, Query};
 
 const TEMPLATES_PAGE: i32 = 200;
 const VOLUMES_PAGE: i32 = 500;
@@ -33,19 +33,29 @@ pub async fn instances(ec2: &Client, query: &Query, token: Token, hidden: Option
     objects(query, listed, Object::Instance, reply.next_token())
 }
 
-pub async fn instance_is_protected(ec2: &Client, id: &str) -> CloudResult<bool> {
+pub async fn instance_is_protected(ec2: &Client, id: &str, by: Protection) -> CloudResult<bool> {
     let api_call = ApiCall::DescribeInstanceAttribute;
+    let attribute = match by {
+        Protection::Stop => InstanceAttributeName::DisableApiStop,
+        Protection::Termination | Protection::Deletion => {
+            InstanceAttributeName::DisableApiTermination
+        }
+    };
     let request = ec2
         .describe_instance_attribute()
         .instance_id(id)
-        .attribute(InstanceAttributeName::DisableApiTermination);
+        .attribute(attribute);
     let reply = request.send().await.classify(api_call)?;
-    required(
-        api_call,
-        reply
-            .disable_api_termination()
-            .and_then(|attribute| attribute.value()),
-    )
+    let is_on = match by {
+        // Where the reply lacks it, EC2's refusal to terminate still protects the instance.
+        Protection::Stop => reply
+            .disable_api_stop()
+            .map_or(Some(false), |it| it.value()),
+        Protection::Termination | Protection::Deletion => {
+            reply.disable_api_termination().and_then(|it| it.value())
+        }
+    };
+    required(api_call, is_on)
 }
 
 pub async fn launch_templates(

@@ -172,6 +172,7 @@ pub fn network(
         vpc_id: id(vpc_id),
         name: None,
         subnet_ids: Default::default(),
+        is_pending: false,
         tags: tags(own_tags),
     })
 }

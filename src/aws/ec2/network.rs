@@ -54,17 +54,25 @@ pub async fn route_tables(ec2: &Client, query: &Query, token: Token) -> Listed {
     objects(query, listed, Object::Network, reply.next_token())
 }
 
-pub async fn gateways(ec2: &Client, query: &Query, token: Token) -> Listed {
+/// The default one is left out, since it holds nothing.
+pub async fn acls(ec2: &Client, query: &Query, token: Token) -> Listed {
     let reply = send!(
-        ec2.describe_internet_gateways(),
+        ec2.describe_network_acls(),
         query,
-        "internet-gateway-id",
+        "network-acl-id",
         PAGE,
         token
     );
-    let listed = reply.internet_gateways().iter().map(|it| {
-        let vpc_id = it.attachments().first().and_then(|it| it.vpc_id());
-        model::network(query.kind, it.internet_gateway_id(), vpc_id, it.tags())
+    let custom = reply
+        .network_acls()
+        .iter()
+        .filter(|it| it.is_default() != Some(true));
+    let listed = custom.map(|it| {
+        let subnets = it.associations().iter().filter_map(|it| id(it.subnet_id()));
+        Some(NetworkObject {
+            subnet_ids: subnets.collect(),
+            ..model::network(query.kind, it.network_acl_id(), it.vpc_id(), it.tags())?
+        })
     });
     objects(query, listed, Object::Network, reply.next_token())
 }

@@ -24,7 +24,9 @@ pub(super) use send;
 pub fn filters(query: &Query, id_name: &str) -> Option<Vec<Ec2Filter>> {
     let filter = query.filter.as_ref()?;
     let name = match filter.by {
-        By::Vpc if query.kind == Kind::InternetGateway => "attachment.vpc-id",
+        By::Vpc if matches!(query.kind, Kind::InternetGateway | Kind::VpnGateway) => {
+            "attachment.vpc-id"
+        }
         By::Vpc => "vpc-id",
         By::Id | By::Balancer => id_name,
         By::TagKey => "tag-key",

@@ -180,7 +180,11 @@ async fn a_logs_other_errors_are_named_by_kind() {
             &format!("explain --log {}", rig.file("log", log)),
         )
         .await;
-    assert_says(&explain, Exit::ERROR, &["hosted zone", "force_destroy"]);
+    assert_says(
+        &explain,
+        Exit::ERROR,
+        &["hosted zone", "--hosted-zone-id Z1"],
+    );
     assert!(!explain.stderr.contains("2>&1") && !explain.stderr.contains("hunter2"));
     assert_snapshot!(explain);
 }

@@ -9,29 +9,10 @@ use crate::fake_aws::{ACCOUNT, Aws, Eks, REGION, VPC};
 use crate::shell::exit::Exit;
 use crate::sweep::model::{BalancerType, ClusterPart};
 
-const SUBNET: &str = "subnet-0aaaaaaaaaaaaaaaa";
-const GATEWAY: &str = "igw-0aaaaaaaaaaaaaaaa";
-
 fn gone() -> (Aws, Eks) {
     let mut aws = Aws::new();
     let demo = aws.gone_cluster("demo");
     (aws, demo)
-}
-
-/// What most failed destroys leave in state.
-fn network() -> Vec<Value> {
-    let arn = format!("arn:aws:ec2:{REGION}:{ACCOUNT}:vpc/{VPC}");
-    vec![
-        resource(NETWORK, json!({"id": VPC, "arn": arn})),
-        resource(
-            "module.vpc.aws_subnet.private",
-            json!({"id": SUBNET, "vpc_id": VPC}),
-        ),
-        resource(
-            "module.vpc.aws_internet_gateway.this",
-            json!({"id": GATEWAY, "vpc_id": VPC}),
-        ),
-    ]
 }
 
 fn network_and(others: impl IntoIterator<Item = Value>) -> Vec<Value> {
@@ -273,66 +254,6 @@ async fn a_group_that_state_has_lost_is_freed_and_named_with_its_command() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn what_state_explains_is_no_blocker_and_its_look_alike_is() {
-    let arn = |service: &str, path: &str| json!({"arn": format!("arn:aws:{service}:{REGION}:{ACCOUNT}:{path}")});
-    let cases = [
-        (
-            "Interface for NAT Gateway nat-0123456789abcdef0",
-            "aws_nat_gateway.this",
-            json!({"id": "nat-0123456789abcdef0"}),
-            "aws_nat_gateway.this",
-        ),
-        (
-            "VPC Endpoint Interface vpce-0123456789abcdef0",
-            "aws_vpc_endpoint.sts",
-            json!({"id": "vpce-0123456789abcdef0"}),
-            "aws_vpc_endpoint.sts",
-        ),
-        (
-            "AWS Lambda VPC ENI-resize",
-            "aws_lambda_function.this",
-            arn("lambda", "function:resize"),
-            "aws_lambda_function.this",
-        ),
-        (
-            "RDSNetworkInterface",
-            "module.db.aws_db_instance.this",
-            arn("rds", "db:orders"),
-            "aws_db_subnet_group.this",
-        ),
-    ];
-    for (description, address, values, other_address) in cases {
-        let (mut aws, demo) = gone();
-        let interface = aws.service_interface(VPC, description, "interface", &[&demo.node_group]);
-        let sweep = with_state(
-            &mut aws,
-            "sweep --yes",
-            &network_and([nodes(&demo), resource(address, values.clone())]),
-        )
-        .await;
-        assert_eq!(
-            (sweep.exit, sweep.stderr.as_str()),
-            (Exit::CLEAR, ""),
-            "{description}"
-        );
-
-        let other = values
-            .to_string()
-            .replace("def0", "def1")
-            .replace(":resize", ":big-resize");
-        let resources = network_and([
-            nodes(&demo),
-            resource(other_address, other.parse().unwrap()),
-        ]);
-        assert_says(
-            &with_state(&mut aws, "sweep --yes", &resources).await,
-            Exit::LEFTOVERS,
-            &[&interface],
-        );
-    }
-}
-
-#[tokio::test(start_paused = true)]
 async fn a_stranger_elsewhere_in_the_vpc_matters_only_to_the_state_that_deletes_it() {
     let (mut aws, demo) = gone();
     let (stranger, scaled) = (aws.instance(VPC, &[]), aws.instance(VPC, &[]));
@@ -387,7 +308,7 @@ async fn the_nodes_group_of_the_eks_module_is_freed_though_it_has_no_tag() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_name_that_nothing_bears_is_told_with_the_names_that_are_borne() {
+async fn a_name_that_no_tag_has_is_told_with_the_names_that_tags_do_have() {
     let mut aws = Aws::new();
     let real = aws.gone_cluster("ci-103");
     aws.ingress(&real, "web");
@@ -398,12 +319,16 @@ async fn a_name_that_nothing_bears_is_told_with_the_names_that_are_borne() {
                 &format!("{command} --vpc-id {VPC} --cluster-name ci-1O3"),
             )
             .await;
-        assert_says(&run, Exit::CLEAR, &["bears the name ci-1O3", "ci-103"]);
+        assert_says(
+            &run,
+            Exit::CLEAR,
+            &["is tagged for cluster ci-1O3", "ci-103"],
+        );
     }
     assert_says(
         &with_state(&mut aws, "sweep --yes --cluster-name ci-1O3", &network()).await,
         Exit::LEFTOVERS,
-        &["bears the name ci-1O3"],
+        &["is tagged for cluster ci-1O3"],
     );
     assert!(aws.writes().is_empty());
     aws.cluster("neighbour");

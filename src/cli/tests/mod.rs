@@ -3,11 +3,14 @@
 mod account;
 mod adopted;
 mod arguments;
+mod cluster_holders;
+mod cures;
 mod explain;
 mod in_the_way;
 mod keeps;
 mod lasting_keeps;
 mod names;
+mod network_holders;
 mod others_text;
 mod plumbing;
 mod proof_of_death;
@@ -18,9 +21,10 @@ mod reap_spares;
 mod restriction_table;
 mod restrictions;
 pub mod rig;
-mod route_tables;
+
 pub mod sample;
 mod scan;
+mod services;
 pub mod sources;
 mod state;
 mod sweep;

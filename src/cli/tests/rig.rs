@@ -144,6 +144,7 @@ impl Rig {
                 environment: self.environment.clone(),
                 directory: self.folder.path().to_owned(),
                 is_attended: self.answer.is_some(),
+                has_reported: false.into(),
                 read_answer: self.answer.unwrap_or(String::new),
                 listen: Box::new(move || Ok(interrupts.clone())),
             };

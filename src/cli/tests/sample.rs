@@ -2,12 +2,14 @@
 
 use serde_json::{Value, json};
 
-use crate::fake_aws::{ACCOUNT, Aws, Eks, REGION};
+use crate::fake_aws::{ACCOUNT, Aws, Eks, REGION, VPC};
 
 pub const CLUSTER: &str = "module.eks.aws_eks_cluster.this";
 pub const NODES: &str = "module.eks.aws_security_group.node";
 pub const NETWORK: &str = "module.vpc.aws_vpc.this";
 pub const GUARD: &str = "cleanup_guard.eks";
+pub const SUBNET: &str = "subnet-0aaaaaaaaaaaaaaaa";
+pub const GATEWAY: &str = "igw-0aaaaaaaaaaaaaaaa";
 
 /// A cluster that is gone, and what it usually leaves.
 pub fn used_cluster(aws: &mut Aws) -> Eks {
@@ -32,6 +34,22 @@ pub fn resource(address: &str, values: Value) -> Value {
 
 pub fn vpc(eks: &Eks) -> Value {
     resource(NETWORK, json!({"id": eks.vpc}))
+}
+
+/// What most failed destroys leave in state.
+pub fn network() -> Vec<Value> {
+    let arn = format!("arn:aws:ec2:{REGION}:{ACCOUNT}:vpc/{VPC}");
+    vec![
+        resource(NETWORK, json!({"id": VPC, "arn": arn})),
+        resource(
+            "module.vpc.aws_subnet.private",
+            json!({"id": SUBNET, "vpc_id": VPC}),
+        ),
+        resource(
+            "module.vpc.aws_internet_gateway.this",
+            json!({"id": GATEWAY, "vpc_id": VPC}),
+        ),
+    ]
 }
 
 pub fn nodes(eks: &Eks) -> Value {

@@ -150,20 +150,3 @@ async fn check_orders_what_a_controllers_balancer_can_hold_after_the_guard() {
     );
     assert_snapshot!(check);
 }
-
-#[tokio::test(start_paused = true)]
-async fn check_gives_no_literal_vpc_id_to_paste() {
-    let mut aws = Aws::new();
-    let demo = aws.cluster("demo");
-    let in_own_module = at("module.net.aws_vpc.main", vpc(&demo));
-    for resources in [
-        vec![cluster(&demo), nodes(&demo)],
-        vec![cluster(&demo), nodes(&demo), in_own_module],
-    ] {
-        let check = with_state(&mut aws, "state check", &resources).await;
-        assert!(
-            check.stdout.contains("vpc_id") && !check.stdout.contains("\"vpc-"),
-            "{check}"
-        );
-    }
-}

@@ -19,6 +19,7 @@ use jiff::Timestamp;
 
 use super::faults::Trial;
 use super::story::{self, Plot, Story};
+use super::terraform::Terraform;
 use super::truth::{Fate, Truth};
 use super::typed::{self, Reported};
 use crate::cli::tests::rig::Rig;
@@ -118,8 +119,15 @@ async fn terraform_goes_on(aws: &mut Aws, story: &Story, outcomes: &[Reported]) 
         Plot::Eventful => aws.clusters.get(&subject.eks.name).is_none(),
         _ => false,
     };
-    // Only a blocker is told as a tree.
     let is_success = matches!(outcome.ending.as_str(), "clear" | "idle" | "reported");
+    // With state, these are no mere warning.
+    let strays = Terraform::stray_parts(aws, &subject.eks.vpc);
+    assert!(
+        outcome.ending != "clear" || strays.is_empty() || subject.lives.shares_vpc(),
+        "invariant 7: a run ended clear beside {strays:?}\n{}",
+        outcome.said
+    );
+    // Only a blocker is told as a tree.
     if !is_destroy || !is_success || outcome.said.contains("└─") {
         return false;
     }

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::lives::{Doubt, Lives};
-use super::terraform::Terraform;
+use super::terraform::{BY_HAND, Terraform};
 use super::truth::{Fate, Ledger, Subject, Truth};
-use crate::fake_aws::{Aws, Controller, Delay, Delays, Eks, tags};
+use crate::fake_aws::{Aws, Controller, Delay, Delays, Eks, OTHER_VPC, VPC_HOLDERS, tags};
 use crate::sweep::model::{ClusterPart, Kind};
 
 /// No read is staler. Anything that a controller makes is this old before the cluster looks dead,
@@ -179,8 +179,16 @@ fn add_others(aws: &mut Aws, subject: &Subject, lends_state: bool) -> BTreeSet<S
             others.extend(made);
         }
     }
-    if lends_state && aws.one_in(8) {
-        aws.endpoint(&subject.eks.vpc, "s3");
+    if lends_state && aws.one_in(2) {
+        let holder = aws.pick(&VPC_HOLDERS);
+        let (is_of_group, is_stray, is_pending) = (aws.one_in(8), aws.one_in(2), aws.one_in(2));
+        let part = match is_of_group {
+            true => aws.associate(&subject.eks.node_group, OTHER_VPC),
+            false => aws.network_part(&subject.eks.vpc, holder),
+        };
+        part.is_pending &= is_pending;
+        part.tags
+            .extend((is_stray || is_of_group).then(|| (BY_HAND.to_owned(), String::new())));
     }
     others
 }

@@ -9,6 +9,9 @@ use crate::sweep::model::{Kind, NetworkObject};
 /// The longest that hashicorp/aws retries a delete.
 const RETRIES_LAST: f64 = 1200.0;
 
+/// The tag of a part of the network that Terraform did not make.
+pub const BY_HAND: &str = "made-by-hand";
+
 #[derive(Clone, Default)]
 pub struct Terraform {
     /// What its configuration made. All else that is not the cluster's is another stack's or a controller's.
@@ -20,7 +23,7 @@ pub struct Terraform {
 impl Terraform {
     pub fn state(&self, aws: &Aws, subject: &Subject) -> BTreeMap<String, String> {
         let is_own = |part: &&NetworkObject| {
-            part.kind != Kind::VpcEndpoint
+            !part.tags.contains_key(BY_HAND)
                 && part.vpc_id.as_ref() == Some(&subject.eks.vpc)
                 && !subject.lives.shares_vpc()
         };
@@ -44,11 +47,6 @@ impl Terraform {
             .values()
             .filter(|it| it.vpc_id == vpc && it.name != "default")
             .map(|it| &it.id);
-        let endpoints = aws
-            .network
-            .iter()
-            .filter(|it| it.kind == Kind::VpcEndpoint)
-            .map(|it| &it.id);
         let instances = aws
             .instances
             .values()
@@ -57,10 +55,21 @@ impl Terraform {
         interfaces
             .chain(instances)
             .chain(groups)
-            .chain(endpoints)
             .filter(|id| !self.own.contains(*id))
             .cloned()
+            .chain(Self::stray_parts(aws, vpc))
             .collect()
+    }
+
+    /// The parts of the network that no state has, and for which AWS refuses one of Terraform's deletes.
+    pub fn stray_parts(aws: &Aws, vpc: &str) -> Vec<String> {
+        let of_groups = aws
+            .network
+            .iter()
+            .filter(|it| it.kind == Kind::SecurityGroupVpcAssociation);
+        let parts = aws.parts_holding(vpc).chain(of_groups);
+        let strays = parts.filter(|it| it.tags.contains_key(BY_HAND));
+        strays.map(|it| it.id.clone()).collect()
     }
 
     /// Returns what stops a delete of its groups, subnets, gateway or VPC.

@@ -14,7 +14,7 @@ use crate::provider::diagnostics::{diagnostic, interruptible};
 use crate::report::console::progress;
 use crate::report::document::Report;
 use crate::report::text::clean;
-use crate::report::{Notice, Voice, ending, preview, setup};
+use crate::report::{Notice, Voice, ending, file, preview, setup};
 use crate::select;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::settings::Settings;
@@ -30,6 +30,7 @@ const PREVIEW_TIME: Duration = Duration::from_secs(20);
 pub async fn preview(
     connections: &Connections,
     prior: &Value,
+    is_block_gone: bool,
     cancel: &CancellationToken,
 ) -> Vec<Diagnostic> {
     let stored = match Stored::read(prior) {
@@ -47,17 +48,19 @@ pub async fn preview(
         match interruptible(cancel, stored.connect(connections)).await {
             Ok(client) => {
                 let job = select::guard::job(stored.settings.clone(), None);
-                preview::destroy_plan(&sweeper(job, client, Duration::ZERO).survey(cancel).await)
+                let survey = sweeper(job, client, Duration::ZERO).survey(cancel).await;
+                let of_block = preview::removed_block(&survey).filter(|_| is_block_gone);
+                Vec::from_iter(of_block.into_iter().chain(preview::destroy_plan(&survey)))
             }
-            Err(errors) => errors.first().map(|error| {
+            Err(errors) => Vec::from_iter(errors.first().map(|error| {
                 preview::unavailable(scope, &format!("{}. {}", error.summary, error.detail))
-            }),
+            })),
         }
     });
-    let notice = previewed
+    let notices = previewed
         .await
-        .unwrap_or_else(|_| Some(preview::too_slow(scope)));
-    notice.into_iter().map(diagnostic).collect()
+        .unwrap_or_else(|_| vec![preview::too_slow(scope)]);
+    notices.into_iter().map(diagnostic).collect()
 }
 
 pub async fn delete(
@@ -80,6 +83,10 @@ pub async fn delete(
     let mut diagnostics = Vec::from_iter(setup::overrides(&stored.overrides).map(diagnostic));
     if job.restrictions.mode == Mode::Off {
         return diagnostics;
+    }
+    if let Some(path) = &settings.options.report_path {
+        // If this fails, so does the last write, which warns.
+        let _ = file::reserve(path, &Report::of_unstarted(&settings.scope, &stored.home));
     }
     let (began, limit) = (Instant::now(), settings.options.timeout);
     let connected = timeout(limit, interruptible(cancel, stored.connect(connections))).await;
@@ -109,7 +116,7 @@ pub async fn delete(
             Some(outcome) => Report::of(&[outcome]),
             None => Report::of_unstarted(&settings.scope, &stored.home),
         };
-        let written = crate::report::file::write_json(path, &report);
+        let written = file::write_json(path, &report);
         // The cleanup's result stands whether or not its record could be written.
         let detail = |error| clean(&format!("{}: {error}", path.display()));
         diagnostics.extend(

@@ -7,9 +7,11 @@ mod refresh;
 mod schema;
 mod stored;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::arguments;
@@ -18,7 +20,24 @@ use super::diagnostics::interruptible;
 use crate::plugin::{Diagnostic, Resource, Schema, Value};
 
 pub struct Guard {
-    pub connections: Arc<Connections>,
+    connections: Arc<Connections>,
+    /// The ids of the guards that this process has refreshed. Terraform refreshes for a destroy in
+    /// another process, so one of these is deleted only because its block is gone. That is good enough
+    /// to word a plan, and no proof for a removal.
+    refreshed: Mutex<BTreeSet<String>>,
+}
+
+impl Guard {
+    pub fn new(connections: Arc<Connections>) -> Self {
+        Self {
+            connections,
+            refreshed: Mutex::default(),
+        }
+    }
+}
+
+fn id_of(guard: &Value) -> String {
+    guard.get("id").as_str().unwrap_or_default().to_owned()
 }
 
 #[async_trait]
@@ -32,6 +51,7 @@ impl Resource for Guard {
     }
 
     async fn refresh(&self, prior: &Value) -> Value {
+        self.refreshed.lock().await.insert(id_of(prior));
         refresh::refresh(&self.connections, prior).await
     }
 
@@ -46,7 +66,8 @@ impl Resource for Guard {
     }
 
     async fn plan_destroy(&self, prior: &Value, cancel: CancellationToken) -> Vec<Diagnostic> {
-        delete::preview(&self.connections, prior, &cancel).await
+        let is_block_gone = self.refreshed.lock().await.contains(&id_of(prior));
+        delete::preview(&self.connections, prior, is_block_gone, &cancel).await
     }
 
     async fn apply(

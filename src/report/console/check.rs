@@ -7,9 +7,10 @@ use serde::Serialize;
 
 use super::{Printout, listed};
 use crate::report::Level;
+use crate::report::command::Command;
 use crate::report::document::FORMAT_VERSION;
 use crate::report::text::clean;
-use crate::state::{Fault, GuardBlock, WiringCheck};
+use crate::state::{ClusterInState, Fault, GuardBlock, WiringCheck};
 
 fn summary(fault: Fault) -> &'static str {
     match fault {
@@ -21,7 +22,7 @@ fn summary(fault: Fault) -> &'static str {
             "The cluster depends on the guard, so the guard would start too late"
         }
         Fault::SecurityGroupsNotHeld => "These security groups would not wait for the guard",
-        Fault::NetworkNotHeld => "These subnets and gateways would not wait for the guard",
+        Fault::NetworkNotHeld => "These subnets, gateways and routes would not wait for the guard",
         Fault::AttachablesNotHeld => {
             "A controller's load balancer can hold these, and they would not wait for the guard"
         }
@@ -37,13 +38,7 @@ fn lines(block: &GuardBlock) -> Vec<String> {
         .map(|it| &it.expression)
         .join(", ");
     let arguments = [
-        (
-            "vpc_id",
-            block
-                .vpc_id
-                .clone()
-                .or(Some(format!("{PLACEHOLDER} # replace this"))),
-        ),
+        ("vpc_id", Some(block.vpc_id.clone())),
         ("cluster_name", block.cluster_name.clone()),
         ("security_group_ids", list(groups)),
         ("depends_on", list(listed(&block.depends_on))),
@@ -73,16 +68,19 @@ fn needs_outputs_for(block: &GuardBlock) -> Vec<&String> {
         .collect()
 }
 
-/// Terraform refuses it. A literal id would work once, order nothing, and be wrong for the next VPC.
-const PLACEHOLDER: &str = "YOUR_VPC_ID";
-
 /// The line alone, since a second `required_providers` block fails `init`.
 const REQUIREMENT: &str = r#"cleanup = { source = "terraform.local/local/cleanup" }"#;
 
-pub fn printout(wirings: &[WiringCheck]) -> Printout {
+pub fn printout(wirings: &[WiringCheck], has_vpc: bool) -> Printout {
     let mut printout = Printout::default();
     if wirings.is_empty() {
         printout.text("State has no cluster, so it needs no guard.");
+        if has_vpc {
+            repair(
+                &mut printout,
+                "If a destroy has failed with only the network left, this finishes it:",
+            );
+        }
     }
     for wiring in wirings {
         let title = match &wiring.scope.cluster_name {
@@ -90,6 +88,13 @@ pub fn printout(wirings: &[WiringCheck]) -> Printout {
             None => "Objects with the owner tags".to_owned(),
         };
         printout.heading(&title, &wiring.scope.vpc_id);
+        if wiring.cluster == ClusterInState::Destroyed && !wiring.problems.is_empty() {
+            repair(
+                &mut printout,
+                "A destroy has deleted the cluster and stopped, so it is too late to add or rewire a guard. This finishes the destroy:",
+            );
+            continue;
+        }
         for (fault, addresses) in &wiring.problems {
             let detail: String = addresses
                 .iter()
@@ -108,7 +113,18 @@ pub fn printout(wirings: &[WiringCheck]) -> Printout {
     printout
 }
 
+fn repair(printout: &mut Printout, text: &str) {
+    printout.text(text);
+    printout.code([Command::ours("destroy")]);
+}
+
 fn advise(printout: &mut Printout, wiring: &WiringCheck) {
+    if wiring.cluster == ClusterInState::Absent && !wiring.problems.is_empty() {
+        repair(
+            printout,
+            "State has no EKS cluster of this name. If a destroy has deleted it and stopped, skip the advice below, which would build it again. This finishes the destroy:",
+        );
+    }
     let block = &wiring.block;
     let module = block.module.as_deref().unwrap_or("the root module");
     match wiring.scope.guard.as_ref().map(|it| &it.address) {
@@ -127,8 +143,8 @@ fn advise(printout: &mut Printout, wiring: &WiringCheck) {
         }
     }
     printout.code(lines(block));
-    if block.vpc_id.is_none() {
-        printout.text(&format!("For {PLACEHOLDER}, give the variable, data source or module output from which the cluster gets its VPC."));
+    if block.has_literal_vpc_id() {
+        printout.text("The quoted vpc_id works for this VPC only. For a stack that is built again, use the variable or module output from which the cluster gets its VPC.");
     }
     if !needs_outputs_for(block).is_empty() {
         let resources = listed(needs_outputs_for(block));
@@ -165,6 +181,7 @@ pub fn json(wirings: &[WiringCheck]) -> impl Serialize {
              scope,
              problems,
              block,
+             ..
          }| {
             let problems = problems.iter().map(|(fault, addresses)| ProblemReport {
                 problem: *fault,
@@ -179,7 +196,7 @@ pub fn json(wirings: &[WiringCheck]) -> impl Serialize {
                 module: block.module.as_deref(),
                 block: lines(block).join("\n") + "\n",
                 needs_outputs_for: needs_outputs_for(block),
-                needs_vpc_id: block.vpc_id.is_none(),
+                needs_vpc_id: block.has_literal_vpc_id(),
                 out_of_reach: &block.out_of_reach,
             }
         },

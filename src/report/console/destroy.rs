@@ -8,7 +8,7 @@ use super::sweep::{remarks, removals};
 use super::{Printout, listed};
 use crate::report::blockers::Told;
 use crate::report::text::{clean, series};
-use crate::report::{Level, Notice, Voice, blockers, describe, keep_tags};
+use crate::report::{Level, Notice, Voice, blockers, describe, ending, keep_tags};
 use crate::sweep::model::{Blocker, Cause, Class, Kind, Scope};
 use crate::sweep::run::outcome::{Ending, Outcome};
 
@@ -79,7 +79,7 @@ pub fn runs_remotely() -> Printout {
 
 /// Node groups and Fargate profiles that hold a cluster which the plan deletes.
 pub fn strays(survey: &Outcome, removed_kinds: &BTreeSet<Kind>) -> Printout {
-    let is_removed = |blocker: &&Blocker| matches!(blocker.cause, Cause::Part { part, .. } if removed_kinds.iter().any(|kind| kind.name() == describe::part_names(part).0));
+    let is_removed = |blocker: &&Blocker| matches!(&blocker.cause, Cause::Part(part) if removed_kinds.iter().any(|kind| kind.name() == describe::part_names(part.kind).0));
     let holding = survey.errors().filter(|it| it.class == Class::HoldsCluster);
     let (going, staying): (Vec<_>, Vec<_>) = holding.partition(is_removed);
     let (owner, mut printout) = (describe::owner(&survey.scope), Printout::default());
@@ -210,16 +210,11 @@ pub fn no_scope() -> Notice {
 /// `Interrupted` stands for any watch that was stopped because Terraform did not finish.
 pub fn result(outcome: &Outcome) -> Printout {
     if !outcome.scope.has_owner() {
-        let errors = blockers::errors(outcome, Voice::CommandLine);
-        return if errors.is_empty() {
-            Printout::default()
-        } else {
-            Printout::of_message(
-                Level::Error,
-                "No leftover of a cluster is in the way, but something else is",
-                errors,
-            )
-        };
+        let blocked = outcome
+            .errors()
+            .next()
+            .map(|_| ending::blocked(outcome, Voice::CommandLine));
+        return Printout::of_notices(&blocked);
     }
     let mut printout = removals(outcome);
     if outcome.removed.is_empty() && outcome.unconfirmed.is_empty() {

@@ -79,20 +79,21 @@ pub fn printout(roots: &[Node], not_found: &NotFound) -> Printout {
         printout.tree(tree);
         if root.subject.object().kind() == Kind::Vpc {
             printout.text(&format!(
-                "These can hold a VPC too, and were not looked at: {}.",
+                "Not listed, and not known to hold a VPC: {}.",
                 UNLISTED_HOLDERS.join(", ")
             ));
         }
     }
     for survey in told.to_sweep.into_iter().filter(|it| may_offer_sweep(it)) {
-        let when = if is_alive(survey) {
-            ", once it is gone"
+        let owner = describe::owner(&survey.scope);
+        let lead = if is_alive(survey) {
+            format!("Once {owner} is gone")
         } else {
-            ""
+            format!("For {owner}")
         };
         printout.text(&format!(
-            "To remove the leftovers of {}{when}:",
-            describe::owner(&survey.scope)
+            "{lead}, this removes {}:",
+            remedy::what_sweep_removes(survey)
         ));
         printout.code([sweep_command(survey)]);
     }
@@ -112,7 +113,7 @@ pub fn printout(roots: &[Node], not_found: &NotFound) -> Printout {
 
 fn unheld(subject: &Subject) -> &'static str {
     match subject.object().kind() {
-        Kind::Vpc => "Nothing that was looked at holds it.",
+        Kind::Vpc => "Nothing holds it.",
         Kind::InternetGateway => "No interface has a public address, so nothing holds it.",
         _ => "Nothing in its VPC holds it.",
     }
@@ -167,16 +168,14 @@ impl<'a> Told<'a> {
     fn describe(&mut self, judged: Judged<'a>, address: Option<&str>, notes: &mut Vec<Line>) {
         let Judged { finding, survey } = judged;
         notes.extend(tree::origin(finding, &survey.findings));
+        let is_swept = finding.verdict() == Verdict::Remove
+            || (finding.needs_opt_in()
+                && remedy::kinds_needed(survey).contains(&finding.object.kind()));
+        if is_swept && !self.to_sweep.iter().any(|it| it.scope == survey.scope) {
+            self.to_sweep.push(survey);
+        }
         match finding.verdict() {
-            Verdict::Remove => {
-                if !self
-                    .to_sweep
-                    .iter()
-                    .any(|known| known.scope == survey.scope)
-                {
-                    self.to_sweep.push(survey);
-                }
-            }
+            Verdict::Remove => {}
             Verdict::Wait => notes.push(format!("Wait: {}", describe::reason(finding)).into()),
             Verdict::Keep if address.is_some() => {}
             Verdict::Keep => notes.extend(describe::why_kept(finding).map(Line::from)),
@@ -248,14 +247,14 @@ struct NodeReport<'a> {
 pub fn json<'a>(
     roots: &'a [Node],
     not_found: &'a NotFound,
-    others: &[&OtherError],
+    others: &[(&OtherError, BTreeSet<&str>)],
 ) -> Document<'a> {
     Document {
         format_version: FORMAT_VERSION,
         objects: roots.iter().map(node_json).collect(),
         not_found: &not_found.ids,
         not_looked_at: UNLISTED_HOLDERS,
-        other_errors: others.iter().map(|it| it.code).collect(),
+        other_errors: others.iter().map(|(kind, _)| kind.code).collect(),
     }
 }
 

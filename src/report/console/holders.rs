@@ -101,7 +101,7 @@ fn address_of<'a>(site: &'a Site, finding: &Finding) -> Option<&'a str> {
     let service = finding
         .object
         .try_as_interface_ref()
-        .and_then(|it| services::owner(it)?.resource);
+        .and_then(|it| Some(services::owner(it)?.id_in_state()?.to_owned()));
     let mut names = finding.object.identifiers().chain(service.as_deref());
     names.find_map(|name| site.first()?.managed.address(name))
 }

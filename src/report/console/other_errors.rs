@@ -1,7 +1,12 @@
-//! The errors of a destroy that no holder in a VPC explains. Their text may hold secrets, and is never repeated.
+//! The errors of a destroy that no holder in a VPC explains. Their text may hold secrets, so only their subjects are repeated.
+
+use std::collections::BTreeSet;
 
 use super::Printout;
 use crate::report::Level;
+use crate::report::command::Command;
+use crate::report::prose::{Line, Prose};
+use crate::state::LoggedError;
 
 #[derive(Debug, PartialEq)]
 pub struct OtherError {
@@ -24,13 +29,15 @@ const fn kind(
     }
 }
 
+const LIST_RECORDS: &str = "aws route53 list-resource-record-sets --hosted-zone-id {id}";
+
 /// The first that fits wins.
 #[rustfmt::skip]
 static KINDS: [OtherError; 10] = [
-    kind("hosted_zone", &["hostedzonenotempty"], "A hosted zone still has records, as external-dns leaves. Set the zone's force_destroy, and apply."),
-    kind("not_empty", &["bucketnotempty", "repositorynotempty"], "A bucket or repository is not empty. Set its force_destroy or force_delete, and apply."),
-    kind("cluster_in_use", &["nodegroupsattached", "fargateprofilesattached", "deletionprotection"], "The cluster has node groups or Fargate profiles, or deletion protection is on. `scan` names them."),
-    kind("held_by_balancer", &["acmcertificate", "wafassociateditem", "ec2eip", "invalidipaddress.inuse"], "A certificate, web ACL or Elastic IP is in use, often by a controller's load balancer. Run `sweep`, then `state check`."),
+    kind("hosted_zone", &["hostedzonenotempty"], "A hosted zone still has records, as external-dns leaves. Delete all but its NS and SOA records, then destroy again."),
+    kind("not_empty", &["bucketnotempty", "repositorynotempty"], "A bucket or repository is not empty. If its contents may go, empty it, then destroy again."),
+    kind("cluster_in_use", &["nodegroupsattached", "fargateprofilesattached", "capabilitiesattached", "deletionprotection"], "The cluster has node groups, Fargate profiles or capabilities, or deletion protection is on. `scan` names them."),
+    kind("held_by_balancer", &["acmcertificate", "wafassociateditem", "ec2eip", "invalidipaddress.inuse"], "A certificate, web ACL or Elastic IP is in use, often by a controller's load balancer. Run `sweep`, then destroy again."),
     kind("guard", &["theguardstaysinstate"], "A cleanup_guard failed, and its error says why."),
     kind("credentials", &["expiredtoken", "invalidclienttokenid", "novalidcredential"], "AWS credentials are missing or have expired."),
     kind("denied", &["accessdenied", "unauthorizedoperation"], "AWS denied an action."),
@@ -45,23 +52,25 @@ static UNKNOWN: OtherError = kind(
     "An error is of another kind. Read it in the log.",
 );
 
-/// Each kind once. The texts are in lower case, and have no spaces.
-pub fn kinds_of(texts: &[String]) -> Vec<&'static OtherError> {
-    let kind_of = |text: &String| {
-        KINDS
-            .iter()
-            .find(|kind| kind.phrases.iter().any(|it| text.contains(it)))
-            .unwrap_or(&UNKNOWN)
+/// Each kind once, with the subjects of its errors.
+pub fn kinds_of(errors: &[LoggedError]) -> Vec<(&'static OtherError, BTreeSet<&str>)> {
+    let kind_of = |error: &LoggedError| {
+        let fits = |kind: &&OtherError| kind.phrases.iter().any(|it| error.text.contains(it));
+        KINDS.iter().find(fits).unwrap_or(&UNKNOWN)
     };
-    let found = Vec::from_iter(texts.iter().map(kind_of));
+    let with_subjects = |kind| {
+        let own = Vec::from_iter(errors.iter().filter(|it| kind_of(it) == kind));
+        let subjects = own.iter().filter_map(|it| it.subject.as_deref());
+        (!own.is_empty()).then(|| (kind, subjects.collect()))
+    };
     KINDS
         .iter()
         .chain([&UNKNOWN])
-        .filter(|kind| found.contains(kind))
+        .filter_map(with_subjects)
         .collect()
 }
 
-pub fn printout(kinds: &[&OtherError], is_all: bool) -> Printout {
+pub fn printout(kinds: &[(&OtherError, BTreeSet<&str>)], is_all: bool) -> Printout {
     let (level, summary) = match is_all {
         true => (
             Level::Error,
@@ -69,7 +78,17 @@ pub fn printout(kinds: &[&OtherError], is_all: bool) -> Printout {
         ),
         false => (Level::Note, "The log has other errors too"),
     };
-    let advice = String::from_iter(kinds.iter().map(|kind| format!("{}\n", kind.advice)));
+    let mut advice = Prose::default();
+    for (kind, subjects) in kinds {
+        advice.0.push(kind.advice.to_owned().into());
+        advice.0.extend(subjects.iter().map(|id| match kind.code {
+            "hosted_zone" => Line::ending_in(
+                &format!("  This lists those of {id}: "),
+                Command::filled(LIST_RECORDS, &[("id", id)]),
+            ),
+            _ => format!("  {id}").into(),
+        }));
+    }
     if kinds.is_empty() {
         Printout::default()
     } else {

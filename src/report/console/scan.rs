@@ -19,7 +19,9 @@ pub fn scope(outcome: &Outcome) -> Printout {
     printout.append(tables(outcome));
     printout.append(what_stays(outcome));
     printout.append(cautions(outcome));
-    if outcome.findings.pending(&outcome.scope).is_empty() {
+    if outcome.findings.pending(&outcome.scope).is_empty()
+        && remedy::kinds_needed(outcome).is_empty()
+    {
         printout.text(if outcome.errors().next().is_some() {
             "A sweep could remove nothing yet."
         } else {
@@ -47,11 +49,12 @@ pub fn scope(outcome: &Outcome) -> Printout {
         }
         return printout;
     }
-    printout.text(if is_alive(outcome) {
-        "To remove the leftovers once the cluster is gone:"
+    let lead = if is_alive(outcome) {
+        "Once the cluster is gone, this removes"
     } else {
-        "To remove the leftovers:"
-    });
+        "To remove"
+    };
+    printout.text(&format!("{lead} {}:", remedy::what_sweep_removes(outcome)));
     printout.code([sweep_command(outcome)]);
     if outcome.restrictions.mode == Mode::Report {
         printout.text("The mode is \"report\". Without the variable, the command removes them.");
@@ -62,11 +65,11 @@ pub fn scope(outcome: &Outcome) -> Printout {
 /// What would stop a sweep, and what to do about the rest that it would keep.
 pub(super) fn what_stays(outcome: &Outcome) -> Printout {
     let (voice, mut printout) = (Voice::CommandLine, Printout::default());
-    let errors = blockers::errors(outcome, voice);
+    let errors = blockers::trees(outcome.errors(), outcome, voice);
     if !errors.is_empty() {
         printout.message(
             Level::Warning,
-            "The way will not be clear after a sweep",
+            "These would still block the destroy after a sweep. Each stands under what it holds",
             errors,
         );
     }
@@ -101,9 +104,12 @@ pub fn unknown_name(outcome: &Outcome) -> Printout {
     match &outcome.scope.cluster_name {
         Some(name) if !is_borne && !others.is_empty() => Printout::of_message(
             Level::Warning,
-            &format!("Nothing in {} bears the name {name}", outcome.scope.vpc_id),
+            &format!(
+                "Nothing in {} is tagged for cluster {name}",
+                outcome.scope.vpc_id
+            ),
             clean(&format!(
-                "Check `--cluster-name`. These names are borne: {}",
+                "Check `--cluster-name`. Tags there name these clusters: {}",
                 listed(&others)
             )),
         ),

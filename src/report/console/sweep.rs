@@ -56,7 +56,15 @@ pub(super) fn removals(outcome: &Outcome) -> Printout {
 /// All that is said about an ending but the removals, which have a table.
 pub fn remarks(outcome: &Outcome) -> Printout {
     if outcome.ending == Ending::Surveyed && !outcome.scope.has_owner() {
-        return scan::what_stays(outcome);
+        let blocked = outcome
+            .errors()
+            .next()
+            .map(|_| ending::blocked(outcome, Voice::CommandLine));
+        let warnings = [
+            ending::in_the_way(outcome, Voice::CommandLine),
+            ending::unread(outcome),
+        ];
+        return Printout::of_notices(warnings.iter().chain([&blocked]).flatten());
     }
     if outcome.ending == Ending::Surveyed {
         let why = match outcome.restrictions.mode {

@@ -214,8 +214,7 @@ async fn a_preview_says_that_a_keep_needs_an_apply() {
     aws.ingress(&demo, "web");
     let preview = shown(preview::destroy_plan(&aws.survey(demo.job()).await));
     assert!(
-        preview.contains("keep, mode or limit counts only after an apply")
-            && preview.contains("CLEANUP_GUARD_KEEP_IDS"),
+        preview.contains("keeps, mode and limit of the last apply"),
         "{preview}"
     );
 }
@@ -336,7 +335,8 @@ async fn an_ordinary_destroy_has_a_short_preview_and_no_alarm() {
     aws.leaked_interface(&demo);
     aws.ingress(&demo, "web");
     aws.classic_service(&demo, "api");
-    let [control, database] = ["control-plane", "database"].map(|name| aws.group(VPC, name, ""));
+    let [control, database] =
+        ["control-plane", "db-20260101120000000100000001"].map(|name| aws.group(VPC, name, ""));
     aws.rule(&control, &demo.node_group);
     aws.clusters
         .edit("demo", |it| it.configured_groups = [control].into());
@@ -383,4 +383,36 @@ async fn a_node_group_that_a_destroy_passed_by_or_gave_up_on_is_named() {
         told.push(said(&outcome));
     }
     assert_snapshot!(told.join("\n\n"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_plan_of_an_apply_that_drops_a_live_clusters_guard_says_that_it_will_fail() {
+    let mut aws = Aws::new();
+    let demo = aws.cluster("demo");
+    aws.node(&demo);
+
+    let live = aws.survey(demo.job()).await;
+    aws.destroy(&demo);
+    aws.wait(600.0).await;
+
+    assert_snapshot!(shown(preview::removed_block(&live)));
+    assert_eq!(preview::destroy_plan(&live), None);
+    assert_eq!(preview::removed_block(&aws.survey(demo.job()).await), None);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_guard_that_leaves_an_idle_cluster_warns_of_a_rule_that_names_the_clusters_group() {
+    let mut aws = Aws::new();
+    let demo = aws.cluster("demo");
+    let by_hand = aws.group(VPC, "bastion", "");
+    aws.rule(&by_hand, &demo.cluster_group);
+
+    let outcome = aws.sweep(demo.job()).await;
+
+    assert_eq!(outcome.ending, Ending::Idle);
+    assert!(
+        said(&outcome).contains(&demo.cluster_group),
+        "{}",
+        said(&outcome)
+    );
 }

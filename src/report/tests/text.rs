@@ -1,4 +1,4 @@
-use crate::report::text::{clean, hcl_string, shell_word};
+use crate::report::text::{clean, shell_word};
 
 #[test]
 fn ordinary_text_is_left_alone() {
@@ -44,12 +44,4 @@ fn a_shell_reads_a_word_back_unchanged() {
         assert_eq!(shlex::split(&shell_word(text)), Some(vec![text.to_owned()]));
     }
     assert_eq!(shell_word("$(reboot)"), "'$(reboot)'");
-}
-
-#[test]
-fn terraform_interpolates_nothing_in_a_string() {
-    assert_eq!(
-        hcl_string(r#"${file("x")} %{if}"#),
-        r#""$${file(\"x\")} %%{if}""#
-    );
 }

@@ -33,11 +33,38 @@ const OF_OTHERS: [&str; 14] = [
     "tags_all",
     "vpc_config",
 ];
+/// Those in which a resource names other AWS objects, at any depth.
+const TIES: [&str; 20] = [
+    "client_vpn_endpoint_id",
+    "ec2_attributes",
+    "endpoint_configuration",
+    "internet_gateway_id",
+    "network_configuration",
+    "network_interface_id",
+    "network_interface_ids",
+    "route_table_id",
+    "security_group_id",
+    "security_group_ids",
+    "security_groups",
+    "source",
+    "subnet_id",
+    "subnet_ids",
+    "vpc_config",
+    "vpc_id",
+    "vpc_origin_endpoint_config",
+    "vpc_peering_connection_id",
+    "vpc_security_group_ids",
+    "vpn_gateway_id",
+];
 const CLUSTER_TAG_PREFIX: &str = "kubernetes.io/cluster/";
 
 static WANTED: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
     let of_kinds = names_in_state().flat_map(|named| named.attributes).copied();
-    of_guards().chain(OF_OTHERS).chain(of_kinds).collect()
+    of_guards()
+        .chain(OF_OTHERS)
+        .chain(TIES)
+        .chain(of_kinds)
+        .collect()
 });
 
 #[derive(Default)]
@@ -52,6 +79,12 @@ impl Attributes {
     pub fn get(&self, name: &str) -> &Value {
         let found = self.kept.iter().find(|(key, _)| *key == name);
         found.map_or(&Value::Null, |(_, value)| value)
+    }
+
+    pub fn ties(&self) -> impl Iterator<Item = &Value> {
+        let kept = self.kept.iter();
+        kept.filter(|(name, _)| TIES.contains(name))
+            .map(|(_, value)| value)
     }
 
     /// The attribute, if it is a string that is not blank.

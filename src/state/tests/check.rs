@@ -44,7 +44,7 @@ fn a_cluster_with_no_guard_gets_the_documented_block() {
         finding.block,
         GuardBlock {
             module: None,
-            vpc_id: Some("module.vpc.vpc_id".into()),
+            vpc_id: "module.vpc.vpc_id".into(),
             out_of_reach: set(&[]),
             cluster_name: None,
             security_group_ids: vec![known("module.eks.node_security_group_id")],
@@ -110,7 +110,7 @@ fn a_network_in_another_state_cannot_be_depended_on() {
     let finding = &check(&merged, None).unwrap()[0];
     assert_eq!(finding.problems, [].into());
     assert_eq!(finding.block.module, None);
-    assert_eq!(finding.block.vpc_id, None);
+    assert_eq!(finding.block.vpc_id, format!("{VPC:?}"));
     assert_eq!(finding.block.depends_on, set(&[]));
 }
 
@@ -139,7 +139,7 @@ fn plain_resources_are_referred_to_directly() {
         finding(&entries).block,
         GuardBlock {
             module: None,
-            vpc_id: Some("aws_vpc.main.id".into()),
+            vpc_id: "aws_vpc.main.id".into(),
             out_of_reach: set(&[]),
             cluster_name: Some("\"demo\"".into()),
             security_group_ids: vec![known("aws_security_group.control[0].id")],
@@ -163,4 +163,75 @@ fn an_unknown_module_is_asked_for_an_output_and_never_depended_on_with_its_clust
     };
     assert_eq!(block.security_group_ids, [expected]);
     assert_eq!(block.depends_on, set(&[]));
+}
+
+#[test]
+fn the_way_out_of_the_vpc_waits_for_the_guard() {
+    let way_out = || {
+        [
+            (
+                "aws_nat_gateway.this",
+                json!({"id": "nat-0000000a", "subnet_id": subnet().attributes["id"], "allocation_id": "eipalloc-1"}),
+            ),
+            (
+                "aws_route_table.private",
+                json!({"id": "rtb-0000000a", "vpc_id": VPC}),
+            ),
+            (
+                "aws_route.out",
+                json!({"id": "r-rtb-0000000a1080289494", "route_table_id": "rtb-0000000a"}),
+            ),
+            (
+                "aws_route_table_association.private",
+                json!({"id": "rtbassoc-0000000a", "route_table_id": "rtb-0000000a"}),
+            ),
+        ]
+    };
+    let addresses = way_out().map(|(address, _)| address);
+    let with = |guard| {
+        let elsewhere = entry(
+            "aws_route.other",
+            json!({"id": "r-rtb-0000000b1", "route_table_id": "rtb-0000000b"}),
+        );
+        let plain = way_out().map(|(address, attributes)| entry(address, attributes));
+        finding(&Vec::from_iter(
+            stack_with([guard, elsewhere]).into_iter().chain(plain),
+        ))
+    };
+
+    let unwired = with(well_wired());
+
+    assert_eq!(
+        unwired.problems,
+        [(Fault::NetworkNotHeld, set(&addresses))].into()
+    );
+    assert_eq!(
+        unwired.block.depends_on,
+        &set(&addresses) | &set(&["module.vpc"])
+    );
+    assert_eq!(with(well_wired().after(&addresses)).problems, [].into());
+}
+
+#[test]
+fn a_vpc_with_no_known_output_is_reached_through_a_group_or_by_its_id() {
+    let network = || {
+        [
+            entry("module.net.aws_vpc.main", vpc().attributes),
+            entry("module.subnets.aws_subnet.a", subnet().attributes),
+        ]
+    };
+    let in_root = group("aws_security_group.nodes", "sg-0c1", &["demo"]);
+    for (group, vpc_id) in [
+        (nodes(), format!("{VPC:?}")),
+        (in_root, "aws_security_group.nodes.vpc_id".to_owned()),
+    ] {
+        let block = finding(&Vec::from_iter(
+            network().into_iter().chain([cluster(), group]),
+        ))
+        .block;
+        assert_eq!(
+            (block.vpc_id, block.depends_on),
+            (vpc_id, set(&["module.subnets"]))
+        );
+    }
 }

@@ -73,7 +73,7 @@ fn the_block_to_paste_names_the_modules_outputs() {
         let [finding] = check(&read(bytes), None).unwrap().try_into().unwrap();
         assert_eq!(finding.problems, [(Fault::NoGuard, [].into())].into());
         let block = finding.block;
-        assert_eq!(block.vpc_id.unwrap(), "module.vpc.vpc_id");
+        assert_eq!(block.vpc_id, "module.vpc.vpc_id");
         assert_eq!(
             block.security_group_ids[0].expression,
             "module.eks.node_security_group_id"

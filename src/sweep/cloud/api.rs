@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     CloudResult, Cluster, ClusterPart, EndpointService, Index, InstanceProfile, Object, Part,
-    Query, ScalingGroup, Tags, Target, Values,
+    Protection, Query, ScalingGroup, Tags, Target, Values,
 };
 
 /// A page may be empty and still have a next one.
@@ -36,7 +36,7 @@ pub trait Cloud: Send + Sync {
     async fn list(&self, query: &Query, token: Token) -> CloudResult<Page<Object>>;
     async fn index(&self, index: Index, token: Token) -> CloudResult<Page<String>>;
 
-    async fn instance_is_protected(&self, id: &str) -> CloudResult<bool>;
+    async fn instance_is_protected(&self, id: &str, by: Protection) -> CloudResult<bool>;
     async fn endpoint_services(&self, token: Token) -> CloudResult<Page<EndpointService>>;
     /// One unknown name fails the call as not found.
     async fn classic_tags(&self, names: &Values) -> CloudResult<Vec<(String, Tags)>>;

@@ -80,7 +80,7 @@ impl Client {
     }
 
     /// The whole region's, for the kinds that AWS cannot filter and for VPCs.
-    pub(super) async fn list_all(&self, kind: Kind, api_call: ApiCall) -> CloudResult<Vec<Object>> {
+    pub async fn list_all(&self, kind: Kind, api_call: ApiCall) -> CloudResult<Vec<Object>> {
         let query = Query {
             kind,
             api_call,

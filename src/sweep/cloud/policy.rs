@@ -10,6 +10,8 @@ use crate::sweep::model::{ApiCall, Index, Kind, Options, Scope, Tagger};
 /// The reads that belong to no kind: those of the cluster's life.
 const COMMON_READS: &[ApiCall] = &[
     ApiCall::DescribeCluster,
+    ApiCall::ListCapabilities,
+    ApiCall::DescribeCapability,
     ApiCall::ListAddons,
     ApiCall::DescribeAddon,
     ApiCall::DescribeScalingGroups,

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::client::{Client, found};
 use crate::sweep::model::{
     ApiCall, Balancer, By, CloudResult, Cluster, ClusterPart, EndpointService, Filter, Group,
-    Index, Instance, InstanceProfile, Interface, Kind, Object, Part, Query, ScalingGroup, Tags,
-    Target, TargetGroup, Values,
+    Index, Instance, InstanceProfile, Interface, Kind, Object, Part, Protection, Query,
+    ScalingGroup, Tags, Target, TargetGroup, Values,
 };
 
 impl Client {
@@ -104,13 +104,16 @@ impl Client {
         .await
     }
 
-    pub async fn instance_is_protected(&self, id: &str) -> CloudResult<Option<bool>> {
-        found(
-            self.call(ApiCall::DescribeInstanceAttribute, || {
-                self.cloud.instance_is_protected(id)
-            })
-            .await,
-        )
+    /// The protections that are on. `None` if the instance is gone.
+    pub async fn instance_protections(&self, id: &str) -> CloudResult<Option<Vec<Protection>>> {
+        let read = async |by| {
+            let is_on = self.call(ApiCall::DescribeInstanceAttribute, || {
+                self.cloud.instance_is_protected(id, by)
+            });
+            CloudResult::Ok(is_on.await?.then_some(by))
+        };
+        let both = futures::try_join!(read(Protection::Termination), read(Protection::Stop));
+        found(both.map(|(termination, stop)| termination.into_iter().chain(stop).collect()))
     }
 
     pub async fn scaling_groups(

@@ -3,11 +3,11 @@
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
+use super::cluster_blockers;
 use super::explained::Explained;
 use super::holders::{Findings, Holder};
 use crate::sweep::model::{
-    Blocker, Cause, Class, ClusterPart, Facts, Finding, Key, Kind, Ownership, Phase, Reason,
-    Severity, Sign, Verdict, services,
+    Blocker, Cause, Class, Facts, Finding, Key, Kind, Ownership, Phase, Reason, Severity, Verdict,
 };
 
 pub fn find(facts: &Facts, findings: &Findings) -> Vec<Blocker> {
@@ -16,7 +16,10 @@ pub fn find(facts: &Facts, findings: &Findings) -> Vec<Blocker> {
         .iter()
         .filter(|it| it.verdict() == Verdict::Keep && !follows(findings, it));
     let of_objects = staying.filter_map(|it| finder.of_object(it));
-    finder.of_cluster().into_iter().chain(of_objects).collect()
+    cluster_blockers::find(facts, findings, &finder.explained)
+        .into_iter()
+        .chain(of_objects)
+        .collect()
 }
 
 /// It stays only because something else does, and that is the blocker.
@@ -42,7 +45,7 @@ impl<'a> BlockerFinder<'a> {
         let mut finder = Self {
             facts,
             findings,
-            explained: Explained::by(facts.managed),
+            explained: Explained::by(facts.managed, findings),
             holds: HashMap::new(),
             subnets: HashMap::new(),
         };
@@ -152,7 +155,7 @@ impl<'a> BlockerFinder<'a> {
         let is_group = object
             .try_as_group_ref()
             .is_some_and(|it| it.name != "default");
-        if is_group || object.kind().spec().is_network() {
+        if is_group || object.kind().spec().holds_vpc() {
             return vec![Key::new(Kind::Vpc, &self.facts.scope.vpc_id)];
         }
         let subnets = self.subnets.get(&object.key()).into_iter().flatten();
@@ -161,7 +164,7 @@ impl<'a> BlockerFinder<'a> {
 
     fn class(&self, cause: &Finding, held: &[&Finding]) -> Option<Class> {
         let kind = cause.object.kind();
-        let takes_room = (kind.spec().is_network() && kind != Kind::Vpc)
+        let takes_room = kind.spec().holds_vpc()
             || matches!(
                 kind,
                 Kind::Instance | Kind::LoadBalancer | Kind::NetworkInterface | Kind::SecurityGroup
@@ -226,11 +229,7 @@ impl<'a> BlockerFinder<'a> {
             return Some(Severity::Error);
         }
         // What the cluster's own objects hold is not explained by whatever keeps them.
-        if self
-            .explained
-            .includes(cause, self.findings.maker_of(cause))
-            && !held.iter().any(|it| it.reason.is_held_up())
-        {
+        if self.explained.includes(cause) && !held.iter().any(|it| it.reason.is_held_up()) {
             return None;
         }
         let is_doomed = |key: &Key| {
@@ -246,11 +245,13 @@ impl<'a> BlockerFinder<'a> {
         let is_going = cause.reason == Reason::Guarded || self.is_control_planes(cause);
         let holds_group = !is_going && self.is_in_terraforms_way(held);
         if holds_network || (holds_group && self.facts.managed.deletes_anything()) {
-            return Some(if self.may_be_terraforms_service(cause) {
-                Severity::Warning
-            } else {
-                Severity::Error
-            });
+            return Some(
+                if self.may_be_terraforms_service(cause) || may_not_hold(cause) {
+                    Severity::Warning
+                } else {
+                    Severity::Error
+                },
+            );
         }
         // A VPC in which another cluster lives is not about to be deleted.
         let is_notable =
@@ -290,67 +291,12 @@ impl<'a> BlockerFinder<'a> {
                 it.requester_managed && !it.groups.is_empty() && it.groups.iter().all(is_states)
             })
     }
+}
 
-    fn of_cluster(&self) -> Vec<Blocker> {
-        let blocker = |sign: &Sign| {
-            let (cause, severity) = match sign {
-                Sign::Protection => (Cause::Protection, Severity::Hopeless),
-                Sign::Part {
-                    part,
-                    name,
-                    status: Some(status),
-                } => (
-                    Cause::Part {
-                        part: *part,
-                        name: name.clone(),
-                        status: status.clone(),
-                    },
-                    self.of_part(*part, name, status)?,
-                ),
-                _ => return None,
-            };
-            Some(Blocker {
-                cause,
-                class: Class::HoldsCluster,
-                severity,
-                holds: Vec::new(),
-                network: None,
-            })
-        };
-        self.facts.status.signs.iter().filter_map(blocker).collect()
-    }
-
-    fn of_part(&self, part: ClusterPart, name: &str, status: &str) -> Option<Severity> {
-        let cluster = self.facts.scope.cluster_name.as_deref()?;
-        let deleting = &self.facts.history.deleting_parts;
-        let is_in_state = self.explained.has_part(cluster, part, name);
-        let finding = self.findings.part(part, name);
-        let may_go = |sign: &Sign| matches!(sign, Sign::Part { part, name, status } if self.explained.has_part(cluster, *part, name) || status.as_deref() == Some("DELETING"));
-        match status {
-            "DELETING" => None,
-            _ if finding.is_some_and(|it| it.verdict() != Verdict::Keep) => None,
-            // Terraform has given up on it by now.
-            "DELETE_FAILED" if deleting.contains(&(part, name.to_owned())) => {
-                Some(Severity::Hopeless)
-            }
-            // Once the others have gone, Terraform's one try at the cluster fails.
-            _ if !is_in_state && self.explained.has_cluster(cluster) => {
-                Some(if self.facts.status.signs.iter().any(may_go) {
-                    Severity::Error
-                } else {
-                    Severity::Hopeless
-                })
-            }
-            "CREATE_FAILED" if is_in_state => None,
-            "CREATE_FAILED" | "DELETE_FAILED" => Some(Severity::Warning),
-            // A destroy has taken the others, and passed this one by.
-            _ => (!is_in_state
-                && deleting
-                    .iter()
-                    .any(|(other, _)| *other != ClusterPart::Addon))
-            .then_some(Severity::Warning),
-        }
-    }
+/// Nothing confirms that AWS refuses to delete a VPC for an accepted peering connection.
+fn may_not_hold(finding: &Finding) -> bool {
+    let part = finding.object.try_as_network_ref();
+    part.is_some_and(|it| it.kind == Kind::PeeringConnection && !it.is_pending)
 }
 
 /// Terraform may have made it, but Kubernetes is as likely. A group with the cluster's tag and no
@@ -358,7 +304,7 @@ impl<'a> BlockerFinder<'a> {
 fn is_notable(finding: &Finding) -> bool {
     match &finding.reason {
         Reason::NoSignature => finding.object.kind() != Kind::SecurityGroup,
-        Reason::Service(owner) => owner.service == services::FILE_SYSTEM,
+        Reason::Service(owner) => owner.service.is_notable,
         _ => false,
     }
 }

@@ -1,8 +1,10 @@
 //! What goes when Terraform deletes what its state holds, beyond those objects themselves.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use crate::sweep::model::{ClusterPart, Finding, Maker, Managed, Reason};
+use super::holders::Findings;
+use crate::sweep::model::services::ServiceOwner;
+use crate::sweep::model::{Finding, Interface, Key, Kind, LINK_TYPES, Maker, Managed, Reason};
 
 /// Tags by which AWS says what an object was made for, each with the resource that makes that.
 const PARENTS: [(&str, &str); 6] = [
@@ -18,38 +20,46 @@ pub struct Explained<'a> {
     managed: &'a Managed,
     /// The ids and ARNs of each type of resource.
     by_type: HashMap<&'a str, Vec<&'a str>>,
+    /// The ties of each resource of each type.
+    ties: HashMap<&'a str, Vec<&'a BTreeSet<String>>>,
+    findings: &'a Findings,
 }
 
 impl<'a> Explained<'a> {
-    pub fn by(managed: &'a Managed) -> Self {
+    pub fn by(managed: &'a Managed, findings: &'a Findings) -> Self {
         let mut by_type: HashMap<_, Vec<_>> = HashMap::new();
         for (id, address) in managed
             .addresses
             .iter()
             .filter(|(id, _)| managed.deletes(id))
         {
-            for resource_type in address.split('.').filter(|part| part.starts_with("aws_")) {
+            for resource_type in types_in(address) {
                 by_type.entry(resource_type).or_default().push(id.as_str());
             }
         }
-        Self { managed, by_type }
+        let mut ties: HashMap<_, Vec<_>> = HashMap::new();
+        for (address, ids) in &managed.ties {
+            types_in(address).for_each(|it| ties.entry(it).or_default().push(ids));
+        }
+        Self {
+            managed,
+            by_type,
+            ties,
+            findings,
+        }
     }
 
-    pub fn includes(&self, finding: &Finding, maker: Option<Maker>) -> bool {
+    pub fn includes(&self, finding: &Finding) -> bool {
         let object = &finding.object;
         let has_parent = |(key, parent): &(&str, &str)| {
-            object
-                .tag(key)
-                .is_some_and(|name| self.has(parent, Some(name)))
+            object.tag(key).is_some_and(|name| self.has(parent, name))
         };
         object.identifiers().any(|id| self.managed.deletes(id))
             || match &finding.reason {
-                Reason::Service(owner) => {
-                    let (resources, id) = owner.in_terraform();
-                    // Terraform's database does not explain Crossplane's.
-                    let is_another =
-                        id.is_none() && matches!(maker, Some(Maker::Crossplane | Maker::Ack));
-                    !is_another && resources.iter().any(|resource| self.has(resource, id))
+                Reason::Service(owner) => self.has_service(owner, finding),
+                Reason::Network => {
+                    let mut links = self.ties_of(&LINK_TYPES);
+                    links.any(|ids| object.id().split(',').all(|id| ids.contains(id)))
                 }
                 // What is left of that cluster is for its own run to say.
                 Reason::OtherCluster(name) => self.has_cluster(name),
@@ -57,27 +67,85 @@ impl<'a> Explained<'a> {
             }
     }
 
-    pub fn has_cluster(&self, name: &str) -> bool {
-        self.has("aws_eks_cluster", Some(name))
+    /// By the id in the interface's description, or else by its subnet and security groups.
+    fn has_service(&self, owner: &ServiceOwner, finding: &Finding) -> bool {
+        let types = owner.service.resource_types;
+        if let Some(id) = owner.id_in_state() {
+            return types.iter().any(|it| self.has(it, id))
+                || self.ties_of(types).any(|ids| ids.contains(id));
+        }
+        if owner.service.own_group.is_some() {
+            return self.has_target_here(types, finding);
+        }
+        // Terraform's database does not explain Crossplane's, even in the same group.
+        let is_controllers = matches!(
+            self.findings.maker_of(finding),
+            Some(Maker::Crossplane | Maker::Ack)
+        );
+        let interface = finding
+            .object
+            .try_as_interface_ref()
+            .filter(|_| !is_controllers);
+        interface.is_some_and(|interface| self.ties_of(types).any(|ids| is_tied(interface, ids)))
     }
 
-    pub fn has_part(&self, cluster: &str, part: ClusterPart, name: &str) -> bool {
-        let (resource, noun) = match part {
-            ClusterPart::NodeGroup => ("aws_eks_node_group", "nodegroup"),
-            ClusterPart::FargateProfile => ("aws_eks_fargate_profile", "fargateprofile"),
-            ClusterPart::Addon => ("aws_eks_addon", "addon"),
+    /// A service that makes its own security group names only its target, such as a load balancer,
+    /// which may be gone by now. Then it is taken to be here if state has no other VPC.
+    fn has_target_here(&self, types: &'static [&str], finding: &Finding) -> bool {
+        // AWS leaves an accelerator's group behind.
+        if finding.object.kind() == Kind::SecurityGroup && self.findings.maker_of(finding).is_some()
+        {
+            return false;
+        }
+        let is_here = |id: &String| {
+            [Kind::LoadBalancer, Kind::Instance]
+                .iter()
+                .any(|kind| self.findings.get(&Key::new(*kind, id)).is_some())
         };
-        let path = format!(":{noun}/{cluster}/{name}/");
-        self.ids(resource).any(|arn| arn.contains(&path))
+        let is_elsewhere =
+            |id: &&str| id.starts_with("vpc-") && Some(*id) != finding.object.vpc_id();
+        self.ties_of(types).flatten().any(is_here)
+            || (types.iter().any(|it| self.by_type.contains_key(it))
+                && !self.ids("aws_vpc").any(is_elsewhere))
     }
 
-    /// With no `name`, any resource of the type will do.
-    fn has(&self, resource_type: &str, name: Option<&str>) -> bool {
+    fn ties_of(&self, types: &'static [&str]) -> impl Iterator<Item = &BTreeSet<String>> {
+        types
+            .iter()
+            .filter_map(|it| self.ties.get(it))
+            .flatten()
+            .copied()
+    }
+
+    pub fn has_cluster(&self, name: &str) -> bool {
+        self.has("aws_eks_cluster", name)
+    }
+
+    fn has(&self, resource_type: &str, name: &str) -> bool {
         self.ids(resource_type)
-            .any(|id| name.is_none_or(|name| id.split([':', '/']).any(|part| part == name)))
+            .any(|id| id.split([':', '/']).any(|part| part == name))
     }
 
     fn ids(&self, resource_type: &str) -> impl Iterator<Item = &&str> {
         self.by_type.get(resource_type).into_iter().flatten()
     }
+}
+
+fn types_in(address: &str) -> impl Iterator<Item = &str> {
+    address.split('.').filter(|part| part.starts_with("aws_"))
+}
+
+/// The resource names the interface itself. Or it names subnets or security groups, and the interface is in those.
+fn is_tied(interface: &Interface, ids: &BTreeSet<String>) -> bool {
+    let named = |prefix| Vec::from_iter(ids.iter().filter(|id| id.starts_with(prefix)));
+    let (subnets, groups) = (named("subnet-"), named("sg-"));
+    let is_in_subnet = subnets.contains(&&interface.subnet_id);
+    let has_groups = groups.iter().copied().eq(&interface.groups);
+    ids.contains(&interface.id)
+        || match (subnets.is_empty(), groups.is_empty()) {
+            (true, true) => false,
+            (true, false) => has_groups,
+            (false, true) => is_in_subnet,
+            (false, false) => is_in_subnet && has_groups,
+        }
 }

@@ -201,7 +201,7 @@ impl<'a> Gate<'a> {
                 .final_errors
                 .get(&key)
                 .map(|error| match error.kind {
-                    ErrorKind::Protected => Reason::Protected,
+                    ErrorKind::Protected => Reason::Protected(vec![error.protection()]),
                     _ => Reason::Refused(error.clone()),
                 })
         };

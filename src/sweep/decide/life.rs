@@ -90,6 +90,29 @@ pub fn doubts_absence(facts: LifeFacts) -> bool {
     is_new && !history.saw_deletion() && is_doubtful()
 }
 
+/// A mistyped name reads as a dead cluster that has left nothing. Returns the cluster that was
+/// probably meant: the one whose nodes use a guarded group.
+pub fn meant_instead(facts: LifeFacts, status: &ClusterStatus) -> Option<String> {
+    let (scope, inventory) = (facts.scope, facts.inventory);
+    let has_name = |object: Object| {
+        object
+            .tags()
+            .is_none_or(|tags| scope.any_mark(tags).is_some())
+    };
+    let is_unknown = scope.cluster_name.is_some()
+        && status.phase == Phase::Gone
+        && status.record == Record::None;
+    if !is_unknown || status.neighbours.is_empty() || inventory.objects().any(has_name) {
+        return None;
+    }
+    let others = OtherWorkloads::of(facts);
+    let mut guarded = inventory
+        .groups
+        .iter()
+        .filter(|it| scope.guarded_groups.contains(&it.id));
+    guarded.find_map(|group| others.other_cluster_in(group)?.cluster)
+}
+
 fn own_cluster(facts: LifeFacts<'_>) -> Option<&Cluster> {
     let listed = facts.inventory.eks.cluster_in(&facts.scope.vpc_id);
     listed.filter(|_| facts.history.successor.is_none())
@@ -102,9 +125,14 @@ fn plain_signs(facts: LifeFacts, members: &Members) -> Vec<Sign> {
             signs.extend(cluster.deletion_protection.then_some(Sign::Protection));
             signs.extend((!scope.assume_teardown).then_some(Sign::Listed));
         }
+        let parts = inventory.parts.iter();
+        let capabilities =
+            parts.filter(|it| it.kind == ClusterPart::Capability && !cluster.is_deleting());
+        let capabilities = Vec::from_iter(capabilities.map(|it| it.name.clone()));
         for (part, names) in [
             (ClusterPart::NodeGroup, &inventory.eks.node_groups),
             (ClusterPart::FargateProfile, &inventory.eks.fargate_profiles),
+            (ClusterPart::Capability, &capabilities),
         ] {
             signs.extend(names.iter().map(|name| {
                 Sign::Part {

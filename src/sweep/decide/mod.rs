@@ -1,6 +1,7 @@
 //! The verdicts: a pure function of what was seen. Only this folder can build a [`write::Write`].
 
 mod blockers;
+mod cluster_blockers;
 pub mod decision;
 mod explained;
 mod gate;

@@ -102,7 +102,8 @@ impl Traffic {
             .map(|at| by_target.swap_remove(at));
         (stranger.map(|instance| Reason::Serves(instance.id.clone())))
             .or(served)
-            .or(inspection.protected.then_some(Reason::Protected))
+            .or((!inspection.protections.is_empty())
+                .then(|| Reason::Protected(inspection.protections.clone())))
             .or(inspection
                 .endpoint_service
                 .clone()

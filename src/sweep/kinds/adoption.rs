@@ -27,6 +27,12 @@ const CLOUDFORMATION_TAGS: &str = "aws:cloudformation:";
 static NAMES: LazyLock<[Option<Regex>; 3]> =
     LazyLock::new(|| [OF_CONTROLLERS, OF_CUT_NLB, OF_TERRAFORM].map(|it| Regex::new(it).ok()));
 
+/// Terraform generated the end of it.
+pub fn is_terraforms_name(name: &str) -> bool {
+    let [.., of_terraform] = &*NAMES;
+    of_terraform.as_ref().is_some_and(|it| it.is_match(name))
+}
+
 pub fn relate_balancers(facts: &Facts, claims: &mut Claims) {
     revise(claims, Kind::LoadBalancer, |object| {
         doubt(object, || {

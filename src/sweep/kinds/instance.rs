@@ -20,7 +20,7 @@ pub const SPEC: Spec = Spec {
     recheck: Recheck::Inspection(Reread::Listing(Kind::Instance)),
     busy_patience: USUAL_BUSY_PATIENCE,
     requests: |object| vec![Request::TerminateInstance(object.id().to_owned())],
-    delete_command: |_| Some("ec2 terminate-instances --instance-ids".into()),
+    delete_command: |_| Some("aws ec2 terminate-instances --instance-ids {id}"),
     listing: ApiCall::DescribeInstances,
     reads: &[ApiCall::DescribeInstanceAttribute],
     writes: &[ApiCall::TerminateInstance],

@@ -28,7 +28,10 @@ pub const SPEC: Spec = Spec {
     recheck: Recheck::Listing,
     busy_patience: USUAL_BUSY_PATIENCE,
     requests,
-    delete_command: |_| Some("iam delete-instance-profile --instance-profile-name".into()),
+    delete_command: |object| {
+        let is_empty = object.try_as_instance_profile_ref()?.roles.is_empty();
+        is_empty.then_some("aws iam delete-instance-profile --instance-profile-name {id}")
+    },
     listing: ApiCall::ListInstanceProfiles,
     reads: &[ApiCall::GetInstanceProfile],
     writes: &[ApiCall::RemoveRole, ApiCall::DeleteInstanceProfile],

@@ -26,7 +26,7 @@ pub const SPEC: Spec = Spec {
     recheck: Recheck::Listing,
     busy_patience: USUAL_BUSY_PATIENCE,
     requests: |object| vec![Request::DeleteKeyPair(object.id().to_owned())],
-    delete_command: |_| Some("ec2 delete-key-pair --key-pair-id".into()),
+    delete_command: |_| Some("aws ec2 delete-key-pair --key-pair-id {id}"),
     listing: ApiCall::DescribeKeyPairs,
     reads: &[],
     writes: &[ApiCall::DeleteKeyPair],

@@ -22,7 +22,7 @@ pub const SPEC: Spec = Spec {
     recheck: Recheck::Listing,
     busy_patience: USUAL_BUSY_PATIENCE,
     requests: |object| vec![Request::DeleteLaunchTemplate(object.id().to_owned())],
-    delete_command: |_| Some("ec2 delete-launch-template --launch-template-id".into()),
+    delete_command: |_| Some("aws ec2 delete-launch-template --launch-template-id {id}"),
     listing: ApiCall::DescribeLaunchTemplates,
     reads: &[],
     writes: &[ApiCall::DeleteLaunchTemplate],

@@ -74,9 +74,9 @@ fn requests(object: &Object) -> Vec<Request> {
     Vec::from_iter(request)
 }
 
-fn delete_command(object: &Object) -> Option<String> {
+fn delete_command(object: &Object) -> Option<&'static str> {
     Some(match object.try_as_balancer_ref()?.is_classic() {
-        true => "elb delete-load-balancer --load-balancer-name".into(),
-        false => "elbv2 delete-load-balancer --load-balancer-arn".into(),
+        true => "aws elb delete-load-balancer --load-balancer-name {id}",
+        false => "aws elbv2 delete-load-balancer --load-balancer-arn {id}",
     })
 }

@@ -10,9 +10,13 @@ mod key_pair;
 mod launch_template;
 mod load_balancer;
 pub mod network {
+    pub(super) mod acl;
     pub mod common;
     pub(super) mod endpoint;
-    pub(super) mod internet_gateway;
+    pub(super) mod gateways;
+    pub mod group_association;
+    pub(super) mod peering;
+
     pub(super) mod route_table;
     pub(super) mod subnet;
     pub(super) mod vpc;
@@ -29,13 +33,8 @@ use super::model::Kind;
 use crate::sweep::model::Options;
 use spec::{NamesInState, Place, Removal, Search, Spec};
 
-/// What else can hold a VPC, and is no kind yet.
-pub const UNLISTED_HOLDERS: &[&str] = &[
-    "network ACLs",
-    "peering connections",
-    "VPN gateways",
-    "VPC Lattice associations",
-];
+/// These may hold a VPC too. AWS does not say so, and no run lists them.
+pub const UNLISTED_HOLDERS: &[&str] = &["VPC Lattice associations"];
 
 impl Kind {
     pub fn spec(self) -> &'static Spec {
@@ -47,6 +46,7 @@ impl Kind {
             Self::TargetGroup => &target_group::SPEC,
             Self::NetworkInterface => &network_interface::SPEC,
             Self::SecurityGroupRule => &security_group_rule::SPEC,
+            Self::SecurityGroupVpcAssociation => &network::group_association::SPEC,
             Self::SecurityGroup => &security_group::SPEC,
             Self::LaunchTemplate => &launch_template::SPEC,
             Self::InstanceProfile => &instance_profile::SPEC,
@@ -55,7 +55,12 @@ impl Kind {
             Self::VpcEndpoint => &network::endpoint::SPEC,
             Self::Subnet => &network::subnet::SPEC,
             Self::RouteTable => &network::route_table::SPEC,
-            Self::InternetGateway => &network::internet_gateway::SPEC,
+            Self::NetworkAcl => &network::acl::SPEC,
+            Self::InternetGateway => &network::gateways::INTERNET,
+            Self::EgressOnlyInternetGateway => &network::gateways::EGRESS_ONLY,
+            Self::CarrierGateway => &network::gateways::CARRIER,
+            Self::VpnGateway => &network::gateways::VPN,
+            Self::PeeringConnection => &network::peering::SPEC,
             Self::Vpc => &network::vpc::SPEC,
         }
     }

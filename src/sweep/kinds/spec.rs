@@ -28,8 +28,8 @@ pub struct Spec {
     pub busy_patience: Duration,
     /// What removes one, in order. The last removes the object itself.
     pub requests: fn(&Object) -> Vec<Request>,
-    /// The words of the AWS CLI that do so, up to the id.
-    pub delete_command: fn(&Object) -> Option<String>,
+    /// The command that does so by hand. `{id}`, `{vpc}` and `{group}` in it are filled in.
+    pub delete_command: fn(&Object) -> Option<&'static str>,
     pub listing: ApiCall,
     /// The other calls that it takes to judge one.
     pub reads: &'static [ApiCall],
@@ -107,6 +107,15 @@ impl Spec {
 
     pub fn is_network(&self) -> bool {
         matches!(self.place, Place::Network(_))
+    }
+
+    /// It is a part of the network that must go before the VPC can.
+    pub fn holds_vpc(&self) -> bool {
+        self.is_network()
+            && !matches!(
+                self.listing,
+                ApiCall::DescribeVpcs | ApiCall::DescribeGroupAssociations
+            )
     }
 
     pub fn is_inspected(&self) -> bool {

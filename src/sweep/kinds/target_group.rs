@@ -16,7 +16,10 @@ pub const SPEC: Spec = Spec {
     recheck: Recheck::Inspection(Reread::TargetGroups),
     busy_patience: USUAL_BUSY_PATIENCE,
     requests: |object| vec![Request::DeleteTargetGroup(object.id().to_owned())],
-    delete_command: |_| Some("elbv2 delete-target-group --target-group-arn".into()),
+    delete_command: |object| {
+        let is_unused = object.try_as_target_group_ref()?.balancer_arns.is_empty();
+        is_unused.then_some("aws elbv2 delete-target-group --target-group-arn {id}")
+    },
     listing: ApiCall::DescribeTargetGroups,
     reads: &[ApiCall::DescribeBalancerTags, ApiCall::DescribeTargetHealth],
     writes: &[ApiCall::DeleteTargetGroup],

@@ -22,7 +22,7 @@ pub const SPEC: Spec = Spec {
     recheck: Recheck::Listing,
     busy_patience: USUAL_BUSY_PATIENCE,
     requests: |object| vec![Request::DeleteVolume(object.id().to_owned())],
-    delete_command: |_| Some("ec2 delete-volume --volume-id".into()),
+    delete_command: |_| Some("aws ec2 delete-volume --volume-id {id}"),
     listing: ApiCall::DescribeVolumes,
     reads: &[],
     writes: &[ApiCall::DeleteVolume],

@@ -34,6 +34,9 @@ pub enum Need {
     /// It lists a kind that the run may only name. If it is denied, the run says so and goes on,
     /// unless that kind is turned on or could show that the cluster lives.
     Optional,
+    /// Optional, and not every region has it. Those that lack it refuse in different ways, so the run
+    /// goes on after any failure but throttling.
+    WhereOffered,
     Write,
 }
 
@@ -67,6 +70,12 @@ api_calls! {
     DescribeSubnets => "ec2:DescribeSubnets", EC2_READ, Optional;
     DescribeRouteTables => "ec2:DescribeRouteTables", EC2_READ, Optional;
     DescribeGateways => "ec2:DescribeInternetGateways", EC2_READ, Optional;
+    DescribeNetworkAcls => "ec2:DescribeNetworkAcls", EC2_READ, Optional;
+    DescribeEgressOnlyGateways => "ec2:DescribeEgressOnlyInternetGateways", EC2_READ, Optional;
+    DescribeCarrierGateways => "ec2:DescribeCarrierGateways", EC2_READ, WhereOffered;
+    DescribeVpnGateways => "ec2:DescribeVpnGateways", EC2_READ, Optional;
+    DescribePeeringConnections => "ec2:DescribeVpcPeeringConnections", EC2_READ, Optional;
+    DescribeGroupAssociations => "ec2:DescribeSecurityGroupVpcAssociations", EC2_READ, WhereOffered;
     DescribeEndpoints => "ec2:DescribeVpcEndpoints", EC2_READ, Optional;
     DescribeInterfaces => "ec2:DescribeNetworkInterfaces", EC2_READ, Required;
     DescribeInstances => "ec2:DescribeInstances", EC2_READ, Required;
@@ -90,6 +99,8 @@ api_calls! {
     DescribeNodeGroup => "eks:DescribeNodegroup", UNPUBLISHED, Required;
     ListFargateProfiles => "eks:ListFargateProfiles", UNPUBLISHED, Required;
     DescribeFargateProfile => "eks:DescribeFargateProfile", UNPUBLISHED, Required;
+    ListCapabilities => "eks:ListCapabilities", UNPUBLISHED, WhereOffered;
+    DescribeCapability => "eks:DescribeCapability", UNPUBLISHED, WhereOffered;
     ListAddons => "eks:ListAddons", UNPUBLISHED, Required;
     DescribeAddon => "eks:DescribeAddon", UNPUBLISHED, Required;
     DescribeScalingGroups => "autoscaling:DescribeAutoScalingGroups", UNPUBLISHED, Required;
@@ -190,6 +201,7 @@ impl ClusterPart {
         match self {
             Self::NodeGroup => ApiCall::ListNodeGroups,
             Self::FargateProfile => ApiCall::ListFargateProfiles,
+            Self::Capability => ApiCall::ListCapabilities,
             Self::Addon => ApiCall::ListAddons,
         }
     }
@@ -198,6 +210,7 @@ impl ClusterPart {
         match self {
             Self::NodeGroup => ApiCall::DescribeNodeGroup,
             Self::FargateProfile => ApiCall::DescribeFargateProfile,
+            Self::Capability => ApiCall::DescribeCapability,
             Self::Addon => ApiCall::DescribeAddon,
         }
     }

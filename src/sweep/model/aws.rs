@@ -254,10 +254,11 @@ impl Cluster {
 pub enum ClusterPart {
     NodeGroup,
     FargateProfile,
+    Capability,
     Addon,
 }
 
-/// A node group, Fargate profile or add-on.
+/// A node group, Fargate profile, capability or add-on.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Part {
     pub kind: ClusterPart,
@@ -265,6 +266,8 @@ pub struct Part {
     pub name: String,
     pub arn: String,
     pub status: String,
+    /// What EKS says is wrong with it: each issue's code and message.
+    pub health_issues: Vec<String>,
     pub tags: Tags,
 }
 
@@ -281,11 +284,22 @@ pub struct NetworkObject {
     pub id: String,
     /// For an endpoint, the service that it leads to.
     pub name: Option<String>,
-    /// Absent for a detached gateway.
+    /// Absent for a detached gateway. A peering connection is listed once for each of its VPCs.
     pub vpc_id: Option<String>,
     /// The subnets that are associated with it.
     pub subnet_ids: BTreeSet<String>,
+    /// Another account's request for peering, which this VPC's owner has not answered.
+    pub is_pending: bool,
     pub tags: Tags,
+}
+
+/// The switches that make AWS refuse to delete a load balancer or terminate an instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protection {
+    Deletion,
+    Termination,
+    /// It refuses termination too.
+    Stop,
 }
 
 /// Whose credentials these are, and where they point.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::aws::ClusterPart;
+use super::aws::Part;
 use super::kind::Key;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -21,11 +21,7 @@ pub enum Cause {
     Object(Key),
 
     /// EKS deletes no cluster that has one.
-    Part {
-        part: ClusterPart,
-        name: String,
-        status: String,
-    },
+    Part(Part),
     /// EKS's deletion protection.
     Protection,
 }

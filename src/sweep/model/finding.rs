@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::aws::Tags;
+use super::aws::{Protection, Tags};
 use super::error::CloudError;
 use super::kind::{Key, Kind};
 use super::object::Object;
@@ -90,7 +90,7 @@ pub enum Reason {
 
     // The cluster's, and in the way.
     Held,
-    Protected,
+    Protected(Vec<Protection>),
     EndpointService(String),
     Refused(CloudError),
 
@@ -151,7 +151,7 @@ impl Reason {
     pub fn is_hopeless(&self) -> bool {
         matches!(
             self,
-            Self::Protected | Self::EndpointService(_) | Self::Refused(_)
+            Self::Protected(_) | Self::EndpointService(_) | Self::Refused(_)
         )
     }
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::api_call::ApiCall;
 use super::aws::{
-    Balancer, Group, Instance, Interface, Part, Rule, ScalingGroup, Target, TargetGroup,
+    Balancer, Group, Instance, Interface, Part, Protection, Rule, ScalingGroup, Target, TargetGroup,
 };
 use super::error::CloudError;
 use super::kind::Kind;
@@ -142,7 +142,7 @@ pub struct WithoutVpc {
 /// What is read about a balancer, target group or instance just before it is removed.
 #[derive(Clone, Debug, Default)]
 pub struct Inspection {
-    pub protected: bool,
+    pub protections: Vec<Protection>,
     pub endpoint_service: Option<String>,
     /// The network balancers that have this application balancer as their target.
     pub fronted_by: BTreeSet<String>,

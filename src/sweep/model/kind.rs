@@ -29,6 +29,7 @@ pub enum Kind {
     TargetGroup,
     NetworkInterface,
     SecurityGroupRule,
+    SecurityGroupVpcAssociation,
     SecurityGroup,
     LaunchTemplate,
     InstanceProfile,
@@ -37,7 +38,12 @@ pub enum Kind {
     VpcEndpoint,
     Subnet,
     RouteTable,
+    NetworkAcl,
     InternetGateway,
+    EgressOnlyInternetGateway,
+    CarrierGateway,
+    VpnGateway,
+    PeeringConnection,
     Vpc,
 }
 

@@ -24,13 +24,13 @@ const BY_TAG_KEY: [(&str, Maker); 5] = [
 
 impl Maker {
     pub fn of(object: &Object) -> Option<Self> {
-        let service = object
-            .try_as_interface_ref()
-            .and_then(|it| services::owner(it));
+        let service = match object {
+            Object::Interface(interface) => services::owner(interface),
+            Object::Group(group) => services::owner_of_group(group),
+            _ => None,
+        };
         let group = object.try_as_group_ref().map_or("", |it| &it.name);
-        if group == "GlobalAccelerator"
-            || service.is_some_and(|it| it.service == services::ACCELERATOR)
-        {
+        if service.is_some_and(|it| it.service.name == services::ACCELERATOR) {
             Some(Self::GlobalAccelerator)
         } else if group.starts_with("GuardDutyManagedSecurityGroup-") {
             Some(Self::GuardDuty)

@@ -2,6 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+/// Deleting one of these lets go of the objects that it names, though state may not have those.
+pub const LINK_TYPES: [&str; 4] = [
+    "aws_internet_gateway_attachment",
+    "aws_vpc_peering_connection_accepter",
+    "aws_vpc_security_group_vpc_association",
+    "aws_vpn_gateway_attachment",
+];
+
 /// It is empty where there is no state to read, as in a guard.
 #[derive(Clone, Debug, Default)]
 pub struct Managed {
@@ -9,6 +17,8 @@ pub struct Managed {
     pub addresses: BTreeMap<String, String>,
     /// The ids that the plan in hand does not delete. With no plan, a whole destroy is assumed.
     pub outlasting: BTreeSet<String>,
+    /// The ids that a resource which Terraform deletes names, such as its subnets, by its address.
+    pub ties: BTreeMap<String, BTreeSet<String>>,
 }
 
 impl Managed {

@@ -149,12 +149,12 @@ impl Object {
             .or_else(|| self.tag("node.k8s.amazonaws.com/createdAt")?.parse().ok())
     }
 
-    /// An add-on holds no cluster, and is no kind.
+    /// Capabilities and add-ons are never removed, and are no kind.
     pub fn of_part(part: &Arc<Part>) -> Option<Self> {
         match part.kind {
             ClusterPart::NodeGroup => Some(Self::NodeGroup(part.clone())),
             ClusterPart::FargateProfile => Some(Self::FargateProfile(part.clone())),
-            ClusterPart::Addon => None,
+            ClusterPart::Capability | ClusterPart::Addon => None,
         }
     }
 

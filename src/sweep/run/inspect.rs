@@ -13,7 +13,7 @@ use crate::sweep::cloud::client::Client;
 use crate::sweep::kinds::spec::Reread;
 use crate::sweep::model::{
     ApiCall, Balancer, BalancerType, By, CloudResult, EndpointService, ErrorKind, Health,
-    Inspection, Inventory, Key, Object, Request, Target, TargetGroup, Values,
+    Inspection, Inventory, Key, Object, Protection, Request, Target, TargetGroup, Values,
 };
 
 /// What one call can read again of several objects of one kind.
@@ -228,33 +228,34 @@ pub async fn one(
 ) -> CloudResult<Option<Inspection>> {
     let mut inspection = Inspection::default();
     let mut instance_ids = BTreeSet::new();
-    let (protected, targets) = if let Some(instance) = object.try_as_instance_ref() {
-        (
-            client.instance_is_protected(&instance.id).await?,
-            Vec::new(),
-        )
+    let (protections, targets) = if let Some(instance) = object.try_as_instance_ref() {
+        (client.instance_protections(&instance.id).await?, Vec::new())
     } else if let Some(classic) = object.try_as_balancer_ref().filter(|it| it.is_classic()) {
         instance_ids.clone_from(&classic.instances);
-        (Some(false), Vec::new())
+        (Some(Vec::new()), Vec::new())
     } else if let Some(balancer) = object.try_as_balancer_ref() {
         inspection.fronted_by = fronting(client, inventory, balancer).await?;
-        try_join!(
+        let (is_protected, targets) = try_join!(
             client.balancer_is_protected(&balancer.id),
             targets_of(client, inventory, &balancer.id)
-        )?
+        )?;
+        (
+            is_protected.map(|is_on| Vec::from_iter(is_on.then_some(Protection::Deletion))),
+            targets,
+        )
     } else if let Some(group) = object.try_as_target_group_ref() {
         let targets = client.targets(&group.arn).await?;
         (
-            targets.is_some().then_some(false),
+            targets.is_some().then(Vec::new),
             targets.unwrap_or_default(),
         )
     } else {
         return Ok(None);
     };
-    let Some(protected) = protected else {
+    let Some(protections) = protections else {
         return Ok(None);
     };
-    inspection.protected = protected;
+    inspection.protections = protections;
     // A network balancer serves whatever the application balancer behind it serves.
     let behind = targets
         .iter()

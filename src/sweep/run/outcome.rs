@@ -125,7 +125,9 @@ impl Outcome {
         match &self.ending {
             Ending::Clear | Ending::Idle | Ending::Surveyed | Ending::NameInUse => true,
             // `continue` is for a cleanup that cannot finish. These say that it is the wrong cleanup.
-            Ending::Failed(Failure::LiveAlias(_) | Failure::OwnedByOthers(_))
+            Ending::Failed(
+                Failure::LiveAlias(_) | Failure::OwnedByOthers(_) | Failure::UnknownName(_),
+            )
             | Ending::Interrupted => false,
             Ending::Blocked if !self.errors().any(stops) => true,
             _ => on_failure == OnFailure::Continue,

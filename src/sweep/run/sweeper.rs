@@ -327,14 +327,23 @@ impl Sweeper {
             self.renew_objections().await;
         }
         self.outage = None;
-        let status = life::assess(LifeFacts {
+        let facts = LifeFacts {
             scope: &self.job.scope,
             managed: &self.job.managed,
             keeps: &self.keeps,
             caller: &self.client.caller,
             inventory: &self.inventory,
             history: &self.memory.history,
-        });
+        };
+        let status = life::assess(facts);
+        // Later, the run may itself have removed all that had the name.
+        let is_first_look = self.status.is_none() && self.memory.removals.removed().len() == 0;
+        if let Some(meant) = is_first_look
+            .then(|| life::meant_instead(facts, &status))
+            .flatten()
+        {
+            return Err(Failure::UnknownName(meant));
+        }
         self.memory.history.was_whole = status.is_whole;
         let same_phase = self
             .status

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::harness::*;
+use crate::sweep::model::Protection;
 use crate::sweep::run::observe::look::Failure;
 
 async fn within(aws: &mut Aws, job: Job, limits: Limits) -> Outcome {
@@ -47,7 +48,11 @@ async fn a_survey_judges_a_live_cluster_as_if_it_were_gone_and_writes_nothing() 
     assert_removed_exactly(&aws, &[]);
     assert_reason(&outcome, &web.balancer, Reason::Leftover);
     assert_reason(&outcome, &web.interface, Reason::GoesWithBalancer);
-    assert_reason(&outcome, &pay.balancer, Reason::Protected);
+    assert_reason(
+        &outcome,
+        &pay.balancer,
+        Reason::Protected(vec![Protection::Deletion]),
+    );
     assert_reason(&outcome, &node, Reason::ClusterCompute);
     assert_eq!(
         (outcome.ending, outcome.status.unwrap().phase),

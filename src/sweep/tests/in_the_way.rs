@@ -2,8 +2,7 @@
 
 use super::harness::*;
 use crate::fake_aws::{Aws, Delay, Fault, OTHER_VPC, VPC, address};
-use crate::sweep::model::Target;
-use crate::sweep::model::services::ServiceOwner;
+use crate::sweep::model::{Target, services};
 
 fn assuming(eks: &Eks) -> Job {
     eks.job().with(|job| job.scope.assume_teardown = true)
@@ -139,15 +138,12 @@ async fn a_file_system_on_the_clusters_group_fails_the_run_at_once() {
         "{}",
         aws.now
     );
-    let resource = Some("fs-0123456789abcdef0".to_owned());
-    assert_reason(
-        &outcome,
-        &interface,
-        Reason::Service(ServiceOwner {
-            service: "FSx file system",
-            resource,
-        }),
+    let owner = services::owner(&aws.interfaces[&interface]).unwrap();
+    assert_eq!(
+        (owner.service.name, owner.resource.as_deref()),
+        ("FSx file system", Some("fs-0123456789abcdef0"))
     );
+    assert_reason(&outcome, &interface, Reason::Service(owner));
 }
 
 #[tokio::test(start_paused = true)]

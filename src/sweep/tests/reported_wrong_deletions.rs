@@ -1,6 +1,7 @@
 //! Wrong deletions that people have reported of other tools, each of which must not happen.
 
 use super::harness::*;
+use crate::sweep::model::Protection;
 
 #[tokio::test(start_paused = true)]
 async fn a_selector_that_matches_nothing_removes_nothing() {
@@ -110,7 +111,11 @@ async fn a_protected_balancer_stays_with_its_groups_and_fails_the_run_at_once() 
     aws.protect(&pay.balancer);
     let outcome = ends(&mut aws, demo.job(), Ending::Blocked, &[&web]).await;
     assert_eq!(obstacles(&outcome), [&pay.balancer]);
-    assert_reason(&outcome, &pay.balancer, Reason::Protected);
+    assert_reason(
+        &outcome,
+        &pay.balancer,
+        Reason::Protected(vec![Protection::Deletion]),
+    );
     assert_reason(&outcome, &pay.group, Reason::Held);
     assert_eq!(
         finding(&outcome, &pay.balancer).workload.as_deref(),

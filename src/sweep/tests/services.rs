@@ -1,7 +1,6 @@
 //! Naming the service behind an interface that is in the way.
 
 use super::harness::*;
-use crate::sweep::model::services::ServiceOwner;
 
 /// Description, type, service, and the resource if it is named.
 #[rustfmt::skip]
@@ -16,10 +15,10 @@ const INTERFACES: [(&str, &str, &str, &str); 26] = [
     ("AWS Lambda VPC ENI: 0b2c3d4e", "interface", "Lambda function", ""),
     ("RDSNetworkInterface", "interface", "RDS database", ""),
     ("Network interface for DBProxy orders", "interface", "RDS proxy", "orders"),
-    ("EFS mount target for fs-1 (fsmt-1)", "efs", "EFS file system", "fs-1 (fsmt-1)"),
+    ("EFS mount target for fs-1 (fsmt-1)", "efs", "EFS mount target", "fsmt-1"),
     ("ElastiCache sessions-001", "interface", "ElastiCache cluster", "sessions-001"),
     ("Network Interface for Transit Gateway Attachment tgw-attach-1", "transit_gateway", "transit gateway attachment", "tgw-attach-1"),
-    ("Route 53 Resolver: rslvr-in-1:rni-1", "interface", "Route 53 Resolver endpoint", "rslvr-in-1:rni-1"),
+    ("Route 53 Resolver: rslvr-in-1:rni-1", "interface", "Route 53 Resolver endpoint", "rslvr-in-1"),
     ("arn:aws:ecs:eu-west-1:111122223333:attachment/1", "interface", "ECS task", ""),
     ("arn:aws-cn:ecs:cn-north-1:111122223333:attachment/1", "interface", "ECS task", ""),
     ("AWS created network interface for directory d-1", "interface", "directory", "d-1"),
@@ -45,11 +44,16 @@ async fn every_services_interface_is_named_and_stays_even_when_detached() {
     let outcome = clears(&mut aws, demo.job(), &[]).await;
     assert_eq!(foreign_holders(&outcome), ids);
     for (id, (_, _, service, resource)) in ids.iter().zip(INTERFACES) {
-        let resource = (!resource.is_empty()).then(|| resource.to_owned());
-        assert_reason(
-            &outcome,
-            id,
-            Reason::Service(ServiceOwner { service, resource }),
+        let found = outcome.findings.iter().find(|it| it.object.id() == id);
+        let Reason::Service(owner) = &found.unwrap().reason else {
+            panic!("{found:?}")
+        };
+        assert_eq!(
+            (
+                owner.service.name,
+                owner.resource.as_deref().unwrap_or_default()
+            ),
+            (service, resource)
         );
     }
 }

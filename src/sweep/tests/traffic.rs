@@ -2,6 +2,7 @@
 //! EKS's: with no such record, a healthy target would keep all their objects.
 
 use super::harness::*;
+use crate::sweep::model::Protection;
 
 /// The reason for an Ingress's balancer to stay, given this one target.
 async fn reason_to_stay(
@@ -290,5 +291,9 @@ async fn a_pod_that_died_late_in_the_teardown_is_given_time_to_fail_its_checks()
         &[&node],
     )
     .await;
-    assert_reason(&outcome, &web.balancer, Reason::Protected);
+    assert_reason(
+        &outcome,
+        &web.balancer,
+        Reason::Protected(vec![Protection::Deletion]),
+    );
 }

@@ -8,14 +8,14 @@ use crate::sweep::model::{ApiCall, Facts, Interface, Inventory, Key, Kind, Netwo
 
 pub const fn spec(
     noun: &'static str,
-    id_prefix: &'static str,
+    id_prefix: Option<&'static str>,
     listing: ApiCall,
     holders: fn(&NetworkObject, &Inventory) -> Vec<Key>,
-    delete_command: fn(&Object) -> Option<String>,
+    delete_command: fn(&Object) -> Option<&'static str>,
 ) -> Spec {
     Spec {
         noun,
-        id_prefix: Some(id_prefix),
+        id_prefix,
         place: Place::Network(holders),
         removal: Removal::Never,
         takes_owner_tags: false,
@@ -32,9 +32,10 @@ pub const fn spec(
     }
 }
 
-/// For all the network's kinds at once.
+/// For all the network's kinds that have no judge of their own.
 pub fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
-    for (object, claim) in Kind::network().flat_map(|kind| claims.all(kind)) {
+    let kinds = Kind::network().filter(|kind| kind.spec().judge.is_none());
+    for (object, claim) in kinds.flat_map(|kind| claims.all(kind)) {
         if let (Object::Network(part), Place::Network(holders)) =
             (object, &object.kind().spec().place)
         {
@@ -51,4 +52,9 @@ pub fn interfaces(inventory: &Inventory, holds: impl Fn(&Interface) -> bool) -> 
     holding
         .map(|it| Key::new(Kind::NetworkInterface, &it.id))
         .collect()
+}
+
+/// Those that are associated with it.
+pub fn subnets(part: &NetworkObject, _: &Inventory) -> Vec<Key> {
+    Vec::from_iter(part.subnet_ids.iter().map(|id| Key::new(Kind::Subnet, id)))
 }

@@ -6,8 +6,8 @@ use crate::sweep::model::ApiCall;
 
 pub const SPEC: Spec = common::spec(
     "VPC endpoint",
-    "vpce",
+    Some("vpce"),
     ApiCall::DescribeEndpoints,
     |endpoint, inventory| interfaces(inventory, |it| it.description.ends_with(&endpoint.id)),
-    |_| Some("ec2 delete-vpc-endpoints --vpc-endpoint-ids".into()),
+    |_| Some("aws ec2 delete-vpc-endpoints --vpc-endpoint-ids {id}"),
 );

@@ -2,12 +2,12 @@
 
 use super::common;
 use crate::sweep::kinds::spec::Spec;
-use crate::sweep::model::{ApiCall, Key, Kind};
+use crate::sweep::model::ApiCall;
 
 pub const SPEC: Spec = common::spec(
     "route table",
-    "rtb",
+    Some("rtb"),
     ApiCall::DescribeRouteTables,
-    |table, _| Vec::from_iter(table.subnet_ids.iter().map(|id| Key::new(Kind::Subnet, id))),
-    |_| Some("ec2 delete-route-table --route-table-id".into()),
+    common::subnets,
+    |_| Some("aws ec2 delete-route-table --route-table-id {id}"),
 );

@@ -6,8 +6,8 @@ use crate::sweep::model::ApiCall;
 
 pub const SPEC: Spec = common::spec(
     "subnet",
-    "subnet",
+    Some("subnet"),
     ApiCall::DescribeSubnets,
     |subnet, inventory| interfaces(inventory, |it| it.subnet_id == subnet.id),
-    |_| Some("ec2 delete-subnet --subnet-id".into()),
+    |_| Some("aws ec2 delete-subnet --subnet-id {id}"),
 );

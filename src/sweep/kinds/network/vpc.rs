@@ -4,11 +4,14 @@ use super::common;
 use crate::sweep::kinds::spec::Spec;
 use crate::sweep::model::{ApiCall, Inventory, Key, Kind, NetworkObject, Object};
 
-pub const SPEC: Spec = common::spec("VPC", "vpc", ApiCall::DescribeVpcs, holders, |_| None);
+pub const SPEC: Spec = common::spec("VPC", Some("vpc"), ApiCall::DescribeVpcs, holders, |_| None);
 
 /// AWS deletes the default security group together with the VPC.
 fn holders(_: &NetworkObject, inventory: &Inventory) -> Vec<Key> {
-    let parts = inventory.network.iter().filter(|it| it.kind() != Kind::Vpc);
+    let parts = inventory
+        .network
+        .iter()
+        .filter(|it| it.kind().spec().holds_vpc());
     let groups = inventory.groups.iter().filter(|it| it.name != "default");
     parts
         .map(Object::key)

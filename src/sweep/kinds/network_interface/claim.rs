@@ -65,7 +65,9 @@ impl<'a> Relations<'a> {
         }
         // A service's interface is never the cluster's by its tags: services copy those from their resources.
         if let Some(owner) = services::owner(interface) {
-            let claim = claim.foreign(Reason::Service(owner));
+            let claim = claim.foreign(Reason::Service(
+                owner.or_firewall(&self.facts.inventory.network),
+            ));
             return match interface.description.strip_prefix(BALANCER_PREFIX) {
                 Some(balancer) if interface.requester_managed => {
                     self.of_balancer(interface, balancer, claim)

@@ -17,7 +17,10 @@ pub const SPEC: Spec = Spec {
     recheck: Recheck::WhenOld(Reread::Listing(Kind::NetworkInterface)),
     busy_patience: USUAL_BUSY_PATIENCE,
     requests: |object| vec![Request::DeleteInterface(object.id().to_owned())],
-    delete_command: |_| Some("ec2 delete-network-interface --network-interface-id".into()),
+    delete_command: |object| {
+        let is_detached = object.try_as_interface_ref()?.is_detached();
+        is_detached.then_some("aws ec2 delete-network-interface --network-interface-id {id}")
+    },
     listing: ApiCall::DescribeInterfaces,
     reads: &[],
     writes: &[ApiCall::DeleteInterface],

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::sweep::kinds::claim::{Claim, Claims};
-use crate::sweep::model::services::BALANCER_PREFIX;
+use crate::sweep::model::services::{self, BALANCER_PREFIX};
 use crate::sweep::model::{Depth, Evidence, Facts, Kind, Object, Purpose, Reason};
 
 pub fn relate(facts: &Facts, claims: &mut Claims) {
@@ -20,6 +20,12 @@ pub fn relate(facts: &Facts, claims: &mut Claims) {
         })
         .collect();
     let revised = claims.all(Kind::SecurityGroup).map(|(object, claim)| {
+        let service = object
+            .try_as_group_ref()
+            .and_then(|it| services::owner_of_group(it));
+        if let Some(owner) = service.filter(|_| !claim.is_own()) {
+            return Some(claim.clone().foreign(Reason::Service(owner)));
+        }
         let witness = named_by.get(object.id()).copied();
         (!claim.is_own() && claim.signature.is_some())
             .then(|| by_relation(facts, claims, object, claim.clone(), witness))

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::sweep::kinds::case::{Case, Verdicts};
 use crate::sweep::kinds::claim::Claims;
+use crate::sweep::kinds::network::group_association;
 use crate::sweep::model::{Evidence, Facts, Key, Kind, Phase, Purpose, Reason, Rule};
 
 pub fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
@@ -109,6 +110,11 @@ impl<'a> Uses<'a> {
                     .entry(group)
                     .or_default()
                     .push(Key::new(kind, id));
+            }
+        }
+        for association in &inventory.network {
+            if let Some(group) = group_association::group_of(association) {
+                uses.users.entry(group).or_default().push(association.key());
             }
         }
         for host in &inventory.groups {

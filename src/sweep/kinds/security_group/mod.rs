@@ -17,7 +17,7 @@ pub const SPEC: Spec = Spec {
     recheck: Recheck::Listing,
     busy_patience: USUAL_BUSY_PATIENCE,
     requests: |object| vec![Request::DeleteGroup(object.id().to_owned())],
-    delete_command: |_| Some("ec2 delete-security-group --group-id".into()),
+    delete_command: |_| Some("aws ec2 delete-security-group --group-id {id}"),
     listing: ApiCall::DescribeGroups,
     reads: &[],
     writes: &[ApiCall::DeleteGroup],

@@ -83,31 +83,44 @@ async fn compute(client: &Client, name: &str, part: ClusterPart) -> CloudResult<
     }
 }
 
-pub async fn parts(client: &Client, scope: &Scope, view: &EksView) -> CloudResult<Vec<Arc<Part>>> {
+/// With the error that kept it from reading the capabilities, if any did.
+pub async fn parts(
+    client: &Client,
+    scope: &Scope,
+    view: &EksView,
+) -> CloudResult<(Vec<Arc<Part>>, Option<CloudError>)> {
     let name = scope.cluster_name.as_ref();
     let Some(cluster) = name.filter(|_| are_parts_listed(client, scope, view)) else {
-        return Ok(Vec::new());
+        return Ok(Default::default());
     };
-    let addons =
-        found(client.cluster_parts(cluster, ClusterPart::Addon).await)?.unwrap_or_default();
-    let mut parts = Vec::new();
-    for (part, names) in [
-        (ClusterPart::NodeGroup, &view.node_groups),
-        (ClusterPart::FargateProfile, &view.fargate_profiles),
-        (ClusterPart::Addon, &addons),
-    ] {
-        parts.extend(
-            names
-                .iter()
-                .map(|name| client.cluster_part(cluster, part, name)),
-        );
-    }
-    Ok(try_join_all(parts)
-        .await?
-        .into_iter()
-        .flatten()
-        .map(Arc::new)
-        .collect())
+    let describe = async |part, names: &[String]| {
+        let each = names
+            .iter()
+            .map(|name| client.cluster_part(cluster, part, name));
+        let described = try_join_all(Vec::from_iter(each)).await?;
+        CloudResult::Ok(Vec::from_iter(
+            described.into_iter().flatten().map(Arc::new),
+        ))
+    };
+    let list = async |part| {
+        let names = found(client.cluster_parts(cluster, part).await)?;
+        describe(part, &names.unwrap_or_default()).await
+    };
+    let (node_groups, profiles, addons, (capabilities, unread)) = try_join!(
+        describe(ClusterPart::NodeGroup, &view.node_groups),
+        describe(ClusterPart::FargateProfile, &view.fargate_profiles),
+        list(ClusterPart::Addon),
+        async {
+            match list(ClusterPart::Capability).await {
+                Err(error) if error.can_go_on() => Ok((Vec::new(), Some(error))),
+                listed => Ok((listed?, None)),
+            }
+        }
+    )?;
+    Ok((
+        [node_groups, profiles, capabilities, addons].concat(),
+        unread,
+    ))
 }
 
 /// Marks under another name are only ours while no cluster answers to that name.

@@ -25,6 +25,8 @@ pub enum Failure {
     LiveAlias(String),
     /// The guarded groups are now tagged for these clusters, and not for this one.
     OwnedByOthers(BTreeSet<String>),
+    /// Nothing has the cluster's name, and the nodes of this other cluster use a guarded group.
+    UnknownName(String),
 }
 
 impl From<CloudError> for Failure {
@@ -46,7 +48,7 @@ pub async fn look(
     let began = Instant::now();
     let (full, was_listed) = (depth >= Depth::Full, &mut memory.history.was_listed);
     let (
-        (eks, parts),
+        (eks, (parts, unread_parts)),
         instances,
         (interfaces, focus),
         (groups, rules),
@@ -60,7 +62,7 @@ pub async fn look(
             let parts = if depth >= Depth::Enabled {
                 cluster::parts(client, scope, &eks).await?
             } else {
-                last.parts.clone()
+                (last.parts.clone(), None)
             };
             Ok((eks, parts))
         },
@@ -85,8 +87,8 @@ pub async fn look(
             }
         },
         async {
-            if full && (job.options.lists_network || job.managed.deletes(&scope.vpc_id)) {
-                network::list(client, &scope.vpc_id).await
+            if full {
+                network::list(client, job).await
             } else {
                 let unread =
                     Kind::network().filter_map(|kind| last.unread_call(kind.spec().listing));
@@ -102,9 +104,10 @@ pub async fn look(
         return Err(Failure::OwnedByOthers(other_owners));
     }
 
+    let network = network::of_groups_here(network, &groups);
     let instances = with_nodes(client, scope, &mut memory.history, instances, &interfaces).await?;
     let instance_volumes = without_vpc::of_instances(client, job, &instances, last, depth).await?;
-    unread.extend(unread_network);
+    unread.extend(unread_network.into_iter().chain(unread_parts));
     let mut inventory = Inventory {
         depth: if full && focus.is_none() {
             depth.max(Depth::Whole)

@@ -1,0 +1,39 @@
+//! The gateways that are attached to a VPC. A NAT gateway is known by its interface instead.
+
+use super::common;
+use crate::sweep::kinds::spec::Spec;
+use crate::sweep::model::ApiCall;
+
+/// AWS does not detach it while any interface has a public address.
+pub const INTERNET: Spec = common::spec(
+    "internet gateway",
+    Some("igw"),
+    ApiCall::DescribeGateways,
+    |_, inventory| common::interfaces(inventory, |it| it.public_ip.is_some()),
+    |_| Some("aws ec2 detach-internet-gateway --vpc-id {vpc} --internet-gateway-id {id}"),
+);
+
+pub const EGRESS_ONLY: Spec = common::spec(
+    "egress-only internet gateway",
+    None,
+    ApiCall::DescribeEgressOnlyGateways,
+    |_, _| Vec::new(),
+    |_| Some("aws ec2 delete-egress-only-internet-gateway --egress-only-internet-gateway-id {id}"),
+);
+
+pub const CARRIER: Spec = common::spec(
+    "carrier gateway",
+    Some("cagw"),
+    ApiCall::DescribeCarrierGateways,
+    |_, _| Vec::new(),
+    |_| Some("aws ec2 delete-carrier-gateway --carrier-gateway-id {id}"),
+);
+
+/// Detaching it keeps its VPN connections, for another VPC.
+pub const VPN: Spec = common::spec(
+    "VPN gateway",
+    Some("vgw"),
+    ApiCall::DescribeVpnGateways,
+    |_, _| Vec::new(),
+    |_| Some("aws ec2 detach-vpn-gateway --vpc-id {vpc} --vpn-gateway-id {id}"),
+);
