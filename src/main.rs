@@ -17,6 +17,7 @@ mod select;
 mod shell;
 mod state;
 mod sweep;
+mod terraform;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

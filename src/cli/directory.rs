@@ -5,8 +5,8 @@ use anyhow::{Context as _, Result};
 use crate::report::Level;
 use crate::report::console::Printout;
 use crate::shell::context::Context;
-use crate::shell::terraform::Terraform;
 use crate::state::State;
+use crate::terraform::program::Terraform;
 
 /// It is empty where nothing shows that the directory is a stack's.
 pub fn state(terraform: &Terraform, context: &Context) -> Result<State> {

@@ -6,8 +6,8 @@ use anyhow::Result;
 use clap::{Arg, ArgAction, Args, ValueHint};
 
 use crate::select::Flags;
-use crate::shell::terraform::Terraform;
 use crate::state::State;
+use crate::terraform::program::Terraform;
 
 /// Lets `--region` repeat.
 pub fn several(region: Arg) -> Arg {

@@ -31,6 +31,7 @@ use crate::report::text::clean;
 use crate::select::Flags;
 use crate::shell::context::Context;
 use crate::shell::exit::{self, Exit};
+use crate::terraform::arguments;
 use reporting::Reporting;
 
 const STYLES: Styles = Styles::styled()
@@ -152,7 +153,7 @@ pub async fn run() -> Result<ExitCode> {
 
 impl Cli {
     fn read(words: Vec<OsString>) -> Result<Self, clap::Error> {
-        let words = destroy::separated(words, &Self::command());
+        let words = arguments::separated(words, &Self::command());
         let mut cli = Self::try_parse_from(&words)?;
         if let Command::Destroy(destroy) = &mut cli.command {
             destroy.own_words = words

@@ -19,12 +19,12 @@ use crate::select::{AwsFlags, MoreRestrictions};
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
 use crate::shell::progress;
-use crate::shell::terraform::Terraform;
 use crate::state;
 use crate::sweep::config::table;
 use crate::sweep::model::{Kind, Mode, Options};
 use crate::sweep::run::plan::ReapPlan;
 use crate::sweep::run::reap::ReapResult;
+use crate::terraform::program::Terraform;
 
 #[derive(Args)]
 #[command(

@@ -6,8 +6,8 @@ use clap::Args;
 
 use super::shim::Shim;
 use crate::select::{AwsFlags, Flags};
-use crate::shell::terraform::Terraform;
 use crate::sweep::model::Kind;
+use crate::terraform::program::Terraform;
 
 #[derive(Args)]
 #[command(

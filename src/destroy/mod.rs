@@ -1,8 +1,6 @@
 //! `destroy`: `terraform destroy` with the guard's watch beside it, whatever the configuration.
 
-mod arguments;
 mod attempts;
-mod child;
 mod command;
 pub mod forgetting;
 mod guards;
@@ -17,6 +15,5 @@ mod terragrunt;
 pub mod tests;
 mod watch;
 
-pub use arguments::separated;
 pub use command::Destroy;
 pub use shim::Shim;

@@ -6,8 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use tokio_util::sync::CancellationToken;
 
-use super::arguments::TerraformArguments;
-use super::child::{Runner, private_folder};
 use super::command::Destroy;
 use super::proposal::Proposal;
 use super::rounds::{Record, Rounds};
@@ -24,6 +22,8 @@ use crate::shell::exit::{self, Exit};
 use crate::state::{Plan, State};
 use crate::sweep::run::fleet;
 use crate::sweep::run::outcome::Outcome;
+use crate::terraform::arguments::TerraformArguments;
+use crate::terraform::child::{Runner, private_folder};
 
 impl Destroy {
     pub fn stand_in_for_terraform(&mut self, shim: Shim) {

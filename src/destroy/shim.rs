@@ -83,10 +83,10 @@ impl Shim {
             Err(std::os::unix::process::CommandExt::exec(&mut command));
         #[cfg(not(unix))]
         let status = command.status();
-        Ok(
-            super::child::exit(status.with_context(|| format!("cannot run `{}`", self.program))?)
-                .into(),
+        Ok(crate::terraform::child::exit(
+            status.with_context(|| format!("cannot run `{}`", self.program))?,
         )
+        .into())
     }
 
     /// Units run side by side, so the file appears whole or not at all.

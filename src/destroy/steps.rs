@@ -8,13 +8,13 @@ use std::process::{Command, Stdio};
 use anyhow::{Result, ensure};
 use serde_json::{Map, Value};
 
-use super::arguments::{TerraformArguments, takes_variables_again};
 use super::attempts::{self, Attempts};
-use super::child::Runner;
 use crate::report::console::destroy;
 use crate::shell::exit::Exit;
-use crate::shell::terraform::ADDRESSES_PER_CALL;
 use crate::state::Plan;
+use crate::terraform::arguments::{TerraformArguments, takes_variables_again};
+use crate::terraform::child::Runner;
+use crate::terraform::program::ADDRESSES_PER_CALL;
 
 /// Terraform, or what stands in for it in a test.
 pub trait Steps {

@@ -9,13 +9,13 @@ use std::process::Command;
 use anyhow::{Context as _, Result, ensure};
 use serde_json::Value;
 
-use super::child::{Runner, private_folder};
 use super::command::Destroy;
 use super::shim::Shim;
 use crate::report::console::destroy;
 use crate::report::document::DestroyReport;
 use crate::shell::exit::Exit;
-use crate::shell::terraform::Terraform;
+use crate::terraform::child::{Runner, private_folder};
+use crate::terraform::program::Terraform;
 
 /// The second is that of older releases.
 const PROGRAM_VARIABLES: [&str; 2] = ["TG_TF_PATH", "TERRAGRUNT_TFPATH"];

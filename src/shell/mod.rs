@@ -5,4 +5,3 @@ pub mod context;
 pub mod exit;
 pub mod interrupts;
 pub mod progress;
-pub mod terraform;

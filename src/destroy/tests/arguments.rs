@@ -1,4 +1,4 @@
-use crate::destroy::arguments::{TerraformArguments, takes_variables_again};
+use crate::terraform::arguments::{TerraformArguments, takes_variables_again};
 
 fn words(line: &str) -> Vec<String> {
     shlex::split(line).unwrap()

@@ -12,7 +12,7 @@ use tokio::process::ChildStdout;
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
 use crate::shell::interrupts::{Interrupt, Interrupts};
-use crate::shell::terraform::Terraform;
+use crate::terraform::program::Terraform;
 
 pub struct Runner<'a> {
     pub terraform: &'a Terraform,
