@@ -1,23 +1,18 @@
 """`destroy`, the drop-in for `terraform destroy`, on the stack that test_repair.py sees fail."""
 
 import json
-import signal
 import zipfile
 
 import pytest
 
 from tests.e2e.support.eks_stack import apply_stack, run_workloads
 from tests.e2e.support.hcl import GUARD, block, guard
+from tests.e2e.support.printed import times_planned
 from tests.e2e.support.process import Process
 from tests.e2e.support.programs import product_binary
 from tests.e2e.support.terminal import keyboard
 
 UNATTENDED = ("-auto-approve", "-parallelism=1")
-
-
-def terminate(process):
-    """As a container's runtime does: to the one process, and not to its group."""
-    process._child.send_signal(signal.SIGTERM)
 
 
 @pytest.fixture
@@ -36,11 +31,20 @@ def start_destroy(sandbox, terraform, cli):
 @pytest.mark.full_stack
 @pytest.mark.parametrize("cli", ["tofu"])
 def test_it_destroys_a_stack_that_has_no_guard(aws, terraform, start_destroy):
+    """All that needs stages is here, since a cluster's deletion takes so long."""
+    drifting = block('resource "aws_launch_template" "drifting"', name="drifting")
+    (terraform.directory / "drift.tf").write_text(drifting)
     run_workloads(aws, apply_stack(terraform, "no_guard"))
+    # Only a refresh finds this gone, and once the cluster is gone too, a refresh fails.
+    aws.client("ec2").delete_launch_template(LaunchTemplateName="drifting")
+    reader = block('data "aws_eks_cluster" "this"', name="demo")
+    (terraform.directory / "reader.tf").write_text(reader)
 
-    result = start_destroy(*UNATTENDED).wait()
+    result = start_destroy(*UNATTENDED, "-no-color").wait()
 
-    assert "module.vpc.aws_vpc.this" in result.stdout
+    assert "-refresh=false" in result.stderr
+    for address in ("module.eks.aws_eks_cluster.this", "module.vpc.aws_vpc.this"):
+        assert times_planned(address, result) == 1
     # In one apply, success would rest on Terraform happening to pick the cluster first.
     assert "goes before the network" in result.stderr
     assert terraform.resources() == {}
@@ -144,7 +148,7 @@ def test_terraforms_error_and_exit_code_are_passed_on(aws, terraform, start_dest
 
 
 @pytest.mark.parametrize("on_terminal", [True, False])
-@pytest.mark.parametrize("request_stop", [Process.interrupt, terminate])
+@pytest.mark.parametrize("request_stop", [Process.interrupt, Process.terminate])
 def test_an_interrupt_reaches_terraform_once(terraform, start_destroy, request_stop, on_terminal):
     terraform.configure("""
         resource "terraform_data" "slow" {

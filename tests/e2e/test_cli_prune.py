@@ -1,12 +1,17 @@
 """What `state prune` may forget, and the copy that it saves first."""
 
 import json
+import os
+import signal
 import stat
 
 import pytest
 
+from tests.e2e.support.destroying import wait_until
 from tests.e2e.support.http_backend import HttpBackend
+from tests.e2e.support.programs import product_binary
 from tests.e2e.support.states import add_resource, saved_state
+from tests.e2e.support.wrappers import chatty, wrap
 
 CLUSTER = "module.eks.aws_eks_cluster.this"
 
@@ -66,6 +71,33 @@ def test_the_json_names_the_saved_state(terraform, backend, prune):
 
     assert copy.parent.samefile(terraform.directory)
     assert releases(json.loads(copy.read_text())) == {release}
+
+
+def test_a_copy_saved_through_a_wrapper_can_be_pushed_back(terraform, backend, prune):
+    release = add_release(backend.state, "ingress", [CLUSTER])
+    wrap(terraform, chatty())
+
+    copy = prune("--json").json()["backup"]
+
+    assert releases(backend.state) == set()
+    terraform.run("state", "push", "-force", copy)
+    assert releases(backend.state) == {release}
+
+
+def test_a_sigterm_during_state_rm_leaves_no_child(sandbox, terraform, backend):
+    add_release(backend.state, "ingress", [CLUSTER])
+    wrap(terraform, 'case "$*" in *"state rm"*) echo $$ > pid; exec sleep 30; esac; real "$@"')
+    pid_file = terraform.directory / "pid"
+    process = sandbox.start([product_binary(), "state", "prune", "--yes"], cwd=terraform.directory)
+    wait_until(process, lambda: pid_file.exists() and pid_file.read_text())
+
+    process.terminate()
+    result = process.wait(expect=None, patience=20)
+
+    # The signal ends the child, if there still is one.
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(pid_file.read_text()), signal.SIGKILL)
+    assert result.returncode != 0
 
 
 def test_a_second_providers_entries_stay(backend, prune):

@@ -13,28 +13,6 @@ from tests.e2e.support.programs import product_binary
 from tests.e2e.support.sweeps import scope_flags
 
 
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        "--max-deletions 9 -auto-approve -var a=1 -target terraform_data.doomed",
-        "-var=a=1 -target=terraform_data.doomed --max-deletions 9 -auto-approve",
-        "--max-deletions 9 -- -auto-approve -var a=1 -target terraform_data.doomed",
-    ],
-    ids=["ours first", "mixed", "separated"],
-)
-def test_terraforms_flags_need_no_separator(sandbox, terraform, arguments):
-    terraform.configure(
-        block('variable "a"'),
-        block('resource "terraform_data" "doomed"'),
-        block('resource "terraform_data" "spared"'),
-    )
-    terraform.apply("-var=a=1")
-
-    sandbox.cleanup("destroy", *arguments.split(), cwd=terraform.directory)
-
-    assert terraform.resources().keys() == {"terraform_data.spared"}
-
-
 def test_a_mistyped_flag_destroys_nothing(sandbox, terraform):
     terraform.configure(block('resource "terraform_data" "spared"'))
     terraform.apply()

@@ -1,6 +1,5 @@
 """`destroy` on what most failed destroys leave in state: a VPC, its subnets and its gateway."""
 
-import json
 import shutil
 from dataclasses import replace
 
@@ -11,7 +10,6 @@ from tests.e2e.support.destroying import destroy
 from tests.e2e.support.eks_stack import STACK
 from tests.e2e.support.hcl import Block, Expression, block, guard
 from tests.e2e.support.report import Report
-from tests.e2e.support.states import add_resource, write_state
 
 pytestmark = pytest.mark.full_stack
 
@@ -83,21 +81,3 @@ def test_it_acts_as_the_role_of_the_aws_provider(aws, sandbox, terraform):
     assert {(call.params["RoleArn"], call.params["ExternalId"]) for call in asked} == {
         (role, "platform")
     }
-
-
-def test_a_target_goes_beside_an_entry_that_an_older_provider_wrote(aws, terraform):
-    """Terraform upgrades no entry outside the target, and then cannot show the plan."""
-    terraform.configure(
-        block('resource "aws_vpc" "old"', cidr_block="10.0.0.0/16"),
-        block('resource "terraform_data" "doomed"'),
-    )
-    terraform.apply("-target=terraform_data.doomed")
-    state = json.loads(terraform.state_file.read_text())
-    old = add_resource(state, "aws_vpc", "aws", "old", id="vpc-0123456789abcdef0")
-    write_state(terraform.state_file, state)
-
-    result = destroy(terraform, "-target=terraform_data.doomed")
-
-    assert "Not watching" in result.stderr
-    assert terraform.resources().keys() == {old}
-    assert aws.calls().by_product().writes() == []

@@ -20,3 +20,8 @@ def values_of(flag: str, command: list[str]) -> list[str]:
 def warnings(result: Result) -> list[str]:
     """Each warning, with the indented lines under it."""
     return re.findall(r"^warning:.*(?:\n+ .*)*", result.output, re.MULTILINE)
+
+
+def times_planned(address: str, result: Result) -> int:
+    """How many of the plans that Terraform printed, with `-no-color`, delete this."""
+    return result.output.count(f"# {address} will be destroyed")

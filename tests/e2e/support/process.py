@@ -78,6 +78,10 @@ class Process:
         """Press Ctrl-C, which a terminal sends to the whole group."""
         os.killpg(self._child.pid, signal.SIGINT)
 
+    def terminate(self) -> None:
+        """As a container's runtime does: to the one process, and not to its group."""
+        self._child.send_signal(signal.SIGTERM)
+
     def wait_for_output(self, text: str) -> None:
         deadline = time.monotonic() + PATIENCE
         while True:

@@ -7,13 +7,17 @@ import http.client
 import json
 import ssl
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 from urllib.parse import parse_qsl, urlsplit
+from xml.sax.saxutils import escape
 
 FAR_FUTURE = "2200-01-01T00:00:00Z"
+ROLE_SECRET_KEY = "secret-key-of-a-role"
+ROLE_TOKEN = "session-token-of-a-role"
 
 
 @dataclass(frozen=True)
@@ -28,21 +32,32 @@ class Request:
         _, signed, scope = self.headers.get("Authorization", "").partition("Credential=")
         return scope.split("/")[0] if signed else None
 
+    @property
+    def service(self) -> str | None:
+        """The one that it was signed for."""
+        _, signed, scope = self.headers.get("Authorization", "").partition("Credential=")
+        return scope.split("/")[3] if signed else None
+
 
 class Relay(ThreadingHTTPServer):
-    """With `tls` it speaks HTTPS. With `tunnel_tls` it is the far end of its own tunnels."""
+    """With `tls` it speaks HTTPS. With `tunnel_tls` it is the far end of its own tunnels.
+
+    Where `refusal` returns a code and a message for a request, they are the answer.
+    """
 
     def __init__(
         self,
         upstream: str,
         tls: ssl.SSLContext | None = None,
         tunnel_tls: ssl.SSLContext | None = None,
+        host: str = "127.0.0.1",
     ) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__((host, 0), _Handler)
         self.upstream = urlsplit(upstream).netloc
         self.tunnel_tls = tunnel_tls
         self.requests: list[Request] = []
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
+        self.refusal: Callable[[Request], tuple[str, str] | None] = lambda _: None
+        self.url = f"{'https' if tls else 'http'}://{host}:{self.server_port}"
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
 
@@ -77,9 +92,12 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         url = urlsplit(self.path)
         params = dict(parse_qsl(url.query) + parse_qsl(body.decode()))
-        self.server.requests.append(Request(self.command, self.path, self.headers, params))
+        request = Request(self.command, self.path, self.headers, params)
+        self.server.requests.append(request)
 
-        if params.get("Action", "").startswith("AssumeRole"):
+        if refusal := self.server.refusal(request):
+            self._reply(403, _error(request, *refusal).encode(), refusal[0])
+        elif params.get("Action", "").startswith("AssumeRole"):
             self._reply(200, _role_credentials(params["Action"], params["RoleArn"]).encode())
         elif url.path in _JSON_CREDENTIALS:
             self._reply(200, json.dumps(_JSON_CREDENTIALS[url.path]).encode())
@@ -108,12 +126,22 @@ class _Handler(BaseHTTPRequestHandler):
         """Requests are recorded, not printed."""
 
 
+def _error(request: Request, code: str, message: str) -> str:
+    if request.service == "eks":
+        return json.dumps({"message": message})
+    error = f"<Error><Code>{code}</Code><Message>{escape(message)}</Message></Error>"
+    if request.service == "ec2":
+        return f"<Response><Errors>{error}</Errors></Response>"
+    return f"<ErrorResponse>{error}</ErrorResponse>"
+
+
 def _role_credentials(action: str, role_arn: str) -> str:
     """The access key is the role's name, so that later calls show whose they are."""
     return (
         f"<{action}Response><{action}Result><Credentials>"
         f"<AccessKeyId>{role_arn.rsplit('/', 1)[-1]}</AccessKeyId>"
-        "<SecretAccessKey>secret</SecretAccessKey><SessionToken>token</SessionToken>"
+        f"<SecretAccessKey>{ROLE_SECRET_KEY}</SecretAccessKey>"
+        f"<SessionToken>{ROLE_TOKEN}</SessionToken>"
         f"<Expiration>{FAR_FUTURE}</Expiration>"
         f"</Credentials></{action}Result></{action}Response>"
     )
