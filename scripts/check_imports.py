@@ -29,6 +29,7 @@ LAYERS: list[ModulePath] = [
     ("select",),
     ("provider",),
     ("shell",),
+    ("terraform",),
     ("destroy",),
     ("cli",),
 ]

@@ -10,6 +10,7 @@ use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_types::request_id::RequestId;
 
+use super::secrets;
 use crate::sweep::cloud::api::Page;
 use crate::sweep::model::{ApiCall, CloudError, CloudResult, ErrorKind, Object, Query};
 
@@ -80,7 +81,7 @@ pub fn in_aws_words<E: Error + ProvideErrorMetadata + 'static>(
             None => cause,
         };
     };
-    let message = without_encoded_details(error.message().unwrap_or_default());
+    let message = secrets::hidden_in(without_encoded_details(error.message().unwrap_or_default()));
     let mut words = format!("{code}: {message}");
     words.extend(
         error

@@ -8,6 +8,7 @@ mod elb;
 mod errors;
 mod fields;
 mod iam;
+mod secrets;
 pub mod session;
 mod writes;
 

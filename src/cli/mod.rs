@@ -23,6 +23,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::builder::styling::{AnsiColor, Styles};
+use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::destroy::{self, Shim};
@@ -153,8 +154,10 @@ pub async fn run() -> Result<ExitCode> {
 
 impl Cli {
     fn read(words: Vec<OsString>) -> Result<Self, clap::Error> {
+        let given = words.clone();
         let words = arguments::separated(words, &Self::command());
-        let mut cli = Self::try_parse_from(&words)?;
+        let mut cli =
+            Self::try_parse_from(&words).map_err(|error| without_secret(error, &given))?;
         if let Command::Destroy(destroy) = &mut cli.command {
             destroy.own_words = words
                 .iter()
@@ -164,6 +167,32 @@ impl Cli {
         }
         Ok(cli)
     }
+}
+
+/// A secret that has a space and no quotes spills into the next word, which clap would quote.
+fn without_secret(error: clap::Error, words: &[OsString]) -> clap::Error {
+    let rejected = error.get(ContextKind::InvalidArg).map(ToString::to_string);
+    let is_rejected = |word: &OsString| {
+        let word = word.to_string_lossy();
+        rejected.as_ref().is_some_and(|it| word.starts_with(it))
+    };
+    let takes_secret = |word: &OsString| {
+        let word = word.to_string_lossy();
+        matches!(
+            word.trim_start_matches('-').split('=').next(),
+            Some("var" | "external-id")
+        )
+    };
+    let follows_secret = words
+        .iter()
+        .position(is_rejected)
+        .is_some_and(|at| words.iter().take(at).rev().take(2).any(takes_secret));
+    if error.kind() != ErrorKind::UnknownArgument || !follows_secret {
+        return error;
+    }
+    let problem =
+        "an unexpected word follows `-var` or `--external-id`; quote a value that has spaces\n";
+    clap::Error::raw(ErrorKind::UnknownArgument, problem)
 }
 
 impl Command {

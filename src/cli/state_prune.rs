@@ -72,7 +72,10 @@ impl Prune {
             )?;
             // Said first, since `state rm` may fail halfway.
             context.console.say(&prune::saved(&backup));
-            self.state.terraform.forget(&pruning.proven)?;
+            self.state
+                .terraform
+                .forget(&pruning.proven, context)
+                .await?;
             pruning.backup = Some(backup);
         }
         let printout = prune::printout(&pruning);

@@ -9,12 +9,12 @@ use super::steps::Steps;
 use crate::select::{GuardRestrictions, MoreRestrictions};
 use crate::state::Plan;
 
-pub async fn gather(
+/// `guards` are those of this stack's blocks.
+pub fn gather(
     plan: &Plan,
-    steps: &impl Steps,
+    mut guards: Vec<GuardRestrictions>,
     shim: Option<&Shim>,
 ) -> Result<MoreRestrictions> {
-    let mut guards = of_blocks(plan, steps).await?;
     if let Some(shim) = shim {
         let own = [
             GuardRestrictions::of_state(&plan.prior_state)?,
@@ -30,7 +30,7 @@ pub async fn gather(
 }
 
 /// A destroy plan does not evaluate a block, so an ordinary plan is made for that, and never applied.
-async fn of_blocks(plan: &Plan, steps: &impl Steps) -> Result<Vec<GuardRestrictions>> {
+pub async fn of_blocks(plan: &Plan, steps: &impl Steps) -> Result<Vec<GuardRestrictions>> {
     let blocks = &plan.configured_guards;
     if blocks.is_empty() {
         return Ok(Vec::new());
@@ -39,12 +39,13 @@ async fn of_blocks(plan: &Plan, steps: &impl Steps) -> Result<Vec<GuardRestricti
     // Terraform refuses targets that leave out a `moved` block which is yet to be applied.
     for targets in [targets.as_slice(), &[]] {
         if let Ok(evaluated) = steps.evaluate(&plan.required_variables, targets).await {
-            return evaluated
-                .planned_guards
-                .iter()
-                .map(GuardRestrictions::of_planned)
-                .collect();
+            return of_evaluated(&evaluated);
         }
     }
     Ok(blocks.iter().map(GuardRestrictions::of_unplanned).collect())
+}
+
+pub fn of_evaluated(evaluated: &Plan) -> Result<Vec<GuardRestrictions>> {
+    let guards = evaluated.planned_guards.iter();
+    guards.map(GuardRestrictions::of_planned).collect()
 }

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result, ensure};
 use itertools::Itertools;
+use serde_json::Map;
 
 use super::command::Destroy;
-use super::steps::Steps;
+use super::stages::Stage;
+use super::steps::{Steps, pull_or_warn};
 use super::watch::Watched;
 use super::{forgetting, guards, stages};
 use crate::report::console::destroy;
@@ -25,13 +27,45 @@ pub struct Proposal {
     /// The Kubernetes and Helm entries that the plan deletes, and that provably live in a cluster
     /// which it deletes too or which is gone.
     pub entries: Vec<String>,
-    /// The targets of the applies that come before the rest, in order.
-    pub stages: Vec<Vec<String>>,
+    /// The applies that come before the rest, in order.
+    pub stages: Vec<Stage>,
+    /// State as it was before the plan's refresh, where there are stages.
+    pub unrefreshed: State,
     /// Node groups or Fargate profiles outside state may go.
     pub removes_strays: bool,
 }
 
 impl Proposal {
+    /// For a plan that Terraform can apply and cannot show. There is no watch, and guards do their own
+    /// work. An ordinary plan of everything gives their blocks, whose keeps must hold.
+    pub async fn of_unshown(
+        command: &Destroy,
+        steps: &impl Steps,
+        context: &Context,
+    ) -> Result<Self> {
+        let pulled = steps.pull_state().await.unwrap_or_default();
+        if State::read(pulled.as_slice(), "state").is_ok_and(|it| it.all_guards().is_empty()) {
+            return Ok(Self::default());
+        }
+        ensure!(steps.remote_run().is_none(), destroy::CANNOT_SHOW_REMOTE);
+        let evaluated = steps
+            .evaluate(&Map::new(), &[])
+            .await
+            .context(destroy::CANNOT_SHOW)?;
+        let more = guards::gather(
+            &evaluated,
+            guards::of_evaluated(&evaluated)?,
+            command.shim.as_ref(),
+        )?;
+        let request = context
+            .request(&command.scope, &command.aws)
+            .bound_by(&more);
+        Ok(Self {
+            guards: select::guard::handed_over(&evaluated, request, |_| true, false)?,
+            ..Self::default()
+        })
+    }
+
     pub async fn of(
         command: &Destroy,
         plan: &Plan,
@@ -39,21 +73,27 @@ impl Proposal {
         slots: usize,
         context: &Context,
     ) -> Result<Self> {
-        let more = guards::gather(plan, steps, command.shim.as_ref()).await?;
+        let more = guards::gather(
+            plan,
+            guards::of_blocks(plan, steps).await?,
+            command.shim.as_ref(),
+        )?;
         let (request, console) = (
             context
                 .request(&command.scope, &command.aws)
                 .bound_by(&more),
             &context.console,
         );
-        let guards = select::guard::handed_over(plan, request, steps.is_remote())?;
+        let (deleted, is_remote) = (plan.deleted_addresses(), steps.remote_run().is_some());
+        let guards =
+            select::guard::handed_over(plan, request, |it| deleted.contains(it), is_remote)?;
         let selected = context.select(Input::Plan(plan), request).await?.jobs;
         let mut watched: Vec<_> = selected
             .into_iter()
             .map(|it| Watched::new(it, plan))
             .try_collect()?;
 
-        if steps.is_remote() {
+        if is_remote {
             console.say(&destroy::runs_remotely());
             watched.retain(|it| it.stand_in.is_none());
         }
@@ -61,7 +101,7 @@ impl Proposal {
         let with_owner = || watched.iter().filter(|it| it.ready.job.scope.has_owner());
         for Watched { ready, guard, .. } in with_owner() {
             console.say(&destroy::watching(
-                &ready.job.scope,
+                &ready.job,
                 &ready.client.caller.region,
                 guard.as_deref(),
             ));
@@ -87,7 +127,7 @@ impl Proposal {
                 over.extend(survey.cluster());
             }
         }
-        let entries = entries_in(&over, plan, steps, command.scope.vpc_id.is_some()).await;
+        let entries = entries_in(&over, plan, steps, command.scope.vpc_id.is_some(), context).await;
         let waiting_guards = watched.iter().filter(|it| it.stand_in.is_some()).count();
         let clusters = stages::clusters_first(&doomed, plan, slots.saturating_sub(waiting_guards));
         let removes_strays = !doomed.is_empty() && !command.part_kinds.is_empty();
@@ -95,7 +135,6 @@ impl Proposal {
             _ if doomed.is_empty() => Vec::new(),
             // With no evidence, any of them may need a stray's nodes.
             [] if removes_strays => {
-                let deleted = plan.deleted_addresses();
                 let mut all = plan.prior_state.kubernetes_addresses();
                 all.retain(|it| deleted.contains(it.as_str()));
                 all
@@ -106,8 +145,14 @@ impl Proposal {
         if command.forget_kubernetes {
             console.say(&destroy::may_forget(&entries));
         }
+        let stages = stages::in_order(&entries_first, &clusters);
+        let pulled = match stages.is_empty() {
+            true => Vec::new(),
+            false => steps.pull_state().await.unwrap_or_default(),
+        };
         Ok(Self {
-            stages: vec![entries_first, clusters],
+            stages,
+            unrefreshed: State::read(pulled.as_slice(), "state").unwrap_or_default(),
             removes_strays,
             watched,
             guards,
@@ -144,11 +189,13 @@ async fn entries_in(
     plan: &Plan,
     steps: &impl Steps,
     is_users_word: bool,
+    context: &Context,
 ) -> Vec<String> {
     if clusters.is_empty() {
         return Vec::new();
     }
-    let pulled = steps.pull_state().await.unwrap_or_default();
+    let lost = "Kubernetes and Helm entries get no apply of their own, and none is forgotten";
+    let pulled = pull_or_warn(steps, lost, context).await;
     let state = State::read(pulled.as_slice(), "state").unwrap_or_default();
     // A cluster that state only names, and that stays, may hold any of them.
     let is_accounted_for = |it: &FoundScope| {

@@ -1,7 +1,7 @@
 //! Applies the approved plan with the watches beside it. If that fails for a cause that is now cured,
 //! it plans again and goes on.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
@@ -11,7 +11,8 @@ use tokio_util::sync::CancellationToken;
 use super::attempts::Attempts;
 use super::command::Destroy;
 use super::proposal::Proposal;
-use super::steps::Steps;
+use super::stages::Stage;
+use super::steps::{Steps, pull_or_warn};
 use super::watch::Watch;
 use super::{forgetting, stages};
 use crate::handover::Handover;
@@ -76,9 +77,13 @@ struct Failed {
 impl<S: Steps> Rounds<'_, S> {
     /// Returns Terraform's exit code.
     pub async fn run(&mut self) -> Result<Exit> {
-        // A stage that is done has no targets left.
-        let mut stages = self.proposal.stages.clone();
-        let mut is_saved = stages.iter().all(Vec::is_empty) && !self.proposal.removes_strays;
+        // HCP Terraform refuses to apply a plan with no changes.
+        if self.approved.is_empty && self.steps.remote_run().is_some() {
+            return Ok(Exit::CLEAR);
+        }
+        // Those that are still to do.
+        let mut stages = VecDeque::from(self.proposal.stages.clone());
+        let mut is_saved = stages.is_empty() && !self.proposal.removes_strays;
         loop {
             self.record.rounds += 1;
             let failed = match self
@@ -95,9 +100,11 @@ impl<S: Steps> Rounds<'_, S> {
             {
                 return Ok(failed.exit);
             }
-            stages
-                .iter_mut()
-                .for_each(|it| it.retain(|address| !self.record.forgotten.contains(address)));
+            stages.retain_mut(|it| {
+                it.targets
+                    .retain(|address| !self.record.forgotten.contains(address));
+                !it.targets.is_empty()
+            });
         }
         let with_owner = self
             .watches
@@ -110,20 +117,18 @@ impl<S: Steps> Rounds<'_, S> {
     /// The inner error is the exit code of a plan that failed.
     async fn round(
         &mut self,
-        stages: &mut [Vec<String>],
+        stages: &mut VecDeque<Stage>,
         is_saved: bool,
     ) -> Result<Result<Option<Failed>, Exit>> {
-        let count = stages.len();
-        for (index, targets) in stages.iter_mut().chain([&mut Vec::new()]).enumerate() {
-            let is_last = index == count;
-            if targets.is_empty() && !is_last {
-                continue;
-            }
+        loop {
+            let stage = stages.front();
+            let (is_last, is_entries) = (stage.is_none(), stage.is_some_and(|it| it.is_entries));
+            let targets = stage.map_or(&[][..], |it| &it.targets);
             let plan = if is_saved {
                 None
             } else {
                 // A stage is only an aid, unless the strays' removal must come after it.
-                let is_needed = is_last || (index == 0 && self.proposal.removes_strays);
+                let is_needed = is_last || (is_entries && self.proposal.removes_strays);
                 match self.plan_again(targets).await? {
                     Ok(plan) => Some(plan),
                     Err(exit) if is_needed || self.interrupted.is_cancelled() => {
@@ -131,15 +136,15 @@ impl<S: Steps> Rounds<'_, S> {
                     }
                     Err(_) => {
                         self.context.console.say(&destroy::without_stage());
-                        targets.clear();
+                        stages.pop_front();
                         continue;
                     }
                 }
             };
-            // The first stage is the entries', whose controllers may run on a stray node group.
+            // The entries go first, since their controllers may run on a stray node group.
             if let Some(plan) = plan
                 .as_ref()
-                .filter(|_| index > 0 && self.proposal.removes_strays)
+                .filter(|_| !is_entries && self.proposal.removes_strays)
             {
                 let (kinds, stop) = (&self.command.part_kinds, self.interrupted);
                 join_all(
@@ -150,8 +155,17 @@ impl<S: Steps> Rounds<'_, S> {
                 .await;
             }
             let removed_before = self.removed();
-            match self.apply(is_last).await? {
-                (Exit::CLEAR, _) => targets.clear(),
+            let is_moot =
+                plan.as_ref().is_some_and(|it| it.is_empty) && self.steps.remote_run().is_some();
+            let applied = if is_moot {
+                (Exit::CLEAR, Attempts::default())
+            } else {
+                self.apply(is_last, plan.as_ref().unwrap_or(self.approved))
+                    .await?
+            };
+            match applied {
+                (Exit::CLEAR, _) if is_last => return Ok(Ok(None)),
+                (Exit::CLEAR, _) => drop(stages.pop_front()),
                 (exit, attempts) => {
                     return Ok(Ok(Some(Failed {
                         exit,
@@ -162,18 +176,18 @@ impl<S: Steps> Rounds<'_, S> {
                 }
             }
         }
-        Ok(Ok(None))
     }
 
     /// A refresh can fail for what is already gone, such as a cluster that a data source reads.
     async fn plan_again(&self, targets: &[String]) -> Result<Result<Plan, Exit>> {
-        let mut exit = self.steps.plan(targets, true).await?;
+        let variables = &self.approved.required_variables;
+        let mut exit = self.steps.plan_again(variables, targets, true).await?;
         let is_refreshed = exit == Exit::CLEAR;
         if !is_refreshed && !self.interrupted.is_cancelled() {
             self.context
                 .console
                 .say(&destroy::planning_without_refresh());
-            exit = self.steps.plan(targets, false).await?;
+            exit = self.steps.plan_again(variables, targets, false).await?;
         }
         if exit != Exit::CLEAR {
             return Ok(Err(exit));
@@ -182,11 +196,15 @@ impl<S: Steps> Rounds<'_, S> {
             Ok(plan) => plan,
             Err(error) => return Ok(Err(exit::report(&error, &self.context.console))),
         };
-        stages::ensure_within(&plan, self.approved, is_refreshed)?;
+        stages::ensure_within(
+            &plan,
+            self.approved,
+            (!is_refreshed).then_some(&self.proposal.unrefreshed),
+        )?;
         Ok(Ok(plan))
     }
 
-    async fn apply(&mut self, is_last_stage: bool) -> Result<(Exit, Attempts)> {
+    async fn apply(&mut self, is_last_stage: bool, plan: &Plan) -> Result<(Exit, Attempts)> {
         self.watches
             .iter()
             .try_for_each(|it| it.prepare_guard(is_last_stage))?;
@@ -198,7 +216,11 @@ impl<S: Steps> Rounds<'_, S> {
         let apply = async {
             let applied = self
                 .steps
-                .apply(self.handover.path(), is_needed.then_some(&attempts))
+                .apply(
+                    &plan.variables,
+                    self.handover.path(),
+                    is_needed.then_some(&attempts),
+                )
                 .await;
             stop.cancel();
             applied
@@ -216,7 +238,12 @@ impl<S: Steps> Rounds<'_, S> {
         if self.watches.is_empty() || is_refused {
             return Ok(false);
         }
-        let pulled = self.steps.pull_state().await.unwrap_or_default();
+        let pulled = pull_or_warn(
+            self.steps,
+            "the destroy cannot go on by itself",
+            self.context,
+        )
+        .await;
         let stuck = crate::state::stuck(&pulled, failed.plan.as_ref().unwrap_or(self.approved))
             .unwrap_or_default();
         let entries = BTreeSet::from_iter(self.proposal.entries.iter().map(|it| block_of(it)));

@@ -52,7 +52,7 @@ impl Destroy {
             self.publish(&DestroyReport::of_units(reports), context);
             return Ok(exit);
         }
-        let steps = Program::new(runner, &arguments, folder.path()).await?;
+        let steps = Program::new(runner, &arguments, folder.path())?;
         self.carry_out(&steps, &arguments, folder.path(), &interrupts.stop, context)
             .await
     }
@@ -90,6 +90,12 @@ impl Destroy {
         context: &Context,
     ) -> Result<Exit> {
         let approved = self.approval(steps, arguments, interrupted, context).await;
+        if let Some(run) = steps
+            .remote_run()
+            .filter(|_| !matches!(approved, Ok(Ok(_))))
+        {
+            context.console.say(&destroy::remote_run_is_open(&run));
+        }
         if matches!(approved, Ok(Err(_))) {
             self.publish(&DestroyReport::of(&[], 0, &[], &[]), context);
         }
@@ -120,6 +126,10 @@ impl Destroy {
         let mut outcomes = Vec::from_iter(rounds.watches.into_iter().map(|it| it.outcome));
         fleet::share_out_blockers(&mut outcomes);
         self.conclude(&outcomes, &rounds.record, &stack, context);
+        if matches!(applied, Ok(Exit::CLEAR)) {
+            context.console.say_line("");
+            context.console.say(&destroy::complete(&outcomes));
+        }
         applied
     }
 
@@ -135,12 +145,7 @@ impl Destroy {
         if planned != Exit::CLEAR {
             return Ok(Err(planned));
         }
-        let shown = match steps.show().await {
-            Err(error) if interrupted.is_cancelled() || may_have_guard(steps).await => {
-                return Err(error.context(destroy::CANNOT_SHOW));
-            }
-            shown => shown,
-        };
+        let shown = steps.show().await;
         let agreement = async {
             let (plan, proposal) = match shown {
                 Ok(plan) => {
@@ -154,10 +159,16 @@ impl Destroy {
                 }
                 // Terraform can still apply it.
                 Err(error) => {
+                    let proposal = Proposal::of_unshown(self, steps, context).await?;
+                    let error = if steps.remote_run().is_some() {
+                        error.context(destroy::SHOW_TAKES_ADMIN)
+                    } else {
+                        error
+                    };
                     context
                         .console
                         .say(&Printout::of_notices([&destroy::cannot_watch(&error)]));
-                    Default::default()
+                    (Plan::default(), proposal)
                 }
             };
             let agreed =
@@ -179,7 +190,7 @@ impl Destroy {
         interrupted: &CancellationToken,
         context: &Context,
     ) -> Result<Exit> {
-        let planned = steps.plan(&[], true).await?;
+        let planned = steps.plan(true).await?;
         if planned == Exit::CLEAR || interrupted.is_cancelled() {
             return Ok(planned);
         }
@@ -192,7 +203,7 @@ impl Destroy {
             Ok(planned)
         } else if self.forget_kubernetes {
             context.console.say(&destroy::planning_without_refresh());
-            steps.plan(&[], false).await
+            steps.plan(false).await
         } else {
             context.console.say(&destroy::could_forget());
             Ok(planned)
@@ -243,12 +254,6 @@ impl Destroy {
         }
         write(self.scope.report_path().as_deref(), report, context);
     }
-}
-
-/// Only the plan shows a guard's block, whose keeps must hold.
-async fn may_have_guard(steps: &impl Steps) -> bool {
-    let pulled = steps.pull_state().await.unwrap_or_default();
-    !State::read(pulled.as_slice(), "state").is_ok_and(|it| it.all_guards().is_empty())
 }
 
 /// A report that cannot be written does not change Terraform's result.

@@ -1,19 +1,40 @@
-//! When the cluster must be destroyed before the rest.
-//!
-//! Nothing makes Terraform delete a cluster before the gateway and the public subnets. It retries
-//! those for 20 minutes each while the cluster's balancers hold them, and those balancers stay while
-//! the cluster lives. If the retries take every `-parallelism` slot, the cluster's turn never comes.
+//! The applies that come before the rest, and the check that a later plan stays within the approved one.
 
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::state::Plan;
+use crate::state::{Plan, State};
 use crate::sweep::model::{Finding, Kind};
 use crate::sweep::run::outcome::Outcome;
+use crate::terraform::calls::batches;
 
-/// The addresses of the clusters to destroy first. Usually there are none. `slots` are those
-/// that no waiting guard takes.
+#[derive(Clone)]
+pub struct Stage {
+    pub targets: Vec<String>,
+    /// It deletes Kubernetes and Helm entries.
+    pub is_entries: bool,
+}
+
+/// A long list of targets takes several applies.
+pub fn in_order(entries: &[String], clusters: &[String]) -> Vec<Stage> {
+    let stages = |targets, is_entries| {
+        batches(targets).into_iter().map(move |targets| Stage {
+            targets,
+            is_entries,
+        })
+    };
+    stages(entries, true)
+        .chain(stages(clusters, false))
+        .collect()
+}
+
+/// The addresses of the clusters to destroy first. Usually there are none. `slots` are those that no
+/// waiting guard takes.
+///
+/// Nothing makes Terraform delete a cluster before the gateway and the public subnets. It retries
+/// those for 20 minutes each while the cluster's balancers hold them, and those balancers stay while
+/// the cluster lives. If the retries take every `-parallelism` slot, the cluster's turn never comes.
 pub fn clusters_first(surveys: &[&Outcome], plan: &Plan, slots: usize) -> Vec<String> {
     let doomed = plan.deleted_ids();
     let (mut addresses, mut stalling) = (Vec::new(), BTreeSet::new());
@@ -57,12 +78,24 @@ pub fn clusters_first(surveys: &[&Outcome], plan: &Plan, slots: usize) -> Vec<St
 
 /// By id as well as by address: another apply may have put a new object at an old address.
 /// Other variables may point a provider at another cluster, where the same ids are other objects.
-pub fn ensure_within(plan: &Plan, approved: &Plan, is_refreshed: bool) -> Result<()> {
+/// `unrefreshed` is given if `plan` was made with no refresh.
+pub fn ensure_within(plan: &Plan, approved: &Plan, unrefreshed: Option<&State>) -> Result<()> {
     ensure!(
-        plan.has_variables_of(approved),
+        plan.variables == approved.variables,
         "the variables have changed since the plan was approved; run `destroy` again"
     );
-    let (ids, addresses) = (approved.deleted_ids(), approved.deleted_addresses());
+    let (mut ids, mut addresses) = (approved.deleted_ids(), approved.deleted_addresses());
+    if let Some(state) = unrefreshed {
+        // The approved plan's refresh found these gone, so to delete them again does nothing.
+        let gone = &state.addresses() - &approved.prior_state.addresses();
+        ids.extend(
+            state
+                .managed_ids()
+                .into_iter()
+                .filter(|(_, it)| gone.contains(it.as_str())),
+        );
+        addresses.extend(gone);
+    }
     let by_id = plan
         .deleted_ids()
         .into_iter()
@@ -74,8 +107,7 @@ pub fn ensure_within(plan: &Plan, approved: &Plan, is_refreshed: bool) -> Result
         .filter(|it| !addresses.contains(it))
         .map(str::to_owned);
     match by_id.chain(by_address).next() {
-        // The approved plan's refresh may have found it gone.
-        Some(address) if !is_refreshed => bail!(
+        Some(address) if unrefreshed.is_some() => bail!(
             "with no refresh `{address}` would go too, and it was not approved; to see the rest and approve it, run `destroy -refresh=false`"
         ),
         Some(address) => bail!(

@@ -1,98 +1,156 @@
 //! What `destroy` asks of Terraform.
 
 use std::ffi::OsString;
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use serde_json::{Map, Value};
 
 use super::attempts::{self, Attempts};
-use crate::report::console::destroy;
+use crate::report::Level;
+use crate::report::console::{Printout, destroy};
+use crate::shell::context::Context;
 use crate::shell::exit::Exit;
-use crate::state::Plan;
-use crate::terraform::arguments::{TerraformArguments, takes_variables_again};
+use crate::state::{self, Plan};
+use crate::terraform::arguments::TerraformArguments;
+use crate::terraform::calls::{Calls, Step};
 use crate::terraform::child::Runner;
-use crate::terraform::program::ADDRESSES_PER_CALL;
+use crate::terraform::directory::NEEDS_VARIABLES;
 
-/// Terraform, or what stands in for it in a test.
+/// Terraform, or what stands in for it in a test. `variables` are a plan's, and answer the questions
+/// that Terraform would otherwise ask again.
 pub trait Steps {
-    /// Saves a destroy plan. `targets`, if there are any, replace those of the user.
-    async fn plan(&self, targets: &[String], refresh: bool) -> Result<Exit>;
+    /// Saves a destroy plan, and prints it.
+    async fn plan(&self, refresh: bool) -> Result<Exit>;
+    /// Saves another, and prints only its errors. `targets`, if there are any, replace those of the user.
+    async fn plan_again(
+        &self,
+        variables: &Variables,
+        targets: &[String],
+        refresh: bool,
+    ) -> Result<Exit>;
     async fn show(&self) -> Result<Plan>;
     /// Makes an ordinary plan of `targets`, or of everything, and leaves the saved one as it is.
-    /// `variables` answer the questions that Terraform would ask again.
-    async fn evaluate(&self, variables: &Map<String, Value>, targets: &[String]) -> Result<Plan>;
+    async fn evaluate(&self, variables: &Variables, targets: &[String]) -> Result<Plan>;
     /// Applies the saved plan. With `attempts`, its output is piped, to fill those in.
-    async fn apply(&self, handover: Option<&Path>, attempts: Option<&Attempts>) -> Result<Exit>;
+    async fn apply(
+        &self,
+        variables: &Variables,
+        handover: Option<&Path>,
+        attempts: Option<&Attempts>,
+    ) -> Result<Exit>;
+    /// Raw state, without any lines that a wrapper printed around it.
     async fn pull_state(&self) -> Result<Vec<u8>>;
     async fn forget(&self, addresses: &[String]) -> Result<()>;
-    /// The saved plan only points to a run on another machine.
-    fn is_remote(&self) -> bool;
+    /// The id of the run on another machine to which the saved plan points, if it does.
+    fn remote_run(&self) -> Option<String>;
+}
+
+pub type Variables = Map<String, Value>;
+
+/// Empty if state cannot be pulled. `lost` says what follows from that.
+pub async fn pull_or_warn(steps: &impl Steps, lost: &str, context: &Context) -> Vec<u8> {
+    steps.pull_state().await.unwrap_or_else(|error| {
+        let summary = format!("{error:#}, so {lost}. {NEEDS_VARIABLES}");
+        context
+            .console
+            .say(&Printout::of_message(Level::Warning, &summary, ""));
+        Vec::new()
+    })
 }
 
 pub struct Program<'a> {
     runner: Runner<'a>,
     arguments: &'a TerraformArguments,
+    calls: Calls<'a>,
     plan_file: PathBuf,
-    /// The output of `version`, where variables make it matter.
-    version: String,
+    /// The file that the user gave as `-json-into`.
+    json_log: Option<File>,
 }
 
 impl<'a> Program<'a> {
-    pub async fn new(
+    pub fn new(
         runner: Runner<'a>,
         arguments: &'a TerraformArguments,
         folder: &Path,
     ) -> Result<Self> {
-        let mut program = Self {
+        let json_log = arguments.json_log.as_ref().map(|path| {
+            File::create(arguments.folder().join(path))
+                .with_context(|| format!("cannot write {}", path.display()))
+        });
+        Ok(Self {
+            calls: Calls::new(runner.terraform, arguments)?,
             runner,
             arguments,
             plan_file: folder.join("destroy.tfplan"),
-            version: String::new(),
-        };
-        if !arguments.variables.is_empty() {
-            program.version = io::read_to_string(
-                program
-                    .runner
-                    .capture(program.command("version"), "version")
-                    .await?,
-            )?;
-        }
-        Ok(program)
+            json_log: json_log.transpose()?,
+        })
     }
 
-    fn variables(&self) -> &[String] {
-        if takes_variables_again(&self.version) {
-            &self.arguments.variables
-        } else {
-            &[]
-        }
-    }
-
-    fn command(&self, step: &str) -> Command {
-        let mut command = self.runner.terraform.command();
-        command.args(
-            self.arguments
-                .chdir
-                .iter()
-                .map(|folder| format!("-chdir={}", folder.display())),
-        );
-        // `terraform destroy` would not read that variable, and it may hold a `-target`.
-        command.arg(step).env_remove(format!("TF_CLI_ARGS_{step}"));
-        if self.runner.context.console.json {
-            command.stdout(io::stderr());
-        }
+    fn destroy_plan(&self, first: &[OsString], targets: &[String], refresh: bool) -> Command {
+        let mut command = self.calls.command(Step::Plan);
+        command
+            .args(["-destroy".into(), path_flag("-out=", &self.plan_file)])
+            .args(first)
+            .args(self.arguments.plan_for(targets, refresh));
+        // Without the variable, Terraform tells the user to apply a file that will not be there.
+        command.env("TF_IN_AUTOMATION", "1");
         command
     }
 
-    async fn read_plan(&self, file: &Path) -> Result<Plan> {
-        let mut command = self.command("show");
-        // OpenTofu may need them to decrypt the plan.
-        if self.version.contains("OpenTofu") {
-            command.args(self.variables());
+    /// It must come before the user's own flags, so that those win.
+    fn variables_flag(&self, variables: &Variables) -> Result<OsString> {
+        let path = self.plan_file.with_file_name("answers.tfvars.json");
+        std::fs::write(&path, serde_json::to_vec(variables)?)?;
+        Ok(path_flag("-var-file=", &path))
+    }
+
+    /// For a step whose output the user sees. Each writes its JSON log to a file of its own.
+    async fn shown(
+        &self,
+        mut command: Command,
+        last: Option<&Path>,
+        attempts: Option<&Attempts>,
+    ) -> Result<Exit> {
+        let own_log = self.plan_file.with_file_name("step.jsonl");
+        command
+            .args(
+                self.json_log
+                    .iter()
+                    .map(|_| path_flag("-json-into=", &own_log)),
+            )
+            .args(last);
+        if attempts.is_some() {
+            command.stdout(Stdio::piped());
+        } else if self.runner.context.console.json {
+            command.stdout(io::stderr());
         }
+        let read = async |output: Option<_>| {
+            if let Some((output, attempts)) = output.zip(attempts) {
+                attempts::read(output, self.users_output(), attempts).await;
+            }
+        };
+        let exit = self.runner.run_beside(command, read).await?;
+        if let (Some(mut log), Ok(mut step)) = (self.json_log.as_ref(), File::open(&own_log)) {
+            io::copy(&mut step, &mut log).context("cannot write the file of `-json-into`")?;
+            std::fs::remove_file(own_log)?;
+        }
+        Ok(exit)
+    }
+
+    /// With `--json`, standard output is the report's.
+    fn users_output(&self) -> Box<dyn Write> {
+        match self.runner.context.console.json {
+            true => Box::new(io::stderr()),
+            false => Box::new(io::stdout()),
+        }
+    }
+
+    async fn read_plan(&self, file: &Path) -> Result<Plan> {
+        let mut command = self.calls.command(Step::Show);
         command.arg("-json").arg(file);
         Plan::read(self.runner.capture(command, "show").await?, "the plan")
     }
@@ -119,15 +177,10 @@ fn path_flag(flag: &str, path: &Path) -> OsString {
 }
 
 impl Steps for Program<'_> {
-    async fn plan(&self, targets: &[String], refresh: bool) -> Result<Exit> {
-        let mut command = self.command("plan");
-        command
-            .args(["-destroy".into(), path_flag("-out=", &self.plan_file)])
-            .args(self.arguments.plan_for(targets))
-            .args((!refresh).then_some("-refresh=false"));
-        // Without the variable, Terraform tells the user to apply a file that will not be there.
-        command.env("TF_IN_AUTOMATION", "1");
-        let exit = self.runner.run(command).await?;
+    async fn plan(&self, refresh: bool) -> Result<Exit> {
+        let exit = self
+            .shown(self.destroy_plan(&[], &[], refresh), None, None)
+            .await?;
         if exit != Exit::CLEAR && self.has_remote_backend() {
             self.runner
                 .context
@@ -137,20 +190,34 @@ impl Steps for Program<'_> {
         Ok(exit)
     }
 
+    async fn plan_again(
+        &self,
+        variables: &Variables,
+        targets: &[String],
+        refresh: bool,
+    ) -> Result<Exit> {
+        let mut command = self.destroy_plan(&[self.variables_flag(variables)?], targets, refresh);
+        command.arg("-input=false");
+        let (exit, mut output) = self.runner.run_quietly(command).await?;
+        // Terraform prints errors on standard error, except with `-json`.
+        if exit != Exit::CLEAR && self.arguments.plan.iter().any(|it| it.starts_with("-json")) {
+            io::copy(&mut output, &mut self.users_output())?;
+        }
+        Ok(exit)
+    }
+
     async fn show(&self) -> Result<Plan> {
         self.read_plan(&self.plan_file).await
     }
 
-    async fn evaluate(&self, variables: &Map<String, Value>, targets: &[String]) -> Result<Plan> {
-        let [plan_file, variables_file] =
-            ["guards.tfplan", "guards.tfvars.json"].map(|name| self.plan_file.with_file_name(name));
-        std::fs::write(&variables_file, serde_json::to_vec(variables)?)?;
-        let mut command = self.command("plan");
+    async fn evaluate(&self, variables: &Variables, targets: &[String]) -> Result<Plan> {
+        let plan_file = self.plan_file.with_file_name("guards.tfplan");
+        let mut command = self.calls.command(Step::Plan);
         command
             .args(["-refresh=false", "-lock=false", "-input=false"])
             .args([
                 path_flag("-out=", &plan_file),
-                path_flag("-var-file=", &variables_file),
+                self.variables_flag(variables)?,
             ])
             .args(&self.arguments.variables)
             .args(self.arguments.own_state())
@@ -163,30 +230,19 @@ impl Steps for Program<'_> {
         self.read_plan(&plan_file).await
     }
 
-    async fn apply(&self, handover: Option<&Path>, attempts: Option<&Attempts>) -> Result<Exit> {
-        let mut command = self.command("apply");
+    async fn apply(
+        &self,
+        variables: &Variables,
+        handover: Option<&Path>,
+        attempts: Option<&Attempts>,
+    ) -> Result<Exit> {
+        let mut command = self.calls.apply(variables);
         // OpenTofu's `-concise` hides the attempts.
-        let flags = self
-            .arguments
-            .apply
-            .iter()
-            .filter(|it| !(attempts.is_some() && it.starts_with("-concise")));
+        let is_hidden = |flag: &&String| attempts.is_some() && flag.starts_with("-concise");
         command
-            .args(flags)
-            .args(self.variables())
-            .arg(&self.plan_file)
+            .args(self.arguments.apply.iter().filter(|it| !is_hidden(it)))
             .envs(handover.map(|path| (crate::handover::VARIABLE, path)));
-        if attempts.is_some() {
-            command.stdout(Stdio::piped());
-        }
-        let read = async |output: Option<_>| match output.zip(attempts) {
-            Some((output, attempts)) if self.runner.context.console.json => {
-                attempts::read(output, io::stderr(), attempts).await
-            }
-            Some((output, attempts)) => attempts::read(output, io::stdout(), attempts).await,
-            None => {}
-        };
-        self.runner.run_beside(command, read).await
+        self.shown(command, Some(&self.plan_file), attempts).await
     }
 
     async fn pull_state(&self) -> Result<Vec<u8>> {
@@ -194,36 +250,30 @@ impl Steps for Program<'_> {
             self.arguments.own_state().is_none(),
             "`state pull` does not read the file in `-state`"
         );
-        let (mut command, mut bytes) = (self.command("state"), Vec::new());
-        command.arg("pull");
-        self.runner
-            .capture(command, "state pull")
-            .await?
-            .read_to_end(&mut bytes)?;
-        Ok(bytes)
+        let output = self
+            .runner
+            .capture(self.calls.command(Step::Pull), "state pull")
+            .await?;
+        state::document_in(output).context("cannot read the output of `state pull`")
     }
 
     async fn forget(&self, addresses: &[String]) -> Result<()> {
-        for batch in addresses.chunks(ADDRESSES_PER_CALL) {
-            let mut command = self.command("state");
-            let locking = self
-                .arguments
-                .apply
-                .iter()
-                .filter(|word| word.starts_with("-lock"));
-            command.arg("rm").args(locking).args(batch);
+        for command in self.calls.forget(addresses) {
             self.runner.capture(command, "state rm").await?;
         }
         Ok(())
     }
 
-    fn is_remote(&self) -> bool {
-        let read = || {
-            serde_json::from_reader::<_, Value>(io::BufReader::new(
-                std::fs::File::open(&self.plan_file).ok()?,
-            ))
-            .ok()
-        };
-        read().is_some_and(|it| it.get("remote_plan_format").is_some())
+    fn remote_run(&self) -> Option<String> {
+        let file = io::BufReader::new(File::open(&self.plan_file).ok()?);
+        let bookmark: Value = serde_json::from_reader(file).ok()?;
+        bookmark.get("remote_plan_format")?;
+        Some(
+            bookmark
+                .get("run_id")
+                .and_then(Value::as_str)
+                .unwrap_or_default()
+                .to_owned(),
+        )
     }
 }

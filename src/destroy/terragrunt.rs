@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context as _, Result, ensure};
 use serde_json::Value;
@@ -46,6 +46,10 @@ pub async fn run(
         .into_iter()
         .find(|name| environment.setting(name).is_some());
     let program = match variable.and_then(|name| environment.setting(name)) {
+        // Terragrunt takes a path from where it starts, and the stand-in runs in a unit's cache.
+        Some(path) if path.contains(std::path::is_separator) => {
+            std::path::absolute(path)?.display().to_string()
+        }
         Some(program) => program.to_owned(),
         None => program(command.all, runner).await?,
     };
@@ -86,6 +90,14 @@ pub async fn run(
 /// What Terragrunt would have run. The stand-in outranks `terraform_binary`, so that is read first.
 async fn program(all: bool, runner: &Runner<'_>) -> Result<String> {
     const ADVICE: &str = "name Terraform or OpenTofu in `TG_TF_PATH`";
+    if all {
+        // `render` sees the units of a `terragrunt.stack.hcl` only once they are generated.
+        let mut generate = Command::new(&runner.terraform.program);
+        generate
+            .args(["stack", "generate", "--non-interactive"])
+            .stderr(Stdio::null());
+        runner.run_quietly(generate).await?;
+    }
     let mut render = Command::new(&runner.terraform.program);
     render
         .args(["render", "--json", "--non-interactive"])
@@ -94,15 +106,19 @@ async fn program(all: bool, runner: &Runner<'_>) -> Result<String> {
         .capture(render, "render")
         .await
         .with_context(|| format!("cannot tell which program Terragrunt runs; {ADVICE}"))?;
-    let units =
-        serde_json::Deserializer::from_reader(std::io::BufReader::new(output)).into_iter::<Value>();
+    let units = crate::state::objects_in(output)?;
+    // To guess could let OpenTofu rewrite Terraform's state.
+    ensure!(
+        !units.is_empty(),
+        "Terragrunt shows no unit here, so which program it runs is not known; {ADVICE}"
+    );
     let setting = |unit: Value| {
         unit.get("terraform_binary")
             .and_then(Value::as_str)
             .unwrap_or_default()
             .to_owned()
     };
-    let mut settings = BTreeSet::from_iter(units.map_while(Result::ok).map(setting));
+    let mut settings = BTreeSet::from_iter(units.into_iter().map(setting));
     ensure!(
         settings.len() <= 1,
         "the units differ in `terraform_binary`; destroy them one by one, or {ADVICE}"

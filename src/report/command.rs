@@ -10,6 +10,9 @@ use crate::sweep::model::{Identity, Mode, Options, Scope};
 
 pub const PROGRAM: &str = env!("CARGO_PKG_NAME");
 
+/// An external id may be a secret, so the shell fills it in, or says that it is not set.
+const EXTERNAL_ID: &str = r#""${EXTERNAL_ID:?}""#;
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Command {
     pub variables: Vec<(&'static str, String)>,
@@ -85,10 +88,12 @@ impl Command {
     /// For a command of ours.
     pub fn acting_as(self, identity: &Identity) -> Self {
         let roles = identity.role_arns.iter().map(|arn| ("role-arn", arn));
-        let flags = (identity.profile.iter().map(|name| ("profile", name)))
-            .chain(roles)
-            .chain(identity.external_id.iter().map(|id| ("external-id", id)));
-        flags.fold(self, |command, (long, value)| command.flag(long, value))
+        let flags = (identity.profile.iter().map(|name| ("profile", name))).chain(roles);
+        let command = flags.fold(self, |command, (long, value)| command.flag(long, value));
+        match identity.external_id.is_some() {
+            true => command.flag("external-id", EXTERNAL_ID),
+            false => command,
+        }
     }
 
     pub fn policy(scope: &Scope, options: &Options) -> Self {
@@ -105,7 +110,14 @@ impl fmt::Display for Command {
             .variables
             .iter()
             .map(|(name, value)| format!("{name}={}", shell_word(value)));
-        let words = variables.chain(self.words.iter().map(|word| shell_word(word)));
+        let quoted = |word: &String| {
+            if word == EXTERNAL_ID {
+                word.clone()
+            } else {
+                shell_word(word)
+            }
+        };
+        let words = variables.chain(self.words.iter().map(quoted));
         formatter.write_str(&Vec::from_iter(words).join(" "))
     }
 }

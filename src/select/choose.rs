@@ -16,13 +16,37 @@ const NO_SCOPE: &str = "state names no cluster; give `--vpc-id` and `--cluster-n
 pub enum Choice {
     /// The cluster that state or the flags describe.
     Cluster,
-    /// The dead clusters that tags in the VPC name.
+    /// The dead clusters that tags in the VPC name. Under a plan that deletes the VPC, those that die meanwhile too.
     DeadNames,
     /// All the clusters that tags in the VPC name.
     AllNames,
+    /// The clusters that tags in the VPC name and that a plan ends, though state does not name them.
+    EndedNames,
 }
 
-pub fn choose(input: Input, sources: &Sources) -> Result<(Choice, Vec<FoundScope>)> {
+pub fn choose(input: Input, sources: &Sources) -> Result<Vec<(Choice, FoundScope)>> {
+    let (choice, found) = clusters(input, sources)?;
+    let flags = sources.request.flags;
+    let mut chosen = Vec::from_iter(found.into_iter().map(|it| (choice, it)));
+    // Kubernetes on plain instances, or of another provider's, leaves no name in state.
+    let is_state_unusable = chosen.is_empty() && input.state().states_any_name();
+    let is_narrowed = flags.names_an_owner() || flags.claim().is_some();
+    if let Some(plan) = input.plan().filter(|_| !is_narrowed && !is_state_unusable) {
+        let is_chosen = |id: &String| {
+            chosen
+                .iter()
+                .any(|(choice, it)| *choice == Choice::DeadNames && it.vpc_id == *id)
+        };
+        let mut networks = plan.networks().unwrap_or_default();
+        networks.retain(|it| {
+            flags.vpc_id.as_ref().is_none_or(|id| *id == it.vpc_id) && !is_chosen(&it.vpc_id)
+        });
+        chosen.extend(networks.into_iter().map(|it| (Choice::EndedNames, it)));
+    }
+    Ok(chosen)
+}
+
+fn clusters(input: Input, sources: &Sources) -> Result<(Choice, Vec<FoundScope>)> {
     let (state, flags) = (input.state(), sources.request.flags);
     let name = flags.cluster_name.as_deref();
     let (vpc_id, region) = match input {
@@ -55,7 +79,10 @@ pub fn choose(input: Input, sources: &Sources) -> Result<(Choice, Vec<FoundScope
             Vec::new()
         }
         (Err(error), Input::Plan(_)) if name.is_none() => {
-            sources.note(destroy::cannot_watch(&error));
+            // Otherwise only tags name clusters, and they name several. The plan says which of them end.
+            if state.states_any_name() {
+                sources.note(destroy::cannot_watch(&error));
+            }
             return Ok((Choice::Cluster, Vec::new()));
         }
         (Err(error), _) => return Err(error),
@@ -81,9 +108,7 @@ pub fn choose(input: Input, sources: &Sources) -> Result<(Choice, Vec<FoundScope
             ..FoundScope::default()
         };
         match (input, vpc_id) {
-            (Input::Plan(_), _) if vpc_id.is_none() || name.is_none() => {
-                sources.note(destroy::no_scope())
-            }
+            (Input::Plan(_), _) if vpc_id.is_none() || name.is_none() => {}
             (_, None) => bail!(NO_SCOPE),
             (Input::StateOrVpc(_) | Input::Vpc { .. }, Some(id)) if !flags.names_an_owner() => {
                 return Ok((Choice::AllNames, vec![of_flags(id)]));

@@ -24,17 +24,18 @@ pub fn job(mut settings: Settings, handed_over: Option<Restrictions>) -> Job {
     settings.into_job(Arc::default())
 }
 
-/// The restrictions for each guard that the plan deletes, by its key in the handover. A guard sees
+/// The restrictions for each guard whose address `is_deleted`, by its key in the handover. A guard sees
 /// neither its edited block nor this command's flags. One on another machine cannot be told of them.
 pub fn handed_over(
     plan: &Plan,
     request: Request,
+    is_deleted: impl Fn(&str) -> bool,
     is_remote: bool,
 ) -> Result<BTreeMap<String, Restrictions>> {
     let sources = Sources::new(request, &plan.prior_state, Some(plan))?;
-    let (deleted, mut all) = (plan.deleted_addresses(), BTreeMap::<_, Restrictions>::new());
+    let mut all = BTreeMap::<_, Restrictions>::new();
     for guard in plan.prior_state.all_guards() {
-        if !deleted.contains(guard.address.as_str()) {
+        if !is_deleted(&guard.address) {
             continue;
         }
         let mut own = arguments_of(&guard)?;

@@ -11,9 +11,8 @@ use crate::report::console::{destroy, scan};
 use crate::report::{Notice, ending, usage};
 use crate::state::{Fate, FoundScope};
 use crate::sweep::config::table;
-use crate::sweep::model::Job;
+use crate::sweep::model::{Job, Mode, Scope};
 use crate::sweep::run::fleet::{self, Action};
-use crate::sweep::run::outcome::Outcome;
 use crate::sweep::run::sweeper::ReadyJob;
 
 pub struct Selection {
@@ -37,14 +36,24 @@ impl Selection {
 
 pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
     let sources = Sources::new(request, input.state(), input.plan())?;
-    let (choice, chosen) = choose(input, &sources)?;
+    let chosen = choose(input, &sources)?;
     // Every bad value is found before the first call.
     let drafts: Vec<Job> = chosen
         .iter()
-        .map(|found| sources.job(found))
+        .map(|(_, found)| sources.job(found))
         .try_collect()?;
-    let (mut jobs, is_one_of_several) = (Vec::new(), chosen.len() > 1);
-    for (found, mut job) in chosen.into_iter().zip(drafts) {
+    let count =
+        |wanted: fn(Choice) -> bool| chosen.iter().filter(|(choice, _)| wanted(*choice)).count();
+    let is_one_of_several = count(|it| it != Choice::EndedNames) > 1;
+    let is_whole_vpc = count(|it| it == Choice::AllNames) > 0;
+    let in_state = Vec::from_iter(
+        drafts
+            .iter()
+            .map(|it| it.scope.clone())
+            .filter(Scope::has_owner),
+    );
+    let mut jobs = Vec::new();
+    for ((choice, found), mut job) in chosen.into_iter().zip(drafts) {
         let is_stated = found.cluster_name == request.flags.cluster_name
             || request.flags.names_an_owner()
             || found.guard.is_some()
@@ -56,6 +65,7 @@ pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
         let is_watched = match (input.plan(), choice) {
             (None, _) => true,
             (Some(plan), Choice::Cluster) => plan::allows_watch(plan, &sources, &found, &mut job)?,
+            (Some(_), Choice::EndedNames) => job.restrictions.mode == Mode::Delete,
             (Some(plan), _) => {
                 plan.effect_on(&found).vpc == Fate::Deleted
                     && plan::mode_allows_watch(&sources, &job)
@@ -65,9 +75,16 @@ pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
             continue;
         }
         let ready = match (
-            ready_jobs(input, &sources, choice, &found, job).await,
+            ready_jobs(input, &sources, choice, &found, job, &in_state).await,
             input,
         ) {
+            // The watch of the cluster that state names there has met the same trouble.
+            (Err(_), _)
+                if choice == Choice::EndedNames
+                    && in_state.iter().any(|it| it.vpc_id == found.vpc_id) =>
+            {
+                continue;
+            }
             // Trouble with AWS is no reason to stop: Terraform can still run.
             (Err(error), Input::Plan(_)) => {
                 sources.note(destroy::cannot_watch(&error));
@@ -80,10 +97,13 @@ pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
             found: found.clone(),
         }));
     }
+    if input.plan().is_some() && jobs.is_empty() && sources.notices().is_empty() {
+        sources.note(destroy::no_scope());
+    }
     Ok(Selection {
         jobs,
         notices: sources.notices(),
-        is_whole_vpc: choice == Choice::AllNames,
+        is_whole_vpc,
     })
 }
 
@@ -94,6 +114,7 @@ async fn ready_jobs(
     choice: Choice,
     found: &FoundScope,
     job: Job,
+    in_state: &[Scope],
 ) -> Result<Vec<ReadyJob>> {
     if choice == Choice::Cluster {
         return Ok(vec![connect::check(sources, found, job, choice).await?]);
@@ -109,25 +130,55 @@ async fn ready_jobs(
     for overview in ending::succeeded(fleet::look(vec![vpc.clone()], Action::Survey).await)? {
         named.extend(names::jobs(sources, found, &vpc, &overview)?);
     }
-    if choice == Choice::DeadNames {
+    if choice != Choice::AllNames {
+        let is_in_state = |name: &String| in_state.iter().any(|it| !it.is_other_cluster(name));
+        named.retain(|it| !it.job.scope.cluster_name.iter().any(is_in_state));
         named.retain(|it| input.plan().is_none() || plan::mode_allows_watch(sources, &it.job));
-        let surveys = ending::succeeded(fleet::look(named.clone(), Action::Survey).await)?;
-        let mut is_dead = surveys.iter().map(Outcome::is_dead);
-        named.retain(|_| is_dead.next() == Some(true));
-        // Counted now, so that no name starts if together they would pass the limit.
-        for (ready, survey) in named
-            .iter_mut()
-            .zip(surveys.iter().filter(|it| it.is_dead()))
-        {
-            ready.tally = sources.tally.clone();
+        named = those_that_end(named, choice, sources, in_state).await?;
+    }
+    Ok(if named.is_empty() && choice != Choice::EndedNames {
+        vec![vpc]
+    } else {
+        named
+    })
+}
+
+/// With no plan, those that are dead. Under a plan, each is judged again as the apply goes on, and
+/// loses nothing until it is dead.
+async fn those_that_end(
+    named: Vec<ReadyJob>,
+    choice: Choice,
+    sources: &Sources<'_>,
+    in_state: &[Scope],
+) -> Result<Vec<ReadyJob>> {
+    let surveys = ending::succeeded(fleet::look(named.clone(), Action::Survey).await)?;
+    let (mut ending, mut others) = (Vec::new(), Vec::new());
+    for (mut ready, survey) in named.into_iter().zip(surveys) {
+        let has_neighbour_in_state = in_state.iter().any(|it| it.vpc_id == survey.scope.vpc_id);
+        let ends = match (sources.plan, choice) {
+            (None, _) => survey.is_dead(),
+            (Some(_), Choice::EndedNames) => {
+                plan::ends_nodes(&survey)
+                    || (!has_neighbour_in_state && plan::deletes_network(&survey))
+            }
+            (Some(_), _) => true,
+        };
+        if !ends {
+            others.push(survey);
+            continue;
+        }
+        ready.job.options.needs_dead_cluster = !survey.is_dead();
+        ready.tally = sources.tally.clone();
+        if survey.is_dead() {
+            // Counted now, so that no name starts if together they would pass the limit.
             ready
                 .tally
                 .count(&survey.scope, survey.findings.removable().count());
         }
-        let others = Vec::from_iter(surveys.into_iter().filter(|it| !it.is_dead()));
-        scan::names_not_dead(&others)
-            .into_iter()
-            .for_each(|it| sources.note(it));
+        ending.push(ready);
     }
-    Ok(if named.is_empty() { vec![vpc] } else { named })
+    if let Some(notice) = scan::names_not_dead(&others).filter(|_| sources.plan.is_none()) {
+        sources.note(notice);
+    }
+    Ok(ending)
 }

@@ -6,7 +6,8 @@ use anyhow::Result;
 use super::sources::{Sources, settings_in_state};
 use crate::report::console::destroy::{self, Unwatched};
 use crate::state::{Fate, FoundScope, Plan};
-use crate::sweep::model::{Job, Mode};
+use crate::sweep::model::{Job, Key, Kind, Mode, Sign};
+use crate::sweep::run::outcome::Outcome;
 
 /// Says why not. It also settles `assume_teardown`, which counts only if the plan bears it out.
 pub fn allows_watch(
@@ -47,4 +48,47 @@ pub fn mode_allows_watch(sources: &Sources, job: &Job) -> bool {
         sources.note(destroy::not_watching(&job.scope, Unwatched::GuardForbids));
     }
     is_allowed
+}
+
+/// The plan deletes one of the cluster's nodes, or an Auto Scaling group, security group or subnet
+/// that cannot go while the node lives.
+pub fn ends_nodes(survey: &Outcome) -> bool {
+    let managed = &survey.managed;
+    let deletes_scaling_group = |name: &str| {
+        let arn_end = format!(":autoScalingGroupName/{name}");
+        managed
+            .addresses
+            .keys()
+            .any(|id| id.ends_with(&arn_end) && managed.deletes(id))
+    };
+    let is_ended = |id: &String| {
+        let interfaces = survey
+            .findings
+            .iter()
+            .filter_map(|it| it.object.try_as_interface_ref());
+        let mut own = interfaces.filter(|it| it.instance_id() == Some(id));
+        let node = survey.findings.get(&Key::new(Kind::Instance, id));
+        managed.deletes(id)
+            || node
+                .and_then(|it| it.object.tag("aws:autoscaling:groupName"))
+                .is_some_and(deletes_scaling_group)
+            || own.any(|it| {
+                it.groups
+                    .iter()
+                    .chain([&it.subnet_id])
+                    .any(|id| managed.deletes(id))
+            })
+    };
+    let mut signs = survey.status.iter().flat_map(|it| &it.signs);
+    signs.any(|sign| match sign {
+        Sign::Member { instance, .. } => is_ended(instance),
+        Sign::ScalingGroup { name, .. } => deletes_scaling_group(name),
+        _ => false,
+    })
+}
+
+/// The plan deletes the VPC, or a security group that is tagged for the cluster.
+pub fn deletes_network(Outcome { scope, managed, .. }: &Outcome) -> bool {
+    let mut ids = scope.guarded_groups.iter().chain([&scope.vpc_id]);
+    ids.any(|id| managed.deletes(id))
 }

@@ -82,6 +82,10 @@ impl<'a> Sources<'a> {
             .iter()
             .filter_map(|it| it.for_cluster(&settings.scope, guard));
         settings.restrictions = of_guards.fold(settings.restrictions, Restrictions::and);
+        settings
+            .restrictions
+            .keep_ids
+            .extend(self.plan.into_iter().flat_map(Plan::forgotten_ids));
         let unknown = self.unknown(&settings.scope, guard);
         for (address, argument) in &unknown {
             self.note(setup::unknown_restriction(

@@ -35,7 +35,7 @@ pub use check::{ClusterInState, Fault, WiringCheck, check};
 pub use destroy_log::{DestroyLog, LoggedError};
 pub use guard_block::GuardBlock;
 pub use plan::{Fate, Plan};
-pub use read::{ConfiguredGuard, PlannedGuard, decoded};
+pub use read::{ConfiguredGuard, PlannedGuard, decoded, document_in, objects_in};
 pub use resources::State;
 pub use scope::{FoundScope, StoredGuard, find_scopes, names_passed_over};
 pub use stuck::{Stuck, stuck};

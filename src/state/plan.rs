@@ -5,11 +5,11 @@ use std::io::Read;
 
 use anyhow::{Context, Result};
 use serde_json::{Map, Value};
-use sha2::{Digest, Sha256};
 
+use super::address::Address;
 use super::read::{self, Change, ConfiguredGuard, PlannedGuard};
 use super::resource::{self, Resource};
-use super::{FoundScope, State};
+use super::{FoundScope, State, scope};
 use crate::sweep::model::{Identity, Managed};
 
 #[derive(Default)]
@@ -27,8 +27,9 @@ pub struct Plan {
     pub required_variables: Map<String, Value>,
     /// How the configuration gets into AWS, as far as the plan shows.
     pub identities: Vec<Identity>,
-    /// A digest of the root module's, which may be secrets.
-    variables: [u8; 32],
+    /// All of the root module's. They may be secrets.
+    pub variables: Map<String, Value>,
+    forgotten: BTreeSet<String>,
     /// Address and deposed key.
     deletions: BTreeSet<(String, Option<String>)>,
 }
@@ -71,7 +72,12 @@ impl Plan {
                 .configuration
                 .required_variables(&document.variables),
             identities: document.configuration.identities(&document.variables),
-            variables: Sha256::digest(document.variables.to_string()).into(),
+            variables: (document.variables.as_object().into_iter().flatten())
+                .map(|(name, it)| (name.clone(), it.get("value").cloned().unwrap_or_default()))
+                .collect(),
+            forgotten: (document.changes.iter().filter(|it| it.is_forgetting()))
+                .map(|it| it.address.clone())
+                .collect(),
             deletions: document
                 .changes
                 .into_iter()
@@ -93,8 +99,11 @@ impl Plan {
             .filter(|it| self.deletes(it))
     }
 
+    /// Without [`Self::forgotten_ids`], which are kept instead, so that a tag saves them from later runs too.
     pub fn managed(&self) -> Managed {
-        let (addresses, deleted) = (self.prior_state.managed_ids(), self.deleted_ids());
+        let (mut addresses, deleted) = (self.prior_state.managed_ids(), self.deleted_ids());
+        let forgotten = self.forgotten_ids();
+        addresses.retain(|id, _| !forgotten.contains(id));
         let outlasting = addresses.keys().filter(|id| !deleted.contains_key(*id));
         Managed {
             outlasting: outlasting.cloned().collect(),
@@ -103,8 +112,30 @@ impl Plan {
         }
     }
 
-    pub fn has_variables_of(&self, other: &Self) -> bool {
-        self.variables == other.variables
+    /// The ids of the load balancers, target groups and volumes that leave state and stay in AWS.
+    /// One that was imported may have all that a leftover has.
+    pub fn forgotten_ids(&self) -> BTreeSet<String> {
+        const TYPES: [&str; 6] = [
+            "aws_alb",
+            "aws_alb_target_group",
+            "aws_ebs_volume",
+            "aws_elb",
+            "aws_lb",
+            "aws_lb_target_group",
+        ];
+        let resources = self.prior_state.resources.iter();
+        let forgotten = resources.filter(|it| {
+            self.forgotten.contains(&it.address)
+                && TYPES.contains(&Address::parse(&it.address).resource_type)
+        });
+        forgotten
+            .flat_map(|it| it.own_ids.iter().cloned())
+            .collect()
+    }
+
+    /// The VPCs that it deletes, and those in which it deletes a subnet, gateway or security group.
+    pub fn networks(&self) -> Result<Vec<FoundScope>> {
+        scope::networks_of(self.deleted())
     }
 
     pub fn deleted_addresses(&self) -> BTreeSet<&str> {

@@ -84,6 +84,7 @@ pub enum Role {
     /// A subnet or an internet gateway.
     Network {
         vpc_id: String,
+        location: Box<Location>,
     },
     /// The data source of an EKS cluster or of its token.
     ClusterLookup {
@@ -148,7 +149,6 @@ pub struct SecurityGroup {
 }
 
 impl Resource {
-    /// `None` for a resource that no command has a use for.
     pub fn new(
         address: String,
         deposed: Option<String>,
@@ -156,7 +156,7 @@ impl Resource {
         provider: Option<&str>,
         attributes: &Attributes,
         dependencies: &Arc<BTreeSet<String>>,
-    ) -> Option<Self> {
+    ) -> Self {
         let role = role(resource_type, provider, attributes).unwrap_or(Role::Other);
         let own_ids = own_ids(resource_type, attributes);
         let ties = ties::of(resource_type, attributes);
@@ -164,13 +164,12 @@ impl Resource {
             .iter()
             .any(|it| it.contains("aws_eks_cluster."));
         let is_wired = match &role {
-            Role::Other if own_ids.is_empty() && ties.is_empty() && !is_on_cluster => return None,
             Role::Guard(_) | Role::Cluster(_) | Role::SecurityGroup(_) | Role::InCluster { .. } => {
                 true
             }
             _ => is_on_cluster,
         };
-        Some(Self {
+        Self {
             address,
             deposed: deposed.filter(|key| !key.is_empty()),
             file: 0,
@@ -178,7 +177,7 @@ impl Resource {
             own_ids,
             ties,
             dependencies: is_wired.then(|| Arc::clone(dependencies)),
-        })
+        }
     }
 
     /// `None` for every data source but those of clusters.
@@ -348,6 +347,7 @@ fn role(resource_type: &str, provider: Option<&str>, attributes: &Attributes) ->
         },
         "aws_subnet" | "aws_internet_gateway" => Role::Network {
             vpc_id: attributes.text("vpc_id")?,
+            location: Box::new(location(attributes)),
         },
         _ => match resource_type.split_once('_')? {
             ("kubernetes" | "helm" | "kubectl", _) => Role::InCluster {

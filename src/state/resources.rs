@@ -65,12 +65,19 @@ impl State {
         }
     }
 
+    pub fn addresses(&self) -> BTreeSet<&str> {
+        self.resources
+            .iter()
+            .map(|it| it.address.as_str())
+            .collect()
+    }
+
     /// The managed VPCs, and the subnets, gateways and security groups of any other VPC.
     pub fn outermost_network_ids(&self) -> Vec<String> {
         let vpcs = self.vpc_ids();
         let outermost = self.resources.iter().filter(|it| match &it.role {
             Role::Vpc { .. } => true,
-            Role::Network { vpc_id } => !vpcs.contains(vpc_id.as_str()),
+            Role::Network { vpc_id, .. } => !vpcs.contains(vpc_id.as_str()),
             Role::SecurityGroup(group) => !vpcs.contains(group.vpc_id.as_str()),
             _ => false,
         });

@@ -111,6 +111,30 @@ pub fn names_passed_over(state: &State, scopes: &[FoundScope]) -> BTreeSet<Strin
         .collect()
 }
 
+/// The VPCs that these resources are or are in, each as a scope that names no cluster.
+pub(super) fn networks_of<'a>(
+    resources: impl Iterator<Item = &'a Resource>,
+) -> Result<Vec<FoundScope>> {
+    let mut scopes: Vec<FoundScope> = Vec::new();
+    for resource in resources {
+        let (id, location) = match &resource.role {
+            Role::Vpc { id, location }
+            | Role::Network {
+                vpc_id: id,
+                location,
+            } => (id, &**location),
+            Role::SecurityGroup(group) => (&group.vpc_id, &group.location),
+            _ => continue,
+        };
+        if scopes.iter().all(|it| it.vpc_id != *id) {
+            let mut scope = FoundScope::new(id, None, resource)?;
+            scope.settle(resource, location)?;
+            scopes.push(scope);
+        }
+    }
+    Ok(scopes)
+}
+
 fn add_guard(
     scopes: &mut Vec<FoundScope>,
     resource: &Resource,
@@ -293,6 +317,10 @@ impl State {
             .collect()
     }
 
+    pub fn states_any_name(&self) -> bool {
+        self.guards().next().is_some() || self.clusters().next().is_some()
+    }
+
     /// A guard or a cluster has this name, which a mere tag does not prove to be a cluster's.
     pub fn states_name(&self, name: &str) -> bool {
         self.guards()
@@ -352,7 +380,7 @@ impl State {
                 .iter()
                 .filter_map(|resource| {
                     let (vpc_id, ids) = match &resource.role {
-                        Role::Network { vpc_id } => (vpc_id, &cluster.subnet_ids),
+                        Role::Network { vpc_id, .. } => (vpc_id, &cluster.subnet_ids),
                         Role::SecurityGroup(group) => (&group.vpc_id, &cluster.security_group_ids),
                         _ => return None,
                     };
@@ -453,17 +481,11 @@ impl State {
 
     /// Each managed VPC, as a scope that names no cluster.
     pub fn networks(&self) -> Result<Vec<FoundScope>> {
-        let mut scopes: Vec<FoundScope> = Vec::new();
-        for resource in &self.resources {
-            if let Role::Vpc { id, location } = &resource.role
-                && scopes.iter().all(|it| it.vpc_id != *id)
-            {
-                let mut scope = FoundScope::new(id, None, resource)?;
-                scope.settle(resource, location)?;
-                scopes.push(scope);
-            }
-        }
-        Ok(scopes)
+        networks_of(
+            self.resources
+                .iter()
+                .filter(|it| matches!(it.role, Role::Vpc { .. })),
+        )
     }
 
     /// One of [`Self::networks`], for a cluster that state does not have.

@@ -57,7 +57,7 @@ impl<'a> Stack<'a> {
         }));
         let is_used = |address: &Resource| address.own_ids.iter().any(|id| used.contains(id));
         let in_vpc = state.resources.iter().filter(|it| match &it.role {
-            Role::Network { vpc_id } => *vpc_id == scope.vpc_id,
+            Role::Network { vpc_id, .. } => *vpc_id == scope.vpc_id,
             _ => it.ties.contains(&scope.vpc_id),
         });
         let in_vpc = BTreeSet::from_iter(in_vpc.flat_map(|it| &it.own_ids).chain([&scope.vpc_id]));
@@ -74,7 +74,9 @@ impl<'a> Stack<'a> {
                     stack.compute.push(resource);
                 }
                 Role::Vpc { id, .. } if *id == scope.vpc_id => stack.vpc = Some(resource),
-                Role::Network { vpc_id } if *vpc_id == scope.vpc_id => stack.network.push(resource),
+                Role::Network { vpc_id, .. } if *vpc_id == scope.vpc_id => {
+                    stack.network.push(resource)
+                }
                 Role::WayOut { .. } if resource.ties.iter().any(|id| in_vpc.contains(id)) => {
                     stack.way_out.push(resource)
                 }

@@ -14,8 +14,10 @@ pub struct TerraformArguments {
     pub chdir: Option<PathBuf>,
     pub plan: Vec<String>,
     pub apply: Vec<String>,
-    /// Also in `plan`. Only newer programs take them again with a saved plan.
+    /// Also in `plan`. Only newer programs take them in the other steps.
     pub variables: Vec<String>,
+    /// OpenTofu's `-json-into`. Each step would empty the file.
+    pub json_log: Option<PathBuf>,
     pub auto_approve: bool,
     /// `-input=false` or `-json`: nobody will answer a question.
     pub is_unattended: bool,
@@ -24,14 +26,16 @@ pub struct TerraformArguments {
 const DEFAULT_PARALLELISM: usize = 10;
 
 /// Flags whose value may be the next word.
-const WITH_VALUE: [&str; 14] = [
+const WITH_VALUE: [&str; 16] = [
     "backup",
     "chdir",
     "deprecation",
     "exclude",
     "exclude-file",
+    "json-into",
     "lock-timeout",
     "parallelism",
+    "policies",
     "replace",
     "state",
     "state-out",
@@ -41,7 +45,7 @@ const WITH_VALUE: [&str; 14] = [
     "var-file",
 ];
 
-const FOR_BOTH: [&str; 13] = [
+const FOR_BOTH: [&str; 14] = [
     "compact-warnings",
     "concise",
     "consolidate-errors",
@@ -53,11 +57,14 @@ const FOR_BOTH: [&str; 13] = [
     "lock-timeout",
     "no-color",
     "parallelism",
+    "policies",
     "show-sensitive",
     "state",
 ];
 
 const FOR_APPLY: [&str; 3] = ["backup", "state-out", "suppress-forget-errors"];
+
+const OTHER_SWITCHES: [&str; 3] = ["auto-approve", "minimal-refresh", "refresh"];
 
 /// `plan` would take these, and then save no plan or not one that destroys.
 const REFUSED: [&str; 7] = [
@@ -84,7 +91,7 @@ impl TerraformArguments {
         words.extend_from_slice(given);
 
         let (mut arguments, mut words) = (Self::default(), words.into_iter());
-        let mut json = false;
+        let (mut json, mut follows_variable) = (false, false);
         let mut input = variable("TF_INPUT")
             .as_deref()
             .and_then(boolean)
@@ -112,6 +119,15 @@ impl TerraformArguments {
                 ),
                 None => (flag, None),
             };
+            // Terraform's own refusal would quote it.
+            if std::mem::replace(&mut follows_variable, name == "var")
+                && !is_known(name)
+                && !REFUSED.contains(&name)
+            {
+                return Err(usage(
+                    "an unknown flag follows a `-var`; quote a value that has spaces, or put that flag first",
+                ));
+            }
             let switch = || {
                 value
                     .as_deref()
@@ -162,14 +178,17 @@ impl TerraformArguments {
         Ok(())
     }
 
-    pub fn plan_for(&self, targets: &[String]) -> Vec<String> {
+    /// `targets`, if there are any, replace those of the user.
+    pub fn plan_for(&self, targets: &[String], refresh: bool) -> Vec<String> {
         let selects = |word: &str| word.starts_with("-target") || word.starts_with("-exclude");
-        let kept = self
-            .plan
-            .iter()
-            .filter(|word| targets.is_empty() || !selects(word));
+        let is_replaced = |word: &str| {
+            (selects(word) && !targets.is_empty())
+                || (word.starts_with("-minimal-refresh") && !refresh)
+        };
+        let kept = self.plan.iter().filter(|word| !is_replaced(word));
         kept.cloned()
             .chain(targets.iter().map(|address| format!("-target={address}")))
+            .chain((!refresh).then(|| "-refresh=false".to_owned()))
             .collect()
     }
 
@@ -201,6 +220,7 @@ impl TerraformArguments {
             .map_or_else(|| format!("-{name}"), |value| format!("-{name}={value}"));
         match name {
             "auto-approve" => {}
+            "json-into" => self.json_log = value.map(PathBuf::from),
             "chdir" => self.chdir = value.map(PathBuf::from),
             "var" | "var-file" => {
                 self.variables.push(word.clone());
@@ -245,17 +265,10 @@ pub fn separated(words: Vec<OsString>, command: &clap::Command) -> Vec<OsString>
                 it.get_long() == Some(name)
                     || it.get_all_aliases().is_some_and(|all| all.contains(&name))
             });
-        let is_known = [
-            &WITH_VALUE[..],
-            &FOR_BOTH,
-            &FOR_APPLY,
-            &["auto-approve", "refresh"],
-        ]
-        .concat()
-        .contains(&name);
+
         let is_terraforms = own.is_none()
             && if is_long {
-                is_known
+                is_known(name)
             } else {
                 text.starts_with('-') && name.len() > 1
             };
@@ -277,6 +290,11 @@ pub fn separated(words: Vec<OsString>, command: &clap::Command) -> Vec<OsString>
         .collect()
 }
 
+fn is_known(name: &str) -> bool {
+    let all = [&WITH_VALUE[..], &FOR_BOTH, &FOR_APPLY, &OTHER_SWITCHES];
+    all.concat().contains(&name)
+}
+
 /// As Go reads one.
 fn boolean(text: &str) -> Option<bool> {
     match text {
@@ -284,22 +302,4 @@ fn boolean(text: &str) -> Option<bool> {
         "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),
         _ => None,
     }
-}
-
-/// Whether the program that printed `version` takes variables with a saved plan. Ephemeral ones
-/// are not saved, so it must be given them; older programs refuse them.
-pub fn takes_variables_again(version: &str) -> bool {
-    [("Terraform v", (1, 10)), ("OpenTofu v", (1, 11))]
-        .into_iter()
-        .any(|(prefix, least)| {
-            let number = version.lines().find_map(|line| line.strip_prefix(prefix));
-            let mut parts = number
-                .unwrap_or_default()
-                .split('.')
-                .map_while(|part| part.parse::<u32>().ok());
-            parts
-                .next()
-                .zip(parts.next())
-                .is_some_and(|found| found >= least)
-        })
 }

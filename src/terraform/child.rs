@@ -4,7 +4,8 @@
 //! terminal it stays in our process group, where it can ask questions and gets Ctrl-C by itself.
 //! Otherwise it has a group of its own, and gets only what is passed on.
 
-use std::process::{Command, ExitStatus};
+use std::fs::File;
+use std::process::{Command, ExitStatus, Stdio};
 
 use anyhow::{Context as _, Result, ensure};
 use tokio::process::ChildStdout;
@@ -62,16 +63,24 @@ impl Runner<'_> {
         Ok(exit(status?))
     }
 
-    /// Its standard output, which may hold secrets, in a file with no name.
-    pub async fn capture(&self, mut command: Command, step: &str) -> Result<std::fs::File> {
+    /// With its standard output, which may hold secrets, in a file with no name.
+    pub async fn run_quietly(&self, mut command: Command) -> Result<(Exit, File)> {
         let mut output = tempfile::tempfile()?;
-        command.stdout(output.try_clone()?);
+        // Nobody would see a question.
+        command.stdin(Stdio::null()).stdout(output.try_clone()?);
+        let exit = self.run(command).await?;
+        std::io::Seek::rewind(&mut output)?;
+        Ok((exit, output))
+    }
+
+    /// The same, for a step that must succeed.
+    pub async fn capture(&self, command: Command, step: &str) -> Result<File> {
+        let (exit, output) = self.run_quietly(command).await?;
         ensure!(
-            self.run(command).await? == Exit::CLEAR,
+            exit == Exit::CLEAR,
             "`{} {step}` failed",
             self.terraform.program.display()
         );
-        std::io::Seek::rewind(&mut output)?;
         Ok(output)
     }
 }

@@ -22,6 +22,14 @@ from tests.e2e.support.wrappers import chatty, wrap
 DOOMED = block('resource "terraform_data" "doomed"')
 SPARED = block('resource "terraform_data" "spared"')
 
+AS_TOFU_1_9 = """
+case " $* " in
+" version ") echo OpenTofu v1.9.1 ;;
+" apply -var"*) echo "Can't set variables when applying a saved plan" >&2; exit 1 ;;
+*) real "$@"
+esac
+"""
+
 
 @dataclass
 class Case:
@@ -52,9 +60,9 @@ def targeted(ours):
     )
 
 
-def encrypted(flags="", **env):
+def encrypted(flags="", wrapper=None, **env):
     files = {"main.tf": ENCRYPTED + DOOMED, "secret.tfvars": f'passphrase = "{PASSPHRASE}"\n'}
-    return Case(files, flags, env=env, cli="tofu", variables=PASSPHRASE_VARIABLE)
+    return Case(files, flags, env=env, cli="tofu", variables=PASSPHRASE_VARIABLE, wrapper=wrapper)
 
 
 CASES = {
@@ -79,6 +87,9 @@ CASES = {
     "passphrase in -var": encrypted(PASSPHRASE_FLAG),
     "passphrase in -var-file": encrypted("-var-file=secret.tfvars"),
     "passphrase in TF_CLI_ARGS": encrypted(TF_CLI_ARGS=PASSPHRASE_FLAG),
+    "passphrase, to an apply that refuses variables": encrypted(
+        "-var-file=secret.tfvars", wrapper=AS_TOFU_1_9
+    ),
     "wrapper that prints": Case(
         # An ephemeral variable reaches the apply only if the wrapped version is understood.
         {"main.tf": block('variable "token"', ephemeral=True) + DOOMED},

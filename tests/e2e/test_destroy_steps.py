@@ -128,3 +128,22 @@ def test_a_run_with_nothing_to_watch_ends_in_our_words(terraform):
 
     assert times_planned("terraform_data.doomed", result) == 1
     assert_the_last_word_is_ours(result)
+
+
+def test_one_json_log_has_the_plan_and_the_apply(sandbox, terraform):
+    """As OpenTofu 1.12 does, the wrapper empties the file at each command."""
+    terraform.configure(block('resource "terraform_data" "doomed"'))
+    terraform.apply()
+    logging = """
+    for word; do
+      shift
+      case $word in -json-into=*) log=${word#*=} ;; *) set -- "$@" "$word" ;; esac
+    done
+    [ -z "$log" ] || echo "$1" > "$log"
+    real "$@"
+    """
+    wrap(terraform, logging)
+
+    sandbox.cleanup("destroy", "--yes", "-json-into", "log", cwd=terraform.directory)
+
+    assert (terraform.directory / "log").read_text().split() == ["plan", "apply"]

@@ -11,6 +11,8 @@ use aws_credential_types::provider::{self, ProvideCredentials, future};
 use tokio::sync::Mutex;
 use tokio::time::{Instant, timeout};
 
+use crate::aws::secrets;
+
 const RENEWAL_LEAD: Duration = Duration::from_secs(5 * 60);
 /// Long enough for a person to answer a credential process's prompt.
 const FETCH_TIMEOUT: Duration = Duration::from_secs(2 * 60);
@@ -51,6 +53,11 @@ impl<P: ProvideCredentials> Cached<P> {
             old.filter(|old| time_left(old) != Some(Duration::ZERO))
                 .ok_or(error)
         })?;
+        secrets::note(
+            [credentials.secret_access_key()]
+                .into_iter()
+                .chain(credentials.session_token()),
+        );
         // With little time left, at half of it: neither on every call nor too late.
         let keep_for = |left: Duration| left - RENEWAL_LEAD.min(left / 2);
         *held = Some(Held {

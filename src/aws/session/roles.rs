@@ -15,6 +15,7 @@ use super::error::describe;
 use super::options::{RoleOptions, given};
 use super::sts::{Failure, Sts};
 use crate::aws::errors::Passing;
+use crate::aws::secrets;
 use crate::sweep::model::ErrorKind;
 
 pub struct AssumedRole {
@@ -53,6 +54,7 @@ impl AssumedRole {
 
     async fn with_credentials(&self) -> Result<Option<types::Credentials>, Failure> {
         let role = &self.role;
+        secrets::note(given(&role.external_id));
         let mut request = self
             .sts
             .client
@@ -86,6 +88,7 @@ impl AssumedRole {
                 .await
                 .map_err(|error| format!("the token file cannot be read: {error}"))?,
         };
+        secrets::note([token.trim()]);
         let role = &self.role;
         let request = self
             .sts

@@ -1,4 +1,5 @@
-use crate::terraform::arguments::{TerraformArguments, takes_variables_again};
+use crate::terraform::arguments::TerraformArguments;
+use crate::terraform::calls::{Step, takes_variables};
 
 fn words(line: &str) -> Vec<String> {
     shlex::split(line).unwrap()
@@ -23,6 +24,7 @@ fn each_argument_goes_to_the_steps_that_take_it() {
         )),
         apply: words(&format!("{both} -backup=-")),
         variables: words(variables),
+        json_log: None,
         auto_approve: true,
         is_unattended: true,
     };
@@ -33,10 +35,10 @@ fn each_argument_goes_to_the_steps_that_take_it() {
 fn a_stages_targets_replace_the_users() {
     let arguments = split("-target=module.eks -var=a=b -exclude=c.d");
     assert_eq!(
-        arguments.plan_for(&words("e.f")),
+        arguments.plan_for(&words("e.f"), true),
         ["-var=a=b", "-target=e.f"]
     );
-    assert_eq!(arguments.plan_for(&[]), arguments.plan);
+    assert_eq!(arguments.plan_for(&[], true), arguments.plan);
 }
 
 #[test]
@@ -71,6 +73,7 @@ fn what_would_change_the_plans_nature_is_refused_without_quoting_values() {
         "-destroy=false",
         "-refresh-only",
         "-var a= secret",
+        "-var a= -secret",
         "-target",
         "-json=secret",
     ] {
@@ -80,17 +83,33 @@ fn what_would_change_the_plans_nature_is_refused_without_quoting_values() {
 }
 
 #[test]
-fn only_programs_with_ephemeral_variables_are_given_them_again() {
+fn each_step_gets_the_variables_where_its_program_takes_them() {
+    // Whether `apply` takes them, and whether `show` and `state` do.
     let versions = [
-        ("Terraform v1.9.8\non linux_amd64", false),
-        ("Terraform v1.10.0", true),
-        ("a wrapper's line\nOpenTofu v1.11.5", true),
-        ("OpenTofu v1.10.2", false),
-        ("", false),
+        ("Terraform v1.9.8\non linux_amd64", false, false),
+        ("Terraform v1.10.0", true, false),
+        ("Terraform v1.15.5", true, true),
+        ("OpenTofu v1.7.3", false, false),
+        ("OpenTofu v1.10.2", false, true),
+        ("a wrapper's line\nOpenTofu v1.11.5", true, true),
+        ("", false, false),
     ];
-    for (version, expected) in versions {
-        assert_eq!(takes_variables_again(version), expected, "{version}");
+    for (version, apply, others) in versions {
+        let steps = [Step::Apply, Step::Show, Step::Pull, Step::Forget];
+        assert_eq!(
+            steps.map(|it| takes_variables(version, it)),
+            [apply, others, others, others],
+            "{version}"
+        );
     }
+}
+
+#[test]
+fn a_minimal_refresh_is_the_plans_and_gives_way_to_none() {
+    let arguments = split("-minimal-refresh");
+    assert_eq!(arguments.plan_for(&[], true), ["-minimal-refresh"]);
+    assert_eq!(arguments.plan_for(&[], false), ["-refresh=false"]);
+    assert!(arguments.apply.is_empty());
 }
 
 #[test]

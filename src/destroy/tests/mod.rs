@@ -1,7 +1,9 @@
 mod arguments;
+mod drop_in;
 mod guards;
 mod identities;
 mod rounds;
+mod self_managed;
 mod stages;
 mod strays;
 pub mod terraform;

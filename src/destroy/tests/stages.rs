@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::terraform::{Terraform, Unplannable, depending_on, stack};
+use super::terraform::{Terraform, Unplannable, block, depending_on, stack};
 use crate::cli::tests::rig::assert_says;
 use crate::cli::tests::sample::*;
 use crate::fake_aws::{Aws, Eks};
@@ -117,12 +117,15 @@ async fn a_plan_that_cannot_be_read_is_applied_with_no_watch_once_it_is_approved
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_plan_that_cannot_be_read_is_not_applied_where_a_guard_could_miss_a_keep() {
+async fn a_plan_that_cannot_be_read_still_hands_its_guard_an_edited_keep() {
     let mut aws = Aws::new();
-    let terraform = unreadable(&stack(&aws.cluster("demo"), json!({})));
+    let edited = block(GUARD, json!({"keep_ids": ["shop"]}), json!({}));
+    let terraform =
+        unreadable(&stack(&aws.cluster("demo"), json!({}))).with(|it| it.blocks = vec![edited]);
 
     let transcript = terraform.destroy(&mut aws, "--yes").await;
 
-    assert_says(&transcript, Exit::ERROR, &["apply -refresh-only"]);
-    assert_eq!(terraform.count("apply"), 0);
+    assert_eq!(transcript.exit, Exit::CLEAR, "{transcript}");
+    let told = terraform.handed_over().pop_first().unwrap().1;
+    assert!(told.restrictions.keep_ids.contains("shop"));
 }

@@ -223,7 +223,16 @@ impl Terraform {
 }
 
 impl Steps for Terraform {
-    async fn plan(&self, targets: &[String], refresh: bool) -> Result<Exit> {
+    async fn plan(&self, refresh: bool) -> Result<Exit> {
+        self.plan_again(&Map::new(), &[], refresh).await
+    }
+
+    async fn plan_again(
+        &self,
+        _: &Map<String, Value>,
+        targets: &[String],
+        refresh: bool,
+    ) -> Result<Exit> {
         let flags = targets
             .iter()
             .map(String::as_str)
@@ -270,13 +279,24 @@ impl Steps for Terraform {
         Plan::read(plan.to_string().as_bytes(), "the plan")
     }
 
-    async fn evaluate(&self, _: &Map<String, Value>, _: &[String]) -> Result<Plan> {
-        ensure!(self.with_targets.is_none(), "`terraform plan` failed");
-        let plan = json!({"format_version": "1.2", "resource_changes": self.blocks});
+    async fn evaluate(&self, _: &Map<String, Value>, targets: &[String]) -> Result<Plan> {
+        let can_show_all =
+            self.with_targets == Some(Unplannable::CannotBeShown) && targets.is_empty();
+        ensure!(
+            self.with_targets.is_none() || can_show_all,
+            "`terraform plan` failed"
+        );
+        let mut plan = plan_document(&self.state.borrow(), &[]);
+        plan["resource_changes"] = json!(self.blocks);
         Plan::read(plan.to_string().as_bytes(), "the plan")
     }
 
-    async fn apply(&self, handover: Option<&Path>, attempts: Option<&Attempts>) -> Result<Exit> {
+    async fn apply(
+        &self,
+        _: &Map<String, Value>,
+        handover: Option<&Path>,
+        attempts: Option<&Attempts>,
+    ) -> Result<Exit> {
         self.log.borrow_mut().push("apply".to_owned());
         self.handover.replace(handover.map(Path::to_owned));
         if self
@@ -315,7 +335,7 @@ impl Steps for Terraform {
         Ok(())
     }
 
-    fn is_remote(&self) -> bool {
-        self.is_remote
+    fn remote_run(&self) -> Option<String> {
+        self.is_remote.then(|| "run-abc123".to_owned())
     }
 }

@@ -7,13 +7,15 @@ use super::scan::what_stays;
 use super::sweep::{remarks, removals};
 use super::{Printout, listed};
 use crate::report::blockers::Told;
-use crate::report::text::{clean, series};
+use crate::report::text::{clean, counted, series};
 use crate::report::{Level, Notice, Voice, blockers, describe, ending, keep_tags};
-use crate::sweep::model::{Blocker, Cause, Class, Kind, Scope};
+use crate::sweep::model::{Blocker, Cause, Class, Job, Kind, Scope};
 use crate::sweep::run::outcome::{Ending, Outcome};
 
 pub const QUESTION: &str = "Destroy all this? There is no undo. Type yes to go on:";
-pub const CANNOT_SHOW: &str = "nothing was destroyed, since the plan cannot be read (after a provider's upgrade, `-target` needs an `apply -refresh-only` first)";
+pub const CANNOT_SHOW: &str = "nothing was destroyed, since no plan shows the guards' blocks, whose keeps must hold; mend the error above, or use `terraform destroy`, under which guards go by their last apply";
+pub const SHOW_TAKES_ADMIN: &str = "reading a remote plan takes admin rights on the workspace";
+pub const CANNOT_SHOW_REMOTE: &str = "nothing was destroyed, since reading a remote plan takes admin rights on the workspace; without them, use `terraform destroy`, in which the guard does the same work";
 pub const DECLINED: &str = "Cancelled. Nothing was destroyed or removed.";
 
 /// Why a scope in state is not watched.
@@ -24,8 +26,11 @@ pub enum Unwatched {
     NoPhaseToTrust,
 }
 
-pub fn watching(scope: &Scope, region: &str, guard: Option<&str>) -> Printout {
+pub fn watching(Job { scope, options, .. }: &Job, region: &str, guard: Option<&str>) -> Printout {
     let lent = guard.map(|address| format!(", with the arguments of {address}"));
+    let lent = lent.or(options
+        .needs_dead_cluster
+        .then(|| ", if it ends during the destroy".to_owned()));
     let (subject, vpc_id) = (describe::owner(scope), &scope.vpc_id);
     let summary = format!(
         "Leftovers of {subject} in {vpc_id} ({region}) will be removed too{}",
@@ -67,6 +72,34 @@ pub fn cannot_save_plan() -> Printout {
         "`destroy` works from a saved plan, and a remote run may not allow one",
         "If that is the cause, add a cleanup_guard, which works inside any run, and use `terraform destroy`. `state check` prints its block.",
     )
+}
+
+pub fn remote_run_is_open(run: &str) -> Printout {
+    let summary = format!("Discard the remote run {run}");
+    Printout::of_message(
+        Level::Warning,
+        &summary,
+        "It holds this destroy plan, and anyone who may apply can still confirm it.",
+    )
+}
+
+/// The last word of a run in which Terraform has finished.
+pub fn complete(outcomes: &[Outcome]) -> Printout {
+    // A guard that did its own work has said what it removed.
+    let removed = match outcomes.iter().map(|it| it.removed.len()).sum() {
+        0 => String::new(),
+        count => format!(" Removed {}.", counted(count, "leftover")),
+    };
+    let is_unfinished = |it: &Outcome| {
+        it.errors().next().is_some() || ending::error(it, Voice::CommandLine).is_some()
+    };
+    let mut of_clusters = outcomes
+        .iter()
+        .filter(|it| it.scope.has_owner() && it.ending != Ending::StayedAlive);
+    Printout::of_text(&match of_clusters.any(is_unfinished) {
+        true => format!("Terraform has finished, but the cleanup has not: see above.{removed}"),
+        false => format!("Destroy complete.{removed}"),
+    })
 }
 
 pub fn runs_remotely() -> Printout {
@@ -202,7 +235,7 @@ pub fn in_every_unit(removed_kinds: &BTreeSet<Kind>, forgets: bool) -> Printout 
 pub fn no_scope() -> Notice {
     Notice::new(
         Level::Note,
-        "State names no cluster, so no leftovers are watched for",
+        "The plan ends no cluster that state or a tag names, so no leftovers will be removed",
         "If one ran in this stack's VPC, give `--vpc-id` and `--cluster-name`.",
     )
 }

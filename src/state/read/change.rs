@@ -79,6 +79,11 @@ impl Change {
         self.mode == "managed" && self.change.actions == ["delete"]
     }
 
+    /// It leaves state and stays in AWS, as with `destroy = false`.
+    pub fn is_forgetting(&self) -> bool {
+        self.mode == "managed" && self.change.actions == ["forget"]
+    }
+
     pub fn has_effect(&self) -> bool {
         self.change.has_effect()
     }

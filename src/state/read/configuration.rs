@@ -118,7 +118,12 @@ impl Configuration {
         let required = declared.filter(|(_, keys)| !keys.contains_key("default"));
         required
             .filter_map(|(name, _)| {
-                Some((name.clone(), variables.get(name)?.get("value")?.clone()))
+                // A plan does not keep an ephemeral variable's value.
+                let value = variables
+                    .get(name)?
+                    .get("value")
+                    .filter(|it| !it.is_null())?;
+                Some((name.clone(), value.clone()))
             })
             .collect()
     }

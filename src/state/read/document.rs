@@ -270,7 +270,7 @@ impl FoldInto<Vec<Resource>> for RawResource {
         }
         let dependencies = Arc::new(self.instances.0.dependencies);
         for instance in self.instances.0.objects {
-            resources.extend(Resource::new(
+            resources.push(Resource::new(
                 address::of_instance(&block, instance.index_key.as_ref()),
                 instance.deposed,
                 &self.resource_type,
@@ -317,7 +317,7 @@ impl FoldInto<Vec<Resource>> for ShownResource {
         if self.mode == Mode::Managed {
             let mut attributes = self.values.unwrap_or_default();
             attributes.schema_version = self.schema_version.unwrap_or(0);
-            resources.extend(Resource::new(
+            resources.push(Resource::new(
                 self.address,
                 self.deposed_key,
                 &self.resource_type,

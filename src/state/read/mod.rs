@@ -7,9 +7,11 @@ mod document;
 mod source;
 
 use std::io::{self, Read};
+use std::ops::Range;
 
 use anyhow::{Result, anyhow, bail};
-use serde::Deserializer;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use serde_json::error::Category;
 
 use super::resource::Resource;
@@ -25,34 +27,56 @@ const FETCH_AGAIN: &str = "save it again with `terraform state pull`";
 
 pub fn state(input: impl Read) -> Result<Vec<Resource>> {
     match only_document(input)? {
-        (Format::Plan, _) => bail!(
+        (Format::Plan, ..) => bail!(
             "it is a plan, not state; give the output of `terraform state pull`, \
              or of `terraform show -json` with no plan file"
         ),
-        (_, document) => Ok(document.resources),
+        (_, document, _) => Ok(document.resources),
     }
 }
 
 pub fn plan(input: impl Read) -> Result<Document> {
     match only_document(input)? {
-        (Format::Plan, document) => Ok(document),
+        (Format::Plan, document, _) => Ok(document),
         _ => bail!("it is state, not a plan; give the output of `terraform show -json PLAN`"),
     }
 }
 
-/// Reads to the end, so that a second document is an error and never silently dropped.
-fn only_document(input: impl Read) -> Result<(Format, Document)> {
+/// The state or plan alone, without the lines that a wrapper printed around it.
+pub fn document_in(output: impl Read) -> Result<Vec<u8>> {
+    let mut text = Vec::new();
+    decoded(output)?.read_to_end(&mut text)?;
+    let (.., place) = only_document(text.as_slice())?;
+    Ok([text.get(place).unwrap_or_default(), b"\n"].concat())
+}
+
+/// The JSON objects among a wrapper's other lines.
+pub fn objects_in(output: impl Read) -> Result<Vec<Value>> {
+    let (mut source, mut objects) = (Source::new(decoded(output)?), Vec::new());
+    while source.skip_to_object()? {
+        match Value::deserialize(&mut serde_json::Deserializer::from_reader(&mut source)) {
+            Ok(object) => objects.push(object),
+            Err(_) => source.skip_line()?,
+        }
+    }
+    Ok(objects)
+}
+
+/// With the bytes that it takes up. Reads to the end, so that a second document is an error and never silently dropped.
+fn only_document(input: impl Read) -> Result<(Format, Document, Range<usize>)> {
     let mut source = Source::new(decoded(input)?);
     let mut found = None;
     while source.skip_to_object()? {
-        let first_line = source.line();
+        let (first_line, start) = (source.line(), source.offset());
         let mut document = Document::default();
         let parsed =
             serde_json::Deserializer::from_reader(&mut source).deserialize_map(&mut document);
         match parsed {
             Ok(()) => {
                 if let Some(format) = document.format()?
-                    && found.replace((format, document)).is_some()
+                    && found
+                        .replace((format, document, start..source.offset()))
+                        .is_some()
                 {
                     bail!(
                         "it holds more than one state (the second starts on line {first_line}); \

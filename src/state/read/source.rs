@@ -56,6 +56,7 @@ impl<R: Read> Read for SizeLimited<R> {
 pub struct Source<R> {
     input: BufReader<R>,
     line: usize,
+    offset: usize,
     blank: bool,
 }
 
@@ -64,12 +65,18 @@ impl<R: Read> Source<R> {
         Self {
             input: BufReader::with_capacity(1 << 16, input),
             line: 1,
+            offset: 0,
             blank: true,
         }
     }
 
     pub fn line(&self) -> usize {
         self.line
+    }
+
+    /// How many bytes have been read or skipped.
+    pub fn offset(&self) -> usize {
+        self.offset
     }
 
     /// Whether only white space has been read so far.
@@ -84,7 +91,7 @@ impl<R: Read> Source<R> {
             match byte {
                 b'{' => return Ok(true),
                 // The last three spell a byte order mark, which follows log lines in joined files.
-                b' ' | b'\t' | b'\r' | 0xef | 0xbb | 0xbf => self.input.consume(1),
+                b' ' | b'\t' | b'\r' | 0xef | 0xbb | 0xbf => self.advance(),
                 ESCAPE => self.skip_colour()?,
                 _ => self.skip_line()?,
             }
@@ -94,17 +101,24 @@ impl<R: Read> Source<R> {
 
     pub fn skip_line(&mut self) -> io::Result<()> {
         self.line += 1;
-        self.input.skip_until(b'\n').map(drop)
+        self.offset += self.input.skip_until(b'\n')?;
+        Ok(())
     }
 
     fn skip_colour(&mut self) -> io::Result<()> {
         while let Some(ESCAPE | b'[' | b';' | b'0'..=b'9') = self.peek()? {
-            self.input.consume(1);
+            self.advance();
         }
         if let Some(b'm' | b'K') = self.peek()? {
-            self.input.consume(1);
+            self.advance();
         }
         Ok(())
+    }
+
+    #[inline]
+    fn advance(&mut self) {
+        self.input.consume(1);
+        self.offset += 1;
     }
 
     #[inline]
@@ -123,7 +137,7 @@ impl<R: Read> Read for Source<R> {
         let (Some(slot), Some(byte)) = (buffer.first_mut(), self.peek()?) else {
             return Ok(0);
         };
-        self.input.consume(1);
+        self.advance();
         self.line += usize::from(byte == b'\n');
         *slot = byte;
         Ok(1)

@@ -157,7 +157,7 @@ fn plain_signs(facts: LifeFacts, members: &Members) -> Vec<Sign> {
     signs
 }
 
-/// EKS's group bears the name. So does a CNI interface, or an `owned` group that no controller made,
+/// EKS's group has the name. Or a node, a CNI interface or an `owned` group that no controller made has it,
 /// unless a sleeping neighbour could have left those.
 fn is_whole(facts: LifeFacts, others: &OtherWorkloads) -> bool {
     let LifeFacts {
@@ -193,6 +193,7 @@ fn is_whole(facts: LifeFacts, others: &OtherWorkloads) -> bool {
                 Some(Purpose::PodInterface { .. })
             )
     };
-    groups().any(|(group, purpose)| purpose.is_none() && is_for_nodes(group))
+    !others.members.compute.is_empty()
+        || groups().any(|(group, purpose)| purpose.is_none() && is_for_nodes(group))
         || inventory.interfaces.iter().any(is_for_pods)
 }
