@@ -11,8 +11,10 @@ THROTTLING_CODES = {"RequestLimitExceeded", "Throttling", "TooManyRequestsExcept
 # SDKs leave an empty list out of the request, and these calls then describe the whole region.
 _NEED_A_SELECTOR = {
     "DescribeAutoScalingGroups",
+    "DescribeCarrierGateways",
     "DescribeInstances",
     "DescribeInternetGateways",
+    "DescribeNetworkAcls",
     "DescribeNetworkInterfaces",
     "DescribeRouteTables",
     "DescribeSecurityGroupRules",
@@ -21,6 +23,7 @@ _NEED_A_SELECTOR = {
     "DescribeTags",
     "DescribeVpcEndpoints",
     "DescribeVpcs",
+    "DescribeVpnGateways",
 }
 _SELECT_NOTHING = {
     "Action",

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Literal
 
 ACCOUNT_ID = "123456789012"
+OTHER_ACCOUNT_ID = "444455556666"
 REGION = "us-east-1"
 SECOND_REGION = "eu-west-1"
 ENABLED_REGIONS = (REGION, SECOND_REGION)
@@ -28,6 +29,7 @@ class Settings:
     control_plane_interface_linger: float = 0
     instance_shutdown: float = 1
     node_group_deletion: float = 2
+    capability_deletion: float = 2
     cluster_deletion: float = 2
     database_deletion: float = 2
     leaked_interfaces_per_node: int = 1

@@ -2,11 +2,22 @@
 
 from simulator.seed.balancers import Balancer, BalancerSeeder
 from simulator.seed.bystanders import BystanderSeeder, DatabaseGroup, Endpoint
+from simulator.seed.holders import Holder, HolderSeeder, MountTarget
 from simulator.seed.network import Stack
 from simulator.seed.nodes import Cluster, NodeGroup, NodeSeeder
 
-__all__ = ["Balancer", "Cluster", "DatabaseGroup", "Endpoint", "NodeGroup", "Seeder", "Stack"]
+__all__ = [
+    "Balancer",
+    "Cluster",
+    "DatabaseGroup",
+    "Endpoint",
+    "Holder",
+    "MountTarget",
+    "NodeGroup",
+    "Seeder",
+    "Stack",
+]
 
 
-class Seeder(BalancerSeeder, BystanderSeeder, NodeSeeder):
+class Seeder(BalancerSeeder, BystanderSeeder, HolderSeeder, NodeSeeder):
     """Every helper in one place."""

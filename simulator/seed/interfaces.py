@@ -94,6 +94,24 @@ class InterfaceSeeder(NetworkSeeder):
         self._send("hand_to_lambda", interface_id=interface_id)
         return interface_id
 
+    def service_interface(
+        self,
+        stack: Stack,
+        description: str,
+        interface_type: str = "interface",
+        groups: Sequence[str] | None = None,
+        tags: Tags | None = None,
+    ) -> str:
+        """For a service that is not simulated, so nothing ever removes it."""
+        interface_id = self._interface(stack, description, tags, groups)
+        self._send(
+            "hand_to_service",
+            interface_id=interface_id,
+            interface_type=interface_type,
+            has_groups=groups is None or bool(groups),
+        )
+        return interface_id
+
     def _interface(
         self,
         stack: Stack,

@@ -126,6 +126,51 @@ class NodeSeeder(InterfaceSeeder):
         ids = [node["InstanceId"] for each in found["Reservations"] for node in each["Instances"]]
         return NodeGroup(name, ids, resources.get("remoteAccessSecurityGroup"))
 
+    def failed_node_group(
+        self,
+        stack: Stack,
+        name: str = "default",
+        code: str = "AccessDenied",
+        message: str = "The aws-auth ConfigMap in your cluster is invalid.",
+        resource_ids: Sequence[str] = (),
+        size: int = 1,
+        tags: Tags | None = None,
+    ) -> NodeGroup:
+        made = self.node_group(stack, name, size, tags=tags)
+        self._send(
+            "fail_node_group",
+            cluster=stack.cluster_name,
+            name=name,
+            code=code,
+            message=message,
+            resource_ids=list(resource_ids),
+        )
+        return made
+
+    def fargate_profile(self, stack: Stack, name: str = "pods", tags: Tags | None = None) -> str:
+        self._client("eks").create_fargate_profile(
+            clusterName=stack.cluster_name,
+            fargateProfileName=name,
+            podExecutionRoleArn=f"arn:aws:iam::{ACCOUNT_ID}:role/pods",
+            subnets=stack.subnet_ids,
+            selectors=[{"namespace": "default"}],
+            **({"tags": tags} if tags else {}),
+        )
+        return name
+
+    def capability(
+        self, stack: Stack, name: str = "ack", kind: str = "ACK", tags: Tags | None = None
+    ) -> str:
+        self._client("eks").create_capability(
+            clusterName=stack.cluster_name,
+            capabilityName=name,
+            type=kind,
+            roleArn=f"arn:aws:iam::{ACCOUNT_ID}:role/capability",
+            deletePropagationPolicy="RETAIN",
+            **({"tags": tags} if tags else {}),
+        )
+        return name
+
     def live_cluster(self, stack: Stack, tags: Tags | None = None) -> tuple[Cluster, NodeGroup]:
         return self.cluster(stack, tags), self.node_group(stack, tags=tags)
 
@@ -137,6 +182,7 @@ class NodeSeeder(InterfaceSeeder):
         profile: str | None = None,
         tags: Tags | None = None,
         stopped: bool = False,
+        stop_protected: bool = False,
     ) -> str:
         made = self._ec2.run_instances(
             ImageId=_IMAGE_ID,
@@ -145,6 +191,7 @@ class NodeSeeder(InterfaceSeeder):
             SubnetId=stack.subnet_ids[0],
             SecurityGroupIds=list(groups or [stack.node_security_group_id]),
             DisableApiTermination=protected,
+            DisableApiStop=stop_protected,
             TagSpecifications=tagged("instance", tags) + tagged("network-interface", tags),
             **({"IamInstanceProfile": {"Name": profile}} if profile else {}),
         )
@@ -160,9 +207,12 @@ class NodeSeeder(InterfaceSeeder):
         profile: str | None = None,
         leaks: int = 1,
         tags: Tags | None = None,
+        stop_protected: bool = False,
     ) -> str:
         tags = merged(_node_pool_tags(stack), tags)
-        instance_id = self.instance(stack, protected=protected, profile=profile, tags=tags)
+        instance_id = self.instance(
+            stack, protected=protected, profile=profile, tags=tags, stop_protected=stop_protected
+        )
         after_launch = {
             "aws:eks:cluster-name": stack.cluster_name,
             "karpenter.sh/nodeclaim": f"default-{instance_id[-5:]}",

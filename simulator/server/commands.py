@@ -8,15 +8,17 @@ from moto.autoscaling.models import autoscaling_backends
 from moto.core.base_backend import BackendDict
 from moto.core.model_instances import reset_model_data
 from moto.ec2.models import ec2_backends
+from moto.efs.models import efs_backends
 from moto.eks.models import eks_backends
 from moto.elb.models import elb_backends
 from moto.elbv2.models import elbv2_backends
 from moto.iam.models import iam_backends
 from moto.rds.models import rds_backends
+from moto.route53resolver.models import route53resolver_backends
 
 from simulator.calls import Call
 from simulator.marks import Tags
-from simulator.server import eks, endpoints, groups, instances, interfaces
+from simulator.server import eks, endpoints, groups, instances, interfaces, vpcs
 from simulator.server.faults import Aim, Buckets, Faults, Outage, Throttle
 from simulator.server.world import World
 from simulator.settings import ACCOUNT_ID, ENABLED_REGIONS, REGION, Failure, Settings
@@ -46,7 +48,7 @@ class Commands:
         ec2 = _ec2(region)
         for subnet in ec2.describe_subnets():
             ec2.delete_subnet(subnet.id)
-        ec2.delete_vpc(ec2.default_vpc.id)
+        vpcs.forget(ec2, ec2.delete_vpc(ec2.default_vpc.id))
 
     def configure(self, settings: dict[str, Any]) -> None:
         self.world.settings = Settings(**settings)
@@ -56,7 +58,7 @@ class Commands:
 
     def remaining(self, region: str) -> dict[str, str]:
         self.open_region(region)
-        return {id_: kind for kind, ids in _ids_by_kind(region) for id_ in ids}
+        return {id_: kind for kind, ids in _ids_by_kind(self.world, region) for id_ in ids}
 
     def issued_secrets(self) -> list[str]:
         return [
@@ -108,6 +110,17 @@ class Commands:
         interface = interfaces.find(_ec2(region), interface_id)
         interfaces.hand_to_service(self.world, interface, interfaces.LAMBDA)
 
+    def hand_to_service(
+        self, region: str, interface_id: str, interface_type: str, has_groups: bool
+    ) -> None:
+        interface = interfaces.find(_ec2(region), interface_id)
+        if not has_groups:
+            interface._group_set = []
+        interfaces.hand_to_service(self.world, interface, interfaces.managed(interface_type))
+
+    def peer(self, region: str, vpc_id: str, active: bool, outgoing: bool, tags: Tags) -> str:
+        return vpcs.peer_with_other_account(_ec2(region), vpc_id, active, outgoing, tags)
+
     def associate_branch(self, region: str, interface_id: str, instance_id: str) -> None:
         interface = interfaces.find(_ec2(region), interface_id)
         interface.status = "in-use"
@@ -129,6 +142,12 @@ class Commands:
     def keep_creating(self, region: str, name: str) -> None:
         eks.keep_creating(self.world, _ec2(region), eks_backends[ACCOUNT_ID][region].clusters[name])
 
+    def fail_node_group(
+        self, region: str, cluster: str, name: str, code: str, message: str, resource_ids: list[str]
+    ) -> None:
+        node_group = eks_backends[ACCOUNT_ID][region].describe_nodegroup(cluster, name)
+        eks.fail_deletion(node_group, code, message, resource_ids)
+
     def fail_volume(self, region: str, volume_id: str) -> None:
         self.world.failed_volumes.add(_ec2(region).get_volume(volume_id).id)
 
@@ -143,16 +162,24 @@ def _ec2(region: str) -> Any:
     return ec2_backends[ACCOUNT_ID][region]
 
 
-def _ids_by_kind(region: str) -> Iterator[tuple[str, list[str]]]:
+def _ids_by_kind(world: World, region: str) -> Iterator[tuple[str, list[str]]]:
     ec2 = _ec2(region)
     yield "vpc", list(ec2.vpcs)
     yield "subnet", [subnet.id for subnet in ec2.describe_subnets()]
     yield "internet_gateway", list(ec2.internet_gateways)
     yield "nat_gateway", [each.id for each in ec2.nat_gateways.values() if each.state != "deleted"]
+    yield "route_table", [table.id for table in vpcs.route_tables(ec2)]
+    yield "network_acl", [acl.id for acl in vpcs.network_acls(ec2)]
+    yield "egress_only_gateway", list(ec2.egress_only_internet_gateways)
+    yield "carrier_gateway", list(ec2.carrier_gateways)
+    yield "vpn_gateway", [each.id for each in ec2.vpn_gateways.values() if each.state != "deleted"]
+    yield "peering", [peering.id for peering in vpcs.open_peerings(ec2)]
+    yield "transit_attachment", list(ec2.transit_gateway_attachments)
     yield "elastic_ip", [address.allocation_id for address in ec2.addresses]
     yield "vpc_endpoint", [endpoint.id for endpoint in endpoints.not_deleted(ec2)]
     yield "security_group", [group.id for group in groups.every(ec2) if not group.is_default]
     yield "security_group_rule", [rule.id for rule in groups.every_rule(ec2) if rule.source_group]
+    yield "group_association", [each.id for each in groups.every_association(ec2)]
     yield "network_interface", list(ec2.enis)
     yield "instance", [instance.id for instance in instances.not_terminated(ec2)]
     yield "launch_template", list(ec2.launch_templates)
@@ -164,6 +191,11 @@ def _ids_by_kind(region: str) -> Iterator[tuple[str, list[str]]]:
     yield "target_group", list(elbv2_backends[ACCOUNT_ID][region].target_groups)
     yield "instance_profile", list(iam_backends[ACCOUNT_ID]["aws"].instance_profiles)
     yield "database", list(rds_backends[ACCOUNT_ID][region].databases)
+    yield "file_system", list(efs_backends[ACCOUNT_ID][region].file_systems_by_id)
+    yield "mount_target", list(efs_backends[ACCOUNT_ID][region].mount_targets_by_id)
+    yield "resolver_endpoint", list(route53resolver_backends[ACCOUNT_ID][region].resolver_endpoints)
     for name, cluster in eks_backends[ACCOUNT_ID][region].clusters.items():
         yield "cluster", [name]
         yield "node_group", [f"{name}/{group}" for group in cluster.nodegroups]
+        yield "fargate_profile", [f"{name}/{profile}" for profile in cluster.fargate_profiles]
+        yield "capability", [f"{name}/{each}" for each in world.capabilities.get(cluster.arn, {})]

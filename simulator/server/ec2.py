@@ -5,7 +5,7 @@ from typing import Any
 
 from moto.core.responses import ActionResult
 
-from simulator.server import endpoints, groups, instances, interfaces
+from simulator.server import groups, instances, interfaces, vpcs
 from simulator.server.ec2_listings import Ec2Listings, pick
 from simulator.server.ec2_xml import PlainResult
 from simulator.server.elastic_ips import ElasticIps
@@ -72,6 +72,29 @@ class Ec2(ElasticIps, Ec2Listings):
             raise AwsError("DependencyViolation", f"resource {group.id} has a dependent object")
         return PlainResult({"Return": True, "GroupId": group.id})
 
+    def associate_security_group_vpc(self) -> ActionResult:
+        self.error_on_dryrun()
+        group = groups.find(self.ec2_backend, self._required("GroupId"))
+        vpc = self.ec2_backend.get_vpc(self._required("VpcId"))
+        if group.is_default or group.vpc_id == vpc.id:
+            message = f"The security group '{group.id}' cannot be associated with '{vpc.id}'"
+            raise AwsError("InvalidParameterValue", message)
+        groups.associated_vpc_ids(group).add(vpc.id)
+        return PlainResult({"State": "associating"})
+
+    def disassociate_security_group_vpc(self) -> ActionResult:
+        self.error_on_dryrun()
+        group = groups.find(self.ec2_backend, self._required("GroupId"))
+        vpc_id = self._required("VpcId")
+        if vpc_id not in groups.associated_vpc_ids(group):
+            message = f"The security group '{group.id}' is not associated with '{vpc_id}'"
+            raise AwsError("InvalidParameterValue", message)
+        there = (each for each in self.ec2_backend.enis.values() if each.vpc_id == vpc_id)
+        if any(group in interfaces.groups_of(interface) for interface in there):
+            raise AwsError("DependencyViolation", f"resource {group.id} has a dependent object")
+        groups.associated_vpc_ids(group).remove(vpc_id)
+        return PlainResult({"State": "disassociating"})
+
     def revoke_security_group_ingress(self) -> ActionResult:
         return self._revoke_by_id("ingress_rules") or super().revoke_security_group_ingress()
 
@@ -105,7 +128,9 @@ class Ec2(ElasticIps, Ec2Listings):
         if any(interface.subnet_id == subnet_id for interface in self.ec2_backend.enis.values()):
             message = f"The subnet '{subnet_id}' has dependencies and cannot be deleted."
             raise AwsError("DependencyViolation", message)
-        return super().delete_subnet()
+        result = super().delete_subnet()
+        vpcs.forget_subnet(self.ec2_backend, subnet_id)
+        return result
 
     def detach_internet_gateway(self) -> ActionResult:
         vpc_id = self._required("VpcId")
@@ -118,17 +143,30 @@ class Ec2(ElasticIps, Ec2Listings):
         return super().detach_internet_gateway()
 
     def delete_vpc(self) -> ActionResult:
-        """moto itself checks for subnets and route tables."""
-        ec2 = self.ec2_backend
-        vpc = ec2.get_vpc(self._required("VpcId"))
-        if (
-            any(not group.is_default for group in ec2.groups[vpc.id].values())
-            or any(gateway.vpc is vpc for gateway in ec2.internet_gateways.values())
-            or any(endpoint.vpc_id == vpc.id for endpoint in endpoints.not_deleted(ec2))
-        ):
+        vpc = self.ec2_backend.get_vpc(self._required("VpcId"))
+        if vpcs.is_held(self.ec2_backend, vpc):
             message = f"The vpc '{vpc.id}' has dependencies and cannot be deleted."
             raise AwsError("DependencyViolation", message)
-        return super().delete_vpc()
+        result = super().delete_vpc()
+        vpcs.forget(self.ec2_backend, vpc)
+        return result
+
+    def delete_network_acl(self) -> ActionResult:
+        acl = self.ec2_backend.get_network_acl(self._required("NetworkAclId"))
+        if acl.default:
+            raise AwsError("InvalidParameterValue", f"cannot delete default network ACL {acl.id}")
+        return super().delete_network_acl()
+
+    def delete_vpc_peering_connection(self) -> ActionResult:
+        ec2 = self.ec2_backend
+        peering = ec2.get_vpc_peering_connection(self._required("VpcPeeringConnectionId"))
+        if vpcs.awaits_answer(ec2, peering):
+            message = f"Only the requester can delete {peering.id} while it is {vpcs.PENDING}"
+            raise AwsError("OperationNotPermitted", message)
+        if peering.status["Code"] == "rejected":
+            message = f"Invalid state transition for {peering.id}, from rejected to deleted"
+            raise AwsError("InvalidStateTransition", message)
+        return super().delete_vpc_peering_connection()
 
     def run_instances(self) -> ActionResult:
         result = super().run_instances()
@@ -142,6 +180,12 @@ class Ec2(ElasticIps, Ec2Listings):
                 instances.settle_primary_interface(instance, goes_with_instance)
                 instance.nics[0].add_tags(interface_tags)
         return result
+
+    def modify_instance_attribute(self) -> ActionResult:
+        """moto would store the text "false", which is true."""
+        if self._get_param("Attribute") in ("disableApiStop", "disableApiTermination"):
+            self.params["Value"] = self._required("Value").lower() == "true"
+        return super().modify_instance_attribute()
 
     def terminate_instances(self) -> ActionResult:
         self.error_on_dryrun()
@@ -159,7 +203,7 @@ class Ec2(ElasticIps, Ec2Listings):
             )
 
         # A protected instance saves its own zone. The other zones' instances end despite the error.
-        protected = [instance for instance in chosen if instance.disable_api_termination]
+        protected = [instance for instance in chosen if instances.protection_of(instance)]
         saved_zones = {instance.availability_zone for instance in protected}
         changes = []
         for instance in chosen:
@@ -171,7 +215,8 @@ class Ec2(ElasticIps, Ec2Listings):
             raise AwsError(
                 "OperationNotPermitted",
                 f"The instance '{protected[0].id}' may not be terminated. "
-                "Modify its 'disableApiTermination' instance attribute and try again.",
+                f"Modify its '{instances.protection_of(protected[0])}' instance attribute "
+                "and try again.",
             )
         return ActionResult({"TerminatingInstances": changes})
 
@@ -205,6 +250,28 @@ class Ec2(ElasticIps, Ec2Listings):
                 self.ec2_backend.disassociate_address(association_id=address.association_id)
         interfaces.release(self.world, gateway_id)
         return result
+
+    def create_transit_gateway_vpc_attachment(self) -> ActionResult:
+        result = super().create_transit_gateway_vpc_attachment()
+        attachment = _made(result, "TransitGatewayVpcAttachment")
+        attachment.add_tags(self._parse_tag_specification().get("transit-gateway-attachment", {}))
+        description = f"Network Interface for Transit Gateway Attachment {attachment.id}"
+        self.world.interfaces_of[attachment.id] = made = [
+            interfaces.create(self.ec2_backend, subnet_id, [], description)
+            for subnet_id in attachment.subnet_ids
+        ]
+        for interface in made:
+            interface._group_set = []
+            interfaces.hand_to_service(self.world, interface, interfaces.managed("transit_gateway"))
+        return result
+
+    def delete_transit_gateway_vpc_attachment(self) -> ActionResult:
+        attachment_id = self._required("TransitGatewayAttachmentId")
+        attachments = self.ec2_backend.transit_gateway_attachments.values()
+        not_found = "InvalidTransitGatewayAttachmentID.NotFound"
+        pick(attachments, attrgetter("id"), [attachment_id], not_found)
+        interfaces.release(self.world, attachment_id)
+        return super().delete_transit_gateway_vpc_attachment()
 
     def create_vpc_endpoint(self) -> ActionResult:
         if self.params.setdefault("VpcEndpointType", "Gateway") == "Gateway":

@@ -23,7 +23,7 @@ from simulator.settings import ENABLED_REGIONS
 class Kind:
     """How one action lists. `filters` has those of AWS's that are simulated, besides tags."""
 
-    ids_parameter: str
+    ids_parameter: str | None
     not_found_code: str
     filters: Mapping[str, Attribute]
     page_sizes: range = range(5, 1001)
@@ -57,9 +57,9 @@ _ROUTE_TABLES = Kind(
     _fields(route_table_id="id", vpc_id="vpc_id")
     | {
         "association.main": lambda table: str(table.main_association_id is not None).lower(),
-        "association.subnet-id": lambda table: list(table.associations.values()),
+        "association.subnet-id": lambda table: list(table._associations.values()),
         "association.route-table-association-id": lambda table: [
-            *table.associations,
+            *table._associations,
             table.main_association_id,
         ],
     },
@@ -70,6 +70,58 @@ _GATEWAYS = Kind(
     "InvalidInternetGatewayID.NotFound",
     _fields(internet_gateway_id="id")
     | {"attachment.vpc-id": lambda gateway: gateway.vpc.id if gateway.vpc else None},
+)
+_NETWORK_ACLS = Kind(
+    "NetworkAclIds",
+    "InvalidNetworkAclID.NotFound",
+    _fields(network_acl_id="id", vpc_id="vpc_id", owner_id="owner_id")
+    | {
+        "default": lambda acl: str(acl.default).lower(),
+        "association.association-id": lambda acl: [each.id for each in acl.associations],
+        "association.network-acl-id": lambda acl: [acl.id for _ in acl.associations],
+        "association.subnet-id": lambda acl: [each.subnet_id for each in acl.associations],
+    },
+)
+_EGRESS_ONLY_GATEWAYS = Kind(
+    "EgressOnlyInternetGatewayIds",
+    "InvalidEgressOnlyInternetGatewayId.NotFound",
+    {},
+    page_sizes=range(5, 256),
+)
+_CARRIER_GATEWAYS = Kind(
+    "CarrierGatewayIds",
+    "InvalidCarrierGatewayID.NotFound",
+    _fields(carrier_gateway_id="id", vpc_id="vpc_id", state="state", owner_id="owner_id"),
+)
+_VPN_GATEWAYS = Kind(
+    "VpnGatewayIds",
+    "InvalidVpnGatewayID.NotFound",
+    _fields(vpn_gateway_id="id", state="state", type="type")
+    | {
+        "attachment.state": lambda gateway: [each.state for each in gateway.vpc_attachments],
+        "attachment.vpc-id": lambda gateway: [each.vpc_id for each in gateway.vpc_attachments],
+    },
+)
+_PEERINGS = Kind(
+    "VpcPeeringConnectionIds",
+    "InvalidVpcPeeringConnectionID.NotFound",
+    _fields(vpc_peering_connection_id="id")
+    | _fields(status_code="_status.code", status_message="_status.message")
+    | {
+        f"{side}-vpc-info.{name}": attrgetter(f"{vpc}.{field}")
+        for side, vpc in (("requester", "vpc"), ("accepter", "peer_vpc"))
+        for name, field in (
+            ("vpc-id", "id"),
+            ("owner-id", "owner_id"),
+            ("cidr-block", "cidr_block"),
+        )
+    },
+)
+_GROUP_ASSOCIATIONS = Kind(
+    None,
+    "",
+    _fields(group_id="group_id", vpc_id="vpc_id", state="state")
+    | _fields(group_owner_id="owner_id", vpc_owner_id="owner_id"),
 )
 _INTERFACES = Kind(
     "NetworkInterfaceIds",
@@ -206,6 +258,32 @@ class Ec2Listings(EC2Response):
         found, token = self._list(_GATEWAYS, self.ec2_backend.internet_gateways.values())
         return ActionResult({"InternetGateways": found, "NextToken": token})
 
+    def describe_network_acls(self) -> ActionResult:
+        found, token = self._list(_NETWORK_ACLS, self.ec2_backend.network_acls.values())
+        return ActionResult({"NetworkAcls": found, "NextToken": token})
+
+    def describe_egress_only_internet_gateways(self) -> ActionResult:
+        gateways = self.ec2_backend.egress_only_internet_gateways.values()
+        found, token = self._list(_EGRESS_ONLY_GATEWAYS, gateways)
+        return ActionResult({"EgressOnlyInternetGateways": found, "NextToken": token})
+
+    def describe_carrier_gateways(self) -> ActionResult:
+        found, token = self._list(_CARRIER_GATEWAYS, self.ec2_backend.carrier_gateways.values())
+        return ActionResult({"CarrierGateways": found, "NextToken": token})
+
+    def describe_vpn_gateways(self) -> ActionResult:
+        found, _ = self._list(_VPN_GATEWAYS, self.ec2_backend.vpn_gateways.values())
+        return ActionResult({"VpnGateways": found})
+
+    def describe_vpc_peering_connections(self) -> ActionResult:
+        found, token = self._list(_PEERINGS, self.ec2_backend.vpc_pcxs.values())
+        return ActionResult({"VpcPeeringConnections": found, "NextToken": token})
+
+    def describe_security_group_vpc_associations(self) -> ActionResult:
+        found, token = self._list(_GROUP_ASSOCIATIONS, groups.every_association(self.ec2_backend))
+        described = [groups.describe_association(each) for each in found]
+        return PlainResult({"SecurityGroupVpcAssociations": described, "NextToken": token})
+
     def describe_network_interfaces(self) -> ActionResult:
         found, token = self._list(_INTERFACES, self.ec2_backend.enis.values())
         described = [interfaces.describe(self.world, interface) for interface in found]
@@ -278,7 +356,7 @@ class Ec2Listings(EC2Response):
             message = "The parameter IncludeManagedResources is not recognized"
             raise AwsError("UnknownParameter", message)
         items = [item for item in items if self._has_propagated(item.id)]
-        ids = self._get_param(kind.ids_parameter)
+        ids = kind.ids_parameter and self._get_param(kind.ids_parameter)
         size = self._get_param("MaxResults")
         if ids and size is not None:
             message = f"The parameter {kind.ids_parameter} cannot be used with MaxResults"

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from moto.core.responses import ActionResult
+from moto.core.utils import utcnow
 from moto.ec2.models import ec2_backends
 from moto.eks.responses import EKSResponse
 
@@ -28,6 +29,12 @@ def keep_creating(world: World, ec2: Any, cluster: Any) -> None:
     cluster.endpoint, cluster.identity, cluster.certificate_authority = None, None, {}
     interfaces.release(world, cluster.arn)
     groups.delete_unless_held(ec2, cluster.resources_vpc_config.pop("clusterSecurityGroupId"))
+
+
+def fail_deletion(node_group: Any, code: str, message: str, resource_ids: list[str]) -> None:
+    node_group.status = "DELETE_FAILED"
+    issue = {"code": code, "message": message, "resourceIds": resource_ids}
+    node_group.health = {"issues": [issue]}
 
 
 class Eks(EKSResponse):
@@ -59,6 +66,17 @@ class Eks(EKSResponse):
         return self.eks_backend.describe_nodegroup(
             self._get_param("name"), self._get_param("nodegroupName")
         )
+
+    def _capabilities(self) -> dict[str, dict[str, Any]]:
+        return self.world.capabilities.setdefault(self._cluster_in_region().arn, {})
+
+    def _capability(self) -> dict[str, Any]:
+        name, capabilities = self._get_param("capabilityName"), self._capabilities()
+        if name not in capabilities:
+            raise AwsError(
+                "ResourceNotFoundException", f"No capability found for name: {name}", 404
+            )
+        return capabilities[name]
 
     def create_cluster(self) -> ActionResult:
         subnet_ids = self._get_param("resourcesVpcConfig")["subnetIds"]
@@ -99,6 +117,8 @@ class Eks(EKSResponse):
         if cluster.nodegroups or cluster.fargate_profiles:
             attached = "nodegroups" if cluster.nodegroups else "Fargate profiles"
             raise AwsError("ResourceInUseException", f"Cluster has {attached} attached", 409)
+        if self.world.capabilities.get(cluster.arn):
+            raise AwsError("ResourceInUseException", "Cluster has capabilities attached", 409)
         if cluster.status != "DELETING":
             cluster.status = "DELETING"
             for instance in filter(instances.is_managed, self._ec2.all_instances()):
@@ -205,13 +225,51 @@ class Eks(EKSResponse):
         if group_id is None or groups.delete_unless_held(self._ec2, group_id):
             self.eks_backend.delete_nodegroup(node_group.cluster_name, node_group.nodegroup_name)
             return
-        node_group.status = "DELETE_FAILED"
-        issue = {
-            "code": "Ec2SecurityGroupDeletionFailure",
-            "message": "DependencyViolation - resource has a dependent object",
-            "resourceIds": [group_id],
+        message = "DependencyViolation - resource has a dependent object"
+        fail_deletion(node_group, "Ec2SecurityGroupDeletionFailure", message, [group_id])
+
+    def create_capability(self) -> ActionResult:
+        cluster, capabilities = self._cluster(), self._capabilities()
+        name, kind = self._get_param("capabilityName"), self._get_param("type")
+        if name in capabilities or any(each["type"] == kind for each in capabilities.values()):
+            message = f"Cluster {cluster.name} already has a capability of this name or type"
+            raise AwsError("ResourceInUseException", message, 409)
+        in_cluster = cluster.arn.replace(":cluster/", ":capability/")
+        capabilities[name] = {
+            "arn": f"{in_cluster}/{kind.lower()}/{name}/{uuid.uuid4()}",
+            "capabilityName": name,
+            "clusterName": cluster.name,
+            "createdAt": utcnow(),
+            "deletePropagationPolicy": self._get_param("deletePropagationPolicy"),
+            "health": {"issues": []},
+            "modifiedAt": utcnow(),
+            "roleArn": self._get_param("roleArn"),
+            "status": "ACTIVE",
+            "tags": self._get_param("tags", {}),
+            "type": kind,
+            "version": "1.0.0-eks-1",
         }
-        node_group.health = {"issues": [issue]}
+        return ActionResult({"capability": capabilities[name]})
+
+    def describe_capability(self) -> ActionResult:
+        return ActionResult({"capability": self._capability()})
+
+    def delete_capability(self) -> ActionResult:
+        capability, capabilities = self._capability(), self._capabilities()
+        if capability["status"] != "DELETING":
+            capability["status"] = "DELETING"
+
+            def end() -> None:
+                del capabilities[capability["capabilityName"]]
+
+            self.world.timeline.after(self.world.settings.capability_deletion, end)
+        return ActionResult({"capability": capability})
+
+    def list_capabilities(self) -> ActionResult:
+        capabilities = self._capabilities()
+        names, token = self._names_in_page(capabilities)
+        found = [capabilities[name] for name in names]
+        return ActionResult({"capabilities": found, "nextToken": token})
 
     def list_clusters(self) -> ActionResult:
         if any(value != "all" for value in self.querystring.get("include", []) if value):
@@ -237,8 +295,11 @@ class Eks(EKSResponse):
         raise AwsError("ResourceNotFoundException", message, 404)
 
     def _page(self, result_key: str, names: Iterable[str]) -> ActionResult:
+        found, token = self._names_in_page(names)
+        return ActionResult({result_key: found, "nextToken": token})
+
+    def _names_in_page(self, names: Iterable[str]) -> tuple[list[str], str | None]:
         invalid = "InvalidParameterException"
         size = paging.checked_size(self._get_int_param("maxResults"), range(1, 101), invalid)
         token = self._get_param("nextToken")
-        found, token = paging.page(self.world.settings, names, str, size, token, invalid)
-        return ActionResult({result_key: found, "nextToken": token})
+        return paging.page(self.world.settings, names, str, size, token, invalid)

@@ -18,10 +18,12 @@ from simulator.server import refusals, sts
 from simulator.server.autoscaling import AutoScaling
 from simulator.server.commands import Commands
 from simulator.server.ec2 import Ec2
+from simulator.server.efs import Efs
 from simulator.server.eks import Eks
 from simulator.server.elb import Elb, Elbv2, remove_balancer
 from simulator.server.iam import Iam
 from simulator.server.rds import Rds
+from simulator.server.resolver import Resolver
 from simulator.server.wire import AwsError, HttpRequest, Reply
 from simulator.server.world import World
 from simulator.settings import ACCOUNT_ID, ARRANGING_KEY, CONTROL_PATH, Failure
@@ -30,10 +32,12 @@ _SERVICES: dict[str, Callable[[World], BaseResponse]] = {
     "autoscaling": AutoScaling,
     "ec2": Ec2,
     "eks": Eks,
+    "elasticfilesystem": Efs,
     "elb": Elb,
     "elbv2": Elbv2,
     "iam": Iam,
     "rds": Rds,
+    "route53resolver": Resolver,
     "sts": sts.Sts,
 }
 _HEADERS_SET_BY_SERVER = {"status", "date", "content-length"}

@@ -1,11 +1,23 @@
 """Security groups, their rules, and what holds them."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from simulator.marks import tag_list
 from simulator.server import interfaces
 from simulator.server.filters import tags_of
 from simulator.server.wire import AwsError
+
+
+@dataclass(frozen=True)
+class Association:
+    """A group's tie to a VPC other than its own. AWS gives it no id."""
+
+    id: str
+    group_id: str
+    vpc_id: str
+    owner_id: str
+    state: str = "associated"
 
 
 def every(ec2: Any) -> list[Any]:
@@ -29,8 +41,24 @@ def named_by(rules: list[Any]) -> list[str]:
     return [rule.source_group["GroupId"] for rule in rules if rule.source_group]
 
 
+def associated_vpc_ids(group: Any) -> set[str]:
+    """The other VPCs that may use the group. Changes to the set last."""
+    vpc_ids: set[str] = vars(group).setdefault("associated_vpc_ids", set())
+    return vpc_ids
+
+
+def every_association(ec2: Any) -> list[Association]:
+    return [
+        Association(f"{group.id}/{vpc_id}", group.id, vpc_id, group.owner_id)
+        for group in every(ec2)
+        for vpc_id in sorted(associated_vpc_ids(group))
+    ]
+
+
 def is_held(ec2: Any, group: Any) -> bool:
     """An instance holds its groups through its interfaces. A rule in the group itself does not."""
+    if associated_vpc_ids(group):
+        return True
     if any(group in interfaces.groups_of(interface) for interface in ec2.enis.values()):
         return True
     others = (other for other in ec2.groups[group.vpc_id].values() if other is not group)
@@ -77,6 +105,16 @@ def describe_rule(rule: Any) -> dict[str, Any]:
         "ReferencedGroupInfo": _only(rule.source_group, "GroupId", "UserId") or None,
         "Description": rule.description or rule.source_group.get("Description"),
         "Tags": tag_list(tags_of(rule)),
+    }
+
+
+def describe_association(association: Association) -> dict[str, Any]:
+    return {
+        "GroupId": association.group_id,
+        "GroupOwnerId": association.owner_id,
+        "State": association.state,
+        "VpcId": association.vpc_id,
+        "VpcOwnerId": association.owner_id,
     }
 
 

@@ -35,6 +35,13 @@ def is_managed(resource: Any) -> bool:
     return getattr(resource, "operator", None) is _AUTO_MODE
 
 
+def protection_of(instance: Any) -> str | None:
+    """The attribute that refuses its termination. Stop protection does that too."""
+    if instance.disable_api_termination:
+        return "disableApiTermination"
+    return "disableApiStop" if instance.disable_api_stop else None
+
+
 def shut_down(world: World, instance: Any) -> None:
     if instance.state not in ("shutting-down", "terminated"):
         instance._state = InstanceState("shutting-down", 32)

@@ -36,6 +36,11 @@ DATABASE = Service("interface", "amazon-rds", True, "amazon-rds", "eni-attach")
 ENDPOINT = Service("vpc_endpoint", _AWS_ACCOUNT, True, "amazon-aws", "ela-attach")
 
 
+def managed(interface_type: str) -> Service:
+    """The usual look of a requester-managed interface."""
+    return Service(interface_type, _AWS_ACCOUNT, True, "amazon-aws", "ela-attach")
+
+
 def find(ec2: Any, interface_id: str) -> Any:
     if interface_id not in ec2.enis:
         message = f"The networkInterface ID '{interface_id}' does not exist"

@@ -26,6 +26,7 @@ _SERVICE_BY_VERSION = {
     "2010-05-08": "iam",
     "2011-06-15": "sts",
 }
+_JSON_SERVICES = {"eks", "elasticfilesystem", "route53resolver"}
 _CREDENTIAL = re.compile(r"Credential=(?P<key>[^/]*)/[^/]*/(?P<region>[^/]*)/(?P<service>[^/]*)/")
 _REQUEST_ID = re.compile(rb"<(requestId|RequestId|RequestID)>[^<]*")
 
@@ -114,7 +115,7 @@ class AwsError(Exception):
         """Its request id is left blank, for `Reply.with_request_id`."""
         headers = {"Content-Type": "text/xml"}
         error = f"<Code>{self.code}</Code><Message>{escape(self.message)}</Message>"
-        if service == "eks":
+        if service in _JSON_SERVICES:
             headers |= {"Content-Type": "application/json", "x-amzn-ErrorType": self.code}
             body = json.dumps({"message": self.message})
         elif service == "ec2":

@@ -42,6 +42,8 @@ class World:
     interfaces_of: dict[str, list[Any]] = field(default_factory=dict)
     #: A node group's instances, by its ARN.
     nodes_of: dict[str, list[Any]] = field(default_factory=dict)
+    #: A cluster's capabilities, by its ARN and then by name.
+    capabilities: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
     #: What health checks say, by region, target group's ARN or classic balancer's name, and target.
     health: dict[tuple[str, str, str], str] = field(default_factory=dict)
     #: Roles' sessions, by access key.

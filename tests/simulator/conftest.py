@@ -12,6 +12,7 @@ FROZEN = Settings(
     balancer_interface_linger=3600,
     instance_shutdown=3600,
     node_group_deletion=3600,
+    capability_deletion=3600,
     cluster_deletion=3600,
     database_deletion=3600,
 )
