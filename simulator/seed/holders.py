@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from simulator.marks import Tags, tag_list
 from simulator.seed.network import NetworkSeeder, Stack, tagged
+from simulator.settings import ACCOUNT_ID
 
 
 @dataclass(frozen=True)
@@ -126,9 +127,40 @@ class HolderSeeder(NetworkSeeder):
         )
         return self._holder(made["ResolverEndpoint"]["Id"])
 
-    def _holder(self, holder_id: str) -> Holder:
-        found = self._ec2.describe_network_interfaces(
-            Filters=[{"Name": "description", "Values": [f"*{holder_id}*"]}]
+    def database(self, stack: Stack, name: str = "orders", tags: Tags | None = None) -> Holder:
+        rds = self._client("rds")
+        rds.create_db_subnet_group(
+            DBSubnetGroupName=name, DBSubnetGroupDescription=name, SubnetIds=stack.subnet_ids
         )
-        ids = [each["NetworkInterfaceId"] for each in found["NetworkInterfaces"]]
-        return Holder(holder_id, ids)
+        others = self._interfaces_described("RDSNetworkInterface")
+        rds.create_db_instance(
+            DBInstanceIdentifier=name,
+            DBInstanceClass="db.t4g.micro",
+            Engine="postgres",
+            DBSubnetGroupName=name,
+            Tags=tag_list(tags or {}),
+        )
+        every = self._interfaces_described("RDSNetworkInterface")
+        return Holder(name, [each for each in every if each not in others])
+
+    def firewall_endpoint(self, stack: Stack, tags: Tags | None = None) -> Holder:
+        """Network Firewall's endpoint, without the firewall."""
+        firewall = f"arn:aws:network-firewall:{self._region}:{ACCOUNT_ID}:firewall/egress"
+        own_tags = {"AWSNetworkFirewallManaged": "true", "Firewall": firewall}
+        made = self._ec2.create_vpc_endpoint(
+            VpcId=stack.vpc_id,
+            VpcEndpointType="GatewayLoadBalancer",
+            ServiceName=f"com.amazonaws.vpce.{self._region}.vpce-svc-0123456789abcdef0",
+            SubnetIds=[stack.subnet_ids[0]],
+            TagSpecifications=tagged("vpc-endpoint", own_tags, tags),
+        )
+        return self._holder(made["VpcEndpoint"]["VpcEndpointId"])
+
+    def _holder(self, holder_id: str) -> Holder:
+        return Holder(holder_id, self._interfaces_described(f"*{holder_id}*"))
+
+    def _interfaces_described(self, pattern: str) -> list[str]:
+        found = self._ec2.describe_network_interfaces(
+            Filters=[{"Name": "description", "Values": [pattern]}]
+        )
+        return [each["NetworkInterfaceId"] for each in found["NetworkInterfaces"]]

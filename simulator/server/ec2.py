@@ -256,13 +256,9 @@ class Ec2(ElasticIps, Ec2Listings):
         attachment = _made(result, "TransitGatewayVpcAttachment")
         attachment.add_tags(self._parse_tag_specification().get("transit-gateway-attachment", {}))
         description = f"Network Interface for Transit Gateway Attachment {attachment.id}"
-        self.world.interfaces_of[attachment.id] = made = [
-            interfaces.create(self.ec2_backend, subnet_id, [], description)
-            for subnet_id in attachment.subnet_ids
-        ]
-        for interface in made:
-            interface._group_set = []
-            interfaces.hand_to_service(self.world, interface, interfaces.managed("transit_gateway"))
+        self.world.interfaces_of[attachment.id] = self._interfaces_without_groups(
+            attachment.subnet_ids, description, "transit_gateway"
+        )
         return result
 
     def delete_transit_gateway_vpc_attachment(self) -> ActionResult:
@@ -278,6 +274,13 @@ class Ec2(ElasticIps, Ec2Listings):
             self.params.setdefault("PrivateDnsEnabled", False)
         result = super().create_vpc_endpoint()
         endpoint = _made(result, "VpcEndpoint")
+        if endpoint.vpc_endpoint_type == "GatewayLoadBalancer":
+            description = f"VPC Endpoint Interface {endpoint.id}"
+            kind = "gateway_load_balancer_endpoint"
+            made = self._interfaces_without_groups(endpoint.subnet_ids, description, kind)
+            endpoint.network_interface_ids = [interface.id for interface in made]
+            self.world.interfaces_of[endpoint.id] = made
+            return result
         group_ids = self._get_param("SecurityGroupIds", [])
         for interface_id in endpoint.network_interface_ids or []:
             interface = interfaces.find(self.ec2_backend, interface_id)
@@ -287,6 +290,21 @@ class Ec2(ElasticIps, Ec2Listings):
             )
             interfaces.hand_to_service(self.world, interface, interfaces.ENDPOINT)
         return result
+
+    def delete_vpc_endpoints(self) -> ActionResult:
+        result = super().delete_vpc_endpoints()
+        for endpoint_id in self._get_param("VpcEndpointIds", []):
+            interfaces.release(self.world, endpoint_id)
+        return result
+
+    def _interfaces_without_groups(
+        self, subnet_ids: list[str], description: str, interface_type: str
+    ) -> list[Any]:
+        made = [interfaces.create(self.ec2_backend, each, [], description) for each in subnet_ids]
+        for interface in made:
+            interface._group_set = []
+            interfaces.hand_to_service(self.world, interface, interfaces.managed(interface_type))
+        return made
 
     def _required(self, name: str) -> str:
         if value := self._get_param(name):

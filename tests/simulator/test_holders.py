@@ -203,6 +203,17 @@ def test_its_interfaces_hold_a_subnet_and_go_with_it(
     ec2.delete_subnet(SubnetId=stack.subnet_ids[0])
 
 
+def test_a_firewalls_endpoint_has_an_interface_with_no_group(aws, ec2, stack):
+    endpoint = aws.seed.firewall_endpoint(stack)
+
+    [found] = ec2.describe_network_interfaces()["NetworkInterfaces"]
+
+    assert [found["NetworkInterfaceId"]] == endpoint.interface_ids
+    assert (found["InterfaceType"], found["Groups"]) == ("gateway_load_balancer_endpoint", [])
+    ec2.delete_vpc_endpoints(VpcEndpointIds=[endpoint.id])
+    assert found["NetworkInterfaceId"] not in aws.remaining()
+
+
 def test_an_interface_of_any_service_can_be_seeded(aws, ec2, stack, refused):
     scraper = aws.seed.service_interface(stack, "scraper", "amp_collector")
     aws.seed.service_interface(stack, "firewall", groups=[])
