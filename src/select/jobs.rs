@@ -52,6 +52,11 @@ pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
             .map(|it| it.scope.clone())
             .filter(Scope::has_owner),
     );
+    // Whoever lets a guard only report expects no removal in its VPC.
+    let reporting = drafts
+        .iter()
+        .filter(|it| it.restrictions.mode != Mode::Delete);
+    let hands_off = Vec::from_iter(reporting.map(|it| it.scope.vpc_id.clone()));
     let mut jobs = Vec::new();
     for ((choice, found), mut job) in chosen.into_iter().zip(drafts) {
         let is_stated = found.cluster_name == request.flags.cluster_name
@@ -65,7 +70,7 @@ pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
         let is_watched = match (input.plan(), choice) {
             (None, _) => true,
             (Some(plan), Choice::Cluster) => plan::allows_watch(plan, &sources, &found, &mut job)?,
-            (Some(_), Choice::EndedNames) => job.restrictions.mode == Mode::Delete,
+            (Some(_), Choice::EndedNames) => !hands_off.contains(&found.vpc_id),
             (Some(plan), _) => {
                 plan.effect_on(&found).vpc == Fate::Deleted
                     && plan::mode_allows_watch(&sources, &job)

@@ -111,29 +111,33 @@ async fn in_a_vpc_that_stays_a_cluster_that_someone_else_ends_meanwhile_gets_no_
 }
 
 #[tokio::test(start_paused = true)]
-async fn it_is_watched_beside_an_eks_cluster_whose_guard_still_binds_that_one() {
-    let mut aws = Aws::new();
-    let (demo, k3s) = (aws.cluster("demo"), on_instances(&mut aws, "k3s"));
-    aws.node(&demo);
-    let reported = aws.ingress(&demo, "web");
-    aws.destroy(&demo);
-    let guard = guard(&demo, json!({"mode": "report"}));
-    let state = [
-        vpc(&demo),
-        nodes(&demo),
-        cluster(&demo),
-        guard,
-        k3s.deleter(&mut aws, 0),
-    ];
+async fn it_is_watched_beside_an_eks_cluster_unless_that_ones_guard_only_reports() {
+    for mode in ["delete", "report"] {
+        let mut aws = Aws::new();
+        let (demo, k3s) = (aws.cluster("demo"), on_instances(&mut aws, "k3s"));
+        aws.node(&demo);
+        let kept = aws.classic_service(&k3s.eks, "kept");
+        aws.destroy(&demo);
+        let guard = guard(&demo, json!({"mode": mode, "keep_ids": [kept.balancer]}));
+        let state = [
+            vpc(&demo),
+            nodes(&demo),
+            cluster(&demo),
+            guard,
+            k3s.deleter(&mut aws, 0),
+        ];
 
-    let destroy = Terraform::deleting_all(&state)
-        .destroy(&mut aws, "--yes")
-        .await;
+        let destroy = Terraform::deleting_all(&state)
+            .destroy(&mut aws, "--yes")
+            .await;
 
-    assert!(
-        !aws.exists(&k3s.service.balancer) && aws.exists(&reported.balancer),
-        "{destroy}"
-    );
+        assert_eq!(
+            aws.exists(&k3s.service.balancer),
+            mode == "report",
+            "{destroy}"
+        );
+        assert!(aws.exists(&kept.balancer), "{destroy}");
+    }
 }
 
 #[tokio::test(start_paused = true)]
