@@ -12,16 +12,17 @@ const PAGE: i32 = 100;
 
 pub async fn groups(
     auto_scaling: &Client,
-    tag_keys: &Values,
+    tag_keys: Option<&Values>,
     token: Token,
 ) -> CloudResult<Page<ScalingGroup>> {
     let api_call = ApiCall::DescribeScalingGroups;
-    let filter = Filter::builder()
-        .name("tag-key")
-        .set_values(Some(tag_keys.as_slice().to_vec()));
+    let filter = |keys: &Values| {
+        let filter = Filter::builder().name("tag-key");
+        vec![filter.set_values(Some(keys.as_slice().to_vec())).build()]
+    };
     let request = auto_scaling
         .describe_auto_scaling_groups()
-        .filters(filter.build());
+        .set_filters(tag_keys.map(filter));
     let reply = request
         .max_records(PAGE)
         .set_next_token(token)

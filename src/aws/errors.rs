@@ -136,6 +136,16 @@ pub fn required<T>(api_call: ApiCall, field: Option<T>) -> CloudResult<T> {
     })
 }
 
+/// For a call that succeeds, and lists what it has refused.
+pub fn refused_item(api_call: ApiCall, code: Option<&str>, message: Option<&str>) -> CloudError {
+    let (code, message) = (code.unwrap_or_default(), message.unwrap_or_default());
+    CloudError {
+        api_call,
+        kind: by_code(Some(api_call), code, message).unwrap_or(ErrorKind::Other),
+        message: format!("{code}: {message}"),
+    }
+}
+
 fn by_code(api_call: Option<ApiCall>, code: &str, message: &str) -> Option<ErrorKind> {
     let says = |words: &str| message.to_ascii_lowercase().contains(words);
     Some(match code {
@@ -148,6 +158,8 @@ fn by_code(api_call: Option<ApiCall>, code: &str, message: &str) -> Option<Error
         "LoadBalancerNotFound"
         | "TargetGroupNotFound"
         | "NoSuchEntity"
+        | "NatGatewayNotFound"
+        | "Gateway.NotAttached"
         | "ResourceNotFoundException" => ErrorKind::NotFound,
         "ClientException" if says("no cluster found for name") => ErrorKind::NotFound,
         _ if code.ends_with(".NotFound") || code.ends_with(".NotFoundException") => {
@@ -169,8 +181,13 @@ fn by_code(api_call: Option<ApiCall>, code: &str, message: &str) -> Option<Error
         | "AccessDenied"
         | "AccessDeniedException"
         | "UnmodifiableEntity" => ErrorKind::Denied,
-        // EC2 also answers so for an interface that a service has not yet let go of.
-        "AuthFailure" if api_call == Some(ApiCall::DeleteInterface) && says("permission") => {
+        // EC2 also answers so for an interface or an address that a service has not yet let go of.
+        "AuthFailure"
+            if matches!(
+                api_call,
+                Some(ApiCall::DeleteInterface | ApiCall::ReleaseAddress)
+            ) && says("permission") =>
+        {
             ErrorKind::Busy
         }
         "AuthFailure"

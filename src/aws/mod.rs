@@ -95,6 +95,8 @@ impl Cloud for Session {
                     .await
             }
             Kind::KeyPair => compute::key_pairs(ec2, query).await,
+            Kind::NatGateway => network::nat_gateways(ec2, query, token).await,
+            Kind::ElasticIp => network::addresses(ec2, query).await,
             Kind::VpcEndpoint => network::endpoints(ec2, query, token).await,
             Kind::Subnet => network::subnets(ec2, query, token).await,
             Kind::RouteTable => network::route_tables(ec2, query, token).await,
@@ -163,7 +165,7 @@ impl Cloud for Session {
 
     async fn scaling_groups(
         &self,
-        tag_keys: &Values,
+        tag_keys: Option<&Values>,
         token: Token,
     ) -> CloudResult<Page<ScalingGroup>> {
         auto_scaling::groups(&self.auto_scaling, tag_keys, token).await

@@ -1,6 +1,6 @@
 //! Every request that changes anything.
 
-use super::errors::{Classify, required};
+use super::errors::{Classify, refused_item, required};
 use super::session::Session;
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{CloudResult, Request, Tagger, marks::KEEP_TAG};
@@ -125,5 +125,33 @@ pub async fn send(session: &Session, write: &Write) -> CloudResult<()> {
         }
         Request::DeleteVolume(id) => send!(ec2.delete_volume().volume_id(id)),
         Request::DeleteKeyPair(id) => send!(ec2.delete_key_pair().key_pair_id(id)),
+        Request::DeleteNatGateway(id) => send!(ec2.delete_nat_gateway().nat_gateway_id(id)),
+        Request::DeleteEndpoint(id) => {
+            let reply = ec2
+                .delete_vpc_endpoints()
+                .vpc_endpoint_ids(id)
+                .send()
+                .await
+                .classify(api_call)?;
+            let refusal = reply.unsuccessful().first().and_then(|it| it.error());
+            refusal.map_or(Ok(()), |it| {
+                Err(refused_item(api_call, it.code(), it.message()))
+            })
+        }
+        Request::ReleaseAddress(id) => send!(ec2.release_address().allocation_id(id)),
+        Request::DeleteSubnet(id) => send!(ec2.delete_subnet().subnet_id(id)),
+        Request::DeleteRouteTable(id) => send!(ec2.delete_route_table().route_table_id(id)),
+        Request::DeleteNetworkAcl(id) => send!(ec2.delete_network_acl().network_acl_id(id)),
+        Request::DetachGateway { id, vpc_id } => send!(
+            ec2.detach_internet_gateway()
+                .internet_gateway_id(id)
+                .vpc_id(vpc_id)
+        ),
+        Request::DeleteGateway(id) => send!(ec2.delete_internet_gateway().internet_gateway_id(id)),
+        Request::DeleteEgressOnlyGateway(id) => send!(
+            ec2.delete_egress_only_internet_gateway()
+                .egress_only_internet_gateway_id(id)
+        ),
+        Request::DeleteVpc(id) => send!(ec2.delete_vpc().vpc_id(id)),
     }
 }

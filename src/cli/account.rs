@@ -8,6 +8,7 @@ use crate::select::account::{Census, Regions};
 use crate::select::{AwsFlags, Request};
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
+use crate::sweep::config::narrowing::Narrowing;
 use crate::sweep::config::settings::Settings;
 use crate::sweep::run::reap::ReapResult;
 
@@ -22,8 +23,9 @@ pub async fn connect<'a>(
     context: &Context,
     request: Request<'a>,
     regions: Regions,
+    narrowing: Narrowing,
 ) -> Result<Census<'a>> {
-    let census = Census::connect(request, regions).await?;
+    let census = Census::connect(request, regions, narrowing).await?;
     context
         .console
         .say(&Printout::of_notices(&census.notices()));

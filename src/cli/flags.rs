@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Arg, ArgAction, Args, ValueHint};
 
-use crate::select::Flags;
+use crate::select::{AwsFlags, Flags, locate};
+use crate::shell::context::Context;
 use crate::state::State;
 use crate::terraform::program::Terraform;
 
@@ -40,8 +41,26 @@ impl StateFlags {
         Ok(state)
     }
 
-    /// With a VPC and no file, the flags give the clusters and not state.
-    pub fn is_passed_over(&self, flags: &Flags) -> bool {
-        flags.vpc_id.is_some() && self.files.is_empty()
+    /// The state that gives the clusters, and the state that only restricts the run. `of_directory` reads
+    /// this directory's, if there is one. Where there is none, a cluster's name alone gets its VPC from AWS.
+    pub async fn read_or_find_vpc(
+        &self,
+        flags: &mut Flags,
+        aws: &AwsFlags,
+        of_directory: impl FnOnce(&Terraform) -> Result<State>,
+        context: &Context,
+    ) -> Result<(State, State)> {
+        if !self.files.is_empty() || (flags.vpc_id.is_none() && flags.cluster_name.is_none()) {
+            return Ok((self.read()?, State::default()));
+        }
+        let state = of_directory(&self.terraform)?;
+        match (&flags.vpc_id, flags.cluster_name.clone()) {
+            (None, Some(_)) if !state.is_empty() => return Ok((state, State::default())),
+            (None, Some(name)) => {
+                flags.vpc_id = Some(locate::vpc_of(&name, context.request(flags, aws)).await?)
+            }
+            _ => {}
+        }
+        Ok((State::default(), state))
     }
 }

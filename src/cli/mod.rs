@@ -7,6 +7,7 @@ mod explain;
 mod flags;
 mod iam_policy;
 mod install;
+mod narrowing;
 mod reap;
 mod reporting;
 mod scan;

@@ -1,16 +1,20 @@
 //! `reap`: removes what all the dead clusters of an account have left.
 
-use std::fs::File;
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use clap::{Args, ValueHint};
 use itertools::Itertools;
 
 use super::flags::{self};
+use super::narrowing::VpcTags;
 use super::scope_flags::CommonFlags;
-use super::{account, directory};
+use super::{account, directory, narrowing};
+use crate::report::account::AccountListing;
 use crate::report::command::Command;
 use crate::report::console::{Printout, account as shown, sweep};
 use crate::report::{file, usage};
@@ -21,14 +25,22 @@ use crate::shell::exit::Exit;
 use crate::shell::progress;
 use crate::state;
 use crate::sweep::config::table;
+use crate::sweep::kinds::spec::Removal;
 use crate::sweep::model::{Kind, Mode, Options};
+use crate::sweep::run::network::Network;
 use crate::sweep::run::plan::ReapPlan;
-use crate::sweep::run::reap::ReapResult;
+use crate::sweep::run::reap::{Candidate, ReapResult};
 use crate::terraform::program::Terraform;
 
 #[derive(Args)]
 #[command(
     mut_arg("region", |it| flags::several(it).help("A region; repeatable [default: the environment's]")),
+    mut_arg(table::VPC_ID.name, |it| narrowing::repeatable(it).help("Only this VPC; repeatable")),
+    mut_arg(table::CLUSTER_NAME.name, |it| narrowing::repeatable(it).help("Only this cluster, where `*` stands for any text; repeatable")),
+    mut_arg(table::ALSO_REMOVE.name, |it| {
+        let help = it.get_help().map(ToString::to_string).unwrap_or_default();
+        it.help(format!("{help}. Also network, for the whole of each VPC that `--vpc-id` or `--vpc-tag` chooses"))
+    }),
     mut_arg(table::MAX_DELETIONS.name, |it| it.help("Remove nothing if more than this many objects could go")),
     mut_arg(table::TIMEOUTS.name, |it| it.help("Give up on the sweeps after this long [default: 60m]")),
 )]
@@ -36,6 +48,9 @@ use crate::terraform::program::Terraform;
 Examples:
   # Show the dead clusters of the region, and ask
   terraform-provider-cleanup reap
+
+  # The CI account's dead clusters, with their whole VPCs
+  terraform-provider-cleanup reap --vpc-tag Env=ci --also-remove network
 
   # Write a plan, and apply it once someone has read it
   terraform-provider-cleanup reap --all-regions --out plan.json
@@ -60,6 +75,8 @@ pub struct Reap {
     #[arg(long, conflicts_with = "region")]
     all_regions: bool,
     #[command(flatten)]
+    vpc_tags: VpcTags,
+    #[command(flatten)]
     terraform: Terraform,
     #[command(flatten)]
     pub common: CommonFlags,
@@ -72,8 +89,16 @@ fn age(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Reap {
-    pub async fn run(self, context: &Context) -> Result<Exit> {
+    pub async fn run(mut self, context: &Context) -> Result<Exit> {
+        let narrowing = self.vpc_tags.narrowing(&mut self.common.0)?;
+        let turned_on = self.common.0.kinds();
+        let removes_networks = !self.common.0.take_kinds(Removal::WithNetwork).is_empty();
         self.common.0.check(&self.aws)?;
+        if removes_networks && !narrowing.chooses_vpcs() && self.plan.is_none() {
+            return Err(usage(
+                "nothing proves that a VPC was one cluster's alone, so `--also-remove network` needs `--vpc-id` or `--vpc-tag`",
+            ));
+        }
         let asks = !self.yes && self.plan.is_none() && self.out.is_none();
         if asks && !context.is_attended {
             return Err(usage(
@@ -83,7 +108,7 @@ impl Reap {
         let plan = self
             .plan
             .as_deref()
-            .map(|path| self.read_plan(path))
+            .map(|path| read_plan(path, &turned_on))
             .transpose()?;
         let regions = match &plan {
             Some(plan) => Regions::These(plan.regions()),
@@ -91,13 +116,17 @@ impl Reap {
         };
         let more = MoreRestrictions::of_state(&directory::state(&self.terraform, context)?)?;
         let request = context.request(&self.common.0, &self.aws).bound_by(&more);
-        let census = account::connect(context, request, regions).await?;
+        let census = account::connect(context, request, regions, narrowing).await?;
         let settings = &census.settings;
-        let mut found = census.plan(plan.as_ref(), self.older_than).await?;
+        let mut found = census
+            .plan(plan.as_ref(), self.older_than, removes_networks)
+            .await?;
 
         let mut proposal = shown::list(&found);
         proposal.append(shown::proposal(&found));
-        let has_work = found.with_result(ReapResult::Planned).next().is_some();
+        let sweeps =
+            found.with_result(ReapResult::Planned).count() + found.planned_networks().count();
+        let has_work = sweeps > 0;
         let stop = |proposal, why, has_leftovers| {
             account::conclude(context, &found, proposal, why, settings, has_leftovers)
         };
@@ -114,11 +143,19 @@ impl Reap {
                 &found.id,
                 found.regions_read(),
                 found.with_result(ReapResult::Planned),
+                found.planned_networks(),
                 &settings.restrictions,
+                &census.narrowing.vpc_tags,
             );
             file::write_json(path, &plan.sealed()?)
                 .with_context(|| format!("cannot write the plan {}", path.display()))?;
             let apply = Command::ours("reap").flag("plan", &path.to_string_lossy());
+            let apply = apply.narrowed(&census.narrowing);
+            let apply = if removes_networks {
+                apply.flag("also-remove", &Kind::Vpc.plural())
+            } else {
+                apply
+            };
             if has_work {
                 proposal.append(shown::saved(
                     path,
@@ -130,7 +167,7 @@ impl Reap {
             return stop(proposal, Printout::default(), false);
         }
         if !has_work {
-            return stop(proposal, Printout::default(), false);
+            return stop(proposal, Printout::default(), is_left(&found));
         }
         if settings.restrictions.mode == Mode::Report {
             return stop(proposal, shown::only_reports(), true);
@@ -145,14 +182,11 @@ impl Reap {
         }
 
         let interrupts = (context.listen)()?;
-        let listener = progress::of_many(
-            &context.console,
-            found.with_result(ReapResult::Planned).count(),
-        );
+        let listener = progress::of_many(&context.console, sweeps);
         census.sweep(&mut found, listener, &interrupts.stop).await;
         let mut printout = shown::list(&found);
         printout.append(shown::reaped(&found));
-        let has_leftovers = found.with_result(ReapResult::Left).next().is_some();
+        let has_leftovers = is_left(&found);
         account::conclude(
             context,
             &found,
@@ -162,21 +196,40 @@ impl Reap {
             has_leftovers,
         )
     }
+}
 
-    fn read_plan(&self, path: &Path) -> Result<ReapPlan> {
-        let read = || ReapPlan::read(state::decoded(File::open(path)?)?);
-        let plan = read().with_context(|| format!("cannot use the plan {}", path.display()))?;
+/// Something that should go, or that costs money in a dead cluster's name, is still there.
+fn is_left(account: &AccountListing) -> bool {
+    let is_due = |it: &&Candidate| matches!(it.result, None | Some(ReapResult::Reaped));
+    account.with_result(ReapResult::Left).next().is_some()
+        || account.networks().any(Network::is_left)
+        || account
+            .candidates()
+            .filter(is_due)
+            .any(|it| it.stranded_nodes().next().is_some())
+}
 
-        // A file turns nothing on.
-        let lacking = &plan.kinds() - &self.common.0.kinds();
-        let lacking = lacking
-            .into_iter()
-            .filter(|it| !Options::default().removes(*it));
-        match lacking.map(Kind::plural).join(",") {
-            lacking if lacking.is_empty() => Ok(plan),
-            lacking => Err(usage(format!(
-                "the plan was made with `--also-remove {lacking}`; give that here too"
-            ))),
-        }
+fn read_plan(path: &Path, turned_on: &BTreeSet<Kind>) -> Result<ReapPlan> {
+    let read = || {
+        let (saved, mut text) = (fs::read(path)?, Vec::new());
+        ensure!(
+            !saved.starts_with(b"PK"),
+            "it is a zip archive, as a CI artifact is; unpack it, and give the file that `reap --out` wrote"
+        );
+        state::decoded(saved.as_slice())?.read_to_end(&mut text)?;
+        ReapPlan::read(&text)
+    };
+    let plan = read().with_context(|| format!("cannot use the plan {}", path.display()))?;
+
+    // A file turns nothing on.
+    let lacking = &plan.kinds() - turned_on;
+    let lacking = lacking
+        .into_iter()
+        .filter(|it| !Options::default().removes(*it));
+    match lacking.map(Kind::plural).join(",") {
+        lacking if lacking.is_empty() => Ok(plan),
+        lacking => Err(usage(format!(
+            "the plan was made with `--also-remove {lacking}`; give that here too"
+        ))),
     }
 }

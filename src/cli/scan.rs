@@ -4,7 +4,8 @@ use anyhow::Result;
 use clap::Args;
 
 use super::flags::{self, StateFlags};
-use super::{account, directory, scope_flags};
+use super::narrowing::VpcTags;
+use super::{account, directory, narrowing, scope_flags};
 use crate::report::command::Command;
 use crate::report::console::{self, Printout, scan};
 use crate::report::document::Report;
@@ -13,12 +14,18 @@ use crate::select::account::ForTheDead;
 use crate::select::{AwsFlags, Flags, Input, MoreRestrictions};
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
-use crate::state::State;
+use crate::sweep::config::table;
 use crate::sweep::run::fleet::Action;
 use crate::sweep::run::outcome::{Ending, Outcome};
+use crate::terraform::program::Terraform;
 
 #[derive(Args)]
-#[command(mut_arg("region", flags::several))]
+#[command(
+    mut_arg("region", flags::several),
+    mut_arg(table::VPC_ID.name, narrowing::repeatable),
+    mut_arg(table::CLUSTER_NAME.name, narrowing::repeatable),
+    mut_arg("vpc_tag", |it| it.requires("all"))
+)]
 #[command(after_help = "\
 Examples:
   # The stack in this directory
@@ -32,12 +39,14 @@ Examples:
 
 Exit codes: 0 clear, 1 error, 2 usage, 3 leftovers found")]
 pub struct Scan {
-    /// List every cluster in every VPC of the region
+    /// List every cluster of the region. `--cluster-name` (with `*`), `--vpc-id` and `--vpc-tag` then repeat, and narrow the list
     #[arg(long, conflicts_with_all = scope_flags::of_one_cluster().chain(["files"]))]
     all: bool,
     /// With `--all`, look in each region that the account has enabled
     #[arg(long, requires = "all", conflicts_with = "region")]
     all_regions: bool,
+    #[command(flatten)]
+    vpc_tags: VpcTags,
     #[command(flatten)]
     pub state: StateFlags,
     #[command(flatten)]
@@ -47,21 +56,25 @@ pub struct Scan {
 }
 
 impl Scan {
-    pub async fn run(self, context: &Context) -> Result<Exit> {
-        self.scope.check(&self.aws)?;
+    pub async fn run(mut self, context: &Context) -> Result<Exit> {
         if self.all {
             return self.whole_account(context).await;
         }
-        if self.aws.regions.len() > 1 {
-            return Err(usage("only `--all` takes more than one `--region`"));
+        self.scope.check(&self.aws)?;
+        let is_repeated = |argument| self.scope.words(argument).count() > 1;
+        if self.aws.regions.len() > 1
+            || is_repeated(&table::VPC_ID)
+            || is_repeated(&table::CLUSTER_NAME)
+        {
+            return Err(usage(
+                "only `--all` takes more than one `--region`, `--vpc-id` or `--cluster-name`",
+            ));
         }
-        let (state, nearby) = match self.state.is_passed_over(&self.scope) {
-            true => (
-                State::default(),
-                directory::state_or_warn(&self.state.terraform, context),
-            ),
-            false => (self.state.read()?, State::default()),
-        };
+        let nearby = |terraform: &Terraform| Ok(directory::state_or_warn(terraform, context));
+        let (state, nearby) = self
+            .state
+            .read_or_find_vpc(&mut self.scope, &self.aws, nearby, context)
+            .await?;
         let more = MoreRestrictions::of_state(&nearby)?;
         let selection = context
             .select(
@@ -99,13 +112,16 @@ impl Scan {
         Ok(Exit::worst(outcomes.iter().map(exit)))
     }
 
-    async fn whole_account(&self, context: &Context) -> Result<Exit> {
+    async fn whole_account(mut self, context: &Context) -> Result<Exit> {
+        let narrowing = self.vpc_tags.narrowing(&mut self.scope)?;
+        self.scope.check(&self.aws)?;
         let more =
             MoreRestrictions::of_state(&directory::state_or_warn(&self.state.terraform, context))?;
         let census = account::connect(
             context,
             context.request(&self.scope, &self.aws).bound_by(&more),
             account::regions(&self.aws, self.all_regions),
+            narrowing,
         )
         .await?;
         let found = census.take(&ForTheDead::default()).await;
@@ -123,10 +139,12 @@ impl Scan {
         let mut printout = console::account::list(&found);
         printout.append(console::account::scanned(
             &found,
-            reap.restricted_as(&census.settings)
+            reap.narrowed(&census.narrowing)
+                .restricted_as(&census.settings)
                 .acting_as(&census.caller.identity),
         ));
-        let has_leftovers = found.candidates().any(|it| !it.leftovers().is_empty());
+        let has_leftovers =
+            found.has_stranded_nodes() || found.candidates().any(|it| !it.leftovers().is_empty());
         account::conclude(
             context,
             &found,

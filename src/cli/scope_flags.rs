@@ -9,11 +9,16 @@ use crate::sweep::config::argument::{AppliesTo, Argument, Flag, Item, Shape, Syn
 use crate::sweep::config::table::{self, ARGUMENTS};
 use crate::sweep::model::Kind;
 
-/// The ids of all the other flags.
+/// The ids of the flags that make no sense for a whole account.
 pub fn of_one_cluster() -> impl Iterator<Item = &'static str> {
     flags()
-        .filter(|(_, flag)| flag.applies_to != AppliesTo::EveryCluster)
+        .filter(|it| !is_for_an_account(it))
         .map(|(it, _)| it.name)
+}
+
+fn is_for_an_account((argument, flag): &(&Argument, &Flag)) -> bool {
+    flag.applies_to == AppliesTo::EveryCluster
+        || [table::VPC_ID.name, table::CLUSTER_NAME.name].contains(&argument.name)
 }
 
 /// `--region` stands with the other flags for AWS.
@@ -82,7 +87,7 @@ impl FromArgMatches for Flags {
     }
 }
 
-/// Only some of the flags: those that hold for any cluster, or with `KINDS` those that turn kinds on.
+/// Only some of the flags: those for a whole account, or with `KINDS` those that turn kinds on.
 pub struct SomeFlags<const KINDS: bool>(pub Flags);
 pub type CommonFlags = SomeFlags<false>;
 pub type KindFlags = SomeFlags<true>;
@@ -93,7 +98,7 @@ impl<const KINDS: bool> Args for SomeFlags<KINDS> {
             let of_kinds = [&table::ALSO_REMOVE, &table::INSTANCE_PROFILE_NAMES].into_iter();
             return command.args(of_kinds.filter_map(|it| Some(declared(it, it.flag.as_ref()?))));
         }
-        let common = flags().filter(|(_, flag)| flag.applies_to == AppliesTo::EveryCluster);
+        let common = flags().filter(is_for_an_account);
         command.args(common.map(|(it, flag)| declared(it, flag).help_heading(flag.heading)))
     }
 

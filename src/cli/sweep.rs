@@ -14,11 +14,11 @@ use crate::select::{AwsFlags, Flags, Input, MoreRestrictions};
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
 use crate::shell::progress;
-use crate::state::State;
 use crate::sweep::model::{Mode, Phase};
 use crate::sweep::run::fleet::{self, Action};
 use crate::sweep::run::outcome::{Ending, Outcome};
 use crate::sweep::run::sweeper::ReadyJob;
+use crate::terraform::program::Terraform;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -44,20 +44,18 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    pub async fn run(self, context: &Context) -> Result<Exit> {
+    pub async fn run(mut self, context: &Context) -> Result<Exit> {
         self.scope.check(&self.aws)?;
         if !self.yes && !context.is_attended {
             return Err(usage(
                 "there is no terminal to ask on; see the list with `scan`, then give `--yes`",
             ));
         }
-        let (state, nearby) = match self.state.is_passed_over(&self.scope) {
-            true => (
-                State::default(),
-                directory::state(&self.state.terraform, context)?,
-            ),
-            false => (self.state.read()?, State::default()),
-        };
+        let nearby = |terraform: &Terraform| directory::state(terraform, context);
+        let (state, nearby) = self
+            .state
+            .read_or_find_vpc(&mut self.scope, &self.aws, nearby, context)
+            .await?;
         let more = MoreRestrictions::of_state(&nearby)?;
         let selection = context
             .select(

@@ -20,6 +20,7 @@ use crate::report::usage;
 use crate::shell::context::Context;
 use crate::shell::exit::{self, Exit};
 use crate::state::{Plan, State};
+use crate::sweep::kinds::spec::Removal;
 use crate::sweep::run::fleet;
 use crate::sweep::run::outcome::Outcome;
 use crate::terraform::arguments::TerraformArguments;
@@ -58,7 +59,7 @@ impl Destroy {
     }
 
     pub fn check(&mut self, context: &Context) -> Result<TerraformArguments> {
-        self.part_kinds = self.scope.take_kinds_needing_plan();
+        self.part_kinds = self.scope.take_kinds(Removal::WithCluster);
         self.scope.check(&self.aws)?;
         let mut arguments =
             TerraformArguments::split(&self.arguments, |name| context.environment.get(name))?;

@@ -153,21 +153,25 @@ impl Cloud for Api {
 
     async fn scaling_groups(
         &self,
-        tag_keys: &Values,
+        tag_keys: Option<&Values>,
         token: Token,
     ) -> CloudResult<Page<ScalingGroup>> {
-        let keys = tag_keys.as_slice();
-        self.read(ApiCall::DescribeScalingGroups, listed(tag_keys), |view| {
-            if keys.len() > 5 {
-                return Err((
-                    ErrorKind::Other,
-                    "ValidationError: too many values".to_owned(),
-                ));
-            }
-            Ok(view.page(&view.aws.scaling_groups, token, 100, |group| {
-                keys.iter().any(|key| group.tags.contains_key(key))
-            }))
-        })
+        let keys = tag_keys.map_or(&[][..], Values::as_slice);
+        self.read(
+            ApiCall::DescribeScalingGroups,
+            tag_keys.and_then(listed),
+            |view| {
+                if keys.len() > 5 {
+                    return Err((
+                        ErrorKind::Other,
+                        "ValidationError: too many values".to_owned(),
+                    ));
+                }
+                Ok(view.page(&view.aws.scaling_groups, token, 100, |group| {
+                    keys.is_empty() || keys.iter().any(|key| group.tags.contains_key(key))
+                }))
+            },
+        )
         .await
     }
 

@@ -249,6 +249,16 @@ fn rate_limit(api_call: ApiCall) -> (Bucket, (f64, f64)) {
         DeleteGroup | RevokeIngress | RevokeEgress | DeleteLaunchTemplate | DeleteKeyPair => {
             (own, (50.0, 5.0))
         }
+        ReleaseAddress
+        | DeleteSubnet
+        | DeleteRouteTable
+        | DeleteNetworkAcl
+        | DetachGateway
+        | DeleteGateway
+        | DeleteEgressOnlyGateway
+        | DeleteVpc => (own, (50.0, 5.0)),
+        DeleteNatGateway => (own, (10.0, 1.0)),
+        DeleteEndpoint => (own, (4.0, 0.3)),
         TagInEc2 => (own, (100.0, 10.0)),
         DeleteClassicBalancer
         | DeleteBalancer

@@ -59,11 +59,17 @@ impl View<'_> {
             Kind::SecurityGroupRule => self
                 .page(&aws.rules, token, 1000, |rule| is_asked(&rule.group_id))
                 .map(|row| Object::Rule(row.into())),
+            Kind::LaunchTemplate if values.is_none() => self
+                .page(&aws.launch_templates, token, 200, |_| true)
+                .map(|row| Object::LaunchTemplate(row.into())),
             Kind::LaunchTemplate => self
                 .filtered(&aws.launch_templates, filter(), token, 200, |row| {
                     field(filter().by, None, &row.tags)
                 })?
                 .map(|row| Object::LaunchTemplate(row.into())),
+            Kind::Volume if values.is_none() => self
+                .page(&aws.volumes, token, 500, |_| true)
+                .map(|row| Object::Volume(row.into())),
             Kind::Volume => self
                 .filtered(&aws.volumes, filter(), token, 500, |row| {
                     field(filter().by, None, &row.tags)
@@ -108,16 +114,14 @@ impl View<'_> {
                 .page(&aws.profiles, token, 1000, |_| true)
                 .map(|row| Object::InstanceProfile(InstanceProfile { tags: None, ..row }.into())),
             kind => {
-                let matches = |part: &&NetworkObject| match query.filter.as_ref().map(|it| it.by) {
+                let matches = |part: &NetworkObject| match query.filter.as_ref().map(|it| it.by) {
                     Some(By::Vpc) => part.vpc_id.as_ref().is_some_and(is_asked),
                     _ => is_asked(&part.id),
                 };
-                let parts = aws
-                    .network
-                    .iter()
-                    .filter(|it| it.kind == kind)
-                    .filter(matches);
-                whole(parts.map(|it| Object::Network(it.clone().into())))
+                self.page(&aws.network, token, 1000, |it| {
+                    it.kind == kind && matches(it)
+                })
+                .map(|row| Object::Network(row.into()))
             }
         })
     }

@@ -53,6 +53,7 @@ mod speed_of_account;
 mod table;
 mod tests;
 mod view;
+pub mod whole_vpc;
 mod world;
 mod writes;
 

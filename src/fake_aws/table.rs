@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::{Bound, Index};
 
 use crate::sweep::model::{
-    Balancer, Cluster, Group, Instance, InstanceProfile, Interface, Named, Rule, ScalingGroup,
-    Tags, TargetGroup, Volume,
+    Balancer, Cluster, Group, Instance, InstanceProfile, Interface, Named, NetworkObject, Rule,
+    ScalingGroup, Tags, TargetGroup, Volume,
 };
 
 pub trait Row: Clone {
@@ -203,6 +203,7 @@ Rule: |row| &mut row.tags, |row| vec![&row.group_id, &row.referenced_group_id];
 Balancer: |row| row.tags.as_mut(), |row| row.groups.iter().collect();
 TargetGroup: |row| row.tags.as_mut(), |row| row.balancer_arns.iter().collect();
 Named: |row| &mut row.tags, |_| Vec::new();
+NetworkObject: |row| &mut row.tags, |row| row.vpc_id.iter().collect();
 InstanceProfile: |row| row.tags.as_mut(), |_| Vec::new();
 Volume: |row| &mut row.tags, |row| row.instances.iter().collect();
 }

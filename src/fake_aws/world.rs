@@ -10,7 +10,7 @@ use super::calls::{Call, FrontDoor};
 use super::table::{AnyTable, Table};
 use crate::sweep::model::{
     Balancer, Cluster, EndpointService, Group, Instance, InstanceProfile, InstanceState, Interface,
-    Kind, Named, NetworkObject, Part, Rule, ScalingGroup, Tags, Target, TargetGroup, Volume,
+    Named, NetworkObject, Part, Rule, ScalingGroup, Tags, Target, TargetGroup, Volume,
 };
 
 pub const ACCOUNT: &str = "111122223333";
@@ -40,7 +40,7 @@ pub struct Delays {
     pub per_interface: f64,
     /// How far behind a read is.
     pub staleness: Delay,
-    /// How long a balancer's interfaces outlive it.
+    /// How long its interfaces outlive a balancer, a NAT gateway or an endpoint.
     pub release: Delay,
     pub termination: Delay,
     /// How long a terminated instance is still listed.
@@ -50,6 +50,7 @@ pub struct Delays {
     /// From a node group's `DELETING` to its nodes' shutting down.
     pub drain: Delay,
     pub cluster_deletion: Delay,
+    pub nat_deletion: Delay,
 }
 
 impl Delays {
@@ -64,6 +65,7 @@ impl Delays {
         health_check: Delay::exactly(0.0),
         drain: Delay::exactly(5.0),
         cluster_deletion: Delay::exactly(20.0),
+        nat_deletion: Delay::exactly(20.0),
     };
 
     /// The ranges that logs of real teardowns show.
@@ -77,6 +79,7 @@ impl Delays {
         health_check: Delay(10.0, 60.0),
         drain: Delay(90.0, 300.0),
         cluster_deletion: Delay(120.0, 600.0),
+        nat_deletion: Delay(40.0, 180.0),
     };
 }
 
@@ -97,7 +100,7 @@ pub struct Aws {
     pub clusters: Table<Cluster>,
     /// By ARN.
     pub parts: Table<Part>,
-    pub network: Vec<NetworkObject>,
+    pub network: Table<NetworkObject>,
     pub endpoint_services: Vec<EndpointService>,
     /// By name.
     pub scaling_groups: Table<ScalingGroup>,
@@ -150,6 +153,7 @@ macro_rules! tables {
             $($borrow)+ $aws.profiles,
             $($borrow)+ $aws.volumes,
             $($borrow)+ $aws.key_pairs,
+            $($borrow)+ $aws.network,
         ]
     };
 }
@@ -163,8 +167,7 @@ impl Aws {
     pub fn seeded(seed: u64) -> Self {
         // The client draws its jitter from this thread's generator, so a test runs the same every time.
         fastrand::seed(seed);
-        let network = [VPC, OTHER_VPC].into_iter().flat_map(network_of);
-        Self {
+        let mut aws = Self {
             interfaces: Table::default(),
             instances: Table::default(),
             groups: Table::default(),
@@ -177,7 +180,7 @@ impl Aws {
             key_pairs: Table::default(),
             clusters: Table::default(),
             parts: Table::default(),
-            network: network.collect(),
+            network: Table::default(),
             endpoint_services: Vec::new(),
             scaling_groups: Table::default(),
             targets: BTreeMap::new(),
@@ -200,13 +203,16 @@ impl Aws {
             started: Instant::now(),
             serial: 0,
             events: BTreeMap::new(),
-        }
+        };
+        aws.add_vpc(VPC);
+        aws.add_vpc(OTHER_VPC);
+        aws
     }
 
     /// One more, with a subnet and a gateway.
     pub fn vpc(&mut self) -> String {
         let id = self.new_id("vpc");
-        self.network.extend(network_of(&id));
+        self.add_vpc(&id);
         id
     }
 
@@ -218,10 +224,15 @@ impl Aws {
         }
     }
 
-    /// Of every object that exists.
+    /// Of every object that exists, other than the parts of networks.
     pub fn ids(&self) -> BTreeSet<String> {
         let ids = tables!(self, &).into_iter().flat_map(AnyTable::ids);
-        ids.filter(|id| self.exists(id)).collect()
+        ids.filter(|id| self.exists(id) && !self.network.has(id))
+            .collect()
+    }
+
+    pub fn network_ids(&self) -> BTreeSet<String> {
+        self.network.ids().into_iter().collect()
     }
 
     pub fn tag(&mut self, id: &str, key: &str, value: &str) {
@@ -235,11 +246,6 @@ impl Aws {
 
     pub fn add_tags(&mut self, id: &str, pairs: &[(&str, &str)]) {
         self.edit_tags(id, &|own| own.extend(tags(pairs)));
-    }
-
-    pub fn tag_vpc(&mut self, id: &str, key: &str, value: &str) {
-        let vpc = self.network.iter_mut().find(|it| it.id == id).unwrap();
-        vpc.tags.insert(key.to_owned(), value.to_owned());
     }
 
     pub fn untag(&mut self, id: &str, key: &str) {
@@ -349,21 +355,4 @@ impl Aws {
             .expect("the object to tag exists")
             .edit_tags(id, change);
     }
-}
-
-fn network_of(vpc: &str) -> [NetworkObject; 3] {
-    let parts = [
-        (Kind::Vpc, "vpc"),
-        (Kind::Subnet, "subnet"),
-        (Kind::InternetGateway, "igw"),
-    ];
-    parts.map(|(kind, prefix)| NetworkObject {
-        kind,
-        id: vpc.replace("vpc", prefix),
-        vpc_id: Some(vpc.to_owned()),
-        subnet_ids: Default::default(),
-        is_pending: false,
-        name: None,
-        tags: Tags::new(),
-    })
 }

@@ -24,6 +24,16 @@ pub(super) fn ids(request: &Request) -> &[String] {
         | DeleteNodeGroup { name: id, .. }
         | DeleteFargateProfile { name: id, .. }
         | Tag(_, id)
+        | DeleteNatGateway(id)
+        | DeleteEndpoint(id)
+        | ReleaseAddress(id)
+        | DeleteSubnet(id)
+        | DeleteRouteTable(id)
+        | DeleteNetworkAcl(id)
+        | DetachGateway { id, .. }
+        | DeleteGateway(id)
+        | DeleteEgressOnlyGateway(id)
+        | DeleteVpc(id)
         | DeleteKeyPair(id) => std::slice::from_ref(id),
     }
 }
@@ -60,6 +70,11 @@ impl Aws {
                 self.profiles
                     .edit(profile, |profile| profile.roles.retain(|own| own != role));
             }
+            Request::DeleteNatGateway(id) => self.delete_nat_gateway(id),
+            Request::DeleteEndpoint(id) => self.delete_endpoint(id),
+            Request::DeleteSubnet(id) => self.delete_subnet(id),
+            Request::DetachGateway { id, .. } => self.network.edit(id, |it| it.vpc_id = None),
+            Request::DeleteVpc(id) => self.delete_vpc(id),
             _ => ids(request).iter().for_each(|id| self.remove(id)),
         }
         self.last_change = by_others;
@@ -215,6 +230,41 @@ impl Aws {
                     "VolumeInUse: the volume is currently attached",
                 )
             }
+            _ => self.check_in_network(request),
         }
+    }
+
+    /// Nothing stops the delete of a NAT gateway or an endpoint, whoever uses it.
+    fn check_in_network(&self, request: &Request) -> Result<(), ApiError> {
+        let id = &ids(request)[0];
+        let part = found(self.network.get(id), "InvalidID.NotFound")?;
+        let mut interfaces = self.interfaces.values();
+        let is_held = match request {
+            Request::ReleaseAddress(_) => {
+                let message =
+                    "AuthFailure: You do not have permission to access the specified resource.";
+                return refuse_if(!part.linked.is_empty(), Busy, message);
+            }
+            Request::DeleteSubnet(_) => interfaces.any(|it| it.subnet_id == *id),
+            Request::DeleteRouteTable(_) | Request::DeleteNetworkAcl(_) => !part.linked.is_empty(),
+            Request::DetachGateway { vpc_id, .. } => {
+                found(
+                    part.vpc_id.as_ref().filter(|it| *it == vpc_id),
+                    "Gateway.NotAttached",
+                )?;
+                interfaces.any(|it| it.vpc_id == *vpc_id && it.public_ip.is_some())
+            }
+            Request::DeleteGateway(_) => part.vpc_id.is_some(),
+            Request::DeleteVpc(_) => {
+                let mut groups = self.groups.values().filter(|it| it.vpc_id == *id);
+                self.parts_holding(id).next().is_some() || groups.any(|it| it.name != "default")
+            }
+            _ => false,
+        };
+        refuse_if(
+            is_held,
+            Busy,
+            "DependencyViolation: it has dependencies and cannot be deleted",
+        )
     }
 }

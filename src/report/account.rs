@@ -1,13 +1,14 @@
 //! What `scan --all` and `reap` found and did, and its JSON. Keys may be added, and never changed
 //! or taken away.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde::Serialize;
 
 use super::command::Command;
-use super::{Notice, Voice, cost, document, ending, life, remedy};
-use crate::sweep::model::{ClusterStatus, Finding};
+use super::{Notice, Voice, cost, document, ending, life, obstacles, remedy};
+use crate::sweep::model::{CloudError, ClusterStatus, Finding, Object, Obstacle};
+use crate::sweep::run::network::Network;
 use crate::sweep::run::reap::{Candidate, ReapResult};
 
 pub struct AccountListing {
@@ -15,11 +16,59 @@ pub struct AccountListing {
     pub regions: Vec<Region>,
 }
 
+#[derive(Default)]
 pub struct Region {
     pub name: String,
     /// Why it could not be read.
     pub error: Option<Notice>,
     pub candidates: Vec<Candidate>,
+    /// The chosen VPCs.
+    pub networks: Vec<Network>,
+    /// All its VPCs, chosen or not.
+    pub vpc_ids: BTreeSet<String>,
+    /// Why its NAT gateways could not be listed.
+    pub unread: Option<CloudError>,
+}
+
+impl Region {
+    /// Those with only dead clusters, and any other whose removal was asked for.
+    pub fn listed_networks(&self) -> impl Iterator<Item = &Network> {
+        let has_bill = |it: &Network| it.is_dead() && cost::of_network(it) > 0;
+        self.networks
+            .iter()
+            .filter(move |it| it.result.is_some() || has_bill(it))
+    }
+
+    /// Of those planned, one stays whole if a cluster in it has come to life or has failed.
+    pub fn networks_to_sweep(&mut self) -> impl Iterator<Item = &mut Network> {
+        let is_doubtful = |it: &&Candidate| {
+            matches!(
+                it.result,
+                Some(ReapResult::CameToLife | ReapResult::Unclear | ReapResult::Failed)
+            )
+        };
+        for candidate in self.candidates.iter().filter(is_doubtful) {
+            let scope = &candidate.survey.scope;
+            let obstacle = if candidate.result == Some(ReapResult::Failed) {
+                Obstacle::Unswept
+            } else {
+                Obstacle::NotDead
+            };
+            let planned = self
+                .networks
+                .iter_mut()
+                .filter(|it| it.result == Some(ReapResult::Planned));
+            for network in planned.filter(|it| it.vpc_id == scope.vpc_id) {
+                network
+                    .obstacles
+                    .extend(scope.cluster_name.clone().map(obstacle));
+                network.result = Some(ReapResult::Left);
+            }
+        }
+        self.networks
+            .iter_mut()
+            .filter(|it| it.result == Some(ReapResult::Planned))
+    }
 }
 
 impl AccountListing {
@@ -36,6 +85,26 @@ impl AccountListing {
         self.regions.iter_mut().flat_map(|it| &mut it.candidates)
     }
 
+    pub fn networks(&self) -> impl Iterator<Item = &Network> {
+        self.regions.iter().flat_map(Region::listed_networks)
+    }
+
+    pub fn planned_networks(&self) -> impl Iterator<Item = &Network> {
+        self.networks()
+            .filter(|it| it.result == Some(ReapResult::Planned))
+    }
+
+    pub fn network_of(&self, candidate: &Candidate) -> Option<&Network> {
+        let mut networks = self.regions.iter().flat_map(|it| &it.networks);
+        networks.find(|it| it.vpc_id == candidate.survey.scope.vpc_id)
+    }
+
+    /// A dead cluster's nodes go on running.
+    pub fn has_stranded_nodes(&self) -> bool {
+        self.candidates()
+            .any(|it| it.stranded_nodes().next().is_some())
+    }
+
     pub fn regions_read(&self) -> Vec<String> {
         let read = self.regions.iter().filter(|it| it.error.is_none());
         read.map(|it| it.name.clone()).collect()
@@ -43,12 +112,20 @@ impl AccountListing {
 
     /// All that `reap` may remove.
     pub fn planned(&self) -> Vec<&Finding> {
-        distinct(self.candidates().flat_map(Candidate::planned))
+        let of_networks = self.networks().flat_map(Network::planned);
+        distinct(
+            self.candidates()
+                .flat_map(Candidate::planned)
+                .chain(of_networks),
+        )
     }
 
     pub fn has_failures(&self) -> bool {
         self.regions.iter().any(|it| it.error.is_some())
             || self.with_result(ReapResult::Failed).next().is_some()
+            || self
+                .networks()
+                .any(|it| it.result == Some(ReapResult::Failed))
     }
 
     pub fn document(&self) -> impl Serialize {
@@ -60,7 +137,13 @@ impl AccountListing {
             format_version: document::FORMAT_VERSION,
             account_id: self.id.clone(),
             regions: self.regions.iter().map(region).collect(),
-            clusters: self.candidates().map(cluster).collect(),
+            clusters: self
+                .candidates()
+                .map(|it| cluster(it, self.network_of(it)))
+                .collect(),
+            networks: (self.regions.iter())
+                .flat_map(|region| region.listed_networks().map(|it| network(it, &region.name)))
+                .collect(),
             cost_basis: "a floor, at us-east-1 list prices",
         }
     }
@@ -119,12 +202,13 @@ pub(super) fn error(candidate: &Candidate) -> Option<Notice> {
 }
 
 /// Only a dead name gets one, and only while it has something to remove.
-fn sweep_command(candidate: &Candidate) -> Option<Command> {
+fn sweep_command(candidate: &Candidate, has_vpc: bool) -> Option<Command> {
     let is_settled = matches!(
         candidate.result,
         Some(ReapResult::Reaped | ReapResult::CameToLife | ReapResult::Unclear)
     );
-    (!is_settled && !candidate.leftovers().is_empty())
+    // `sweep` needs a VPC that exists.
+    (!is_settled && has_vpc && !candidate.leftovers().is_empty())
         .then(|| remedy::sweep_command(candidate.outcome()))
 }
 
@@ -140,6 +224,7 @@ struct AccountReport {
     account_id: String,
     regions: Vec<RegionReport>,
     clusters: Vec<ClusterReport>,
+    networks: Vec<NetworkReport>,
     cost_basis: &'static str,
 }
 
@@ -158,6 +243,9 @@ struct ClusterReport {
     evidence: Vec<String>,
     age_seconds: Option<u64>,
     monthly_cost_usd: f64,
+    /// It also has something that is not priced, such as instances.
+    has_unpriced: bool,
+    running_instances: usize,
     sweep_command: Option<String>,
     result: Option<ReapResult>,
     error: Option<String>,
@@ -165,7 +253,45 @@ struct ClusterReport {
     unread: Vec<document::UnreadReport>,
 }
 
-fn cluster(candidate: &Candidate) -> ClusterReport {
+#[derive(Serialize)]
+struct NetworkReport {
+    region: String,
+    vpc_id: String,
+    cluster_names: BTreeSet<String>,
+    nat_gateways: Option<Vec<String>>,
+    monthly_cost_usd: f64,
+    result: Option<ReapResult>,
+    reasons: Vec<String>,
+    /// The Elastic IPs of its NAT gateways that are not released with it.
+    kept_addresses: Vec<String>,
+    error: Option<String>,
+    objects: Vec<document::ObjectReport>,
+}
+
+fn network(network: &Network, region: &str) -> NetworkReport {
+    let ids = |gateways: &Vec<Object>| gateways.iter().map(|it| it.id().to_owned()).collect();
+    let error = network
+        .outcome()
+        .and_then(|it| ending::error(it, Voice::CommandLine));
+    NetworkReport {
+        region: region.to_owned(),
+        vpc_id: network.vpc_id.clone(),
+        cluster_names: network.names.clone(),
+        nat_gateways: network.nat_gateways.as_ref().map(ids),
+        monthly_cost_usd: cost::of_network(network) as f64 / 100.0,
+        result: network.result,
+        reasons: obstacles::sentences(network),
+        kept_addresses: network
+            .kept_addresses()
+            .iter()
+            .map(|it| it.object.id().to_owned())
+            .collect(),
+        error: error.as_ref().map(in_words),
+        objects: network.outcome().map(document::objects).unwrap_or_default(),
+    }
+}
+
+fn cluster(candidate: &Candidate, network: Option<&Network>) -> ClusterReport {
     let (outcome, status) = (candidate.outcome(), status(candidate));
     ClusterReport {
         region: outcome.caller.region.clone(),
@@ -174,8 +300,10 @@ fn cluster(candidate: &Candidate) -> ClusterReport {
         state: status.map(ClusterStatus::state),
         evidence: status.map(evidence).unwrap_or_default(),
         age_seconds: candidate.age().map(|age| age.as_secs()),
-        monthly_cost_usd: cost::monthly_cents(candidate) as f64 / 100.0,
-        sweep_command: sweep_command(candidate).map(|it| it.to_string()),
+        monthly_cost_usd: cost::monthly_cents(candidate, network) as f64 / 100.0,
+        has_unpriced: cost::has_unpriced(candidate),
+        running_instances: candidate.running_instances().count(),
+        sweep_command: sweep_command(candidate, network.is_some()).map(|it| it.to_string()),
         result: candidate.result,
         error: error(candidate).as_ref().map(in_words),
         objects: document::objects(outcome),

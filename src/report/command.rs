@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::text::shell_word;
 use crate::sweep::cloud::policy;
+use crate::sweep::config::narrowing::Narrowing;
 use crate::sweep::config::settings::Settings;
 use crate::sweep::config::table::{self, ARGUMENTS};
 use crate::sweep::model::{Identity, Mode, Options, Scope};
@@ -85,6 +86,22 @@ impl Command {
         command
     }
 
+    pub fn narrowed(self, narrowing: &Narrowing) -> Self {
+        let tags = narrowing.vpc_tags.0.iter();
+        let tags = tags.flat_map(|(key, values)| {
+            values
+                .iter()
+                .map(move |it| ("vpc-tag", format!("{key}={it}")))
+        });
+        let names = narrowing
+            .cluster_names
+            .iter()
+            .map(|it| ("cluster-name", it.clone()));
+        let ids = narrowing.vpc_ids.iter().map(|it| ("vpc-id", it.clone()));
+        let flags = names.chain(ids).chain(tags);
+        flags.fold(self, |command, (long, value)| command.flag(long, &value))
+    }
+
     /// For a command of ours.
     pub fn acting_as(self, identity: &Identity) -> Self {
         let roles = identity.role_arns.iter().map(|arn| ("role-arn", arn));
@@ -98,7 +115,13 @@ impl Command {
 
     pub fn policy(scope: &Scope, options: &Options) -> Self {
         let kinds = policy::optional_kinds(scope, options).into_iter();
-        kinds.fold(Self::ours("iam-policy"), |command, kind| {
+        let policy = Self::ours("iam-policy");
+        let policy = if options.network.is_some() {
+            policy.word("--all")
+        } else {
+            policy
+        };
+        kinds.fold(policy, |command, kind| {
             command.flag("also-remove", &kind.plural())
         })
     }

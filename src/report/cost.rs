@@ -1,12 +1,45 @@
 //! The least that objects cost a month, at us-east-1's list prices for 730 hours. Traffic,
-//! addresses, instances and other types of volume count as nothing.
+//! instances, endpoints and other types of volume are not priced.
 
-use crate::sweep::model::{BalancerType, Finding, Object};
+use crate::sweep::model::{BalancerType, Finding, Kind, Object};
+use crate::sweep::run::network::Network;
 use crate::sweep::run::reap::Candidate;
 
-/// Of what is provably the cluster's.
-pub fn monthly_cents(candidate: &Candidate) -> u64 {
+const CONTROL_PLANE: u64 = 7300;
+const NAT_GATEWAY: u64 = 3285;
+const ADDRESS: u64 = 365;
+
+/// Of what is provably the cluster's. One that has `network` to itself bears that too.
+pub fn monthly_cents(candidate: &Candidate, network: Option<&Network>) -> u64 {
+    let is_in_eks = candidate
+        .survey
+        .status
+        .as_ref()
+        .is_some_and(|it| it.eks_status.is_some());
     monthly_cents_of(candidate.objects().filter(|it| it.is_own()))
+        + if is_in_eks { CONTROL_PLANE } else { 0 }
+        + network
+            .filter(|it| it.names.len() == 1)
+            .map_or(0, of_network)
+}
+
+/// It has something that costs money, and that is not priced here.
+pub fn has_unpriced(candidate: &Candidate) -> bool {
+    let is_unpriced_volume =
+        |it: &Finding| it.object.kind() == Kind::Volume && of_object(&it.object) == 0;
+    candidate.running_instances().next().is_some() || candidate.objects().any(is_unpriced_volume)
+}
+
+/// Of its NAT gateways and their addresses.
+pub fn of_network(network: &Network) -> u64 {
+    let gateways = network
+        .nat_gateways
+        .iter()
+        .flatten()
+        .filter_map(Object::try_as_network_ref);
+    gateways
+        .map(|it| NAT_GATEWAY + ADDRESS * it.linked.len() as u64)
+        .sum()
 }
 
 pub fn monthly_cents_of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> u64 {
@@ -33,5 +66,9 @@ fn of_object(object: &Object) -> u64 {
         };
         u64::from(it.gibibytes) * per_gibibyte
     });
-    balancer.or(volume).unwrap_or(0)
+    balancer.or(volume).unwrap_or(match object.kind() {
+        Kind::NatGateway => NAT_GATEWAY,
+        Kind::ElasticIp => ADDRESS,
+        _ => 0,
+    })
 }

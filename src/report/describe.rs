@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use super::text::{clean, count, counted, series};
 use crate::sweep::decide::holders::Findings;
+use crate::sweep::model::services::ServiceOwner;
 use crate::sweep::model::{
-    Caller, CloudError, ClusterPart, ClusterStatus, ErrorKind, Evidence, Finding, Kind, Maker,
+    Caller, CloudError, ClusterPart, ClusterStatus, ErrorKind, Evidence, Finding, Key, Kind, Maker,
     Object, Protection, Reason, Scope, services,
 };
 
@@ -20,7 +21,9 @@ pub fn owner(scope: &Scope) -> String {
 
 /// "cluster demo in vpc-…". It names the guard, which Terraform does not do for a delete.
 pub fn subject(scope: &Scope) -> String {
-    if scope.has_owner() {
+    if scope.vpc_id.is_empty() {
+        owner(scope)
+    } else if scope.has_owner() {
         format!("{} in {}", owner(scope), scope.vpc_id)
     } else {
         scope.vpc_id.clone()
@@ -129,20 +132,51 @@ pub fn why_in_the_way(finding: &Finding) -> Option<String> {
 
 /// A stable code for scripts, and the words for people.
 pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
+    match &finding.reason {
+        Reason::Leftover if finding.evidence.contains(&Evidence::PartOfDeadNetwork) => {
+            ("leftover", "is part of a dead cluster's network".to_owned())
+        }
+        reason => in_words(
+            reason,
+            &finding.object,
+            finding.creator,
+            finding.held_by.first(),
+        ),
+    }
+}
+
+pub fn of_object(object: &Object, reason: &Reason) -> String {
+    in_words(reason, object, None, None).1
+}
+
+pub fn of_service(owner: &ServiceOwner) -> String {
+    match (&owner.resource, owner.service.name) {
+        (Some(resource), service) => format!("belongs to {service} {}", clean(resource)),
+        (None, services::ACCELERATOR) => "belongs to an accelerator".to_owned(),
+        (None, service) => format!("belongs to some {service}"),
+    }
+}
+
+fn in_words(
+    reason: &Reason,
+    object: &Object,
+    creator: Option<&str>,
+    holder: Option<&Key>,
+) -> (&'static str, String) {
     let fixed = |code, words: &str| (code, words.to_owned());
     let naming = |code, before: &str, name: &str, after: &str| {
         (code, format!("{before}{}{after}", clean(name)))
     };
-    match &finding.reason {
-        Reason::Leftover if finding.object.kind() == Kind::SecurityGroupRule => {
+    match reason {
+        Reason::Leftover if object.kind() == Kind::SecurityGroupRule => {
             fixed("leftover", "names a group that is being removed")
         }
-        Reason::Leftover if finding.object.as_part().is_some() => {
+        Reason::Leftover if object.as_part().is_some() => {
             fixed("leftover", "holds the cluster, and is not in state")
         }
         Reason::Leftover => (
             "leftover",
-            format!("left by {}", finding.creator.unwrap_or("the cluster")),
+            format!("left by {}", creator.unwrap_or("the cluster")),
         ),
         Reason::ShuttingDown => fixed("shutting_down", "is shutting down"),
         Reason::ClusterCompute => fixed("cluster_compute", "is a node, and goes with the cluster"),
@@ -186,10 +220,7 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
         ),
         Reason::NotEnabled => (
             "not_enabled",
-            format!(
-                "removing {}s is not turned on",
-                finding.object.kind().spec().noun
-            ),
+            format!("removing {}s is not turned on", object.kind().spec().noun),
         ),
         Reason::NotPlanned => fixed("not_planned", "is not in the plan"),
         Reason::ClusterAlive => fixed("cluster_alive", "the cluster is alive"),
@@ -215,7 +246,7 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
         Reason::PartOf => naming(
             "part_of",
             "stays with ",
-            finding.held_by.first().map_or("its user", |key| &key.id),
+            holder.map_or("its user", |key| &key.id),
             "",
         ),
         Reason::Needed => fixed("needed", "is needed by something that is kept"),
@@ -259,21 +290,7 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
             "untagged_instance",
             "has no tags, but shares a group or key pair with the owner's",
         ),
-        Reason::Service(owner) => match &owner.resource {
-            Some(resource) => naming(
-                "aws_service",
-                &format!("belongs to {} ", owner.service.name),
-                resource,
-                "",
-            ),
-            None if owner.service.name == services::ACCELERATOR => {
-                fixed("aws_service", "belongs to an accelerator")
-            }
-            None => (
-                "aws_service",
-                format!("belongs to some {}", owner.service.name),
-            ),
-        },
+        Reason::Service(owner) => ("aws_service", of_service(owner)),
         Reason::OlderThanCluster => fixed("older_than_cluster", "is older than the cluster"),
         Reason::MadeBy(tool) => naming(
             "adopted",
@@ -286,7 +303,10 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
             "has a name that no controller generates, so it may have been made to outlive the cluster",
         ),
         Reason::Successor => fixed("successor", "may be that of a new cluster of the same name"),
-        Reason::Network => fixed("network", "is part of the network, which is never removed"),
+        Reason::Network => fixed(
+            "network",
+            "is part of the network, which this run does not remove",
+        ),
         Reason::NotOurs => fixed("not_the_clusters", "nothing marks it as the cluster's"),
     }
 }
@@ -307,6 +327,9 @@ pub fn evidence(evidence: &Evidence) -> String {
         Evidence::ControlPlaneOfCluster => "its description names the cluster".to_owned(),
         Evidence::PartOfDoomedCluster => {
             "belongs to a cluster that the approved plan deletes".to_owned()
+        }
+        Evidence::PartOfDeadNetwork => {
+            "is part of a chosen VPC in which only dead clusters are left".to_owned()
         }
         Evidence::NodeWasMember(node) => format!("its node {node} was a member of the cluster"),
         Evidence::AttachedToMember(node) => format!("is attached to the cluster's instance {node}"),

@@ -183,6 +183,10 @@ pub(super) fn in_the_way(outcome: &Outcome, voice: Voice) -> Option<Notice> {
 
 /// One line for the optional reads that failed. What is never removed cannot hide a leftover, so that is only a note.
 pub fn unread(outcome: &Outcome) -> Option<Notice> {
+    unread_calls(&outcome.unread)
+}
+
+pub fn unread_calls(errors: &[CloudError]) -> Option<Notice> {
     let spec_of = |error: &CloudError| {
         Kind::all()
             .map(Kind::spec)
@@ -194,7 +198,7 @@ pub fn unread(outcome: &Outcome) -> Option<Notice> {
         }
         _ => spec_of(error).map(|it| format!("{}s", it.noun)),
     };
-    let unread = Vec::from_iter(outcome.unread.iter().filter(|it| noun(it).is_some()));
+    let unread = Vec::from_iter(errors.iter().filter(|it| noun(it).is_some()));
     let could_hide_leftover = unread
         .iter()
         .filter_map(|it| spec_of(it))

@@ -14,6 +14,7 @@ pub mod life;
 mod listing;
 mod notice;
 
+mod obstacles;
 pub mod preview;
 pub mod prose;
 pub mod remedy;

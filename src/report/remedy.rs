@@ -33,7 +33,9 @@ pub fn next_steps(finding: &Finding, outcome: &Outcome, voice: Voice) -> Vec<Lin
         .filter(|_| !finding.is_own());
     let of_maker = maker.map_or_else(Vec::new, |maker| say(cure(maker)));
     match finding.object.kind() {
-        kind if kind.spec().is_network() => [of_maker, advice.for_network()].concat(),
+        kind if kind.spec().is_network() && !finding.is_own() => {
+            [of_maker, advice.for_network()].concat()
+        }
         Kind::SecurityGroup if maker.is_some() => {
             [of_maker, advice.delete("Once nothing uses it: ")].concat()
         }

@@ -30,12 +30,16 @@ impl Flags {
         }
     }
 
-    /// Takes out the kinds that only a plan can unlock, which [`Self::check`] refuses.
-    pub fn take_kinds_needing_plan(&mut self) -> BTreeSet<Kind> {
+    pub fn take(&mut self, of: &'static Argument) -> Vec<String> {
+        let taken = self.given.extract_if(.., |(it, ..)| it.name == of.name);
+        taken.map(|(.., item)| item.word()).collect()
+    }
+
+    /// Takes out the kinds that only one command can unlock, which [`Self::check`] refuses.
+    pub fn take_kinds(&mut self, removal: Removal) -> BTreeSet<Kind> {
         let kind = |(argument, _, item): &(&Argument, &Flag, Item)| {
             parse::any_kind(&item.word()).ok().filter(|kind| {
-                argument.name == table::ALSO_REMOVE.name
-                    && kind.spec().removal == Removal::WithCluster
+                argument.name == table::ALSO_REMOVE.name && kind.spec().removal == removal
             })
         };
         self.given

@@ -1,17 +1,20 @@
-//! Finds the VPCs of the objects that `explain` is asked about.
+//! Finds the VPCs of the objects that `explain` is asked about, and that of a cluster given only by name.
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context as _, Result, anyhow, ensure};
+use futures::future::try_join_all;
+use futures::try_join;
 use itertools::Itertools;
 
 use super::request::Request;
 use crate::report::describe;
-use crate::report::text::series;
+use crate::report::text::{clean, series};
 use crate::state::{State, find_scopes};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::parse::aws_id;
-use crate::sweep::model::{By, CloudResult, Kind, Object};
+use crate::sweep::model::{By, CloudResult, Kind, Object, marks};
+use crate::sweep::run::observe::balancers;
 
 /// `None` for what may be a load balancer's name or ARN.
 fn kind_of(id: &str) -> Option<Kind> {
@@ -102,5 +105,52 @@ async fn find(client: &Client, ids: &[String]) -> CloudResult<Vec<Object>> {
             Ok(named.map(|it| Object::Balancer(it.into())).collect())
         }
     });
-    Ok(futures::future::try_join_all(listings).await?.concat())
+    Ok(try_join_all(listings).await?.concat())
+}
+
+/// The VPC of a cluster that is given by its name alone: EKS's, or else the one in which tags have the name.
+pub async fn vpc_of(name: &str, request: Request<'_>) -> Result<String> {
+    let client = (request.connect)(request.aws, request.aws.region().map(str::to_owned)).await?;
+    let caller = &client.caller;
+    let found = vpcs_naming(&client, name).await;
+    let mut vpcs = found.map_err(|error| anyhow!(describe::cloud_error(&error, caller)))?;
+    let (name, place) = (
+        clean(name),
+        format!("account {} in {}", caller.account_id, caller.region),
+    );
+    ensure!(
+        vpcs.len() <= 1,
+        "cluster {name} is named in several VPCs; choose one with `--vpc-id`: {}",
+        vpcs.iter().join(", ")
+    );
+    vpcs.pop_first().with_context(|| {
+        format!("no VPC of {place} has a cluster or a tag with the name {name}; check the name and `--region`. If its VPC is gone, `scan --all` and `reap` find what is left")
+    })
+}
+
+async fn vpcs_naming(client: &Client, name: &str) -> CloudResult<BTreeSet<String>> {
+    if let Some(vpc_id) = client.cluster(name).await?.and_then(|it| it.vpc_id) {
+        return Ok([vpc_id].into());
+    }
+    let keys = Vec::from_iter(marks::keys_of(name));
+    let kinds = [Kind::SecurityGroup, Kind::NetworkInterface, Kind::Instance];
+    let in_ec2 = try_join_all(kinds.map(|kind| client.list(kind, By::TagKey, &keys)));
+    let (in_ec2, mut balancers, mut groups) =
+        try_join!(in_ec2, client.balancers(), client.target_groups())?;
+    balancers::read_missing_tags(client, &mut balancers, &mut groups).await?;
+    let objects = itertools::chain!(
+        in_ec2.concat(),
+        balancers.into_iter().map(|it| Object::Balancer(it.into())),
+        groups.into_iter().map(|it| Object::TargetGroup(it.into())),
+    );
+    let has_name = |it: &Object| {
+        it.tags()
+            .into_iter()
+            .flat_map(marks::all)
+            .any(|it| it.owns() && it.cluster == name)
+    };
+    Ok(objects
+        .filter(has_name)
+        .filter_map(|it| Some(it.vpc_id()?.to_owned()))
+        .collect())
 }

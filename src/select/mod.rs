@@ -10,10 +10,12 @@ pub mod guard;
 mod jobs;
 pub mod locate;
 mod names;
+mod networks;
 mod plan;
 mod request;
 mod restrictions;
 mod sources;
+mod without_vpc;
 
 pub use aws_flags::AwsFlags;
 pub use flags::Flags;

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::console::Console;
 use crate::report::console::{account, progress};
+use crate::report::describe;
 use crate::sweep::run::outcome::{Listener, Progress};
 use crate::sweep::run::sweeper::ReadyJob;
 
@@ -43,14 +44,17 @@ fn logged(
     })
 }
 
-/// One count for all of `reap`'s sweeps. A killed job leaves no report, so a log gets a line as each ends.
-pub fn of_many(console: &Arc<Console>, clusters: usize) -> Arc<Listener> {
+/// One count for all of `reap`'s sweeps. A killed job leaves no report, so a log gets a line for each removal, and as each sweep ends.
+pub fn of_many(console: &Arc<Console>, sweeps: usize) -> Arc<Listener> {
     let (console, ended, removed) = (console.clone(), AtomicUsize::new(0), AtomicUsize::new(0));
     Arc::new(move |news| {
         removed.fetch_add(usize::from(matches!(news, Progress::Removed(_))), Relaxed);
         ended.fetch_add(usize::from(matches!(news, Progress::Ended(_))), Relaxed);
-        let line = account::progress(ended.load(Relaxed), clusters, removed.load(Relaxed));
+        let line = account::progress(ended.load(Relaxed), sweeps, removed.load(Relaxed));
         match news {
+            Progress::Removed(finding) if !console.is_live() => {
+                console.say_line(&format!("removed {}", describe::label(finding)))
+            }
             Progress::Ended(outcome) if !console.is_live() => {
                 console.say_line(&format!("{line}: {}", account::ended(outcome)))
             }

@@ -65,6 +65,10 @@ impl State {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.resources.is_empty()
+    }
+
     pub fn addresses(&self) -> BTreeSet<&str> {
         self.resources
             .iter()

@@ -4,7 +4,7 @@
 
 pub mod cloud;
 pub mod config;
-mod creators;
+pub mod creators;
 pub mod decide;
 pub mod kinds;
 pub mod model;

@@ -167,13 +167,8 @@ pub fn network(
     own_tags: &[sdk::Tag],
 ) -> Option<NetworkObject> {
     Some(NetworkObject {
-        kind,
-        id: id(own_id)?,
-        vpc_id: id(vpc_id),
-        name: None,
-        subnet_ids: Default::default(),
-        is_pending: false,
         tags: tags(own_tags),
+        ..NetworkObject::new(kind, id(own_id)?, id(vpc_id))
     })
 }
 

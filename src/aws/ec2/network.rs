@@ -1,13 +1,16 @@
 //! The VPC, the parts of its network, and interfaces.
 
 use aws_sdk_ec2::Client;
+use aws_sdk_ec2::types::NatGateway;
 
 use super::model;
-use super::request::{PAGE, send};
+use super::request::{PAGE, filters, send};
 use crate::aws::errors::{Classify, Listed, objects, page};
-use crate::aws::fields::id;
+use crate::aws::fields::{id, timestamp};
 use crate::sweep::cloud::api::{Page, Token};
-use crate::sweep::model::{ApiCall, CloudResult, EndpointService, NetworkObject, Object, Query};
+use crate::sweep::model::{
+    ApiCall, CloudResult, EndpointService, NetworkObject, Object, Query, Standing,
+};
 
 const ROUTE_TABLES_PAGE: i32 = 100;
 
@@ -22,19 +25,28 @@ pub async fn interfaces(ec2: &Client, query: &Query, token: Token, hidden: Optio
 
 pub async fn vpcs(ec2: &Client, query: &Query, token: Token) -> Listed {
     let reply = send!(ec2.describe_vpcs(), query, "vpc-id", PAGE, token);
-    let listed = reply
-        .vpcs()
-        .iter()
-        .map(|it| model::network(query.kind, it.vpc_id(), it.vpc_id(), it.tags()));
+    let listed = reply.vpcs().iter().map(|it| {
+        Some(NetworkObject {
+            standing: if it.is_default() == Some(true) {
+                Standing::DefaultVpc
+            } else {
+                Standing::Usual
+            },
+            owner_id: id(it.owner_id()),
+            ..model::network(query.kind, it.vpc_id(), it.vpc_id(), it.tags())?
+        })
+    });
     objects(query, listed, Object::Network, reply.next_token())
 }
 
 pub async fn subnets(ec2: &Client, query: &Query, token: Token) -> Listed {
     let reply = send!(ec2.describe_subnets(), query, "subnet-id", PAGE, token);
-    let listed = reply
-        .subnets()
-        .iter()
-        .map(|it| model::network(query.kind, it.subnet_id(), it.vpc_id(), it.tags()));
+    let listed = reply.subnets().iter().map(|it| {
+        Some(NetworkObject {
+            owner_id: id(it.owner_id()),
+            ..model::network(query.kind, it.subnet_id(), it.vpc_id(), it.tags())?
+        })
+    });
     objects(query, listed, Object::Network, reply.next_token())
 }
 
@@ -47,7 +59,7 @@ pub async fn route_tables(ec2: &Client, query: &Query, token: Token) -> Listed {
     let listed = custom.map(|it| {
         let subnets = it.associations().iter().filter_map(|it| id(it.subnet_id()));
         Some(NetworkObject {
-            subnet_ids: subnets.collect(),
+            linked: subnets.collect(),
             ..model::network(query.kind, it.route_table_id(), it.vpc_id(), it.tags())?
         })
     });
@@ -70,7 +82,7 @@ pub async fn acls(ec2: &Client, query: &Query, token: Token) -> Listed {
     let listed = custom.map(|it| {
         let subnets = it.associations().iter().filter_map(|it| id(it.subnet_id()));
         Some(NetworkObject {
-            subnet_ids: subnets.collect(),
+            linked: subnets.collect(),
             ..model::network(query.kind, it.network_acl_id(), it.vpc_id(), it.tags())?
         })
     });
@@ -92,12 +104,73 @@ pub async fn endpoints(ec2: &Client, query: &Query, token: Token) -> Listed {
         .filter(|it| !it.state().is_some_and(|state| is_going(state.as_str())));
     let listed = staying.map(|it| {
         let endpoint = model::network(query.kind, it.vpc_endpoint_id(), it.vpc_id(), it.tags())?;
+        let is_plain = it
+            .vpc_endpoint_type()
+            .is_some_and(|it| matches!(it.as_str(), "Gateway" | "Interface"));
         Some(NetworkObject {
             name: id(it.service_name()),
+            standing: if is_plain && it.requester_managed() != Some(true) {
+                Standing::Usual
+            } else {
+                Standing::OfService
+            },
+            created: timestamp(it.creation_timestamp()),
             ..endpoint
         })
     });
     objects(query, listed, Object::Network, reply.next_token())
+}
+
+/// This call's parameter is `Filter`, and not `Filters`.
+pub async fn nat_gateways(ec2: &Client, query: &Query, token: Token) -> Listed {
+    let request = ec2
+        .describe_nat_gateways()
+        .set_filter(filters(query, "nat-gateway-id"));
+    let reply = request
+        .max_results(PAGE)
+        .set_next_token(token)
+        .send()
+        .await
+        .classify(query.api_call)?;
+    let state = |it: &NatGateway| {
+        it.state()
+            .map(|it| it.as_str().to_owned())
+            .unwrap_or_default()
+    };
+    let gateways = reply.nat_gateways().iter();
+    let listed = gateways
+        .filter(|it| !matches!(state(it).as_str(), "deleted" | "failed"))
+        .map(|it| {
+            let addresses = it.nat_gateway_addresses().iter();
+            Some(NetworkObject {
+                linked: addresses.filter_map(|it| id(it.allocation_id())).collect(),
+                standing: if state(it) == "deleting" {
+                    Standing::Going
+                } else {
+                    Standing::Usual
+                },
+                created: timestamp(it.create_time()),
+                ..model::network(query.kind, it.nat_gateway_id(), it.vpc_id(), it.tags())?
+            })
+        });
+    objects(query, listed, Object::Network, reply.next_token())
+}
+
+/// This listing has no pages.
+pub async fn addresses(ec2: &Client, query: &Query) -> Listed {
+    let request = ec2
+        .describe_addresses()
+        .set_filters(filters(query, "allocation-id"));
+    let reply = request.send().await.classify(query.api_call)?;
+    let listed = reply.addresses().iter().map(|it| {
+        let user = id(it.network_interface_id()).or(id(it.association_id()));
+        Some(NetworkObject {
+            name: id(it.public_ip()),
+            linked: user.into_iter().collect(),
+            ..model::network(query.kind, it.allocation_id(), None, it.tags())?
+        })
+    });
+    objects(query, listed, Object::Network, None)
 }
 
 pub async fn endpoint_services(ec2: &Client, token: Token) -> CloudResult<Page<EndpointService>> {

@@ -28,7 +28,7 @@ pub async fn resolve(
 ) -> Result<SharedCredentialsProvider, SessionError> {
     let mut advice = "";
     let source = match chain.source {
-        Source::Keys(keys) => SharedCredentialsProvider::new(keys),
+        Source::Keys(keys) => cached(keys),
         Source::WebIdentity(role, token) => cached(AssumedRole {
             sts: clients.sts(None),
             role: *role,

@@ -149,7 +149,7 @@ async fn two_hundred_clusters_take_a_line_each_at_80_columns() {
         "{scan}"
     );
     assert!(rows.iter().any(|it| it.contains("request-199 ")), "{scan}");
-    assert!(scan.stdout.lines().count() < 215, "{scan}");
+    assert!(scan.stdout.lines().count() < 220, "{scan}");
 }
 
 #[tokio::test(start_paused = true)]
@@ -215,7 +215,6 @@ async fn a_name_stays_text_in_the_list_and_the_summary() {
 #[test]
 fn flags_for_one_cluster_are_refused_for_a_whole_account() {
     let lines = [
-        "scan --all --cluster-name demo",
         "scan --all --state file",
         "scan --all --assume-teardown",
         "scan --all-regions",

@@ -93,7 +93,7 @@ async fn nothing_to_explain_is_an_error() {
 #[tokio::test(start_paused = true)]
 async fn a_vpc_that_only_an_endpoint_holds() {
     let mut aws = Aws::new();
-    aws.network.retain(|part| part.kind == Kind::Vpc);
+    aws.remove_network(|kind| kind != Kind::Vpc);
     let endpoint = aws.endpoint(VPC, "s3");
     let (rig, line) = (Rig::new(), format!("explain {VPC}"));
     assert_snapshot!(rig.run(&mut aws, &line).await);

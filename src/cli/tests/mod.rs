@@ -16,6 +16,8 @@ mod plumbing;
 mod proof_of_death;
 mod prune;
 mod reap;
+mod reap_bill;
+mod reap_network;
 mod reap_plan;
 mod reap_spares;
 mod restriction_table;

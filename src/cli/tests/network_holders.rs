@@ -14,7 +14,7 @@ fn empty_vpc() -> (Aws, Eks) {
     let mut aws = Aws::new();
     let demo = aws.gone_cluster("demo");
     aws.remove(&demo.node_group);
-    aws.network.retain(|part| part.kind == Kind::Vpc);
+    aws.remove_network(|kind| kind != Kind::Vpc);
     (aws, demo)
 }
 
@@ -31,8 +31,7 @@ async fn sweep_and_explain_name_each_and_never_remove_it() {
     ];
     for (holder, cure) in VPC_HOLDERS.into_iter().zip(cures) {
         let (mut aws, demo) = empty_vpc();
-        let [stray, elsewhere] =
-            [VPC, OTHER_VPC].map(|vpc| aws.network_part(vpc, holder).id.clone());
+        let [stray, elsewhere] = [VPC, OTHER_VPC].map(|vpc| aws.network_part(vpc, holder));
 
         let sweep = with_state(&mut aws, "sweep --yes", &[vpc(&demo)]).await;
         let explain = Rig::new().run(&mut aws, &format!("explain {VPC}")).await;
@@ -52,7 +51,7 @@ async fn sweep_and_explain_name_each_and_never_remove_it() {
 async fn an_error_with_many_of_them_fits_a_screen_and_has_every_id() {
     let (mut aws, demo) = empty_vpc();
     let all = [VPC_HOLDERS, VPC_HOLDERS].concat().into_iter();
-    let ids = Vec::from_iter(all.map(|it| aws.network_part(VPC, it).id.clone()));
+    let ids = Vec::from_iter(all.map(|it| aws.network_part(VPC, it)));
 
     let sweep = with_state(&mut aws, "sweep --yes", &[vpc(&demo)]).await;
 
@@ -76,7 +75,7 @@ async fn one_that_terraform_deletes_or_lets_go_raises_no_alarm() {
     ];
     for (holder, address, attribute) in own.into_iter().chain(linked) {
         let (mut aws, demo) = empty_vpc();
-        let id = aws.network_part(VPC, holder).id.clone();
+        let id = aws.network_part(VPC, holder);
         let state = [vpc(&demo), resource(address, json!({attribute: id}))];
 
         let sweep = with_state(&mut aws, "sweep --yes", &state).await;
@@ -91,9 +90,7 @@ async fn one_that_terraform_deletes_or_lets_go_raises_no_alarm() {
 #[tokio::test(start_paused = true)]
 async fn an_accepted_peering_connection_is_mentioned_and_is_no_error() {
     let (mut aws, demo) = empty_vpc();
-    let peering = aws.network_part(VPC, PEERING);
-    peering.is_pending = false;
-    let id = peering.id.clone();
+    let id = aws.accepted_peering(VPC);
 
     let sweep = with_state(&mut aws, "sweep --yes", &[vpc(&demo)]).await;
 

@@ -62,7 +62,7 @@ async fn a_name_on_the_network_makes_it_unclear_unless_that_says_shared() {
         let (demo, balancer) = idle(&mut aws);
         aws.tag(&demo.node_group, &demo.key(), on_group);
         if !on_vpc.is_empty() {
-            aws.tag_vpc(VPC, &demo.key(), on_vpc);
+            aws.tag(VPC, &demo.key(), on_vpc);
         }
 
         let reaped = reap(&mut aws).await;
@@ -84,7 +84,7 @@ async fn a_name_on_the_network_makes_it_unclear_unless_that_says_shared() {
 async fn a_vpcs_tag_is_no_doubt_where_state_has_that_vpc() {
     let mut aws = Aws::new();
     let (demo, balancer) = idle(&mut aws);
-    aws.tag_vpc(VPC, &demo.key(), "owned");
+    aws.tag(VPC, &demo.key(), "owned");
 
     with_state(&mut aws, "sweep --yes", &[vpc(&demo), nodes(&demo)]).await;
 

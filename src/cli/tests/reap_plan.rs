@@ -158,7 +158,7 @@ async fn a_plan_that_is_not_whole_and_this_accounts_is_refused_with_its_cause() 
             "edited",
         ),
         (
-            FORMAT_1.replace("\"format_version\": 1", "\"format_version\": 3"),
+            FORMAT_1.replace("\"format_version\": 1", "\"format_version\": 4"),
             "upgrade",
         ),
         (

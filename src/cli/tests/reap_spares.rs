@@ -28,8 +28,7 @@ async fn a_keep_of_a_cluster_or_its_vpc_spares_all_of_it_and_no_other() {
         aws.csi_volume(&kept, None);
         let mut staying = aws.ids();
         staying.insert(dead_in(&mut aws, OTHER_VPC, "ci-10").node_group);
-        let vpc = aws.network.iter_mut().find(|it| it.id == VPC).unwrap();
-        vpc.tags.extend(tag.map(|(k, v)| (k.into(), v.into())));
+        aws.add_tags(VPC, tag.as_slice());
 
         let line = format!("reap --yes --older-than 0s --also-remove volumes {keep}");
         let reap = Rig::in_ci().run(&mut aws, &line).await;

@@ -302,7 +302,7 @@ async fn a_kept_vpc_does_not_spare_a_cluster_that_is_named() {
         let mut aws = Aws::new();
         let demo = aws.gone_cluster("demo");
         let leaked = aws.leaked_interface(&demo);
-        aws.tag_vpc(VPC, "cleanup-guard/keep", "true");
+        aws.tag(VPC, "cleanup-guard/keep", "true");
         let unnamed = with_state(&mut aws, "sweep --yes", &[vpc(&demo)]).await;
         assert!(aws.writes().is_empty(), "{unnamed}");
 

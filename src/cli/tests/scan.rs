@@ -105,7 +105,7 @@ async fn a_missing_vpc_is_clear_only_where_state_vouches_for_the_account_and_reg
     let (mut aws, rig) = (Aws::new(), Rig::new());
     let demo = aws.gone_cluster("demo");
     aws.remove(&demo.node_group);
-    aws.network.clear();
+    aws.remove_network(|_| true);
     let mut unplaced = nodes(&demo);
     unplaced["values"]["arn"].take();
     let elsewhere = nodes(&demo)

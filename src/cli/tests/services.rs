@@ -152,8 +152,8 @@ async fn a_firewalls_endpoint_goes_with_its_firewall() {
         aws.endpoint(VPC, "vpce-svc-1"),
         "arn:aws:network-firewall:::firewall/edge",
     );
-    aws.tag_vpc(&endpoint, "AWSNetworkFirewallManaged", "true");
-    aws.tag_vpc(&endpoint, "Firewall", arn);
+    aws.tag(&endpoint, "AWSNetworkFirewallManaged", "true");
+    aws.tag(&endpoint, "Firewall", arn);
     let description = format!("VPC Endpoint Interface {endpoint}");
     aws.service_interface(VPC, &description, "gateway_load_balancer_endpoint", &[]);
 

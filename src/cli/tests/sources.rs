@@ -163,7 +163,7 @@ impl Setup {
             }
             Restriction::KeepTag(id) => {
                 match source {
-                    Source::KeptVpc => aws.tag_vpc(&self.eks.vpc, &key, "web"),
+                    Source::KeptVpc => aws.tag(&self.eks.vpc, &key, "web"),
                     Source::EarlierRun => aws.tag(id, &key, "web"),
                     _ => self.tags.push((id.clone(), key.clone())),
                 }

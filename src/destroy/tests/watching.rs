@@ -15,7 +15,7 @@ const EVERYTHING: &[&str] = &[CLUSTER, NODES, NETWORK, GUARD];
 #[tokio::test(start_paused = true)]
 async fn a_guard_lends_its_arguments_and_goes_when_the_watch_is_done() {
     let mut aws = Aws::new();
-    aws.network.retain(|part| part.kind == Kind::Vpc);
+    aws.remove_network(|kind| kind != Kind::Vpc);
     let demo = aws.cluster("demo");
     aws.node(&demo);
     aws.classic_service(&demo, "web");

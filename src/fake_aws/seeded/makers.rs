@@ -166,7 +166,7 @@ fn live(aws: &mut Aws, maker: &Maker, eks: &Eks) -> Traces {
         .faint
         .extend(eks.name.starts_with("shoot--").then_some("name"));
     if let Some(key) = maker.vpc_key.filter(|_| aws.one_in(2)) {
-        aws.tag_vpc(VPC, &format!("{key}{}", eks.name), value);
+        aws.tag(VPC, &format!("{key}{}", eks.name), value);
         traces.faint.push("VPC tag");
     }
     if maker.has_scaling_groups && aws.one_in(2) {

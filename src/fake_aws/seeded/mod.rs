@@ -1,5 +1,5 @@
 //! Random teardowns, each made from one seed and held to the invariants in [`runs`], [`hard_ground`],
-//! [`accounts`] and [`destroys`].
+//! [`accounts`], [`destroys`] and [`networks`].
 //!
 //! `CLEANUP_SEEDS` says how many to play, and `CLEANUP_FIRST_SEED` where to start.
 
@@ -13,6 +13,7 @@ mod faults;
 mod hard_ground;
 mod lives;
 mod makers;
+mod networks;
 mod restricted;
 mod runs;
 mod story;
@@ -36,13 +37,13 @@ use crate::sweep::model::{ApiCall, Need};
 const DEFAULT_SEEDS: u64 = 2000;
 const MOST_FAILURES: usize = 10;
 /// Of this many seeds, one is on hard ground, two are of a whole account, one is of `destroy`,
-/// three are of restrictions, and three are of clusters that are not EKS's.
+/// three are of restrictions, three are of clusters that are not EKS's, and two are of whole networks.
 const CYCLE: u64 = 25;
 
 /// Every ending. The seeds must reach each, each source of restrictions, and each write in the table of calls.
 const ENDINGS: &str = "OnHardGround Destroyed reaped left came_to_life clear idle reported blocked \
     stayed_alive name_in_use protected too_many timed_out failed interrupted \
-    kOps ClusterAPI OpenShift Gardener RKE2 Talos k3s ReallyDead";
+    kOps ClusterAPI OpenShift Gardener RKE2 Talos k3s ReallyDead WholeNetwork";
 
 #[derive(Default)]
 struct Tally {
@@ -77,6 +78,7 @@ fn play(seed: u64) -> (Aws, Vec<String>) {
             3 => destroys::play(aws).await,
             4..=6 => restricted::play(aws).await,
             7..=9 => makers::play(aws).await,
+            10 | 11 => networks::play(aws).await,
             _ => runs::play(aws).await,
         }
     })

@@ -127,8 +127,15 @@ async fn terraform_goes_on(aws: &mut Aws, story: &Story, outcomes: &[Reported]) 
         "invariant 7: a run ended clear beside {strays:?}\n{}",
         outcome.said
     );
-    // Only a blocker is told as a tree.
-    if !is_destroy || !is_success || outcome.said.contains("└─") {
+    // Only a blocker is told as a tree. A guard leaves a group that Terraform made to its report.
+    let is_terraforms = |id: &String| {
+        aws.groups
+            .get(id)
+            .is_some_and(|it| it.description == "Managed by Terraform")
+    };
+    let has_told =
+        outcome.said.contains("└─") || outcome.blockers.iter().any(|it| is_terraforms(&it.id));
+    if !is_destroy || !is_success || has_told {
         return false;
     }
     let stops = story.terraform.finish(aws, subject).await;

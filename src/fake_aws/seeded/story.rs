@@ -6,7 +6,7 @@ use super::lives::{Doubt, Lives};
 use super::terraform::{BY_HAND, Terraform};
 use super::truth::{Fate, Ledger, Subject, Truth};
 use crate::fake_aws::{Aws, Controller, Delay, Delays, Eks, OTHER_VPC, VPC_HOLDERS, tags};
-use crate::sweep::model::{ClusterPart, Kind};
+use crate::sweep::model::{ClusterPart, Kind, Standing};
 
 /// No read is staler. Anything that a controller makes is this old before the cluster looks dead,
 /// since no guard can know of an object that AWS has never listed.
@@ -186,9 +186,12 @@ fn add_others(aws: &mut Aws, subject: &Subject, lends_state: bool) -> BTreeSet<S
             true => aws.associate(&subject.eks.node_group, OTHER_VPC),
             false => aws.network_part(&subject.eks.vpc, holder),
         };
-        part.is_pending &= is_pending;
-        part.tags
-            .extend((is_stray || is_of_group).then(|| (BY_HAND.to_owned(), String::new())));
+        if !is_pending {
+            aws.network.edit(&part, |it| it.standing = Standing::Usual);
+        }
+        if is_stray || is_of_group {
+            aws.tag(&part, BY_HAND, "");
+        }
     }
     others
 }
@@ -219,6 +222,7 @@ fn leave_standing(aws: &mut Aws, subject: &Subject) {
 
 pub fn set_weather(aws: &mut Aws, has_real_delays: bool) {
     aws.delays = Delays {
+        nat_deletion: Delay(0.0, 40.0),
         latency: Delay(0.02, aws.pick(&[0.1, 0.4, 1.0])),
         per_interface: 0.0,
         staleness: Delay(0.0, aws.pick(&[0.0, 0.5, 2.0, LONGEST_STALENESS])),

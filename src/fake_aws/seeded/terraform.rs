@@ -30,7 +30,7 @@ impl Terraform {
         let ids = self
             .own
             .iter()
-            .chain(aws.network.iter().filter(is_own).map(|part| &part.id));
+            .chain(aws.network.values().filter(is_own).map(|part| &part.id));
         ids.map(|id| (id.clone(), "aws_resource.this".to_owned()))
             .collect()
     }
@@ -65,7 +65,7 @@ impl Terraform {
     pub fn stray_parts(aws: &Aws, vpc: &str) -> Vec<String> {
         let of_groups = aws
             .network
-            .iter()
+            .values()
             .filter(|it| it.kind == Kind::SecurityGroupVpcAssociation);
         let parts = aws.parts_holding(vpc).chain(of_groups);
         let strays = parts.filter(|it| it.tags.contains_key(BY_HAND));

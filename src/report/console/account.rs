@@ -7,7 +7,7 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::printout::Grid;
-use super::{Printout, listed};
+use super::{Printout, findings, listed, networks};
 use crate::report::account::{self, AccountListing};
 use crate::report::command::Command;
 use crate::report::prose::Prose;
@@ -16,6 +16,7 @@ use crate::report::{Level, Notice, Voice, cost, describe, ending, keep_tags, lis
 use crate::sweep::config::table;
 use crate::sweep::model::marks::KEEP_TAG;
 use crate::sweep::model::{Finding, Kind};
+use crate::sweep::run::network::Network;
 use crate::sweep::run::outcome::Outcome;
 use crate::sweep::run::reap::{Candidate, ReapResult};
 
@@ -37,7 +38,7 @@ impl Section {
     fn of(candidate: &Candidate) -> Self {
         match candidate.result {
             Some(result) => Self::Of(result),
-            None if !candidate.leftovers().is_empty() => Self::Leftovers,
+            None if !left_of(candidate).is_empty() => Self::Leftovers,
             None if candidate.survey.is_dead() => Self::Tidy,
             None if account::status(candidate).is_some_and(|it| it.is_unclear()) => Self::Unclear,
             None => Self::Alive,
@@ -53,7 +54,9 @@ impl Section {
             Self::Leftovers => ("dead", "Dead, with leftovers", "Left"),
             Self::Of(ReapResult::Planned) => ("dead", "Dead, to reap", "To remove"),
             Self::Of(ReapResult::TooYoung) => ("dead", "Dead, and too young to reap", "Left"),
-            Self::Of(ReapResult::NotInPlan) => ("dead", "Dead, and not in the plan", "Left"),
+            Self::Of(ReapResult::NotInPlan | ReapResult::Kept) => {
+                ("dead", "Dead, and not in the plan", "Left")
+            }
             Self::Of(ReapResult::CameToLife) => {
                 ("spared", "No longer dead, and spared", "Evidence")
             }
@@ -82,10 +85,17 @@ pub fn list(account: &AccountListing) -> Printout {
     let mut sections: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for candidate in account.candidates() {
         let (section, region) = (Section::of(candidate), &candidate.outcome().caller.region);
-        sections
-            .entry((section, region))
-            .or_default()
-            .push(row(candidate, section));
+        // It keeps nothing, because all that it has goes with its network.
+        let goes_whole =
+            |it: &Network| matches!(it.result, Some(ReapResult::Planned | ReapResult::Reaped));
+        if section == Section::Tidy && account.network_of(candidate).is_some_and(goes_whole) {
+            continue;
+        }
+        sections.entry((section, region)).or_default().push(row(
+            candidate,
+            account.network_of(candidate),
+            section,
+        ));
     }
     for ((section, region), rows) in sections {
         let (word, title, last) = section.words();
@@ -96,31 +106,58 @@ pub fn list(account: &AccountListing) -> Printout {
             rows,
         });
     }
+    account
+        .regions
+        .iter()
+        .for_each(|it| printout.append(networks::list(it)));
     if account.candidates().next().is_some() {
-        printout.text("Age counts from the last activity. Costs are a floor, at list prices.");
+        printout.text("A dead cluster's age counts from its last activity. Costs are list prices, with the NAT gateways of a VPC that has one cluster. + or ? marks what is not priced, such as instances.");
     }
     printout
 }
 
-fn row(candidate: &Candidate, section: Section) -> [String; 5] {
+/// Its leftovers, and its nodes that go on running.
+fn left_of(candidate: &Candidate) -> Vec<&Finding> {
+    candidate
+        .stranded_nodes()
+        .chain(candidate.leftovers())
+        .collect()
+}
+
+pub(super) fn cost_cell(cents: u64, has_unpriced: bool) -> String {
+    match ((cents / 100).max(cents.min(1)), has_unpriced) {
+        (0, true) => "?".to_owned(),
+        (0, false) => "-".to_owned(),
+        (dollars, true) => format!("{dollars}+"),
+        (dollars, false) => dollars.to_string(),
+    }
+}
+
+fn row(candidate: &Candidate, network: Option<&Network>, section: Section) -> [String; 5] {
     let outcome = candidate.outcome();
     let details = match section {
         Section::Alive
         | Section::Unclear
         | Section::Of(ReapResult::CameToLife | ReapResult::Unclear) => {
             let status = account::status(candidate);
-            let of_eks = status
-                .and_then(|it| it.eks_status.as_ref())
-                .map(|it| format!("{it} in EKS"));
+            let of_eks = status.and_then(|it| it.eks_status.as_ref()).map(|it| {
+                match candidate.running_instances().count() {
+                    0 => format!("{it} in EKS"),
+                    running => format!("{it}, {}", count(running, Kind::Instance)),
+                }
+            });
             of_eks
                 .or_else(|| status.map(account::evidence)?.into_iter().next())
                 .unwrap_or_default()
         }
         Section::Tidy => brief(candidate.objects()),
-        Section::Leftovers | Section::Of(ReapResult::TooYoung | ReapResult::NotInPlan) => {
-            brief(candidate.leftovers())
+        Section::Leftovers
+        | Section::Of(ReapResult::TooYoung | ReapResult::NotInPlan | ReapResult::Kept) => {
+            brief(left_of(candidate))
         }
-        Section::Of(ReapResult::Planned) => brief(candidate.planned()),
+        Section::Of(ReapResult::Planned) => {
+            brief(candidate.planned().filter(|it| !it.goes_by_itself()))
+        }
         Section::Of(ReapResult::Reaped | ReapResult::Left | ReapResult::Failed) => {
             brief(&outcome.removed)
         }
@@ -131,9 +168,16 @@ fn row(candidate: &Candidate, section: Section) -> [String; 5] {
             .cluster_name
             .clone()
             .unwrap_or_else(|| "(any)".to_owned()),
-        outcome.scope.vpc_id.clone(),
+        if outcome.scope.vpc_id.is_empty() {
+            "none".to_owned()
+        } else {
+            outcome.scope.vpc_id.clone()
+        },
         candidate.age().map_or_else(|| "-".to_owned(), age),
-        (cost::monthly_cents(candidate) / 100).to_string(),
+        cost_cell(
+            cost::monthly_cents(candidate, network),
+            cost::has_unpriced(candidate),
+        ),
         details,
     ]
 }
@@ -158,7 +202,7 @@ fn brief<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     }
 }
 
-fn age(age: Duration) -> String {
+pub(super) fn age(age: Duration) -> String {
     match age.as_secs() / 60 {
         minutes @ 0..120 => format!("{minutes}m"),
         minutes @ 120..2880 => format!("{}h", minutes / 60),
@@ -178,7 +222,7 @@ pub fn scanned(account: &AccountListing, reap: Command) -> Printout {
     let dead = Vec::from_iter(
         account
             .candidates()
-            .map(|it| it.leftovers())
+            .map(left_of)
             .filter(|it| !it.is_empty()),
     );
     let mut printout = Printout::default();
@@ -193,7 +237,11 @@ pub fn scanned(account: &AccountListing, reap: Command) -> Printout {
         describe::tally(all.iter().copied()),
         cost_of(all.iter().copied()),
     ));
-    printout.code([reap]);
+    printout.code([if account.has_stranded_nodes() {
+        reap.flag("also-remove", &Kind::Instance.plural())
+    } else {
+        reap
+    }]);
     printout
 }
 
@@ -205,20 +253,94 @@ fn nothing<'a>(account: &AccountListing, otherwise: &'a str) -> &'a str {
     }
 }
 
+/// Where a mistake costs most, so that a person reviews each by name.
+const REVIEWED: [Kind; 6] = [
+    Kind::Instance,
+    Kind::LoadBalancer,
+    Kind::Volume,
+    Kind::NatGateway,
+    Kind::ElasticIp,
+    Kind::Vpc,
+];
+
+fn to_review(account: &AccountListing) -> Printout {
+    let of_clusters = account
+        .with_result(ReapResult::Planned)
+        .flat_map(|it| it.planned().map(move |finding| (finding, &it.survey)));
+    let of_networks = account
+        .networks()
+        .flat_map(|it| it.planned().zip(it.survey.iter().cycle()));
+    let reviewed = of_clusters
+        .chain(of_networks)
+        .filter(|(it, _)| REVIEWED.contains(&it.object.kind()) && !it.goes_by_itself());
+    let sorted = reviewed
+        .unique_by(|(it, survey)| (it.object.key(), &survey.caller.region))
+        .sorted_by_key(|(it, _)| it.object.kind());
+    let rows = sorted.map(|(finding, survey)| {
+        let [kind, id, _] = findings::row(finding);
+        let object = &finding.object;
+        let about = [
+            finding.workload.as_deref().or(object.tag("Name")),
+            object.name().filter(|it| *it != id),
+        ];
+        let details = [describe::owner(&survey.scope).as_str()]
+            .into_iter()
+            .chain(about.into_iter().flatten())
+            .join("; ");
+        [kind, id, details]
+    });
+    let mut printout = Printout::default();
+    printout.table("To review", rows);
+    printout
+}
+
+/// "2 dead clusters and 1 network".
+fn whose(clusters: usize, networks: usize) -> String {
+    let counts = [(clusters, "dead cluster"), (networks, "network")].into_iter();
+    series(
+        &Vec::from_iter(
+            counts
+                .filter(|(count, _)| *count > 0)
+                .map(|(count, noun)| counted(count, noun)),
+        ),
+        "and",
+    )
+}
+
+/// A rule in a group that goes too is not counted, because it may go with the group or before it.
+fn tally(findings: &[&Finding]) -> String {
+    let ids = BTreeSet::from_iter(findings.iter().map(|it| it.object.id()));
+    let goes_with_group = |it: &&Finding| {
+        it.object
+            .try_as_rule_ref()
+            .is_some_and(|rule| ids.contains(rule.group_id.as_str()))
+    };
+    describe::tally(findings.iter().copied().filter(|it| !goes_with_group(it)))
+}
+
 pub fn proposal(account: &AccountListing) -> Printout {
-    let planned = account.planned();
+    let mut planned = account.planned();
+    planned.retain(|it| !it.goes_by_itself());
+    let (clusters, networks) = (
+        account.with_result(ReapResult::Planned).count(),
+        account.planned_networks().count(),
+    );
     let to_tag = account
         .with_result(ReapResult::Planned)
         .flat_map(|it| it.survey.findings.to_tag());
     let to_tag = describe::tally(account::distinct(to_tag));
-    let mut printout = Printout::of_text(&match account.with_result(ReapResult::Planned).count() {
+    let mut printout = to_review(account);
+    printout.text(&match clusters + networks {
         0 => nothing(account, "There is nothing to reap.").to_owned(),
         _ if planned.is_empty() && !to_tag.is_empty() => "There is nothing to remove.".to_owned(),
+        _ if planned.is_empty() && !account.planned().is_empty() => {
+            "AWS has yet to release what is left, so there is only a wait.".to_owned()
+        }
         _ if planned.is_empty() => "Nothing that the plan lists is left.".to_owned(),
-        clusters => format!(
+        _ => format!(
             "To remove, of {}: {}.{}",
-            counted(clusters, "dead cluster"),
-            describe::tally(planned.iter().copied()),
+            whose(clusters, networks),
+            tally(&planned),
             cost_of(planned.iter().copied())
         ),
     });
@@ -240,25 +362,34 @@ pub fn saved(path: &Path, apply: Command) -> Printout {
 }
 
 pub fn reaped(account: &AccountListing) -> Printout {
-    let sweeps = || account.candidates().filter_map(|it| it.sweep.as_ref());
-    let removed = account::distinct(sweeps().flat_map(|it| &it.removed));
-    Printout::of_text(
-        &match sweeps().filter(|it| !it.removed.is_empty()).count() {
-            0 => "Nothing was removed.".to_owned(),
-            clusters => format!(
-                "Removed, of {}: {}.{}",
-                counted(clusters, "dead cluster"),
-                describe::tally(removed.iter().copied()),
-                cost_of(removed.iter().copied())
-            ),
-        },
-    )
+    let has_removed = |it: &&Outcome| !it.removed.is_empty();
+    let clusters = Vec::from_iter(
+        account
+            .candidates()
+            .filter_map(|it| it.sweep.as_ref())
+            .filter(has_removed),
+    );
+    let networks = Vec::from_iter(
+        account
+            .networks()
+            .filter_map(|it| it.sweep.as_ref())
+            .filter(has_removed),
+    );
+    let removed = account::distinct(clusters.iter().chain(&networks).flat_map(|it| &it.removed));
+    if removed.is_empty() {
+        return Printout::of_text("Nothing was removed.");
+    }
+    Printout::of_text(&format!(
+        "Removed, of {}: {}.{}",
+        whose(clusters.len(), networks.len()),
+        tally(&removed),
+        cost_of(removed.iter().copied())
+    ))
 }
 
-pub fn progress(ended: usize, clusters: usize, removed: usize) -> String {
+pub fn progress(ended: usize, sweeps: usize, removed: usize) -> String {
     format!(
-        "Swept {ended} of {}, and removed {}",
-        counted(clusters, "cluster"),
+        "Swept {ended} of {sweeps}, and removed {}",
         counted(removed, "object")
     )
 }
@@ -292,10 +423,17 @@ pub fn too_many(limit: usize, wanted: usize) -> Printout {
 /// Warnings, then errors. What holds for many clusters is said once.
 pub fn remarks(account: &AccountListing) -> Printout {
     let outcomes = || account.candidates().map(Candidate::outcome);
-    let mut printout = Printout::of_notices(&outcomes().find_map(ending::unread));
+    let of_regions = account.regions.iter().flat_map(|it| &it.unread);
+    let unread = outcomes()
+        .flat_map(|it| &it.unread)
+        .chain(of_regions)
+        .unique_by(|it| it.api_call);
+    let mut printout =
+        Printout::of_notices(&ending::unread_calls(&Vec::from_iter(unread.cloned())));
     printout.append(not_turned_on(account));
     printout.append(custom_named(account));
     let unmatched = outcomes()
+        .chain(account.networks().filter_map(|it| it.survey.as_ref()))
         .map(|it| it.unmatched_keeps.clone())
         .reduce(|a, b| &a & &b);
     if let Some(keeps) = unmatched.filter(|it| !it.is_empty()) {
@@ -346,13 +484,20 @@ pub fn remarks(account: &AccountListing) -> Printout {
         );
     }
     printout.append(first_few(outcomes().flat_map(keep_tags::notices).collect()));
+    let is_removed = |it: &&Candidate| {
+        account
+            .network_of(it)
+            .is_some_and(|it| it.result == Some(ReapResult::Reaped))
+    };
     let in_the_way = account
         .with_result(ReapResult::Reaped)
+        .filter(|it| !is_removed(it))
         .filter_map(|it| ending::in_the_way(it.outcome(), Voice::CommandLine));
     printout.append(first_few(in_the_way.collect()));
     printout.append(first_few(
         account.candidates().filter_map(account::error).collect(),
     ));
+    printout.append(networks::remarks(account));
     printout.append(Printout::of_notices(
         account.regions.iter().flat_map(|it| &it.error),
     ));

@@ -10,6 +10,7 @@ pub mod explain;
 pub mod findings;
 pub mod holders;
 mod markdown;
+mod networks;
 pub mod other_errors;
 mod printout;
 pub mod progress;

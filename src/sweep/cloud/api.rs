@@ -55,10 +55,10 @@ pub trait Cloud: Send + Sync {
     async fn cluster_part(&self, cluster: &str, part: ClusterPart, name: &str)
     -> CloudResult<Part>;
 
-    /// Those with any of these tag keys.
+    /// Those with any of these tag keys, or else all of the region's.
     async fn scaling_groups(
         &self,
-        tag_keys: &Values,
+        tag_keys: Option<&Values>,
         token: Token,
     ) -> CloudResult<Page<ScalingGroup>>;
 

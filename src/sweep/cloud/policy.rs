@@ -36,9 +36,13 @@ pub fn reads_of_account() -> BTreeSet<&'static str> {
 }
 
 pub fn writes(turned_on: &BTreeSet<Kind>) -> BTreeSet<&'static str> {
-    let kinds = Kind::all()
-        .filter(|kind| kind.spec().removal == Removal::Default)
-        .chain(turned_on.iter().copied());
+    // The VPC stands for its whole network.
+    let is_on = |kind: &Kind| match kind.spec().removal {
+        Removal::Default => true,
+        Removal::WithNetwork => turned_on.contains(&Kind::Vpc),
+        _ => turned_on.contains(kind),
+    };
+    let kinds = Kind::all().filter(is_on);
     kinds
         .flat_map(|kind| kind.spec().writes)
         .map(|call| call.permission())
@@ -56,6 +60,7 @@ pub fn tagging() -> BTreeSet<&'static str> {
 /// The opt-in kinds of which a run may remove anything.
 pub fn optional_kinds(scope: &Scope, options: &Options) -> BTreeSet<Kind> {
     let mut kinds = options.also_remove.clone();
+    kinds.extend(options.network.is_some().then_some(Kind::Vpc));
     kinds.extend((!scope.instance_profile_names.is_empty()).then_some(Kind::InstanceProfile));
     kinds
 }

@@ -123,7 +123,7 @@ impl Client {
         let list = |tag_keys: Vec<String>| async move {
             let mut groups = BTreeMap::new();
             for keys in Values::batches(tag_keys, Values::PER_SCALING_FILTER) {
-                let page = |token| self.cloud.scaling_groups(&keys, token);
+                let page = |token| self.cloud.scaling_groups(Some(&keys), token);
                 let listed = self.paged(ApiCall::DescribeScalingGroups, page).await?;
                 groups.extend(listed.into_iter().map(|it| (it.name.clone(), it)));
             }
@@ -135,6 +135,30 @@ impl Client {
             tag_keys.iter().cloned().collect(),
             list,
             |it: &ScalingGroup, keys| it.tags.keys().any(|key| keys.contains(key)),
+        )
+        .await
+    }
+
+    pub async fn all_scaling_groups(&self) -> CloudResult<Vec<ScalingGroup>> {
+        self.whole(ApiCall::DescribeScalingGroups, |token| {
+            self.cloud.scaling_groups(None, token)
+        })
+        .await
+    }
+
+    /// Each with its name. It takes a call for each.
+    pub async fn all_clusters(&self) -> CloudResult<Vec<(String, Cluster)>> {
+        let describe = async |name: String| Ok(self.cluster(&name).await?.map(|it| (name, it)));
+        let list = |_| async {
+            let names = self.index(Index::Clusters).await?.into_iter();
+            let described = futures::future::try_join_all(names.map(describe)).await?;
+            Ok(described.into_iter().flatten().collect())
+        };
+        self.pooled(
+            (ApiCall::DescribeCluster, None),
+            Vec::new(),
+            list,
+            |_, _| true,
         )
         .await
     }

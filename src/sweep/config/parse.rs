@@ -127,7 +127,8 @@ pub fn any_kind(text: &str) -> Parsed<Kind> {
     let singular = text.strip_suffix('s').unwrap_or(text);
     Kind::optional()
         .chain(Kind::needing_plan())
-        .find(|kind| kind.plural().strip_suffix('s') == Some(singular))
+        .chain([Kind::Vpc])
+        .find(|kind| kind.plural().trim_end_matches('s') == singular)
         .ok_or_else(|| {
             let kinds = Kind::optional()
                 .map(|kind| format!("{:?}", kind.plural()))
@@ -140,6 +141,9 @@ pub fn optional_kind(text: &str) -> Parsed<Kind> {
     match any_kind(text)? {
         kind if kind.spec().removal == Removal::WithCluster => Err(format!(
             "{text:?} run a live cluster, so only the destroy command can remove them, under a plan that deletes it."
+        )),
+        Kind::Vpc => Err(format!(
+            "{text:?} is a whole VPC, so only the reap command can remove it, with --vpc-id or --vpc-tag."
         )),
         kind => Ok(kind),
     }

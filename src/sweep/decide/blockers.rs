@@ -7,7 +7,8 @@ use super::cluster_blockers;
 use super::explained::Explained;
 use super::holders::{Findings, Holder};
 use crate::sweep::model::{
-    Blocker, Cause, Class, Facts, Finding, Key, Kind, Ownership, Phase, Reason, Severity, Verdict,
+    Blocker, Cause, Class, Facts, Finding, Key, Kind, Ownership, Phase, Reason, Severity, Standing,
+    Verdict,
 };
 
 pub fn find(facts: &Facts, findings: &Findings) -> Vec<Blocker> {
@@ -296,7 +297,7 @@ impl<'a> BlockerFinder<'a> {
 /// Nothing confirms that AWS refuses to delete a VPC for an accepted peering connection.
 fn may_not_hold(finding: &Finding) -> bool {
     let part = finding.object.try_as_network_ref();
-    part.is_some_and(|it| it.kind == Kind::PeeringConnection && !it.is_pending)
+    part.is_some_and(|it| it.kind == Kind::PeeringConnection && it.standing != Standing::Pending)
 }
 
 /// Terraform may have made it, but Kubernetes is as likely. A group with the cluster's tag and no

@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::blockers;
 use super::gate::Gate;
 use super::holders::Findings;
 use super::traffic::Traffic;
 use super::write::Write;
+use super::{blockers, dead_network};
 use crate::sweep::kinds::claim::{Claim, Claims};
 use crate::sweep::kinds::network;
 use crate::sweep::model::{
-    Blocker, Facts, Finding, Inspection, Key, Kind, Object, Reason, Request, Values,
+    Blocker, Facts, Finding, Inspection, Key, Kind, Object, Obstacle, Reason, Request, Values,
 };
 
 const RULES_PER_CALL: usize = 100;
@@ -18,6 +18,8 @@ const RULES_PER_CALL: usize = 100;
 pub struct Decision {
     findings: Findings,
     blockers: Vec<Blocker>,
+    /// Why the network stays whole, where it was to go.
+    obstacles: Vec<Obstacle>,
     traffic: Traffic,
     passed: HashSet<Key>,
     /// The cluster was only supposed to be gone, so nothing is approved.
@@ -36,6 +38,8 @@ pub fn decide(facts: &Facts) -> Decision {
     for relate in Kind::all().rev().filter_map(|kind| kind.spec().relate) {
         relate(facts, &mut claims);
     }
+    let obstacles =
+        (facts.options.network.as_ref()).map(|it| dead_network::claim(facts, it, &mut claims));
     let traffic = Traffic::new(facts, &claims);
     let mut gate = Gate::new(facts, &claims, &traffic);
     for judge in Kind::all().filter_map(|kind| kind.spec().judge) {
@@ -47,6 +51,7 @@ pub fn decide(facts: &Facts) -> Decision {
     } = gate;
     Decision {
         blockers: blockers::find(facts, &findings),
+        obstacles: obstacles.unwrap_or_default(),
         findings,
         traffic,
         passed,
@@ -63,8 +68,8 @@ impl Decision {
         &self.blockers
     }
 
-    pub fn into_parts(self) -> (Findings, Vec<Blocker>) {
-        (self.findings, self.blockers)
+    pub fn into_parts(self) -> (Findings, Vec<Blocker>, Vec<Obstacle>) {
+        (self.findings, self.blockers, self.obstacles)
     }
 
     /// To be removed, with nothing left that must go first. A group's rules go together with it.

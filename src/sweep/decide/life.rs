@@ -32,6 +32,7 @@ pub fn assess(facts: LifeFacts) -> ClusterStatus {
     let mut status = ClusterStatus {
         phase: Phase::Alive,
         eks_status: here.map(|cluster| cluster.status.clone()),
+        created: here.and_then(|cluster| cluster.created),
         record: others.record,
         namesake,
         node_groups: here.map_or(0, |_| eks.node_groups.len()),

@@ -2,6 +2,7 @@
 
 mod blockers;
 mod cluster_blockers;
+mod dead_network;
 pub mod decision;
 mod explained;
 mod gate;

@@ -15,6 +15,7 @@ pub mod network {
     pub(super) mod endpoint;
     pub(super) mod gateways;
     pub mod group_association;
+    pub(super) mod nat_gateway;
     pub(super) mod peering;
 
     pub(super) mod route_table;
@@ -52,6 +53,8 @@ impl Kind {
             Self::InstanceProfile => &instance_profile::SPEC,
             Self::Volume => &volume::SPEC,
             Self::KeyPair => &key_pair::SPEC,
+            Self::NatGateway => &network::nat_gateway::SPEC,
+            Self::ElasticIp => &network::nat_gateway::ADDRESS,
             Self::VpcEndpoint => &network::endpoint::SPEC,
             Self::Subnet => &network::subnet::SPEC,
             Self::RouteTable => &network::route_table::SPEC,
@@ -69,6 +72,7 @@ impl Kind {
     pub fn plural(self) -> String {
         match self {
             Self::LoadBalancer => "custom_named_balancers".to_owned(),
+            _ if self.spec().removal == Removal::WithNetwork => "network".to_owned(),
             _ => format!("{}s", self.name()),
         }
     }
@@ -101,6 +105,7 @@ impl Options {
         match kind.spec().removal {
             Removal::Default => true,
             Removal::OptIn | Removal::WithCluster => self.also_remove.contains(&kind),
+            Removal::WithNetwork => self.network.is_some(),
             Removal::Never => false,
         }
     }

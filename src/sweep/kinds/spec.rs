@@ -46,6 +46,8 @@ pub enum Removal {
     OptIn,
     /// It runs a live cluster, so only `destroy` can turn it on, under a plan that deletes the cluster.
     WithCluster,
+    /// Only `reap` can turn it on, for a VPC in which nothing but dead clusters is left.
+    WithNetwork,
     Never,
 }
 
@@ -114,7 +116,9 @@ impl Spec {
         self.is_network()
             && !matches!(
                 self.listing,
-                ApiCall::DescribeVpcs | ApiCall::DescribeGroupAssociations
+                ApiCall::DescribeVpcs
+                    | ApiCall::DescribeGroupAssociations
+                    | ApiCall::DescribeAddresses
             )
     }
 

@@ -17,6 +17,8 @@ const fn limit(burst: f64, per_second: f64) -> RateLimit {
 
 const EC2_READ: RateLimit = limit(100.0, 20.0);
 const EC2_WRITE: RateLimit = limit(50.0, 5.0);
+const EC2_NAT_WRITE: RateLimit = limit(10.0, 1.0);
+const EC2_ENDPOINT_WRITE: RateLimit = limit(4.0, 0.3);
 const EC2_TAG: RateLimit = limit(100.0, 10.0);
 const EC2_BULK_WRITE: RateLimit = limit(100.0, 5.0);
 const ELB_READ: RateLimit = limit(40.0, 10.0);
@@ -70,6 +72,8 @@ api_calls! {
     DescribeSubnets => "ec2:DescribeSubnets", EC2_READ, Optional;
     DescribeRouteTables => "ec2:DescribeRouteTables", EC2_READ, Optional;
     DescribeGateways => "ec2:DescribeInternetGateways", EC2_READ, Optional;
+    DescribeNatGateways => "ec2:DescribeNatGateways", EC2_READ, Optional;
+    DescribeAddresses => "ec2:DescribeAddresses", EC2_READ, Optional;
     DescribeNetworkAcls => "ec2:DescribeNetworkAcls", EC2_READ, Optional;
     DescribeEgressOnlyGateways => "ec2:DescribeEgressOnlyInternetGateways", EC2_READ, Optional;
     DescribeCarrierGateways => "ec2:DescribeCarrierGateways", EC2_READ, WhereOffered;
@@ -114,6 +118,16 @@ api_calls! {
     DeleteLaunchTemplate => "ec2:DeleteLaunchTemplate", EC2_WRITE, Write;
     DeleteVolume => "ec2:DeleteVolume", EC2_BULK_WRITE, Write;
     DeleteKeyPair => "ec2:DeleteKeyPair", EC2_WRITE, Write;
+    DeleteNatGateway => "ec2:DeleteNatGateway", EC2_NAT_WRITE, Write;
+    DeleteEndpoint => "ec2:DeleteVpcEndpoints", EC2_ENDPOINT_WRITE, Write;
+    ReleaseAddress => "ec2:ReleaseAddress", EC2_WRITE, Write;
+    DeleteSubnet => "ec2:DeleteSubnet", EC2_WRITE, Write;
+    DeleteRouteTable => "ec2:DeleteRouteTable", EC2_WRITE, Write;
+    DeleteNetworkAcl => "ec2:DeleteNetworkAcl", EC2_WRITE, Write;
+    DetachGateway => "ec2:DetachInternetGateway", EC2_WRITE, Write;
+    DeleteGateway => "ec2:DeleteInternetGateway", EC2_WRITE, Write;
+    DeleteEgressOnlyGateway => "ec2:DeleteEgressOnlyInternetGateway", EC2_WRITE, Write;
+    DeleteVpc => "ec2:DeleteVpc", EC2_WRITE, Write;
     DeleteClassicBalancer => "elasticloadbalancing:DeleteLoadBalancer", ELB_WRITE, Write;
     DeleteBalancer => "elasticloadbalancing:DeleteLoadBalancer", ELB_WRITE, Write;
     DeleteTargetGroup => "elasticloadbalancing:DeleteTargetGroup", ELB_WRITE, Write;
@@ -255,6 +269,19 @@ pub enum Request {
     DeleteInstanceProfile(String),
     DeleteVolume(String),
     DeleteKeyPair(String),
+    DeleteNatGateway(String),
+    DeleteEndpoint(String),
+    ReleaseAddress(String),
+    DeleteSubnet(String),
+    DeleteRouteTable(String),
+    DeleteNetworkAcl(String),
+    DetachGateway {
+        id: String,
+        vpc_id: String,
+    },
+    DeleteGateway(String),
+    DeleteEgressOnlyGateway(String),
+    DeleteVpc(String),
     DeleteNodeGroup {
         cluster: String,
         name: String,
@@ -303,6 +330,16 @@ impl Request {
             Self::DeleteInstanceProfile(_) => ApiCall::DeleteInstanceProfile,
             Self::DeleteVolume(_) => ApiCall::DeleteVolume,
             Self::DeleteKeyPair(_) => ApiCall::DeleteKeyPair,
+            Self::DeleteNatGateway(_) => ApiCall::DeleteNatGateway,
+            Self::DeleteEndpoint(_) => ApiCall::DeleteEndpoint,
+            Self::ReleaseAddress(_) => ApiCall::ReleaseAddress,
+            Self::DeleteSubnet(_) => ApiCall::DeleteSubnet,
+            Self::DeleteRouteTable(_) => ApiCall::DeleteRouteTable,
+            Self::DeleteNetworkAcl(_) => ApiCall::DeleteNetworkAcl,
+            Self::DetachGateway { .. } => ApiCall::DetachGateway,
+            Self::DeleteGateway(_) => ApiCall::DeleteGateway,
+            Self::DeleteEgressOnlyGateway(_) => ApiCall::DeleteEgressOnlyGateway,
+            Self::DeleteVpc(_) => ApiCall::DeleteVpc,
             Self::DeleteNodeGroup { .. } => ApiCall::DeleteNodeGroup,
             Self::DeleteFargateProfile { .. } => ApiCall::DeleteFargateProfile,
             Self::Tag(tagger, _) => tagger.api_call(),

@@ -282,15 +282,46 @@ impl Part {
 pub struct NetworkObject {
     pub kind: Kind,
     pub id: String,
-    /// For an endpoint, the service that it leads to.
+    /// The service that an endpoint leads to, or an Elastic IP's address.
     pub name: Option<String>,
     /// Absent for a detached gateway. A peering connection is listed once for each of its VPCs.
     pub vpc_id: Option<String>,
-    /// The subnets that are associated with it.
-    pub subnet_ids: BTreeSet<String>,
-    /// Another account's request for peering, which this VPC's owner has not answered.
-    pub is_pending: bool,
+    /// The subnets of a route table or an ACL, the Elastic IPs of a NAT gateway, or what an Elastic IP is associated with.
+    pub linked: BTreeSet<String>,
+    pub standing: Standing,
+    /// Set for a VPC or a subnet, which another account may have shared.
+    pub owner_id: Option<String>,
+    /// EC2 dates only NAT gateways and endpoints.
+    pub created: Option<Timestamp>,
     pub tags: Tags,
+}
+
+impl NetworkObject {
+    pub fn new(kind: Kind, id: String, vpc_id: Option<String>) -> Self {
+        Self {
+            kind,
+            id,
+            name: None,
+            vpc_id,
+            linked: BTreeSet::new(),
+            standing: Standing::Usual,
+            owner_id: None,
+            created: None,
+            tags: Tags::new(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Standing {
+    Usual,
+    /// Another account's request for peering, which this VPC's owner has not answered.
+    Pending,
+    /// A NAT gateway that is being deleted.
+    Going,
+    DefaultVpc,
+    /// An endpoint that another service manages, or that leads to an appliance or another network.
+    OfService,
 }
 
 /// The switches that make AWS refuse to delete a load balancer or terminate an instance.

@@ -107,7 +107,7 @@ pub enum Reason {
     /// A later one did, or may use it.
     Successor,
     Service(ServiceOwner),
-    /// It is the VPC or a part of its network, which is only ever named.
+    /// It is the VPC or a part of its network, and this run does not remove those.
     Network,
     NotOurs,
 }
@@ -172,6 +172,8 @@ pub enum Evidence {
     ControlPlaneOfCluster,
     /// EKS lists it under a cluster that an approved plan deletes.
     PartOfDoomedCluster,
+    /// The user chose its VPC, in which only dead clusters are left.
+    PartOfDeadNetwork,
     NodeWasMember(String),
     AttachedToMember(String),
     PrimaryOfMember(String),
@@ -260,9 +262,26 @@ impl Finding {
         }
     }
 
-    /// An endpoint that has interfaces. Messages name those, since they show what it holds.
+    /// An endpoint or a NAT gateway that has interfaces. Messages name those, since they show what it holds.
     pub fn is_shown_by_interfaces(&self) -> bool {
-        self.object.kind() == Kind::VpcEndpoint && !self.held_by.is_empty()
+        matches!(self.object.kind(), Kind::VpcEndpoint | Kind::NatGateway)
+            && !self.held_by.is_empty()
+    }
+
+    /// AWS removes it by itself, so a run that plans for it only waits.
+    pub fn goes_by_itself(&self) -> bool {
+        let is_services = self
+            .object
+            .try_as_interface_ref()
+            .is_some_and(|it| it.requester_managed && !it.is_detached());
+        is_services
+            || matches!(
+                self.reason,
+                Reason::ShuttingDown
+                    | Reason::GoesWithInstance
+                    | Reason::GoesWithBalancer
+                    | Reason::EksRemoves
+            )
     }
 
     pub fn is_own(&self) -> bool {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::dead_network::DeadNetwork;
 use super::kind::Kind;
 use super::managed::Managed;
 use super::restrictions::Restrictions;
@@ -30,6 +31,8 @@ pub struct Options {
     pub needs_dead_cluster: bool,
     /// Subnets, gateways and the like are listed even though Terraform does not delete the VPC.
     pub lists_network: bool,
+    /// Set if the VPC and its network are to go.
+    pub network: Option<DeadNetwork>,
 }
 
 impl Default for Options {
@@ -42,6 +45,7 @@ impl Default for Options {
             report_path: None,
             needs_dead_cluster: false,
             lists_network: false,
+            network: None,
         }
     }
 }

@@ -147,7 +147,7 @@ fn any_matches(keeps: &[Keep], text: &str) -> bool {
 }
 
 /// `*` stands for any text, itself included.
-fn fits(pattern: &str, text: &str) -> bool {
+pub fn fits(pattern: &str, text: &str) -> bool {
     let Some((start, rest)) = pattern.split_once('*') else {
         return pattern == text;
     };

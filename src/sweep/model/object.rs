@@ -127,6 +127,7 @@ impl Object {
             Self::Instance(instance) => Some(&instance.owner_id),
             Self::Interface(interface) => Some(&interface.owner_id),
             Self::Group(group) => Some(&group.owner_id),
+            Self::Network(network) => network.owner_id.as_deref(),
             _ => None,
         }
     }
@@ -146,6 +147,7 @@ impl Object {
         self.created()
             .or_else(|| self.try_as_instance_ref()?.launched)
             .or_else(|| self.try_as_volume_ref()?.created)
+            .or_else(|| self.try_as_network_ref()?.created)
             .or_else(|| self.tag("node.k8s.amazonaws.com/createdAt")?.parse().ok())
     }
 

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
+
 use super::aws::{Cluster, ClusterPart};
 use super::object::Object;
 
@@ -51,6 +53,8 @@ pub enum Record {
 pub struct ClusterStatus {
     pub phase: Phase,
     pub eks_status: Option<String>,
+    /// When EKS made it, while EKS has it.
+    pub created: Option<Timestamp>,
     pub record: Record,
     /// The name is now a cluster's in another VPC.
     pub namesake: bool,

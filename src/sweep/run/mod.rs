@@ -6,6 +6,7 @@ pub mod fleet;
 pub mod inspect;
 pub mod keep_tags;
 mod memory;
+pub mod network;
 pub mod observe;
 pub mod outcome;
 pub mod plan;

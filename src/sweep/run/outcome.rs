@@ -9,8 +9,8 @@ use super::keep_tags::Tagging;
 use super::observe::look::Failure;
 use crate::sweep::decide::holders::Findings;
 use crate::sweep::model::{
-    Blocker, Caller, Class, CloudError, ClusterStatus, Finding, Job, Key, Managed, OnFailure,
-    Options, Phase, Reason, Restrictions, Scope,
+    Blocker, Caller, Class, CloudError, ClusterStatus, Finding, Job, Key, Managed, Obstacle,
+    OnFailure, Options, Phase, Reason, Restrictions, Scope,
 };
 
 /// The names are public, as in the JSON report.
@@ -62,6 +62,8 @@ pub struct Outcome {
     /// As of the last look. Something removed after it is in `removed` as well.
     pub findings: Findings,
     pub blockers: Vec<Blocker>,
+    /// Why the network stays whole, where it was to go.
+    pub obstacles: Vec<Obstacle>,
     pub removed: Vec<Finding>,
     /// A removal was sent, and the run ended before it was known what came of it.
     pub unconfirmed: Vec<Finding>,

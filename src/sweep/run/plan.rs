@@ -1,21 +1,23 @@
-//! The file that `reap --out` writes and `reap --plan` reads. It can only narrow what a fresh look
-//! proves, so nothing in it is trusted. Its checksum catches accidents, and is no signature.
+//! The file that `reap --out` writes and `reap --plan` reads. It narrows what a fresh look
+//! proves, and says which networks were chosen. Its checksum catches accidents, and is no signature.
 
 use std::collections::BTreeSet;
-use std::io::Read;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use jiff::Timestamp;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::sweep::config::parse;
-use crate::sweep::model::{Finding, Incarnation, Key, Kind, Restrictions, readings};
+use crate::sweep::model::{Finding, Incarnation, Key, Kind, Restrictions, TagFilter, readings};
+use crate::sweep::run::network::Network;
 use crate::sweep::run::outcome::Outcome;
 use crate::sweep::run::reap::{Candidate, Listed};
 
-const FORMAT_VERSION: u64 = 2;
+const FORMAT_VERSION: u64 = 3;
+const NOT_A_PLAN: &str = "it is not a plan that `reap --out` wrote";
 const MAKE_ANOTHER: &str =
     "make another with `reap --out`, and leave things out with `--keep-id` or `--keep-tag`";
 
@@ -30,7 +32,31 @@ pub struct ReapPlan {
     keep_ids: BTreeSet<String>,
     keep_tags: BTreeSet<String>,
     clusters: Vec<Cluster>,
+    /// Formats 1 and 2 lack these two.
+    #[serde(default, skip_serializing_if = "TagFilter::is_empty")]
+    vpc_tags: TagFilter,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    networks: Vec<SavedNetwork>,
     checksum: String,
+}
+
+/// It has all that it takes to finish the removal once no tag names a cluster any more.
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct SavedNetwork {
+    region: String,
+    pub vpc_id: String,
+    pub cluster_names: BTreeSet<String>,
+    pub last_activity: Timestamp,
+    pub gateway_names: BTreeSet<String>,
+    objects: Vec<Object>,
+}
+
+/// What tells a plan from any other JSON.
+#[derive(Deserialize)]
+struct Heading {
+    format_version: Option<Value>,
+    checksum: Option<IgnoredAny>,
 }
 
 #[derive(Debug, Deserialize, Serialize)]
@@ -62,7 +88,9 @@ impl ReapPlan {
         account_id: &str,
         regions: Vec<String>,
         planned: impl Iterator<Item = &'a Candidate>,
+        networks: impl Iterator<Item = &'a Network>,
         restrictions: &Restrictions,
+        vpc_tags: &TagFilter,
     ) -> Self {
         Self {
             format_version: FORMAT_VERSION,
@@ -71,6 +99,8 @@ impl ReapPlan {
             keep_ids: restrictions.keep_ids.clone(),
             keep_tags: restrictions.keep_tags.clone(),
             clusters: planned.map(Cluster::of).collect(),
+            vpc_tags: vpc_tags.clone(),
+            networks: networks.filter_map(SavedNetwork::of).collect(),
             checksum: String::new(),
         }
     }
@@ -81,26 +111,28 @@ impl ReapPlan {
         Ok(self)
     }
 
-    pub fn read(input: impl Read) -> Result<Self> {
-        let value: Value = serde_json::from_reader(input).map_err(|error| {
+    pub fn read(text: &[u8]) -> Result<Self> {
+        let heading: Heading = serde_json::from_slice(text).map_err(|error| {
             if error.is_eof() {
                 anyhow!(
                     "it is empty or cut short; copy it again, or make another with `reap --out`"
                 )
+            } else if error.is_data() {
+                anyhow!(NOT_A_PLAN)
             } else {
-                anyhow!("it is not JSON ({error})")
+                anyhow!("it is not JSON ({error}); give the file that `reap --out` wrote")
             }
         })?;
-        match value.get("format_version").and_then(Value::as_u64) {
+        match heading.format_version.as_ref().and_then(Value::as_u64) {
             Some(version) if version > FORMAT_VERSION => {
                 bail!(
                     "it has format {version}, and this release reads up to format {FORMAT_VERSION}; upgrade terraform-provider-cleanup"
                 )
             }
-            Some(_) if value.get("checksum").is_some() => {}
-            _ => bail!("it is not a plan that `reap --out` wrote"),
+            Some(_) if heading.checksum.is_some() => {}
+            _ => bail!(NOT_A_PLAN),
         }
-        let mut plan = Self::deserialize(value)
+        let mut plan: Self = serde_json::from_slice(text)
             .map_err(|error| anyhow!("it has been edited ({error}); {MAKE_ANOTHER}"))?;
         let given = plan.checksum.clone();
         plan.seal()?;
@@ -116,20 +148,33 @@ impl ReapPlan {
 
     /// Those in which it has work. With none, one in which to check the account.
     pub fn regions(&self) -> BTreeSet<String> {
-        let first = self.regions.first().filter(|_| self.clusters.is_empty());
-        self.clusters
+        let of_networks = self.networks.iter().map(|it| &it.region);
+        let mut regions =
+            BTreeSet::from_iter(self.clusters.iter().map(|it| &it.region).chain(of_networks));
+        if regions.is_empty() {
+            regions.extend(self.regions.first());
+        }
+        regions.into_iter().cloned().collect()
+    }
+
+    pub fn vpc_tags(&self) -> &TagFilter {
+        &self.vpc_tags
+    }
+
+    pub fn networks<'a>(&'a self, region: &str) -> Vec<&'a SavedNetwork> {
+        self.networks
             .iter()
-            .map(|it| &it.region)
-            .chain(first)
-            .cloned()
+            .filter(|it| it.region == region)
             .collect()
     }
 
+    /// The VPC stands for all the kinds of a network.
     pub fn kinds(&self) -> BTreeSet<Kind> {
         let objects = self.clusters.iter().flat_map(|it| &it.objects);
         objects
             .filter_map(Object::incarnation)
             .map(|(key, _)| key.kind)
+            .chain(self.networks.first().map(|_| Kind::Vpc))
             .collect()
     }
 
@@ -187,6 +232,26 @@ impl Cluster {
             last_activity: Some(candidate.last_activity().unwrap_or_default()),
             objects: candidate.planned().map(Object::of).collect(),
         }
+    }
+}
+
+impl SavedNetwork {
+    fn of(network: &Network) -> Option<Self> {
+        Some(Self {
+            region: network.survey.as_ref()?.caller.region.clone(),
+            vpc_id: network.vpc_id.clone(),
+            cluster_names: network.names.clone(),
+            last_activity: network.last_activity.unwrap_or_default(),
+            gateway_names: network.gateway_names(),
+            objects: network.planned().map(Object::of).collect(),
+        })
+    }
+
+    pub fn objects(&self) -> BTreeSet<Incarnation> {
+        self.objects
+            .iter()
+            .filter_map(Object::incarnation)
+            .collect()
     }
 }
 

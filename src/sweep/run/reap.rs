@@ -1,13 +1,13 @@
 //! One cluster in the list of a whole account, and what `reap` decides to do about it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::outcome::{Ending, Outcome};
-use crate::sweep::model::{Finding, Incarnation, Job, Mode, Phase, Verdict};
+use crate::sweep::model::{Finding, Incarnation, InstanceState, Job, Mode, Phase, Verdict};
 
 /// What `reap` makes of a cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -16,6 +16,8 @@ pub enum ReapResult {
     Planned,
     TooYoung,
     NotInPlan,
+    /// A network stays whole.
+    Kept,
     CameToLife,
     /// It was planned, and is no longer provably dead.
     Unclear,
@@ -38,8 +40,8 @@ pub struct Candidate {
     pub survey: Outcome,
     /// `None` where there is nothing to decide: it lives, or has left nothing.
     pub result: Option<ReapResult>,
-    /// When its last node ended, if EC2 still lists that.
-    pub last_node_end: Option<Timestamp>,
+    /// When each of its nodes ended, of those that EC2 still lists.
+    pub node_ends: BTreeMap<String, Timestamp>,
     /// All that its sweep may remove.
     planned: BTreeSet<Incarnation>,
     pub sweep: Option<Outcome>,
@@ -50,7 +52,7 @@ impl Candidate {
         Self {
             result: (survey.ending != Ending::Surveyed).then_some(ReapResult::Failed),
             survey,
-            last_node_end: None,
+            node_ends: BTreeMap::new(),
             planned: BTreeSet::new(),
             sweep: None,
         }
@@ -78,16 +80,35 @@ impl Candidate {
         leftovers
     }
 
-    /// When its youngest dated object was made, or its last node ended.
-    pub fn last_activity(&self) -> Option<Timestamp> {
-        self.objects()
-            .filter_map(|it| it.object.date())
-            .max()
-            .max(self.last_node_end)
+    /// Its instances that are not shutting down.
+    pub fn running_instances(&self) -> impl Iterator<Item = &Finding> {
+        let is_running = |it: &&Finding| {
+            it.object
+                .try_as_instance_ref()
+                .is_some_and(|it| it.state == InstanceState::Live)
+        };
+        self.objects().filter(is_running)
     }
 
+    /// The nodes of a dead cluster that go on running, only because `instances` is not turned on.
+    pub fn stranded_nodes(&self) -> impl Iterator<Item = &Finding> {
+        self.running_instances()
+            .filter(|it| it.needs_opt_in() && self.survey.is_dead())
+    }
+
+    /// When its youngest dated object was made, or its last node ended.
+    pub fn last_activity(&self) -> Option<Timestamp> {
+        let made = self.objects().filter_map(|it| it.object.date());
+        made.chain(self.node_ends.values().copied()).max()
+    }
+
+    /// A cluster that EKS has is as old as EKS says. Any other counts from its last activity.
     pub fn age(&self) -> Option<Duration> {
-        let age = self.survey.looked_at.duration_since(self.last_activity()?);
+        let created = self.survey.status.as_ref().and_then(|it| it.created);
+        let age = self
+            .survey
+            .looked_at
+            .duration_since(created.or(self.last_activity())?);
         Some(age.try_into().unwrap_or_default())
     }
 
@@ -106,6 +127,10 @@ impl Candidate {
 
     /// Only what is still a leftover counts.
     pub fn plan_as_saved(&mut self, saved: Option<Listed>) {
+        // An earlier run of this plan has terminated these, so their end is no sign of life.
+        for (key, _) in saved.iter().flat_map(|it| &it.objects) {
+            self.node_ends.remove(&key.id);
+        }
         let planned_after = saved.as_ref().and_then(|it| it.last_activity);
         match saved.as_ref().map(|it| &it.objects) {
             _ if self.has_failed() => {}

@@ -308,6 +308,9 @@ impl Sweeper {
         let mut signs = self.status.iter().flat_map(|(status, _)| &status.signs);
         let depth = if depth >= Depth::Full && signs.any(is_by_volume) {
             Depth::Everything
+        } else if self.job.options.network.is_some() {
+            // No part of a network goes unless this very look has found the whole VPC empty.
+            depth.max(Depth::Whole)
         } else {
             depth
         };
@@ -443,7 +446,7 @@ impl Sweeper {
 
     /// What is known so far, under this ending.
     pub fn finish(&mut self, ending: Ending) -> Outcome {
-        let (findings, blockers) = self
+        let (findings, blockers, obstacles) = self
             .decision
             .take()
             .map(Decision::into_parts)
@@ -467,6 +470,7 @@ impl Sweeper {
             status: self.status.take().map(|(status, _)| status),
             findings,
             blockers,
+            obstacles,
             removed: self.memory.removals.removed().cloned().collect(),
             unconfirmed: self.memory.removals.unconfirmed().cloned().collect(),
             tagged: self.memory.keep_tags.all(),

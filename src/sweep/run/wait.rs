@@ -7,16 +7,19 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::sweep::cloud::client::Client;
 use crate::sweep::decide::decision::Decision;
-use crate::sweep::model::{By, Finding, Interface, Reason, Values};
+use crate::sweep::model::{By, Evidence, Finding, Interface, Reason, Values};
 
-/// The interfaces of deleted balancers, if nothing can be done until one of them goes.
+/// The interfaces of deleted balancers, NAT gateways and endpoints, if nothing can be done until one of them goes.
 pub fn awaited<'a>(decision: &Decision, pending: &[&'a Finding]) -> Vec<&'a Interface> {
     if decision.ready().next().is_some() {
         return Vec::new();
     }
     let interfaces = pending
         .iter()
-        .filter(|it| it.reason == Reason::GoesWithBalancer)
+        .filter(|it| {
+            it.reason == Reason::GoesWithBalancer
+                || it.evidence.contains(&Evidence::PartOfDeadNetwork)
+        })
         .filter_map(|it| it.object.try_as_interface_ref());
     interfaces
         .filter(|it| !it.is_detached())

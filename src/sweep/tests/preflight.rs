@@ -96,7 +96,7 @@ async fn a_missing_vpc_or_group_is_wrong_unless_a_destroy_may_have_deleted_it() 
         identify(&mut aws, demo.job().scope).await,
         Err(Rejection::NoGroup(demo.node_group.clone()))
     );
-    aws.network.clear();
+    aws.remove_network(|_| true);
     assert_eq!(
         identify(&mut aws, demo.job().scope).await,
         Err(Rejection::NoVpc)

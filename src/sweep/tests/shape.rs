@@ -54,7 +54,10 @@ fn all_that_decides_is_pure_and_only_the_gate_says_remove() {
 
 #[test]
 fn the_widest_policy_allows_every_call() {
-    let kinds = Kind::optional().chain(Kind::needing_plan()).collect();
+    let kinds = Kind::optional()
+        .chain(Kind::needing_plan())
+        .chain([Kind::Vpc])
+        .collect();
     let allowed = &(&policy::reads_of_account() | &policy::writes(&kinds)) | &policy::tagging();
     assert_eq!(
         allowed,

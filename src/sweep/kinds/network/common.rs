@@ -1,10 +1,13 @@
 //! What the VPC and the parts of its network have in common. They are listed so that a run can say
-//! what still holds the VPC, and are never removed.
+//! what still holds the VPC. Only `reap` removes any, and then all of them.
 
 use crate::sweep::kinds::case::{Case, Verdicts};
 use crate::sweep::kinds::claim::Claims;
 use crate::sweep::kinds::spec::{Place, Recheck, Removal, Spec, USUAL_BUSY_PATIENCE};
-use crate::sweep::model::{ApiCall, Facts, Interface, Inventory, Key, Kind, NetworkObject, Object};
+use crate::sweep::model::{
+    ApiCall, Facts, Interface, Inventory, Key, Kind, NetworkObject, Object, Reason, Request,
+    Standing,
+};
 
 pub const fn spec(
     noun: &'static str,
@@ -32,6 +35,20 @@ pub const fn spec(
     }
 }
 
+/// For a kind that goes with a dead cluster's network.
+pub const fn removable(
+    spec: Spec,
+    requests: fn(&Object) -> Vec<Request>,
+    writes: &'static [ApiCall],
+) -> Spec {
+    Spec {
+        removal: Removal::WithNetwork,
+        requests,
+        writes,
+        ..spec
+    }
+}
+
 /// For all the network's kinds that have no judge of their own.
 pub fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
     let kinds = Kind::network().filter(|kind| kind.spec().judge.is_none());
@@ -39,10 +56,17 @@ pub fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
         if let (Object::Network(part), Place::Network(holders)) =
             (object, &object.kind().spec().place)
         {
-            verdicts.judge(Case {
-                held_by: holders(part, facts.inventory),
-                ..Case::new(object, claim)
-            });
+            let mut case = Case::new(object, claim);
+            // These take their own interfaces with them.
+            if !(claim.is_own() && matches!(part.kind, Kind::NatGateway | Kind::VpcEndpoint)) {
+                case.held_by = holders(part, facts.inventory);
+            }
+            // An address is listed as associated for a while after its gateway has gone.
+            let is_associated =
+                part.kind == Kind::ElasticIp && !part.linked.is_empty() && case.held_by.is_empty();
+            case.objection = is_associated.then_some(Reason::StillInUse);
+            case.settled = (part.standing == Standing::Going).then_some(Reason::ShuttingDown);
+            verdicts.judge(case);
         }
     }
 }
@@ -56,5 +80,5 @@ pub fn interfaces(inventory: &Inventory, holds: impl Fn(&Interface) -> bool) -> 
 
 /// Those that are associated with it.
 pub fn subnets(part: &NetworkObject, _: &Inventory) -> Vec<Key> {
-    Vec::from_iter(part.subnet_ids.iter().map(|id| Key::new(Kind::Subnet, id)))
+    Vec::from_iter(part.linked.iter().map(|id| Key::new(Kind::Subnet, id)))
 }

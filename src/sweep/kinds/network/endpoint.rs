@@ -2,12 +2,16 @@
 
 use super::common::{self, interfaces};
 use crate::sweep::kinds::spec::Spec;
-use crate::sweep::model::ApiCall;
+use crate::sweep::model::{ApiCall, Request};
 
-pub const SPEC: Spec = common::spec(
-    "VPC endpoint",
-    Some("vpce"),
-    ApiCall::DescribeEndpoints,
-    |endpoint, inventory| interfaces(inventory, |it| it.description.ends_with(&endpoint.id)),
-    |_| Some("aws ec2 delete-vpc-endpoints --vpc-endpoint-ids {id}"),
+pub const SPEC: Spec = common::removable(
+    common::spec(
+        "VPC endpoint",
+        Some("vpce"),
+        ApiCall::DescribeEndpoints,
+        |endpoint, inventory| interfaces(inventory, |it| it.description.ends_with(&endpoint.id)),
+        |_| Some("aws ec2 delete-vpc-endpoints --vpc-endpoint-ids {id}"),
+    ),
+    |endpoint| vec![Request::DeleteEndpoint(endpoint.id().to_owned())],
+    &[ApiCall::DeleteEndpoint],
 );

@@ -2,7 +2,7 @@
 
 use super::common;
 use crate::sweep::kinds::spec::Spec;
-use crate::sweep::model::ApiCall;
+use crate::sweep::model::{ApiCall, Standing};
 
 pub const SPEC: Spec = common::spec(
     "peering connection",
@@ -10,9 +10,11 @@ pub const SPEC: Spec = common::spec(
     ApiCall::DescribePeeringConnections,
     |_, _| Vec::new(),
     |peering| {
-        Some(match peering.try_as_network_ref()?.is_pending {
-            true => "aws ec2 reject-vpc-peering-connection --vpc-peering-connection-id {id}",
-            false => "aws ec2 delete-vpc-peering-connection --vpc-peering-connection-id {id}",
+        Some(match peering.try_as_network_ref()?.standing {
+            Standing::Pending => {
+                "aws ec2 reject-vpc-peering-connection --vpc-peering-connection-id {id}"
+            }
+            _ => "aws ec2 delete-vpc-peering-connection --vpc-peering-connection-id {id}",
         })
     },
 );

@@ -2,9 +2,13 @@
 
 use super::common;
 use crate::sweep::kinds::spec::Spec;
-use crate::sweep::model::{ApiCall, Inventory, Key, Kind, NetworkObject, Object};
+use crate::sweep::model::{ApiCall, Inventory, Key, Kind, NetworkObject, Object, Request};
 
-pub const SPEC: Spec = common::spec("VPC", Some("vpc"), ApiCall::DescribeVpcs, holders, |_| None);
+pub const SPEC: Spec = common::removable(
+    common::spec("VPC", Some("vpc"), ApiCall::DescribeVpcs, holders, |_| None),
+    |vpc| vec![Request::DeleteVpc(vpc.id().to_owned())],
+    &[ApiCall::DeleteVpc],
+);
 
 /// AWS deletes the default security group together with the VPC.
 fn holders(_: &NetworkObject, inventory: &Inventory) -> Vec<Key> {

@@ -37,6 +37,9 @@ pub fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
         let mut case = Case::new(object, claim);
         if let Some(parent) = parent.as_ref().and_then(|key| verdicts.finding(key)) {
             follow(&mut case, parent);
+        } else if claim.evidence.contains(&Evidence::PartOfDeadNetwork) {
+            // AWS deletes it after its NAT gateway or endpoint.
+            case.settled = Some(Reason::StillInUse);
         } else if interface.is_detached() {
             case.node = node.map(str::to_owned);
             object_while_detached(facts, interface, &mut case);

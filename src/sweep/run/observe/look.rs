@@ -12,7 +12,7 @@ use crate::sweep::creators;
 use crate::sweep::decide::{life, members};
 use crate::sweep::model::{
     By, CloudError, CloudResult, Depth, Group, History, Instance, InstanceState, Interface,
-    Inventory, Job, Keeps, Kind, LifeFacts, NodeState, Object, Record, Rule, Scope, Uses,
+    Inventory, Job, Keeps, Kind, LifeFacts, NodeState, Object, Record, Rule, Scope, Standing, Uses,
 };
 use crate::sweep::run::memory::Memory;
 use crate::sweep::run::removals::Removals;
@@ -104,7 +104,8 @@ pub async fn look(
         return Err(Failure::OwnedByOthers(other_owners));
     }
 
-    let network = network::of_groups_here(network, &groups);
+    let network = network::of_groups_here(network, &groups, &scope.vpc_id);
+    let residents = network::residents(client, job, &network, last, depth).await?;
     let instances = with_nodes(client, scope, &mut memory.history, instances, &interfaces).await?;
     let instance_volumes = without_vpc::of_instances(client, job, &instances, last, depth).await?;
     unread.extend(unread_network.into_iter().chain(unread_parts));
@@ -128,6 +129,7 @@ pub async fn look(
         instance_volumes,
         uses: last.uses.clone(),
         network,
+        residents,
         unread,
         lags: false,
         judged_parts: job.options.also_remove.clone(),
@@ -188,7 +190,12 @@ async fn with_life(
 
 async fn groups_and_rules(
     client: &Client,
-    Job { scope, managed, .. }: &Job,
+    Job {
+        scope,
+        managed,
+        options,
+        ..
+    }: &Job,
     full: bool,
 ) -> CloudResult<(Vec<Arc<Group>>, Vec<Arc<Rule>>)> {
     let listed = client.groups(By::Vpc, &[&scope.vpc_id]).await?;
@@ -198,7 +205,8 @@ async fn groups_and_rules(
         .map(Arc::new)
         .collect();
     let could_be_own = |group: &&Arc<Group>| {
-        creators::signature(&Object::Group(Arc::clone(group))).is_some()
+        options.network.is_some()
+            || creators::signature(&Object::Group(Arc::clone(group))).is_some()
             || scope.matching_owner_tags(&group.tags).is_some()
     };
     let candidates: HashSet<&str> = groups
@@ -298,6 +306,9 @@ fn forget_removed(memory: &mut Memory, inventory: &mut Inventory, began: Instant
             .try_as_instance_ref()
             .is_none_or(|it| it.state == InstanceState::Live)
             && object.as_part().is_none_or(|it| !it.is_deleting())
+            && object
+                .try_as_network_ref()
+                .is_none_or(|it| it.standing != Standing::Going)
     };
     for object in Vec::from_iter(
         inventory
@@ -322,6 +333,16 @@ fn forget_removed(memory: &mut Memory, inventory: &mut Inventory, began: Instant
         .without_vpc
         .objects
         .retain(|it| !removals.confirms(it));
+    inventory.network.retain_mut(|object| {
+        let is_removed = removals.confirms(object);
+        match object {
+            Object::Network(gateway) if is_removed && gateway.kind == Kind::NatGateway => {
+                Arc::make_mut(gateway).standing = Standing::Going;
+                true
+            }
+            _ => !is_removed,
+        }
+    });
     for part in &mut inventory.parts {
         if Object::of_part(part).is_some_and(|it| removals.confirms(&it))
             && part.status != "DELETE_FAILED"

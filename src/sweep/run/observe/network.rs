@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use futures::future::try_join_all;
+use futures::try_join;
 use itertools::Itertools;
 
 use crate::sweep::cloud::client::Client;
 use crate::sweep::kinds::network::group_association;
-use crate::sweep::model::{By, CloudError, CloudResult, Group, Job, Kind, Object};
+use crate::sweep::model::{
+    By, CloudError, CloudResult, Depth, Group, Inventory, Job, Kind, Object, Resident,
+};
 
 /// EC2 has no one filter that finds these by the VPC.
 const LISTED_BY_REGION: [Kind; 3] = [
@@ -21,7 +24,13 @@ const LISTED_BY_REGION: [Kind; 3] = [
 pub async fn list(client: &Client, job: &Job) -> CloudResult<(Vec<Object>, Vec<CloudError>)> {
     let vpc_id = job.scope.vpc_id.as_str();
     let is_wanted = |kind: &Kind| match kind {
-        _ if job.options.lists_network || job.managed.deletes(vpc_id) => true,
+        Kind::ElasticIp => false,
+        _ if job.options.lists_network
+            || job.options.network.is_some()
+            || job.managed.deletes(vpc_id) =>
+        {
+            true
+        }
         Kind::SecurityGroupVpcAssociation => job
             .scope
             .guarded_groups
@@ -47,13 +56,82 @@ pub async fn list(client: &Client, job: &Job) -> CloudResult<(Vec<Object>, Vec<C
     if is_wanted(&Kind::Vpc) && objects.iter().all(|it| it.kind() != Kind::Vpc) {
         unread.clear();
     }
+    if job.options.network.is_some() {
+        objects.extend(untied(client, job, &objects).await?);
+    }
     Ok((objects, unread))
 }
 
-/// Without the associations of other VPCs' groups. An association does not say where its group is.
-pub fn of_groups_here(mut network: Vec<Object>, groups: &[Arc<Group>]) -> Vec<Object> {
+/// What no filter on the VPC finds: the NAT gateways' addresses, and the approved addresses and
+/// internet gateway that the removal itself has cut loose.
+async fn untied(client: &Client, job: &Job, network: &[Object]) -> CloudResult<Vec<Object>> {
+    let approved = |kind| {
+        let keys = job.restrictions.only.iter().flatten().map(|(key, _)| key);
+        keys.filter(move |it| it.kind == kind).map(|it| &it.id)
+    };
+    let gateways = network.iter().filter(|it| it.kind() == Kind::NatGateway);
+    let in_use = gateways
+        .filter_map(Object::try_as_network_ref)
+        .flat_map(|it| &it.linked);
+    let addresses = Vec::from_iter(in_use.chain(approved(Kind::ElasticIp)).unique());
+    let detached = Vec::from_iter(
+        approved(Kind::InternetGateway).filter(|id| network.iter().all(|it| it.id() != *id)),
+    );
+    let (addresses, gateways) = try_join!(
+        client.list(Kind::ElasticIp, By::Id, &addresses),
+        client.list(Kind::InternetGateway, By::Id, &detached)
+    )?;
+    let is_not_anothers = |it: &Object| it.vpc_id().is_none_or(|id| id == job.scope.vpc_id);
+    Ok(addresses
+        .into_iter()
+        .chain(gateways.into_iter().filter(is_not_anothers))
+        .collect())
+}
+
+/// An Auto Scaling group at zero, or a cluster that EKS is still creating, has no interface to show it.
+/// Clusters cost a call each and soon have interfaces, so only the deepest look reads them.
+pub async fn residents(
+    client: &Client,
+    job: &Job,
+    network: &[Object],
+    last: &Inventory,
+    depth: Depth,
+) -> CloudResult<Vec<Resident>> {
+    if job.options.network.is_none() {
+        return Ok(Vec::new());
+    }
+    let clusters = async {
+        if depth < Depth::Everything {
+            let known = last
+                .residents
+                .iter()
+                .filter(|it| matches!(it, Resident::Cluster(_)));
+            return Ok(known.cloned().collect());
+        }
+        let all = client.all_clusters().await?.into_iter();
+        let here = all.filter(|(_, it)| it.vpc_id.as_ref() == Some(&job.scope.vpc_id));
+        Ok(Vec::from_iter(
+            here.map(|(name, _)| Resident::Cluster(name)),
+        ))
+    };
+    let (mut residents, groups) = try_join!(clusters, client.all_scaling_groups())?;
+    let here = groups
+        .into_iter()
+        .filter(|group| network.iter().any(|it| group.subnet_ids.contains(it.id())));
+    residents.extend(here.map(|it| Resident::ScalingGroup(it.name)));
+    Ok(residents)
+}
+
+/// Without the associations that concern neither this VPC nor its groups. An association does not say where its group is.
+pub fn of_groups_here(
+    mut network: Vec<Object>,
+    groups: &[Arc<Group>],
+    vpc_id: &str,
+) -> Vec<Object> {
     network.retain(|it| {
-        group_association::group_of(it).is_none_or(|id| groups.iter().any(|group| group.id == id))
+        it.vpc_id() == Some(vpc_id)
+            || group_association::group_of(it)
+                .is_none_or(|id| groups.iter().any(|group| group.id == id))
     });
     network
 }

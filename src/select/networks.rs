@@ -1,0 +1,193 @@
+//! Plans the removal of the networks that `reap --also-remove network` is given.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::sources::Sources;
+use crate::report::account::Region;
+use crate::state::FoundScope;
+use crate::sweep::cloud::client::Client;
+use crate::sweep::config::narrowing::Narrowing;
+use crate::sweep::model::{DeadNetwork, Job, Keeps, Mode, Obstacle, Restrictions};
+use crate::sweep::run::fleet::{self, Action};
+use crate::sweep::run::network::Network;
+use crate::sweep::run::outcome::{Ending, Outcome};
+use crate::sweep::run::plan::{ReapPlan, SavedNetwork};
+use crate::sweep::run::reap::{Candidate, ReapResult};
+use crate::sweep::run::sweeper::ReadyJob;
+
+pub struct NetworkPlanner<'a> {
+    pub sources: &'a Sources<'a>,
+    pub narrowing: &'a Narrowing,
+    pub saved: Option<&'a ReapPlan>,
+    pub older_than: Duration,
+    /// The mode of the whole run.
+    pub mode: Mode,
+}
+
+impl NetworkPlanner<'_> {
+    /// The region's clusters have been planned already.
+    pub async fn plan(&self, region: &mut Region, client: &Client) -> Result<()> {
+        let saved = Vec::from_iter(self.saved.iter().flat_map(|it| it.networks(&region.name)));
+        // An interrupted run may have deleted the VPC and left an address.
+        for saved in saved
+            .iter()
+            .filter(|it| !region.vpc_ids.contains(&it.vpc_id))
+        {
+            let network = Network {
+                vpc_id: saved.vpc_id.clone(),
+                ..Network::default()
+            };
+            region.networks.extend(
+                self.narrowing
+                    .admits_vpc_id(&saved.vpc_id)
+                    .then_some(network),
+            );
+        }
+        let (mut to_survey, mut jobs) = (Vec::new(), Vec::new());
+        for network in &mut region.networks {
+            let clusters = region
+                .candidates
+                .iter()
+                .filter(|it| it.survey.scope.vpc_id == network.vpc_id);
+            let clusters = Vec::from_iter(clusters);
+            let saved = saved.iter().copied().find(|it| it.vpc_id == network.vpc_id);
+            if let Some(job) = self.job(
+                network,
+                &clusters,
+                saved,
+                region.vpc_ids.contains(&network.vpc_id),
+            )? {
+                jobs.push(ReadyJob::new(job, client.clone(), Duration::ZERO));
+                to_survey.push((network, clusters, saved));
+            }
+        }
+        let surveys = fleet::look(jobs, Action::DryRun).await;
+        for ((network, clusters, saved), survey) in to_survey.into_iter().zip(surveys) {
+            self.judge(network, &clusters, saved, survey);
+        }
+        Ok(())
+    }
+
+    /// `None` if its clusters alone show that the network stays.
+    fn job(
+        &self,
+        network: &mut Network,
+        clusters: &[&Candidate],
+        saved: Option<&SavedNetwork>,
+        exists: bool,
+    ) -> Result<Option<Job>> {
+        let is_in_use = !network.names.is_empty() && network.names == network.not_dead;
+        let vpc_tags = self
+            .saved
+            .map_or(&self.narrowing.vpc_tags, ReapPlan::vpc_tags);
+        match saved {
+            // Someone has taken the tag off since the plan was made.
+            Some(_) if exists && !vpc_tags.admits(&network.tags) => {
+                network.result = Some(ReapResult::NotInPlan)
+            }
+            // What an interrupted run has removed may have been all that had the names.
+            Some(saved) => network.names.extend(saved.cluster_names.clone()),
+            None if self.saved.is_some() || is_in_use => return Ok(None),
+            None => {}
+        }
+        if network.result.is_some() {
+            return Ok(None);
+        }
+        let mut obstacles = Vec::from_iter(network.not_dead.iter().cloned().map(Obstacle::NotDead));
+        let mut restrictions = self.saved.map(ReapPlan::restrictions).unwrap_or_default();
+        let mut first = None;
+        for name in &network.names {
+            let mut job = self.sources.job(&FoundScope {
+                vpc_id: network.vpc_id.clone(),
+                cluster_name: Some(name.clone()),
+                ..FoundScope::default()
+            })?;
+            job.scope.vpc_tags.clone_from(&network.tags);
+            restrictions = restrictions.and(job.restrictions.clone());
+            let is_saved = saved.is_none_or(|it| it.cluster_names.contains(name));
+            if !is_saved || !self.narrowing.admits_name(name) {
+                obstacles.push(Obstacle::NotChosen(name.clone()));
+            } else if self.spares(&job, &restrictions) {
+                obstacles.push(Obstacle::ClusterSpared(name.clone()));
+            }
+            first.get_or_insert(job);
+        }
+        obstacles.extend(first.is_none().then_some(Obstacle::NoDeadCluster));
+        let Some(mut job) = first.filter(|_| obstacles.is_empty()) else {
+            network.keep_whole(obstacles);
+            return Ok(None);
+        };
+        job.scope.aliases = network.names.iter().skip(1).cloned().collect();
+        job.restrictions = Restrictions {
+            only: saved.map(SavedNetwork::objects),
+            ..restrictions
+        };
+        job.options.network = Some(DeadNetwork {
+            vpc_tags: vpc_tags.clone(),
+            gateway_names: saved.map(|it| it.gateway_names.clone()).unwrap_or_default(),
+            leaving: BTreeSet::from_iter(
+                clusters
+                    .iter()
+                    .flat_map(|it| it.planned())
+                    .map(|it| it.object.key()),
+            ),
+        });
+        Ok(Some(job))
+    }
+
+    fn spares(&self, job: &Job, restrictions: &Restrictions) -> bool {
+        let mut found = job.scope.clone();
+        found.is_name_found = true;
+        Keeps::of(restrictions).cover_cluster(&found) || job.restrictions.mode > self.mode
+    }
+
+    fn judge(
+        &self,
+        network: &mut Network,
+        clusters: &[&Candidate],
+        saved: Option<&SavedNetwork>,
+        survey: Outcome,
+    ) {
+        let of_parts = survey
+            .findings
+            .iter()
+            .filter(|it| it.object.kind().spec().is_network());
+        let dates = of_parts.filter_map(|it| it.object.date());
+        network.last_activity = dates
+            .chain(clusters.iter().filter_map(|it| it.last_activity()))
+            .max();
+        let age = network
+            .last_activity
+            .map(|it| survey.looked_at.duration_since(it));
+        let is_young = saved.is_none()
+            && age.is_some_and(|it| it.try_into().unwrap_or(Duration::ZERO) < self.older_than);
+        let is_used_since = saved.is_some_and(|it| network.last_activity > Some(it.last_activity));
+        let was_used = clusters
+            .iter()
+            .flat_map(|it| it.objects())
+            .any(|it| it.creator.is_some());
+        let may_be_new =
+            saved.is_none() && age.is_none() && !was_used && !self.older_than.is_zero();
+        if survey.ending != Ending::Surveyed {
+            network.result = Some(ReapResult::Failed);
+        } else if is_young {
+            network.result = Some(ReapResult::TooYoung);
+        } else if !survey.obstacles.is_empty() {
+            network.keep_whole(survey.obstacles.clone());
+        } else if is_used_since {
+            network.keep_whole(vec![Obstacle::UsedSincePlan]);
+        } else if may_be_new {
+            network.keep_whole(vec![Obstacle::Undated]);
+        } else {
+            network.result = Some(ReapResult::Planned);
+        }
+        network.survey = Some(survey);
+        // An earlier run has finished it.
+        if network.result == Some(ReapResult::Planned) && network.planned().next().is_none() {
+            network.result = None;
+        }
+    }
+}

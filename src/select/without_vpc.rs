@@ -1,0 +1,82 @@
+//! The clusters that only volumes, launch templates, instance profiles or target groups still name,
+//! as after a destroy that deleted the VPC and kept a PVC's volume.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures::future::join_all;
+
+use crate::sweep::cloud::client::Client;
+use crate::sweep::creators;
+use crate::sweep::kinds::spec::Through;
+use crate::sweep::model::{CloudResult, Kind, Object, Tags, marks};
+
+/// The VPCs that are gone, and that a target group still names.
+pub async fn deleted_vpcs(
+    client: &Client,
+    existing: &BTreeSet<String>,
+) -> CloudResult<BTreeSet<String>> {
+    let named = client
+        .target_groups()
+        .await?
+        .into_iter()
+        .filter_map(|it| it.vpc_id);
+    Ok(named.filter(|id| !existing.contains(id)).collect())
+}
+
+/// Those that the region's objects with no VPC may have. A name is only a lead, which its own look
+/// checks. A listing that fails here fails again in any cluster's look, which says so.
+pub async fn names(client: &Client) -> BTreeSet<String> {
+    let kinds = Kind::without_vpc().filter(|(_, search)| search.has_creator);
+    let listings = kinds.map(async |(kind, search)| {
+        let listed = client.list_all(kind, kind.spec().listing).await;
+        let name_of = |object: &Object| match search.through {
+            Through::TagKeys => {
+                creators::signature(object)?;
+                Some(
+                    marks::all(object.tags()?)
+                        .find(|it| it.owns())?
+                        .cluster
+                        .to_owned(),
+                )
+            }
+            // Their tags cost a call each, and Karpenter's names end in `_` and a number.
+            Through::Profiles(_) => {
+                let (cluster, hash) = object.name()?.rsplit_once('_')?;
+                hash.parse::<u64>().ok().map(|_| cluster.to_owned())
+            }
+        };
+        Vec::from_iter(listed.iter().flatten().filter_map(name_of))
+    });
+    join_all(Vec::from_iter(listings))
+        .await
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+/// For each name, the VPCs in which any tag has it. A cluster that sleeps may have left no more.
+#[derive(Default)]
+pub struct Mentions(BTreeMap<String, BTreeSet<String>>);
+
+impl Mentions {
+    pub fn note<'a>(&mut self, vpc_id: &str, tags: impl Iterator<Item = &'a Tags>) {
+        for mark in tags.flat_map(marks::all) {
+            self.0
+                .entry(mark.cluster.to_owned())
+                .or_default()
+                .insert(vpc_id.to_owned());
+        }
+    }
+
+    /// With none, the one blank id, which stands for no VPC.
+    pub fn vpcs_of(&self, name: &str) -> BTreeSet<String> {
+        self.0.get(name).cloned().unwrap_or([String::new()].into())
+    }
+}
+
+/// As `prod` and `prod-eks`. A live cluster's controllers are often given such a name.
+pub fn are_alike(name: &str, other: &str) -> bool {
+    let [name, other] = [name, other]
+        .map(|it| BTreeSet::from_iter(it.to_lowercase().split(['-', '_', '.']).map(str::to_owned)));
+    name.is_subset(&other) || other.is_subset(&name)
+}

@@ -1,0 +1,152 @@
+//! Whether a dead cluster's whole VPC may go. It is all or nothing, and is judged again at every look.
+//!
+//! AWS is never counted on to refuse. It lets a NAT gateway go from under a running database, and may
+//! cut a peering connection with the VPC.
+
+use super::keep;
+use crate::sweep::kinds::claim::{Claim, Claims};
+use crate::sweep::kinds::spec::Removal;
+use crate::sweep::model::{
+    DeadNetwork, Evidence, Facts, Interface, Key, Kind, Maker, NetworkObject, Object, Obstacle,
+    Phase, Reason, Standing, marks, services,
+};
+
+/// Claims every part of the network for the cluster, unless it returns obstacles.
+pub fn claim(facts: &Facts, network: &DeadNetwork, claims: &mut Claims) -> Vec<Obstacle> {
+    let obstacles = obstacles(facts, network, claims);
+    if obstacles.is_empty() {
+        for kind in Kind::all() {
+            let revised = claims.all(kind).map(|(object, claim)| {
+                let is_own = match object {
+                    Object::Network(it) if kind == Kind::ElasticIp => {
+                        is_own_address(facts, network, it)
+                    }
+                    _ => is_part(facts, object) && !network.leaving.contains(&object.key()),
+                };
+                is_own.then(|| claim.clone().proven_by([Evidence::PartOfDeadNetwork]))
+            });
+            let revised = revised.collect();
+            claims.revise(kind, revised);
+        }
+    }
+    obstacles
+}
+
+fn obstacles(facts: &Facts, network: &DeadNetwork, claims: &Claims) -> Vec<Obstacle> {
+    let inventory = facts.inventory;
+    let is_in_vpc = |kind: &Kind| kind.spec().has_vpc() && *kind != Kind::ElasticIp;
+    let objects = Kind::all()
+        .filter(is_in_vpc)
+        .flat_map(|kind| claims.all(kind));
+    let staying = objects.filter(|(object, _)| !network.leaving.contains(&object.key()));
+    let unread = Kind::network().filter_map(|kind| inventory.unread_call(kind.spec().listing));
+    let name = facts.scope.cluster_name.clone().unwrap_or_default();
+    itertools::chain!(
+        (facts.status.phase != Phase::Gone).then_some(Obstacle::NotDead(name)),
+        inventory.residents.iter().cloned().map(Obstacle::Resident),
+        staying.filter_map(|(object, claim)| of_object(facts, object, claim)),
+        unread.cloned().map(Obstacle::Unread),
+    )
+    .collect()
+}
+
+fn of_object(facts: &Facts, object: &Object, claim: &Claim) -> Option<Obstacle> {
+    let spared = |reason| Obstacle::Spared(object.clone(), reason);
+    if let Some(reason) =
+        keep::reason(facts, object, claim).filter(|it| *it != Reason::DefaultGroup)
+    {
+        return Some(spared(reason));
+    }
+    // A cluster that sleeps, or is yet to be built, may have left only this tag.
+    let tags = object.tags().into_iter();
+    if let Some(mark) = tags
+        .flat_map(marks::all)
+        .find(|it| facts.scope.is_other_cluster(it.cluster))
+    {
+        return Some(spared(Reason::OtherCluster(mark.cluster.to_owned())));
+    }
+    let maker = match Maker::of(object) {
+        Some(maker @ (Maker::Crossplane | Maker::Ack)) => Some(maker.name()),
+        _ => object
+            .tag("aws:cloudformation:stack-name")
+            .map(|_| "CloudFormation"),
+    };
+    if let Some(maker) = maker {
+        return Some(Obstacle::MadeBy(object.clone(), maker));
+    }
+    match object {
+        Object::Network(it) if it.standing == Standing::DefaultVpc => Some(Obstacle::DefaultVpc),
+        Object::Group(it) if it.name == "default" => None,
+        // It goes with its group, and is planned only if it has to be revoked first.
+        Object::Rule(_) => None,
+        _ if !is_part(facts, object) => Some(Obstacle::Tenant(object.clone())),
+        // A new part means that someone is still building here.
+        _ => (!is_approved(facts, &object.key())).then(|| spared(Reason::NotPlanned)),
+    }
+}
+
+/// It is network, and nothing that uses a network.
+fn is_part(facts: &Facts, object: &Object) -> bool {
+    match object {
+        Object::Group(group) => group.name != "default",
+        Object::Rule(_) => true,
+        Object::Interface(interface) => is_of_gateway_or_endpoint(facts, interface),
+        Object::Network(it) => {
+            it.kind.spec().removal == Removal::WithNetwork && it.standing != Standing::OfService
+        }
+        _ => false,
+    }
+}
+
+/// It lasts a little longer than what it belongs to is listed.
+fn is_of_gateway_or_endpoint(facts: &Facts, interface: &Interface) -> bool {
+    let owner = services::owner(interface).and_then(|it| it.resource);
+    let is_owner = |key: &Key| {
+        matches!(key.kind, Kind::NatGateway | Kind::VpcEndpoint) && Some(&key.id) == owner.as_ref()
+    };
+    let approved = facts
+        .restrictions
+        .only
+        .iter()
+        .flatten()
+        .map(|(key, _)| key.clone());
+    let mut known = facts
+        .inventory
+        .network
+        .iter()
+        .map(Object::key)
+        .chain(approved);
+    interface.requester_managed && known.any(|key| is_owner(&key))
+}
+
+/// Any other address may be on someone's allow list, and cannot be had back.
+fn is_own_address(facts: &Facts, network: &DeadNetwork, address: &NetworkObject) -> bool {
+    let parts = facts
+        .inventory
+        .network
+        .iter()
+        .filter_map(Object::try_as_network_ref);
+    let gateway = parts
+        .clone()
+        .find(|it| it.kind == Kind::NatGateway && it.linked.contains(&address.id));
+    let name = address.tags.get("Name").filter(|it| !it.is_empty());
+    let has_gateways_name = name.is_some_and(|name| match gateway {
+        Some(gateway) => gateway.tags.get("Name") == Some(name),
+        None => network.gateway_names.contains(name),
+    });
+    let has_vpc_tags = !network.vpc_tags.is_empty() && network.vpc_tags.admits(&address.tags);
+    // Once its gateway has gone, someone may have put it to another use.
+    let is_free_or_ours = gateway.is_some()
+        || address
+            .linked
+            .iter()
+            .all(|id| is_approved(facts, &Key::new(Kind::NetworkInterface, id)));
+    (has_gateways_name || has_vpc_tags)
+        && is_free_or_ours
+        && is_approved(facts, &Key::new(Kind::ElasticIp, &address.id))
+}
+
+fn is_approved(facts: &Facts, key: &Key) -> bool {
+    let only = facts.restrictions.only.as_ref();
+    only.is_none_or(|only| only.contains(&(key.clone(), None)))
+}
