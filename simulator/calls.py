@@ -10,10 +10,12 @@ THROTTLING_CODES = {"RequestLimitExceeded", "Throttling", "TooManyRequestsExcept
 
 # SDKs leave an empty list out of the request, and these calls then describe the whole region.
 _NEED_A_SELECTOR = {
+    "DescribeAddresses",
     "DescribeAutoScalingGroups",
     "DescribeCarrierGateways",
     "DescribeInstances",
     "DescribeInternetGateways",
+    "DescribeNatGateways",
     "DescribeNetworkAcls",
     "DescribeNetworkInterfaces",
     "DescribeRouteTables",
@@ -80,7 +82,7 @@ class Call:
         selectors = self.params.keys() - _SELECT_NOTHING
         if self.action.startswith("Revoke"):
             selectors.discard("GroupId")
-        removes = self.action.startswith(("Delete", "Revoke", "Terminate"))
+        removes = self.action.startswith(("Delete", "Detach", "Release", "Revoke", "Terminate"))
         return not selectors and (removes or self.action in _NEED_A_SELECTOR)
 
     def is_named(self, action: str) -> bool:

@@ -32,6 +32,8 @@ class Settings:
     capability_deletion: float = 2
     cluster_deletion: float = 2
     database_deletion: float = 2
+    nat_gateway_deletion: float = 2
+    endpoint_deletion: float = 2
     leaked_interfaces_per_node: int = 1
     role_session: float | None = None
     has_fargate: bool = True

@@ -84,11 +84,18 @@ class HolderSeeder(NetworkSeeder):
         self._ec2.associate_security_group_vpc(GroupId=group_id, VpcId=vpc_id)
         return f"{group_id}/{vpc_id}"
 
-    def nat_gateway(self, stack: Stack, tags: Tags | None = None) -> Holder:
+    def elastic_ip(self, tags: Tags | None = None) -> str:
+        made = self._ec2.allocate_address(
+            Domain="vpc", TagSpecifications=tagged("elastic-ip", tags)
+        )
+        return str(made["AllocationId"])
+
+    def nat_gateway(
+        self, stack: Stack, tags: Tags | None = None, allocation_id: str | None = None
+    ) -> Holder:
+        kind = {"AllocationId": allocation_id} if allocation_id else {"ConnectivityType": "private"}
         made = self._ec2.create_nat_gateway(
-            SubnetId=stack.subnet_ids[0],
-            ConnectivityType="private",
-            TagSpecifications=tagged("natgateway", tags),
+            SubnetId=stack.subnet_ids[0], TagSpecifications=tagged("natgateway", tags), **kind
         )
         return self._holder(made["NatGateway"]["NatGatewayId"])
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from moto.core.responses import ActionResult
 
-from simulator.server import groups, instances, interfaces, vpcs
+from simulator.server import endpoints, groups, instances, interfaces, nat_gateways, vpcs
 from simulator.server.ec2_listings import Ec2Listings, pick
 from simulator.server.ec2_xml import PlainResult
 from simulator.server.elastic_ips import ElasticIps
@@ -133,8 +133,11 @@ class Ec2(ElasticIps, Ec2Listings):
         return result
 
     def detach_internet_gateway(self) -> ActionResult:
+        gateway = self.ec2_backend.get_internet_gateway(self._required("InternetGatewayId"))
         vpc_id = self._required("VpcId")
-        if any(each.public_ip for each in self.ec2_backend.enis.values() if each.vpc_id == vpc_id):
+        is_attached = gateway.vpc is not None and gateway.vpc.id == vpc_id
+        there = (each for each in self.ec2_backend.enis.values() if each.vpc_id == vpc_id)
+        if is_attached and any(each.public_ip for each in there):
             raise AwsError(
                 "DependencyViolation",
                 f"Network {vpc_id} has some mapped public address(es). "
@@ -149,6 +152,15 @@ class Ec2(ElasticIps, Ec2Listings):
             raise AwsError("DependencyViolation", message)
         result = super().delete_vpc()
         vpcs.forget(self.ec2_backend, vpc)
+        return result
+
+    def delete_route_table(self) -> ActionResult:
+        table = self.ec2_backend.get_route_table(self._required("RouteTableId"))
+        if table.main_association_id is not None:
+            message = f"The routeTable '{table.id}' has dependencies and cannot be deleted."
+            raise AwsError("DependencyViolation", message)
+        result = super().delete_route_table()
+        endpoints.forget_route_table(self.ec2_backend, table.id)
         return result
 
     def delete_network_acl(self) -> ActionResult:
@@ -234,6 +246,7 @@ class Ec2(ElasticIps, Ec2Listings):
         return super().delete_key_pair()
 
     def create_nat_gateway(self) -> ActionResult:
+        self.params.setdefault("ConnectivityType", "public")
         result = super().create_nat_gateway()
         gateway = _made(result, "NatGateway")
         gateway._eni.description = f"Interface for NAT Gateway {gateway.id}"
@@ -243,13 +256,11 @@ class Ec2(ElasticIps, Ec2Listings):
         return result
 
     def delete_nat_gateway(self) -> ActionResult:
-        result = super().delete_nat_gateway()
-        gateway_id = self._required("NatGatewayId")
-        for address in self.ec2_backend.addresses:
-            if address.eni in self.world.interfaces_of.get(gateway_id, []):
-                self.ec2_backend.disassociate_address(association_id=address.association_id)
-        interfaces.release(self.world, gateway_id)
-        return result
+        self.error_on_dryrun()
+        gateways, gateway_id = self.ec2_backend.nat_gateways, self._required("NatGatewayId")
+        [gateway] = pick(gateways.values(), attrgetter("id"), [gateway_id], "NatGatewayNotFound")
+        nat_gateways.delete(self.world, gateway)
+        return PlainResult({"NatGatewayId": gateway.id})
 
     def create_transit_gateway_vpc_attachment(self) -> ActionResult:
         result = super().create_transit_gateway_vpc_attachment()
@@ -289,13 +300,21 @@ class Ec2(ElasticIps, Ec2Listings):
                 interface_id, group_ids, description=description
             )
             interfaces.hand_to_service(self.world, interface, interfaces.ENDPOINT)
+            self.world.interfaces_of.setdefault(endpoint.id, []).append(interface)
         return result
 
     def delete_vpc_endpoints(self) -> ActionResult:
-        result = super().delete_vpc_endpoints()
+        """An id that fails does not fail the call."""
+        self.error_on_dryrun()
+        unsuccessful = []
         for endpoint_id in self._get_param("VpcEndpointIds", []):
-            interfaces.release(self.world, endpoint_id)
-        return result
+            if endpoint := self.ec2_backend.vpc_end_points.get(endpoint_id):
+                endpoints.delete(self.world, endpoint)
+            else:
+                message = f"The Vpc Endpoint Id '{endpoint_id}' does not exist"
+                error = {"Code": "InvalidVpcEndpoint.NotFound", "Message": message}
+                unsuccessful.append({"ResourceId": endpoint_id, "Error": error})
+        return PlainResult({"Unsuccessful": unsuccessful})
 
     def _interfaces_without_groups(
         self, subnet_ids: list[str], description: str, interface_type: str

@@ -11,7 +11,7 @@ from moto.ec2.responses import EC2Response
 from moto.utilities.utils import get_partition
 
 from simulator.marks import tag_list
-from simulator.server import endpoints, filters, groups, instances, interfaces, paging
+from simulator.server import endpoints, filters, groups, instances, interfaces, nat_gateways, paging
 from simulator.server.ec2_xml import PlainResult
 from simulator.server.filters import Attribute
 from simulator.server.wire import AwsError
@@ -29,6 +29,7 @@ class Kind:
     page_sizes: range = range(5, 1001)
     names_parameter: str | None = None
     name: Callable[[Any], str] = attrgetter("name")
+    filters_parameter: str = "Filters"
 
 
 def _fields(**fields: str) -> dict[str, Attribute]:
@@ -70,6 +71,24 @@ _GATEWAYS = Kind(
     "InvalidInternetGatewayID.NotFound",
     _fields(internet_gateway_id="id")
     | {"attachment.vpc-id": lambda gateway: gateway.vpc.id if gateway.vpc else None},
+)
+_NAT_GATEWAYS = Kind(
+    "NatGatewayIds",
+    "NatGatewayNotFound",
+    _fields(nat_gateway_id="id", vpc_id="vpc_id", subnet_id="subnet_id", state="state"),
+    filters_parameter="Filter",
+)
+_ADDRESSES = Kind(
+    "AllocationIds",
+    "InvalidAllocationID.NotFound",
+    _fields(allocation_id="id", association_id="association_id", public_ip="public_ip")
+    | _fields(private_ip_address="private_ip_address", domain="domain")
+    | {
+        "instance-id": lambda address: address.instance_id or None,
+        "network-interface-id": lambda address: address.network_interface_id or None,
+    },
+    names_parameter="PublicIps",
+    name=attrgetter("public_ip"),
 )
 _NETWORK_ACLS = Kind(
     "NetworkAclIds",
@@ -258,6 +277,32 @@ class Ec2Listings(EC2Response):
         found, token = self._list(_GATEWAYS, self.ec2_backend.internet_gateways.values())
         return ActionResult({"InternetGateways": found, "NextToken": token})
 
+    def describe_nat_gateways(self) -> ActionResult:
+        found, token = self._list(_NAT_GATEWAYS, self.ec2_backend.nat_gateways.values())
+        described = [nat_gateways.describe(gateway) for gateway in found]
+        return PlainResult({"NatGateways": described, "NextToken": token})
+
+    def describe_addresses(self) -> ActionResult:
+        """moto gives a free address an empty interface id, where AWS gives none."""
+        found, _ = self._list(_ADDRESSES, self.ec2_backend.addresses)
+        described = [
+            {
+                "AllocationId": address.allocation_id,
+                "AssociationId": address.association_id,
+                "Domain": address.domain,
+                "InstanceId": address.instance_id or None,
+                "NetworkBorderGroup": self.region,
+                "NetworkInterfaceId": address.network_interface_id or None,
+                "NetworkInterfaceOwnerId": address.network_interface_owner_id,
+                "PrivateIpAddress": address.private_ip_address,
+                "PublicIp": address.public_ip,
+                "PublicIpv4Pool": "amazon",
+                "Tags": tag_list(filters.tags_of(address)) or None,
+            }
+            for address in found
+        ]
+        return PlainResult({"Addresses": described})
+
     def describe_network_acls(self) -> ActionResult:
         found, token = self._list(_NETWORK_ACLS, self.ec2_backend.network_acls.values())
         return ActionResult({"NetworkAcls": found, "NextToken": token})
@@ -368,7 +413,7 @@ class Ec2Listings(EC2Response):
             items = [item for item in items if not instances.is_managed(item)]
         if kind.names_parameter and (names := self._get_param(kind.names_parameter)):
             items = pick(items, kind.name, names, kind.not_found_code)
-        found = filters.select(items, self._get_param("Filters", []), kind.filters)
+        found = filters.select(items, self._get_param(kind.filters_parameter, []), kind.filters)
 
         token = self._get_param("NextToken")
         if size is None and token is None:

@@ -32,12 +32,20 @@ class ElasticIps(Ec2Listings):
 
     def release_address(self) -> ActionResult:
         self._refuse_if_a_service_holds_it()
+        if (address := self._named_address()) and address.association_id:
+            raise AwsError("InvalidIPAddress.InUse", f"Address {address.public_ip} is in use.")
         return super().release_address()
 
-    def _refuse_if_a_service_holds_it(self) -> None:
-        named = {self._get_param(name) for name in ("AllocationId", "AssociationId", "PublicIp")}
+    def _named_address(self) -> Any:
+        names = ("AllocationId", "AssociationId", "PublicIp")
+        named = {self._get_param(name) for name in names} - {None}
         for address in self.ec2_backend.addresses:
-            is_held = address.network_interface_id in self.world.service_attachments
-            if is_held and named & {address.id, address.association_id, address.public_ip}:
-                message = "You do not have permission to access the specified resource."
-                raise AwsError("AuthFailure", message)
+            if named & {address.id, address.association_id, address.public_ip}:
+                return address
+        return None
+
+    def _refuse_if_a_service_holds_it(self) -> None:
+        address = self._named_address()
+        if address and address.network_interface_id in self.world.service_attachments:
+            message = "You do not have permission to access the specified resource."
+            raise AwsError("AuthFailure", message)

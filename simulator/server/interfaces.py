@@ -117,12 +117,22 @@ def attachment_of(world: World, interface: Any) -> dict[str, Any]:
     }
 
 
+def elastic_ip_of(interface: Any) -> Any:
+    return next((each for each in interface.ec2_backend.addresses if each.eni is interface), None)
+
+
 def describe(world: World, interface: Any) -> dict[str, Any]:
     attachment = attachment_of(world, interface)
     association = None
     if interface.public_ip:
         owner = "amazon-elb" if interface.requester_id == "amazon-elb" else "amazon"
         association = {"PublicIp": interface.public_ip, "IpOwnerId": owner}
+        if address := elastic_ip_of(interface):
+            association |= {
+                "AllocationId": address.allocation_id,
+                "AssociationId": address.association_id,
+                "IpOwnerId": interface.owner_id,
+            }
     return {
         "NetworkInterfaceId": interface.id,
         "Association": association,

@@ -160,6 +160,7 @@ def test_a_services_interfaces_go_by_its_cure(aws, stack, sweep, aws_cli):
 
     assert errors(report) == set(interfaces)
     assert run_cures(aws_cli, report, *interfaces) == list(holders)
+    aws.wait_until_gone(*interfaces)
     assert aws.remaining() == network | {mount_target.file_system_id: "file_system"}
     assert sweep(expect=0).blockers == {}
     delete_network(aws, stack)

@@ -15,6 +15,8 @@ FROZEN = Settings(
     capability_deletion=3600,
     cluster_deletion=3600,
     database_deletion=3600,
+    nat_gateway_deletion=3600,
+    endpoint_deletion=3600,
 )
 
 

@@ -79,6 +79,7 @@ def test_a_gateway_endpoint_holds_its_vpc_until_deleted(aws, ec2, stack, refused
 
 
 def test_guarddutys_endpoint_holds_its_own_group_and_every_subnet(aws, ec2, stack, refused):
+    aws.configure(endpoint_deletion=0)
     made = aws.seed.guardduty_endpoint(stack)
     found = endpoints(ec2)[made.id]
     [group] = ec2.describe_security_groups(GroupIds=[made.security_group_id])["SecurityGroups"]
@@ -110,6 +111,7 @@ def test_crossplanes_group_holds_the_node_group_by_a_rule(aws, ec2, stack, refus
 
 
 def test_a_nat_gateway_holds_its_subnet_until_deleted(aws, ec2, stack, refused):
+    aws.configure(nat_gateway_deletion=0)
     before = aws.remaining()
     allocation = ec2.allocate_address()["AllocationId"]
     made = ec2.create_nat_gateway(SubnetId=stack.subnet_ids[0], AllocationId=allocation)

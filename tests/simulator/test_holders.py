@@ -187,6 +187,7 @@ def test_an_association_with_another_vpc_holds_a_group(aws, ec2, stack, bare, re
 def test_its_interfaces_hold_a_subnet_and_go_with_it(
     aws, ec2, stack, refused, kind, interface_type, service, call, parameter
 ):
+    aws.configure(nat_gateway_deletion=0)
     holder = getattr(aws.seed, kind)(stack)
     assert aws.remaining()[holder.id] == kind
     listed = ec2.describe_network_interfaces()["NetworkInterfaces"]
@@ -204,6 +205,7 @@ def test_its_interfaces_hold_a_subnet_and_go_with_it(
 
 
 def test_a_firewalls_endpoint_has_an_interface_with_no_group(aws, ec2, stack):
+    aws.configure(endpoint_deletion=0)
     endpoint = aws.seed.firewall_endpoint(stack)
 
     [found] = ec2.describe_network_interfaces()["NetworkInterfaces"]

@@ -68,6 +68,7 @@ def test_bad_listings_are_refused(aws, ec2, stack, product, refused):
         ("ec2", "describe_instances", "Reservations", "instance"),
         ("ec2", "describe_launch_templates", "LaunchTemplates", "karpenter_launch_template"),
         ("ec2", "describe_vpc_endpoints", "VpcEndpoints", "gateway_endpoint"),
+        ("ec2", "describe_nat_gateways", "NatGateways", "nat_gateway"),
         ("elb", "describe_load_balancers", "LoadBalancerDescriptions", "classic_balancer"),
         ("elbv2", "describe_load_balancers", "LoadBalancers", "controller_balancer"),
         ("elbv2", "describe_target_groups", "TargetGroups", "controller_target_group"),
@@ -123,11 +124,17 @@ def test_every_xml_reply_fits_its_model(aws, ec2, stack, product):
     classic, network = seed.classic_balancer(stack), seed.controller_balancer(stack, "network")
     seed.endpoint_service(network)
     seed.gateway_endpoint(stack)
-    seed.guardduty_endpoint(stack)
+    endpoint = seed.guardduty_endpoint(stack)
+    nat = seed.nat_gateway(stack, {"Name": "a"}, seed.elastic_ip({"Name": "a"}))
+    empty = seed.stack("empty")
+    ec2.delete_security_group(GroupId=empty.node_security_group_id)
+    ec2.delete_subnet(SubnetId=empty.subnet_ids[1])
+    gateway = {"InternetGatewayId": empty.internet_gateway_id}
     group = {"TargetGroupArn": network.target_group_arns[0]}
     aws.client("elbv2").register_targets(**group, Targets=[{"Id": node}])
     listings = "vpcs subnets internet_gateways network_interfaces instances security_groups "
     listings += "security_group_rules launch_templates volumes key_pairs "
+    listings += "nat_gateways addresses route_tables network_acls egress_only_internet_gateways "
     listings += "vpc_endpoints vpc_endpoint_service_configurations regions"
     calls = {
         "ec2": {
@@ -143,6 +150,18 @@ def test_every_xml_reply_fits_its_model(aws, ec2, stack, product):
             },
             "delete_launch_template": {"LaunchTemplateId": seed.karpenter_launch_template(stack)},
             "delete_key_pair": {"KeyPairId": seed.key_pair("spare")},
+            "delete_nat_gateway": {"NatGatewayId": nat.id},
+            "delete_vpc_endpoints": {"VpcEndpointIds": [endpoint.id, "vpce-0123456789abcdef0"]},
+            "release_address": {"AllocationId": seed.elastic_ip()},
+            "detach_internet_gateway": gateway | {"VpcId": empty.vpc_id},
+            "delete_internet_gateway": gateway,
+            "delete_egress_only_internet_gateway": {
+                "EgressOnlyInternetGatewayId": seed.egress_only_gateway(empty)
+            },
+            "delete_subnet": {"SubnetId": empty.subnet_ids[0]},
+            "delete_route_table": {"RouteTableId": seed.route_table(empty)},
+            "delete_network_acl": {"NetworkAclId": seed.network_acl(empty)},
+            "delete_vpc": {"VpcId": empty.vpc_id},
         },
         "elb": {
             "describe_load_balancers": {},
@@ -173,7 +192,8 @@ def test_every_xml_reply_fits_its_model(aws, ec2, stack, product):
         if model.service_model.protocol != "ec2":
             root = root[0]
             assert local_name(root) == f"{model.name}Result"
-        check_scalars(root, model.output_shape)
+        if model.output_shape:
+            check_scalars(root, model.output_shape)
         checked.append(model.name)
 
     for service, actions in calls.items():

@@ -78,6 +78,7 @@ def test_only_an_instance_in_a_public_subnet_holds_the_gateway(aws, ec2, stack, 
 
 
 def test_a_nat_gateway_holds_the_internet_gateway_until_deleted(aws, ec2, stack, refused):
+    aws.configure(nat_gateway_deletion=0)
     allocation = ec2.allocate_address()["AllocationId"]
     made = ec2.create_nat_gateway(SubnetId=stack.subnet_ids[0], AllocationId=allocation)
     gateway = {"InternetGatewayId": stack.internet_gateway_id, "VpcId": stack.vpc_id}
@@ -89,7 +90,8 @@ def test_a_nat_gateway_holds_the_internet_gateway_until_deleted(aws, ec2, stack,
     assert "network_interface" not in aws.remaining().values()
 
 
-def test_an_endpoint_holds_its_group_until_deleted(ec2, stack, refused):
+def test_an_endpoint_holds_its_group_until_deleted(aws, ec2, stack, refused):
+    aws.configure(endpoint_deletion=0)
     made = ec2.create_vpc_endpoint(
         VpcId=stack.vpc_id,
         VpcEndpointType="Interface",
