@@ -60,8 +60,7 @@ _ROUTE_TABLES = Kind(
         "association.main": lambda table: str(table.main_association_id is not None).lower(),
         "association.subnet-id": lambda table: list(table._associations.values()),
         "association.route-table-association-id": lambda table: [
-            *table._associations,
-            table.main_association_id,
+            each for each in (*table._associations, table.main_association_id) if each
         ],
     },
     page_sizes=range(5, 101),

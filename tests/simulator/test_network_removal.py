@@ -96,6 +96,16 @@ def test_an_endpoint_keeps_its_interfaces_while_it_is_deleting(aws, ec2, stack, 
         ec2.delete_subnet(SubnetId=stack.subnet_ids[0])
 
 
+def test_a_route_table_is_found_by_its_association_which_holds_it(aws, ec2, stack, refused):
+    table = aws.seed.route_table(stack)
+    link = ec2.associate_route_table(RouteTableId=table, SubnetId=stack.subnet_ids[0])
+    by_link = where("association.route-table-association-id", link["AssociationId"])
+    [found] = ec2.describe_route_tables(Filters=by_link)["RouteTables"]
+    assert found["RouteTableId"] == table
+    with refused(HELD):
+        ec2.delete_route_table(RouteTableId=table)
+
+
 def test_a_gateway_endpoint_can_go_after_its_route_table(aws, ec2, stack):
     table = aws.seed.route_table(stack)
     made = ec2.create_vpc_endpoint(
