@@ -8,7 +8,13 @@ import pytest
 from simulator import Simulator
 from simulator.marks import owned_by
 from tests.e2e.support.hcl import guard
-from tests.e2e.support.policy import EVERY_KIND, allowed_actions, needed_actions
+from tests.e2e.support.policy import (
+    EVERY_KIND,
+    NETWORK,
+    allowed_actions,
+    needed_actions,
+    simulated_actions,
+)
 from tests.e2e.support.sandbox import Sandbox
 from tests.e2e.support.terraform import Terraform
 
@@ -38,7 +44,8 @@ def shared_sandbox(shared_simulator, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def widest_policy(shared_sandbox):
-    return allowed_actions(shared_sandbox.cleanup("iam-policy", "--all", *EVERY_KIND).json())
+    policy = shared_sandbox.cleanup("iam-policy", "--all", *EVERY_KIND, *NETWORK)
+    return allowed_actions(policy.json())
 
 
 @pytest.fixture
@@ -57,6 +64,18 @@ def aws(shared_simulator, widest_policy, whole_listings):
     unbounded = [call for call in calls.unbounded() if call not in meant]
     assert unbounded == [], "a call could have selected everything"
     assert needed_actions(calls) - widest_policy == set(), "`iam-policy` leaves out a call"
+
+
+@pytest.fixture
+def allow_only(aws, widest_policy):
+    """The `aws` fixture fails any call outside the widest policy, so no other needs denying."""
+
+    def allow(policy):
+        for action in widest_policy - allowed_actions(policy):
+            for name in simulated_actions(action):
+                aws.faults.deny(name)
+
+    return allow
 
 
 @pytest.fixture

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import pytest
 
 from simulator.marks import owned_by
-from tests.e2e.support.policy import allowed_actions, needed_actions
+from tests.e2e.support.policy import WHOLE_ACCOUNT_LISTINGS, allowed_actions, needed_actions
 
 EVERYWHERE = ["--all-regions", "--older-than", "0s"]
 
 
 @pytest.fixture
 def whole_listings():
-    return ("DescribeVpcs",)
+    return WHOLE_ACCOUNT_LISTINGS
 
 
 @dataclass

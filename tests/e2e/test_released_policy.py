@@ -5,26 +5,13 @@ import json
 import pytest
 
 from tests.e2e.support.hcl import guard
-from tests.e2e.support.policy import allowed_actions, simulated_actions
 from tests.e2e.support.printed import warnings
 from tests.e2e.support.programs import FIXTURES
 from tests.e2e.support.sweeps import sweep_arguments
 
 POLICIES = FIXTURES / "policies"
-FIRST_POLICY = POLICIES / "default-0.1.0.json"
-LAST_POLICY = POLICIES / "default-0.1.0-with-auto-scaling.json"
-
-
-@pytest.fixture
-def allow_only(aws, widest_policy):
-    """The `aws` fixture fails any call outside the widest policy, so no other needs denying."""
-
-    def allow(path):
-        for action in widest_policy - allowed_actions(json.loads(path.read_text())):
-            for name in simulated_actions(action):
-                aws.faults.deny(name)
-
-    return allow
+FIRST_POLICY = json.loads((POLICIES / "default-0.1.0.json").read_text())
+LAST_POLICY = json.loads((POLICIES / "default-0.1.0-with-auto-scaling.json").read_text())
 
 
 @pytest.fixture(params=["guard", "sweep"])

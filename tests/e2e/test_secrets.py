@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.e2e.support.hcl import Block, Expression, block
+from tests.e2e.support.policy import WHOLE_ACCOUNT_LISTINGS
 from tests.e2e.support.printed import sweep_commands
 from tests.e2e.support.relay import ROLE_SECRET_KEY, ROLE_TOKEN, Relay
 from tests.e2e.support.states import add_resource, saved_state, write_state
@@ -57,7 +58,7 @@ class Hunt:
 
 @pytest.fixture
 def whole_listings():
-    return ("DescribeVpcs",)
+    return WHOLE_ACCOUNT_LISTINGS
 
 
 @pytest.fixture

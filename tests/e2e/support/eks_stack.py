@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from simulator import Simulator, Stack
 
-from .hcl import block
+from .hcl import Block, block
 from .programs import FIXTURES
 from .terraform import Terraform
 
@@ -29,6 +29,13 @@ def add_nat_and_database(aws: Simulator, terraform: Terraform) -> None:
     (terraform.directory / "terraform.tfvars").write_text("nat_and_database = true\n")
     # It outlasts the cluster, as on AWS, at no cost: hashicorp/aws first looks after a minute.
     aws.configure(database_deletion=55)
+
+
+def add_routed_nat(terraform: Terraform, default_tags: dict[str, str]) -> None:
+    """Add fixtures/routed-nat, and tag all that Terraform makes. Call it before `apply_stack`."""
+    shutil.copytree(FIXTURES / "routed-nat", terraform.directory, dirs_exist_ok=True)
+    provider = block('provider "aws"', default_tags=Block(tags=default_tags))
+    (terraform.directory / "provider.tf").write_text(provider)
 
 
 def apply_stack(terraform: Terraform, wiring: Wiring, **guard_arguments: Any) -> Stack:

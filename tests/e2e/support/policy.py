@@ -7,6 +7,15 @@ from simulator import Call
 
 OPTIONAL_KINDS = ("instances", "launch_templates", "instance_profiles", "volumes", "key_pairs")
 EVERY_KIND = [word for kind in OPTIONAL_KINDS for word in ("--also-remove", kind)]
+# Apart from the others, since only `reap` and its policy take it.
+NETWORK = ["--also-remove", "network"]
+#: What `scan --all` and `reap` may list with no filter.
+WHOLE_ACCOUNT_LISTINGS = (
+    "DescribeAutoScalingGroups",
+    "DescribeLaunchTemplates",
+    "DescribeVolumes",
+    "DescribeVpcs",
+)
 # Every other service, such as `autoscaling`, has its own name as its prefix.
 IAM_PREFIXES = {"elb": "elasticloadbalancing", "elbv2": "elasticloadbalancing"}
 
