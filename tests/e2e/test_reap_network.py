@@ -114,7 +114,19 @@ def test_a_chosen_network_goes_whole_under_its_own_policy(aws, sandbox, allow_on
     assert (network["cluster_names"], set(network["nat_gateways"])) == (["pr-7"], nat_gateways)
     assert network["monthly_cost_usd"] >= 3 * 32.85
     assert parts <= removed(network)
-    assert allow_listed in {found["id"] for found in network["objects"]} - removed(network)
+    assert allow_listed in result.stderr
+
+
+def test_a_rule_that_names_its_own_group_keeps_no_network(aws, sandbox):
+    """As in the public EKS module: the node group names itself, and two groups name each other."""
+    stack = dead_network(aws, "pr-7", CI).stack
+    nodes, cluster = stack.node_security_group_id, aws.seed.security_group(stack, "pr-7-cluster")
+    for group, source in ((nodes, nodes), (nodes, cluster), (cluster, nodes)):
+        aws.seed.rule(group, source)
+
+    sandbox.cleanup("reap", "--yes", *CI_NETWORKS)
+
+    assert aws.remaining() == {}
 
 
 def test_a_network_with_a_database_or_a_peering_stays_whole(aws, sandbox):
