@@ -207,7 +207,7 @@ def test_explain_says_when_it_may_not_list_endpoints(aws, stack, sandbox):
 
     result = sandbox.cleanup("explain", stack.vpc_id)
 
-    assert result.stderr.count("ec2:DescribeVpcEndpoints was denied") == 1
+    assert result.stderr.count("denied: ec2:DescribeVpcEndpoints") == 1
 
 
 @pytest.mark.usefixtures("state_of_network_alone")

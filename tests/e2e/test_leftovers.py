@@ -169,7 +169,7 @@ def test_a_karpenter_instance_needs_also_remove(aws, stack, terraform, apply_gua
 
     error = terraform.destroy(expect=1).error_text
 
-    for words in (instance, "also_remove", "CLEANUP_GUARD_ALSO_REMOVE"):
+    for words in (instance, "CLEANUP_GUARD_ALSO_REMOVE=instances"):
         assert words in error
     assert instance in aws.remaining()
 

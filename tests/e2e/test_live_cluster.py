@@ -1,7 +1,5 @@
 """The guard beside a cluster that is alive, or on its way out."""
 
-import re
-
 import pytest
 from botocore.exceptions import WaiterError
 
@@ -34,8 +32,9 @@ class TestNothingLiveIsHarmed:
 
         error = terraform.apply(expect=1).error_text
 
-        assert re.search(r"state rm|CLEANUP_GUARD_MODE", error)
-        assert "-parallelism" in error
+        before_any_destroy = error.partition("This finishes the destroy")[0]
+        assert "`moved`" in before_any_destroy
+        assert "CLEANUP_GUARD_MODE=off" in before_any_destroy
         assert GUARD in terraform.resources()
 
         terraform.apply(env={"CLEANUP_GUARD_MODE": "off"})

@@ -1,7 +1,5 @@
 """Seeing it coming: the destroy plan's warning, and the data source `cleanup_leftovers`."""
 
-import re
-
 import pytest
 
 from tests.e2e.support.hcl import GUARD, block, selectors
@@ -24,13 +22,13 @@ def test_the_destroy_plan_counts_what_will_go_and_what_needs_also_remove(
 
     (warning,) = terraform.plan("-destroy").warnings
 
-    assert "remove 1 network interface" in warning.text
+    assert "was 1 network interface" in warning.text
     assert instance in warning.text
-    assert "also_remove" in warning.text
+    assert "also_remove" in warning.text.lower()
     assert aws.calls().writes() == []
 
 
-def test_the_destroy_plan_of_a_live_cluster_says_how_to_drop_the_guard(
+def test_only_a_plan_that_keeps_the_cluster_says_how_to_drop_the_guard(
     aws, stack, terraform, apply_guard
 ):
     apply_guard()
@@ -39,8 +37,14 @@ def test_the_destroy_plan_of_a_live_cluster_says_how_to_drop_the_guard(
 
     (warning,) = terraform.plan("-destroy").warnings
 
-    assert "remove 1 load balancer" in warning.text
-    assert re.search(r"state rm|CLEANUP_GUARD_MODE", warning.text)
+    assert "was 1 load balancer" in warning.text
+    assert "CLEANUP_GUARD_MODE" not in warning.text
+
+    terraform.configure()
+    (warning,) = (each for each in terraform.plan().warnings if "guard of live" in each.summary)
+
+    assert "`moved`" in warning.text
+    assert "CLEANUP_GUARD_MODE=off" in warning.text
 
 
 @pytest.mark.parametrize("fault", ["deny", "hang"])
