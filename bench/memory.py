@@ -158,12 +158,16 @@ def _account_rows(program: Path) -> list[Row]:
     balancers = _run(program, f"{_ACCOUNT}dead_clusters_that_left_only_balancers").figures
     crowded = _run(program, f"{_ACCOUNT}dead_clusters_go_beside_other_pipelines").figures
     together = _run(program, f"{_ACCOUNT}dead_clusters_of_one_vpc", clusters=40)
+    fleet = _run(program, f"{_ACCOUNT}a_fleet_shares_its_listings").figures
+    networks = _run(program, f"{_ACCOUNT}whole_networks_go").figures
     return [
+        Row("reap of 30, calls for each", fleet["fleet_calls_each"], "calls", target=25),
+        _beside_floor(networks, "reap of 20 whole networks", "networks", 1.15),
         Row("scan --all of 60 VPCs and 90 clusters", census["census_calls"], "calls", target=200),
         _beside_floor(apart.figures, "reap of 200: 20 interfaces, 2 balancers each", "reap", 1.1),
         Row("  peak memory", apart.peak_megabytes, "MB", target=200),
-        _beside_floor(balancers, "  with no interfaces", "reap_balancers", None),
-        _beside_floor(crowded, "  with 4, real delays, 3 ELB calls spare", "reap_crowded", None),
+        _beside_floor(balancers, "  with no interfaces", "reap_balancers", 1.15),
+        _beside_floor(crowded, "  with 4, real delays, 3 ELB calls spare", "reap_crowded", 1.25),
         _beside_floor(together.figures, "reap of 40 in one VPC", "reap_one_vpc", 1.1),
         Row("  peak memory", together.peak_megabytes, "MB"),
     ]

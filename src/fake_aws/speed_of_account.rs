@@ -4,7 +4,7 @@ use super::speed::report;
 use super::{Aws, Delays, Load, VPC};
 use crate::cli::tests::rig::Rig;
 use crate::shell::exit::Exit;
-use crate::sweep::model::ClusterPart;
+use crate::sweep::model::{ApiCall, ClusterPart};
 
 /// The benchmark reaps 200.
 fn clusters() -> usize {
@@ -77,12 +77,69 @@ async fn dead_clusters_of_one_vpc_go_at_the_rate_limit() {
 
 #[tokio::test(start_paused = true)]
 async fn dead_clusters_that_left_only_balancers_go_near_elbs_limit() {
-    assert!(times_floor("reap_balancers", Aws::new(), 0, false).await < 1.99);
+    assert!(times_floor("reap_balancers", Aws::new(), 0, false).await < 1.8);
 }
 
 #[tokio::test(start_paused = true)]
 async fn dead_clusters_go_beside_other_pipelines_and_with_real_delays() {
     let mut aws = Aws::new();
     (aws.elb_spare, aws.delays) = (Some(3.0), Delays::REAL);
-    assert!(times_floor("reap_crowded", aws, 4, false).await < 4.89);
+    assert!(times_floor("reap_crowded", aws, 4, false).await < 4.0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_fleet_shares_its_listings() {
+    let mut aws = Aws::new();
+    for index in 0..30 {
+        let vpc = aws.vpc();
+        leave_dead(&mut aws, &vpc, index, Load::usual(4, 2));
+    }
+
+    let reap = Rig::in_ci()
+        .run(&mut aws, "reap --yes --older-than 0s")
+        .await;
+
+    assert_eq!(reap.exit, Exit::CLEAR, "{reap}");
+    assert!(report("fleet_calls_each", aws.calls.len() as f64 / 30.0) <= 25.0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn whole_networks_go_near_the_limit_on_deleting_endpoints() {
+    let (mut aws, count) = (Aws::new(), 20);
+    for index in 0..count {
+        let vpc = aws.vpc();
+        let eks = aws.cluster_in(&vpc, &format!("ci-{index}"));
+        aws.delete_cluster_now(&eks);
+        aws.whole_network(&eks, 2);
+    }
+
+    let reap = Rig::in_ci()
+        .run(
+            &mut aws,
+            "reap --yes --older-than 0s --vpc-tag Env=ci --also-remove network",
+        )
+        .await;
+
+    assert_eq!((reap.exit, aws.ids().len()), (Exit::CLEAR, 0), "{reap}");
+    // Each has two endpoints. The last network's NAT gateways go after its endpoints.
+    let floor =
+        (f64::from(2 * count) - 4.0) / 0.3 + aws.delays.nat_deletion.0 + aws.delays.release.0;
+    assert!(report("networks_seconds", aws.now) / report("networks_floor_seconds", floor) < 1.2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn names_in_one_vpc_share_its_listings() {
+    let mut aws = Aws::new();
+    (0..40).for_each(|index| leave_dead(&mut aws, VPC, index, Load::usual(2, 2)));
+
+    Rig::in_ci().run(&mut aws, &format!("explain {VPC}")).await;
+
+    for listing in [
+        ApiCall::DescribeInterfaces,
+        ApiCall::DescribeGroups,
+        ApiCall::DescribeTargetGroups,
+        ApiCall::DescribeScalingGroups,
+    ] {
+        assert!((1..=3).contains(&aws.count(listing)), "{listing:?}");
+    }
 }

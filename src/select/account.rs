@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow, bail};
 use futures::future::{join_all, try_join_all};
 use futures::{join, try_join};
 use itertools::Itertools;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use super::networks::NetworkPlanner;
@@ -57,6 +57,8 @@ pub struct Census<'a> {
     pub settings: Settings,
     pub caller: Caller,
     pub narrowing: Narrowing,
+    /// For connecting and listing together.
+    deadline: Instant,
     /// By region.
     clients: BTreeMap<String, Result<Client, Notice>>,
 }
@@ -71,21 +73,25 @@ impl<'a> Census<'a> {
         let sources = Sources::new(request, State::empty(), None)?;
         let settings = sources.complete(Settings::default(), None)?;
         let limit = settings.options.timeout;
+        let deadline = Instant::now() + limit;
         let connect = async |region| {
-            let connected = timeout(limit, (request.connect)(request.aws, region)).await;
-            connected.map_err(|_| anyhow!(setup::no_start(limit, None)))?
+            let connected = timeout_at(deadline, (request.connect)(request.aws, region)).await;
+            connected
+                .map_err(|_| anyhow!(setup::no_start(limit, None)))?
+                .map(Client::for_whole_account)
         };
         let regions = match regions {
             Regions::These(regions) => regions,
-            Regions::AllEnabled => {
-                let began = Instant::now();
-                enabled_regions(connect(None).await?, limit, began).await?
-            }
+            Regions::AllEnabled => enabled_regions(connect(None).await?, limit, deadline).await?,
         };
         let (mut clients, mut caller, mut first_error) = (BTreeMap::new(), None, None);
         let default = regions.is_empty().then_some(None);
-        for region in regions.into_iter().map(Some).chain(default) {
-            match connect(region.clone()).await {
+        let regions = Vec::from_iter(regions.into_iter().map(Some).chain(default));
+        // The first goes alone, since it may have to ask for the credentials.
+        let mut connected = join_all(regions.iter().take(1).cloned().map(&connect)).await;
+        connected.extend(join_all(regions.iter().skip(1).cloned().map(&connect)).await);
+        for (region, connected) in regions.into_iter().zip(connected) {
+            match connected {
                 Ok(client) => {
                     caller = Some(client.caller.clone());
                     clients.insert(client.caller.region.clone(), Ok(client));
@@ -107,6 +113,7 @@ impl<'a> Census<'a> {
             settings,
             caller,
             narrowing,
+            deadline,
             clients,
         })
     }
@@ -262,7 +269,9 @@ impl<'a> Census<'a> {
                 &setup::no_start(limit, Some(client)),
             ))
         };
-        timeout(limit, listing).await.unwrap_or_else(too_late)
+        timeout_at(self.deadline, listing)
+            .await
+            .unwrap_or_else(too_late)
     }
 
     async fn every_name(
@@ -445,10 +454,9 @@ fn ready(job: Job, client: &Client) -> ReadyJob {
 async fn enabled_regions(
     client: Client,
     limit: Duration,
-    began: Instant,
+    deadline: Instant,
 ) -> Result<BTreeSet<String>> {
-    let listed =
-        tokio::time::timeout_at(began + limit, client.patient().index(Index::Regions)).await;
+    let listed = timeout_at(deadline, client.patient().index(Index::Regions)).await;
     let listed = listed.map_err(|_| anyhow!(setup::no_start(limit, Some(&client))))?;
     let listed = listed.map_err(|error| setup::unread_region(&error, &client.caller))?;
     Ok(listed.into_iter().chain([client.caller.region]).collect())

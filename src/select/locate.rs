@@ -100,7 +100,7 @@ async fn find(client: &Client, ids: &[String]) -> CloudResult<Vec<Object>> {
     let listings = by_kind.into_iter().map(async |(kind, ids)| match kind {
         Some(kind) => client.list(kind, By::Id, &ids).await,
         None => {
-            let balancers = client.balancers().await?.into_iter();
+            let balancers = client.balancers(None).await?.into_iter();
             let named = balancers.filter(|it| ids.iter().any(|id| it.is_called(id)));
             Ok(named.map(|it| Object::Balancer(it.into())).collect())
         }
@@ -135,8 +135,11 @@ async fn vpcs_naming(client: &Client, name: &str) -> CloudResult<BTreeSet<String
     let keys = Vec::from_iter(marks::keys_of(name));
     let kinds = [Kind::SecurityGroup, Kind::NetworkInterface, Kind::Instance];
     let in_ec2 = try_join_all(kinds.map(|kind| client.list(kind, By::TagKey, &keys)));
-    let (in_ec2, mut balancers, mut groups) =
-        try_join!(in_ec2, client.balancers(), client.target_groups())?;
+    let (in_ec2, mut balancers, mut groups) = try_join!(
+        in_ec2,
+        client.balancers(None),
+        client.target_groups(|_| true)
+    )?;
     balancers::read_missing_tags(client, &mut balancers, &mut groups).await?;
     let objects = itertools::chain!(
         in_ec2.concat(),

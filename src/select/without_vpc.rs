@@ -16,7 +16,7 @@ pub async fn deleted_vpcs(
     existing: &BTreeSet<String>,
 ) -> CloudResult<BTreeSet<String>> {
     let named = client
-        .target_groups()
+        .target_groups(|_| true)
         .await?
         .into_iter()
         .filter_map(|it| it.vpc_id);

@@ -234,6 +234,26 @@ fn flags_for_one_cluster_are_refused_for_a_whole_account() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn all_regions_connect_under_one_deadline() {
+    let mut rig = Rig::in_ci();
+    rig.connecting = std::time::Duration::from_secs(600);
+    let began = tokio::time::Instant::now();
+
+    let scan = rig
+        .run(
+            &mut Aws::new(),
+            "scan --all --timeout 3s --region eu-west-1 --region eu-west-2 --region eu-west-3",
+        )
+        .await;
+
+    assert_eq!(
+        (scan.exit, began.elapsed().as_secs()),
+        (Exit::ERROR, 3),
+        "{scan}"
+    );
+}
+
+#[tokio::test(start_paused = true)]
 async fn the_timeout_bounds_the_listing_of_regions() {
     let mut aws = Aws::new();
     aws.fail(ApiCall::DescribeRegions, usize::MAX, Fault::Hang);

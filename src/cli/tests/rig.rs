@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 use std::{fmt, fs};
 
 use futures::FutureExt;
@@ -26,6 +27,8 @@ pub struct Rig {
     /// With `None`, there is no terminal to ask on.
     pub answer: Option<fn() -> String>,
     pub environment: Environment,
+    /// How long STS takes to answer.
+    pub connecting: Duration,
     folder: TempDir,
 }
 
@@ -42,6 +45,7 @@ impl Rig {
         Self {
             width: Some(80),
             answer: None,
+            connecting: Duration::ZERO,
             environment: Environment::default(),
             folder: TempDir::new().unwrap(),
         }
@@ -131,7 +135,7 @@ impl Rig {
             json,
             Some(summary.clone().into()),
         );
-        let mut interrupts = Interrupts::default();
+        let (mut interrupts, connecting) = (Interrupts::default(), self.connecting);
         interrupts.stop = aws.new_interrupt();
         let run = aws.with_client(async |client| {
             let context = Context {
@@ -139,7 +143,9 @@ impl Rig {
                 connect: Box::new(move |flags, _| {
                     let mut client = client.clone();
                     client.caller.identity = Account::new(flags.session_options()).identity();
-                    std::future::ready(Ok(client)).boxed_local()
+                    tokio::time::sleep(connecting)
+                        .map(|()| Ok(client))
+                        .boxed_local()
                 }),
                 environment: self.environment.clone(),
                 directory: self.folder.path().to_owned(),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -15,7 +16,11 @@ use crate::sweep::decide::write::Write;
 use crate::sweep::model::{ApiCall, Caller, CloudError, CloudResult, ErrorKind};
 
 /// Enough sweeps to keep AWS's buckets busy, and few enough that no evidence grows old in a queue.
-const TURNS: usize = 16;
+const TURNS: usize = 32;
+const SPACING: Duration = Duration::from_secs(1);
+/// ELB's listings draw on the same bucket as its removals, so each one that is saved is a removal more.
+const ELB_SPACING: Duration = Duration::from_secs(2);
+const CROWDED_ELB_SPACING: Duration = Duration::from_secs(10);
 
 /// Clones share their pacing.
 #[derive(Clone)]
@@ -29,6 +34,8 @@ pub struct Client {
     reply_times: Arc<ReplyTimes>,
     max_retries: u32,
     is_patient: bool,
+    /// Only the policy of a whole account allows that.
+    pub(super) may_list_clusters: bool,
     /// For each action, what went wrong since it last went well.
     troubles: Arc<Mutex<BTreeMap<ApiCall, CloudError>>>,
 }
@@ -53,6 +60,7 @@ impl Client {
             max_retries,
             reply_times: Arc::default(),
             is_patient: false,
+            may_list_clusters: false,
             troubles: Arc::default(),
         }
     }
@@ -62,6 +70,22 @@ impl Client {
         Self {
             is_patient: true,
             ..self.clone()
+        }
+    }
+
+    pub fn for_whole_account(self) -> Self {
+        Self {
+            may_list_clusters: true,
+            ..self
+        }
+    }
+
+    /// The least time between two listings that sweeps share.
+    pub(super) fn spacing(&self, api_call: ApiCall) -> Duration {
+        match api_call.is_elb() {
+            true if self.pacer.is_crowded(api_call) => CROWDED_ELB_SPACING,
+            true => ELB_SPACING,
+            false => SPACING,
         }
     }
 

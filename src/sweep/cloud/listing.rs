@@ -32,9 +32,11 @@ impl Client {
         match self
             .pool
             .as_ref()
-            .filter(|pool| needs_call && pool.takes(topic))
+            .filter(|pool| needs_call && pool.takes(topic, &values))
         {
-            Some(pool) => Box::pin(pool.ask(topic, values, list, wanted)).await,
+            Some(pool) => {
+                Box::pin(pool.ask(topic, self.spacing(topic.0), values, list, wanted)).await
+            }
             None => list(values).await,
         }
     }
@@ -81,13 +83,28 @@ impl Client {
 
     /// The whole region's, for the kinds that AWS cannot filter and for VPCs.
     pub async fn list_all(&self, kind: Kind, api_call: ApiCall) -> CloudResult<Vec<Object>> {
-        let query = Query {
-            kind,
-            api_call,
-            filter: None,
+        self.list_where(kind, api_call, |_| true).await
+    }
+
+    /// Of a shared listing, only what is wanted is copied.
+    pub(super) async fn list_where(
+        &self,
+        kind: Kind,
+        api_call: ApiCall,
+        is_wanted: impl Fn(&Object) -> bool,
+    ) -> CloudResult<Vec<Object>> {
+        let list = |_| {
+            self.query(Query {
+                kind,
+                api_call,
+                filter: None,
+            })
         };
-        self.whole(api_call, |token| self.cloud.list(&query, token))
-            .await
+        let mut listed = self
+            .pooled((api_call, None), Vec::new(), list, |it, _| is_wanted(it))
+            .await?;
+        listed.retain(is_wanted);
+        Ok(listed)
     }
 
     pub(super) async fn query(&self, query: Query) -> CloudResult<Vec<Object>> {

@@ -1,6 +1,6 @@
 //! Mirrors AWS's token buckets on the client, and slows down when others drain them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -23,6 +23,9 @@ const FIRST_WINDOW: f64 = 2.0;
 const WINDOW_SECONDS: f64 = 4.0;
 /// Calls in flight are throttled together; that is one piece of news.
 const ONE_EPISODE: Duration = Duration::from_millis(500);
+
+/// This many throttled calls within this time are no chance.
+const CROWDED: (usize, Duration) = (10, Duration::from_secs(30));
 
 pub struct Pacer {
     api_calls: HashMap<ApiCall, Bucket>,
@@ -61,6 +64,8 @@ impl Pacer {
         for bucket in self.buckets(api_call) {
             bucket.update(|level| {
                 level.tokens = 0.0;
+                level.throttles.push_front(Instant::now());
+                level.throttles.truncate(CROWDED.0);
                 if level
                     .slowed
                     .is_none_or(|slowed| slowed.elapsed() >= ONE_EPISODE)
@@ -76,6 +81,15 @@ impl Pacer {
                 level.was_throttled = true;
             });
         }
+    }
+
+    /// Others keep draining a bucket that this call draws on.
+    pub fn is_crowded(&self, api_call: ApiCall) -> bool {
+        let is_crowded = |level: &mut Level| {
+            level.throttles.len() == CROWDED.0
+                && level.throttles.iter().all(|it| it.elapsed() < CROWDED.1)
+        };
+        self.buckets(api_call).any(|it| it.update(is_crowded))
     }
 
     /// How many such calls are worth having under way at once.
@@ -114,6 +128,8 @@ struct Level {
     was_throttled: bool,
     refilled: Instant,
     slowed: Option<Instant>,
+    /// When the last few calls were throttled, the latest first.
+    throttles: VecDeque<Instant>,
 }
 
 impl Bucket {
@@ -125,6 +141,7 @@ impl Bucket {
             was_throttled: false,
             refilled: Instant::now(),
             slowed: None,
+            throttles: VecDeque::new(),
         };
         Self {
             limit,

@@ -6,9 +6,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use tokio::sync::OnceCell;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::sweep::model::{ApiCall, By, CloudResult, Object, Tags};
+
+/// How long a call waits for others to join it, at the least.
+const GATHERING: Duration = Duration::from_millis(20);
+/// An answer of this many objects takes seconds.
+const VAST: usize = 500;
 
 /// Calls that differ only in their values.
 pub type Topic = (ApiCall, Option<By>);
@@ -26,7 +31,15 @@ pub enum Sharing {
 
 pub struct Pool {
     pub sharing: Sharing,
-    batches: Mutex<HashMap<Topic, Vec<Arc<Batch>>>>,
+    topics: Mutex<HashMap<Topic, Queue>>,
+}
+
+#[derive(Default)]
+struct Queue {
+    batches: Vec<Arc<Batch>>,
+    last_sent: Option<Instant>,
+    /// The values that have had a vast answer.
+    vast: BTreeSet<String>,
 }
 
 #[derive(Default)]
@@ -45,18 +58,28 @@ impl Pool {
     pub fn new(sharing: Sharing) -> Self {
         Self {
             sharing,
-            batches: Mutex::default(),
+            topics: Mutex::default(),
         }
     }
 
     /// Between sweeps, one vast VPC must not slow the listings of the others.
-    pub fn takes(&self, (api_call, by): Topic) -> bool {
-        match by {
+    pub fn takes(&self, topic: Topic, values: &[String]) -> bool {
+        match topic.1 {
             None | Some(By::Id) => true,
-            Some(By::Vpc | By::TagKey) => self.sharing != Sharing::Sweeps,
-            Some(By::Group) => api_call == ApiCall::DescribeRules,
+            Some(By::Vpc | By::TagKey) => {
+                self.sharing != Sharing::Sweeps
+                    || self.queue(topic, |it| {
+                        !values.iter().any(|value| it.vast.contains(value))
+                    })
+            }
+            Some(By::Group) => topic.0 == ApiCall::DescribeRules,
             Some(By::Balancer | By::ProfileArn | By::KeyName) => false,
         }
+    }
+
+    fn queue<T>(&self, topic: Topic, change: impl FnOnce(&mut Queue) -> T) -> T {
+        let mut topics = self.topics.lock().unwrap_or_else(PoisonError::into_inner);
+        change(topics.entry(topic).or_default())
     }
 
     /// `list` is called with the values of all who ask at about this time. Of its answer, this
@@ -64,6 +87,7 @@ impl Pool {
     pub async fn ask<T, F>(
         &self,
         topic: Topic,
+        spacing: Duration,
         values: Vec<String>,
         list: impl Fn(Vec<String>) -> F,
         wanted: impl Fn(&T, &BTreeSet<String>) -> bool,
@@ -76,7 +100,14 @@ impl Pool {
         let batch = self.join(topic, &own);
         // If the asker that sends it is dropped, another takes over.
         let send = async || {
-            sleep(self.gathering(topic)).await;
+            let due = self
+                .queue(topic, |it| it.last_sent)
+                .filter(|_| self.sharing == Sharing::Sweeps);
+            sleep(GATHERING).await;
+            if let Some(last_sent) = due {
+                sleep_until(last_sent + spacing).await;
+            }
+            self.queue(topic, |it| it.last_sent = Some(Instant::now()));
             let all = batch.with(|asked| {
                 asked.is_sent = true;
                 Vec::from_iter(asked.values.iter().cloned())
@@ -85,7 +116,13 @@ impl Pool {
         };
         let answer = batch.answer.get_or_init(send).await.clone();
         match answer.map(|it| it.downcast::<Vec<T>>()) {
-            Ok(Ok(all)) => Ok(all.iter().filter(|it| wanted(it, &own)).cloned().collect()),
+            Ok(Ok(all)) => {
+                let own_part = Vec::from_iter(all.iter().filter(|it| wanted(it, &own)).cloned());
+                if own_part.len() >= VAST {
+                    self.queue(topic, |it| it.vast.extend(own));
+                }
+                Ok(own_part)
+            }
             Err(error) if batch.with(|asked| asked.values == own) => Err(error),
             // Another's value may be what failed it.
             Ok(Err(_)) | Err(_) => list(values).await,
@@ -93,8 +130,8 @@ impl Pool {
     }
 
     fn join(&self, topic: Topic, values: &BTreeSet<String>) -> Arc<Batch> {
-        let mut batches = self.batches.lock().unwrap_or_else(PoisonError::into_inner);
-        let batches = batches.entry(topic).or_default();
+        let mut topics = self.topics.lock().unwrap_or_else(PoisonError::into_inner);
+        let batches = &mut topics.entry(topic).or_default().batches;
         // EKS's "not found" counts only when it is said again.
         if self.sharing == Sharing::Sweeps || topic.0 == ApiCall::ListClusters {
             batches.retain(|batch| batch.with(|asked| !asked.is_sent));
@@ -114,16 +151,6 @@ impl Pool {
         batch.with(|asked| asked.values.clone_from(values));
         batches.push(batch.clone());
         batch
-    }
-
-    /// How long a call waits for others to join it. A census's looks are in step anyway, and ELB's
-    /// calls are the scarce ones.
-    fn gathering(&self, (api_call, _): Topic) -> Duration {
-        match self.sharing {
-            Sharing::Surveys | Sharing::Census => Duration::from_millis(20),
-            Sharing::Sweeps if api_call.is_elb() => Duration::from_secs(1),
-            Sharing::Sweeps => Duration::from_millis(100),
-        }
     }
 }
 

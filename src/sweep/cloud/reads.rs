@@ -42,9 +42,13 @@ impl Client {
         ))
     }
 
-    /// The whole region's, of both APIs.
-    pub async fn balancers(&self) -> CloudResult<Vec<Balancer>> {
-        let list = |api_call| self.list_all(Kind::LoadBalancer, api_call);
+    /// Those in the VPC, or else all, of both APIs. AWS lists the whole region's.
+    pub async fn balancers(&self, vpc_id: Option<&str>) -> CloudResult<Vec<Balancer>> {
+        let list = |api_call| {
+            self.list_where(Kind::LoadBalancer, api_call, move |it| {
+                vpc_id.is_none() || it.vpc_id() == vpc_id
+            })
+        };
         let (classic, modern) = futures::try_join!(
             list(ApiCall::DescribeClassicBalancers),
             list(ApiCall::DescribeBalancers)
@@ -75,13 +79,24 @@ impl Client {
         ))
     }
 
-    pub async fn target_groups(&self) -> CloudResult<Vec<TargetGroup>> {
-        let listed = self.list_all(Kind::TargetGroup, ApiCall::DescribeTargetGroups);
+    /// Those for which `is_wanted` holds. AWS lists the whole region's.
+    pub async fn target_groups(
+        &self,
+        is_wanted: impl Fn(&TargetGroup) -> bool,
+    ) -> CloudResult<Vec<TargetGroup>> {
+        let is_wanted = |it: &Object| it.try_as_target_group_ref().is_some_and(|it| is_wanted(it));
+        let listed = self.list_where(Kind::TargetGroup, ApiCall::DescribeTargetGroups, is_wanted);
         Ok(owned(listed.await?, Object::try_as_target_group))
     }
 
     /// Empty if the balancer is gone.
     pub async fn target_groups_of(&self, balancer_arn: &str) -> CloudResult<Vec<TargetGroup>> {
+        // One listing of the region serves all who ask.
+        if self.pool.is_some() {
+            return self
+                .target_groups(|it| it.balancer_arns.contains(balancer_arn))
+                .await;
+        }
         let listed = found(
             self.list(Kind::TargetGroup, By::Balancer, &[balancer_arn])
                 .await,
@@ -116,27 +131,24 @@ impl Client {
         found(both.map(|(termination, stop)| termination.into_iter().chain(stop).collect()))
     }
 
+    /// Those with any of these tag keys.
     pub async fn scaling_groups(
         &self,
         tag_keys: &BTreeSet<String>,
     ) -> CloudResult<Vec<ScalingGroup>> {
-        let list = |tag_keys: Vec<String>| async move {
-            let mut groups = BTreeMap::new();
-            for keys in Values::batches(tag_keys, Values::PER_SCALING_FILTER) {
-                let page = |token| self.cloud.scaling_groups(Some(&keys), token);
-                let listed = self.paged(ApiCall::DescribeScalingGroups, page).await?;
-                groups.extend(listed.into_iter().map(|it| (it.name.clone(), it)));
-            }
-            Ok(groups.into_values().collect())
-        };
-
-        self.pooled(
-            (ApiCall::DescribeScalingGroups, Some(By::TagKey)),
-            tag_keys.iter().cloned().collect(),
-            list,
-            |it: &ScalingGroup, keys| it.tags.keys().any(|key| keys.contains(key)),
-        )
-        .await
+        // A call takes only a few keys, so runs that share their listings list the region.
+        if self.pool.is_some() && !tag_keys.is_empty() {
+            let mut all = self.all_scaling_groups().await?;
+            all.retain(|it| it.tags.keys().any(|key| tag_keys.contains(key)));
+            return Ok(all);
+        }
+        let mut groups = BTreeMap::new();
+        for keys in Values::batches(tag_keys, Values::PER_SCALING_FILTER) {
+            let page = |token| self.cloud.scaling_groups(Some(&keys), token);
+            let listed = self.paged(ApiCall::DescribeScalingGroups, page).await?;
+            groups.extend(listed.into_iter().map(|it| (it.name.clone(), it)));
+        }
+        Ok(groups.into_values().collect())
     }
 
     pub async fn all_scaling_groups(&self) -> CloudResult<Vec<ScalingGroup>> {
@@ -200,14 +212,24 @@ impl Client {
         )
     }
 
+    /// For a name that EKS has just not known. Over a whole account, one list of names serves all who ask.
+    pub async fn cluster_again(&self, name: &str) -> CloudResult<Option<Cluster>> {
+        if self.may_list_clusters && self.pool.is_some() && !self.lists(name).await? {
+            return Ok(None);
+        }
+        self.cluster(name).await
+    }
+
+    async fn lists(&self, name: &str) -> CloudResult<bool> {
+        Ok(self
+            .index(Index::Clusters)
+            .await?
+            .iter()
+            .any(|it| it == name))
+    }
+
     pub async fn cluster(&self, name: &str) -> CloudResult<Option<Cluster>> {
-        if self.is_for_census()
-            && !self
-                .index(Index::Clusters)
-                .await?
-                .iter()
-                .any(|it| it == name)
-        {
+        if self.is_for_census() && !self.lists(name).await? {
             return Ok(None);
         }
         found(

@@ -204,8 +204,8 @@ fn reads<'a>(
         read(async move { client.instances(By::Vpc, &[vpc]).await }),
         read(async move { client.interfaces(By::Vpc, &[vpc]).await }),
         read(async move { client.groups(By::Vpc, &[vpc]).await }),
-        read(client.balancers()),
-        read(client.target_groups()),
+        read(client.balancers(Some(vpc))),
+        read(client.target_groups(|_| false)),
     ];
     reads.extend(scope.guarded_groups.first().map(|id| {
         read(async move { client.list(Kind::SecurityGroupRule, By::Group, &[id]).await })

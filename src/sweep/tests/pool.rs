@@ -33,9 +33,9 @@ async fn a_sweep_never_gets_a_listing_that_began_before_it_asked() {
         let (early, late) = aws
             .with_client(async |client| {
                 let client = client.shared(sharing);
-                join!(client.balancers(), async {
+                join!(client.balancers(None), async {
                     tokio::time::sleep(std::time::Duration::from_secs(8)).await;
-                    client.balancers().await
+                    client.balancers(None).await
                 })
             })
             .await;

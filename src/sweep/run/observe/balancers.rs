@@ -14,12 +14,14 @@ pub async fn list(
     scope: &Scope,
     known: &TagCache,
 ) -> CloudResult<(Vec<Arc<Balancer>>, Vec<Arc<TargetGroup>>)> {
-    let (mut balancers, mut target_groups) = try_join!(client.balancers(), client.target_groups())?;
-    balancers.retain(|balancer| balancer.vpc_id == scope.vpc_id);
+    let (mut balancers, mut target_groups) = try_join!(
+        client.balancers(Some(&scope.vpc_id)),
+        client.target_groups(|it| it.vpc_id.as_ref().is_none_or(|id| *id == scope.vpc_id))
+    )?;
     let here: HashSet<&String> = balancers.iter().map(|balancer| &balancer.id).collect();
-    target_groups.retain(|group| match &group.vpc_id {
-        Some(vpc_id) => *vpc_id == scope.vpc_id,
-        None => group.balancer_arns.iter().any(|arn| here.contains(arn)),
+    // A Lambda function's has no VPC.
+    target_groups.retain(|group| {
+        group.vpc_id.is_some() || group.balancer_arns.iter().any(|arn| here.contains(arn))
     });
 
     for balancer in &mut balancers {

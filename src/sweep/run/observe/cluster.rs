@@ -26,7 +26,10 @@ pub async fn view(
     let Some(name) = &scope.cluster_name else {
         return Ok(view);
     };
-    view.cluster = client.cluster(name).await?;
+    view.cluster = match last.not_found_in_a_row {
+        0 => client.cluster(name).await?,
+        _ => client.cluster_again(name).await?,
+    };
     if view.cluster.is_none() && last.not_found_in_a_row == 0 {
         view.cluster = client.cluster(name).await?;
         view.not_found_in_a_row = 1;
