@@ -17,7 +17,9 @@ pub struct VpcTags {
 
 /// A tag chooses what may be removed, so it is read one way only, unlike a keep.
 fn pair(text: &str) -> Result<(String, String), String> {
-    parse::expanded(text)?;
+    if text.contains('*') || parse::expanded(text).is_err() {
+        return Err("give the tag exactly, with no `*` and no variable left unexpanded".to_owned());
+    }
     match text
         .split_once('=')
         .map(|(key, value)| (key.trim(), value.trim()))

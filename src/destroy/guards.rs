@@ -1,6 +1,8 @@
 //! The guards that bind a destroy besides those in its state: the blocks of its configuration, and
 //! the guards of Terragrunt's other units.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use itertools::Itertools;
 
@@ -24,6 +26,7 @@ pub fn gather(
         guards.extend(shim.exchange_guards(&own)?);
     }
     Ok(MoreRestrictions {
+        users: BTreeMap::new(),
         guards,
         ..MoreRestrictions::default()
     })

@@ -140,7 +140,7 @@ impl Aws {
         self.network.linked_to(vpc).filter(|it| match it.kind {
             Kind::Vpc | Kind::SecurityGroupVpcAssociation => false,
             Kind::PeeringConnection => it.standing == Standing::Pending,
-            _ => true,
+            _ => it.standing != Standing::Default,
         })
     }
 

@@ -13,7 +13,7 @@ fn subnet(eks: &Eks) -> String {
 }
 
 /// Each uses the network, or says that someone else has a claim on it.
-pub const TENANTS: [Tenant; 19] = [
+pub const TENANTS: [Tenant; 22] = [
     |aws, eks| aws.service_interface(&eks.vpc, "RDSNetworkInterface", "interface", &[]),
     |aws, eks| aws.service_interface(&eks.vpc, "AWS Lambda VPC ENI-report", "lambda", &[]),
     |aws, eks| {
@@ -76,6 +76,26 @@ pub const TENANTS: [Tenant; 19] = [
         });
         subnet(eks)
     },
+    |aws, eks| {
+        let main = aws.network_part(&eks.vpc, (Kind::RouteTable, "rtb"));
+        aws.network
+            .edit(&main, |it| it.standing = Standing::Default);
+        aws.tag(&main, "cleanup-guard/keep", "true");
+        main
+    },
+    |aws, eks| {
+        aws.tag(&subnet(eks), "karpenter.sh/discovery", "next");
+        "next".to_owned()
+    },
+    |aws, eks| {
+        let group = aws.group(&eks.vpc, "search", "");
+        aws.tag(
+            &group,
+            "crossplane-kind",
+            "securitygroup.ec2.aws.upbound.io",
+        );
+        "Crossplane".to_owned()
+    },
 ];
 
 impl Aws {
@@ -97,6 +117,9 @@ impl Aws {
         self.associated_part(vpc, (Kind::RouteTable, "rtb"));
         self.associated_part(vpc, (Kind::NetworkAcl, "acl"));
         self.network_part(vpc, (Kind::EgressOnlyInternetGateway, "eigw"));
+        let main = self.network_part(vpc, (Kind::RouteTable, "rtb"));
+        self.network
+            .edit(&main, |it| it.standing = Standing::Default);
         self.all_in(vpc).into_iter().chain(addresses).collect()
     }
 

@@ -54,6 +54,7 @@ impl NetworkPlanner<'_> {
                 .filter(|it| it.survey.scope.vpc_id == network.vpc_id);
             let clusters = Vec::from_iter(clusters);
             let saved = saved.iter().copied().find(|it| it.vpc_id == network.vpc_id);
+            network.is_named = self.narrowing.vpc_ids.contains(&network.vpc_id);
             if let Some(job) = self.job(
                 network,
                 &clusters,
@@ -165,12 +166,20 @@ impl NetworkPlanner<'_> {
         let is_young = saved.is_none()
             && age.is_some_and(|it| it.try_into().unwrap_or(Duration::ZERO) < self.older_than);
         let is_used_since = saved.is_some_and(|it| network.last_activity > Some(it.last_activity));
-        let was_used = clusters
+        // What has no VPC may be an earlier cluster's of the same name, so it proves no age.
+        let in_vpc = clusters
             .iter()
             .flat_map(|it| it.objects())
-            .any(|it| it.creator.is_some());
-        let may_be_new =
-            saved.is_none() && age.is_none() && !was_used && !self.older_than.is_zero();
+            .filter(|it| it.object.kind().spec().has_vpc());
+        let was_used = in_vpc
+            .chain(
+                survey
+                    .findings
+                    .iter()
+                    .filter(|it| it.object.kind().spec().is_network()),
+            )
+            .any(|it| it.creator.is_some() || it.object.date().is_some());
+        let may_be_new = saved.is_none() && !was_used && !self.older_than.is_zero();
         if survey.ending != Ending::Surveyed {
             network.result = Some(ReapResult::Failed);
         } else if is_young {

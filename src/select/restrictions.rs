@@ -19,6 +19,8 @@ pub struct MoreRestrictions {
     pub guards: Vec<GuardRestrictions>,
     /// The addresses of objects to spare, by id.
     pub managed: BTreeMap<String, String>,
+    /// The addresses of the resources that name an id, by that id.
+    pub users: BTreeMap<String, String>,
 }
 
 impl MoreRestrictions {
@@ -26,12 +28,17 @@ impl MoreRestrictions {
         static NONE: MoreRestrictions = MoreRestrictions {
             guards: Vec::new(),
             managed: BTreeMap::new(),
+            users: BTreeMap::new(),
         };
         &NONE
     }
 
     pub fn of_state(state: &State) -> Result<Self> {
+        let ties = state.managed().ties.into_iter();
+        let users =
+            ties.flat_map(|(address, ids)| ids.into_iter().map(move |id| (id, address.clone())));
         Ok(Self {
+            users: users.collect(),
             guards: GuardRestrictions::of_state(state)?,
             managed: state.managed_ids(),
         })

@@ -34,6 +34,7 @@ impl<'a> Sources<'a> {
         guards.extend_from_slice(&request.more.guards);
         let mut managed = plan.map_or_else(|| state.managed(), Plan::managed);
         managed.addresses.extend(request.more.managed.clone());
+        managed.users.clone_from(&request.more.users);
         managed
             .outlasting
             .extend(request.more.managed.keys().cloned());

@@ -106,6 +106,7 @@ impl Plan {
         addresses.retain(|id, _| !forgotten.contains(id));
         let outlasting = addresses.keys().filter(|id| !deleted.contains_key(*id));
         Managed {
+            users: BTreeMap::new(),
             outlasting: outlasting.cloned().collect(),
             ties: resource::ties_by_address(self.deleted()),
             addresses,

@@ -61,6 +61,7 @@ impl State {
         Managed {
             addresses: self.managed_ids(),
             outlasting: BTreeSet::new(),
+            users: BTreeMap::new(),
             ties: resource::ties_by_address(&self.resources),
         }
     }

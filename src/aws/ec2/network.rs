@@ -27,11 +27,7 @@ pub async fn vpcs(ec2: &Client, query: &Query, token: Token) -> Listed {
     let reply = send!(ec2.describe_vpcs(), query, "vpc-id", PAGE, token);
     let listed = reply.vpcs().iter().map(|it| {
         Some(NetworkObject {
-            standing: if it.is_default() == Some(true) {
-                Standing::DefaultVpc
-            } else {
-                Standing::Usual
-            },
+            standing: standing(it.is_default() == Some(true)),
             owner_id: id(it.owner_id()),
             ..model::network(query.kind, it.vpc_id(), it.vpc_id(), it.tags())?
         })
@@ -50,15 +46,15 @@ pub async fn subnets(ec2: &Client, query: &Query, token: Token) -> Listed {
     objects(query, listed, Object::Network, reply.next_token())
 }
 
-/// The main one is left out, since it holds nothing.
 pub async fn route_tables(ec2: &Client, query: &Query, token: Token) -> Listed {
     let request = ec2.describe_route_tables();
     let reply = send!(request, query, "route-table-id", ROUTE_TABLES_PAGE, token);
     let tables = reply.route_tables().iter();
-    let custom = tables.filter(|it| it.associations().iter().all(|it| it.main() != Some(true)));
-    let listed = custom.map(|it| {
+    let listed = tables.map(|it| {
+        let is_main = it.associations().iter().any(|it| it.main() == Some(true));
         let subnets = it.associations().iter().filter_map(|it| id(it.subnet_id()));
         Some(NetworkObject {
+            standing: standing(is_main),
             linked: subnets.collect(),
             ..model::network(query.kind, it.route_table_id(), it.vpc_id(), it.tags())?
         })
@@ -66,7 +62,6 @@ pub async fn route_tables(ec2: &Client, query: &Query, token: Token) -> Listed {
     objects(query, listed, Object::Network, reply.next_token())
 }
 
-/// The default one is left out, since it holds nothing.
 pub async fn acls(ec2: &Client, query: &Query, token: Token) -> Listed {
     let reply = send!(
         ec2.describe_network_acls(),
@@ -75,13 +70,10 @@ pub async fn acls(ec2: &Client, query: &Query, token: Token) -> Listed {
         PAGE,
         token
     );
-    let custom = reply
-        .network_acls()
-        .iter()
-        .filter(|it| it.is_default() != Some(true));
-    let listed = custom.map(|it| {
+    let listed = reply.network_acls().iter().map(|it| {
         let subnets = it.associations().iter().filter_map(|it| id(it.subnet_id()));
         Some(NetworkObject {
+            standing: standing(it.is_default() == Some(true)),
             linked: subnets.collect(),
             ..model::network(query.kind, it.network_acl_id(), it.vpc_id(), it.tags())?
         })
@@ -194,4 +186,12 @@ pub async fn endpoint_services(ec2: &Client, token: Token) -> CloudResult<Page<E
         services.map(model::endpoint_service),
         reply.next_token(),
     )
+}
+
+fn standing(is_default: bool) -> Standing {
+    if is_default {
+        Standing::Default
+    } else {
+        Standing::Usual
+    }
 }

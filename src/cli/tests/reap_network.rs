@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::rig::{Rig, Transcript, assert_says};
-use crate::fake_aws::whole_vpc::TENANTS;
+use super::sample;
+use crate::fake_aws::whole_vpc::{TENANTS, Tenant};
 use crate::fake_aws::{Aws, Eks, Fault, OTHER_VPC, VPC};
 use crate::shell::exit::Exit;
-use crate::sweep::model::{ApiCall, Kind, Standing};
+use crate::sweep::model::{ApiCall, ErrorKind, Kind, Standing};
 
 const NETWORK: &str = "--also-remove network";
 const REAP: &str = "reap --yes --older-than 0s --vpc-tag Env=ci --also-remove network";
@@ -168,8 +169,7 @@ async fn the_default_vpc_a_keep_or_a_limit_keeps_the_network_whole() {
     ] {
         let (mut aws, _, network) = dead_network();
         if flags.is_empty() {
-            aws.network
-                .edit(VPC, |it| it.standing = Standing::DefaultVpc);
+            aws.network.edit(VPC, |it| it.standing = Standing::Default);
         }
 
         let reap = run(&mut aws, &format!("{REAP} {flags}")).await;
@@ -318,6 +318,165 @@ async fn a_freed_address_that_someone_has_put_to_use_is_not_released() {
 
     assert!(aws.exists(&address) && !aws.exists(VPC), "{reap}");
     assert!(reap.stderr.contains(&address), "{reap}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_has_no_vpc_does_not_date_a_new_network() {
+    let mut aws = Aws::new();
+    let nightly = aws.gone_cluster("nightly");
+    aws.csi_volume(&nightly, None);
+    aws.karpenter_template(&nightly);
+    aws.tag(VPC, "Env", "ci");
+    aws.wait(86_400.0).await;
+
+    let reap = run(&mut aws, &REAP.replace("--older-than 0s", "")).await;
+
+    assert!(aws.writes().is_empty(), "{reap}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_removal_that_aws_refuses_is_finished_by_the_same_command() {
+    for denied in [
+        ApiCall::DeleteNatGateway,
+        ApiCall::DeleteEndpoint,
+        ApiCall::DeleteSubnet,
+        ApiCall::DeleteRouteTable,
+    ] {
+        let (mut aws, _, network) = dead_network();
+        let until = aws.now + 1000.0;
+        aws.inject(move |aws, call| {
+            (call.api_call == denied && aws.now < until).then_some(Fault::Error(ErrorKind::Denied))
+        });
+        let refused = run(&mut aws, REAP).await;
+        aws.wait(1000.0).await;
+
+        let again = run(&mut aws, REAP).await;
+
+        assert_says(&refused, Exit::LEFTOVERS, &[denied.permission()]);
+        assert_eq!(
+            (again.exit, existing(&aws, &network)),
+            (Exit::CLEAR, BTreeSet::new()),
+            "{refused}\n{again}"
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_vpc_that_is_chosen_by_id_and_stays_is_no_success() {
+    let mut aws = Aws::new();
+
+    let reap = run(&mut aws, &format!("reap --yes --vpc-id {VPC} {NETWORK}")).await;
+
+    assert_says(&reap, Exit::LEFTOVERS, &["Nothing in it is tagged"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_address_that_has_another_owner_is_not_released() {
+    for tag in [
+        ("aws:cloudformation:stack-name", "addresses"),
+        ("crossplane-kind", "eip.ec2.aws.upbound.io"),
+        ("kubernetes.io/cluster/prod", "owned"),
+    ] {
+        let (mut aws, ..) = dead_network();
+        let address = aws.nat_gateway(VPC, "pr-7-2").address;
+        aws.add_tags(&address, &[tag]);
+
+        let reap = run(&mut aws, REAP).await;
+
+        assert!(aws.exists(&address) && !aws.exists(VPC), "{reap}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_tenant_or_a_new_tag_stops_a_removal_that_has_begun() {
+    let retag: Tenant = |aws, eks| {
+        aws.tag(&eks.vpc, "Env", "prod");
+        String::new()
+    };
+    for (index, tenant) in TENANTS.into_iter().chain([retag]).enumerate() {
+        let (mut aws, eks, _) = dead_network();
+        let node_group = eks.node_group.clone();
+        aws.before(ApiCall::DeleteNatGateway, 1, move |aws| {
+            aws.after(5.0, move |aws| drop(tenant(aws, &eks)))
+        });
+
+        let reap = run(&mut aws, REAP).await;
+
+        let stays = [
+            VPC.replace("vpc", "subnet"),
+            VPC.replace("vpc", "igw"),
+            node_group,
+        ];
+        assert!(stays.iter().all(|it| aws.exists(it)), "{index}\n{reap}");
+        assert_says(&reap, Exit::LEFTOVERS, &["stopped partway"]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_state_that_has_or_names_any_part_keeps_the_network_whole() {
+    let subnet = VPC.replace("vpc", "subnet");
+    for index in 0..3 {
+        let (mut aws, _, network) = dead_network();
+        let default_group = aws.groups.values().find(|it| it.name == "default").unwrap();
+        let main = aws
+            .network
+            .values()
+            .find(|it| it.standing == Standing::Default)
+            .unwrap();
+        let (address, attributes) = [
+            (
+                "aws_default_security_group.this",
+                json!({"id": default_group.id}),
+            ),
+            ("aws_default_route_table.this", json!({"id": main.id})),
+            (
+                "aws_lambda_function.this",
+                json!({"id": "report", "vpc_config": [{"subnet_ids": [subnet]}]}),
+            ),
+        ][index]
+            .clone();
+        let rig = Rig::in_ci();
+        let stack = rig.in_stack_with(&[sample::resource(address, attributes)]);
+
+        let reap = rig.run(&mut aws, &format!("{REAP} {stack}")).await;
+
+        assert_eq!(existing(&aws, &network), network, "{reap}");
+        assert!(reap.stderr.contains(address), "{reap}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_vpc_that_a_listing_hides_keeps_its_parts() {
+    let (mut aws, _, mut network) = dead_network();
+    let rig = Rig::in_ci();
+    let plan = rig.path("plan.json");
+    rig.run(&mut aws, &REAP.replace("--yes", &format!("--out {plan}")))
+        .await;
+    aws.network.take(VPC);
+    network.remove(VPC);
+
+    let reap = rig
+        .run(&mut aws, &format!("reap --plan {plan} {NETWORK}"))
+        .await;
+
+    assert_eq!(
+        (reap.exit, existing(&aws, &network)),
+        (Exit::LEFTOVERS, network),
+        "{reap}"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_auto_scaling_group_that_names_no_subnet_may_launch_into_any_network() {
+    let (mut aws, eks, network) = dead_network();
+    let name = aws.scaling_group(&eks);
+    aws.scaling_groups
+        .edit(&name, |it| (it.tags, it.subnet_ids) = Default::default());
+
+    let reap = run(&mut aws, REAP).await;
+
+    assert_says(&reap, Exit::LEFTOVERS, &[&name]);
+    assert_eq!(existing(&aws, &network), network);
 }
 
 #[tokio::test(start_paused = true)]

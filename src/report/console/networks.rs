@@ -110,7 +110,7 @@ pub fn remarks(account: &AccountListing) -> Printout {
         .map(describe::short_label)
         .join("\n");
     if !addresses.is_empty() {
-        let why = "Each is kept, is in use elsewhere, or has neither the `--vpc-tag` nor its NAT gateway's Name. It may be on an allow list.";
+        let why = "An address is released only if it has the --vpc-tag or its NAT gateway's Name tag, nothing else claims it, and the removal gets that far. Release these by hand if no allow list has them.";
         printout.message(
             Level::Note,
             "These Elastic IPs stay",

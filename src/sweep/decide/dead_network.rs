@@ -7,8 +7,8 @@ use super::keep;
 use crate::sweep::kinds::claim::{Claim, Claims};
 use crate::sweep::kinds::spec::Removal;
 use crate::sweep::model::{
-    DeadNetwork, Evidence, Facts, Interface, Key, Kind, Maker, NetworkObject, Object, Obstacle,
-    Phase, Reason, Standing, marks, services,
+    DeadNetwork, Evidence, Facts, Finding, Interface, Key, Kind, Maker, NetworkObject, Object,
+    Obstacle, Phase, Reason, Resident, Standing, Verdict, marks, services,
 };
 
 /// Claims every part of the network for the cluster, unless it returns obstacles.
@@ -19,7 +19,7 @@ pub fn claim(facts: &Facts, network: &DeadNetwork, claims: &mut Claims) -> Vec<O
             let revised = claims.all(kind).map(|(object, claim)| {
                 let is_own = match object {
                     Object::Network(it) if kind == Kind::ElasticIp => {
-                        is_own_address(facts, network, it)
+                        is_own_address(facts, network, it) && other_owner(facts, object).is_none()
                     }
                     _ => is_part(facts, object) && !network.leaving.contains(&object.key()),
                 };
@@ -41,11 +41,32 @@ fn obstacles(facts: &Facts, network: &DeadNetwork, claims: &Claims) -> Vec<Obsta
     let staying = objects.filter(|(object, _)| !network.leaving.contains(&object.key()));
     let unread = Kind::network().filter_map(|kind| inventory.unread_call(kind.spec().listing));
     let name = facts.scope.cluster_name.clone().unwrap_or_default();
+    let vpc = inventory.network.iter().find(|it| it.kind() == Kind::Vpc);
+    let is_chosen = vpc
+        .and_then(Object::tags)
+        .is_none_or(|tags| network.vpc_tags.admits(tags));
+    // Its own tags may keep it, so no part goes on a listing that has missed it.
+    let is_unlisted = vpc.is_none()
+        && inventory
+            .network
+            .iter()
+            .any(|it| it.vpc_id().is_some() && is_part(facts, it));
     itertools::chain!(
+        (!is_chosen).then_some(Obstacle::NoLongerChosen),
+        is_unlisted.then_some(Obstacle::VpcUnlisted),
         (facts.status.phase != Phase::Gone).then_some(Obstacle::NotDead(name)),
-        inventory.residents.iter().cloned().map(Obstacle::Resident),
+        inventory
+            .residents
+            .here
+            .iter()
+            .cloned()
+            .map(Obstacle::Resident),
         staying.filter_map(|(object, claim)| of_object(facts, object, claim)),
         unread.cloned().map(Obstacle::Unread),
+        inventory.objects().filter_map(|it| {
+            let error = facts.final_errors.get(&it.key())?;
+            Some(Obstacle::Spared(it, Reason::Refused(error.clone())))
+        }),
     )
     .collect()
 }
@@ -57,31 +78,70 @@ fn of_object(facts: &Facts, object: &Object, claim: &Claim) -> Option<Obstacle> 
     {
         return Some(spared(reason));
     }
-    // A cluster that sleeps, or is yet to be built, may have left only this tag.
-    let tags = object.tags().into_iter();
-    if let Some(mark) = tags
-        .flat_map(marks::all)
-        .find(|it| facts.scope.is_other_cluster(it.cluster))
+    if let Some(address) = object
+        .identifiers()
+        .find_map(|id| facts.managed.address(id))
     {
-        return Some(spared(Reason::OtherCluster(mark.cluster.to_owned())));
+        return Some(spared(Reason::InState(address.to_owned())));
     }
-    let maker = match Maker::of(object) {
-        Some(maker @ (Maker::Crossplane | Maker::Ack)) => Some(maker.name()),
-        _ => object
-            .tag("aws:cloudformation:stack-name")
-            .map(|_| "CloudFormation"),
-    };
-    if let Some(maker) = maker {
-        return Some(Obstacle::MadeBy(object.clone(), maker));
+    if let Some(address) = facts.managed.users.get(object.id()) {
+        return Some(Obstacle::Resident(Resident::InState(address.clone())));
+    }
+    if let Some(obstacle) = other_owner(facts, object) {
+        return Some(obstacle);
     }
     match object {
-        Object::Network(it) if it.standing == Standing::DefaultVpc => Some(Obstacle::DefaultVpc),
+        Object::Network(it) if it.standing == Standing::Default => {
+            (it.kind == Kind::Vpc).then_some(Obstacle::DefaultVpc)
+        }
         Object::Group(it) if it.name == "default" => None,
         // It goes with its group, and is planned only if it has to be revoked first.
         Object::Rule(_) => None,
         _ if !is_part(facts, object) => Some(Obstacle::Tenant(object.clone())),
         // A new part means that someone is still building here.
         _ => (!is_approved(facts, &object.key())).then(|| spared(Reason::NotPlanned)),
+    }
+}
+
+/// Its tags name another cluster, or a tool that would make it again.
+fn other_owner(facts: &Facts, object: &Object) -> Option<Obstacle> {
+    // A cluster that sleeps, or is yet to be built, may have left only such a tag.
+    let marked = object
+        .tags()
+        .into_iter()
+        .flat_map(marks::all)
+        .map(|it| it.cluster);
+    let mut names = marked.chain(object.tag("karpenter.sh/discovery"));
+    if let Some(name) = names.find(|it| facts.scope.is_other_cluster(it)) {
+        return Some(Obstacle::Spared(
+            object.clone(),
+            Reason::OtherCluster(name.to_owned()),
+        ));
+    }
+    let maker = match Maker::of(object) {
+        Some(maker @ (Maker::Crossplane | Maker::Ack)) => maker.name(),
+        _ => object
+            .tag("aws:cloudformation:stack-name")
+            .map(|_| "CloudFormation")?,
+    };
+    Some(Obstacle::MadeBy(object.clone(), maker))
+}
+
+/// A part waits for all parts of earlier stages. What costs money goes first, and the subnets and groups
+/// last, because their tags name the cluster: a run that stops early can then simply be run again.
+pub fn stage(finding: &Finding) -> Option<u8> {
+    let is_going = finding.evidence.contains(&Evidence::PartOfDeadNetwork)
+        && finding.verdict() != Verdict::Keep;
+    match finding.object.kind() {
+        _ if !is_going => None,
+        Kind::NetworkInterface => None,
+        Kind::VpcEndpoint => Some(0),
+        // Only its gateway ties an address to the VPC, so nothing that could fail comes between the two.
+        Kind::NatGateway => Some(1),
+        Kind::ElasticIp => Some(2),
+        Kind::InternetGateway | Kind::EgressOnlyInternetGateway => Some(3),
+        Kind::Subnet | Kind::RouteTable | Kind::NetworkAcl => Some(4),
+        _ => Some(5),
     }
 }
 
@@ -92,7 +152,8 @@ fn is_part(facts: &Facts, object: &Object) -> bool {
         Object::Rule(_) => true,
         Object::Interface(interface) => is_of_gateway_or_endpoint(facts, interface),
         Object::Network(it) => {
-            it.kind.spec().removal == Removal::WithNetwork && it.standing != Standing::OfService
+            it.kind.spec().removal == Removal::WithNetwork
+                && !matches!(it.standing, Standing::OfService | Standing::Default)
         }
         _ => false,
     }

@@ -22,6 +22,8 @@ pub struct Decision {
     obstacles: Vec<Obstacle>,
     traffic: Traffic,
     passed: HashSet<Key>,
+    /// The earliest stage of a network's removal that is not over.
+    stage: Option<u8>,
     /// The cluster was only supposed to be gone, so nothing is approved.
     is_hypothetical: bool,
 }
@@ -52,6 +54,7 @@ pub fn decide(facts: &Facts) -> Decision {
     Decision {
         blockers: blockers::find(facts, &findings),
         obstacles: obstacles.unwrap_or_default(),
+        stage: findings.iter().filter_map(dead_network::stage).min(),
         findings,
         traffic,
         passed,
@@ -157,6 +160,7 @@ impl Decision {
             .held_by
             .iter()
             .all(|holder| holder.kind == Kind::SecurityGroupRule);
-        unheld && !self.is_hypothetical && self.passed.contains(&finding.object.key())
+        let is_due = dead_network::stage(finding) <= self.stage;
+        unheld && is_due && !self.is_hypothetical && self.passed.contains(&finding.object.key())
     }
 }

@@ -319,7 +319,8 @@ pub enum Standing {
     Pending,
     /// A NAT gateway that is being deleted.
     Going,
-    DefaultVpc,
+    /// The default VPC. Or a main route table or default ACL, which AWS deletes with its VPC.
+    Default,
     /// An endpoint that another service manages, or that leads to an appliance or another network.
     OfService,
 }

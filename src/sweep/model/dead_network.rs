@@ -41,6 +41,15 @@ impl TagFilter {
 pub enum Resident {
     ScalingGroup(String),
     Cluster(String),
+    /// The address of a resource in state that names a part of it.
+    InState(String),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Residents {
+    pub here: Vec<Resident>,
+    /// All the region's EKS clusters, whose VPCs have been read.
+    pub clusters_read: BTreeSet<String>,
 }
 
 /// Why a network stays whole.
@@ -54,6 +63,10 @@ pub enum Obstacle {
     /// A part that this tool or controller made, and would make again.
     MadeBy(Object, &'static str),
     DefaultVpc,
+    /// The VPC no longer has the `--vpc-tag`.
+    NoLongerChosen,
+    /// EC2 lists parts of the VPC, and not the VPC.
+    VpcUnlisted,
     Unread(CloudError),
     NoDeadCluster,
     NotDead(String),

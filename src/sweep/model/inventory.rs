@@ -9,7 +9,7 @@ use super::api_call::ApiCall;
 use super::aws::{
     Balancer, Group, Instance, Interface, Part, Protection, Rule, ScalingGroup, Target, TargetGroup,
 };
-use super::dead_network::Resident;
+use super::dead_network::Residents;
 use super::error::CloudError;
 use super::kind::Kind;
 use super::marks;
@@ -60,7 +60,7 @@ pub struct Inventory {
     /// Listed only where Terraform deletes the VPC, and for `explain`.
     pub network: Vec<Object>,
     /// Listed only where the network is to go.
-    pub residents: Vec<Resident>,
+    pub residents: Residents,
     /// The optional reads that failed. What they would have shown is not known.
     pub unread: Vec<CloudError>,
     /// A listing still showed something that AWS has only just agreed to remove.

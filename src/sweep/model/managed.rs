@@ -19,6 +19,8 @@ pub struct Managed {
     pub outlasting: BTreeSet<String>,
     /// The ids that a resource which Terraform deletes names, such as its subnets, by its address.
     pub ties: BTreeMap<String, BTreeSet<String>>,
+    /// For each id that a resource which stays names, that resource's address.
+    pub users: BTreeMap<String, String>,
 }
 
 impl Managed {

@@ -15,6 +15,8 @@ use crate::sweep::model::{
 pub struct Network {
     pub vpc_id: String,
     pub tags: Tags,
+    /// The user gave its id.
+    pub is_named: bool,
     /// The clusters that tags in it name, and those of them that are not provably dead.
     pub names: BTreeSet<String>,
     pub not_dead: BTreeSet<String>,
@@ -41,7 +43,8 @@ impl Network {
     pub fn is_left(&self) -> bool {
         match self.result {
             Some(ReapResult::Kept) => {
-                self.is_dead() && !self.obstacles.iter().any(Obstacle::is_users_wish)
+                (self.is_dead() || (self.is_named && self.names.is_empty()))
+                    && !self.obstacles.iter().any(Obstacle::is_users_wish)
             }
             result => result == Some(ReapResult::Left),
         }

@@ -2,7 +2,9 @@
 
 use super::common;
 use crate::sweep::kinds::spec::Spec;
-use crate::sweep::model::{ApiCall, Inventory, Key, Kind, NetworkObject, Object, Request};
+use crate::sweep::model::{
+    ApiCall, Inventory, Key, Kind, NetworkObject, Object, Request, Standing,
+};
 
 pub const SPEC: Spec = common::removable(
     common::spec("VPC", Some("vpc"), ApiCall::DescribeVpcs, holders, |_| None),
@@ -10,12 +12,14 @@ pub const SPEC: Spec = common::removable(
     &[ApiCall::DeleteVpc],
 );
 
-/// AWS deletes the default security group together with the VPC.
+/// AWS deletes the default security group, main route table and default ACL together with the VPC.
 fn holders(_: &NetworkObject, inventory: &Inventory) -> Vec<Key> {
-    let parts = inventory
-        .network
-        .iter()
-        .filter(|it| it.kind().spec().holds_vpc());
+    let parts = inventory.network.iter().filter(|it| {
+        it.kind().spec().holds_vpc()
+            && it
+                .try_as_network_ref()
+                .is_none_or(|it| it.standing != Standing::Default)
+    });
     let groups = inventory.groups.iter().filter(|it| it.name != "default");
     parts
         .map(Object::key)

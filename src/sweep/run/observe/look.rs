@@ -105,7 +105,7 @@ pub async fn look(
     }
 
     let network = network::of_groups_here(network, &groups, &scope.vpc_id);
-    let residents = network::residents(client, job, &network, last, depth).await?;
+    let residents = network::residents(client, job, &network, &last.residents).await?;
     let instances = with_nodes(client, scope, &mut memory.history, instances, &interfaces).await?;
     let instance_volumes = without_vpc::of_instances(client, job, &instances, last, depth).await?;
     unread.extend(unread_network.into_iter().chain(unread_parts));

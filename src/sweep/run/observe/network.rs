@@ -9,7 +9,8 @@ use itertools::Itertools;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::kinds::network::group_association;
 use crate::sweep::model::{
-    By, CloudError, CloudResult, Depth, Group, Inventory, Job, Kind, Object, Resident,
+    By, CloudError, CloudResult, Group, Index, Job, Kind, Object, Resident, Residents,
+    ScalingGroup, Standing,
 };
 
 /// EC2 has no one filter that finds these by the VPC.
@@ -58,6 +59,14 @@ pub async fn list(client: &Client, job: &Job) -> CloudResult<(Vec<Object>, Vec<C
     }
     if job.options.network.is_some() {
         objects.extend(untied(client, job, &objects).await?);
+    } else {
+        // A main route table and a default ACL hold nothing. They matter only for their keeps.
+        objects.retain(|it| {
+            it.kind() == Kind::Vpc
+                || it
+                    .try_as_network_ref()
+                    .is_none_or(|it| it.standing != Standing::Default)
+        });
     }
     Ok((objects, unread))
 }
@@ -89,36 +98,42 @@ async fn untied(client: &Client, job: &Job, network: &[Object]) -> CloudResult<V
 }
 
 /// An Auto Scaling group at zero, or a cluster that EKS is still creating, has no interface to show it.
-/// Clusters cost a call each and soon have interfaces, so only the deepest look reads them.
 pub async fn residents(
     client: &Client,
     job: &Job,
     network: &[Object],
-    last: &Inventory,
-    depth: Depth,
-) -> CloudResult<Vec<Resident>> {
+    last: &Residents,
+) -> CloudResult<Residents> {
     if job.options.network.is_none() {
-        return Ok(Vec::new());
+        return Ok(Residents::default());
     }
-    let clusters = async {
-        if depth < Depth::Everything {
-            let known = last
-                .residents
-                .iter()
-                .filter(|it| matches!(it, Resident::Cluster(_)));
-            return Ok(known.cloned().collect());
-        }
-        let all = client.all_clusters().await?.into_iter();
-        let here = all.filter(|(_, it)| it.vpc_id.as_ref() == Some(&job.scope.vpc_id));
-        Ok(Vec::from_iter(
-            here.map(|(name, _)| Resident::Cluster(name)),
-        ))
+    let (names, groups) = try_join!(client.index(Index::Clusters), client.all_scaling_groups())?;
+    let mut residents = last.clone();
+    residents
+        .here
+        .retain(|it| matches!(it, Resident::Cluster(name) if names.contains(name)));
+    // A cluster costs a call and never moves, so they are read again only when there is a new one.
+    if !names.iter().all(|it| last.clusters_read.contains(it)) {
+        let all = client.all_clusters().await?;
+        let here = all
+            .iter()
+            .filter(|(_, it)| it.vpc_id.as_ref() == Some(&job.scope.vpc_id));
+        residents.here = here
+            .map(|(name, _)| Resident::Cluster(name.clone()))
+            .collect();
+        residents.clusters_read = all.into_iter().map(|(name, _)| name).collect();
+    }
+    residents.clusters_read.retain(|it| names.contains(it));
+    // One that names no subnet may have it in its launch template.
+    let may_be_here = |group: &ScalingGroup| {
+        group.subnet_ids.is_empty() || network.iter().any(|it| group.subnet_ids.contains(it.id()))
     };
-    let (mut residents, groups) = try_join!(clusters, client.all_scaling_groups())?;
-    let here = groups
-        .into_iter()
-        .filter(|group| network.iter().any(|it| group.subnet_ids.contains(it.id())));
-    residents.extend(here.map(|it| Resident::ScalingGroup(it.name)));
+    residents.here.extend(
+        groups
+            .into_iter()
+            .filter(may_be_here)
+            .map(|it| Resident::ScalingGroup(it.name)),
+    );
     Ok(residents)
 }
 
