@@ -6,11 +6,14 @@
 #
 # - An environment named `reap`, with required reviewers. Without them nothing waits for approval.
 # - PLAN_ROLE_ARN, a role with the policy from `iam-policy --all --read-only`.
-# - REAP_ROLE_ARN, a role with the policy from `iam-policy --all`. Let it trust only the subject
-#   `repo:OWNER/REPOSITORY:environment:reap`, so that no job can assume it unapproved.
+# - REAP_ROLE_ARN, a role with the policy from `iam-policy --all --also-remove network`. Let it
+#   trust only the subject `repo:OWNER/REPOSITORY:environment:reap`, so that no job can assume it
+#   unapproved.
+# - VPC_TAG below: a tag that only throw-away VPCs have. A dead cluster's VPC with that tag is
+#   removed whole, with its NAT gateways.
 #
 # Keeps go in the Plan step, and the plan carries them. An `--also-remove` goes in both steps and
-# in both policies.
+# in REAP_ROLE_ARN's policy.
 name: Nightly reap
 
 on:
@@ -23,6 +26,7 @@ permissions:
 
 # CLEANUP_ZIP_URL is where you keep the linux_amd64 zip that `make package` wrote.
 env:
+  VPC_TAG: Env=ci
   ZIP_URL: ${{ vars.CLEANUP_ZIP_URL }}
   ZIP_SHA256: ${{ vars.CLEANUP_ZIP_SHA256 }}
 
@@ -31,7 +35,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 20
     outputs:
-      clusters: ${{ steps.plan.outputs.clusters }}
+      planned: ${{ steps.plan.outputs.planned }}
     steps:
       - name: Install terraform-provider-cleanup
         working-directory: ${{ runner.temp }}
@@ -51,9 +55,10 @@ jobs:
       - name: Plan
         id: plan
         run: |
-          terraform-provider-cleanup reap --all-regions --older-than 6h --out reap-plan.json
-          clusters=$(jq '.clusters | length' reap-plan.json)
-          echo "clusters=$clusters" >> "$GITHUB_OUTPUT"
+          terraform-provider-cleanup reap --all-regions --older-than 6h \
+            --vpc-tag "$VPC_TAG" --also-remove network --out reap-plan.json
+          planned=$(jq '.clusters + .networks | length' reap-plan.json)
+          echo "planned=$planned" >> "$GITHUB_OUTPUT"
 
       # GitHub waits up to 30 days for an approval.
       - uses: actions/upload-artifact@v4
@@ -65,7 +70,7 @@ jobs:
 
   reap:
     needs: plan
-    if: needs.plan.outputs.clusters != '0'
+    if: needs.plan.outputs.planned != '0'
     environment: reap
     runs-on: ubuntu-24.04
     timeout-minutes: 55
@@ -92,6 +97,7 @@ jobs:
         id: reap
         run: |
           terraform-provider-cleanup reap --plan reap-plan.json \
+            --vpc-tag "$VPC_TAG" --also-remove network \
             --timeout 45m --report-path reap-report.json
 
       - if: always() && steps.reap.outcome != 'skipped'
