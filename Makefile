@@ -60,6 +60,7 @@ simulate: need-cargo ## Run SEEDS random teardowns in memory, from FIRST_SEED
 docs: need-python build ## Write the reference pages from the provider's schema
 	@$(SETUP) docs
 	$(WITH_TOOLS) $(VENV_PYTHON) scripts/reference_docs.py
+	$(VENV_PYTHON) scripts/doc_outputs.py
 
 picture: need-python build ## Run the demo, and draw how it ended in docs/demo.svg
 	@$(SETUP) demo
