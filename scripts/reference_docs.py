@@ -61,13 +61,11 @@ region and credentials across. Where both come from the environment, no block is
         example="guard.tf",
         summary="Removes a cluster's leftovers while Terraform destroys it.",
         introduction="""\
-A guard makes nothing in AWS. When it is destroyed, it watches the cluster go, removes each leftover
-as soon as that is safe, and returns when the way is clear. Whatever it depends on is deleted only
-then.
+A guard creates nothing in AWS. During a destroy, it removes each leftover as soon as that is safe.
+Terraform deletes what the guard depends on only after the guard has finished.
 
-An object is removed only if it is in the VPC, names this cluster, and bears its creator's
-signature. [What is removed](../guides/what-is-removed.md) has the evidence, and
-[Keeping something](../guides/keeping.md) the exceptions that you can make.
+[Add a guard](../guides/wiring.md) has the steps, [What is removed](../guides/what-is-removed.md)
+the rules, and [Keep something](../guides/keeping.md) the exceptions that you can make.
 
 ~> The guard must not depend on the cluster. Keep the EKS module out of `depends_on`, and never set
 `cluster_name` from the cluster's own attributes. It also needs a `-parallelism` of 2 or more.""",
@@ -80,7 +78,7 @@ signature. [What is removed](../guides/what-is-removed.md) has the evidence, and
         summary="Lists what a guard would remove, wait for and keep, and why.",
         introduction="""\
 It changes nothing in AWS. Objects are judged as if the cluster were gone, so for a live cluster the
-list is a preview. `phase` tells the two cases apart.""",
+list is a dry run. `phase` tells the two cases apart.""",
     ),
 )
 

@@ -10,7 +10,7 @@
 #   trust only the subject `repo:OWNER/REPOSITORY:environment:reap`, so that no job can assume it
 #   unapproved.
 # - VPC_TAG below: a tag that only throw-away VPCs have. A dead cluster's VPC with that tag is
-#   removed whole, with its NAT gateways.
+#   removed whole, with its NAT gateways. Other VPCs are left alone.
 #
 # Keeps go in the Plan step, and the plan carries them. An `--also-remove` goes in both steps and
 # in REAP_ROLE_ARN's policy.
