@@ -23,7 +23,7 @@ pub fn state(terraform: &Terraform, context: &Context) -> Result<State> {
     } else {
         Ok(State::default())
     };
-    pulled.context("cannot read this directory's state, whose guards may keep something; mend that, or run this in another directory")
+    pulled.context("cannot read this directory's state, whose guards may keep something; fix that, or run this in another directory")
 }
 
 /// For a command that removes nothing.

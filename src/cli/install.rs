@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use serde_json::json;
 
@@ -27,6 +27,9 @@ pub struct Install {
     /// %APPDATA%\terraform.d\plugins on Windows]
     #[arg(long, value_name = "DIR")]
     dir: Option<PathBuf>,
+    /// Replace a different build of this version, though lock files may have its checksum
+    #[arg(long)]
+    force: bool,
 }
 
 impl Install {
@@ -38,6 +41,13 @@ impl Install {
             .join(VERSION)
             .join(&platform);
         let path = folder.join(format!("{PROGRAM}_v{VERSION}{}", consts::EXE_SUFFIX));
+        ensure!(
+            self.force
+                || !is_other_build(&path)
+                    .with_context(|| format!("cannot read {}", path.display()))?,
+            "{} is a different build of {VERSION}. A stack whose .terraform.lock.hcl has its checksum could neither plan nor destroy with this one. To replace it anyway, pass --force; then in each such stack, delete this provider's block from the lock file and run `terraform init`",
+            path.display()
+        );
         copy_self(&folder, &path).with_context(|| format!("cannot install {}", path.display()))?;
 
         let (source, path) = (SOURCE.join("/"), path.to_string_lossy());
@@ -74,6 +84,10 @@ fn platform() -> String {
         same => same,
     };
     format!("{system}_{architecture}")
+}
+
+fn is_other_build(path: &Path) -> io::Result<bool> {
+    Ok(path.try_exists()? && fs::read(path)? != fs::read(env::current_exe()?)?)
 }
 
 /// By a rename, so that a running Terraform sees the old binary or the new one, and never half.

@@ -58,7 +58,7 @@ Examples:
   # In CI, in place of `terraform destroy`
   terraform-provider-cleanup destroy -auto-approve
 
-Exit codes: 0 clear, 1 error, 2 usage, 3 leftovers found or left"
+Exit codes: 0 done, 1 error, 2 usage, 3 leftovers found or left"
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -75,15 +75,15 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// List what a cluster has left, or would leave; never writes
+    /// List what a cluster has left, or would leave; changes nothing
     Scan(scan::Scan),
     /// Remove what a cluster has left
     Sweep(sweep::Sweep),
     /// Remove what all the dead clusters of an account have left
     Reap(reap::Reap),
-    /// Show what holds a security group, subnet, gateway or VPC, and whose that is
+    /// Show what blocks the deletion of a security group, subnet, gateway or VPC
     Explain(explain::Explain),
-    /// Run `terraform destroy`, and remove leftovers beside it
+    /// Run `terraform destroy`, and remove leftovers while it runs
     Destroy(destroy::Destroy),
     /// Check or repair Terraform state
     #[command(subcommand)]

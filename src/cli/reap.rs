@@ -56,18 +56,18 @@ Examples:
   terraform-provider-cleanup reap --all-regions --out plan.json
   terraform-provider-cleanup reap --plan plan.json
 
-Exit codes: 0 clear, 1 error, 2 usage, 3 leftovers left")]
+Exit codes: 0 done, 1 error, 2 usage, 3 leftovers left")]
 pub struct Reap {
     /// Do not show the list and ask first
     #[arg(long, short)]
     yes: bool,
-    /// Spare a cluster that has made something, or lost a node, more recently
+    /// Skip a cluster that has created something, or lost a node, within this time
     #[arg(long, value_name = "DURATION", default_value = "1h", value_parser = age)]
     older_than: Duration,
     /// Write a plan, and remove nothing
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, conflicts_with = "yes")]
     pub out: Option<PathBuf>,
-    /// Remove only what this plan lists and is still proven, with no question
+    /// Apply this plan without asking. Only what it lists, and is still a leftover, is removed
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     #[arg(conflicts_with_all = ["out", "older_than", "region", "all_regions"])]
     pub plan: Option<PathBuf>,

@@ -37,7 +37,7 @@ Examples:
   # Every cluster in two regions; exits 3 only for dead ones
   terraform-provider-cleanup scan --all --region eu-west-1 --region us-east-1
 
-Exit codes: 0 clear, 1 error, 2 usage, 3 leftovers found")]
+Exit codes: 0 done, 1 error, 2 usage, 3 leftovers found")]
 pub struct Scan {
     /// List every cluster of the region. `--cluster-name` (with `*`), `--vpc-id` and `--vpc-tag` then repeat, and narrow the list
     #[arg(long, conflicts_with_all = scope_flags::of_one_cluster().chain(["files"]))]

@@ -9,7 +9,7 @@ use super::flags::StateFlags;
 use super::{directory, scan};
 use crate::report::console::{Printout, sweep};
 use crate::report::document::Report;
-use crate::report::{ending, usage};
+use crate::report::{Voice, ending, usage};
 use crate::select::{AwsFlags, Flags, Input, MoreRestrictions};
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
@@ -26,15 +26,21 @@ Examples:
   # In the stack's directory, after a failed destroy
   terraform-provider-cleanup sweep
 
-  # With no state and no question
+  # What it would remove
+  terraform-provider-cleanup sweep --dry-run
+
+  # Without state, and without being asked
   terraform-provider-cleanup sweep --yes \\
     --vpc-id vpc-0123456789abcdef0 --cluster-name demo
 
-Exit codes: 0 clear, 1 error, 2 usage, 3 leftovers left")]
+Exit codes: 0 done, 1 error, 2 usage, 3 leftovers left")]
 pub struct Sweep {
     /// Do not show the list and ask first
     #[arg(long, short)]
     yes: bool,
+    /// Show what would be removed now, and change nothing
+    #[arg(long)]
+    dry_run: bool,
     #[command(flatten)]
     pub state: StateFlags,
     #[command(flatten)]
@@ -46,9 +52,9 @@ pub struct Sweep {
 impl Sweep {
     pub async fn run(mut self, context: &Context) -> Result<Exit> {
         self.scope.check(&self.aws)?;
-        if !self.yes && !context.is_attended {
+        if !self.yes && !self.dry_run && !context.is_attended {
             return Err(usage(
-                "there is no terminal to ask on; see the list with `scan`, then give `--yes`",
+                "there is no terminal to ask on; see the list with `--dry-run`, then give `--yes`",
             ));
         }
         let nearby = |terraform: &Terraform| directory::state(terraform, context);
@@ -64,6 +70,9 @@ impl Sweep {
             )
             .await?;
         let mut jobs = selection.ready_jobs();
+        if self.dry_run {
+            return self.show(jobs, context).await;
+        }
         if !self.yes && !ask(&mut jobs, context).await? {
             context.console.say(&Printout::of_text(sweep::DECLINED));
             return Ok(Exit::ERROR);
@@ -88,6 +97,25 @@ impl Sweep {
             Report::of(&outcomes)
         })?;
         Ok(Exit::worst(outcomes.iter().map(exit)))
+    }
+
+    async fn show(&self, jobs: Vec<ReadyJob>, context: &Context) -> Result<Exit> {
+        let outcomes = context.look(jobs, Action::DryRun).await;
+        let (mut printout, mut errors) = (Printout::default(), Printout::default());
+        for outcome in &outcomes {
+            match ending::error(outcome, Voice::CommandLine) {
+                Some(error) => errors.append(Printout::of_notices([&error])),
+                None => printout.append(sweep::proposal(outcome)),
+            }
+        }
+        printout.append(Printout::of_text(sweep::DRY_RUN));
+        context
+            .console
+            .conclude(printout, errors, || Report::of(&outcomes));
+        context.write_report(self.scope.report_path().as_deref(), || {
+            Report::of(&outcomes)
+        })?;
+        Ok(Exit::worst(outcomes.iter().map(scan::exit)))
     }
 }
 

@@ -11,7 +11,7 @@ use crate::terraform::program::Terraform;
 
 #[derive(Args)]
 #[command(
-    mut_arg("vpc_id", |flag| flag.help("Watch only this VPC. With `--cluster-name`, state need not have the cluster")),
+    mut_arg("vpc_id", |flag| flag.help("Clean up only in this VPC. With `--cluster-name`, state need not have the cluster")),
     mut_arg("also_remove", |flag| {
         let help = flag.get_help().map(ToString::to_string).unwrap_or_default();
         flag.help(format!("{help}. Also node_groups or fargate_profiles, for those outside state"))

@@ -35,12 +35,12 @@ impl DataSource for Leftovers {
             "The verdicts that a guard with the same arguments would reach if the cluster were gone. It only reads.",
         );
         let block = arguments::declared(block, |argument| argument.is_selector)
-            .attribute("account_id", Attribute::computed(Type::String, "The account that was looked at."))
+            .attribute("account_id", Attribute::computed(Type::String, "The account that was read."))
             .attribute("phase", Attribute::computed(Type::String, "The cluster's real phase: `alive`, `deleting` or `gone`."))
             .attribute("removable_ids", Attribute::computed(Type::list(Type::String), "The ids of the objects whose verdict is `remove`."))
             .attribute("objects", Attribute::computed(Type::list(object),
-                "Every object that was judged, with its `verdict` (`remove`, `wait` or `keep`), the `reason` and `evidence` \
-                 for it, and the ids of what holds it."));
+                "Every object that was listed, with its `verdict` (`remove`, `wait` or `keep`), the `reason` and `evidence` \
+                 for it, and the ids of what blocks its deletion."));
         Schema::new(0, block)
     }
 

@@ -179,13 +179,13 @@ pub(super) fn evidence(status: &ClusterStatus) -> Vec<String> {
         return signs;
     }
     let why_sure = if status.is_whole {
-        "a group or an interface shows that the name was a whole cluster's"
+        "a security group or network interface shows that a cluster of this name ran here"
     } else {
         "nothing runs in its VPC"
     };
     [
         "EKS has no such cluster in its VPC",
-        "nothing shows its name in use",
+        "nothing live uses its name",
         why_sure,
     ]
     .map(str::to_owned)

@@ -55,7 +55,7 @@ impl Told {
                 told
             }
             Cause::Protection => {
-                let step = Line::ending_in("If it may go: ", remedy::unprotect(outcome));
+                let step = Line::ending_in("If it can be deleted: ", remedy::unprotect(outcome));
                 plain(
                     ("cluster", "cluster"),
                     outcome.scope.cluster_name.as_ref()?,
@@ -116,10 +116,10 @@ fn steps_for_part(part: &Part, outcome: &Outcome, voice: Voice) -> Vec<Line> {
         // A guard cannot see state, but a failed delete is nearly always Terraform's.
         let is_terraforms = voice == Voice::Guard || outcome.managed.deletes(&part.arn);
         return vec![match is_terraforms {
-            true => "Put right what made its deletion fail, then destroy again."
+            true => "Fix what made its deletion fail, then destroy again."
                 .to_owned()
                 .into(),
-            false => delete("Put right what made its deletion fail, and only then: "),
+            false => delete("Fix what made its deletion fail, then run: "),
         }];
     }
     let (name, _) = describe::part_names(part.kind);
@@ -130,7 +130,7 @@ fn steps_for_part(part: &Part, outcome: &Outcome, voice: Voice) -> Vec<Line> {
             it.plural()
         )
     });
-    let by_hand = delete("If the cluster is to go, and no state has this: ");
+    let by_hand = delete("If the cluster is to be deleted, and no Terraform state has this: ");
     [by_hand]
         .into_iter()
         .chain(by_flag.map(Line::from))
@@ -155,7 +155,7 @@ pub fn errors_in_brief(outcome: &Outcome, voice: Voice) -> Prose {
     ids.extend(listing::more(all.len().saturating_sub(shown)).map(|it| it.trim().to_owned()));
     let others = (!ids.is_empty()).then(|| {
         format!(
-            "Also blocking: {}. `{PROGRAM} scan` gives the cure for each.",
+            "Also blocking: {}. `{PROGRAM} scan` says how to clear each.",
             ids.join(", ")
         )
     });
@@ -176,16 +176,16 @@ pub fn warnings(outcome: &Outcome, voice: Voice, wanted: impl Fn(Class) -> bool)
         let title = match (class, voice) {
             (Class::HoldsCluster, _) => "EKS does not delete a cluster that still has these:",
             (Class::Own | Class::Kept, _) => {
-                "What you keep holds these, so they cannot be deleted:"
+                "These cannot be deleted, because something that you keep uses them:"
             }
             (Class::Doubtful, _) => {
-                "What holds these may be the cluster's, and is kept for want of proof:"
+                "These are used by something that may be the cluster's. Nothing proves that, so it is kept:"
             }
             (Class::OutlivesEks, _) => {
                 "EKS will leave these behind if they are still held when it deletes the cluster:"
             }
             (Class::OtherMaker, _) => {
-                "Another controller or service has left something that holds these:"
+                "These are used by something that another controller or service has left:"
             }
             (Class::Unknown, Voice::Guard) => {
  "When the guard finished, these were still in use. If Terraform cannot delete one, this is why:" }

@@ -153,7 +153,7 @@ pub fn of_service(owner: &ServiceOwner) -> String {
     match (&owner.resource, owner.service.name) {
         (Some(resource), service) => format!("belongs to {service} {}", clean(resource)),
         (None, services::ACCELERATOR) => "belongs to an accelerator".to_owned(),
-        (None, service) => format!("belongs to some {service}"),
+        (None, service) => format!("belongs to a service ({service})"),
     }
 }
 
@@ -169,11 +169,12 @@ fn in_words(
     };
     match reason {
         Reason::Leftover if object.kind() == Kind::SecurityGroupRule => {
-            fixed("leftover", "names a group that is being removed")
+            fixed("leftover", "names a security group that is being removed")
         }
-        Reason::Leftover if object.as_part().is_some() => {
-            fixed("leftover", "holds the cluster, and is not in state")
-        }
+        Reason::Leftover if object.as_part().is_some() => fixed(
+            "leftover",
+            "blocks the cluster's deletion, and is not in state",
+        ),
         Reason::Leftover => (
             "leftover",
             format!("left by {}", creator.unwrap_or("the cluster")),
@@ -191,7 +192,7 @@ fn in_words(
         Reason::EksRemoves => fixed("eks_removes", "EKS removes it with the cluster"),
         Reason::PerhapsFargate => fixed(
             "perhaps_fargate",
-            "is in use on the cluster's group, as Fargate's are",
+            "uses the cluster's security group, as a Fargate pod's does",
         ),
         Reason::HealthyTarget(target) => naming(
             "healthy_target",
@@ -199,16 +200,16 @@ fn in_words(
             target,
             " still reads as healthy",
         ),
-        Reason::KeepId => fixed("keep_id", "is kept by its id or name"),
+        Reason::KeepId => fixed("keep_id", "matches an id or name to keep"),
         Reason::KeepTag(key) => naming("keep_tag", "is kept by its tag ", key, ""),
         Reason::ClusterKept => fixed("cluster_kept", "is kept with its cluster or VPC"),
-        Reason::Guarded => fixed("guarded", "is only freed, and never removed"),
+        Reason::Guarded => fixed("guarded", "is Terraform's, so only what uses it is removed"),
         Reason::InState(address) => naming("in_state", "is managed by Terraform as ", address, ""),
         Reason::OtherAccount(account) => {
             naming("other_account", "belongs to account ", account, "")
         }
         Reason::Shared => fixed("shared", "is tagged as shared"),
-        Reason::OtherCluster(name) => naming("other_cluster", "is marked for cluster ", name, ""),
+        Reason::OtherCluster(name) => naming("other_cluster", "is tagged for cluster ", name, ""),
         Reason::NoManage => fixed("no_manage", "is tagged no_manage"),
         Reason::TagsUnread => fixed("tags_unread", "its tags could not be read"),
         Reason::DefaultGroup => fixed("default_group", "is the VPC's default group"),
@@ -249,9 +250,11 @@ fn in_words(
             holder.map_or("its user", |key| &key.id),
             "",
         ),
-        Reason::Needed => fixed("needed", "is needed by something that is kept"),
-        Reason::RuleInKeptGroup => fixed("rule_in_kept_group", "is in a group that is kept"),
-        Reason::Held => fixed("held", "is held by something that cannot be removed"),
+        Reason::Needed => fixed("needed", "is used by something that is kept"),
+        Reason::RuleInKeptGroup => {
+            fixed("rule_in_kept_group", "is in a security group that is kept")
+        }
+        Reason::Held => fixed("held", "is used by something that cannot be removed"),
         Reason::Protected(protections) => fixed(
             "protected",
             match protections.as_slice() {
@@ -284,11 +287,11 @@ fn in_words(
         ),
         Reason::NoSignature => fixed(
             "no_signature",
-            "has the cluster's tag, but no controller's signature",
+            "has the cluster's tag, but nothing shows that a controller made it",
         ),
         Reason::SharesWithOwner => fixed(
             "untagged_instance",
-            "has no tags, but shares a group or key pair with the owner's",
+            "has no tags, but shares a security group or key pair with what has the owner tags",
         ),
         Reason::Service(owner) => ("aws_service", of_service(owner)),
         Reason::OlderThanCluster => fixed("older_than_cluster", "is older than the cluster"),
@@ -307,7 +310,7 @@ fn in_words(
             "network",
             "is part of the network, which this run does not remove",
         ),
-        Reason::NotOurs => fixed("not_the_clusters", "nothing marks it as the cluster's"),
+        Reason::NotOurs => fixed("not_the_clusters", "nothing shows that it is the cluster's"),
     }
 }
 
@@ -331,15 +334,15 @@ pub fn evidence(evidence: &Evidence) -> String {
         Evidence::PartOfDeadNetwork => {
             "is part of a chosen VPC in which only dead clusters are left".to_owned()
         }
-        Evidence::NodeWasMember(node) => format!("its node {node} was a member of the cluster"),
+        Evidence::NodeWasMember(node) => format!("its node {node} was a node of the cluster"),
         Evidence::AttachedToMember(node) => format!("is attached to the cluster's instance {node}"),
-        Evidence::PrimaryOfMember(node) => format!("was the primary interface of member {node}"),
+        Evidence::PrimaryOfMember(node) => format!("was the primary interface of node {node}"),
         Evidence::TaggedForDeadNode(node) => {
             format!("has no description, and the VPC CNI tagged it for {node}, which has ended")
         }
-        Evidence::HoldsClusterGroup(group) => format!("holds the cluster's group {group}"),
+        Evidence::HoldsClusterGroup(group) => format!("uses the cluster's security group {group}"),
         Evidence::BareOnClusterGroups => {
-            "has no description, tags or public address, and holds only the cluster's groups"
+            "has no description, tags or public address, and uses only the cluster's security groups"
                 .to_owned()
         }
         Evidence::OfOwnBalancer(name) => format!("was made for the cluster's load balancer {name}"),

@@ -152,7 +152,10 @@ fn removed(outcome: &Outcome) -> Option<Notice> {
             summary,
             [
                 by_kind(&outcome.removed).into(),
-                titled("These keeps matched nothing:", unmatched(outcome)),
+                titled(
+                    "These ids or tags to keep matched nothing:",
+                    unmatched(outcome),
+                ),
             ],
         )
     })
@@ -160,7 +163,10 @@ fn removed(outcome: &Outcome) -> Option<Notice> {
 
 /// For where the removals have a table. Only where something went: a standing keep need not match in every teardown.
 pub(super) fn unmatched_keeps(outcome: &Outcome) -> Option<Notice> {
-    let summary = format!("Unmatched keeps for {}", subject(&outcome.scope));
+    let summary = format!(
+        "Nothing matched some ids or tags to keep for {}",
+        subject(&outcome.scope)
+    );
     let notice = Notice::warning(summary, [unmatched(outcome)]);
     (!outcome.removed.is_empty() && !notice.detail.is_empty()).then_some(notice)
 }
@@ -225,7 +231,7 @@ pub(super) fn blocked(outcome: &Outcome, voice: Voice) -> Notice {
     Notice::error(
         format!("Cleanup is blocked for {}", subject(&outcome.scope)),
         [titled(
-            "Clear these blockers, then run again. Each stands under what it holds:",
+            "Clear these blockers, then run again. Each is listed under what it blocks:",
             blockers::errors_in_brief(outcome, voice),
         )],
     )
@@ -295,7 +301,7 @@ fn timed_out(outcome: &Outcome, error: Option<&CloudError>, voice: Voice) -> Not
         ])
     });
     Notice::error(
-        format!("Time ran out for {}", subject(&outcome.scope)),
+        format!("The cleanup timed out for {}", subject(&outcome.scope)),
         [
             longer.into(),
             last_look.into(),
@@ -337,7 +343,7 @@ fn failed(outcome: &Outcome, error: &CloudError, voice: Voice) -> Notice {
         cloud_error(error, &outcome.caller)
     );
     Notice::error(
-        format!("Cannot look at {}", subject(&outcome.scope)),
+        format!("Cannot list the resources of {}", subject(&outcome.scope)),
         [remedy, cause.into()],
     )
 }

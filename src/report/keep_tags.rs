@@ -31,7 +31,7 @@ pub fn notices(outcome: &Outcome) -> Vec<Notice> {
     let mut notices = Vec::new();
     if !added.is_empty() {
         let meaning =
-            format!("Later runs keep them too. To let one go, remove its tag {KEEP_TAG}.");
+            format!("Later runs keep them too. To have one removed, delete its tag {KEEP_TAG}.");
         notices.push(Notice::new(
             Level::Note,
             format!("Tagged {}", what(&added)),
@@ -44,7 +44,7 @@ pub fn notices(outcome: &Outcome) -> Vec<Notice> {
             .filter_map(|it| it.result.as_ref()?.as_ref().err());
         let errors = Vec::from_iter(errors.unique_by(|it| it.api_call.permission()));
         let danger = format!(
-            "A later sweep or reap will remove them, unless you tag them {KEEP_TAG} or give it the keep again."
+            "A later sweep or reap will remove them, unless you tag them {KEEP_TAG} or give it the same --keep-id or --keep-tag."
         );
         let causes = errors
             .iter()

@@ -111,7 +111,7 @@ fn sign(sign: &Sign) -> Option<String> {
             named(object)
         ),
         Sign::Unclear(Doubt::Sleeper(cluster)) => {
-            format!("cluster {cluster} has no nodes, and its controllers may go by this name")
+            format!("cluster {cluster} has no nodes, and its controllers may use this name")
         }
         Sign::Unclear(Doubt::NetworkTag {
             id,
@@ -123,17 +123,16 @@ fn sign(sign: &Sign) -> Option<String> {
         Sign::Unclear(Doubt::BeingBuilt(interface)) => format!(
             "no controller has made anything yet, so {interface} may be for a node that is yet to start"
         ),
-        Sign::Unclear(Doubt::Runs(user)) => format!(
-            "nothing shows that it was a whole cluster's, and {} runs here",
-            whose(user)
-        ),
+        Sign::Unclear(Doubt::Runs(user)) => {
+            format!("{} runs here, and may be what uses this name", whose(user))
+        }
     }))
 }
 
 fn way_past(outcome: &Outcome, status: &ClusterStatus, voice: Voice) -> Prose {
     if status.is_unclear() {
         return Prose::introducing(
-            "If you know that it is dead, this states its name:",
+            "If you know that it is dead, name it yourself:",
             remedy::sweep_command(outcome),
         );
     }
@@ -164,8 +163,7 @@ fn way_past(outcome: &Outcome, status: &ClusterStatus, voice: Voice) -> Prose {
     let ids = ids.map(|ids| BTreeSet::from_iter(ids.concat()));
     if let Some(ids) = ids.filter(|ids| (1..=MOST_SIGNS).contains(&ids.len())) {
         let setting = remedy::list_setting(&table::KEEP_IDS, &Vec::from_iter(ids), voice);
-        let text =
-            "Only if you are sure that nothing live has this name, keep these, and the rest goes:";
+        let text = "Only if you are sure that nothing live has this name, keep these, and the rest is removed:";
         return Prose::paragraphs([text.to_owned(), format!("  {setting}")]);
     }
     let is_healthy = |sign: &Sign| matches!(sign, Sign::Healthy { .. });
@@ -217,7 +215,7 @@ pub(super) fn stayed_alive(outcome: &Outcome, status: &ClusterStatus, voice: Voi
 fn ways_out(outcome: &Outcome, status: &ClusterStatus) -> Vec<Prose> {
     let name = outcome.scope.cluster_name.as_deref().unwrap_or_default();
     let mut destroy = Prose::introducing(
-        "If the cluster is to go, Terraform did not start on it within teardown_wait. It may be stuck elsewhere, or the guard may depend on the cluster, which `state check` tells. This finishes the destroy:",
+        "If you are destroying the cluster: Terraform did not start deleting it within teardown_wait. Terraform may be stuck elsewhere, or the guard may depend on the cluster, which `state check` detects. This finishes the destroy:",
         Command::ours("destroy"),
     );
     if status.signs == [Sign::Listed] {
@@ -266,7 +264,7 @@ pub(super) fn name_in_use(outcome: &Outcome, status: &ClusterStatus, voice: Voic
         ),
         [
             titled(
-                "Nothing that bears the name was removed, but the interfaces of dead nodes. The evidence:",
+                "Only the network interfaces of terminated nodes were removed. The evidence:",
                 evidence(status),
             ),
             way_past(outcome, status, voice),
@@ -282,7 +280,7 @@ pub(super) fn protected(outcome: &Outcome) -> Notice {
     Notice::error(
         format!("The {} has deletion protection", subject(&outcome.scope)),
         [Prose::introducing(
-            "If it is to go, switch protection off. Until then EKS will not delete it, and nothing is removed, whatever teardown is assumed:",
+            "To delete it, switch protection off. Until then EKS will not delete it, and no leftover is removed, even with assume_teardown:",
             remedy::unprotect(outcome),
         )],
     )

@@ -50,13 +50,13 @@ Obstacle::Spared(object, Reason::TagsUnread) => format!("The tags of {} could no
 Obstacle::NoLongerChosen => "It no longer has the --vpc-tag.".to_owned(),
 Obstacle::VpcUnlisted => "EC2 lists parts of it, but not the VPC itself. Run this again.".to_owned(),
 Obstacle::DefaultVpc => "It is the region's default VPC.".to_owned(),
-        Obstacle::Unread(error) => format!("The read {} failed ({}).", error.api_call.permission(), error.message),
+        Obstacle::Unread(error) => format!("The call {} failed ({}).", error.api_call.permission(), error.message),
         Obstacle::NoDeadCluster => "Nothing in it is tagged for a dead cluster. If a removal was interrupted, its saved plan finishes it.".to_owned(),
         Obstacle::NotDead(name) => format!("Cluster {name} is not provably dead."),
         Obstacle::Unswept(name) => format!("The sweep of cluster {name} did not finish."),
 Obstacle::UsedSincePlan => "It has been used since the plan was made.".to_owned(),
 Obstacle::NotChosen(name) => format!("Cluster {name} is in it too, and was not chosen."),
-        Obstacle::ClusterSpared(name) => format!("A keep or a guard's mode spares cluster {name}."),
+        Obstacle::ClusterSpared(name) => format!("Cluster {name} is to be kept, or its guard only reports."),
         Obstacle::Undated => "Nothing in it has a date, so an apply may still be building it. If none is, pass --older-than 0s.".to_owned(),
     }
 }

@@ -70,7 +70,7 @@ fn in_brief(outcome: &Outcome, status: &ClusterStatus) -> Vec<Prose> {
     let expected = describe::tally(expected);
     // A delete sees state alone, and cannot know that the block has changed.
     let note = (!expected.is_empty()).then(|| format!(
-        "At plan time, the guard's list was {expected}. It goes by the keeps, mode and limit of the last apply, and by CLEANUP_GUARD_* variables."
+        "At plan time, the cleanup was to remove {expected}. The guard uses the arguments of its last apply, and any CLEANUP_GUARD_* variables."
     ));
     let unmatched = if expected.is_empty() {
         Prose::default()
@@ -85,9 +85,9 @@ fn in_brief(outcome: &Outcome, status: &ClusterStatus) -> Vec<Prose> {
     };
     vec![
         note.unwrap_or_default().into(),
-        titled("These keeps matched nothing:", unmatched),
+        titled("These ids or tags to keep matched nothing:", unmatched),
         titled(
-            "At plan time, these were set to stop the cleanup:",
+            "At plan time, these would have blocked the cleanup:",
             blockers::trees(outcome.errors(), outcome, Voice::Guard),
         ),
         blockers::warnings(outcome, Voice::Guard, is_news),
@@ -107,7 +107,7 @@ pub fn too_slow(scope: &Scope) -> Notice {
 
 pub fn unavailable(scope: &Scope, cause: &str) -> Notice {
     let detail = format!(
-        "{}. The guard looks again when it is deleted.",
+        "{}. The guard checks again when it is deleted.",
         cause.trim_end_matches('.')
     );
     Notice::warning(

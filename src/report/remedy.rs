@@ -65,16 +65,18 @@ impl Advice<'_> {
         match &finding.reason {
             Reason::NotEnabled => self.turn_on("To remove these too", object.kind()),
             Reason::CustomName => self.turn_on("If the controller made it", Kind::LoadBalancer),
-            Reason::MadeBy(tool) => say(format!("If it is to go, delete it with {tool}.")),
+            Reason::MadeBy(tool) => {
+                say(format!("If it is no longer needed, delete it with {tool}."))
+            }
             Reason::Protected(protections) => {
-                let leads = ["If it may go: ", tree::THEN].into_iter();
+                let leads = ["If it can be deleted: ", tree::THEN].into_iter();
                 let steps = leads
                     .zip(protections)
                     .map(|(lead, it)| self.run(lead, switch_off(*it), object.id()));
                 steps.concat()
             }
             Reason::EndpointService(service) => self.run(
-                "If the service may go, reject its connections, then: ",
+                "If the service can be deleted, reject its connections, then: ",
                 "aws ec2 delete-vpc-endpoint-service-configurations --service-ids {id}",
                 service,
             ),
@@ -175,9 +177,9 @@ impl Advice<'_> {
         let shown = clean(name);
         say(match (may_be_alias, is_alive) {
             (false, _) => {
-                format!("It goes with cluster {shown}, or with that cluster's own cleanup.")
+                format!("It is deleted with cluster {shown}, or by that cluster's own cleanup.")
             }
-            (true, true) => format!("It goes with cluster {shown}, which is alive."),
+            (true, true) => format!("It belongs to cluster {shown}, which is alive."),
             (true, false) => {
                 let setting = more_of(&table::CLUSTER_ALIASES, &outcome.scope.aliases, name, voice);
                 format!("Only if {shown} is another name for this cluster, {setting}")
@@ -203,7 +205,7 @@ impl Advice<'_> {
             ErrorKind::Busy => {
                 say("Find what else uses it, such as an API Gateway VPC link, and delete that.")
             }
-            _ => say("Put right what AWS's message names, or ask AWS Support."),
+            _ => say("Fix what AWS's message names, or ask AWS Support."),
         }
     }
 

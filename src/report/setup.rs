@@ -73,7 +73,7 @@ pub fn rejection(rejection: &Rejection, scope: &Scope, caller: &Caller, voice: V
             ),
             format!(
                 "Correct {name_setting}, or leave it out to use the tag. It is {}, but a group in {group_setting} is tagged as \
-                 owned only by {}. A mistyped name would read as a cluster that is gone.",
+                 owned only by {}. A mistyped name would be taken for a cluster that is gone.",
                 clean(scope.cluster_name.as_deref().unwrap_or_default()),
                 names(owners)
             ),
@@ -142,7 +142,7 @@ pub fn caution(
             )
         }
         Caution::YoungCluster => Notice::warning(
-            format!("The guard of {subject} may be wired behind its cluster"),
+            format!("The guard of {subject} may depend on its cluster"),
             ["The cluster was made less than an hour ago, and before the guard. If the guard refers to an output such as \
               module.eks.cluster_name, or depends on the whole EKS module, then on destroy the cluster and the guard wait \
               for each other. Refer only to the node security group and the VPC. If the guard was simply added later, \
@@ -233,13 +233,16 @@ pub fn unread_region(error: &CloudError, caller: &Caller) -> Notice {
     };
     let cause = format!("{}.", cloud_error(error, caller));
     Notice::error(
-        format!("Cannot look at {}", caller.region),
+        format!("Cannot list the resources of {}", caller.region),
         [remedy, cause.into()],
     )
 }
 
 pub fn unreached_region(region: &str, cause: &str) -> Notice {
-    Notice::error(format!("Cannot look at {region}"), [clean(cause)])
+    Notice::error(
+        format!("Cannot list the resources of {region}"),
+        [clean(cause)],
+    )
 }
 
 pub fn unknown_variable(unknown: &UnknownVariable) -> Notice {
@@ -276,7 +279,7 @@ pub(super) fn renamed(owners: &BTreeSet<String>, scope: &Scope, voice: Voice) ->
             subject(scope)
         ),
         [format!(
-            "{cure} The old name would read as a cluster that is gone, and the new one's leftovers would stay."
+            "{cure} The old name would be taken for a cluster that is gone, and the new one's leftovers would stay."
         )],
     )
 }
@@ -292,7 +295,7 @@ pub(super) fn unknown_name(meant: &str, scope: &Scope, voice: Voice) -> Notice {
     Notice::error(
         format!("There is no trace of {}", subject(scope)),
         [format!(
-            "{cure} Nothing in the VPC has the name, and cluster {meant} uses the security group that was to be freed. A mistyped name would read as a cluster that has left nothing."
+            "{cure} Nothing in the VPC has the name, and cluster {meant} uses the security group that was to be freed. A mistyped name would be taken for a cluster that has left nothing."
         )],
     )
 }

@@ -40,7 +40,10 @@ pub(super) fn findings(outcome: &Outcome, title: &str, voice: Voice) -> Vec<Pros
     ];
     paragraphs.push(what_stays(outcome, voice));
     if outcome.findings.removable().next().is_some() {
-        paragraphs.push(titled("These keeps matched nothing:", unmatched(outcome)));
+        paragraphs.push(titled(
+            "These ids or tags to keep matched nothing:",
+            unmatched(outcome),
+        ));
     }
     paragraphs
 }
@@ -57,7 +60,7 @@ pub(super) fn unmatched(outcome: &Outcome) -> Prose {
 /// What is kept and in nobody's way.
 pub(super) fn what_stays(outcome: &Outcome, voice: Voice) -> Prose {
     titled(
-        "These hold nothing up, and are kept:",
+        "These block nothing, and are kept:",
         listing::kept(harmless(outcome), outcome, voice),
     )
 }

@@ -105,9 +105,8 @@ impl<'a> Census<'a> {
                 }
             }
         }
-        let caller = caller.ok_or_else(|| {
-            first_error.unwrap_or_else(|| anyhow!("there is no region to look at"))
-        })?;
+        let caller = caller
+            .ok_or_else(|| first_error.unwrap_or_else(|| anyhow!("there is no region to scan")))?;
         Ok(Self {
             sources,
             settings,

@@ -90,7 +90,7 @@ fn clusters(input: Input, sources: &Sources) -> Result<(Choice, Vec<FoundScope>)
     found.retain(is_in_vpc);
     if let Some(flag) = flags.claim().filter(|_| found.len() > 1) {
         return Err(usage(format!(
-            "state has {} clusters, and `{flag}` speaks for one; choose it with `--cluster-name`",
+            "state has {} clusters, and `{flag}` applies to one; choose it with `--cluster-name`",
             found.len()
         )));
     }

@@ -57,7 +57,7 @@ pub fn handed_over(
         let own = own.restrictions;
         if own.mode == Mode::Delete && own.clone().and(meant) != own {
             return Err(usage(format!(
-                "`{}` runs on another machine, and cannot be told of a new keep, mode or limit; give that in its block, and apply it first",
+                "`{}` runs on another machine, and cannot be given a new id or tag to keep, mode or limit; give that in its block, and apply it first",
                 guard.address
             )));
         }

@@ -127,7 +127,7 @@ async fn ready_jobs(
     let claim = sources.request.flags.claim();
     if let Some(flag) = claim.filter(|_| !matches!(input, Input::Vpc { .. })) {
         return Err(usage(format!(
-            "`{flag}` speaks for one cluster; name it with `--cluster-name`"
+            "`{flag}` applies to one cluster; name it with `--cluster-name`"
         )));
     }
     let vpc = connect::check(sources, found, job, choice).await?;

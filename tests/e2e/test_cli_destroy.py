@@ -61,7 +61,7 @@ def test_a_guard_whose_cluster_the_plan_does_not_delete_is_left_on(
 
     result = start_destroy("-auto-approve").wait(expect=1)
 
-    assert "Not watching" in result.stderr
+    assert "Not removing" in result.stderr
     assert GUARD in terraform.resources()
     assert aws.calls().writes() == []
 

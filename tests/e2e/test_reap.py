@@ -124,7 +124,7 @@ def test_a_denied_region_is_named_and_holds_up_no_other(aws, sandbox, account):
     )
 
     assert set(aws.remaining()) == account.others[aws.region]
-    assert f"Cannot look at {aws.second_region}" in result.stderr
+    assert f"Cannot list the resources of {aws.second_region}" in result.stderr
     assert "service control policy" in result.stderr
     assert "| ci-1 |" in summary.read_text()
 

@@ -166,7 +166,8 @@ async fn a_vpc_that_cannot_be_read_is_named_and_hides_no_other() {
     assert_eq!(scan.exit, Exit::ERROR);
     assert_eq!(named(&scan.json(), "ci-1")["state"], "dead");
     assert!(
-        scan.stderr.contains(&format!("Cannot look at {OTHER_VPC}")),
+        scan.stderr
+            .contains(&format!("Cannot list the resources of {OTHER_VPC}")),
         "{scan}"
     );
 }

@@ -106,7 +106,7 @@ async fn completions_know_the_flags() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn install_replaces_an_earlier_copy_and_leaves_nothing_else() {
+async fn install_replaces_another_build_only_by_force_and_leaves_nothing_else() {
     let (mut aws, rig) = (Aws::new(), Rig::new());
     let line = format!(
         "install --json --dir {}",
@@ -114,9 +114,15 @@ async fn install_replaces_an_earlier_copy_and_leaves_nothing_else() {
     );
     let installed = rig.run(&mut aws, &line).await.json();
     let path = std::path::Path::new(installed["path"].as_str().unwrap());
+    assert_eq!(rig.run(&mut aws, &line).await.exit, Exit::CLEAR);
     fs::write(path, "an earlier build").unwrap();
 
-    assert_eq!(rig.run(&mut aws, &line).await.exit, Exit::CLEAR);
+    let refused = rig.run(&mut aws, &line).await;
+    assert_eq!(fs::read(path).unwrap(), b"an earlier build");
+    let forced = rig.run(&mut aws, &format!("{line} --force")).await;
+
+    super::rig::assert_says(&refused, Exit::ERROR, &[".terraform.lock.hcl", "--force"]);
+    assert_eq!(forced.exit, Exit::CLEAR);
 
     let size = |path: &std::path::Path| fs::metadata(path).unwrap().len();
     assert_eq!(size(path), size(&std::env::current_exe().unwrap()));

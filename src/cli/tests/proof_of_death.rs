@@ -72,7 +72,7 @@ async fn a_name_on_the_network_makes_it_unclear_unless_that_says_shared() {
             (Exit::CLEAR, !is_reaped),
             "{reaped}"
         );
-        assert_eq!(reaped.stdout.contains("Unclear"), !is_reaped);
+        assert_eq!(reaped.stdout.contains("Not proven dead"), !is_reaped);
         Rig::in_ci()
             .run(&mut aws, &format!("sweep --yes {}", flags(&demo)))
             .await;

@@ -217,7 +217,7 @@ async fn the_summary_names_what_will_go_and_the_counts_agree() {
     }
     let counts = |it: &Transcript| {
         it.stdout
-            .split(", of 1 dead cluster: ")
+            .split(" from 1 dead cluster: ")
             .nth(1)
             .unwrap()
             .lines()

@@ -112,7 +112,7 @@ async fn any_tenant_keeps_the_network_whole_and_is_named() {
             &[words],
         );
         assert!(
-            is_in_use || reap.stderr.contains("stays whole"),
+            is_in_use || reap.stderr.contains("The network of"),
             "{index}\n{reap}"
         );
     }
@@ -134,7 +134,7 @@ async fn a_tenant_that_comes_after_the_plan_keeps_the_network_whole() {
 
         assert_eq!(existing(&aws, &network), network, "{index}\n{reap}");
         assert!(
-            reap.to_string().contains("stays whole") || reap.stdout.contains("neighbour"),
+            reap.to_string().contains("The network of") || reap.stdout.contains("neighbour"),
             "{index}\n{reap}"
         );
     }

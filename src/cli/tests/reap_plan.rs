@@ -108,7 +108,7 @@ async fn a_classic_balancer_that_took_a_planned_name_stays() {
     aws.balancers.edit(&name, |it| it.created = Some(now));
 
     let reap = apply(&rig, &mut aws, plan, "").await;
-    assert!(reap.stdout.contains("too young"), "{reap}");
+    assert!(reap.stdout.contains("active within"), "{reap}");
     assert!(aws.writes().is_empty());
 }
 

@@ -1,7 +1,9 @@
 use insta::assert_snapshot;
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::rig::Rig;
+use super::sample;
 use super::sample::*;
 use crate::fake_aws::{Aws, VPC};
 use crate::shell::exit::Exit;
@@ -192,4 +194,49 @@ async fn several_clusters_are_swept_but_share_no_claim() {
 
     assert_eq!(rig.run(&mut aws, &line).await.exit, Exit::CLEAR);
     assert!(!leaked.iter().any(|id| aws.exists(id)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_dry_run_lists_what_a_sweep_then_removes() {
+    let mut aws = Aws::new();
+    let demo = aws.gone_cluster("demo");
+    aws.ingress(&demo, "web");
+    aws.leaked_interface(&demo);
+    let (rig, line) = (Rig::in_ci(), format!("sweep {}", sample::flags(&demo)));
+
+    let dry_run = rig.run(&mut aws, &format!("{line} --dry-run --yes")).await;
+    let listed = rig
+        .run(&mut aws, &format!("{line} --dry-run --json"))
+        .await
+        .json();
+    assert!(aws.writes().is_empty());
+    rig.run(&mut aws, &format!("{line} --yes")).await;
+    let afterwards = rig.run(&mut aws, &format!("{line} --dry-run")).await;
+
+    let objects = listed["scopes"][0]["objects"].as_array().unwrap().iter();
+    let to_remove = objects.filter(|it| it["verdict"] == "remove");
+    let to_remove = Vec::from_iter(to_remove.map(|it| it["id"].as_str().unwrap()).sorted());
+    assert_eq!(to_remove, Vec::from_iter(aws.removed()));
+    assert_eq!(
+        (dry_run.exit, afterwards.exit),
+        (Exit::LEFTOVERS, Exit::CLEAR)
+    );
+    insta::assert_snapshot!(dry_run);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_dry_run_beside_a_live_cluster_lists_only_what_may_go_now() {
+    let mut aws = Aws::new();
+    let demo = aws.cluster("demo");
+    aws.node(&demo);
+    aws.ingress(&demo, "web");
+    let leaked = aws.leaked_interface(&demo);
+
+    let line = format!("sweep --dry-run {}", sample::flags(&demo));
+    let dry_run = Rig::in_ci().run(&mut aws, &line).await;
+
+    assert!(
+        dry_run.stdout.contains(&leaked) && !dry_run.stdout.contains("k8s-default-web"),
+        "{dry_run}"
+    );
 }

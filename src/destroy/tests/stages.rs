@@ -33,7 +33,7 @@ async fn a_stage_that_cannot_be_planned_alone_goes_with_the_rest() {
             (Exit::CLEAR, vec![]),
             "{transcript}"
         );
-        let is_said = transcript.stderr.contains("goes with the rest");
+        let is_said = transcript.stderr.contains("destroyed with the rest");
         assert_eq!(is_said, unplannable.is_some(), "{transcript}");
     }
 }
@@ -111,7 +111,7 @@ async fn a_plan_that_cannot_be_read_is_applied_with_no_watch_once_it_is_approved
 
         let transcript = terraform.destroy(&mut aws, flags).await;
 
-        assert_says(&transcript, exit, &["Not watching for leftovers"]);
+        assert_says(&transcript, exit, &["Not removing leftovers"]);
         assert_eq!((terraform.left().len(), aws.calls.len()), (left, 0));
     }
 }

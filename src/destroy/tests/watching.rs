@@ -53,7 +53,7 @@ async fn a_scope_that_the_plan_spares_or_its_guard_forbids_is_not_watched() {
         let mut aws = Aws::new();
         let terraform = Terraform::deleting(&stack(&used_cluster(&mut aws), arguments), deleted);
         let transcript = terraform.destroy(&mut aws, "--yes").await;
-        assert!(transcript.stderr.contains("Not watching"), "{transcript}");
+        assert!(transcript.stderr.contains("Not removing"), "{transcript}");
         assert!(
             terraform
                 .handed_over()

@@ -49,20 +49,24 @@ impl Section {
     fn words(self) -> (&'static str, &'static str, &'static str) {
         match self {
             Self::Alive => ("alive", "Alive", "Evidence"),
-            Self::Unclear => ("unclear", "Unclear, and never reaped", "Evidence"),
-            Self::Tidy => ("dead", "Dead, with nothing to remove", "Kept"),
+            Self::Unclear => ("unclear", "Not proven dead, so left alone", "Evidence"),
+            Self::Tidy => ("dead", "Dead, with no leftovers to remove", "Kept"),
             Self::Leftovers => ("dead", "Dead, with leftovers", "Left"),
             Self::Of(ReapResult::Planned) => ("dead", "Dead, to reap", "To remove"),
-            Self::Of(ReapResult::TooYoung) => ("dead", "Dead, and too young to reap", "Left"),
+            Self::Of(ReapResult::TooYoung) => {
+                ("dead", "Dead, but active within --older-than", "Left")
+            }
             Self::Of(ReapResult::NotInPlan | ReapResult::Kept) => {
                 ("dead", "Dead, and not in the plan", "Left")
             }
             Self::Of(ReapResult::CameToLife) => {
-                ("spared", "No longer dead, and spared", "Evidence")
+                ("spared", "No longer dead, so left alone", "Evidence")
             }
-            Self::Of(ReapResult::Unclear) => ("unclear", "Planned, and now unclear", "Evidence"),
+            Self::Of(ReapResult::Unclear) => {
+                ("unclear", "Planned, but no longer proven dead", "Evidence")
+            }
             Self::Of(ReapResult::Reaped) => ("reaped", "Reaped", "Removed"),
-            Self::Of(ReapResult::Left) => ("left", "Swept, and not clear", "Removed"),
+            Self::Of(ReapResult::Left) => ("left", "Swept, but something is left", "Removed"),
             Self::Of(ReapResult::Failed) => ("failed", "Failed", "Removed"),
         }
     }
@@ -111,7 +115,7 @@ pub fn list(account: &AccountListing) -> Printout {
         .iter()
         .for_each(|it| printout.append(networks::list(it)));
     if account.candidates().next().is_some() {
-        printout.text("A dead cluster's age counts from its last activity. Costs are list prices, with the NAT gateways of a VPC that has one cluster. + or ? marks what is not priced, such as instances.");
+        printout.text("A dead cluster's age counts from its last activity. $/mo is at list prices. A cluster that is alone in its VPC includes the network's cost. + or ? means that something, such as an instance, is not priced.");
     }
     printout
 }
@@ -182,7 +186,7 @@ fn row(candidate: &Candidate, network: Option<&Network>, section: Section) -> [S
     ]
 }
 
-/// Its first kind, which is the costliest, and how many others: "2 load balancers +9".
+/// Its first kind, which is the costliest, and how many others: "2 balancers, 9 more".
 fn brief<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     let kinds = Vec::from_iter(findings.into_iter().map(|it| it.object.kind()));
     // Volumes hold data, so they are never hidden among the others.
@@ -194,11 +198,10 @@ fn brief<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
         .spec()
         .noun
         .trim_start_matches("network ")
-        .trim_start_matches("load ")
-        .trim_start_matches("security ");
+        .trim_start_matches("load ");
     match kinds.len() - number {
         0 => counted(number, noun),
-        others => format!("{} +{others}", counted(number, noun)),
+        others => format!("{}, {others} more", counted(number, noun)),
     }
 }
 
@@ -334,11 +337,12 @@ pub fn proposal(account: &AccountListing) -> Printout {
         0 => nothing(account, "There is nothing to reap.").to_owned(),
         _ if planned.is_empty() && !to_tag.is_empty() => "There is nothing to remove.".to_owned(),
         _ if planned.is_empty() && !account.planned().is_empty() => {
-            "AWS has yet to release what is left, so there is only a wait.".to_owned()
+            "There is nothing to delete, but AWS has yet to release some network interfaces."
+                .to_owned()
         }
         _ if planned.is_empty() => "Nothing that the plan lists is left.".to_owned(),
         _ => format!(
-            "To remove, of {}: {}.{}",
+            "To remove from {}: {}.{}",
             whose(clusters, networks),
             tally(&planned),
             cost_of(planned.iter().copied())
@@ -380,7 +384,7 @@ pub fn reaped(account: &AccountListing) -> Printout {
         return Printout::of_text("Nothing was removed.");
     }
     Printout::of_text(&format!(
-        "Removed, of {}: {}.{}",
+        "Removed from {}: {}.{}",
         whose(clusters.len(), networks.len()),
         tally(&removed),
         cost_of(removed.iter().copied())
@@ -439,14 +443,14 @@ pub fn remarks(account: &AccountListing) -> Printout {
     if let Some(keeps) = unmatched.filter(|it| !it.is_empty()) {
         printout.message(
             Level::Warning,
-            "Some keeps matched nothing",
+            "Some ids or tags to keep matched nothing",
             Prose(keeps.iter().map(|it| clean(it).into()).collect()),
         );
     }
     for (result, summary, advice) in [
         (
             ReapResult::CameToLife,
-            "These are no longer dead, so they were spared",
+            "These clusters are no longer dead, so they were left alone",
             None,
         ),
         (
@@ -524,7 +528,7 @@ fn not_turned_on(account: &AccountListing) -> Printout {
         Level::Note,
         &format!("Dead clusters also have {}", series(&counts, "and")),
         format!(
-            "They go only with --also-remove {}. What has no VPC stays while its cluster's name may be in use in another.",
+            "They are removed only with --also-remove {}. Volumes and other objects that are in no VPC stay while a cluster in another VPC may use the same name.",
             kinds.keys().map(|it| it.plural()).join(",")
         ),
     )
@@ -556,7 +560,7 @@ fn first_few(notices: Vec<Notice>) -> Printout {
         let summaries = others.iter().map(|it| it.summary.as_str()).join("\n");
         printout.message(
             Level::Note,
-            "There are more such, which `scan --vpc-id` explains",
+            "There are more like these. `scan --vpc-id` explains each",
             summaries,
         );
     }

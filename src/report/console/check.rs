@@ -24,7 +24,7 @@ fn summary(fault: Fault) -> &'static str {
         Fault::SecurityGroupsNotHeld => "These security groups would not wait for the guard",
         Fault::NetworkNotHeld => "These subnets, gateways and routes would not wait for the guard",
         Fault::AttachablesNotHeld => {
-            "A controller's load balancer can hold these, and they would not wait for the guard"
+            "A controller's load balancer can use these, and they would not wait for the guard"
         }
     }
 }
@@ -106,7 +106,7 @@ pub fn printout(wirings: &[WiringCheck], has_vpc: bool) -> Printout {
         if !wiring.block.out_of_reach.is_empty() {
             let addresses =
                 String::from_iter(wiring.block.out_of_reach.iter().map(|it| clean(it) + "\n"));
-            let summary = "No guard can come before these, since they or their module depend on the cluster. If a leftover holds one, use `destroy`";
+            let summary = "A guard cannot run before these are deleted, since they or their module depend on the cluster. If a leftover blocks one, use `destroy`";
             printout.message(Level::Note, summary, addresses);
         }
     }
@@ -148,7 +148,7 @@ fn advise(printout: &mut Printout, wiring: &WiringCheck) {
     }
     if !needs_outputs_for(block).is_empty() {
         let resources = listed(needs_outputs_for(block));
-        printout.text(&format!("A quoted id orders nothing. Replace each with a module output that holds the id of {resources}."));
+        printout.text(&format!("A quoted id gives Terraform no dependency. Replace each with a module output that holds the id of {resources}."));
     }
 }
 

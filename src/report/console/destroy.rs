@@ -13,7 +13,7 @@ use crate::sweep::model::{Blocker, Cause, Class, Job, Kind, Scope};
 use crate::sweep::run::outcome::{Ending, Outcome};
 
 pub const QUESTION: &str = "Destroy all this? There is no undo. Type yes to go on:";
-pub const CANNOT_SHOW: &str = "nothing was destroyed, since no plan shows the guards' blocks, whose keeps must hold; mend the error above, or use `terraform destroy`, under which guards go by their last apply";
+pub const CANNOT_SHOW: &str = "nothing was destroyed, since without a plan it cannot read what the guards' blocks say to keep; fix the error above, or use `terraform destroy`, in which each guard uses the arguments of its last apply";
 pub const SHOW_TAKES_ADMIN: &str = "reading a remote plan takes admin rights on the workspace";
 pub const CANNOT_SHOW_REMOTE: &str = "nothing was destroyed, since reading a remote plan takes admin rights on the workspace; without them, use `terraform destroy`, in which the guard does the same work";
 pub const DECLINED: &str = "Cancelled. Nothing was destroyed or removed.";
@@ -50,7 +50,7 @@ pub fn not_watching(scope: &Scope, why: Unwatched) -> Notice {
         }
     };
     let summary = format!(
-        "Not watching for leftovers of {} in {}",
+        "Not removing leftovers of {} in {}",
         describe::owner(scope),
         scope.vpc_id
     );
@@ -58,11 +58,11 @@ pub fn not_watching(scope: &Scope, why: Unwatched) -> Notice {
 }
 
 pub fn cannot_watch(error: &anyhow::Error) -> Notice {
-    let summary = format!("Not watching for leftovers: {error:#}");
+    let summary = format!("Not removing leftovers: {error:#}");
     Notice::new(
         Level::Warning,
         summary,
-        "Terraform runs as it would alone, with any guards on.",
+        "Terraform runs as usual, and any guards do their own cleanup.",
     )
 }
 
@@ -147,7 +147,7 @@ pub fn strays(survey: &Outcome, removed_kinds: &BTreeSet<Kind>) -> Printout {
 pub fn without_stage() -> Printout {
     Printout::of_message(
         Level::Warning,
-        "That part cannot be planned alone, so it goes with the rest",
+        "That part cannot be planned alone, so it is destroyed with the rest",
         "The order is now that of `terraform destroy`.",
     )
 }
@@ -174,7 +174,7 @@ pub fn in_stages(entries: &[String], clusters: &[String]) -> Printout {
 pub fn may_forget(entries: &[String]) -> Printout {
     let summary = match entries {
         [] => {
-            "No Kubernetes or Helm entry provably lives in a cluster that goes, so none will be forgotten"
+            "No Kubernetes or Helm entry is proven to be in a cluster that this destroy deletes, so none will be removed from state"
         }
         _ => "Those of these that cannot be deleted will be forgotten, once state is saved",
     };
@@ -209,7 +209,7 @@ pub fn planning_without_refresh() -> Printout {
 pub fn going_on() -> Printout {
     Printout::of_message(
         Level::Note,
-        "What stopped Terraform is out of the way, so the destroy goes on",
+        "What stopped Terraform has been removed, so the destroy continues",
         "",
     )
 }
@@ -227,7 +227,7 @@ pub fn in_every_unit(removed_kinds: &BTreeSet<Kind>, forgets: bool) -> Printout 
     });
     Printout::of_message(
         Level::Note,
-        "In every unit, the leftovers of a cluster that goes will be removed too",
+        "In every unit, the leftovers of a deleted cluster will be removed too",
         String::from_iter(kinds.chain(entries)),
     )
 }
@@ -235,7 +235,7 @@ pub fn in_every_unit(removed_kinds: &BTreeSet<Kind>, forgets: bool) -> Printout 
 pub fn no_scope() -> Notice {
     Notice::new(
         Level::Note,
-        "The plan ends no cluster that state or a tag names, so no leftovers will be removed",
+        "The plan deletes no cluster that state or a tag names, so no leftovers will be removed",
         "If one ran in this stack's VPC, give `--vpc-id` and `--cluster-name`.",
     )
 }
@@ -265,7 +265,7 @@ pub fn result(outcome: &Outcome) -> Printout {
             );
             printout.append(what_stays(outcome));
             printout.append(Printout::of_notices(&keep_tags::notices(outcome)));
-            printout.text("The watch stopped with Terraform. `scan` lists what is left.");
+            printout.text("The cleanup stopped when Terraform did. `scan` lists what is left.");
         }
         _ => printout.append(remarks(outcome)),
     }

@@ -79,7 +79,7 @@ pub fn printout(roots: &[Node], not_found: &NotFound) -> Printout {
         printout.tree(tree);
         if root.subject.object().kind() == Kind::Vpc {
             printout.text(&format!(
-                "Not listed, and not known to hold a VPC: {}.",
+                "Not checked, and not known to block a VPC's deletion: {}.",
                 UNLISTED_HOLDERS.join(", ")
             ));
         }
@@ -113,9 +113,11 @@ pub fn printout(roots: &[Node], not_found: &NotFound) -> Printout {
 
 fn unheld(subject: &Subject) -> &'static str {
     match subject.object().kind() {
-        Kind::Vpc => "Nothing holds it.",
-        Kind::InternetGateway => "No interface has a public address, so nothing holds it.",
-        _ => "Nothing in its VPC holds it.",
+        Kind::Vpc => "Nothing blocks its deletion.",
+        Kind::InternetGateway => {
+            "No interface has a public address, so nothing blocks its deletion."
+        }
+        _ => "Nothing in its VPC blocks its deletion.",
     }
 }
 

@@ -59,7 +59,7 @@ pub(super) fn signs(outcome: &Outcome) -> Printout {
         .map(|line| line.text.trim_start().to_owned().into());
     Printout::of_message(
         Level::Note,
-        "Why it does not count as gone",
+        "Why it may still be alive",
         Prose(lines.collect()),
     )
 }

@@ -17,14 +17,14 @@ use crate::sweep::run::reap::ReapResult;
 fn section(network: &Network) -> (&'static str, &'static str) {
     match network.result {
         None => ("dead", "Networks of dead clusters"),
-        Some(ReapResult::Planned) => ("dead", "Networks to remove whole"),
+        Some(ReapResult::Planned) => ("dead", "Networks to remove"),
         Some(ReapResult::Reaped) => ("reaped", "Networks removed"),
-        Some(ReapResult::TooYoung) => ("dead", "Networks too young to remove"),
-        Some(ReapResult::NotInPlan) => ("dead", "Networks no longer chosen"),
+        Some(ReapResult::TooYoung) => ("dead", "Networks active within --older-than"),
+        Some(ReapResult::NotInPlan) => ("dead", "Networks that no longer have the --vpc-tag"),
         Some(ReapResult::Left) => ("left", "Networks not removed as planned"),
         Some(ReapResult::Failed) => ("failed", "Networks that failed"),
         Some(ReapResult::Kept | ReapResult::CameToLife | ReapResult::Unclear) => {
-            ("kept", "Networks that stay whole")
+            ("kept", "Networks that are kept")
         }
     }
 }
@@ -96,11 +96,7 @@ pub fn remarks(account: &AccountListing) -> Printout {
                 } else {
                     Level::Note
                 };
-                printout.message(
-                    level,
-                    &format!("The network of {vpc_id} stays whole"),
-                    reasons,
-                );
+                printout.message(level, &format!("The network of {vpc_id} is kept"), reasons);
             }
         }
     }
@@ -135,7 +131,7 @@ fn unasked(account: &AccountListing) -> Printout {
         return Printout::default();
     }
     let summary = format!(
-        "{} where only dead clusters are named {} {}, at least ${} a month",
+        "{} with only dead clusters {} {}, at least ${} a month",
         counted(networks.len(), "VPC"),
         if networks.len() == 1 { "has" } else { "have" },
         count(gateways, Kind::NatGateway),

@@ -12,7 +12,7 @@ use crate::sweep::decide::holders::Findings;
 use crate::sweep::model::{Caller, ClusterStatus, Phase, Scope, Verdict};
 use crate::sweep::run::outcome::{Listener, Progress};
 
-pub const LOOKING: &str = "Looking at AWS";
+pub const LOOKING: &str = "Reading from AWS";
 
 fn status(scope: &Scope, status: &ClusterStatus, findings: &Findings) -> String {
     let awaited = findings
@@ -39,7 +39,10 @@ pub fn line(news: &Progress, scope: &Scope, caller: &Caller) -> Option<String> {
             findings,
         } => status(scope, now, findings),
         Progress::LookFailed(error) => {
-            format!("could not look: {}", describe::cloud_error(error, caller))
+            format!(
+                "could not read from AWS: {}",
+                describe::cloud_error(error, caller)
+            )
         }
         Progress::Removed(finding) => format!("removed {}", describe::label(finding)),
         Progress::Ended(_) => return None,

@@ -69,7 +69,7 @@ pub(super) fn what_stays(outcome: &Outcome) -> Printout {
     if !errors.is_empty() {
         printout.message(
             Level::Warning,
-            "These would still block the destroy after a sweep. Each stands under what it holds",
+            "These would still block the destroy after a sweep. Each is listed under what it blocks",
             errors,
         );
     }
@@ -81,7 +81,7 @@ pub(super) fn what_stays(outcome: &Outcome) -> Printout {
     if !steps.is_empty() {
         printout.message(
             Level::Note,
-            "Some of what is kept could go",
+            "Some of what is kept can be removed",
             Prose(Vec::from_iter(steps)),
         );
     }
@@ -124,8 +124,8 @@ pub fn names_not_dead(surveys: &[Outcome]) -> Option<Notice> {
         Some(format!("{name} is {}\n", it.status.as_ref()?.state()))
     };
     let lines = surveys.iter().filter_map(state).collect::<String>();
-    let advice = "To see why, or how to insist on one that is unclear, run `scan --vpc-id`.";
-    let summary = "Only dead clusters are cleaned up after";
+    let advice = "`scan --vpc-id` says why, and how to clean up after one that you know is dead.";
+    let summary = "Only the leftovers of dead clusters are removed";
     (!surveys.is_empty()).then(|| Notice::new(Level::Note, summary, lines + advice))
 }
 
@@ -139,7 +139,7 @@ pub(super) fn cautions(outcome: &Outcome) -> Printout {
     if unmatched.len() > 0 {
         printout.message(
             Level::Warning,
-            "Some keeps matched nothing",
+            "Some ids or tags to keep matched nothing",
             Prose(unmatched.collect()),
         );
     }
@@ -159,6 +159,6 @@ pub fn names_passed_over(names: &BTreeSet<String>) -> Notice {
     Notice::new(
         Level::Note,
         format!("Security groups in state also name: {}", listed(names)),
-        "They were left out. To look at one, give it as `--cluster-name`.",
+        "They were left out. To scan one, give it as `--cluster-name`.",
     )
 }

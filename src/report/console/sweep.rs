@@ -9,7 +9,8 @@ use crate::sweep::model::marks::KEEP_TAG;
 use crate::sweep::run::outcome::{Ending, Outcome};
 
 pub const QUESTION: &str = "Remove the leftovers? Type yes to go on:";
-const NO_CLUSTER: &str = "With no cluster, nothing shows that these are finished with. If they are, add `--assume-teardown`.";
+const NO_CLUSTER: &str = "With no cluster, nothing shows that these are no longer needed. If they are not, add `--assume-teardown`.";
+pub const DRY_RUN: &str = "This was a dry run, so nothing was changed.";
 pub const DECLINED: &str = "Cancelled. Nothing was removed.";
 
 /// For a live cluster, `outcome` holds the real verdicts rather than those of a survey.
@@ -19,7 +20,7 @@ pub fn proposal(outcome: &Outcome) -> Printout {
         printout.table("To remove", outcome.findings.removable().map(row));
         printout.append(findings::signs(outcome));
         printout.append(scan::cautions(outcome));
-        printout.text("All else stays while the cluster is alive.");
+        printout.text("Everything else stays while the cluster is alive.");
         return printout;
     }
     printout.append(tables(outcome));

@@ -214,7 +214,7 @@ async fn a_preview_says_that_a_keep_needs_an_apply() {
     aws.ingress(&demo, "web");
     let preview = shown(preview::destroy_plan(&aws.survey(demo.job()).await));
     assert!(
-        preview.contains("keeps, mode and limit of the last apply"),
+        preview.contains("arguments of its last apply"),
         "{preview}"
     );
 }

@@ -11,7 +11,7 @@ const ESCAPE: u8 = 0x1b;
 pub fn check_size(bytes: u64) -> io::Result<()> {
     if bytes > MAX_MIB << 20 {
         return Err(io::Error::other(format!(
-            "it is larger than {MAX_MIB} MiB; name what to look at by its id instead"
+            "it is larger than {MAX_MIB} MiB; give the ids of what to explain instead"
         )));
     }
     Ok(())

@@ -127,15 +127,14 @@ pub static SECURITY_GROUP_IDS: Argument = Argument {
     presence: Presence::Optional,
     is_selector: true,
     is_checked: true,
-    description: "The guarded groups: Terraform's own, which are to be freed and are never \
-        removed. Usually the node security group. Null elements are ignored.",
+    description: "The security groups that Terraform deletes after the guard, usually the node security group. The guard removes the leftovers that use them, and never the groups themselves. Null elements are ignored.",
     variable: None,
     flag: Some(Flag {
         long: "security-group-id",
         alias: Some("security-group-ids"),
         value_name: Some("ID"),
         heading: SCOPE,
-        help: "A group of Terraform's, to be freed and never removed; repeatable",
+        help: "A security group that Terraform deletes. Only the leftovers that use it are removed; repeatable",
         syntax: Syntax::Words,
         applies_to: AppliesTo::OneCluster,
         is_pasted: true,
@@ -183,9 +182,8 @@ pub static OWNER_TAGS: Argument = Argument {
     presence: Presence::Optional,
     is_selector: true,
     is_checked: true,
-    description: "Your own statement of ownership, for clusters that are not EKS and for test \
-        rigs: an object with all the pairs of any one map is the cluster's. It overrides no keep \
-        and turns on no kind. With no cluster name, nothing is removed unless `assume_teardown` \
+    description: "Tags that you say are the cluster's, for clusters that are not EKS and for test \
+        rigs: an object with all the pairs of any one map is the cluster's. It overrides neither `keep_ids` nor `keep_tags`, and adds nothing to `also_remove`. With no cluster name, nothing is removed unless `assume_teardown` \
         is set.",
     variable: None,
     flag: Some(Flag {
@@ -215,7 +213,7 @@ pub static ASSUME_TEARDOWN: Argument = Argument {
     presence: Presence::Optional,
     is_selector: false,
     is_checked: false,
-    description: "Your word that this guard is only ever destroyed together with its cluster. A \
+    description: "Set this only if the guard is always destroyed together with its cluster. A \
         cluster with no node groups, Fargate profiles or self-managed nodes then counts as being \
         deleted, and the guard does not wait for it to go. A cluster that runs only on Auto Mode \
         or Karpenter has none of those while in full use. Unless one of its load balancers has a \
@@ -230,7 +228,7 @@ pub static ASSUME_TEARDOWN: Argument = Argument {
         alias: None,
         value_name: None,
         heading: SCOPE,
-        help: "Treat a cluster that has no compute as being deleted",
+        help: "Treat a cluster with no node groups, Fargate profiles or self-managed nodes as being deleted",
         syntax: Syntax::Word,
         applies_to: AppliesTo::OneCluster,
         is_pasted: false,
@@ -258,7 +256,7 @@ pub static ALSO_REMOVE: Argument = Argument {
         alias: None,
         value_name: Some("KIND"),
         heading: SCOPE,
-        help: "Turn on {kinds}; repeatable",
+        help: "Also remove {kinds}; repeatable",
         syntax: Syntax::Kinds,
         applies_to: AppliesTo::EveryCluster,
         is_pasted: true,
@@ -281,7 +279,7 @@ pub static INSTANCE_PROFILE_NAMES: Argument = Argument {
     presence: Presence::Optional,
     is_selector: true,
     is_checked: false,
-    description: "Exact names of instance profiles that no tag leads to. They are removed \
+    description: "Exact names of instance profiles that have none of the cluster's tags. They are removed \
         without `also_remove`, once no instance in the region uses them. Their roles stay.",
     variable: None,
     flag: Some(Flag {
@@ -470,7 +468,7 @@ pub static MODE: Argument = Argument {
     is_selector: false,
     is_checked: false,
     description: "What the delete does. `\"delete\"`, the default, removes leftovers. \
-        `\"report\"` looks once, judges as if the cluster were gone, and writes nothing. \
+        `\"report\"` is a dry run: it lists what would be removed if the cluster were gone. \
         `\"off\"` makes no call.",
     variable: Some(Variable {
         name: MODE_VARIABLE,
