@@ -4,11 +4,13 @@
     terraform-provider-cleanup_VERSION_manifest.json
     terraform-provider-cleanup_VERSION_SHA256SUMS        of the manifest and this version's zips
     terraform-provider-cleanup_VERSION_SHA256SUMS.sig    with --sign
+    terraform-provider-cleanup_VERSION_lock.hcl          the block for .terraform.lock.hcl
 
-Zips of other platforms that are already in the folder stay, and are covered by the checksums.
+Zips of other platforms that are already in the folder stay. The checksums and the block cover them.
 """
 
 import argparse
+import base64
 import hashlib
 import json
 import os
@@ -26,6 +28,7 @@ ROOT = Path(__file__).resolve().parent.parent
 NAME = "terraform-provider-cleanup"
 VERSION: str = tomllib.loads((ROOT / "Cargo.toml").read_text("utf-8"))["package"]["version"]
 PREFIX = f"{NAME}_{VERSION}"
+ADDRESS = "terraform.local/local/cleanup"
 
 GO_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 GO_SYSTEMS = ("linux", "darwin", "windows")
@@ -68,7 +71,9 @@ def build(target: str | None) -> Path:
     raise PackagingError(f"cargo built no executable named {NAME}")
 
 
-def pack(binary: Path, platform: str, folder: Path) -> None:
+def pack(
+    binary: Path, platform: str, folder: Path, compression: int = zipfile.ZIP_DEFLATED
+) -> None:
     suffix = ".exe" if platform.startswith("windows") else ""
     members = [(f"{NAME}_v{VERSION}{suffix}", binary, 0o755), ("LICENSE", ROOT / "LICENSE", 0o644)]
     archive_path = folder / f"{PREFIX}_{platform}.zip"
@@ -79,7 +84,7 @@ def pack(binary: Path, platform: str, folder: Path) -> None:
             for name, source, mode in members:
                 # With ZipInfo's fixed date, the same binary always gives the same checksum.
                 entry = zipfile.ZipInfo(name)
-                entry.compress_type = zipfile.ZIP_DEFLATED
+                entry.compress_type = compression
                 entry.create_system = 3  # Unix, without which the mode is ignored
                 entry.external_attr = (stat.S_IFREG | mode) << 16
                 with source.open("rb") as content, archive.open(entry, "w") as packed:
@@ -89,19 +94,62 @@ def pack(binary: Path, platform: str, folder: Path) -> None:
         partial.unlink(missing_ok=True)
 
 
-def write_checksums(folder: Path) -> Path:
-    archives = list(folder.glob(f"{PREFIX}_*.zip"))
+def archives_in(folder: Path) -> list[Path]:
+    archives = sorted(folder.glob(f"{PREFIX}_*.zip"))
     if not archives:
         raise PackagingError(f"{folder} holds no zip of version {VERSION}")
+    return archives
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def write_checksums(folder: Path) -> Path:
     manifest = folder / f"{PREFIX}_manifest.json"
+    covered = sorted([*archives_in(folder), manifest])
     shutil.copyfile(ROOT / "terraform-registry-manifest.json", manifest)
-    lines = []
-    for path in sorted([*archives, manifest]):
-        with path.open("rb") as content:
-            lines.append(f"{hashlib.file_digest(content, 'sha256').hexdigest()}  {path.name}\n")
+    lines = [f"{sha256_of(path)}  {path.name}\n" for path in covered]
     checksums = folder / f"{PREFIX}_SHA256SUMS"
     checksums.write_text("".join(lines), newline="\n")
     return checksums
+
+
+def folder_hash(sha256_by_name: dict[str, str]) -> str:
+    """Terraform's `h1:` hash of a folder that holds these files."""
+    listing = "".join(f"{sha256_by_name[name]}  {name}\n" for name in sorted(sha256_by_name))
+    return "h1:" + base64.b64encode(hashlib.sha256(listing.encode()).digest()).decode()
+
+
+def lock_hashes(archive_path: Path) -> set[str]:
+    """The hashes of the zip, of the unpacked zip, and of the folder that `install` writes."""
+    try:
+        with zipfile.ZipFile(archive_path) as archive:
+            unpacked = {
+                name: hashlib.sha256(archive.read(name)).hexdigest() for name in archive.namelist()
+            }
+    except zipfile.BadZipFile as error:
+        raise PackagingError(f"cannot read {archive_path}: {error}") from error
+    # `install` copies the binary without the licence, so its folder has a hash of its own.
+    installed = {name: sha256 for name, sha256 in unpacked.items() if name.startswith(NAME)}
+    return {f"zh:{sha256_of(archive_path)}", folder_hash(unpacked), folder_hash(installed)}
+
+
+def write_lock_block(folder: Path) -> Path:
+    """Laid out as Terraform writes it, so that `init` has nothing to change."""
+    hashes = sorted(set().union(*map(lock_hashes, archives_in(folder))))
+    lines = [
+        f'provider "{ADDRESS}" {{',
+        f'  version = "{VERSION}"',
+        "  hashes = [",
+        *(f'    "{value}",' for value in hashes),
+        "  ]",
+        "}",
+    ]
+    block = folder / f"{PREFIX}_lock.hcl"
+    block.write_text("\n".join(lines) + "\n", newline="\n")
+    return block
 
 
 def sign(checksums: Path, signature: Path, key: str) -> None:
@@ -144,6 +192,7 @@ def main() -> None:
     if not arguments.collect:
         platform = go_platform(arguments.target or host_target())
         pack(arguments.binary or build(arguments.target), platform, folder)
+    write_lock_block(folder)
     checksums = write_checksums(folder)
     signature = folder / f"{checksums.name}.sig"
     signature.unlink(missing_ok=True)

@@ -1,7 +1,9 @@
 """What scripts/package.py packs is what the registries want, and installs as the guide says."""
 
+import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,11 +12,10 @@ import zipfile
 
 import pytest
 
-from scripts.package import PREFIX, ROOT, VERSION
-from tests.e2e.support.hcl import guard
-from tests.e2e.support.programs import product_binary
+from scripts.package import ADDRESS, PREFIX, ROOT, VERSION
+from tests.e2e.support.hcl import REQUIRED_PROVIDERS, guard
+from tests.e2e.support.release import LOCK_BLOCK, pack_product
 
-ADDRESS = "terraform.local/local/cleanup"
 PASSPHRASE = "throw-away"
 CHECKSUMS = f"{PREFIX}_SHA256SUMS"
 SIGNATURE = f"{CHECKSUMS}.sig"
@@ -57,8 +58,12 @@ def keys():
 @pytest.fixture(scope="session")
 def release(tmp_path_factory):
     folder = tmp_path_factory.mktemp("release")
-    package(folder, "--binary", product_binary())
+    pack_product(folder)
     return folder
+
+
+def hashes_in(lock_file):
+    return set(re.findall(r'"((?:h1|zh):.*)"', lock_file.read_text()))
 
 
 def fill_mirror(mirror, release, address=ADDRESS):
@@ -104,6 +109,23 @@ def test_a_lock_file_can_cover_other_platforms(stack, mirror, terraform):
     terraform.run("providers", "lock", f"-fs-mirror={mirror}", "-platform=windows_arm64", ADDRESS)
 
     assert (terraform.directory / ".terraform.lock.hcl").read_text().count('"h1:') == 2
+
+
+@pytest.mark.parametrize("cli", ["terraform", "tofu"])
+def test_the_lock_block_has_each_hash_that_terraform_computes(tmp_path, terraform):
+    mirror = tmp_path / "mirror"
+    folder = mirror / ADDRESS
+    package_stand_in(folder, LINUX)
+    package_stand_in(folder, WINDOWS)
+    (terraform.directory / "main.tf").write_text(REQUIRED_PROVIDERS)
+    platforms = "-platform=linux_amd64", "-platform=windows_arm64"
+
+    terraform.run("providers", "lock", f"-fs-mirror={mirror}", *platforms, ADDRESS)
+
+    computed = hashes_in(terraform.directory / ".terraform.lock.hcl")
+    zips = {f"zh:{hashlib.sha256(z.read_bytes()).hexdigest()}" for z in folder.glob("*.zip")}
+    assert len(computed) == len(zips) == 2
+    assert computed | zips <= hashes_in(folder / LOCK_BLOCK)
 
 
 def test_a_guard_moves_to_a_registry_address_unchanged(stack, release, mirror, terraform):
@@ -171,3 +193,11 @@ def test_a_key_that_the_registry_refuses_signs_nothing(tmp_path, keys):
 def test_bad_input_is_named_and_leaves_no_file(tmp_path, arguments, code, cause):
     assert cause in package(tmp_path, *arguments, expect=code).stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_damaged_zip_is_named_and_gets_no_checksum(tmp_path):
+    damaged = tmp_path / f"{PREFIX}_linux_amd64.zip"
+    damaged.write_text("half a download")
+
+    assert f"cannot read {damaged}" in package(tmp_path, "--collect", expect=1).stderr
+    assert list(tmp_path.iterdir()) == [damaged]
