@@ -14,6 +14,23 @@ defaults:
     shell: bash
 
 jobs:
+  # A mistake here would otherwise show only after an hour of builds, or to the first user.
+  check:
+    if: github.event_name == 'push'
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+
+      - name: Check that Cargo.toml has the tag's version, and the repository for cargo-binstall
+        run: |
+          for line in "version = \"${GITHUB_REF_NAME#v}\"" \
+            "repository = \"$GITHUB_SERVER_URL/$GITHUB_REPOSITORY\""; do
+            grep --quiet --line-regexp --fixed-strings "$line" Cargo.toml ||
+              { echo "::error::The [package] table of Cargo.toml needs this line: $line"; exit 1; }
+          done
+
   test:
     uses: ./.github/workflows/ci.yml
 
@@ -73,7 +90,7 @@ jobs:
 
   publish:
     if: github.event_name == 'push'
-    needs: [test, build]
+    needs: [check, test, build]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
@@ -87,10 +104,7 @@ jobs:
           path: dist
           merge-multiple: true
 
-      - name: Check that the tag is the version in Cargo.toml
-        run: ls "dist/terraform-provider-cleanup_${GITHUB_REF_NAME#v}_linux_amd64.zip"
-
-      - name: Write the manifest, checksums and signature
+      - name: Write the manifest, checksums, signature and lock-file block
         env:
           GPG_PRIVATE_KEY: ${{ secrets.GPG_PRIVATE_KEY }}
           GPG_PASSPHRASE: ${{ secrets.GPG_PASSPHRASE }}
@@ -102,3 +116,22 @@ jobs:
       - env:
           GH_TOKEN: ${{ github.token }}
         run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/*
+
+  install:
+    needs: publish
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, macos-15, windows-2025]
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+
+      - name: Install the published release with the action
+        uses: ./
+        with:
+          download-url: ${{ github.server_url }}/${{ github.repository }}/releases/download/${{ github.ref_name }}
+
+      - run: terraform-provider-cleanup --version
