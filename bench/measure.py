@@ -38,14 +38,15 @@ class Measurement:
 
 def sweep(aws: Simulator, scenario: Scenario, tool: Tool) -> Measurement:
     aws.reset(SETTINGS)
-    stack = aws.seed.stack()
+    stacks = scenario.stacks(aws)
     terraforms = aws.remaining().keys()
-    scenario.seed(aws, stack)
+    for stack in stacks:
+        scenario.seed(aws, stack)
     # Cloud Custodian reads tags through this API, which the simulator loads on first use.
     aws.client("resourcegroupstaggingapi").get_resources()
 
     with tempfile.TemporaryDirectory() as scratch:
-        command = tool.command(stack, Path(scratch))
+        command = tool.command(stacks, Path(scratch))
         path = os.pathsep.join([str(tool.program.parent), os.environ.get("PATH", os.defpath)])
         env = aws.environment() | {"HOME": scratch, "PATH": path}
         seconds, runs = 0.0, 0

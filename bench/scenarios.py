@@ -1,8 +1,8 @@
-"""What a cluster left behind, and the least time in which AWS lets it be removed."""
+"""What clusters left behind, and the least time in which AWS lets it be removed."""
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from simulator import Call, Settings, Simulator, Stack
 from simulator.limits import Limit, limits_of
@@ -18,8 +18,13 @@ class Scenario:
     classic_balancers: int
     application_balancers: int
     target_groups_each: int = 1
+    #: Each has a VPC of its own, and all of the above.
+    clusters: int = 1
     #: The names of tools that sit this one out.
     without: tuple[str, ...] = ()
+
+    def stacks(self, aws: Simulator) -> list[Stack]:
+        return [aws.seed.stack(f"ci-{index}") for index in range(self.clusters)]
 
     def seed(self, aws: Simulator, stack: Stack) -> None:
         for _ in range(self.interfaces):
@@ -36,7 +41,9 @@ class Scenario:
         tokens: Counter[Limit] = Counter()
         for (service, action), count in (self._safety_reads() | self._unavoidable_writes()).items():
             for limit in limits_of(Call(0, service, action, {}, "", "")):
-                tokens[limit] += count
+                tokens[limit] += count * self.clusters
+        for limit in limits_of(Call(0, "elbv2", "DescribeTags", {}, "", "")):
+            tokens[limit] += self._tag_reads
         refills = [(count - limit.burst) / limit.per_second for limit, count in tokens.items()]
         delay = settings.balancer_interface_linger if self._balancers else 0
         return max([delay, *refills])
@@ -49,15 +56,19 @@ class Scenario:
     def _target_groups(self) -> int:
         return self.application_balancers * self.target_groups_each
 
+    @property
+    def _tag_reads(self) -> int:
+        """One call can serve several clusters."""
+        tagged = self.clusters * (self.application_balancers + self._target_groups)
+        return math.ceil(tagged / _TAGGED_PER_CALL)
+
     def _safety_reads(self) -> dict[tuple[str, str], int]:
         """Those that grow with the application balancers. Writes share a bucket with them."""
-        tagged = self.application_balancers + self._target_groups
         return {
             ("elbv2", "DescribeLoadBalancerAttributes"): self.application_balancers,
             ("elbv2", "DescribeTargetGroups"): self.application_balancers,
             # Once before its balancer goes, and once before the group itself does.
             ("elbv2", "DescribeTargetHealth"): 2 * self._target_groups,
-            ("elbv2", "DescribeTags"): math.ceil(tagged / _TAGGED_PER_CALL),
         }
 
     def _unavoidable_writes(self) -> dict[tuple[str, str], int]:
@@ -83,4 +94,5 @@ INGRESSES = Scenario(
     target_groups_each=25,
     without=("script",),
 )
+FLEET = replace(SMALL, name="fleet", clusters=30, without=("script",))
 NOTHING_LEFT = Scenario("nothing left", interfaces=0, classic_balancers=0, application_balancers=0)

@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import TypeVar
 
 from bench import cpu, measure, tools
-from bench.scenarios import INGRESSES, LARGE, NOTHING_LEFT, SETTINGS, SMALL, Scenario
+from bench.scenarios import FLEET, INGRESSES, LARGE, NOTHING_LEFT, SETTINGS, SMALL, Scenario
 from simulator import Simulator
 
 Choice = TypeVar("Choice")
 
-_SCENARIOS = {scenario.name: scenario for scenario in (SMALL, LARGE, INGRESSES)}
+_SCENARIOS = {scenario.name: scenario for scenario in (SMALL, LARGE, INGRESSES, FLEET)}
 _PEERS = {tool.name: tool for tool in (tools.custodian(), tools.script())}
-_NAMES = ["product", *_PEERS, *_SCENARIOS]
+# The product alone: its start, its size and the CPU time of a scan.
+_FIGURES = "figures"
+_NAMES = ["product", *_PEERS, *_SCENARIOS, _FIGURES]
 _ROW = "{:<9} {:<10} {:>8} {:>7} {:>6} {:>5} {:>6} {:>10}"
 
 
@@ -42,10 +44,12 @@ def main() -> None:
             parser.error(f"{tool.program} is not a program; `make bench` sets up all that it needs")
         chosen_tools.append(tool)
 
+    parts = _chosen({name: name for name in (*_SCENARIOS, _FIGURES)}, arguments.only)
     try:
         with Simulator() as aws:
-            _print_sweeps(aws, _chosen(_SCENARIOS, arguments.only), chosen_tools)
-            if chosen_tools[0].name == "product":
+            if scenarios := [_SCENARIOS[name] for name in parts if name != _FIGURES]:
+                _print_sweeps(aws, scenarios, chosen_tools)
+            if _FIGURES in parts and chosen_tools[0].name == "product":
                 _print_product_figures(aws, chosen_tools[0])
     except (measure.BenchmarkError, subprocess.TimeoutExpired) as error:
         sys.exit(f"error: {error}")
@@ -61,8 +65,10 @@ def _print_sweeps(aws: Simulator, scenarios: list[Scenario], chosen: list[tools.
         f"interfaces outlive their balancer by {SETTINGS.balancer_interface_linger} s."
     )
     for scenario in scenarios:
+        fleet = f"{scenario.clusters} clusters, each in its own VPC with "
         print(
-            f"{scenario.name}: {scenario.interfaces} interfaces, {scenario.classic_balancers} "
+            f"{scenario.name}: {fleet if scenario.clusters > 1 else ''}"
+            f"{scenario.interfaces} interfaces, {scenario.classic_balancers} "
             f"classic and {scenario.application_balancers} application balancers, "
             f"target groups for each of those: {scenario.target_groups_each}"
         )
