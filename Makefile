@@ -48,10 +48,11 @@ lint: need-python need-cargo ## Check formats, lints, types, imports and licence
 	cargo clippy --locked --all-targets -- -D warnings
 
 bench: need-python need-cargo ## Measure the release binary
-	@$(SETUP) bench
+	@$(SETUP) bench demo
 	cargo build --locked --release
 	$(BENCH_PYTHON) -m bench.wire --binary $(RELEASE_BINARY)
 	$(BENCH_PYTHON) -m bench.state --binary $(RELEASE_BINARY)
+	$(BENCH_PYTHON) -m bench.growth --binary $(RELEASE_BINARY)
 	$(BENCH_PYTHON) -m bench.memory
 
 simulate: need-cargo ## Run SEEDS random teardowns in memory, from FIRST_SEED

@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-_SAMPLE = Path(__file__).parent.parent / "tests" / "fixtures" / "states" / "stack.tfstate"
+SAMPLE = Path(__file__).parent.parent / "tests" / "fixtures" / "states" / "stack.tfstate"
 _SIZE = 100_000_000
 # The sample has a cluster and no guard.
 _NO_GUARD = 3
@@ -21,7 +21,7 @@ def main() -> None:
     binary = parser.parse_args().binary
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "large.tfstate"
-        copies = _write_large_state(path)
+        copies = write_large_state(path, _SIZE)
         seconds, megabytes = _read(binary, path)
         print(
             f"state of {path.stat().st_size / 1e6:.0f} MB, {copies:,} resources: "
@@ -29,15 +29,15 @@ def main() -> None:
         )
 
 
-def _write_large_state(path: Path) -> int:
+def write_large_state(path: Path, size: int) -> int:
     """Pad the sample with copies of its own resources, each with a new address and id."""
-    state = json.loads(_SAMPLE.read_text())
+    state = json.loads(SAMPLE.read_text())
     resources = state.pop("resources")
     padding = [each for each in resources if each["type"] != "aws_eks_cluster"]
     copies = 0
     with path.open("w") as file:
         file.write(f'{json.dumps(state)[:-1]}, "resources": {json.dumps(resources)[:-1]}')
-        while file.tell() < _SIZE:
+        while file.tell() < size:
             original = padding[copies % len(padding)]
             instance = original["instances"][0]
             attributes = {**instance["attributes"], "id": f"copy-{copies:017x}", "tags": None}
