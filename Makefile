@@ -58,7 +58,7 @@ bench: need-python need-cargo ## Measure the release binary
 simulate: need-cargo ## Run SEEDS random teardowns in memory, from FIRST_SEED
 	CLEANUP_SEEDS=$(SEEDS) CLEANUP_FIRST_SEED=$(FIRST_SEED) cargo test --locked seeded_teardowns -- --nocapture
 
-docs: need-python build ## Write the reference pages from the provider's schema
+docs: need-python build ## Write the reference pages, and the output that the guides show
 	@$(SETUP) docs
 	$(WITH_TOOLS) $(VENV_PYTHON) scripts/reference_docs.py
 	$(VENV_PYTHON) scripts/doc_outputs.py

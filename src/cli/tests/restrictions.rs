@@ -374,7 +374,7 @@ async fn an_instance_stays_if_a_kept_volume_or_interface_would_end_with_it() {
         "{sweep}"
     );
     assert!(
-        kept.iter().all(|id| aws.exists(id)) && !sweep.stderr.contains("Unmatched"),
+        kept.iter().all(|id| aws.exists(id)) && !sweep.stderr.contains("Nothing matched"),
         "{sweep}"
     );
 }

@@ -198,6 +198,6 @@ async fn a_kept_stray_is_said_to_be_in_the_way_and_the_flag_is_not_offered_again
             (is_kept, !is_kept),
             "{transcript}"
         );
-        assert!(!says("hold nothing up"), "{transcript}");
+        assert!(!says("block nothing"), "{transcript}");
     }
 }
