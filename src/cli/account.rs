@@ -42,7 +42,7 @@ pub fn conclude(
     settings: &Settings,
     has_leftovers: bool,
 ) -> Result<Exit> {
-    let mut remarks = console::account::remarks(account);
+    let mut remarks = console::account_remarks::all(account);
     remarks.append(last_word);
     context
         .console

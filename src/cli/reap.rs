@@ -16,7 +16,7 @@ use super::scope_flags::CommonFlags;
 use super::{account, directory, narrowing};
 use crate::report::account::AccountListing;
 use crate::report::command::Command;
-use crate::report::console::{Printout, account as shown, sweep};
+use crate::report::console::{Printout, account::list, account_remarks, reap as shown, sweep};
 use crate::report::{file, usage};
 use crate::select::account::Regions;
 use crate::select::{AwsFlags, MoreRestrictions};
@@ -122,7 +122,7 @@ impl Reap {
             .plan(plan.as_ref(), self.older_than, removes_networks)
             .await?;
 
-        let mut proposal = shown::list(&found);
+        let mut proposal = list(&found);
         proposal.append(shown::proposal(&found));
         let sweeps =
             found.with_result(ReapResult::Planned).count() + found.planned_networks().count();
@@ -173,7 +173,7 @@ impl Reap {
             return stop(proposal, shown::only_reports(), true);
         }
         if asks {
-            proposal.append(shown::remarks(&found));
+            proposal.append(account_remarks::all(&found));
             context.console.say(&proposal);
             if !context.confirm(sweep::QUESTION).await {
                 context.console.say(&Printout::of_text(sweep::DECLINED));
@@ -184,7 +184,7 @@ impl Reap {
         let interrupts = (context.listen)()?;
         let listener = progress::of_many(&context.console, sweeps);
         census.sweep(&mut found, listener, &interrupts.stop).await;
-        let mut printout = shown::list(&found);
+        let mut printout = list(&found);
         printout.append(shown::reaped(&found));
         let has_leftovers = is_left(&found);
         account::conclude(

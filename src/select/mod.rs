@@ -12,6 +12,7 @@ pub mod locate;
 mod names;
 mod networks;
 mod plan;
+mod region;
 mod request;
 mod restrictions;
 mod sources;

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::console::Console;
-use crate::report::console::{account, progress};
+use crate::report::console::{progress, reap};
 use crate::report::describe;
 use crate::sweep::run::outcome::{Listener, Progress};
 use crate::sweep::run::sweeper::ReadyJob;
@@ -50,13 +50,13 @@ pub fn of_many(console: &Arc<Console>, sweeps: usize) -> Arc<Listener> {
     Arc::new(move |news| {
         removed.fetch_add(usize::from(matches!(news, Progress::Removed(_))), Relaxed);
         ended.fetch_add(usize::from(matches!(news, Progress::Ended(_))), Relaxed);
-        let line = account::progress(ended.load(Relaxed), sweeps, removed.load(Relaxed));
+        let line = reap::progress(ended.load(Relaxed), sweeps, removed.load(Relaxed));
         match news {
             Progress::Removed(finding) if !console.is_live() => {
                 console.say_line(&format!("removed {}", describe::label(finding)))
             }
             Progress::Ended(outcome) if !console.is_live() => {
-                console.say_line(&format!("{line}: {}", account::ended(outcome)))
+                console.say_line(&format!("{line}: {}", reap::ended(outcome)))
             }
             _ => console.status(&line),
         }

@@ -280,5 +280,8 @@ async fn an_assumed_teardown_removes_nothing_if_terraform_refuses_the_plan() {
 
     assert!(aws.writes().is_empty(), "{transcript}");
     assert_eq!(transcript.exit, Exit::ERROR);
-    assert!(!transcript.stderr.contains("cleanup stopped"), "{transcript}");
+    assert!(
+        !transcript.stderr.contains("cleanup stopped"),
+        "{transcript}"
+    );
 }

@@ -4,6 +4,8 @@
 use itertools::Itertools;
 
 pub mod account;
+pub mod account_remarks;
+mod cells;
 pub mod check;
 pub mod destroy;
 pub mod explain;
@@ -15,6 +17,7 @@ pub mod other_errors;
 mod printout;
 pub mod progress;
 pub mod prune;
+pub mod reap;
 pub mod scan;
 pub mod sweep;
 mod terminal;

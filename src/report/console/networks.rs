@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Printout;
-use super::account::{age, cost_cell};
+use super::cells::{age, cost_cell};
 use super::printout::Grid;
 use crate::report::account::{AccountListing, Region};
 use crate::report::prose::Prose;

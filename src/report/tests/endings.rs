@@ -213,10 +213,7 @@ async fn a_preview_says_that_a_keep_needs_an_apply() {
     let (mut aws, demo) = gone();
     aws.ingress(&demo, "web");
     let preview = shown(preview::destroy_plan(&aws.survey(demo.job()).await));
-    assert!(
-        preview.contains("arguments of its last apply"),
-        "{preview}"
-    );
+    assert!(preview.contains("arguments of its last apply"), "{preview}");
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,0 +1,186 @@
+//! What `reap` says before, during and after its removals.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::account::{brief, cost_of, nothing};
+use super::{Printout, findings};
+use crate::report::account::{self, AccountListing};
+use crate::report::command::Command;
+use crate::report::text::{counted, series};
+use crate::report::{Level, describe};
+use crate::sweep::config::table;
+use crate::sweep::model::marks::KEEP_TAG;
+use crate::sweep::model::{Finding, Kind};
+use crate::sweep::run::outcome::Outcome;
+use crate::sweep::run::reap::ReapResult;
+
+/// Where a mistake costs most, so that a person reviews each by name.
+const REVIEWED: [Kind; 6] = [
+    Kind::Instance,
+    Kind::LoadBalancer,
+    Kind::Volume,
+    Kind::NatGateway,
+    Kind::ElasticIp,
+    Kind::Vpc,
+];
+
+fn to_review(account: &AccountListing) -> Printout {
+    let of_clusters = account
+        .with_result(ReapResult::Planned)
+        .flat_map(|it| it.planned().map(move |finding| (finding, &it.survey)));
+    let of_networks = account
+        .networks()
+        .flat_map(|it| it.planned().zip(it.survey.iter().cycle()));
+    let reviewed = of_clusters
+        .chain(of_networks)
+        .filter(|(it, _)| REVIEWED.contains(&it.object.kind()) && !it.goes_by_itself());
+    let sorted = reviewed
+        .unique_by(|(it, survey)| (it.object.key(), &survey.caller.region))
+        .sorted_by_key(|(it, _)| it.object.kind());
+    let rows = sorted.map(|(finding, survey)| {
+        let [kind, id, _] = findings::row(finding);
+        let object = &finding.object;
+        let about = [
+            finding.workload.as_deref().or(object.tag("Name")),
+            object.name().filter(|it| *it != id),
+        ];
+        let details = [describe::owner(&survey.scope).as_str()]
+            .into_iter()
+            .chain(about.into_iter().flatten())
+            .join("; ");
+        [kind, id, details]
+    });
+    let mut printout = Printout::default();
+    printout.table("To review", rows);
+    printout
+}
+
+/// "2 dead clusters and 1 network".
+fn whose(clusters: usize, networks: usize) -> String {
+    let counts = [(clusters, "dead cluster"), (networks, "network")].into_iter();
+    series(
+        &Vec::from_iter(
+            counts
+                .filter(|(count, _)| *count > 0)
+                .map(|(count, noun)| counted(count, noun)),
+        ),
+        "and",
+    )
+}
+
+/// A rule in a group that goes too is not counted, because it may go with the group or before it.
+fn tally(findings: &[&Finding]) -> String {
+    let ids = BTreeSet::from_iter(findings.iter().map(|it| it.object.id()));
+    let goes_with_group = |it: &&Finding| {
+        it.object
+            .try_as_rule_ref()
+            .is_some_and(|rule| ids.contains(rule.group_id.as_str()))
+    };
+    describe::tally(findings.iter().copied().filter(|it| !goes_with_group(it)))
+}
+
+pub fn proposal(account: &AccountListing) -> Printout {
+    let mut planned = account.planned();
+    planned.retain(|it| !it.goes_by_itself());
+    let (clusters, networks) = (
+        account.with_result(ReapResult::Planned).count(),
+        account.planned_networks().count(),
+    );
+    let to_tag = account
+        .with_result(ReapResult::Planned)
+        .flat_map(|it| it.survey.findings.to_tag());
+    let to_tag = describe::tally(account::distinct(to_tag));
+    let mut printout = to_review(account);
+    printout.text(&match clusters + networks {
+        0 => nothing(account, "There is nothing to reap.").to_owned(),
+        _ if planned.is_empty() && !to_tag.is_empty() => "There is nothing to remove.".to_owned(),
+        _ if planned.is_empty() && !account.planned().is_empty() => {
+            "There is nothing to delete, but AWS has yet to release some network interfaces."
+                .to_owned()
+        }
+        _ if planned.is_empty() => "Nothing that the plan lists is left.".to_owned(),
+        _ => format!(
+            "To remove from {}: {}.{}",
+            whose(clusters, networks),
+            tally(&planned),
+            cost_of(planned.iter().copied())
+        ),
+    });
+    if !to_tag.is_empty() {
+        printout.text(&format!(
+            "To tag {KEEP_TAG}, so that later runs keep them too: {to_tag}."
+        ));
+    }
+    printout
+}
+
+pub fn saved(path: &Path, apply: Command) -> Printout {
+    let mut printout = Printout::of_text(&format!(
+        "Nothing was removed. {} lists each object. To apply it:",
+        path.display()
+    ));
+    printout.code([apply]);
+    printout
+}
+
+pub fn reaped(account: &AccountListing) -> Printout {
+    let has_removed = |it: &&Outcome| !it.removed.is_empty();
+    let clusters = Vec::from_iter(
+        account
+            .candidates()
+            .filter_map(|it| it.sweep.as_ref())
+            .filter(has_removed),
+    );
+    let networks = Vec::from_iter(
+        account
+            .networks()
+            .filter_map(|it| it.sweep.as_ref())
+            .filter(has_removed),
+    );
+    let removed = account::distinct(clusters.iter().chain(&networks).flat_map(|it| &it.removed));
+    if removed.is_empty() {
+        return Printout::of_text("Nothing was removed.");
+    }
+    Printout::of_text(&format!(
+        "Removed from {}: {}.{}",
+        whose(clusters.len(), networks.len()),
+        tally(&removed),
+        cost_of(removed.iter().copied())
+    ))
+}
+
+pub fn progress(ended: usize, sweeps: usize, removed: usize) -> String {
+    format!(
+        "Swept {ended} of {sweeps}, and removed {}",
+        counted(removed, "object")
+    )
+}
+
+pub fn ended(outcome: &Outcome) -> String {
+    format!(
+        "{} of {}",
+        brief(&outcome.removed),
+        describe::subject(&outcome.scope)
+    )
+}
+
+pub fn only_reports() -> Printout {
+    let why = format!(
+        "The mode is \"report\". To remove these, unset {}.",
+        table::MODE_VARIABLE
+    );
+    Printout::of_message(Level::Warning, "Nothing was removed", why)
+}
+
+pub fn too_many(limit: usize, wanted: usize) -> Printout {
+    let why = format!(
+        "This could remove {} in all, and the limit is {limit}. Nothing was removed. If the list is right, \
+         pass --max-deletions {wanted} or more. Where {} is set, raise that too.",
+        counted(wanted, "object"),
+        table::MAX_DELETIONS_VARIABLE
+    );
+    Printout::of_message(Level::Error, "Too many leftovers", why)
+}
