@@ -1,4 +1,4 @@
-//! The file through which `destroy` speaks to the guards that its plan deletes.
+//! The file in which `destroy` gives instructions to the guards that its plan deletes.
 //!
 //! Each guard gets the run's restrictions. Where `destroy` removes a cluster's leftovers itself, the
 //! guard only waits for that. It thus stays in state and holds the network back, as if it did the work.
@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::sweep::model::{Restrictions, Scope};
 
-/// It names the file. A guard that finds no entry for itself there works as usual.
+/// The variable that holds the file's path. A guard with no entry in the file works as usual.
 pub const VARIABLE: &str = "CLEANUP_DESTROY_HANDOVER";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

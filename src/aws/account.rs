@@ -19,10 +19,10 @@ pub struct Account {
 
 #[derive(Default)]
 struct Opened {
-    /// It lends its credentials to the rest.
+    /// The first session, whose credentials the other regions reuse.
     first: Option<Session>,
     default_region: Option<String>,
-    /// By region. AWS's buckets are a region's, so each has one pacer.
+    /// By region. AWS's rate limits are per region, so each has one pacer.
     clients: HashMap<String, Client>,
 }
 

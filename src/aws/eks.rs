@@ -11,7 +11,7 @@ use crate::sweep::model::{
 
 const PAGE: i32 = 100;
 
-/// With the connected ones, which DescribeCluster knows too.
+/// Includes connected (external) clusters, since DescribeCluster finds those too.
 pub async fn cluster_names(eks: &Client, token: Token) -> CloudResult<Page<String>> {
     let (api_call, request) = (ApiCall::ListClusters, eks.list_clusters().include("all"));
     let reply = request
@@ -80,7 +80,7 @@ fn could_be_eks_name(name: &str) -> bool {
             .all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
 }
 
-/// A kind of part that a region or a cluster cannot have is absent.
+/// Lists one kind of part. The list is empty if the region or the cluster does not support that kind.
 pub async fn parts(
     eks: &Client,
     cluster: &str,

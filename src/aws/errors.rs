@@ -1,4 +1,4 @@
-//! The one place where AWS's error codes are sorted.
+//! Sorts AWS's error codes into `ErrorKind`s.
 
 use std::error::Error;
 use std::fmt;
@@ -33,7 +33,7 @@ impl<T, E: Error + ProvideErrorMetadata + 'static> Classify<T>
     }
 }
 
-/// A renewal of credentials that failed for a reason that may pass.
+/// A transient failure to renew credentials.
 #[derive(Debug)]
 pub struct Passing(pub String);
 
@@ -61,7 +61,7 @@ pub fn kind<E: Error + ProvideErrorMetadata + 'static>(
         Some(_) if !may_pass => ErrorKind::Credentials,
         None if matches!(error, SdkError::ConstructionFailure(_)) => ErrorKind::Other,
         _ if status == Some(429) => ErrorKind::Throttled,
-        // With no code it is not AWS's own word, whatever its status. A proxy's page is such a one.
+        // A reply with no error code did not come from AWS, whatever its status. It may be a proxy's error page.
         _ => ErrorKind::Transient,
     }
 }
@@ -136,7 +136,7 @@ pub fn required<T>(api_call: ApiCall, field: Option<T>) -> CloudResult<T> {
     })
 }
 
-/// For a call that succeeds, and lists what it has refused.
+/// The error for one item that a successful call lists as unsuccessful.
 pub fn refused_item(api_call: ApiCall, code: Option<&str>, message: Option<&str>) -> CloudError {
     let (code, message) = (code.unwrap_or_default(), message.unwrap_or_default());
     CloudError {

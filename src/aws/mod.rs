@@ -1,4 +1,4 @@
-//! The engine's cloud over the AWS SDK. SDK types stay in this module.
+//! Implements the engine's `Cloud` trait with the AWS SDK. SDK types stay in this module.
 
 mod account;
 mod auto_scaling;

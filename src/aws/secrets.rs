@@ -17,7 +17,7 @@ pub fn note<'a>(secrets: impl IntoIterator<Item = &'a str>) {
 
 pub fn hidden_in(message: &str) -> String {
     let sent = SENT.lock().unwrap_or_else(PoisonError::into_inner);
-    // Backwards, so that one which starts with another is hidden whole.
+    // In reverse order, so that a secret which starts with another is hidden whole.
     let secrets = sent.iter().rev();
     secrets.fold(message.to_owned(), |message, it| {
         message.replace(it, "(hidden)")

@@ -5,7 +5,7 @@ use super::session::Session;
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{CloudResult, Request, Tagger, marks::KEEP_TAG};
 
-/// Any value keeps.
+/// The keep tag's value. Any value would do.
 const KEEP_VALUE: &str = "true";
 
 pub async fn send(session: &Session, write: &Write) -> CloudResult<()> {

@@ -23,7 +23,7 @@ impl Completions {
         // The generator panics on a failed write, so it is not given standard output.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut command, PROGRAM, &mut script);
-        // For bash it spells a name with hyphens in two ways, and then no subcommand's flags complete.
+        // clap's bash script spells a hyphenated program name in two ways, which breaks subcommands' flags.
         let wrong = PROGRAM.replace('-', "__subcmd__");
         let right = PROGRAM.replace('-', "__");
         let script = String::from_utf8_lossy(&script).replace(&wrong, &right);

@@ -1,4 +1,4 @@
-//! The state of the directory in which a command runs, for a command that takes its clusters from elsewhere.
+//! Pulls the current directory's state, for commands that take their clusters from elsewhere.
 
 use anyhow::{Context as _, Result};
 
@@ -8,7 +8,7 @@ use crate::shell::context::Context;
 use crate::state::State;
 use crate::terraform::program::Terraform;
 
-/// It is empty where nothing shows that the directory is a stack's.
+/// Empty if the directory does not look like a Terraform stack.
 pub fn state(terraform: &Terraform, context: &Context) -> Result<State> {
     let has = |name: &str| context.directory.join(name).exists();
     let data = context

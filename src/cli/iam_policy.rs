@@ -46,7 +46,7 @@ impl IamPolicy {
             ));
             statements.push(json!({
                 "Sid": "TagWhatIsKept", "Effect": "Allow", "Action": policy::tagging(), "Resource": "*",
-                // The first test alone also passes a request that has no keys.
+                // `ForAllValues` alone would also allow a request with no tag keys.
                 "Condition": {"ForAllValues:StringEquals": {"aws:TagKeys": [KEEP_TAG]}, "Null": {"aws:TagKeys": "false"}},
             }));
         }

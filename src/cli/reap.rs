@@ -221,7 +221,7 @@ fn read_plan(path: &Path, turned_on: &BTreeSet<Kind>) -> Result<ReapPlan> {
     };
     let plan = read().with_context(|| format!("cannot use the plan {}", path.display()))?;
 
-    // A file turns nothing on.
+    // A plan file cannot turn a kind on, so the flags must name each kind that it removes.
     let lacking = &plan.kinds() - turned_on;
     let lacking = lacking
         .into_iter()

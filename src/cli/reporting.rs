@@ -1,4 +1,4 @@
-//! Makes sure that `--report-path` and `--json` tell of this run, however early it fails.
+//! Makes sure that `--report-path` and `--json` describe this run, however early it fails.
 
 use std::path::PathBuf;
 
@@ -38,7 +38,7 @@ impl Reporting {
             .with_context(|| format!("cannot write the report {}", path.display()))
     }
 
-    /// A command that has given its own report keeps it.
+    /// Reports the failure, unless the command has already given its own report.
     pub fn fail(&self, error: &anyhow::Error, context: &Context) {
         if context.has_reported.get() {
             return;

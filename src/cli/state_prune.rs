@@ -70,7 +70,7 @@ impl Prune {
             let backup = save(&pulled, &context.directory).context(
                 "cannot save a copy of state in this directory, so nothing was forgotten",
             )?;
-            // Said first, since `state rm` may fail halfway.
+            // Name the backup first, since `state rm` may fail halfway.
             context.console.say(&prune::saved(&backup));
             self.state
                 .terraform

@@ -153,7 +153,7 @@ async fn preview(ready: &ReadyJob, context: &Context) -> Result<Option<Outcome>>
         };
         return Ok(survey.filter(has_work));
     }
-    // A survey lists what a live cluster still needs.
+    // A survey judges a live cluster as if it were gone. A dry run shows what can be removed now.
     let dry_run = look(Action::DryRun).await?.pop();
     Ok(dry_run.filter(|it| it.findings.removable().next().is_some()))
 }

@@ -1,5 +1,5 @@
-//! Which deletes an apply began. Only its output says so: state looks the same after a delete that
-//! failed as after an apply that never got its lock.
+//! Reads from an apply's output which deletes it began. State cannot tell: it looks the same after a failed delete as
+//! after an apply that never got its lock.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -23,17 +23,17 @@ impl Attempts {
             self.begun.cancel();
             self.tried.borrow_mut().insert(address.to_owned());
         } else if let Some((address, _)) = message.split_once(": Provisioning with ") {
-            // If that fails, as a backup may, the delete is never sent. The output does not say.
+            // If a destroy-time provisioner fails, the delete is never sent, and the output does not say so.
             self.tried.borrow_mut().remove(address);
         }
     }
 }
 
-/// Copies `output` to `echo`.
+/// Copies `output` to `echo`, and notes each delete in `attempts`.
 pub async fn read(output: impl AsyncRead + Unpin, mut echo: impl Write, attempts: &Attempts) {
     let mut lines = BufReader::new(output).split(b'\n');
     while let Ok(Some(line)) = lines.next_segment().await {
-        // Terraform must go on, even if nobody listens.
+        // Keep draining Terraform's output even if `echo` is closed.
         let _ = echo.write_all(&line).and_then(|()| echo.write_all(b"\n"));
         let line = strip_ansi_escapes::strip_str(String::from_utf8_lossy(&line));
         let json: Value = serde_json::from_str(&line).unwrap_or_default();

@@ -1,4 +1,4 @@
-//! What `state prune` and `destroy` check and save before state forgets anything.
+//! The checks and the backup that `state prune` and `destroy` make before they remove anything from state.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use crate::report::console::prune::Obstacle;
 use crate::state::State;
 use crate::sweep::run::outcome::Outcome;
 
-/// Why the entries of this cluster may not be forgotten.
+/// Why this cluster's Kubernetes and Helm resources may not be removed from state.
 pub fn obstacle(cluster: &Outcome, state: &State) -> Option<Obstacle> {
     let Some(status) = cluster
         .status
@@ -18,7 +18,7 @@ pub fn obstacle(cluster: &Outcome, state: &State) -> Option<Obstacle> {
     else {
         return Some(Obstacle::ClusterStands);
     };
-    // A mistyped name reads as gone too.
+    // A mistyped name also looks like a deleted cluster, so check that the name is real.
     let name = cluster.scope.cluster_name.as_ref()?;
     if status.namesake && !state.states_name(name) {
         return Some(Obstacle::LivesElsewhere(name.clone()));

@@ -1,5 +1,5 @@
-//! The guards that bind a destroy besides those in its state: the blocks of its configuration, and
-//! the guards of Terragrunt's other units.
+//! Finds the guards that restrict a destroy besides those in its state: the blocks in its configuration, and the guards
+//! of other Terragrunt units.
 
 use std::collections::BTreeMap;
 
@@ -32,7 +32,7 @@ pub fn gather(
     })
 }
 
-/// A destroy plan does not evaluate a block, so an ordinary plan is made for that, and never applied.
+/// A destroy plan does not evaluate the guards' blocks, so this makes an ordinary plan, which is never applied.
 pub async fn of_blocks(plan: &Plan, steps: &impl Steps) -> Result<Vec<GuardRestrictions>> {
     let blocks = &plan.configured_guards;
     if blocks.is_empty() {

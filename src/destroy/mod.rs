@@ -1,4 +1,4 @@
-//! `destroy`: `terraform destroy` with the guard's watch beside it, whatever the configuration.
+//! The `destroy` command: runs `terraform destroy` and removes leftovers beside it, with or without a guard.
 
 mod attempts;
 mod command;

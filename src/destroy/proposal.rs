@@ -1,4 +1,4 @@
-//! All that a destroy may do besides its plan. It is settled, and said, before the question.
+//! Works out and prints all that `destroy` may do besides Terraform's plan, before the user is asked to approve.
 
 use std::collections::BTreeMap;
 
@@ -36,8 +36,8 @@ pub struct Proposal {
 }
 
 impl Proposal {
-    /// For a plan that Terraform can apply and cannot show. There is no watch, and guards do their own
-    /// work. An ordinary plan of everything gives their blocks, whose keeps must hold.
+    /// For a plan that Terraform can apply but not show. No sweep runs beside it, and guards do their own work. An
+    /// ordinary plan of everything evaluates their blocks, whose keeps must hold.
     pub async fn of_unshown(
         command: &Destroy,
         steps: &impl Steps,
@@ -133,7 +133,7 @@ impl Proposal {
         let removes_strays = !doomed.is_empty() && !command.part_kinds.is_empty();
         let entries_first = match entries.as_slice() {
             _ if doomed.is_empty() => Vec::new(),
-            // With no evidence, any of them may need a stray's nodes.
+            // No entry is known to be in the cluster, and any may need a node group that is outside state.
             [] if removes_strays => {
                 let mut all = plan.prior_state.kubernetes_addresses();
                 all.retain(|it| deleted.contains(it.as_str()));
@@ -161,7 +161,8 @@ impl Proposal {
     }
 }
 
-/// The plan deletes it, and nothing is known that would make EKS refuse: protection, or a stray that stays.
+/// Whether the plan deletes the cluster, and EKS is not known to refuse: it has no deletion protection, and no part
+/// outside state that stays.
 async fn will_be_deleted(
     watched: &Watched,
     survey: &Outcome,
@@ -183,7 +184,8 @@ async fn will_be_deleted(
         .all(is_free)
 }
 
-/// Only raw state records which provider configuration an entry is on. Without it there is no evidence.
+/// The Kubernetes and Helm resources that the plan deletes and that are provably in `clusters`. Only raw state records
+/// a resource's provider configuration, so this is empty if state cannot be pulled.
 async fn entries_in(
     clusters: &[(&str, &Caller)],
     plan: &Plan,
@@ -197,7 +199,7 @@ async fn entries_in(
     let lost = "Kubernetes and Helm entries get no apply of their own, and none is forgotten";
     let pulled = pull_or_warn(steps, lost, context).await;
     let state = State::read(pulled.as_slice(), "state").unwrap_or_default();
-    // A cluster that state only names, and that stays, may hold any of them.
+    // If state refers to a cluster that it does not manage and that stays, any entry may be in that cluster.
     let is_accounted_for = |it: &FoundScope| {
         it.cluster_name
             .as_deref()

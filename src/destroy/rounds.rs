@@ -1,5 +1,5 @@
-//! Applies the approved plan with the watches beside it. If that fails for a cause that is now cured,
-//! it plans again and goes on.
+//! Applies the approved plan while the watches remove leftovers. If the apply fails and its cause has since been
+//! removed, plans and applies again.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
@@ -22,9 +22,9 @@ use crate::shell::exit::{self, Exit};
 use crate::state::{Plan, State, Stuck, block_of};
 use crate::sweep::model::OnFailure;
 
-/// Not counting those after which it forgot an entry. There are only so many of those.
+/// Rounds that end in forgetting an entry do not count, since the number of entries bounds those.
 const MOST_ROUNDS: usize = 4;
-/// What anything in a VPC can hold.
+/// The resource types whose delete anything in the VPC can block.
 const NETWORK: [&str; 5] = [
     "aws_security_group",
     "aws_subnet",
@@ -32,7 +32,7 @@ const NETWORK: [&str; 5] = [
     "aws_internet_gateway_attachment",
     "aws_vpc",
 ];
-/// What only the cluster's own leftovers hold.
+/// The resource types whose delete only the cluster's own leftovers can block.
 const BEHIND_LEFTOVERS: [&str; 5] = [
     "aws_eip",
     "aws_acm_certificate",
@@ -46,7 +46,7 @@ const BEHIND_LEFTOVERS: [&str; 5] = [
 pub struct Record {
     pub rounds: usize,
     pub forgotten: Vec<String>,
-    /// Of state, before each time that it forgot anything.
+    /// The copies of state that were saved before each `state rm`.
     pub backups: Vec<PathBuf>,
 }
 
@@ -67,10 +67,10 @@ pub struct Rounds<'a, S> {
 /// An apply that did not succeed.
 struct Failed {
     exit: Exit,
-    /// `None` for the approved one.
+    /// The plan that was applied, or `None` for the approved one.
     plan: Option<Plan>,
     removed_before: usize,
-    /// Empty unless something needed them.
+    /// Empty unless the apply's output had to be read.
     attempts: Attempts,
 }
 
@@ -81,7 +81,6 @@ impl<S: Steps> Rounds<'_, S> {
         if self.approved.is_empty && self.steps.remote_run().is_some() {
             return Ok(Exit::CLEAR);
         }
-        // Those that are still to do.
         let mut stages = VecDeque::from(self.proposal.stages.clone());
         let mut is_saved = stages.is_empty() && !self.proposal.removes_strays;
         loop {
@@ -114,7 +113,7 @@ impl<S: Steps> Rounds<'_, S> {
         Ok(Exit::CLEAR)
     }
 
-    /// The inner error is the exit code of a plan that failed.
+    /// Applies the remaining stages, then the rest. `Ok(None)` is success. The inner error is a failed plan's exit.
     async fn round(
         &mut self,
         stages: &mut VecDeque<Stage>,
@@ -127,7 +126,7 @@ impl<S: Steps> Rounds<'_, S> {
             let plan = if is_saved {
                 None
             } else {
-                // A stage is only an aid, unless the strays' removal must come after it.
+                // A stage that cannot be planned is skipped, unless parts outside state may only go after it.
                 let is_needed = is_last || (is_entries && self.proposal.removes_strays);
                 match self.plan_again(targets).await? {
                     Ok(plan) => Some(plan),
@@ -141,7 +140,7 @@ impl<S: Steps> Rounds<'_, S> {
                     }
                 }
             };
-            // The entries go first, since their controllers may run on a stray node group.
+            // Kubernetes entries go first, since their controllers may run on a node group that is outside state.
             if let Some(plan) = plan
                 .as_ref()
                 .filter(|_| !is_entries && self.proposal.removes_strays)
@@ -253,7 +252,7 @@ impl<S: Steps> Rounds<'_, S> {
             self.context.console.say(&destroy::could_forget());
             return Ok(false);
         }
-        // A delete is tried first, since an entry may own what no sweep removes.
+        // Forget only entries whose delete was tried, since one may own something that no sweep removes.
         let mut undeletable = State::read(pulled.as_slice(), "state")
             .unwrap_or_default()
             .kubernetes_addresses();
@@ -274,7 +273,7 @@ impl<S: Steps> Rounds<'_, S> {
         Ok(true)
     }
 
-    /// The watches have removed something since the apply began, and nothing holds these now.
+    /// Whether the watches have removed something since the apply began, and nothing blocks `stuck` any more.
     async fn has_freed(&mut self, stuck: &[&Stuck], removed_before: usize) -> bool {
         let is_in = |types: &[&str], it: &Stuck| types.contains(&it.resource_type.as_str());
         if stuck
@@ -307,7 +306,7 @@ impl<S: Steps> Rounds<'_, S> {
     async fn forget(&mut self, pulled: &[u8], addresses: Vec<String>) -> Result<()> {
         let backup = forgetting::save(pulled, self.stack)
             .context("cannot save a copy of state, so nothing was forgotten")?;
-        // Said first, since `state rm` may fail halfway.
+        // Name the backup first, since `state rm` may fail halfway.
         self.context.console.say(&prune::saved(&backup));
         self.record.backups.push(backup);
         self.steps.forget(&addresses).await?;

@@ -38,7 +38,7 @@ impl Destroy {
         let runs_terragrunt = terragrunt::is_terragrunt(&self.terraform) && self.shim.is_none();
         let folder = private_folder()?;
         if !runs_terragrunt {
-            // Before signals are caught, since a pipe may never end.
+            // Read pipes before signals are caught, so that Ctrl-C still works if one never ends.
             arguments.copy_pipes_to(folder.path())?;
         }
         let interrupts = (context.listen)()?;
@@ -158,7 +158,7 @@ impl Destroy {
                         Proposal::of(self, &plan, steps, arguments.slots(), context).await?;
                     (plan, proposal)
                 }
-                // Terraform can still apply it.
+                // `show` failed, but Terraform can still apply the plan.
                 Err(error) => {
                     let proposal = Proposal::of_unshown(self, steps, context).await?;
                     let error = if steps.remote_run().is_some() {
@@ -184,7 +184,7 @@ impl Destroy {
         Ok(Ok(approved))
     }
 
-    /// Where Kubernetes cannot be reached, the plan fails as it refreshes.
+    /// The refresh fails if Kubernetes is unreachable. With `--forget-kubernetes`, this then plans without one.
     async fn first_plan(
         &self,
         steps: &impl Steps,
@@ -211,7 +211,7 @@ impl Destroy {
         }
     }
 
-    /// Standard output is Terraform's, and so is the exit code.
+    /// Prints the results and writes the reports. Standard output and the exit code stay Terraform's.
     fn conclude(&self, outcomes: &[Outcome], record: &Record, stack: &Path, context: &Context) {
         let report = |outcomes: &[Outcome]| {
             DestroyReport::of(outcomes, record.rounds, &record.forgotten, &record.backups)

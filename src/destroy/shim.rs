@@ -32,7 +32,7 @@ pub struct Shim {
 }
 
 impl Shim {
-    /// If this process was started under the stand-in's name.
+    /// `None` unless this process was started under the shim's name.
     pub fn of_process(path: &Path) -> Option<Result<Self>> {
         let read = || {
             Ok(serde_json::from_slice(&fs::read(
@@ -59,7 +59,7 @@ impl Shim {
         Ok(path)
     }
 
-    /// Those that the units handed in, in the order in which they ended.
+    /// The units' reports, in the order in which the units ended.
     pub fn reports(&self) -> Result<Vec<DestroyReport>> {
         self.read_all(REPORTS)
     }
@@ -89,7 +89,7 @@ impl Shim {
         .into())
     }
 
-    /// Units run side by side, so the file appears whole or not at all.
+    /// Units run concurrently, so write and then rename: no reader sees half a file.
     fn add(&self, to: &str, value: &(impl Serialize + ?Sized)) -> Result<()> {
         let name = format!(
             "{}-{}",

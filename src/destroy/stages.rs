@@ -1,4 +1,4 @@
-//! The applies that come before the rest, and the check that a later plan stays within the approved one.
+//! Chooses the targeted applies that run before the main one, and checks that a new plan stays within the approved one.
 
 use std::collections::BTreeSet;
 
@@ -65,7 +65,7 @@ pub fn clusters_first(surveys: &[&Outcome], plan: &Plan, slots: usize) -> Vec<St
         let of_balancers = findings.iter().filter(is_of_own_balancer);
         for interface in of_balancers.filter_map(|it| it.object.try_as_interface_ref()) {
             stalling.extend(Some(&interface.subnet_id).filter(|id| doomed.contains_key(*id)));
-            // A VPC has one gateway, so the VPC's id stands for it.
+            // A VPC has one internet gateway, so the VPC's id stands for it.
             stalling
                 .extend((has_gateway && interface.public_ip.is_some()).then_some(&scope.vpc_id));
         }
@@ -76,9 +76,9 @@ pub fn clusters_first(surveys: &[&Outcome], plan: &Plan, slots: usize) -> Vec<St
     addresses
 }
 
-/// By id as well as by address: another apply may have put a new object at an old address.
-/// Other variables may point a provider at another cluster, where the same ids are other objects.
-/// `unrefreshed` is given if `plan` was made with no refresh.
+/// Fails if `plan` deletes anything that `approved` does not. Compares ids as well as addresses, since another apply
+/// may have put a new object at an old address. The variables must match too, since others could point a provider at
+/// another cluster. `unrefreshed` is given if `plan` was made with no refresh.
 pub fn ensure_within(plan: &Plan, approved: &Plan, unrefreshed: Option<&State>) -> Result<()> {
     ensure!(
         plan.variables == approved.variables,

@@ -25,7 +25,7 @@ use crate::terraform::directory::NEEDS_VARIABLES;
 pub trait Steps {
     /// Saves a destroy plan, and prints it.
     async fn plan(&self, refresh: bool) -> Result<Exit>;
-    /// Saves another, and prints only its errors. `targets`, if there are any, replace those of the user.
+    /// Saves another destroy plan, and prints only its errors. Any `targets` replace the user's.
     async fn plan_again(
         &self,
         variables: &Variables,
@@ -35,7 +35,7 @@ pub trait Steps {
     async fn show(&self) -> Result<Plan>;
     /// Makes an ordinary plan of `targets`, or of everything, and leaves the saved one as it is.
     async fn evaluate(&self, variables: &Variables, targets: &[String]) -> Result<Plan>;
-    /// Applies the saved plan. With `attempts`, its output is piped, to fill those in.
+    /// Applies the saved plan. With `attempts`, reads the output to note which deletes began.
     async fn apply(
         &self,
         variables: &Variables,
@@ -45,13 +45,13 @@ pub trait Steps {
     /// Raw state, without any lines that a wrapper printed around it.
     async fn pull_state(&self) -> Result<Vec<u8>>;
     async fn forget(&self, addresses: &[String]) -> Result<()>;
-    /// The id of the run on another machine to which the saved plan points, if it does.
+    /// The run's id, if the saved plan is a remote run, as in HCP Terraform.
     fn remote_run(&self) -> Option<String>;
 }
 
 pub type Variables = Map<String, Value>;
 
-/// Empty if state cannot be pulled. `lost` says what follows from that.
+/// Pulls state. On failure, returns no bytes and warns, with `lost` as the consequence.
 pub async fn pull_or_warn(steps: &impl Steps, lost: &str, context: &Context) -> Vec<u8> {
     steps.pull_state().await.unwrap_or_else(|error| {
         let summary = format!("{error:#}, so {lost}. {NEEDS_VARIABLES}");
@@ -101,14 +101,14 @@ impl<'a> Program<'a> {
         command
     }
 
-    /// It must come before the user's own flags, so that those win.
+    /// Writes `variables` to a file. The flag must come before the user's own, so that those win.
     fn variables_flag(&self, variables: &Variables) -> Result<OsString> {
         let path = self.plan_file.with_file_name("answers.tfvars.json");
         std::fs::write(&path, serde_json::to_vec(variables)?)?;
         Ok(path_flag("-var-file=", &path))
     }
 
-    /// For a step whose output the user sees. Each writes its JSON log to a file of its own.
+    /// Runs a step whose output the user sees, and appends its JSON log to the user's `-json-into` file.
     async fn shown(
         &self,
         mut command: Command,
@@ -237,7 +237,7 @@ impl Steps for Program<'_> {
         attempts: Option<&Attempts>,
     ) -> Result<Exit> {
         let mut command = self.calls.apply(variables);
-        // OpenTofu's `-concise` hides the attempts.
+        // OpenTofu's `-concise` hides the "Destroying..." lines that `attempts` needs.
         let is_hidden = |flag: &&String| attempts.is_some() && flag.starts_with("-concise");
         command
             .args(self.arguments.apply.iter().filter(|it| !is_hidden(it)))

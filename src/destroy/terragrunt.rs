@@ -1,6 +1,5 @@
-//! `destroy` under Terragrunt. Terragrunt runs its own `destroy`, so that its hooks, inputs and order
-//! of units are the usual ones, and this binary stands in Terraform's place. There it passes every
-//! command through, and answers `destroy` as it would from a shell.
+//! Runs `destroy` under Terragrunt. Terragrunt runs its own `destroy`, with its usual hooks, inputs and order of units,
+//! and this binary as its Terraform. That shim handles `destroy`, and passes other commands through.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -17,7 +16,7 @@ use crate::shell::exit::Exit;
 use crate::terraform::child::{Runner, private_folder};
 use crate::terraform::program::Terraform;
 
-/// The second is that of older releases.
+/// Older Terragrunt releases use the second.
 const PROGRAM_VARIABLES: [&str; 2] = ["TG_TF_PATH", "TERRAGRUNT_TFPATH"];
 
 pub fn is_terragrunt(terraform: &Terraform) -> bool {
@@ -35,7 +34,7 @@ pub fn unit_of(folder: &Path) -> &Path {
         .unwrap_or(folder)
 }
 
-/// Returns Terragrunt's exit code, and the report of each unit in the order of their ends.
+/// Returns Terragrunt's exit code, and the units' reports in the order in which the units ended.
 pub async fn run(
     command: &Destroy,
     is_approved: bool,
@@ -46,7 +45,7 @@ pub async fn run(
         .into_iter()
         .find(|name| environment.setting(name).is_some());
     let program = match variable.and_then(|name| environment.setting(name)) {
-        // Terragrunt takes a path from where it starts, and the stand-in runs in a unit's cache.
+        // The path is relative to this directory, but the shim runs in a unit's cache.
         Some(path) if path.contains(std::path::is_separator) => {
             std::path::absolute(path)?.display().to_string()
         }
@@ -87,7 +86,7 @@ pub async fn run(
     Ok((exit, shim.reports()?))
 }
 
-/// What Terragrunt would have run. The stand-in outranks `terraform_binary`, so that is read first.
+/// The program that Terragrunt would have run. The shim overrides `terraform_binary`, so that is read first.
 async fn program(all: bool, runner: &Runner<'_>) -> Result<String> {
     const ADVICE: &str = "name Terraform or OpenTofu in `TG_TF_PATH`";
     if all {
@@ -107,7 +106,7 @@ async fn program(all: bool, runner: &Runner<'_>) -> Result<String> {
         .await
         .with_context(|| format!("cannot tell which program Terragrunt runs; {ADVICE}"))?;
     let units = crate::state::objects_in(output)?;
-    // To guess could let OpenTofu rewrite Terraform's state.
+    // A wrong guess could let OpenTofu rewrite Terraform's state.
     ensure!(
         !units.is_empty(),
         "Terragrunt shows no unit here, so which program it runs is not known; {ADVICE}"

@@ -1,4 +1,4 @@
-//! The watch beside Terraform: one sweep after another, with one record and one deletion limit.
+//! The watch: sweeps one cluster repeatedly while Terraform applies, with one record and one deletion limit.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -37,7 +37,7 @@ pub struct Watched {
 
 pub struct StandIn {
     key: String,
-    /// The cluster waits for the guard, so the guard must not wait for the cluster.
+    /// Terraform deletes the cluster only after the guard, so the guard must not wait for the cluster.
     is_behind_cluster: bool,
 }
 
@@ -71,7 +71,7 @@ pub struct Watch<'a> {
     sweeper: Sweeper,
     console: &'a Console,
     handover: &'a Handover,
-    /// The latest sweep's, with the removals of them all.
+    /// The latest sweep's outcome, with the removals of all sweeps.
     pub outcome: Outcome,
     said: BTreeSet<String>,
 }
@@ -93,7 +93,7 @@ impl<'a> Watch<'a> {
         }
     }
 
-    /// Before an apply. A guard that is in an earlier stage than the last is ahead of its cluster.
+    /// Tells the guard whether to wait in the next apply. An early stage deletes it before its cluster, so it must not.
     pub fn prepare_guard(&self, is_last_stage: bool) -> Result<()> {
         self.tell_guard(if is_last_stage && self.guard_waits() {
             GuardInstruction::Wait
@@ -102,7 +102,8 @@ impl<'a> Watch<'a> {
         })
     }
 
-    /// Only the plan says that the cluster is done with, and Terraform may yet refuse that as stale.
+    /// Whether only the plan shows the teardown. Terraform may yet refuse the plan as stale, so `run` then waits for
+    /// the first delete.
     pub fn rests_on_plan(&self) -> bool {
         self.outcome.scope.assume_teardown
     }
@@ -144,13 +145,13 @@ impl<'a> Watch<'a> {
         }
     }
 
-    /// Finishes what can be finished now. Terraform does not wait for what holds nothing of its own,
-    /// such as a volume, so it may be done first.
+    /// Removes what can be removed now. Terraform can finish first, since a leftover volume, say, does not block it.
     pub async fn settle(&mut self, stop: &CancellationToken) {
         self.sweep(Patience::None, stop).await;
     }
 
-    /// Once the cluster's controllers have no work left. `plan` is a fresh one, which is applied next.
+    /// Removes the node groups and Fargate profiles outside state, if `plan` deletes the cluster. Call it once the
+    /// cluster's controllers have no work left, with the fresh plan that is applied next.
     pub async fn remove_strays(
         &mut self,
         kinds: &BTreeSet<Kind>,
@@ -189,13 +190,13 @@ impl<'a> Watch<'a> {
             return;
         }
         let latest = self.sweeper.sweep(patience, stop).await;
-        // One that was stopped before its first look has nothing to add.
+        // A sweep that was stopped before its first look has nothing to add.
         if latest.status.is_some() || latest.ending != Ending::Interrupted {
             self.outcome = latest;
         }
     }
 
-    /// Says at once, and only once, what waiting will not cure.
+    /// Prints, at once and only once, each problem that waiting will not fix.
     fn announce(&mut self) {
         let is_passing = match self.outcome.ending {
             Ending::Interrupted | Ending::TimedOut(_) | Ending::StayedAlive => true,
@@ -208,7 +209,7 @@ impl<'a> Watch<'a> {
         };
         if !is_passing {
             let mut notices = sweep::notices_without_removals(&self.outcome);
-            // Not by their text, in which AWS's request ids change.
+            // Tell repeats apart by cause and not by full text, in which AWS's request ids change.
             let causes = Vec::from_iter(self.outcome.blockers.iter().map(Blocker::object));
             notices.retain(|notice| {
                 notice.level != Level::Note

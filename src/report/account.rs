@@ -39,7 +39,7 @@ impl Region {
             .filter(move |it| it.result.is_some() || has_bill(it))
     }
 
-    /// Of those planned, one stays whole if a cluster in it has come to life or has failed.
+    /// The planned networks. First drops any in which a cluster has come to life, or whose cluster's sweep failed.
     pub fn networks_to_sweep(&mut self) -> impl Iterator<Item = &mut Network> {
         let is_doubtful = |it: &&Candidate| {
             matches!(
@@ -149,14 +149,14 @@ impl AccountListing {
     }
 }
 
-/// What has no VPC is listed under each dead namesake.
+/// Drops duplicates: an object with no VPC is listed under each dead cluster of its name.
 pub(super) fn distinct<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<&'a Finding> {
     let mut seen = HashSet::new();
     let is_new = |it: &&Finding| it.object.kind().spec().has_vpc() || seen.insert(it.object.key());
     findings.into_iter().filter(is_new).collect()
 }
 
-/// A look that failed says nothing of it.
+/// The cluster's latest status. A survey that failed gives none.
 pub(super) fn status(candidate: &Candidate) -> Option<&ClusterStatus> {
     let of_census = || {
         candidate
@@ -172,7 +172,7 @@ pub(super) fn status(candidate: &Candidate) -> Option<&ClusterStatus> {
         .or_else(of_census)
 }
 
-/// What its state rests on, the plainest first.
+/// The evidence that the cluster is alive or dead, the most direct first.
 pub(super) fn evidence(status: &ClusterStatus) -> Vec<String> {
     let signs = Vec::from_iter(life::all_signs(status));
     if !signs.is_empty() {
@@ -201,7 +201,7 @@ pub(super) fn error(candidate: &Candidate) -> Option<Notice> {
     })
 }
 
-/// Only a dead name gets one, and only while it has something to remove.
+/// The `sweep` command to paste, for a dead cluster that still has leftovers.
 fn sweep_command(candidate: &Candidate, has_vpc: bool) -> Option<Command> {
     let is_settled = matches!(
         candidate.result,

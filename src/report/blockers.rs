@@ -1,4 +1,4 @@
-//! What is in the way, each with its name, its maker and its cure.
+//! Describes blockers: what each is, who made it, and how to clear it.
 
 use std::collections::BTreeMap;
 
@@ -48,7 +48,7 @@ impl Told {
                 let reason = [clean(&part.status)].into_iter().chain(issues).join("; ");
                 let steps = steps_for_part(part, outcome, voice);
                 let mut told = plain(describe::part_names(part.kind), &part.name, reason, steps);
-                // It has a finding only if its kind is turned on.
+                // A part has a finding only if its kind is in `also_remove`.
                 let kept = outcome.findings.part(part.kind, &part.name);
                 told.notes
                     .extend(kept.map(|it| format!("Kept: {}", describe::reason(it)).into()));
@@ -137,7 +137,7 @@ fn steps_for_part(part: &Part, outcome: &Outcome, voice: Voice) -> Vec<Line> {
         .collect()
 }
 
-/// The errors, as much of them as leaves room on a screen, and then only their ids.
+/// The blocking errors: in full for as many as fit on a screen, and only ids for the rest.
 pub fn errors_in_brief(outcome: &Outcome, voice: Voice) -> Prose {
     let all = Vec::from_iter(outcome.errors());
     let first = |count| trees(all.iter().copied().take(count), outcome, voice);
@@ -207,7 +207,7 @@ pub fn warnings(outcome: &Outcome, voice: Voice, wanted: impl Fn(Class) -> bool)
     }))
 }
 
-/// One tree for each thing that is held in the end.
+/// One tree for each outermost object that is blocked.
 pub fn trees<'a>(
     blockers: impl IntoIterator<Item = &'a Blocker>,
     outcome: &Outcome,
@@ -227,7 +227,7 @@ pub fn trees<'a>(
             .iter()
             .filter_map(|key| outcome.findings.get(key))
             .map(describe::label);
-        // The guard cannot read state, so its word on what may be Terraform's is brief.
+        // A guard cannot read state, so it gives no next steps for what may be Terraform's.
         let is_brief = blocker.class == Class::Unknown
             && !blocker.is_error()
             && voice == Voice::Guard
@@ -262,7 +262,7 @@ fn leaf(told: Told, is_brief: bool) -> Tree {
 
 fn graft(tree: &mut Tree, path: &[String], leaf: Tree) {
     let Some((next, rest)) = path.split_first() else {
-        // Neighbours with one story get it once, after the last of them.
+        // Adjacent siblings with the same notes show them once, after the last.
         if let Some(last) = tree
             .children
             .last_mut()

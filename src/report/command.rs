@@ -21,7 +21,7 @@ pub struct Command {
 }
 
 impl Command {
-    /// `words` are our own, with spaces between them.
+    /// `words` is split at spaces, so it must be this program's own text and never a value.
     pub fn new(words: &str) -> Self {
         Self {
             variables: Vec::new(),
@@ -61,7 +61,7 @@ impl Command {
         self
     }
 
-    /// With every argument that the table says to carry, so that it removes no more than the guard would.
+    /// A `sweep` command with the guard's arguments, so that it removes no more than the guard would.
     pub fn sweep(settings: &Settings, identity: &Identity) -> Self {
         Self::ours("sweep")
             .restricted_as(settings)
@@ -102,7 +102,7 @@ impl Command {
         flags.fold(self, |command, (long, value)| command.flag(long, &value))
     }
 
-    /// For a command of ours.
+    /// Adds the flags that choose `identity`. Only for this program's commands.
     pub fn acting_as(self, identity: &Identity) -> Self {
         let roles = identity.role_arns.iter().map(|arn| ("role-arn", arn));
         let flags = (identity.profile.iter().map(|name| ("profile", name))).chain(roles);

@@ -1,5 +1,5 @@
-//! The least that objects cost a month, at us-east-1's list prices for 730 hours. Traffic,
-//! instances, endpoints and other types of volume are not priced.
+//! Estimates the least that objects cost a month, at us-east-1's list prices for 730 hours. Traffic, instances,
+//! endpoints, and volumes other than gp2 and gp3 are not priced.
 
 use crate::sweep::model::{BalancerType, Finding, Kind, Object};
 use crate::sweep::run::network::Network;
@@ -9,7 +9,7 @@ const CONTROL_PLANE: u64 = 7300;
 const NAT_GATEWAY: u64 = 3285;
 const ADDRESS: u64 = 365;
 
-/// Of what is provably the cluster's. One that has `network` to itself bears that too.
+/// The cost of what is provably the cluster's, plus that of `network` if no other cluster is in it.
 pub fn monthly_cents(candidate: &Candidate, network: Option<&Network>) -> u64 {
     let is_in_eks = candidate
         .survey

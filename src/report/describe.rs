@@ -19,7 +19,7 @@ pub fn owner(scope: &Scope) -> String {
     }
 }
 
-/// "cluster demo in vpc-…". It names the guard, which Terraform does not do for a delete.
+/// "cluster demo in vpc-…". This identifies the guard, which Terraform does not name in a delete's diagnostics.
 pub fn subject(scope: &Scope) -> String {
     if scope.vpc_id.is_empty() {
         owner(scope)
@@ -107,7 +107,7 @@ pub fn tally<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     )
 }
 
-/// An ARN is too long to read, and a keep takes the name as well.
+/// The name in place of an ARN, which is too long to read. A keep accepts the name too.
 pub fn short_id(object: &Object) -> &str {
     object
         .name()
@@ -119,13 +119,13 @@ pub fn reason(finding: &Finding) -> String {
     coded_reason(finding).1
 }
 
-/// `None` where it goes without saying, as that Terraform's own group or a subnet is not removed.
+/// The "Kept:" line. `None` if the reason is obvious, as for a guarded group or a subnet.
 pub fn why_kept(finding: &Finding) -> Option<String> {
     let is_obvious = matches!(finding.reason, Reason::Guarded | Reason::Network);
     (!is_obvious).then(|| format!("Kept: {}", reason(finding)))
 }
 
-/// The same for a blocker, which is plainly not the cluster's unless more is said.
+/// As `why_kept`, but also `None` if the only reason is that the blocker is not the cluster's.
 pub fn why_in_the_way(finding: &Finding) -> Option<String> {
     why_kept(finding).filter(|_| finding.reason != Reason::NotOurs)
 }

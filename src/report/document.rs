@@ -25,7 +25,7 @@ pub struct Report {
     scopes: Vec<ScopeReport>,
 }
 
-/// The same with more keys. Its scopes are plain JSON, since Terragrunt's units hand theirs in as files.
+/// `destroy`'s report, which has more keys. Scopes are plain JSON, since Terragrunt's units pass theirs in files.
 #[derive(Default, Deserialize, Serialize)]
 pub struct DestroyReport {
     format_version: u32,
@@ -162,7 +162,7 @@ impl DestroyReport {
         }
     }
 
-    /// One for all of Terragrunt's units.
+    /// Merges the reports of Terragrunt's units.
     pub fn of_units(units: Vec<Self>) -> Self {
         let mut all = Self::of(&[], 0, &[], &[]);
         for unit in units {

@@ -1,4 +1,4 @@
-//! All that is said when a run ends. A run that found nothing says nothing.
+//! The notices at the end of a run. A run that found nothing has none.
 
 use std::collections::HashSet;
 
@@ -28,7 +28,7 @@ pub fn notices(outcome: &Outcome, voice: Voice) -> Vec<Notice> {
     let what_next = match (voice, &outcome.ending) {
         (Voice::CommandLine, _) => String::new(),
         (_, Ending::Interrupted | Ending::StayedAlive) => stays.to_owned(),
-        // `continue` would wait all over again.
+        // Advise `off`, since `continue` would wait out the timeout again.
         (_, Ending::TimedOut(_)) => skip(table::MODE_VARIABLE, "off"),
         _ if !outcome.guard_may_leave(OnFailure::Continue) => skip(table::MODE_VARIABLE, "off"),
         _ => skip(table::ON_FAILURE_VARIABLE, "continue"),
@@ -103,7 +103,7 @@ fn with_ending(
         .as_ref()
         .filter(|_| outcome.ending == Ending::NameInUse);
     let in_use = in_use.map(|status| life::name_in_use(outcome, status, voice));
-    // The guard's word on what may be Terraform's own does not deserve a heading.
+    // Blockers that may be Terraform's own get no warning of their own from a guard. They join the removals' warning.
     let (mut removed, mut in_the_way) = (removed(outcome), in_the_way);
     let is_aside =
         voice == Voice::Guard && outcome.blockers.iter().all(|it| it.class == Class::Unknown);
@@ -125,8 +125,8 @@ fn with_ending(
     .collect()
 }
 
-/// A guard cannot read state. A rule in a security group that Terraform made, such as a database's,
-/// most likely goes in the same destroy, so only the report has it.
+/// Drops the warnings for security groups that Terraform seems to have made, such as a database's. A guard cannot read
+/// state, but they most likely go in the same destroy. The JSON report still has them.
 fn without_terraforms_groups(outcome: &Outcome) -> Outcome {
     let is_terraforms = |blocker: &Blocker| {
         let cause = blocker.object().and_then(|key| outcome.findings.get(key));
@@ -161,7 +161,8 @@ fn removed(outcome: &Outcome) -> Option<Notice> {
     })
 }
 
-/// For where the removals have a table. Only where something went: a standing keep need not match in every teardown.
+/// The command line's warning of unmatched keeps. Only if something was removed, since a standing keep need not match
+/// in every teardown.
 pub(super) fn unmatched_keeps(outcome: &Outcome) -> Option<Notice> {
     let summary = format!(
         "Nothing matched some ids or tags to keep for {}",
@@ -187,7 +188,7 @@ pub(super) fn in_the_way(outcome: &Outcome, voice: Voice) -> Option<Notice> {
     (!notice.detail.is_empty()).then_some(notice)
 }
 
-/// One line for the optional reads that failed. What is never removed cannot hide a leftover, so that is only a note.
+/// One line for the optional reads that failed. It is only a note unless one of them could hide a leftover.
 pub fn unread(outcome: &Outcome) -> Option<Notice> {
     unread_calls(&outcome.unread)
 }
@@ -362,7 +363,7 @@ fn unconfirmed(outcome: &Outcome) -> Prose {
     )
 }
 
-/// For a guard that `destroy` stood in for.
+/// The error of a guard whose cleanup `destroy` ran and could not finish.
 pub fn not_handed_back(scope: &Scope) -> Notice {
     Notice::error(
         format!("Cleanup did not finish for {}", subject(scope)),
@@ -372,13 +373,13 @@ pub fn not_handed_back(scope: &Scope) -> Notice {
     )
 }
 
-/// For looks whose failure ends the command.
+/// The outcomes, or the first one's error. For commands that cannot go on after a failed look.
 pub fn succeeded(outcomes: Vec<Outcome>) -> Result<Vec<Outcome>, Notice> {
     let failure = outcomes.iter().find_map(|it| error(it, Voice::CommandLine));
     failure.map_or(Ok(outcomes), Err)
 }
 
-/// The file may hold a keep, so a guard that cannot read it does nothing.
+/// The handover file may hold a keep, so a guard that cannot read it removes nothing.
 pub fn unreadable_handover(scope: &Scope, error: &std::io::Error) -> Notice {
     Notice::error(
         format!(

@@ -1,4 +1,4 @@
-//! Writing a file where the user says.
+//! Writes a JSON report to the path that the user gave.
 
 use std::path::Path;
 use std::{fs, io};
@@ -10,8 +10,8 @@ pub fn write_json(path: &Path, document: &impl Serialize) -> io::Result<()> {
     fs::write(path, json_text(document)?)
 }
 
-/// Shows that the report can be written, and leaves no earlier run's to be taken for this one's, even
-/// if this run is killed. A pipe or a device gets only the real report.
+/// Writes a placeholder. That checks the path, and replaces an earlier run's report even if this run is killed. A pipe
+/// or a device gets only the real report.
 pub fn reserve(path: &Path, unfinished: &impl Serialize) -> io::Result<()> {
     let is_stream = path.starts_with("/dev")
         || path
@@ -24,7 +24,7 @@ pub fn reserve(path: &Path, unfinished: &impl Serialize) -> io::Result<()> {
     }
 }
 
-/// With escapes for what a terminal or a CI's log would act on. Those occur only inside strings.
+/// JSON with `#` and non-ASCII escaped, so that no terminal or CI runner acts on them. They occur only inside strings.
 pub fn json_text(document: &impl Serialize) -> serde_json::Result<String> {
     let json = serde_json::to_string_pretty(document)?;
     let mut inert = String::with_capacity(json.len());

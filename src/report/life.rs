@@ -1,4 +1,4 @@
-//! What is said of a cluster that lives, with the evidence.
+//! The messages for a cluster that is alive, with the evidence.
 
 use std::collections::BTreeSet;
 
@@ -141,7 +141,7 @@ fn way_past(outcome: &Outcome, status: &ClusterStatus, voice: Voice) -> Prose {
         Sign::Used { object, user }
             if user.cluster.is_none() && object.try_as_interface_ref().is_none() =>
         {
-            // What serves that instance stays, so it is kept too, or it would fail the run.
+            // A load balancer that serves the instance cannot be removed, so keep it too, or it would fail the run.
             let served = object.kind().spec().is_inspected() || has_record;
             let object = served.then(|| describe::short_id(object).to_owned());
             Some(Vec::from_iter(
@@ -176,7 +176,7 @@ fn way_past(outcome: &Outcome, status: &ClusterStatus, voice: Voice) -> Prose {
 pub(super) fn stayed_alive(outcome: &Outcome, status: &ClusterStatus, voice: Voice) -> Notice {
     let mut paragraphs = match voice {
         Voice::Guard => ways_out(outcome, status),
-        // No assumption outweighs any other sign.
+        // `--assume-teardown` helps only if EKS's listing is the sole sign of life.
         Voice::CommandLine if status.signs == [Sign::Listed] => vec!["Delete the cluster first. If it is about to be deleted, --assume-teardown removes its leftovers now.".into()],
         Voice::CommandLine if status.eks_status.is_some() => vec!["Delete the cluster first.".into()],
         Voice::CommandLine if status.is_unclear() => Vec::new(),
@@ -211,7 +211,7 @@ pub(super) fn stayed_alive(outcome: &Outcome, status: &ClusterStatus, voice: Voi
     )
 }
 
-/// Each works at once: a second wait would end as the first did. The one that destroys nothing comes first.
+/// The user's ways out of a guard that waited in vain. None repeats the wait. The one that destroys nothing is first.
 fn ways_out(outcome: &Outcome, status: &ClusterStatus) -> Vec<Prose> {
     let name = outcome.scope.cluster_name.as_deref().unwrap_or_default();
     let mut destroy = Prose::introducing(

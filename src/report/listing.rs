@@ -10,13 +10,13 @@ use super::{Voice, tree};
 use crate::sweep::model::{Finding, Kind, Verdict};
 use crate::sweep::run::outcome::Outcome;
 
-/// The JSON report has them all.
+/// The longest list in a message. The JSON report has every object.
 pub const MOST_LINES: usize = 25;
 
 /// With the rest of an error, a list of this height fits on a screen.
 pub const ROWS_OF_A_LIST: usize = 18;
 
-/// The start of a list that is part of an error.
+/// Cuts a list so that the error it is part of fits on a screen.
 pub fn in_brief(list: impl Into<Prose>) -> Prose {
     let mut list = list.into();
     if list.height() > ROWS_OF_A_LIST {
@@ -52,7 +52,7 @@ pub fn by_kind<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     lines.join("\n")
 }
 
-/// Objects that stay and are in nobody's way, each with its reason and its next step.
+/// Lists objects that stay or are waited for, each with its reason and its next step.
 pub fn kept<'a>(
     findings: impl IntoIterator<Item = &'a Finding>,
     outcome: &Outcome,
@@ -64,7 +64,7 @@ pub fn kept<'a>(
     let mut shown = findings.iter().take(MOST_LINES).peekable();
     while let Some(finding) = shown.next() {
         lines.push(format!("  {}", label(finding)).into());
-        // Neighbours with one story get it once, after the last of them.
+        // Adjacent objects with the same reason and steps show them once, after the last.
         if shown.peek().is_none_or(|next| told(next) != told(finding)) {
             let (reason, steps) = told(finding);
             let lead = if finding.verdict() == Verdict::Keep {

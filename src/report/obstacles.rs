@@ -1,4 +1,4 @@
-//! Why a network stays whole, in words.
+//! Puts into words why a VPC is not deleted.
 
 use itertools::Itertools;
 
@@ -8,7 +8,7 @@ use crate::sweep::model::{Kind, Object, Obstacle, Reason, Resident, services};
 use crate::sweep::run::network::Network;
 
 pub fn sentences(network: &Network) -> Vec<String> {
-    // An instance's or a load balancer's interfaces would only repeat it.
+    // An instance's ENIs would only repeat the instance.
     let is_repeat = |it: &&Obstacle| match it {
         Obstacle::Tenant(Object::Interface(it)) => it.instance_id().is_some(),
         _ => false,

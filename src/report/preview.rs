@@ -10,7 +10,7 @@ use crate::sweep::model::{Class, ClusterStatus, Mode, Phase, Scope, Sign};
 use crate::sweep::run::observe::look::Failure;
 use crate::sweep::run::outcome::{Ending, Outcome};
 
-/// For an apply that deletes the guard because its block is gone. The cluster's may be gone too.
+/// Warns of an apply that deletes a live cluster's guard because its block is gone. It may delete the cluster too.
 pub fn removed_block(outcome: &Outcome) -> Option<Notice> {
     let removes = outcome.restrictions.mode == Mode::Delete && !outcome.scope.can_only_report();
     let lives = outcome
@@ -62,13 +62,13 @@ pub fn destroy_plan(outcome: &Outcome) -> Option<Notice> {
 
 /// Terraform prints this again after the destroy, so it is short, and true whenever it is read.
 fn in_brief(outcome: &Outcome, status: &ClusterStatus) -> Vec<Prose> {
-    // EKS deletes its own, unless something holds them.
+    // EKS deletes what it made, unless something still uses it.
     let expected = outcome
         .findings
         .removable()
         .filter(|it| status.eks_status.is_none() || it.creator != Some("EKS"));
     let expected = describe::tally(expected);
-    // A delete sees state alone, and cannot know that the block has changed.
+    // A delete gets only state, so it cannot see that the guard's block has changed.
     let note = (!expected.is_empty()).then(|| format!(
         "At plan time, the cleanup was to remove {expected}. The guard uses the arguments of its last apply, and any CLEANUP_GUARD_* variables."
     ));

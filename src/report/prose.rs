@@ -12,7 +12,7 @@ const NARROWEST_COLUMN: usize = 24;
 /// Terraform's box leaves this much of 80 columns.
 const TERRAFORMS_WIDTH: usize = 77;
 
-/// One that starts with a space is not wrapped by Terraform.
+/// Terraform does not wrap a line that starts with a space.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Line {
     pub text: String,
@@ -35,8 +35,8 @@ impl Line {
         }
     }
 
-    /// As margins and texts. With no `width` it is one row. With one, a command gets a row of its
-    /// own, unwrapped, so that it can be copied.
+    /// The line's rows, each as a margin and a text. With no `width` there is one. Otherwise a command gets a row of
+    /// its own, unwrapped, so that it can be copied.
     pub fn rows(&self, width: Option<usize>) -> Vec<(String, String)> {
         let words = self.text.trim_start();
         let [first, later] = self
@@ -84,7 +84,7 @@ impl Prose {
         Self::paragraphs([text.into(), Self(vec![Line::ending_in("  ", command)])])
     }
 
-    /// Terraform wraps what is not indented, and nothing else.
+    /// Wraps the indented lines, since Terraform wraps only the others.
     pub fn for_terraform(&self) -> String {
         let rows = self.0.iter().flat_map(|line| {
             line.rows(

@@ -187,7 +187,7 @@ impl Advice<'_> {
         })
     }
 
-    /// The call that AWS has just refused is no cure.
+    /// Advice after AWS refused a delete. It offers no delete command, which AWS would refuse too.
     fn after_refusal(&self, error: &CloudError) -> Vec<Line> {
         let Outcome {
             scope,
@@ -252,7 +252,7 @@ fn switch_off(protection: Protection) -> &'static str {
     }
 }
 
-/// Whoever pastes it has no evidence checked for them.
+/// Whether to print a delete command. A pasted one checks nothing, so none is offered while the cluster lives.
 fn may_offer_delete(outcome: &Outcome) -> bool {
     outcome
         .status
@@ -263,7 +263,7 @@ fn may_offer_delete(outcome: &Outcome) -> bool {
         })
 }
 
-/// State has the VPC and lacks this. Terraform can drop an object that still exists, as on Ctrl-C.
+/// Whether Terraform deletes the VPC and state lacks this object. Ctrl-C can make Terraform drop one that still exists.
 fn is_lost(finding: &Finding, Outcome { scope, managed, .. }: &Outcome) -> bool {
     managed.deletes(&scope.vpc_id) && managed.address(finding.object.id()).is_none()
 }
@@ -280,7 +280,8 @@ pub fn cure(maker: Maker) -> &'static str {
     }
 }
 
-/// With custom networking and no cluster name, only its group can vouch for a CNI's interface.
+/// Advises guarding the ENI's security group. With custom networking and no cluster tag, only that group can prove
+/// whose a CNI's ENI is.
 fn pod_group(finding: &Finding, outcome: &Outcome, voice: Voice) -> Option<Line> {
     let interface = finding.object.try_as_interface_ref().filter(|_| {
         (finding.creator.is_some() || finding.is_marked()) && outcome.scope.cluster_name.is_some()
@@ -298,7 +299,7 @@ fn pod_group(finding: &Finding, outcome: &Outcome, voice: Voice) -> Option<Line>
     })?;
     let text = "If only this cluster's pods use that security group";
     Some(match voice {
-        // Its argument would take an apply, which builds a half-destroyed stack again.
+        // Changing the guard's argument would take an apply, which rebuilds a half-destroyed stack.
         Voice::Guard => Line::ending_in(
             &format!("{text}: "),
             sweep_command(outcome).flag("security-group-id", id),
@@ -332,14 +333,14 @@ pub fn unprotect(outcome: &Outcome) -> Command {
     )
 }
 
-/// The AWS CLI has no flag for a role.
+/// Adds the region and the profile to an AWS CLI command. The CLI has no flag for a role.
 pub(super) fn of_aws(command: Command, caller: &Caller) -> Command {
     let command = command.flag("region", &caller.region);
     let profile = caller.identity.profile.iter();
     profile.fold(command, |command, name| command.flag("profile", name))
 }
 
-/// How to add one value to a list. A flag adds, and a variable gives the whole.
+/// Advice to add `new` to a list argument. A flag adds to the list, but a variable must give all of it.
 fn more_of(argument: &Argument, present: &BTreeSet<String>, new: &str, voice: Voice) -> String {
     let present = present
         .iter()
@@ -359,7 +360,7 @@ pub(super) fn list_setting(argument: &Argument, values: &[String], voice: Voice)
             .map(|value| format!("--{} {}", flag.long, shell_word(value)));
         return format!("pass {}", Vec::from_iter(flags).join(" "));
     }
-    // An argument would take an apply, which builds a half-destroyed stack again.
+    // Changing the guard's argument would take an apply, which rebuilds a half-destroyed stack.
     let variable = argument
         .variable
         .as_ref()
@@ -370,7 +371,8 @@ pub(super) fn list_setting(argument: &Argument, values: &[String], voice: Voice)
     )
 }
 
-/// The command reads no state and may find no cluster, so it keeps by id whatever only those protect.
+/// A `sweep` command to paste. It will have no state and perhaps no cluster to read, so it keeps by id what only state
+/// or the cluster's age protects now.
 pub fn sweep_command(outcome: &Outcome) -> Command {
     let mut settings = Settings {
         scope: outcome.scope.clone(),
@@ -389,7 +391,7 @@ pub fn sweep_command(outcome: &Outcome) -> Command {
         .restrictions
         .keep_ids
         .extend(protected.map(|finding| finding.object.id().to_owned()));
-    // It cannot date the cluster either. The balancers that are older have just been kept.
+    // Custom-named load balancers then need turning on. Those older than the cluster were kept by id above.
     settings.options.also_remove.extend(
         outcome
             .findings
@@ -431,7 +433,7 @@ fn is_custom_named_leftover(finding: &Finding) -> bool {
 
 pub(super) const BEYOND_A_GRANT: &str = "Ask whoever owns the policy that AWS names, such as your organization's service control policy. Allowing the action is not enough.";
 
-/// AWS says which kind of policy denied a call.
+/// Whether AWS's message blames a policy that an extra IAM allow cannot override.
 pub(super) fn is_beyond_a_grant(error: &CloudError) -> bool {
     let causes = [
         "explicit deny",

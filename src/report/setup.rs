@@ -1,4 +1,4 @@
-//! What is said before a run: a scope that cannot be right, overrides, and cautions.
+//! The notices before a run: a rejected scope, overrides and cautions.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -192,7 +192,7 @@ pub fn scope_moves(old: &Settings, identity: &Identity) -> Notice {
     )
 }
 
-/// With other credentials everything would read as gone, and the guard would be dropped for nothing.
+/// In another account or region everything would look gone, and the guard would leave state with no cleanup.
 pub fn wrong_place(scope: &Scope, home: &Caller, caller: &Caller) -> Notice {
     Notice::error(
         format!(

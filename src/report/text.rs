@@ -1,4 +1,4 @@
-//! Tags, names and descriptions are other people's text. Nothing in them may take effect.
+//! Escapes, quotes and formats text, so that no terminal, CI runner or shell acts on a tag or a name.
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -34,7 +34,7 @@ pub fn shell_word(text: &str) -> String {
     if !text.is_empty() && !text.starts_with("::") && text.chars().all(is_plain) {
         return text.to_owned();
     }
-    // An escape would change the word, and so lose a keep. Empty quotes part what a CI would act on.
+    // An escape would change the word, and so lose a keep. Empty quotes split `##` and `::`, which CI runners act on.
     let mut quoted = text.replace('\'', r"'\''");
     for (pair, parted) in [("##", "#''#"), ("::", ":'':")] {
         while quoted.contains(pair) {

@@ -1,4 +1,4 @@
-//! What holds what, as a tree: the form of `explain`, and of every message about blockers.
+//! Draws what blocks what as a tree, for `explain` and for every message about blockers.
 
 use super::describe;
 use super::prose::Line;
@@ -65,7 +65,7 @@ impl Tree {
     }
 }
 
-/// Who made it, and what it says of itself where that is not known.
+/// Who made the object. For an ENI of unknown origin, its description and requester.
 pub fn origin(finding: &Finding, findings: &Findings) -> Vec<Line> {
     let maker = describe::maker(finding, findings);
     let is_known = maker.is_some()
@@ -92,7 +92,7 @@ pub fn origin(finding: &Finding, findings: &Findings) -> Vec<Line> {
         .collect()
 }
 
-/// The first is what to do. The others are other ways, unless they say that they follow it.
+/// Prefixes the first step with "Next: " and the others with "Or: ", unless they start with "Then: ".
 pub fn steps(steps: Vec<Line>) -> impl Iterator<Item = Line> {
     steps
         .into_iter()

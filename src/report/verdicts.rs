@@ -57,7 +57,7 @@ pub(super) fn unmatched(outcome: &Outcome) -> Prose {
     )
 }
 
-/// What is kept and in nobody's way.
+/// The objects that are kept and block nothing.
 pub(super) fn what_stays(outcome: &Outcome, voice: Voice) -> Prose {
     titled(
         "These block nothing, and are kept:",

@@ -1,4 +1,4 @@
-//! Every cluster that tags name in whole regions, for `scan --all` and `reap`.
+//! Finds, plans and sweeps every cluster that tags name in whole regions, for `scan --all` and `reap`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -32,11 +32,11 @@ pub enum Regions {
     AllEnabled,
 }
 
-/// What holds only for clusters that have been judged dead.
+/// Settings that apply only once a cluster has been judged dead.
 #[derive(Default)]
 pub struct ForTheDead {
     pub spare_younger_than: Duration,
-    /// Those of a saved plan. What is kept is no sign of life, so these could make a name read as dead.
+    /// A saved plan's restrictions. A keep can cancel a sign of life, so they must not apply any earlier.
     pub restrictions: Restrictions,
 }
 
@@ -46,7 +46,7 @@ pub struct Census<'a> {
     pub settings: Settings,
     pub caller: Caller,
     pub narrowing: Narrowing,
-    /// For connecting and listing together.
+    /// One deadline for both connecting and listing.
     pub(super) deadline: Instant,
     /// By region.
     clients: BTreeMap<String, Result<Client, Notice>>,
@@ -76,7 +76,7 @@ impl<'a> Census<'a> {
         let (mut clients, mut caller, mut first_error) = (BTreeMap::new(), None, None);
         let default = regions.is_empty().then_some(None);
         let regions = Vec::from_iter(regions.into_iter().map(Some).chain(default));
-        // The first goes alone, since it may have to ask for the credentials.
+        // Connect to the first region alone, since that may have to ask for the credentials.
         let mut connected = join_all(regions.iter().take(1).cloned().map(&connect)).await;
         connected.extend(join_all(regions.iter().skip(1).cloned().map(&connect)).await);
         for (region, connected) in regions.into_iter().zip(connected) {
@@ -149,7 +149,7 @@ impl<'a> Census<'a> {
         let mut account = self.take(&for_the_dead).await;
         for candidate in account.candidates_mut() {
             match saved {
-                // If the whole run only reports, its list still says what it would do.
+                // Leave out a cluster whose guard only reports. If the whole run only reports, it still lists the plan.
                 _ if candidate.only_reports()
                     && self.settings.restrictions.mode != Mode::Report =>
                 {
@@ -177,7 +177,7 @@ impl<'a> Census<'a> {
         Ok(account)
     }
 
-    /// Hands the planned clusters to the fleet and then their networks, and notes how each ended.
+    /// Sweeps the planned clusters and then their networks, and notes how each ended.
     pub async fn sweep(
         &self,
         account: &mut AccountListing,
@@ -221,7 +221,7 @@ impl<'a> Census<'a> {
     }
 }
 
-/// It keeps its answers, so a second look at a name costs no call.
+/// A client that caches its answers, so that looking at a cluster again repeats no listing.
 pub(super) fn for_census(client: &Client) -> Client {
     client.patient().shared(Sharing::Census)
 }

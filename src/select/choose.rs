@@ -28,7 +28,7 @@ pub fn choose(input: Input, sources: &Sources) -> Result<Vec<(Choice, FoundScope
     let (choice, found) = clusters(input, sources)?;
     let flags = sources.request.flags;
     let mut chosen = Vec::from_iter(found.into_iter().map(|it| (choice, it)));
-    // Kubernetes on plain instances, or of another provider's, leaves no name in state.
+    // Kubernetes on plain instances, or from another provider, leaves no cluster name in state.
     let is_state_unusable = chosen.is_empty() && input.state().states_any_name();
     let is_narrowed = flags.names_an_owner() || flags.claim().is_some();
     if let Some(plan) = input.plan().filter(|_| !is_narrowed && !is_state_unusable) {
@@ -79,7 +79,7 @@ fn clusters(input: Input, sources: &Sources) -> Result<(Choice, Vec<FoundScope>)
             Vec::new()
         }
         (Err(error), Input::Plan(_)) if name.is_none() => {
-            // Otherwise only tags name clusters, and they name several. The plan says which of them end.
+            // Only tags in state name clusters, and they name several. The plan shows which of them end.
             if state.states_any_name() {
                 sources.note(destroy::cannot_watch(&error));
             }
@@ -122,7 +122,7 @@ fn clusters(input: Input, sources: &Sources) -> Result<(Choice, Vec<FoundScope>)
     Ok((Choice::Cluster, found))
 }
 
-/// A Kubernetes entry may be in any cluster, so naming one excuses none of the others in state.
+/// Adds all of state's clusters. A Kubernetes resource may be in any of them, so naming one does not skip the rest.
 fn add_every_cluster(
     found: &mut Vec<FoundScope>,
     state: &State,

@@ -46,7 +46,7 @@ pub async fn check(
     Ok(ReadyJob::new(job, client, began.elapsed()))
 }
 
-/// The first identity that gets into the account in state, or else why the first did not.
+/// Connects with the first identity that reaches the account in state. If none does, returns the first error.
 async fn client(sources: &Sources<'_>, found: &FoundScope, scope: &Scope) -> Result<Client> {
     let (request, account_id) = (sources.request, found.account_id.as_deref());
     let region = request.aws.region().or(found.region.as_deref());

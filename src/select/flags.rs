@@ -48,7 +48,7 @@ impl Flags {
             .collect()
     }
 
-    /// Those that the flags turn on. Any name of a profile turns that kind on, for the policy.
+    /// The kinds that the flags turn on. Naming an instance profile turns that kind on, for the IAM policy.
     pub fn kinds(&self) -> BTreeSet<Kind> {
         let named = self
             .words(&table::ALSO_REMOVE)
@@ -90,7 +90,7 @@ impl Flags {
         owners.into_iter().any(|it| self.word(it).is_some())
     }
 
-    /// The first flag that makes a claim about one cluster, and would be wrong for any other.
+    /// The first given flag that applies to only one cluster.
     pub fn claim(&self) -> Option<String> {
         let (_, flag, _) = self
             .given
@@ -103,7 +103,7 @@ impl Flags {
         self.word(&table::REPORT_PATH).map(PathBuf::from)
     }
 
-    /// It must be a file's, and none of `files`, which the command reads or writes too.
+    /// Checks that `--report-path` names a file, and none of `files`, which the command also reads or writes.
     pub fn check_report_path<'a>(
         &self,
         files: impl IntoIterator<Item = &'a PathBuf>,
@@ -118,7 +118,7 @@ impl Flags {
         {
             add(&mut Settings::default(), argument, flag, item)?;
         }
-        // One that is yet to be written has no canonical path.
+        // A file that does not exist yet has no canonical path.
         let place = |path: &Path| path.canonicalize().or_else(|_| absolute(path)).ok();
         match files.into_iter().find(|it| place(it) == place(&report)) {
             Some(file) => Err(usage(format!(

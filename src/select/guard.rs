@@ -1,4 +1,4 @@
-//! The job of a guard that does its own work, and what `destroy` has to tell it.
+//! Builds a guard's own job, and the restrictions that `destroy` hands over to guards.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -24,8 +24,8 @@ pub fn job(mut settings: Settings, handed_over: Option<Restrictions>) -> Job {
     settings.into_job(Arc::default())
 }
 
-/// The restrictions for each guard whose address `is_deleted`, by its key in the handover. A guard sees
-/// neither its edited block nor this command's flags. One on another machine cannot be told of them.
+/// The restrictions for each guard that the plan deletes, by its key in the handover file. A guard sees neither its
+/// edited block nor this command's flags. In a remote run it cannot be told, so a new restriction is an error.
 pub fn handed_over(
     plan: &Plan,
     request: Request,
@@ -43,7 +43,7 @@ pub fn handed_over(
             .complete(own.clone(), Some(&guard.address))?
             .restrictions;
         variables::apply(&mut own, request.environment).map_err(invalid)?;
-        // If the guard only reported and left state, the destroy would fail much later, and with no guard.
+        // Fail now. A guard that only reported would leave state, and the destroy would fail much later without it.
         if let Some((address, argument)) = sources.unknown(&own.scope, Some(&guard.address)).first()
             && own.restrictions.mode == Mode::Delete
         {

@@ -52,7 +52,7 @@ pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
             .map(|it| it.scope.clone())
             .filter(Scope::has_owner),
     );
-    // Whoever lets a guard only report expects no removal in its VPC.
+    // A guard that only reports, or is off, also forbids removals for the other names found in its VPC.
     let reporting = drafts
         .iter()
         .filter(|it| it.restrictions.mode != Mode::Delete);
@@ -64,7 +64,7 @@ pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
             || found.guard.is_some()
             || input.state().has_cluster_of(&found);
         job.scope.is_name_found = found.cluster_name.is_some() && !is_stated;
-        // Without the flag only a guard could have such a keep, and it would mean a Service of that name.
+        // Only `--keep-id` can name a whole cluster. In a guard, the same keep would mean a Service of that name.
         job.scope.is_one_of_several = is_one_of_several && request.flags.has(&table::KEEP_IDS);
         job.options.lists_network = matches!(input, Input::Vpc { .. });
         let is_watched = match (input.plan(), choice) {
@@ -83,7 +83,7 @@ pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
             ready_jobs(input, &sources, choice, &found, job, &in_state).await,
             input,
         ) {
-            // The watch of the cluster that state names there has met the same trouble.
+            // The job of the cluster that state names in this VPC has already reported this error.
             (Err(_), _)
                 if choice == Choice::EndedNames
                     && in_state.iter().any(|it| it.vpc_id == found.vpc_id) =>
@@ -112,7 +112,7 @@ pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
     })
 }
 
-/// A VPC with no name to choose is itself the job, for what else may be in the way.
+/// The checked jobs for one choice. If tags name no cluster, the job is the VPC itself, to report its blockers.
 async fn ready_jobs(
     input: Input<'_>,
     sources: &Sources<'_>,
@@ -148,8 +148,8 @@ async fn ready_jobs(
     })
 }
 
-/// With no plan, those that are dead. Under a plan, each is judged again as the apply goes on, and
-/// loses nothing until it is dead.
+/// The named clusters to clean up. With no plan, those that are dead. Under a plan, each is judged again during the
+/// apply, and nothing of it is removed until it is dead.
 async fn those_that_end(
     named: Vec<ReadyJob>,
     choice: Choice,
@@ -175,7 +175,7 @@ async fn those_that_end(
         ready.job.options.needs_dead_cluster = !survey.is_dead();
         ready.tally = sources.tally.clone();
         if survey.is_dead() {
-            // Counted now, so that no name starts if together they would pass the limit.
+            // Count now, so that no sweep starts if together they would exceed `max_deletions`.
             ready
                 .tally
                 .count(&survey.scope, survey.findings.removable().count());

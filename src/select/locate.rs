@@ -108,7 +108,7 @@ async fn find(client: &Client, ids: &[String]) -> CloudResult<Vec<Object>> {
     Ok(try_join_all(listings).await?.concat())
 }
 
-/// The VPC of a cluster that is given by its name alone: EKS's, or else the one in which tags have the name.
+/// The VPC of a cluster given only by name: the one that EKS reports, or else the one whose objects are tagged for it.
 pub async fn vpc_of(name: &str, request: Request<'_>) -> Result<String> {
     let client = (request.connect)(request.aws, request.aws.region().map(str::to_owned)).await?;
     let caller = &client.caller;

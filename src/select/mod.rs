@@ -1,5 +1,5 @@
-//! The one way from any input to the engine: state, a plan, flags, a VPC or an account in, and
-//! jobs out. It never prints. What there is to say comes back as notices.
+//! Turns any input into jobs for the engine: state, a plan, flags, a VPC or an account. It never prints, and returns
+//! its messages as notices.
 
 pub mod account;
 mod aws_flags;

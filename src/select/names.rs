@@ -1,4 +1,4 @@
-//! The clusters that tags in a VPC name, for when neither state nor the flags name one.
+//! Builds a job for each cluster that tags in a VPC name, when neither state nor the flags name one.
 
 use anyhow::Result;
 

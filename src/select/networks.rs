@@ -28,10 +28,10 @@ pub struct NetworkPlanner<'a> {
 }
 
 impl NetworkPlanner<'_> {
-    /// The region's clusters have been planned already.
+    /// Call this after the region's clusters are planned.
     pub async fn plan(&self, region: &mut Region, client: &Client) -> Result<()> {
         let saved = Vec::from_iter(self.saved.iter().flat_map(|it| it.networks(&region.name)));
-        // An interrupted run may have deleted the VPC and left an address.
+        // An interrupted run may have deleted the VPC and left an Elastic IP.
         for saved in saved
             .iter()
             .filter(|it| !region.vpc_ids.contains(&it.vpc_id))
@@ -72,7 +72,7 @@ impl NetworkPlanner<'_> {
         Ok(())
     }
 
-    /// `None` if its clusters alone show that the network stays.
+    /// The job that surveys the network. `None` if its clusters or the saved plan already show that it stays.
     fn job(
         &self,
         network: &mut Network,
@@ -89,7 +89,7 @@ impl NetworkPlanner<'_> {
             Some(_) if exists && !vpc_tags.admits(&network.tags) => {
                 network.result = Some(ReapResult::NotInPlan)
             }
-            // What an interrupted run has removed may have been all that had the names.
+            // An interrupted run may have removed every object that was tagged with these names.
             Some(saved) => network.names.extend(saved.cluster_names.clone()),
             None if self.saved.is_some() || is_in_use => return Ok(None),
             None => {}
@@ -166,7 +166,7 @@ impl NetworkPlanner<'_> {
         let is_young = saved.is_none()
             && age.is_some_and(|it| it.try_into().unwrap_or(Duration::ZERO) < self.older_than);
         let is_used_since = saved.is_some_and(|it| network.last_activity > Some(it.last_activity));
-        // What has no VPC may be an earlier cluster's of the same name, so it proves no age.
+        // A volume or other object with no VPC may be from an earlier cluster of the name, so it does not date the VPC.
         let in_vpc = clusters
             .iter()
             .flat_map(|it| it.objects())
@@ -194,7 +194,7 @@ impl NetworkPlanner<'_> {
             network.result = Some(ReapResult::Planned);
         }
         network.survey = Some(survey);
-        // An earlier run has finished it.
+        // An earlier run has already deleted all of it.
         if network.result == Some(ReapResult::Planned) && network.planned().next().is_none() {
             network.result = None;
         }

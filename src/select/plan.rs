@@ -9,7 +9,8 @@ use crate::state::{Fate, FoundScope, Plan};
 use crate::sweep::model::{Job, Key, Kind, Mode, Sign};
 use crate::sweep::run::outcome::Outcome;
 
-/// Says why not. It also settles `assume_teardown`, which counts only if the plan bears it out.
+/// Whether the plan allows the cleanup, with a notice if not. Also turns `assume_teardown` off unless the plan deletes
+/// the network and state does not have the cluster.
 pub fn allows_watch(
     plan: &Plan,
     sources: &Sources,
@@ -41,7 +42,7 @@ pub fn allows_watch(
     Ok(!job.scope.can_only_report())
 }
 
-/// Says why not.
+/// Whether the job's mode allows removals, with a notice if not.
 pub fn mode_allows_watch(sources: &Sources, job: &Job) -> bool {
     let is_allowed = job.restrictions.mode == Mode::Delete;
     if !is_allowed {

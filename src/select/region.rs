@@ -35,7 +35,7 @@ impl Census<'_> {
         let limit = self.settings.options.timeout;
         let client = &for_census(client);
         let listing = async {
-            // A policy that lacks the second then fails once, and not for each cluster.
+            // List the clusters now, so that a denied `eks:ListClusters` fails once and not for each cluster.
             let listed = try_join!(client.vpcs(), client.index(Index::Clusters));
             let (vpcs, _) = listed.map_err(|error| setup::unread_region(&error, &client.caller))?;
             let mut candidates = self.every_name(client, &vpcs).await?;
@@ -54,7 +54,7 @@ impl Census<'_> {
                     it.survey.scope.vpc_id.clone(),
                 )
             });
-            // Only now, since a cluster that is not chosen may be another's namesake.
+            // Narrow last, since a cluster that is not chosen may have the same name as one that is.
             Ok(self.narrowed(client, &vpcs, candidates).await)
         };
         let too_late = |_| {
@@ -86,7 +86,7 @@ impl Census<'_> {
             without_vpc::deleted_vpcs(client, &existing),
             without_vpc::names(client)
         );
-        // If that listing has failed, so do the looks at the VPCs that exist.
+        // Ignore an error here: the same listing then fails in the look at each existing VPC.
         tags.extend(deleted.into_iter().flatten().map(|id| (id, Tags::new())));
         let networks = Vec::from_iter(tags.keys().map(|id| in_vpc(id, None)));
         let job_for = |found: &FoundScope| {
@@ -236,7 +236,7 @@ fn in_vpc(id: &str, name: Option<&String>) -> FoundScope {
     }
 }
 
-/// Judges the dead cluster again, if `job` asks anything else of it.
+/// Judges the dead cluster again if `job` has other restrictions or options than its survey had.
 async fn look_again(client: &Client, dead: &mut Candidate, job: Job) {
     if (&job.restrictions, &job.options) != (&dead.survey.restrictions, &dead.survey.options) {
         for survey in fleet::look(vec![ready(job, client)], Action::DryRun).await {

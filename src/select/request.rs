@@ -1,4 +1,4 @@
-//! What a command gives to have its jobs chosen.
+//! What a command passes in to have its jobs chosen.
 
 use anyhow::Result;
 use futures::future::LocalBoxFuture;

@@ -13,7 +13,7 @@ use crate::sweep::config::stored::Arguments;
 use crate::sweep::config::table;
 use crate::sweep::model::{Restrictions, Scope};
 
-/// What binds a run from outside its input. It can only make the run remove less.
+/// Restrictions from outside a run's own state or plan. They can only make it remove less.
 #[derive(Default)]
 pub struct MoreRestrictions {
     pub guards: Vec<GuardRestrictions>,
@@ -113,7 +113,7 @@ impl GuardRestrictions {
         }
     }
 
-    /// What it asks of `scope`, whose own guard in state, if it has one, is at `guard`.
+    /// The restrictions that this guard puts on `scope`. `guard` is the address of that cluster's own guard, if any.
     pub(super) fn for_cluster(&self, scope: &Scope, guard: Option<&str>) -> Option<Restrictions> {
         let is_in_vpc = self.vpc_id.as_ref().map(|id| *id == scope.vpc_id);
         let is_named = self
@@ -128,14 +128,14 @@ impl GuardRestrictions {
             (_, Some(true), Some(true)) => Some(restrictions),
             (Some(guard), _, _) => is_block_of(guard).then_some(restrictions),
             (None, Some(false), _) => None,
-            // What a guard keeps in its VPC stays, under whichever name it is found.
+            // A guard's keeps hold for every cluster in its VPC.
             (None, _, Some(false)) => Some(restrictions.keeps_alone()),
             (None, _, _) => Some(restrictions),
         }
     }
 }
 
-/// What this release cannot read of a guard may be a restriction, so that is an error.
+/// Parses a guard's stored arguments. An unknown one is an error, since it may be a restriction.
 pub fn arguments_of(guard: &StoredGuard) -> Result<Settings> {
     let address = &guard.address;
     if let Some(unknown) = &guard.unknown {

@@ -1,4 +1,4 @@
-//! Builds a cluster's job from all that has a say in it: state, guards, variables and flags.
+//! Builds a cluster's job from state, guards, environment variables and flags.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -21,7 +21,7 @@ pub struct Sources<'a> {
     pub request: Request<'a>,
     pub state: &'a State,
     pub plan: Option<&'a Plan>,
-    /// For all the names that the run finds.
+    /// Shared by all the clusters that the run finds in tags, so that one `max_deletions` covers them.
     pub tally: Tally,
     managed: Arc<Managed>,
     guards: Vec<GuardRestrictions>,
@@ -108,7 +108,7 @@ impl<'a> Sources<'a> {
         self.request.flags.add_to(&mut settings)?;
 
         let mut floor = Settings::default();
-        // No flag raises the limit of a variable.
+        // Apply the variables again, so that no flag can raise their limit.
         variables::restrict(&mut floor, environment).map_err(invalid)?;
         if !unknown.is_empty() {
             floor.restrictions.mode = Mode::Report;
@@ -150,7 +150,7 @@ pub fn settings_in_state(found: &FoundScope) -> Result<Settings> {
         .guard
         .as_ref()
         .map_or(Ok(Settings::default()), arguments_of)?;
-    // A region becomes part of a host name.
+    // Validate the region from state, since it becomes part of a host name.
     let region = found.region.as_deref().map(parse::region).transpose();
     settings.region = region
         .map_err(anyhow::Error::msg)

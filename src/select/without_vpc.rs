@@ -23,8 +23,8 @@ pub async fn deleted_vpcs(
     Ok(named.filter(|id| !existing.contains(id)).collect())
 }
 
-/// Those that the region's objects with no VPC may have. A name is only a lead, which its own look
-/// checks. A listing that fails here fails again in any cluster's look, which says so.
+/// The cluster names on the region's objects that have no VPC. Each is only a lead, which its own look checks. Errors
+/// are ignored, since that look repeats the listing and reports them.
 pub async fn names(client: &Client) -> BTreeSet<String> {
     let kinds = Kind::without_vpc().filter(|(_, search)| search.has_creator);
     let listings = kinds.map(async |(kind, search)| {
@@ -39,7 +39,7 @@ pub async fn names(client: &Client) -> BTreeSet<String> {
                         .to_owned(),
                 )
             }
-            // Their tags cost a call each, and Karpenter's names end in `_` and a number.
+            // A profile's tags cost a call, so go by its name: Karpenter's end in `_` and a number.
             Through::Profiles(_) => {
                 let (cluster, hash) = object.name()?.rsplit_once('_')?;
                 hash.parse::<u64>().ok().map(|_| cluster.to_owned())
@@ -54,7 +54,7 @@ pub async fn names(client: &Client) -> BTreeSet<String> {
         .collect()
 }
 
-/// For each name, the VPCs in which any tag has it. A cluster that sleeps may have left no more.
+/// For each cluster name, the VPCs in which any tag has it. A cluster scaled to zero may have left no other trace.
 #[derive(Default)]
 pub struct Mentions(BTreeMap<String, BTreeSet<String>>);
 
@@ -68,13 +68,14 @@ impl Mentions {
         }
     }
 
-    /// With none, the one blank id, which stands for no VPC.
+    /// If there are none, a single empty id, which stands for no VPC.
     pub fn vpcs_of(&self, name: &str) -> BTreeSet<String> {
         self.0.get(name).cloned().unwrap_or([String::new()].into())
     }
 }
 
-/// As `prod` and `prod-eks`. A live cluster's controllers are often given such a name.
+/// Whether one name has all the words of the other, as `prod-eks` and `prod`. Controllers are often given such a
+/// variant of their cluster's name.
 pub fn are_alike(name: &str, other: &str) -> bool {
     let [name, other] = [name, other]
         .map(|it| BTreeSet::from_iter(it.to_lowercase().split(['-', '_', '.']).map(str::to_owned)));

@@ -1,4 +1,4 @@
-//! What a command takes from the process that it runs in: streams, signals, exit codes and Terraform.
+//! What a command takes from the process that it runs in: streams, signals and exit codes.
 
 pub mod console;
 pub mod context;

@@ -27,7 +27,7 @@ pub fn alone(console: &Arc<Console>, ready: &ReadyJob) -> Arc<Listener> {
     })
 }
 
-/// Plain lines, marked as ours among Terraform's. It shows that time passes, so counts are not repeated.
+/// Plain lines, prefixed to stand out among Terraform's. Terraform shows that time passes, so counts are not repeated.
 pub fn beside_terraform(console: &Arc<Console>, ready: &ReadyJob) -> Arc<Listener> {
     logged(console, ready, "cleanup: ", Duration::MAX)
 }
@@ -44,7 +44,8 @@ fn logged(
     })
 }
 
-/// One count for all of `reap`'s sweeps. A killed job leaves no report, so a log gets a line for each removal, and as each sweep ends.
+/// One count for all of `reap`'s sweeps. A killed job leaves no report, so a log also gets a line for each removal and
+/// for each sweep that ends.
 pub fn of_many(console: &Arc<Console>, sweeps: usize) -> Arc<Listener> {
     let (console, ended, removed) = (console.clone(), AtomicUsize::new(0), AtomicUsize::new(0));
     Arc::new(move |news| {

@@ -1,4 +1,4 @@
-//! Whether each cluster has a guard, standing where it can do its work.
+//! Checks that each cluster has a guard, with the dependencies that it needs.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -98,7 +98,7 @@ impl State {
         if is_alone && (is_named || is_only) {
             return addresses(entries());
         }
-        // Beside one that is wired to the cluster, a lone dependent entry only speaks of the cluster, as a hub's does.
+        // Prefer configurations whose entries all depend on the cluster. Another's, like a hub's, may only refer to it.
         let (wired, unwired): (Vec<_>, Vec<_>) = candidates
             .into_iter()
             .partition(|all| all.iter().all(depends));

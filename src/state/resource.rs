@@ -12,8 +12,8 @@ use super::ties::{self, WAY_OUT_TYPES, is_aws_id};
 use crate::sweep::kinds::names_in_state;
 use crate::sweep::model::Caller;
 
-/// Endings of types that only adorn or link objects, and may borrow the id of one of them. A type
-/// that is not listed is taken to own its id, which errs on the side of sparing.
+/// Suffixes of the resource types that only tag or link objects, and may reuse the id of one of them. Any other type is
+/// taken to own its id, which errs on the side of sparing.
 const BORROWERS: [&str; 7] = [
     "_tag",
     "_attachment",
@@ -24,7 +24,7 @@ const BORROWERS: [&str; 7] = [
     "_endpoint_policy",
 ];
 
-/// One is in the type of each provider's Kubernetes cluster.
+/// Every provider's resource type for a Kubernetes cluster contains one of these.
 const KUBERNETES_WORDS: [&str; 7] = [
     "eks_",
     "container",

@@ -1,4 +1,4 @@
-//! Which clusters a state speaks for.
+//! Finds the clusters that a state describes.
 //!
 //! A guard or a cluster is a firm statement. An `owned` tag is weaker: it may hold the name that a
 //! live cluster's controllers were given, and EKS would call a cluster of that name gone. So a tag

@@ -295,7 +295,7 @@ fn is_known(name: &str) -> bool {
     all.concat().contains(&name)
 }
 
-/// As Go reads one.
+/// Parses a boolean as Go, and so Terraform, does.
 fn boolean(text: &str) -> Option<bool> {
     match text {
         "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),

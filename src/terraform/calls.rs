@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::arguments::TerraformArguments;
 use super::program::Terraform;
 
-/// Half of the shortest command line, which is Windows's.
+/// Half of the lowest limit on a command line's length, which is Windows's.
 const ADDRESS_BYTES_PER_CALL: usize = 16_000;
 /// Far more than a passphrase takes, and far less than an environment can hold.
 const LONGEST_VARIABLE: usize = 4096;

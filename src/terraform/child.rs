@@ -85,7 +85,7 @@ impl Runner<'_> {
     }
 }
 
-/// For what holds every secret in state. It is removed on drop.
+/// A temporary folder that only its owner can read, for plans and state. It is removed on drop.
 pub fn private_folder() -> Result<tempfile::TempDir> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]

@@ -13,7 +13,7 @@ use crate::sweep::model::{ApiCall, CloudResult, Object, Protection, Query};
 const TEMPLATES_PAGE: i32 = 200;
 const VOLUMES_PAGE: i32 = 500;
 
-/// Unless it is asked for all, EC2 names only those that are enabled.
+/// The account's enabled regions, which is what EC2 lists by default.
 pub async fn regions(ec2: &Client) -> CloudResult<Page<String>> {
     let api_call = ApiCall::DescribeRegions;
     let reply = ec2.describe_regions().send().await.classify(api_call)?;
@@ -47,7 +47,7 @@ pub async fn instance_is_protected(ec2: &Client, id: &str, by: Protection) -> Cl
         .attribute(attribute);
     let reply = request.send().await.classify(api_call)?;
     let is_on = match by {
-        // Where the reply lacks it, EC2's refusal to terminate still protects the instance.
+        // If the reply lacks this attribute, EC2 still refuses to terminate a protected instance.
         Protection::Stop => reply
             .disable_api_stop()
             .map_or(Some(false), |it| it.value()),

@@ -45,7 +45,7 @@ pub async fn carrier_gateways(ec2: &Client, query: &Query, token: Token) -> List
     objects(query, listed, Object::Network, reply.next_token())
 }
 
-/// This listing has no pages. A gateway goes on listing the VPCs that it has left.
+/// This listing has no pages. A gateway still lists the VPCs that it was detached from.
 pub async fn vpn_gateways(ec2: &Client, query: &Query) -> Listed {
     let request = ec2
         .describe_vpn_gateways()
@@ -123,7 +123,7 @@ pub fn none_unless_offered(listed: Listed) -> Listed {
     }
 }
 
-/// EC2 lists an object for some time after it has ceased to hold anything.
+/// EC2 still lists objects in these states for a while, though they block nothing.
 fn is_going(state: Option<&str>) -> bool {
     matches!(
         state,

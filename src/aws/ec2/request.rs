@@ -1,4 +1,4 @@
-//! What EC2's listings share. They filter by id rather than name ids, so that one unknown id fails nothing.
+//! Builds EC2's Describe requests. They pass ids as filters, so that one unknown id does not fail the call.
 
 use aws_sdk_ec2::types::Filter as Ec2Filter;
 

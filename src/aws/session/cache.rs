@@ -58,7 +58,7 @@ impl<P: ProvideCredentials> Cached<P> {
                 .into_iter()
                 .chain(credentials.session_token()),
         );
-        // With little time left, at half of it: neither on every call nor too late.
+        // Renew short-lived credentials halfway to expiry, or every call would renew them.
         let keep_for = |left: Duration| left - RENEWAL_LEAD.min(left / 2);
         *held = Some(Held {
             renew_at: time_left(&credentials)

@@ -105,7 +105,7 @@ impl Clients {
                 .retry_config(RetryConfig::disabled())
                 // The providers cache for themselves.
                 .identity_cache(IdentityCache::no_cache())
-                // These only choose hosts, and the SDK refuses them beside a custom one.
+                // FIPS and dual-stack only choose a host, and the SDK refuses them with a custom endpoint.
                 .use_fips(fips && endpoint.is_none())
                 .use_dual_stack(dual_stack && endpoint.is_none());
             builder.set_endpoint_url(endpoint);

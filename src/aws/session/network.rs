@@ -1,4 +1,4 @@
-//! How requests travel: proxies and trusted certificates. No stock SDK client takes both.
+//! The HTTP client, with proxies and trusted certificates. No stock SDK client takes both.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;

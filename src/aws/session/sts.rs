@@ -1,4 +1,4 @@
-//! Calls to STS. All else waits for them, so they sit out a short outage.
+//! Calls STS. Everything else waits for these calls, so they are retried through a short outage.
 
 use std::error::Error;
 

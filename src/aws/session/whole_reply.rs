@@ -1,5 +1,5 @@
-//! A reply with no Content-Length ends when its connection does, and the SDK reads what came as if
-//! that were all. A listing that was cut short would then be a shorter listing.
+//! Rejects truncated replies. One with no Content-Length ends when its connection does, and the SDK parses what came as
+//! if it were all, so a cut listing would pass for a shorter one.
 
 use aws_smithy_runtime_api::box_error::BoxError;
 use aws_smithy_runtime_api::client::interceptors::Intercept;
@@ -44,7 +44,7 @@ impl WholeReply {
     }
 }
 
-/// Its root is a response, and is closed.
+/// Whether the XML's root is a `…Response` element that is closed.
 fn ends(xml: &str) -> bool {
     let mut depth = 0_usize;
     for token in Tokenizer::from(xml).map_while(Result::ok) {

@@ -1,4 +1,4 @@
-//! The delete, which is a watch beside the cluster's own teardown, and its preview.
+//! The guard's delete, which removes leftovers while Terraform tears the cluster down, and its preview at plan time.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -85,7 +85,7 @@ pub async fn delete(
         return diagnostics;
     }
     if let Some(path) = &settings.options.report_path {
-        // If this fails, so does the last write, which warns.
+        // Ignore an error here: the final write then fails too, and warns.
         let _ = file::reserve(path, &Report::of_unstarted(&settings.scope, &stored.home));
     }
     let (began, limit) = (Instant::now(), settings.options.timeout);

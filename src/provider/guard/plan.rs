@@ -57,7 +57,7 @@ pub fn uncovered(prior: &Value, identity: &Identity) -> Option<Diagnostic> {
     Some(diagnostic(setup::scope_moves(&old, identity)))
 }
 
-/// Sets arrive in no order.
+/// Compares lists in any order, since Terraform sends a set's elements unordered.
 fn is_same(before: &Value, after: &Value) -> bool {
     match (before, after) {
         (Value::List(before), Value::List(after)) => {

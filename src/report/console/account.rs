@@ -34,7 +34,7 @@ impl Section {
         }
     }
 
-    /// Its word, its title, and the heading of its last column.
+    /// The section's word for log lines, its title, and the heading of its last column.
     fn words(self) -> (&'static str, &'static str, &'static str) {
         match self {
             Self::Alive => ("alive", "Alive", "Evidence"),
@@ -78,7 +78,7 @@ pub fn list(account: &AccountListing) -> Printout {
     let mut sections: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for candidate in account.candidates() {
         let (section, region) = (Section::of(candidate), &candidate.outcome().caller.region);
-        // It keeps nothing, because all that it has goes with its network.
+        // Skip this cluster: what it has left is deleted with its network.
         let goes_whole =
             |it: &Network| matches!(it.result, Some(ReapResult::Planned | ReapResult::Reaped));
         if section == Section::Tidy && account.network_of(candidate).is_some_and(goes_whole) {
@@ -166,7 +166,7 @@ fn row(candidate: &Candidate, network: Option<&Network>, section: Section) -> [S
     ]
 }
 
-/// Its first kind, which is the costliest, and how many others: "2 balancers, 9 more".
+/// The first kind, which is the costliest, and a count of the rest: "2 balancers, 9 more".
 pub(super) fn brief<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     let kinds = Vec::from_iter(findings.into_iter().map(|it| it.object.kind()));
     // Volumes hold data, so they are never hidden among the others.

@@ -12,7 +12,7 @@ use crate::report::{Level, Notice, Voice, describe, ending, keep_tags, listing};
 use crate::sweep::model::Kind;
 use crate::sweep::run::reap::{Candidate, ReapResult};
 
-/// The list names them all, and the JSON has each one's cause.
+/// How many notices of one sort are shown in full. The JSON has them all.
 const MOST_CAUSES: usize = 5;
 
 const IF_KNOWN_DEAD: &str = "If you know that one is dead, give it to `sweep` as `--cluster-name`, with the flags that `scan --vpc-id` shows.";

@@ -29,7 +29,7 @@ fn summary(fault: Fault) -> &'static str {
     }
 }
 
-/// As `terraform fmt` would align it.
+/// The guard's block, aligned as `terraform fmt` would.
 fn lines(block: &GuardBlock) -> Vec<String> {
     let list = |items: String| (!items.is_empty()).then(|| format!("[{items}]"));
     let groups = block
@@ -68,7 +68,7 @@ fn needs_outputs_for(block: &GuardBlock) -> Vec<&String> {
         .collect()
 }
 
-/// The line alone, since a second `required_providers` block fails `init`.
+/// Only the entry, to add to an existing `required_providers` block, since a second block fails `init`.
 const REQUIREMENT: &str = r#"cleanup = { source = "terraform.local/local/cleanup" }"#;
 
 pub fn printout(wirings: &[WiringCheck], has_vpc: bool) -> Printout {

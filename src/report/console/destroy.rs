@@ -83,9 +83,9 @@ pub fn remote_run_is_open(run: &str) -> Printout {
     )
 }
 
-/// The last word of a run in which Terraform has finished.
+/// The closing line, once Terraform has finished.
 pub fn complete(outcomes: &[Outcome]) -> Printout {
-    // A guard that did its own work has said what it removed.
+    // Omit a count of 0: a guard that did its own work has reported its removals itself.
     let removed = match outcomes.iter().map(|it| it.removed.len()).sum() {
         0 => String::new(),
         count => format!(" Removed {}.", counted(count, "leftover")),
@@ -110,7 +110,7 @@ pub fn runs_remotely() -> Printout {
     )
 }
 
-/// Node groups and Fargate profiles that hold a cluster which the plan deletes.
+/// Describes the node groups and Fargate profiles that block the deletion of a cluster in the plan.
 pub fn strays(survey: &Outcome, removed_kinds: &BTreeSet<Kind>) -> Printout {
     let is_removed = |blocker: &&Blocker| matches!(&blocker.cause, Cause::Part(part) if removed_kinds.iter().any(|kind| kind.name() == describe::part_names(part.kind).0));
     let holding = survey.errors().filter(|it| it.class == Class::HoldsCluster);
@@ -240,7 +240,7 @@ pub fn no_scope() -> Notice {
     )
 }
 
-/// `Interrupted` stands for any watch that was stopped because Terraform did not finish.
+/// One watch's result. `Interrupted` here means that the watch was stopped because Terraform did not finish.
 pub fn result(outcome: &Outcome) -> Printout {
     if !outcome.scope.has_owner() {
         let blocked = outcome
@@ -256,7 +256,7 @@ pub fn result(outcome: &Outcome) -> Printout {
     match outcome.ending {
         // Terraform failed, or its plan did not delete the cluster.
         Ending::StayedAlive => {}
-        // It never looked, as when no apply began.
+        // The watch never read AWS, as when no apply began.
         Ending::Interrupted if outcome.status.is_none() && outcome.unconfirmed.is_empty() => {}
         Ending::Interrupted => {
             printout.table(

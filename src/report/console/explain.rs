@@ -22,7 +22,7 @@ pub struct Node<'a> {
     /// Its address in Terraform state.
     pub address: Option<&'a str>,
     pub held_by: Vec<Node<'a>>,
-    /// The groups and subnets that it holds. Only for an instance, interface or balancer that was asked about.
+    /// The security groups and subnets that it blocks. Only for an instance, ENI or load balancer that was asked for.
     pub holds: Vec<&'a str>,
 }
 
@@ -31,10 +31,10 @@ pub enum Subject<'a> {
     Detached(&'a Object),
     Object {
         judged: Judged<'a>,
-        /// The interfaces of this instance or balancer that do the holding.
+        /// The ENIs through which this instance or load balancer blocks its parent.
         through: Vec<&'a str>,
     },
-    /// This group holds its parent by a rule alone, and need not go itself.
+    /// A rule in `host` references the parent group. Revoking the rule is enough.
     RuleIn {
         host: Judged<'a>,
         named: &'a Finding,
@@ -121,7 +121,7 @@ fn unheld(subject: &Subject) -> &'static str {
     }
 }
 
-/// An object that holds several things is described once.
+/// What has been printed so far, so that an object which blocks several others is described once.
 #[derive(Default)]
 struct Told<'a> {
     ids: BTreeSet<&'a str>,

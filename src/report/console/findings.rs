@@ -43,7 +43,7 @@ pub(super) fn heading(outcome: &Outcome) -> Printout {
     printout
 }
 
-/// Why it is not gone, where the heading does not say.
+/// The signs of life that the heading does not already give.
 pub(super) fn signs(outcome: &Outcome) -> Printout {
     let evidence = outcome
         .status
@@ -64,7 +64,7 @@ pub(super) fn signs(outcome: &Outcome) -> Printout {
     )
 }
 
-/// A name that nobody stated gets a command only when it is dead.
+/// A cluster name that was only found in tags gets a `sweep` command only if the cluster is dead.
 pub(super) fn may_offer_sweep(outcome: &Outcome) -> bool {
     !outcome.scope.is_name_found || outcome.is_dead()
 }

@@ -1,4 +1,4 @@
-//! The graph of holders as trees, with each object in the words of the cluster that claims it.
+//! Builds the trees of `explain`. Each object gets its verdict from the cluster with the best claim to it.
 
 use std::collections::BTreeSet;
 
@@ -46,7 +46,7 @@ fn object<'a>(site: &'a Site, key: &Key) -> Option<Node<'a>> {
             .flat_map(|it| it.groups.iter().chain([&it.subnet_id]))
             .map(String::as_str),
     );
-    // What holds a VPC is itself held, so the VPC's tree has one more level.
+    // A VPC's subnets and groups have holders of their own, so its tree has one more level.
     let held_by = match key.kind {
         Kind::Vpc => {
             let holders = graph

@@ -88,7 +88,7 @@ fn escaped(text: &str) -> String {
             '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '#' | '$' => {
                 escaped.extend(['\\', character]);
             }
-            // Mentions, addresses and bare links are found after escapes are read, but not across a tag.
+            // GitHub links mentions, addresses and URLs even when they are escaped, but not across an HTML tag.
             '@' => escaped.push_str("<span>@</span>"),
             _ => escaped.push(character),
         }

@@ -13,7 +13,7 @@ use crate::sweep::model::Kind;
 use crate::sweep::run::network::Network;
 use crate::sweep::run::reap::ReapResult;
 
-/// Its word, and its title.
+/// The section's word for log lines, and its title.
 fn section(network: &Network) -> (&'static str, &'static str) {
     match network.result {
         None => ("dead", "Networks of dead clusters"),

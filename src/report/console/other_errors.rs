@@ -1,4 +1,5 @@
-//! The errors of a destroy that no holder in a VPC explains. Their text may hold secrets, so only their subjects are repeated.
+//! Explains the errors in a destroy log that are not about a dependency in a VPC. Their text may hold secrets, so only
+//! their subjects are printed.
 
 use std::collections::BTreeSet;
 

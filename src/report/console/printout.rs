@@ -1,4 +1,4 @@
-//! Output as structure. Every string is made inert on its way in, so that no caller has to.
+//! `Printout`: output as blocks, before it is drawn. It escapes every string that it is given, so callers need not.
 
 use crate::report::prose::{Line, Prose};
 use crate::report::text::clean;
@@ -31,7 +31,7 @@ pub(super) enum Block {
 /// A line for each cluster: its name, VPC, age, cost, and what there is to say of it.
 pub(super) struct Grid {
     pub title: String,
-    /// What the title says of every row, in words for a search of a log.
+    /// The words that start each row in a log, so that a search finds the row without its title.
     pub lead: String,
     pub header: [&'static str; 5],
     pub rows: Vec<[String; 5]>,
@@ -89,7 +89,7 @@ impl Printout {
         ));
     }
 
-    /// Line breaks in `detail` are kept, so others' text in it must be clean already.
+    /// Line breaks in `detail` are kept, so any text from AWS or state in it must already be cleaned.
     pub(super) fn message(&mut self, level: Level, summary: &str, detail: impl Into<Prose>) {
         self.0.push(Block::Message {
             level,

@@ -1,4 +1,4 @@
-//! One-line news from a run in progress.
+//! Progress lines for a run.
 
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -49,7 +49,7 @@ pub fn line(news: &Progress, scope: &Scope, caller: &Caller) -> Option<String> {
     }))
 }
 
-/// For a log: each removal, each change of phase, and other news once it has been `quiet`.
+/// Logs each removal and each change of phase. Other progress is logged at most once every `quiet`.
 pub fn logger(
     scope: &Scope,
     caller: &Caller,

@@ -15,14 +15,14 @@ use crate::sweep::run::outcome::Outcome;
 pub struct Pruning {
     pub clusters: Vec<Outcome>,
     pub entries: Vec<String>,
-    /// Those that lived in a cluster that is gone.
+    /// The entries that were in a cluster that is gone.
     pub proven: Vec<String>,
-    /// Why none is.
+    /// Why no entry may be forgotten.
     pub obstacle: Option<Obstacle>,
     /// The state does not say which provider configuration each entry is on.
     pub is_guess: bool,
     pub only_reports: bool,
-    /// Set once the proven ones are forgotten.
+    /// The copy of state. Set once the `proven` entries are forgotten.
     pub backup: Option<PathBuf>,
 }
 

@@ -17,7 +17,7 @@ use crate::sweep::model::{Finding, Kind};
 use crate::sweep::run::outcome::Outcome;
 use crate::sweep::run::reap::ReapResult;
 
-/// Where a mistake costs most, so that a person reviews each by name.
+/// The kinds that cost most to delete by mistake. Each object of these is listed for review.
 const REVIEWED: [Kind; 6] = [
     Kind::Instance,
     Kind::LoadBalancer,

@@ -89,7 +89,7 @@ pub(super) fn what_stays(outcome: &Outcome) -> Printout {
     printout
 }
 
-/// A mistyped name reads as a cluster that has left nothing.
+/// Warns if tags name only other clusters, since a mistyped name looks like a cluster that left nothing.
 pub fn unknown_name(outcome: &Outcome) -> Printout {
     let is_borne = !outcome.removed.is_empty()
         || outcome
@@ -129,7 +129,7 @@ pub fn names_not_dead(surveys: &[Outcome]) -> Option<Notice> {
     (!surveys.is_empty()).then(|| Notice::new(Level::Note, summary, lines + advice))
 }
 
-/// What is said before anything goes, and would come too late afterwards.
+/// Warns of keeps that matched nothing, which would be too late after the removals.
 pub(super) fn cautions(outcome: &Outcome) -> Printout {
     let mut printout = Printout::default();
     let unmatched = outcome

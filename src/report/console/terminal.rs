@@ -1,4 +1,4 @@
-//! A printout as styled text. The stream that it is written to drops the styles where they do not belong.
+//! Draws a printout as styled text. The output stream strips the styles where they are not wanted.
 
 use anstyle::{AnsiColor, Style};
 use comfy_table::presets::NOTHING;
@@ -110,7 +110,7 @@ fn aligned(rows: impl IntoIterator<Item: Into<Row>>, to_the_right: &[usize]) -> 
         .collect()
 }
 
-/// A row is one line. On a terminal its kind is a heading, to leave room. In a log it is whole.
+/// One line for each row. On a terminal, the kind becomes a heading to save width. In a log, nothing is cut.
 fn table(title: &str, rows: &[[String; 3]], width: Option<usize>) -> Vec<String> {
     let mut lines = vec![format!("{BOLD}{title}{BOLD:#}")];
     let Some(width) = width else {
@@ -129,7 +129,7 @@ fn table(title: &str, rows: &[[String; 3]], width: Option<usize>) -> Vec<String>
     lines
 }
 
-/// A row is one line. In a log it is whole, and starts with words to search for.
+/// One line for each row. In a log, nothing is cut, and each line starts with words to search for.
 fn grid(grid: &Grid, width: Option<usize>) -> Vec<String> {
     let mut rows = [vec![grid.header.map(str::to_owned)], grid.rows.clone()].concat();
     let lead = match width {
@@ -153,7 +153,7 @@ fn grid(grid: &Grid, width: Option<usize>) -> Vec<String> {
         .collect()
 }
 
-/// The names of a pipeline's clusters differ at their ends.
+/// Shortens a name from the front, since the clusters that a pipeline makes differ at the end.
 fn ending_of(name: &str, columns: usize) -> String {
     shortened(&String::from_iter(name.chars().rev()), columns)
         .chars()

@@ -62,7 +62,7 @@ pub fn objects_in(output: impl Read) -> Result<Vec<Value>> {
     Ok(objects)
 }
 
-/// With the bytes that it takes up. Reads to the end, so that a second document is an error and never silently dropped.
+/// The one document in `input`, and its byte range. Reads to the end, so that a second document is an error.
 fn only_document(input: impl Read) -> Result<(Format, Document, Range<usize>)> {
     let mut source = Source::new(decoded(input)?);
     let mut found = None;

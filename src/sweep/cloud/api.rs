@@ -1,4 +1,4 @@
-//! What the engine asks of AWS. One method is one request: no paging, pacing or retry happens below.
+//! The `Cloud` trait: the engine's calls to AWS. Each method is one request, with no paging, pacing or retry.
 
 use async_trait::async_trait;
 use jiff::Timestamp;
@@ -27,8 +27,8 @@ impl<T> Page<T> {
 
 pub type Token = Option<String>;
 
-/// Listings include the resources that AWS services manage and hide by default. Those of ELB and
-/// IAM carry no tags, and with a filter, one unknown value fails ELB's as not found.
+/// Listings include the resources that AWS services manage and hide by default. ELB's and IAM's listings have no tags.
+/// A filtered ELB listing fails as not found if any one value is unknown.
 #[async_trait]
 pub trait Cloud: Send + Sync {
     fn now(&self) -> Timestamp;

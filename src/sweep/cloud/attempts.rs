@@ -1,4 +1,4 @@
-//! The attempts of one call: when to make another, and each one's line in the log.
+//! Retries, times out and logs the attempts of one AWS call.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -9,9 +9,9 @@ use tracing::{Instrument, debug, debug_span, field};
 
 use crate::sweep::model::{ApiCall, ErrorKind};
 
-/// After these, the work that needed the call starts over.
+/// After this many retries of a transient error the call fails, and its caller starts over.
 const MOST_FAULT_RETRIES: u32 = 7;
-/// Work that cannot start over sits out this much. An endpoint that is down is then reported.
+/// How long a call is retried if its caller cannot start over. The endpoint is then reported as down.
 const SHORT_OUTAGE: Duration = Duration::from_secs(30);
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
@@ -19,8 +19,8 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
 const USUAL_REPLY_TIME: Duration = Duration::from_secs(45);
 const LONGEST_REPLY_TIME: Duration = Duration::from_secs(180);
 
-/// How long each action's reply is waited for: twice the most that one has taken or been given. A
-/// fixed time would never let a slower page arrive.
+/// The slowest attempt of each action so far. The timeout is twice that, within bounds, since a fixed timeout would
+/// never let a slow page arrive.
 #[derive(Default)]
 pub struct ReplyTimes(Mutex<HashMap<ApiCall, Duration>>);
 

@@ -1,4 +1,4 @@
-//! The cloud with pacing and retries: what a call goes through, and what its clones share.
+//! The client that paces and retries every call to AWS.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -15,10 +15,10 @@ use super::pool::{Pool, Sharing};
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{ApiCall, Caller, CloudError, CloudResult, ErrorKind};
 
-/// Enough sweeps to keep AWS's buckets busy, and few enough that no evidence grows old in a queue.
+/// How many sweeps work at once: enough to use AWS's rate limits fully, too few for evidence to expire in a queue.
 const TURNS: usize = 32;
 const SPACING: Duration = Duration::from_secs(1);
-/// ELB's listings draw on the same bucket as its removals, so each one that is saved is a removal more.
+/// ELB's listings and deletes share one rate limit, so each listing saved allows one more delete.
 const ELB_SPACING: Duration = Duration::from_secs(2);
 const CROWDED_ELB_SPACING: Duration = Duration::from_secs(10);
 
@@ -29,14 +29,14 @@ pub struct Client {
     pub(super) cloud: Arc<dyn Cloud>,
     pacer: Arc<Pacer>,
     pub(super) pool: Option<Arc<Pool>>,
-    /// Set where many sweeps share the buckets.
+    /// Limits how many sweeps work at once. Set only if they share this client.
     turns: Option<Arc<Semaphore>>,
     reply_times: Arc<ReplyTimes>,
     max_retries: u32,
     is_patient: bool,
-    /// Only the policy of a whole account allows that.
+    /// Only the IAM policy for a whole account allows `eks:ListClusters`.
     pub(super) may_list_clusters: bool,
-    /// For each action, what went wrong since it last went well.
+    /// For each action, its latest throttling or transient error, until a call gets through.
     troubles: Arc<Mutex<BTreeMap<ApiCall, CloudError>>>,
 }
 
@@ -44,7 +44,7 @@ pub enum Written {
     Done,
     /// AWS did not know the object. An earlier try whose reply was lost may be why.
     NotFound,
-    /// Its evidence grew too old before its turn came.
+    /// Its evidence expired while it waited for the rate limit.
     Expired,
     Failed(CloudError),
 }
@@ -65,7 +65,7 @@ impl Client {
         }
     }
 
-    /// For work that is done once, and so must sit out a short outage by itself.
+    /// A clone that retries through a short outage, for work that has no loop to repeat it.
     pub fn patient(&self) -> Self {
         Self {
             is_patient: true,
@@ -119,7 +119,7 @@ impl Client {
         self.pacer.window(api_call) / at_work.max(1) as f64
     }
 
-    /// Why time is passing, if a call is to blame.
+    /// The failing or throttled call that is delaying the run, if any.
     pub fn trouble(&self) -> Option<CloudError> {
         let troubles = self.troubles.lock().unwrap_or_else(PoisonError::into_inner);
         troubles
@@ -128,7 +128,7 @@ impl Client {
             .cloned()
     }
 
-    /// The message says why this action is getting nowhere.
+    /// Records a transient error for this action, so that a timeout can name it, and returns it.
     pub fn note_fault(&self, api_call: ApiCall, message: &str) -> CloudError {
         let error = CloudError {
             api_call,

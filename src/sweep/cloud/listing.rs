@@ -1,4 +1,4 @@
-//! Paging, batching and sharing. A listing is whole or it is an error.
+//! Pages, batches and shares listings. A listing is complete or it is an error.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -13,7 +13,7 @@ use crate::sweep::model::{
 
 /// A million objects, in full pages.
 const MOST_PAGES: usize = 1000;
-/// A listing that has gone on for this long is what a deadline is put down to.
+/// After this many pages, a timeout is blamed on the listing.
 const MANY_PAGES: usize = 10;
 
 impl Client {
@@ -81,7 +81,7 @@ impl Client {
             .await
     }
 
-    /// The whole region's, for the kinds that AWS cannot filter and for VPCs.
+    /// Lists the whole region. For VPCs, and for kinds that AWS cannot filter by VPC.
     pub async fn list_all(&self, kind: Kind, api_call: ApiCall) -> CloudResult<Vec<Object>> {
         self.list_where(kind, api_call, |_| true).await
     }
@@ -112,7 +112,7 @@ impl Client {
             .await
     }
 
-    /// Those of ELB's resources that exist.
+    /// Describes ELB resources by name or ARN, leaving out those that do not exist.
     pub(super) async fn named<T, F>(
         &self,
         api_call: ApiCall,

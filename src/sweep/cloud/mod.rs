@@ -1,4 +1,4 @@
-//! The way to AWS: the trait that stands for it, and the paced client over that.
+//! The engine's access to AWS: the `Cloud` trait, and the client that paces and retries its calls.
 
 pub mod api;
 pub mod attempts;

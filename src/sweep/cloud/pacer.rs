@@ -8,23 +8,23 @@ use tokio::time::{Instant, sleep};
 
 use crate::sweep::model::{ApiCall, ELB_ACCOUNT, RateLimit};
 
-/// Left in AWS's bucket, since calls do not arrive as evenly as they leave.
+/// Tokens to leave in AWS's bucket, since calls do not arrive as evenly as they are sent.
 const RESERVE: f64 = 2.0;
 /// One throttled call may be chance. Two running show that others have drained the bucket.
 const FIRST_SLOWDOWN: f64 = 0.8;
 const NEXT_SLOWDOWN: f64 = 0.5;
-/// Each accepted call raises the share by this factor and this step. A slower recovery is throttled
-/// less, and starves beside callers that do not slow down.
+/// Each accepted call raises `share` by this factor and this step. A slower recovery would be throttled less, but would
+/// starve beside callers that do not slow down.
 const RECOVERY: (f64, f64) = (1.3, 0.02);
 const LEAST_SHARE: f64 = 0.02;
 /// Others may have emptied the bucket, so a burst begins small and grows with each accepted call.
 const FIRST_WINDOW: f64 = 2.0;
 /// No more is begun at once than can be sent in this many seconds.
 const WINDOW_SECONDS: f64 = 4.0;
-/// Calls in flight are throttled together; that is one piece of news.
+/// Calls in flight are throttled together, so throttles within this time cause only one slowdown.
 const ONE_EPISODE: Duration = Duration::from_millis(500);
 
-/// This many throttled calls within this time are no chance.
+/// This many throttled calls within this time mean that other callers keep draining the bucket.
 const CROWDED: (usize, Duration) = (10, Duration::from_secs(30));
 
 pub struct Pacer {

@@ -1,4 +1,4 @@
-//! The least that IAM must allow.
+//! The least IAM permissions that a run needs.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use strum::VariantArray;
 use crate::sweep::kinds::spec::Removal;
 use crate::sweep::model::{ApiCall, Index, Kind, Options, Scope, Tagger};
 
-/// The reads that belong to no kind: those of the cluster's life.
+/// The reads that belong to no kind, and show whether the cluster is alive.
 const COMMON_READS: &[ApiCall] = &[
     ApiCall::DescribeCluster,
     ApiCall::ListCapabilities,
@@ -28,7 +28,7 @@ pub fn reads() -> BTreeSet<&'static str> {
         .collect()
 }
 
-/// With those of `scan --all` and `reap`.
+/// `reads`, plus those that `scan --all` and `reap` need.
 pub fn reads_of_account() -> BTreeSet<&'static str> {
     let mut all = reads();
     all.extend(Index::ALL.map(|index| index.api_call().permission()));
@@ -49,7 +49,7 @@ pub fn writes(turned_on: &BTreeSet<Kind>) -> BTreeSet<&'static str> {
         .collect()
 }
 
-/// These need be allowed only for the keep tag's key.
+/// The tagging actions. A policy can limit them to the keep tag's key.
 pub fn tagging() -> BTreeSet<&'static str> {
     Tagger::VARIANTS
         .iter()

@@ -1,4 +1,4 @@
-//! Lets many runs in one region make one listing between them.
+//! Merges the listings of concurrent runs in one region into shared calls.
 
 use std::any::Any;
 use std::collections::{BTreeSet, HashMap};
@@ -12,20 +12,20 @@ use crate::sweep::model::{ApiCall, By, CloudResult, Object, Tags};
 
 /// How long a call waits for others to join it, at the least.
 const GATHERING: Duration = Duration::from_millis(20);
-/// An answer of this many objects takes seconds.
+/// A listing of this many objects takes seconds.
 const VAST: usize = 500;
 
-/// Calls that differ only in their values.
+/// An action and its filter field. Calls of one topic differ only in their values, so they can be merged.
 pub type Topic = (ApiCall, Option<By>);
 type Answer = Arc<dyn Any + Send + Sync>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sharing {
-    /// An answer is kept, and serves whoever asks later. Nothing may be removed on it.
+    /// Answers are cached for later callers. They may be stale, so no removal may rest on them.
     Surveys,
     /// As `Surveys`, for a whole region. Reads that cost a call for each object are left out.
     Census,
-    /// A listing begins after each of its askers asked, so it is as fresh as one of their own.
+    /// A caller joins only a listing that is not yet sent, so the answer is as fresh as its own would be.
     Sweeps,
 }
 
@@ -38,7 +38,7 @@ pub struct Pool {
 struct Queue {
     batches: Vec<Arc<Batch>>,
     last_sent: Option<Instant>,
-    /// The values that have had a vast answer.
+    /// The filter values whose listing had at least `VAST` objects.
     vast: BTreeSet<String>,
 }
 
@@ -62,7 +62,7 @@ impl Pool {
         }
     }
 
-    /// Between sweeps, one vast VPC must not slow the listings of the others.
+    /// Whether this listing may be shared. Sweeps list a huge VPC separately, so that it does not slow the others.
     pub fn takes(&self, topic: Topic, values: &[String]) -> bool {
         match topic.1 {
             None | Some(By::Id) => true,
@@ -124,7 +124,7 @@ impl Pool {
                 Ok(own_part)
             }
             Err(error) if batch.with(|asked| asked.values == own) => Err(error),
-            // Another's value may be what failed it.
+            // Another caller's value may have failed the shared call, so try alone.
             Ok(Err(_)) | Err(_) => list(values).await,
         }
     }
@@ -132,7 +132,7 @@ impl Pool {
     fn join(&self, topic: Topic, values: &BTreeSet<String>) -> Arc<Batch> {
         let mut topics = self.topics.lock().unwrap_or_else(PoisonError::into_inner);
         let batches = &mut topics.entry(topic).or_default().batches;
-        // EKS's "not found" counts only when it is said again.
+        // Never reuse a sent ListClusters either: a cluster's absence must be confirmed by a second call.
         if self.sharing == Sharing::Sweeps || topic.0 == ApiCall::ListClusters {
             batches.retain(|batch| batch.with(|asked| !asked.is_sent));
         }

@@ -1,4 +1,4 @@
-//! Each read that the engine makes.
+//! The client's typed reads of AWS.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
@@ -42,7 +42,7 @@ impl Client {
         ))
     }
 
-    /// Those in the VPC, or else all, of both APIs. AWS lists the whole region's.
+    /// Classic and v2 load balancers, in the VPC if one is given. AWS lists the whole region's.
     pub async fn balancers(&self, vpc_id: Option<&str>) -> CloudResult<Vec<Balancer>> {
         let list = |api_call| {
             self.list_where(Kind::LoadBalancer, api_call, move |it| {
@@ -158,7 +158,7 @@ impl Client {
         .await
     }
 
-    /// Each with its name. It takes a call for each.
+    /// The region's EKS clusters, each with its name. Costs one call per cluster.
     pub async fn all_clusters(&self) -> CloudResult<Vec<(String, Cluster)>> {
         let describe = async |name: String| Ok(self.cluster(&name).await?.map(|it| (name, it)));
         let list = |_| async {
@@ -212,7 +212,7 @@ impl Client {
         )
     }
 
-    /// For a name that EKS has just not known. Over a whole account, one list of names serves all who ask.
+    /// Asks again for a cluster that EKS just did not find. Over a whole account, one ListClusters serves all callers.
     pub async fn cluster_again(&self, name: &str) -> CloudResult<Option<Cluster>> {
         if self.may_list_clusters && self.pool.is_some() && !self.lists(name).await? {
             return Ok(None);

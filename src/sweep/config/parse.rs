@@ -1,4 +1,4 @@
-//! Single values, read from text. A bad one gets what would be right.
+//! Parses single values from text. Each error says what a valid value looks like.
 
 use std::path::PathBuf;
 use std::time::Duration;

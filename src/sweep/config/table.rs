@@ -552,8 +552,8 @@ fn add_keep_tags(to: &mut Settings, item: &Item) -> Parsed<()> {
 }
 
 impl Argument {
-    /// For a flag or a variable, which has been through a shell. A configuration has not, and to
-    /// refuse what it has stored would stop its destroy.
+    /// Adds a flag's or a variable's value, and refuses a restriction with an unexpanded shell variable in it. A
+    /// guard's stored values skip this check, since refusing one would stop its destroy.
     pub fn add_typed(&self, settings: &mut Settings, item: &Item) -> Parsed<()> {
         if RESTRICTIONS.iter().any(|it| it.name == self.name) {
             parse::expanded(&item.word())?;

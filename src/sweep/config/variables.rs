@@ -24,7 +24,7 @@ pub struct Override {
 pub struct Environment(pub BTreeMap<String, String>);
 
 impl Environment {
-    /// A variable that is not text becomes a bad value, never an absent one.
+    /// A variable that is not UTF-8 becomes an invalid value, never an absent one.
     pub fn of_process() -> Self {
         let text = |os: OsString| os.to_string_lossy().into_owned();
         Self(
@@ -43,7 +43,7 @@ impl Environment {
         Some(self.0.get(name)?.trim()).filter(|value| !value.is_empty())
     }
 
-    /// A variable that looks like ours and is not. Passed over, it could be a keep that is lost.
+    /// An unknown `CLEANUP_GUARD_*` variable. It may be a mistyped keep, so it must not be ignored.
     pub fn unknown(&self) -> Option<UnknownVariable> {
         let known = Vec::from_iter(
             ARGUMENTS

@@ -1,5 +1,5 @@
-//! What is in the way. Success means that nothing which Terraform does not know of still holds what
-//! Terraform is about to delete. Every ending, preview and report rests on this one list.
+//! Finds the blockers: objects that stay, and would make Terraform's deletes fail. A run succeeds only if nothing
+//! outside state still depends on what Terraform will delete. Endings, previews and reports all use this list.
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
@@ -23,7 +23,7 @@ pub fn find(facts: &Facts, findings: &Findings) -> Vec<Blocker> {
         .collect()
 }
 
-/// It stays only because something else does, and that is the blocker.
+/// Whether the object stays only because another does. That other object is then the blocker.
 fn follows(findings: &Findings, finding: &Finding) -> bool {
     let stays = |holder: &Holder| !holder.by_rule && holder.finding.verdict() == Verdict::Keep;
     finding.reason == Reason::PartOf
@@ -35,7 +35,7 @@ struct BlockerFinder<'a> {
     facts: &'a Facts<'a>,
     findings: &'a Findings,
     explained: Explained<'a>,
-    /// What each object holds, of the groups and balancers that someone needs to delete.
+    /// For each object, the security groups and load balancers that it keeps from being deleted.
     holds: HashMap<Key, Vec<&'a Finding>>,
     /// The subnets that each interface, instance or balancer is in.
     subnets: HashMap<Key, BTreeSet<&'a str>>,
@@ -71,7 +71,8 @@ impl<'a> BlockerFinder<'a> {
         if !can_be_held || !(is_for_others || held.reason.is_held_up()) {
             return Vec::new();
         }
-        // A sweep revokes the rules that name a group of its own, and Terraform those in its state.
+        // A rule blocks only if nobody revokes it. The sweep revokes those that reference the cluster's own groups, and
+        // Terraform those in its state.
         let rule_stays = |host: &Finding| {
             let rules = self.findings.rules_between(host, held);
             is_for_others
@@ -107,7 +108,7 @@ impl<'a> BlockerFinder<'a> {
         all
     }
 
-    /// One way from `cause` out to what it holds in the end, the outermost first.
+    /// One chain of dependencies, from the outermost object that `cause` blocks down to `cause` itself.
     fn path(&self, cause: &'a Finding) -> Vec<&'a Finding> {
         let mut path = vec![cause];
         while let Some(held) = path
@@ -151,7 +152,7 @@ impl<'a> BlockerFinder<'a> {
         })
     }
 
-    /// The VPC or the subnets that cannot be deleted while it is there.
+    /// The VPC or the subnets that cannot be deleted while this object exists.
     fn network_held_by(&self, Finding { object, .. }: &Finding) -> Vec<Key> {
         let is_group = object
             .try_as_group_ref()
@@ -213,7 +214,7 @@ impl<'a> BlockerFinder<'a> {
         held.iter().any(|it| self.is_terraforms(it))
     }
 
-    /// `None` if it is in nobody's way, as far as can be told.
+    /// `None` if `cause` is not known to block any delete.
     fn severity(&self, cause: &Finding, class: Class, held: &[&Finding]) -> Option<Severity> {
         let (scope, status) = (self.facts.scope, self.facts.status);
         match class {
@@ -229,7 +230,7 @@ impl<'a> BlockerFinder<'a> {
         {
             return Some(Severity::Error);
         }
-        // What the cluster's own objects hold is not explained by whatever keeps them.
+        // Terraform may delete `cause`, but it will not delete the cluster's leftovers that `cause` holds up.
         if self.explained.includes(cause) && !held.iter().any(|it| it.reason.is_held_up()) {
             return None;
         }
@@ -242,7 +243,7 @@ impl<'a> BlockerFinder<'a> {
             .filter(|it| it.reason.is_held_up())
             .chain([cause])
             .any(|it| self.network_held_by(it).iter().any(is_doomed));
-        // Whoever made the cluster deletes these with it, and guarded groups are Terraform's too.
+        // Terraform, or whatever made the cluster, deletes guarded groups and the control plane's groups itself.
         let is_going = cause.reason == Reason::Guarded || self.is_control_planes(cause);
         let holds_group = !is_going && self.is_in_terraforms_way(held);
         if holds_network || (holds_group && self.facts.managed.deletes_anything()) {
@@ -261,7 +262,8 @@ impl<'a> BlockerFinder<'a> {
             .then_some(Severity::Warning)
     }
 
-    /// Once the cluster is gone, only the description that terraform-aws-eks gives the group tells.
+    /// Whether this is a security group in the cluster's `vpc_config`. If the run never saw the cluster, only the
+    /// description that terraform-aws-eks gives the group shows that.
     fn is_control_planes(&self, finding: &Finding) -> bool {
         finding
             .object
@@ -272,7 +274,8 @@ impl<'a> BlockerFinder<'a> {
             })
     }
 
-    /// What another service holds may be let go in the same destroy, so only the teardown's end settles that.
+    /// Whether waiting cannot help. The same destroy may delete an endpoint service, so that counts only once the
+    /// teardown is over.
     fn is_hopeless(&self, reason: &Reason) -> bool {
         match reason {
             Reason::NotEnabled => self.facts.phase() != Phase::Alive,
@@ -281,7 +284,8 @@ impl<'a> BlockerFinder<'a> {
         }
     }
 
-    /// Its service is not known here, and it uses only groups that state has and the nodes do not.
+    /// Whether this is an unknown AWS service's ENI that may go with a resource in state: Terraform deletes all its
+    /// security groups, and none is guarded.
     fn may_be_terraforms_service(&self, cause: &Finding) -> bool {
         let scope = self.facts.scope;
         cause.reason == Reason::NotOurs
@@ -300,8 +304,8 @@ fn may_not_hold(finding: &Finding) -> bool {
     part.is_some_and(|it| it.kind == Kind::PeeringConnection && it.standing != Standing::Pending)
 }
 
-/// Terraform may have made it, but Kubernetes is as likely. A group with the cluster's tag and no
-/// signature is nearly always Terraform's.
+/// Whether the object deserves a warning, since Kubernetes is as likely to have made it as Terraform. A security group
+/// with the cluster's tag and no controller's signature is nearly always Terraform's.
 fn is_notable(finding: &Finding) -> bool {
     match &finding.reason {
         Reason::NoSignature => finding.object.kind() != Kind::SecurityGroup,

@@ -26,11 +26,11 @@ pub fn find(facts: &Facts, findings: &Findings, explained: &Explained) -> Vec<Bl
         match part.status.as_str() {
             "DELETING" => None,
             _ if finding.is_some_and(|it| it.verdict() != Verdict::Keep) => None,
-            // Terraform has given up on it by now.
+            // The run saw the delete begin and then fail, so Terraform has given up on it.
             "DELETE_FAILED" if deleting.contains(&(part.kind, part.name.clone())) => {
                 Some(Severity::Hopeless)
             }
-            // Once the others have gone, Terraform's one try at the cluster fails.
+            // The part is not in state. Terraform deletes those that are, and then its one DeleteCluster call fails.
             _ if !is_in_state(part) && explained.has_cluster(&part.cluster) => {
                 let others_go = parts.iter().any(|it| is_in_state(it) || it.is_deleting());
                 Some(if others_go {
@@ -41,7 +41,7 @@ pub fn find(facts: &Facts, findings: &Findings, explained: &Explained) -> Vec<Bl
             }
             "CREATE_FAILED" if is_in_state(part) => None,
             "CREATE_FAILED" | "DELETE_FAILED" => Some(Severity::Warning),
-            // A destroy has taken the others, and passed this one by.
+            // A destroy has begun to delete other parts, and has left this one out.
             _ => (!is_in_state(part)
                 && deleting
                     .iter()

@@ -1,4 +1,4 @@
-//! Whether a dead cluster's whole VPC may go. It is all or nothing, and is judged again at every look.
+//! Decides whether a dead cluster's whole VPC may be deleted. It is all or nothing, and is decided again at every look.
 //!
 //! AWS is never counted on to refuse. It lets a NAT gateway go from under a running database, and may
 //! cut a peering connection with the VPC.
@@ -45,7 +45,7 @@ fn obstacles(facts: &Facts, network: &DeadNetwork, claims: &Claims) -> Vec<Obsta
     let is_chosen = vpc
         .and_then(Object::tags)
         .is_none_or(|tags| network.vpc_tags.admits(tags));
-    // Its own tags may keep it, so no part goes on a listing that has missed it.
+    // The VPC may have a keep tag, so delete no part of it while EC2's listing omits the VPC itself.
     let is_unlisted = vpc.is_none()
         && inventory
             .network
@@ -95,17 +95,17 @@ fn of_object(facts: &Facts, object: &Object, claim: &Claim) -> Option<Obstacle> 
             (it.kind == Kind::Vpc).then_some(Obstacle::DefaultVpc)
         }
         Object::Group(it) if it.name == "default" => None,
-        // It goes with its group, and is planned only if it has to be revoked first.
+        // A rule is deleted with its group, so the plan lists it only if it must be revoked first.
         Object::Rule(_) => None,
         _ if !is_part(facts, object) => Some(Obstacle::Tenant(object.clone())),
-        // A new part means that someone is still building here.
+        // A part that is not in the plan is new, so someone is still building in this VPC.
         _ => (!is_approved(facts, &object.key())).then(|| spared(Reason::NotPlanned)),
     }
 }
 
-/// Its tags name another cluster, or a tool that would make it again.
+/// An obstacle if the object's tags name another cluster, or a tool that would recreate it.
 fn other_owner(facts: &Facts, object: &Object) -> Option<Obstacle> {
-    // A cluster that sleeps, or is yet to be built, may have left only such a tag.
+    // A cluster that is scaled to zero, or not yet created, may have nothing here but such a tag.
     let marked = object
         .tags()
         .into_iter()
@@ -127,8 +127,8 @@ fn other_owner(facts: &Facts, object: &Object) -> Option<Obstacle> {
     Some(Obstacle::MadeBy(object.clone(), maker))
 }
 
-/// A part waits for all parts of earlier stages. What costs money goes first, and the subnets and groups
-/// last, because their tags name the cluster: a run that stops early can then simply be run again.
+/// The order in which a network is deleted: a part waits for all parts of earlier stages. What costs money goes first.
+/// Subnets and security groups go last, because a rerun after an early stop finds the cluster by their tags.
 pub fn stage(finding: &Finding) -> Option<u8> {
     let is_going = finding.evidence.contains(&Evidence::PartOfDeadNetwork)
         && finding.verdict() != Verdict::Keep;
@@ -136,7 +136,7 @@ pub fn stage(finding: &Finding) -> Option<u8> {
         _ if !is_going => None,
         Kind::NetworkInterface => None,
         Kind::VpcEndpoint => Some(0),
-        // Only its gateway ties an address to the VPC, so nothing that could fail comes between the two.
+        // Only its NAT gateway ties an Elastic IP to the VPC, so release the IP before anything else can fail.
         Kind::NatGateway => Some(1),
         Kind::ElasticIp => Some(2),
         Kind::InternetGateway | Kind::EgressOnlyInternetGateway => Some(3),
@@ -145,7 +145,7 @@ pub fn stage(finding: &Finding) -> Option<u8> {
     }
 }
 
-/// It is network, and nothing that uses a network.
+/// Whether the object is part of the network itself, and not something that runs in it.
 fn is_part(facts: &Facts, object: &Object) -> bool {
     match object {
         Object::Group(group) => group.name != "default",
@@ -159,7 +159,7 @@ fn is_part(facts: &Facts, object: &Object) -> bool {
     }
 }
 
-/// It lasts a little longer than what it belongs to is listed.
+/// Also checks the approved list, since an ENI briefly outlives the listing of its NAT gateway or endpoint.
 fn is_of_gateway_or_endpoint(facts: &Facts, interface: &Interface) -> bool {
     let owner = services::owner(interface).and_then(|it| it.resource);
     let is_owner = |key: &Key| {
@@ -180,7 +180,7 @@ fn is_of_gateway_or_endpoint(facts: &Facts, interface: &Interface) -> bool {
     interface.requester_managed && known.any(|key| is_owner(&key))
 }
 
-/// Any other address may be on someone's allow list, and cannot be had back.
+/// Whether the Elastic IP was made for this network. Any other may be on an allow list, and a release is final.
 fn is_own_address(facts: &Facts, network: &DeadNetwork, address: &NetworkObject) -> bool {
     let parts = facts
         .inventory
@@ -196,7 +196,7 @@ fn is_own_address(facts: &Facts, network: &DeadNetwork, address: &NetworkObject)
         None => network.gateway_names.contains(name),
     });
     let has_vpc_tags = !network.vpc_tags.is_empty() && network.vpc_tags.admits(&address.tags);
-    // Once its gateway has gone, someone may have put it to another use.
+    // Once its NAT gateway is deleted, someone may have associated the IP with something else.
     let is_free_or_ours = gateway.is_some()
         || address
             .linked

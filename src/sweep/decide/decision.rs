@@ -1,4 +1,4 @@
-//! The verdicts of one look, and the writes that they allow.
+//! Decides what to do with each object of one look, and approves the writes that follow from that.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -18,13 +18,13 @@ const RULES_PER_CALL: usize = 100;
 pub struct Decision {
     findings: Findings,
     blockers: Vec<Blocker>,
-    /// Why the network stays whole, where it was to go.
+    /// Why the VPC is not deleted, in a job that was to delete it.
     obstacles: Vec<Obstacle>,
     traffic: Traffic,
     passed: HashSet<Key>,
     /// The earliest stage of a network's removal that is not over.
     stage: Option<u8>,
-    /// The cluster was only supposed to be gone, so nothing is approved.
+    /// The verdicts only assume that the cluster is gone, so no write is approved.
     is_hypothetical: bool,
 }
 
@@ -75,7 +75,7 @@ impl Decision {
         (self.findings, self.blockers, self.obstacles)
     }
 
-    /// To be removed, with nothing left that must go first. A group's rules go together with it.
+    /// The objects that can be removed now. Rules do not delay a group, since the same round revokes them first.
     pub fn ready(&self) -> impl Iterator<Item = &Finding> {
         self.findings
             .iter()
@@ -110,7 +110,7 @@ impl Decision {
         }
     }
 
-    /// The writes that make keeps last, each with the object that it tags.
+    /// The writes that add the keep tag, each with the object that it tags.
     pub fn approve_keep_tags(&self) -> impl Iterator<Item = (Write, &Finding)> {
         self.findings
             .to_tag()

@@ -1,4 +1,4 @@
-//! What goes when Terraform deletes what its state holds, beyond those objects themselves.
+//! Finds the objects that disappear when Terraform deletes a resource in state, such as a database's ENIs.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -6,7 +6,7 @@ use super::holders::Findings;
 use crate::sweep::model::services::ServiceOwner;
 use crate::sweep::model::{Finding, Interface, Key, Kind, LINK_TYPES, Maker, Managed, Reason};
 
-/// Tags by which AWS says what an object was made for, each with the resource that makes that.
+/// Tags in which AWS names an object's parent, each with the parent's Terraform resource type.
 const PARENTS: [(&str, &str); 6] = [
     ("aws:autoscaling:groupName", "aws_autoscaling_group"),
     ("aws:cloudformation:stack-name", "aws_cloudformation_stack"),
@@ -20,7 +20,7 @@ pub struct Explained<'a> {
     managed: &'a Managed,
     /// The ids and ARNs of each type of resource.
     by_type: HashMap<&'a str, Vec<&'a str>>,
-    /// The ties of each resource of each type.
+    /// By resource type, the ids that each resource refers to, such as its subnets and security groups.
     ties: HashMap<&'a str, Vec<&'a BTreeSet<String>>>,
     findings: &'a Findings,
 }
@@ -61,13 +61,14 @@ impl<'a> Explained<'a> {
                     let mut links = self.ties_of(&LINK_TYPES);
                     links.any(|ids| object.id().split(',').all(|id| ids.contains(id)))
                 }
-                // What is left of that cluster is for its own run to say.
+                // That cluster's own sweep reports its leftovers.
                 Reason::OtherCluster(name) => self.has_cluster(name),
                 _ => !finding.is_own() && PARENTS.iter().any(has_parent),
             }
     }
 
-    /// By the id in the interface's description, or else by its subnet and security groups.
+    /// Whether Terraform deletes the resource behind a service's ENI. Matches by the id in the ENI's description, or
+    /// else by its subnet and security groups.
     fn has_service(&self, owner: &ServiceOwner, finding: &Finding) -> bool {
         let types = owner.service.resource_types;
         if let Some(id) = owner.id_in_state() {
@@ -77,7 +78,7 @@ impl<'a> Explained<'a> {
         if owner.service.own_group.is_some() {
             return self.has_target_here(types, finding);
         }
-        // Terraform's database does not explain Crossplane's, even in the same group.
+        // A database in state does not account for the ENI of one that Crossplane or ACK made in the same group.
         let is_controllers = matches!(
             self.findings.maker_of(finding),
             Some(Maker::Crossplane | Maker::Ack)
@@ -89,10 +90,10 @@ impl<'a> Explained<'a> {
         interface.is_some_and(|interface| self.ties_of(types).any(|ids| is_tied(interface, ids)))
     }
 
-    /// A service that makes its own security group names only its target, such as a load balancer,
-    /// which may be gone by now. Then it is taken to be here if state has no other VPC.
+    /// The resource of a service that makes its own security group refers only to a target, such as a load balancer.
+    /// That may be deleted by now, so the resource also counts as in this VPC if Terraform deletes no other.
     fn has_target_here(&self, types: &'static [&str], finding: &Finding) -> bool {
-        // AWS leaves an accelerator's group behind.
+        // AWS does not delete Global Accelerator's security group with the accelerator.
         if finding.object.kind() == Kind::SecurityGroup && self.findings.maker_of(finding).is_some()
         {
             return false;
@@ -135,7 +136,7 @@ fn types_in(address: &str) -> impl Iterator<Item = &str> {
     address.split('.').filter(|part| part.starts_with("aws_"))
 }
 
-/// The resource names the interface itself. Or it names subnets or security groups, and the interface is in those.
+/// Whether a resource's `ids` include the ENI itself, or match its subnet and security groups.
 fn is_tied(interface: &Interface, ids: &BTreeSet<String>) -> bool {
     let named = |prefix| Vec::from_iter(ids.iter().filter(|id| id.starts_with(prefix)));
     let (subnets, groups) = (named("subnet-"), named("sg-"));

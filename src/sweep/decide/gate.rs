@@ -1,5 +1,5 @@
-//! The one place that can say `remove`. Every object of every kind passes the same steps in the
-//! same order, and a kind's own code can only add objections to them.
+//! Gives each object its verdict, and is the only code that can say `remove`. Every kind passes the same checks in the
+//! same order, and a kind's own code can only add objections.
 
 use std::collections::{HashMap, HashSet};
 
@@ -25,7 +25,7 @@ pub struct Gate<'a> {
     traffic: &'a Traffic,
     kept_by_part: HashMap<Key, Reason>,
     pub findings: Findings,
-    /// What no step objected to. Only these are ever written to, whatever a finding says.
+    /// The objects that passed every check. Only these can be removed, whatever a finding says.
     pub passed: HashSet<Key>,
 }
 
@@ -95,7 +95,7 @@ impl<'a> Gate<'a> {
         }
     }
 
-    /// A successor marks and signs its objects just as the cluster did.
+    /// A later cluster of the same name tags its objects just as this one did, so keep any that could belong to it.
     fn succession(&self, case: &Case) -> Option<Reason> {
         let is_unsure = |object: &Object| {
             self.facts.history.may_be_successors(object) || !object.kind().spec().has_vpc()
@@ -116,8 +116,8 @@ impl<'a> Gate<'a> {
             })
     }
 
-    /// Only an object that is proven a deleted cluster's gets the tag. Its kind need not be turned
-    /// on, since a later run may have that.
+    /// Only a proven leftover of a deleted cluster gets the keep tag. Its kind need not be in `also_remove`, since a
+    /// later run may turn that on.
     fn needs_keep_tag(&self, case: &Case) -> bool {
         let (facts, object) = (self.facts, &case.object);
         let lacks_tag = |it: &Object| {
@@ -145,11 +145,11 @@ impl<'a> Gate<'a> {
             Phase::Deleting => !facts.options.needs_dead_cluster,
             Phase::Gone => true,
         };
-        // A later run may be unable to date the cluster, and would then take such a volume for its own.
+        // A later run may not know when the cluster was created, and would then take an older volume for a leftover.
         let is_proven = (object.kind() == Kind::Volume
             && case.claim.doubt == Some(Reason::OlderThanCluster))
             || (case.claim.is_own() && case.claim.doubt.is_none());
-        // An instance's interface can outlive it. Whatever else is settled goes or stays without us.
+        // An instance's ENI can outlive the instance. No sweep removes any other settled object, so it needs no tag.
         let is_open = case.settled.is_none()
             || object
                 .try_as_interface_ref()
@@ -170,7 +170,7 @@ impl<'a> Gate<'a> {
         (!is_wanted).then_some(Reason::NotEnabled)
     }
 
-    /// A pod interface goes by the life of its node, and all else by that of the cluster.
+    /// A pod's ENI stays while its node lives. Everything else stays while the cluster lives.
     fn phase(&self, case: &Case) -> Option<Reason> {
         match case
             .node
@@ -178,7 +178,7 @@ impl<'a> Gate<'a> {
             .filter(|_| case.object.kind() == Kind::NetworkInterface)
         {
             Some(node) => node_objection(self.facts, &self.findings, node, &case.object),
-            // It is itself what keeps the cluster alive. Protection, though, means that EKS will keep that.
+            // A node group or Fargate profile must go before its cluster can, unless deletion protection keeps that.
             None if case.object.kind().spec().removal == Removal::WithCluster => self
                 .facts
                 .status
@@ -189,7 +189,7 @@ impl<'a> Gate<'a> {
         }
     }
 
-    /// The kind's own, an inspection's, and AWS's.
+    /// The first objection from the kind's own judge, from an inspection, or from AWS refusing the delete.
     fn objections(&self, case: &Case) -> Option<Reason> {
         let key = case.object.key();
         let inspected = || {
@@ -216,7 +216,7 @@ impl<'a> Gate<'a> {
         }
     }
 
-    /// It comes last, so it can only take from what would go.
+    /// Checked last, so that `reap`'s plan can only narrow what would be removed.
     fn approved_list(&self, case: &Case) -> Option<Reason> {
         if self.facts.options.needs_dead_cluster && self.facts.phase() != Phase::Gone {
             return Some(Reason::ClusterAlive);

@@ -1,5 +1,5 @@
-//! Hints of life, for a cluster with no record in EKS. It may be kOps, k3s, Gardener or anything
-//! else, so it is dead only if nothing could be it. Healthy targets are hints too, and are in `name_in_use.rs`.
+//! Finds hints that a cluster which EKS has no record of is alive. It may be kOps, k3s, Gardener or anything else, so
+//! it is dead only if nothing in the VPC could belong to it. `name_in_use.rs` checks for healthy targets.
 
 use std::sync::Arc;
 
@@ -51,7 +51,7 @@ pub fn of_life(others: &OtherWorkloads) -> Vec<Sign> {
         .collect()
 }
 
-/// The groups with the name's tag, other than those that say `shared`.
+/// The security groups tagged for the cluster, unless the value is `shared`.
 fn named_groups<'a>(facts: LifeFacts<'a>) -> impl Iterator<Item = &'a Arc<Group>> {
     facts
         .inventory
@@ -60,7 +60,7 @@ fn named_groups<'a>(facts: LifeFacts<'a>) -> impl Iterator<Item = &'a Arc<Group>
         .filter(|it| facts.scope.unshared_mark(&it.tags).is_some())
 }
 
-/// `default_tags` can put `shared` on any instance, so that takes more than the tag.
+/// A sign if the instance may be a node. A `shared` tag is not enough, since `default_tags` can put it on any instance.
 fn may_be_node(others: &OtherWorkloads, instance: &Instance) -> Option<Sign> {
     let facts = others.facts;
     let mut marks = marks::all(&instance.tags)
@@ -73,7 +73,7 @@ fn may_be_node(others: &OtherWorkloads, instance: &Instance) -> Option<Sign> {
             is_node: false,
         });
     }
-    // Once EKS has had the cluster, an instance that only shares its group is a bastion.
+    // If the cluster was an EKS cluster, an untagged instance in its security group is taken for a bastion.
     let group = named_groups(facts)
         .find(|it| others.record == Record::None && instance.groups.contains(&it.id))?;
     Some(Sign::Used {
@@ -82,7 +82,8 @@ fn may_be_node(others: &OtherWorkloads, instance: &Instance) -> Option<Sign> {
     })
 }
 
-/// A group is tagged for the name that its nodes' controllers go by, which need not be EKS's.
+/// A sign for each of the cluster's security groups that another live cluster uses. That cluster's controllers may go
+/// by this name, which need not be its name in EKS.
 fn groups_of_neighbours(others: &OtherWorkloads) -> Vec<Sign> {
     let users = others.groups_of_neighbours();
     let sign = |group: &Arc<Group>| {
@@ -91,14 +92,14 @@ fn groups_of_neighbours(others: &OtherWorkloads) -> Vec<Sign> {
             user: users.get(group.id.as_str())?.clone(),
         })
     };
-    // A controller's own group is a sign under every proof, and is not named twice.
+    // `name_in_use.rs` already reports the groups that a controller made.
     let groups = named_groups(others.facts)
         .filter(|it| creators::signature(&Object::Group(Arc::clone(it))).is_none());
     groups.filter_map(sign).collect()
 }
 
-/// The hints are only that something else uses the groups of a cluster which the user named, and
-/// there is nothing to remove. To wait or fail for them would protect nothing.
+/// Whether the hints can be ignored: the user named the cluster, the hints only show that something else uses its
+/// security groups, and there is nothing to remove. Waiting or failing would protect nothing.
 pub fn are_moot(hints: &[Sign], others: &OtherWorkloads) -> bool {
     let LifeFacts {
         scope, inventory, ..
@@ -116,8 +117,8 @@ pub fn are_moot(hints: &[Sign], others: &OtherWorkloads) -> bool {
         && !has_loose_interface()
 }
 
-/// Why a name that nobody stated may be a live cluster's, though nothing shows that it is.
-/// `is_whole` says that the name was more than what a neighbour's controller is called.
+/// Why a name that was found in tags may be a live cluster's, though there is no sign of life. `is_whole` means that
+/// the name was a cluster's own, and not just a name that another cluster's controller uses.
 pub fn doubt(others: &OtherWorkloads, is_whole: bool) -> Option<Doubt> {
     let of_neighbour = || {
         others
@@ -158,7 +159,8 @@ fn may_sleep(facts @ LifeFacts { scope, managed, .. }: LifeFacts) -> Option<Doub
         .then_some(Doubt::Gardener))
 }
 
-/// An apply makes a group and its nodes' interfaces before any node. If state has the group, it has those too.
+/// Whether an apply may still be building the cluster: it creates a security group and the nodes' ENIs before any node.
+/// Groups in state are skipped, since state then has their ENIs too.
 fn may_be_unbuilt(
     facts @ LifeFacts {
         scope,

@@ -1,4 +1,4 @@
-//! The graph of holders: all the verdicts of one look, and what holds what.
+//! The findings of one look, as a graph of which object blocks the deletion of which.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
@@ -8,16 +8,16 @@ use crate::sweep::model::{ClusterPart, Finding, Key, Kind, Maker, Rule, Scope, V
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
     by_key: BTreeMap<Key, Finding>,
-    /// By the group that they are in.
+    /// Keyed by the id of the security group that has the rules.
     rules: HashMap<String, Vec<Arc<Rule>>>,
 }
 
-/// An instance or a balancer stands for its interfaces.
+/// An object that blocks another's deletion. An instance or a load balancer stands in for its ENIs.
 pub struct Holder<'a> {
     pub finding: &'a Finding,
-    /// Those of its interfaces that do the holding.
+    /// The holder's ENIs that cause the dependency.
     pub through: Vec<&'a str>,
-    /// A group that holds another by a rule alone, and need not go itself.
+    /// The holder is a security group whose rule references the other. Revoking the rule is enough.
     pub by_rule: bool,
 }
 
@@ -58,19 +58,19 @@ impl Findings {
         self.by_key.insert(finding.object.key(), finding);
     }
 
-    /// Afterwards it is no whole graph, and is good only for a report.
+    /// This can break the graph's edges, so use the result only for reports.
     pub fn retain(&mut self, is_wanted: impl Fn(&Key) -> bool) {
         self.by_key.retain(|key, _| is_wanted(key));
         self.rules
             .retain(|host, _| is_wanted(&Key::new(Kind::SecurityGroup, host)));
     }
 
-    /// Its direct edges.
+    /// The objects that directly block the deletion of `finding`.
     pub fn holders<'a>(&'a self, finding: &'a Finding) -> impl Iterator<Item = &'a Finding> {
         finding.held_by.iter().filter_map(|key| self.get(key))
     }
 
-    /// Each once, by kind and id, with those that hold by a rule last.
+    /// The holders of `held`, each once, sorted by kind and id. Those that hold it by a rule come last.
     pub fn holders_of<'a>(&'a self, held: &'a Finding) -> Vec<Holder<'a>> {
         let mut holders = BTreeMap::new();
         for part in self.holders(held) {
@@ -89,7 +89,7 @@ impl Findings {
         holders.into_values().collect()
     }
 
-    /// The rules by which `host` holds `named`, as far as they were listed.
+    /// The listed rules of the security group `host` that reference the group `named`.
     pub fn rules_between(&self, host: &Finding, named: &Finding) -> Vec<&Rule> {
         let hosted = self.rules.get(host.object.id()).into_iter().flatten();
         hosted
@@ -98,7 +98,7 @@ impl Findings {
             .collect()
     }
 
-    /// A service's interface has no tags, so its groups speak for it.
+    /// Which tool made the object. An AWS service's ENI has no tags, so its security groups are checked too.
     pub fn maker_of(&self, finding: &Finding) -> Option<Maker> {
         let of_service = finding
             .object
@@ -112,7 +112,7 @@ impl Findings {
             .find_map(|it| Maker::of(&it.object))
     }
 
-    /// Every name that a mark gives anything to.
+    /// The names of all clusters that own an object by its tags, leaving out the parts of the network.
     pub fn cluster_names(&self) -> BTreeSet<String> {
         let all = self
             .iter()

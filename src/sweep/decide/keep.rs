@@ -1,4 +1,4 @@
-//! Keep always wins. These rules come before any proof of ownership.
+//! The rules that keep an object. They come before any proof of ownership, so a keep always wins.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -26,11 +26,11 @@ pub fn reason(facts: &Facts, object: &Object, claim: &Claim) -> Option<Reason> {
         .or_else(|| unless_kept_by_user(facts, object, claim))
 }
 
-/// Why it would stay without a keep that matches the object itself.
+/// Why the object would stay even if none of the user's keeps matched it.
 pub fn unless_kept_by_user(facts: &Facts, object: &Object, claim: &Claim) -> Option<Reason> {
     let scope = facts.scope;
     if let Object::Group(group) = object {
-        // EKS's own group is often listed so that the guard comes before it; Terraform cannot delete it.
+        // Users often guard EKS's own group just to order the guard. Terraform cannot delete it, so the sweep may.
         if scope.guarded_groups.contains(&group.id) && !claim.has_purpose(&Purpose::ClusterGroup) {
             return Some(Reason::Guarded);
         }
@@ -62,7 +62,7 @@ pub fn unless_kept_by_user(facts: &Facts, object: &Object, claim: &Claim) -> Opt
         .then_some(Reason::NoManage)
 }
 
-/// The objects that would take a kept one with them.
+/// The objects that must stay because deleting them would also delete a kept ENI, volume, rule or node.
 pub fn by_part(facts: &Facts) -> HashMap<Key, Reason> {
     let mut kept = by_interface(facts);
     kept.extend(by_volume(facts));

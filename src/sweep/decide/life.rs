@@ -1,5 +1,5 @@
-//! Whether the cluster is dead. A provider cannot tell a destroy from the removal of its block, so
-//! the proof has to come from AWS. There are three:
+//! Decides whether the cluster is dead. A provider cannot tell a destroy from the removal of its block, so the proof
+//! has to come from AWS. There are three:
 //!
 //! 1. This run saw EKS deleting it.
 //! 2. EKS had it, and has it no longer.
@@ -46,7 +46,7 @@ pub fn assess(facts: LifeFacts) -> ClusterStatus {
         is_whole: is_whole(facts, &others),
         neighbours: others.neighbours().map(str::to_owned).collect(),
     };
-    // A successor uses the name by right, and does not revive what came before it.
+    // A later cluster of the same name explains any use of the name, and does not make this one alive.
     if status.signs.is_empty() && !has_successor {
         status.signs = name_in_use::signs(&others);
         if others.may_be_other_makers() {
@@ -72,13 +72,13 @@ pub fn assess(facts: LifeFacts) -> ClusterStatus {
     status
 }
 
-/// EKS or the members say that it lives, so nothing more need be read.
+/// Whether EKS or the cluster's nodes already show that it is alive, so that nothing more need be read.
 pub fn is_plainly_alive(facts: LifeFacts) -> bool {
     !plain_signs(facts, &Members::of(facts)).is_empty()
 }
 
-/// EKS has been seen to deny a live cluster. So its "not found" must last where that would surprise,
-/// and where the name's objects could be those of a cluster in a peered VPC.
+/// Whether to ask EKS again before trusting "not found", which it has been seen to say of a live cluster. True if the
+/// run saw the cluster or sees its nodes, or if the leftovers could be those of a cluster in a peered VPC.
 pub fn doubts_absence(facts: LifeFacts) -> bool {
     let (eks, history) = (&facts.inventory.eks, facts.history);
     let is_new = eks.not_found_in_a_row > 0 && !eks.absence_has_lasted;
@@ -158,8 +158,8 @@ fn plain_signs(facts: LifeFacts, members: &Members) -> Vec<Sign> {
     signs
 }
 
-/// EKS's group has the name. Or a node, a CNI interface or an `owned` group that no controller made has it,
-/// unless a sleeping neighbour could have left those.
+/// Whether a cluster of this name really ran in this VPC. EKS's security group proves it. So does a node, a CNI ENI or
+/// an `owned` group that no controller made, unless another cluster with no nodes could have left those.
 fn is_whole(facts: LifeFacts, others: &OtherWorkloads) -> bool {
     let LifeFacts {
         scope,

@@ -1,20 +1,20 @@
-//! Which instances are the cluster's and which are strangers, and whether the cluster was EKS's.
+//! Sorts the VPC's instances into the cluster's nodes and strangers, and finds whether it was an EKS cluster.
 
 use std::collections::BTreeSet;
 
 use crate::sweep::creators;
 use crate::sweep::model::{Instance, InstanceState, LifeFacts, Object, Purpose, Record, Scope};
 
-/// Only AWS writes it, when an instance joins.
+/// Only AWS can write this tag. It does when an instance joins the cluster.
 pub const JOINED_TAG: &str = "aws:eks:cluster-name";
 
-/// Stopped instances count: a kOps or OpenShift cluster is alive while it sleeps.
+/// The cluster's nodes. Stopped instances count, since a stopped kOps or OpenShift cluster can be started again.
 #[derive(Default)]
 pub struct Members<'a> {
     pub all: Vec<&'a Instance>,
     /// Those that neither Karpenter nor Auto Mode launched.
     pub compute: Vec<&'a Instance>,
-    /// They have a member's tag, and are a successor's or no node at all.
+    /// Instances that are tagged as nodes, but belong to a later cluster of the same name or are not nodes at all.
     pub outsiders: BTreeSet<String>,
 }
 
@@ -50,7 +50,7 @@ impl<'a> Members<'a> {
         members
     }
 
-    /// It is live, and is no member or is also another cluster's.
+    /// Whether the instance is live, and either is not this cluster's or is also another cluster's.
     pub fn is_stranger(&self, scope: &Scope, instance: &Instance) -> bool {
         let tags = &instance.tags;
         let is_claimed =
@@ -62,7 +62,7 @@ impl<'a> Members<'a> {
     }
 }
 
-/// `default_tags` can give any instance a member's tag.
+/// Whether anything but its cluster tag shows that the instance is a node. `default_tags` can tag any instance.
 pub fn has_trace_of_node(facts: LifeFacts, instance: &Instance) -> bool {
     let is_for_nodes = |id: &String| {
         facts.scope.guarded_groups.contains(id) || facts.history.cluster_group.as_ref() == Some(id)
@@ -72,7 +72,7 @@ pub fn has_trace_of_node(facts: LifeFacts, instance: &Instance) -> bool {
         .interfaces
         .iter()
         .filter(|it| it.instance_id() == Some(&instance.id));
-    // A controller opens its nodes' groups to its balancers.
+    // A controller adds rules to its nodes' security groups that let its load balancers' groups in.
     let groups = || facts.inventory.groups.iter();
     let is_controllers = |id: &String| {
         groups().any(|it| {
@@ -93,7 +93,8 @@ pub fn has_trace_of_node(facts: LifeFacts, instance: &Instance) -> bool {
         || attached.any(|it| creators::signature(&Object::Interface(it.clone())).is_some())
 }
 
-/// EKS's own group and its nodes have a tag that only AWS can write. State and the guard have a date.
+/// What shows that this was an EKS cluster: the run saw it in EKS, its security group or a node has the tag that only
+/// AWS can write, or state or the guard has its creation time.
 pub fn record(facts: LifeFacts) -> Record {
     let LifeFacts {
         scope,

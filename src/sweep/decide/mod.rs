@@ -1,4 +1,4 @@
-//! The verdicts: a pure function of what was seen. Only this folder can build a [`write::Write`].
+//! Decides each object's verdict, as a pure function of what was read. Only this folder can build a [`write::Write`].
 
 mod blockers;
 mod cluster_blockers;

@@ -1,6 +1,6 @@
-//! The signs that something live uses the name, although neither EKS nor a member says so: a
-//! controller that was given another name, nodes tagged `shared`, a cluster of another account.
-//! They outweigh every proof of the cluster's end.
+//! Finds signs that something live uses the cluster's name, although EKS and the nodes show no life: a controller
+//! configured with another name, nodes tagged `shared`, a cluster in another account. These signs outweigh every proof
+//! that the cluster is dead.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -28,8 +28,8 @@ pub(super) fn signs(others: &OtherWorkloads) -> Vec<Sign> {
     all.filter(|sign| !is_waived(sign, others)).collect()
 }
 
-/// The user has said that this is no life. With no record of the cluster's end, that takes the
-/// instance's own id: a kept balancer shows as much as any other.
+/// Whether one of the user's keeps cancels this sign. With no record in EKS, the keep must name the instance itself,
+/// since a kept load balancer shows life as much as any other.
 fn is_waived(sign: &Sign, others: &OtherWorkloads) -> bool {
     let (keeps, record) = (others.facts.keeps, others.record);
     match sign {
@@ -38,12 +38,12 @@ fn is_waived(sign: &Sign, others: &OtherWorkloads) -> bool {
                 keeps.names_exactly(&user.id) && object.try_as_interface_ref().is_none();
             is_no_node || (record != Record::None && others.is_kept(object))
         }
-        // That is how a balancer is handed from blue to green.
+        // A blue/green migration keeps a load balancer, and hands it to the new cluster.
         Sign::Used { object, .. } => {
             let is_balancing = matches!(object, Object::Balancer(_) | Object::TargetGroup(_));
             record == Record::SawDeletion && is_balancing && others.is_kept(object)
         }
-        // Blue and green may have shared a group.
+        // The old and the new cluster may have shared a security group.
         Sign::Rule { rule, .. } => keeps.names_exactly(rule),
         _ => false,
     }
@@ -78,7 +78,7 @@ fn still_serving(others: &OtherWorkloads) -> Vec<Sign> {
             .witness(&object)
             .map(|_| Sign::Healthy { object, target })
     });
-    // A balancer behind another answers for as long as it exists. A stranger is a sign of its own.
+    // Skip a target that is a load balancer, which is healthy while it exists. `balancers` reports strangers.
     let counts = |target: &&Target| {
         let is_no_node = |id: String| history.is_terminated(&id) || keeps.names_exactly(&id);
         target.healthy
@@ -100,7 +100,7 @@ fn still_serving(others: &OtherWorkloads) -> Vec<Sign> {
     classic.chain(modern).collect()
 }
 
-/// After a deletion that this run saw, they only linger.
+/// The control plane's ENIs are a sign, unless EKS lists the cluster here or this run saw it being deleted.
 fn control_plane(others: &OtherWorkloads) -> Vec<Sign> {
     let LifeFacts {
         scope,
@@ -157,7 +157,7 @@ fn interfaces(others: &OtherWorkloads) -> Vec<Sign> {
         let node = others
             .strangers
             .get(interface.instance_id().or(signature.node())?)?;
-        // A CNI seldom knows its cluster's name. Its node's `shared` tag, or a guarded group, then tells.
+        // A CNI seldom tags an ENI with the cluster's name, so check the node's `shared` tag and the guarded groups.
         let is_for_own_pods = match &signature.purpose {
             Purpose::PodInterface {
                 cluster_hint: Some(name),
@@ -202,7 +202,8 @@ fn volumes(others: &OtherWorkloads) -> Vec<Sign> {
     others.attached_volumes().filter_map(sign).collect()
 }
 
-/// A controller opens its own cluster's groups to its balancers, even to idle ones.
+/// A controller adds rules for its load balancers, even idle ones, to its own cluster's security groups. Such a rule in
+/// another live cluster's group shows that that cluster's controller uses this name.
 fn rules(others: &OtherWorkloads) -> Vec<Sign> {
     let LifeFacts {
         scope, inventory, ..
@@ -248,7 +249,8 @@ fn rules(others: &OtherWorkloads) -> Vec<Sign> {
     by_rule.chain(by_group).collect()
 }
 
-/// A controller can make balancers and nodes in a peered VPC.
+/// Load balancers and nodes that are newer than a cluster of the same name in another VPC. Its controllers can create
+/// them here, over peering.
 fn after_namesake(others: &OtherWorkloads) -> Vec<Sign> {
     let LifeFacts {
         scope, inventory, ..

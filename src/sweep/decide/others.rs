@@ -1,4 +1,4 @@
-//! What lives in the VPC and is not the cluster's, and which of the cluster's objects it could be using.
+//! Finds the other workloads in the VPC, and which of the cluster's objects they could be using.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::net::IpAddr;
@@ -21,7 +21,7 @@ pub struct OtherWorkloads<'a> {
     pub(super) control_planes: Vec<(&'a Interface, String)>,
     /// The `eks-cluster-sg-*` of other live clusters, each with an interface of its control plane.
     pub(super) neighbours_groups: HashMap<&'a str, User>,
-    /// The interfaces that are in use. Most looks need none.
+    /// The in-use ENIs by IP address. Built on first use, since most looks do not need it.
     addresses: OnceLock<AddressBook<&'a Arc<Interface>>>,
 }
 
@@ -78,7 +78,7 @@ impl<'a> OtherWorkloads<'a> {
         all.filter(|(_, name)| scope.is_other_cluster(name))
     }
 
-    /// Another live cluster that has no nodes. Nothing shows which name its controllers go by.
+    /// Another live cluster that has no nodes, so that nothing shows which cluster name its controllers use.
     pub(super) fn sleeper(&self) -> Option<&str> {
         let scope = self.facts.scope;
         let has_node = |name: &str| {
@@ -101,13 +101,13 @@ impl<'a> OtherWorkloads<'a> {
             .find(|it| it.cluster.is_some())
     }
 
-    /// The ids of what a balancer could serve to show the name in use.
+    /// The ids of other workloads' instances and cluster security groups. Traffic to one shows that the name is in use.
     pub fn could_be_served(&self) -> BTreeSet<String> {
         let ids = self.strangers.keys().chain(self.neighbours_groups.keys());
         ids.map(|id| (*id).to_owned()).collect()
     }
 
-    /// EKS is not deleting the cluster, and only the user says that it is finished with.
+    /// Whether EKS has the cluster and is not deleting it, so that only `assume_teardown` says it is going.
     pub fn is_only_assumed_ending(&self) -> bool {
         let LifeFacts {
             scope, inventory, ..
@@ -119,7 +119,7 @@ impl<'a> OtherWorkloads<'a> {
                 .is_some_and(|it| !it.is_deleting())
     }
 
-    /// The user keeps it, or made it to outlive the cluster.
+    /// Whether a keep matches the object, or it is an adopted load balancer or target group.
     pub(super) fn is_kept(&self, object: &Object) -> bool {
         let LifeFacts {
             scope,
@@ -132,19 +132,19 @@ impl<'a> OtherWorkloads<'a> {
             || (is_balancing && adoption::is_adopted(object, history.cluster_created(scope)))
     }
 
-    /// Whether a cluster of another maker could have the name. EKS's group can outlive its cluster
-    /// by years, so for a name that nobody stated it does not rule that out.
+    /// Whether a cluster outside EKS, such as kOps, could have the name. EKS's security group can outlive its cluster
+    /// by years, so it does not rule that out for a name that was found in tags.
     pub fn may_be_other_makers(&self) -> bool {
         self.record == Record::None
             || (self.record == Record::WasEks && self.facts.scope.is_name_found)
     }
 
-    /// A healthy target counts wherever it is, even on the cluster's own Karpenter node.
+    /// Whether any healthy target is a sign of life, even one on the cluster's own Karpenter node.
     pub fn any_health_counts(&self) -> bool {
         self.record == Record::None || self.is_only_assumed_ending()
     }
 
-    /// Something that a controller made has the name, and could be removed.
+    /// Whether any object that a controller made is tagged for this cluster alone.
     pub(super) fn has_leftovers(&self) -> bool {
         self.facts
             .inventory
@@ -152,7 +152,8 @@ impl<'a> OtherWorkloads<'a> {
             .any(|it| self.witness(&it).is_some())
     }
 
-    /// The target groups whose targets matter, each with an object that has the name: a kept one, if any is.
+    /// The in-use target groups that are the cluster's or behind its load balancers. Each comes with the object to name
+    /// in a sign: a kept one, if there is one.
     pub fn serving_groups(&self) -> impl Iterator<Item = (&'a TargetGroup, Object)> {
         let inventory = self.facts.inventory;
         let balancers: HashMap<_, _> = inventory.balancers.iter().map(|it| (&it.id, it)).collect();
@@ -191,7 +192,7 @@ impl<'a> OtherWorkloads<'a> {
         targets.iter().any(|target| self.served(target).is_some())
     }
 
-    /// Its signature, if it has the cluster's mark and no other.
+    /// The signature of the controller that made the object, if it is tagged for this cluster and no other.
     pub(super) fn witness(&self, object: &Object) -> Option<Signature> {
         let scope = self.facts.scope;
         scope.own_mark(object.tags()?)?;
@@ -210,7 +211,7 @@ impl<'a> OtherWorkloads<'a> {
         self.strangers.get(id).map(|it| self.user(it))
     }
 
-    /// The interface that has this address, if one that is in use does.
+    /// The in-use ENI that has this IP address.
     fn holder(&self, address: IpAddr) -> Option<&'a Arc<Interface>> {
         let in_use = self
             .facts
@@ -224,7 +225,7 @@ impl<'a> OtherWorkloads<'a> {
         book.holders(address).next().copied()
     }
 
-    /// The instance that a target is, or whose pod it is.
+    /// The instance behind a target: the target itself, or the node of the pod that has its IP address.
     pub(super) fn instance_of(&self, target: &Target) -> Option<String> {
         let Ok(address) = target.id.parse() else {
             return Some(target.id.clone());
@@ -240,7 +241,7 @@ impl<'a> OtherWorkloads<'a> {
         holder.instance_id().map(str::to_owned).or_else(of_branch)
     }
 
-    /// Dead pods' addresses are given out again, so an address counts only while it answers.
+    /// The other workload that a target belongs to. Dead pods' IPs are reused, so an IP counts only while healthy.
     pub(super) fn served(&self, target: &Target) -> Option<User> {
         let address = target.id.parse().ok();
         if address.is_some() && !target.healthy {
@@ -280,12 +281,12 @@ impl<'a> OtherWorkloads<'a> {
             let groups = instance.groups.iter().filter(|_| user.cluster.is_some());
             users.extend(groups.map(|id| (id.as_str(), user.clone())));
         }
-        // Two clusters may share a group. One that this cluster's nodes used says nothing of the other.
+        // Two clusters may share a security group, so ignore those that this cluster's own nodes used.
         users.retain(|id, _| !self.facts.history.member_groups.contains(*id));
         users
     }
 
-    /// The first thing that runs in the VPC.
+    /// Any other instance or control plane that runs in the VPC.
     pub(super) fn any_user(&self) -> Option<User> {
         let stranger = self.strangers.values().next().map(|it| self.user(it));
         stranger.or(self.control_planes.first().map(control_plane_user))

@@ -1,5 +1,4 @@
-//! Whether an inspection speaks against a removal: protection, or traffic to something that is not
-//! the cluster's.
+//! Decides whether an inspection forbids a removal: the object is protected, or sends traffic outside the cluster.
 
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
@@ -20,7 +19,7 @@ pub struct Traffic {
     strangers: Strangers,
     /// In-use interfaces, and whether each is the cluster's.
     interfaces: AddressBook<bool>,
-    /// Those of its Hybrid Nodes.
+    /// The CIDRs of the cluster's Hybrid Nodes.
     remote_networks: Vec<IpNet>,
     /// The VPC's balancers, and whether each is the cluster's and not to be kept.
     balancers: HashMap<String, bool>,
@@ -113,7 +112,7 @@ impl Traffic {
 
     fn target(&self, id: &str, health: Health) -> Option<Reason> {
         let is_own = match id.parse() {
-            // Dead pods' addresses are given out again.
+            // Dead pods' IPs are reused, so an unhealthy IP target proves nothing.
             Ok(_) if health == Health::Other => return None,
             Ok(address) => {
                 let is_hybrid = || self.remote_networks.iter().any(|it| it.contains(&address));
@@ -132,13 +131,13 @@ impl Traffic {
             (None, Health::Healthy) if self.health_may_lag => {
                 Some(Reason::HealthyTarget(id.to_owned()))
             }
-            // It answers from outside the VPC, as over peering.
+            // Another workload's target, or a healthy one outside the VPC, as over peering.
             (Some(false), _) | (None, Health::Healthy) => Some(Reason::Serves(id.to_owned())),
         }
     }
 }
 
-/// Only for a survey: no pod runs by the time that a balancer can really go.
+/// Whether the ENI is one of the cluster's Fargate pods. Only a survey asks: no pod runs by the time of a real removal.
 fn is_fargate_pod(facts: &Facts, interface: &Interface) -> bool {
     let is_on_cluster_group = |id| interface.groups.contains(id);
     facts.hypothetical
@@ -154,7 +153,7 @@ fn is_fargate_pod(facts: &Facts, interface: &Interface) -> bool {
 struct Strangers {
     scope: Scope,
     outsiders: BTreeSet<String>,
-    /// A successor's nodes look like the cluster's own.
+    /// Every live instance counts as a stranger, since a later cluster of the same name tags its nodes alike.
     are_all: bool,
 }
 

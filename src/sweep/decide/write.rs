@@ -1,4 +1,4 @@
-//! The one value that changes anything in AWS.
+//! `Write`, the approved request that every change to AWS needs.
 
 use crate::sweep::model::{ApiCall, Request};
 

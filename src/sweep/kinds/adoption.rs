@@ -1,5 +1,5 @@
-//! Whether a controller made a balancer or a target group, or only manages it. People make one in
-//! Terraform and give it the controller's tags, so that its address outlives their clusters.
+//! Decides whether a controller made a load balancer or target group, or only adopted it. People create one in
+//! Terraform and give it the controller's tags, so that its DNS name outlives their clusters.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -10,24 +10,25 @@ use regex_lite::Regex;
 use super::claim::Claims;
 use crate::sweep::model::{Balancer, Evidence, Facts, Kind, Object, Reason, TargetGroup};
 
-/// The Load Balancer Controller's and Auto Mode's; the cloud provider's, and its old target groups'.
+/// Generated names, in order: those of the Load Balancer Controller and Auto Mode, the cloud provider's load balancers,
+/// and its old target groups.
 const OF_CONTROLLERS: &str = r"(?x)^(
     k8s-[[:alnum:]]{0,17}(-[[:alnum:]]{0,8})?-[0-9a-f]{10}(-nlb)?
     | a[0-9a-f]{31} | k8s-tg-[0-9a-f]{10}[0-9a-f-]*
 )$";
-/// The NLB in front of an ALB takes that one's name, cut to leave room for `-nlb`.
+/// An NLB in front of an ALB takes the ALB's name, cut to leave room for `-nlb`.
 const OF_CUT_NLB: &str = r"^k8s-[[:alnum:]]{0,17}(-[[:alnum:]]{0,8})?-[0-9a-f]{6,9}-nlb$";
 const LONGEST_NAME: usize = 32;
-/// The ALB Ingress Controller wrote it. That release found its objects by name, so it adopted none.
+/// Written by the ALB Ingress Controller, which found its objects by name and so never adopted any.
 const VERSION_1_TAG: &str = "kubernetes.io/ingress-name";
-/// Any prefix, then a timestamp and a counter.
+/// A name that Terraform generates from `name_prefix`: any prefix, then a timestamp and a counter.
 const OF_TERRAFORM: &str = r"20\d{16}[0-9a-f]{8}$";
 const CLOUDFORMATION_TAGS: &str = "aws:cloudformation:";
 
 static NAMES: LazyLock<[Option<Regex>; 3]> =
     LazyLock::new(|| [OF_CONTROLLERS, OF_CUT_NLB, OF_TERRAFORM].map(|it| Regex::new(it).ok()));
 
-/// Terraform generated the end of it.
+/// Whether the name ends in the suffix that Terraform generates.
 pub fn is_terraforms_name(name: &str) -> bool {
     let [.., of_terraform] = &*NAMES;
     of_terraform.as_ref().is_some_and(|it| it.is_match(name))
@@ -41,7 +42,7 @@ pub fn relate_balancers(facts: &Facts, claims: &mut Claims) {
     });
 }
 
-/// A target group has no date, so one with a custom name follows its balancers.
+/// A target group has no creation time, so one with a custom name is judged by its load balancers.
 pub fn relate_target_groups(facts: &Facts, claims: &mut Claims) {
     let is_controllers = |arn: &String| {
         claims
@@ -70,7 +71,7 @@ pub fn relate_target_groups(facts: &Facts, claims: &mut Claims) {
     });
 }
 
-/// It stays whatever is turned on.
+/// Whether CloudFormation or Terraform made it, or it predates the cluster. No `also_remove` removes such a one.
 pub fn is_adopted(object: &Object, cluster_created: Option<Timestamp>) -> bool {
     let is_older = object
         .created()
@@ -84,7 +85,7 @@ pub fn has_custom_name(object: &Object) -> bool {
         && doubt(object, || Some(Reason::CustomName)) == Some(Reason::CustomName)
 }
 
-/// `owner_tags` are the user's word, and need no controller.
+/// Downgrades each claim that `doubt` objects to. Objects that `owner_tags` select need no controller, and are skipped.
 fn revise(claims: &mut Claims, kind: Kind, doubt: impl Fn(&Object) -> Option<Reason>) {
     let revised = claims.all(kind).map(|(object, claim)| {
         let is_stated = claim
@@ -119,7 +120,7 @@ fn doubt(object: &Object, of_custom_name: impl FnOnce() -> Option<Reason>) -> Op
     }
 }
 
-/// An annotation gives a controller's own balancer any name, but cannot make it before its cluster.
+/// An annotation can give a controller's load balancer any name, but cannot make it older than its cluster.
 fn of_custom_name(facts: &Facts, balancer: &Balancer) -> Option<Reason> {
     match balancer
         .created
@@ -130,7 +131,7 @@ fn of_custom_name(facts: &Facts, balancer: &Balancer) -> Option<Reason> {
     }
 }
 
-/// Balancers go by default, so that kind in `also_remove` stands for `custom_named_balancers`.
+/// Load balancers are removed by default, so that kind in `also_remove` stands for `custom_named_balancers`.
 fn takes_custom_names(facts: &Facts) -> bool {
     facts.options.also_remove.contains(&Kind::LoadBalancer)
 }

@@ -1,4 +1,4 @@
-//! What a kind puts before the gate. It can hold objections, and no approval.
+//! What a kind's judge hands to the gate for one object. It can object to a removal, but never approve one.
 
 use super::claim::Claim;
 use crate::sweep::model::{Facts, Finding, Hold, Instance, InstanceState, Key, Object, Reason};
@@ -7,11 +7,11 @@ use crate::sweep::model::{Facts, Finding, Hold, Instance, InstanceState, Key, Ob
 pub struct Case {
     pub object: Object,
     pub claim: Claim,
-    /// Its fate is out of our hands, so that not even a keep changes it.
+    /// Why its fate does not depend on this run, as when it is already shutting down. This outranks a keep.
     pub settled: Option<Reason>,
-    /// It is proven, and yet not ours to remove, whatever is turned on.
+    /// Why the sweep must not remove it, even if it is the cluster's and its kind is turned on.
     pub reserved: Option<Reason>,
-    /// It may not go yet.
+    /// Why it cannot be removed yet.
     pub objection: Option<Reason>,
     /// The instance that a detached pod interface was made for.
     pub node: Option<String>,
@@ -46,7 +46,7 @@ pub trait Verdicts {
 
     fn judge(&mut self, case: Case);
 
-    /// A holder that was not judged is not ours, but may be an instance that is ending elsewhere.
+    /// A holder with no verdict counts as foreign, unless it is a terminating instance outside the VPC.
     fn hold_of(&self, facts: &Facts, holder: &Key) -> Hold {
         let is_ending = |user: &Instance| user.id == holder.id && user.state != InstanceState::Live;
         match self.finding(holder) {

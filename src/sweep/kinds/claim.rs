@@ -1,5 +1,5 @@
-//! Whose an object is. Proof is the VPC, a mark that names this cluster, and its creator's signature.
-//! Where a mark is missing, a relation to something proven may stand in for it.
+//! Decides whose an object is. Proof is the VPC, a tag that names this cluster, and a controller's signature. Where the
+//! tag is missing, a relation to a proven object may stand in for it.
 
 use std::collections::HashMap;
 
@@ -51,7 +51,7 @@ impl Claim {
             signature,
             evidence,
         };
-        // Were it counted as the cluster's, it would vouch for its groups and interfaces.
+        // A contested object must not count as the cluster's, or it would be evidence for its groups and ENIs.
         if let Some(reason) = scope.contest(object) {
             return claim.foreign(reason);
         }

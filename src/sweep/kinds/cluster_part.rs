@@ -1,4 +1,4 @@
-//! Node groups and Fargate profiles that no state has. EKS deletes no cluster that has one.
+//! Node groups and Fargate profiles that are not in state. EKS refuses to delete a cluster that has any.
 
 use super::case::{Case, Verdicts};
 use super::claim::Claims;
@@ -51,7 +51,7 @@ pub const FARGATE_PROFILE: Spec = Spec {
     names_in_state: None,
 };
 
-/// EKS's own listing says whose it is.
+/// EKS lists these under the cluster, which proves whose they are.
 fn relate(kind: Kind, claims: &mut Claims) {
     let revised = claims
         .all(kind)

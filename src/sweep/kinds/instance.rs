@@ -41,7 +41,8 @@ fn relate(_: &Facts, claims: &mut Claims) {
     });
 }
 
-/// A launch whose tagging call was throttled leaves an instance that only what it uses gives away.
+/// Marks an untagged instance as likely the owner's if it uses the owner's security group or key pair. A launch whose
+/// tagging call was throttled leaves such an instance.
 pub fn suspect_bare(claims: &mut Claims, uses_owners: impl Fn(&Instance) -> bool) {
     let revised = claims.all(Kind::Instance).map(|(object, claim)| {
         let instance = object.try_as_instance_ref()?;
@@ -70,7 +71,7 @@ fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
         let is_member = facts.scope.membership(&instance.tags).is_some()
             && !facts.status.outsiders.contains(&instance.id);
         if is_member && claim.signature.is_none() {
-            // Its life is what keeps the cluster alive, so not even `owner_tags` ends it.
+            // This node keeps the cluster alive, so not even `owner_tags` may terminate it.
             case.claim = case.claim.proven_by([]);
             case.settled = Some(compute(facts, instance));
         } else if instance.managed && !is_of_auto_mode {

@@ -1,4 +1,4 @@
-//! Instance profiles. Their roles stay.
+//! IAM instance profiles. Their roles are never deleted.
 
 use super::case::Verdicts;
 use super::claim::Claims;
@@ -41,7 +41,7 @@ pub const SPEC: Spec = Spec {
     }),
 };
 
-/// Tags cost one call a profile.
+/// Tags cost one call per profile, so read only those that `owner_tags` could match or that are named `<cluster>_…`.
 fn is_worth_reading(Job { scope, options, .. }: &Job, profile: &InstanceProfile) -> bool {
     let any_could_match =
         !scope.owner_tags.is_empty() && options.also_remove.contains(&Kind::InstanceProfile);

@@ -1,4 +1,4 @@
-//! Load balancers of both APIs.
+//! Load balancers, both Classic and v2.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use super::claim::Claims;
 use super::spec::{NamesInState, Place, Recheck, Removal, Reread, Spec};
 use crate::sweep::model::{ApiCall, Facts, Kind, Object, Ownership, Reason, Request};
 
-/// What holds a balancer is another service, which waiting does not move.
+/// Only another service can keep a load balancer in use, and waiting seldom changes that.
 const BUSY_PATIENCE: Duration = Duration::from_secs(60);
 
 pub const SPEC: Spec = Spec {
@@ -44,7 +44,7 @@ fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
             .get(Kind::SecurityGroup, id)
             .is_some_and(|(_, claim)| claim.ownership == Ownership::Likely)
     };
-    // One that stands behind another follows it, so it is judged last.
+    // An ALB behind an NLB can go only after the NLB, so it is judged last.
     let (behind, in_front): (Vec<_>, Vec<_>) =
         claims.all(Kind::LoadBalancer).partition(|(object, _)| {
             inspection(object).is_some_and(|found| !found.fronted_by.is_empty())

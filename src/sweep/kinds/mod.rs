@@ -34,7 +34,7 @@ use super::model::Kind;
 use crate::sweep::model::Options;
 use spec::{NamesInState, Place, Removal, Search, Spec};
 
-/// These may hold a VPC too. AWS does not say so, and no run lists them.
+/// These may block a VPC's deletion too. AWS does not document that, and no run lists them.
 pub const UNLISTED_HOLDERS: &[&str] = &["VPC Lattice associations"];
 
 impl Kind {
@@ -68,7 +68,7 @@ impl Kind {
         }
     }
 
-    /// As in `also_remove`. For balancers, it turns on those whose name leaves their maker in doubt.
+    /// The kind's name in `also_remove`. Load balancers go by default, so theirs turns on only the custom-named ones.
     pub fn plural(self) -> String {
         match self {
             Self::LoadBalancer => "custom_named_balancers".to_owned(),

@@ -1,5 +1,5 @@
-//! Rules that name a group. One goes only with the group that it names, whose judge brings it
-//! before the gate, and it is revoked in one request with others of its own group.
+//! Rules that reference a security group. One is revoked only to delete that group, whose judge also judges the rule.
+//! The rules of one group and direction are revoked in one request.
 
 use super::spec::{Place, Recheck, Removal, Spec, USUAL_BUSY_PATIENCE};
 use crate::sweep::model::ApiCall;

@@ -1,4 +1,4 @@
-//! What the engine must be told of a kind. Nothing here has a default.
+//! `Spec`: all that the engine needs to know of a kind. No field has a default.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use crate::sweep::model::{
     ApiCall, By, Facts, InstanceProfile, Inventory, Job, Key, Kind, NetworkObject, Object, Request,
 };
 
-/// AWS can take minutes to notice that a holder is gone.
+/// AWS can take minutes to notice that a dependency is gone.
 pub const USUAL_BUSY_PATIENCE: Duration = Duration::from_secs(10 * 60);
 
 pub struct Spec {
@@ -21,7 +21,7 @@ pub struct Spec {
     pub takes_owner_tags: bool,
     /// Revises claims where a relation stands in for a mark.
     pub relate: Option<fn(&Facts, &mut Claims)>,
-    /// Brings its objects before the gate. With `None`, another kind's judge does, or they stay.
+    /// Hands each object to the gate. With `None`, another kind's judge does, or the objects stay.
     pub judge: Option<fn(&Facts, &Claims, &mut dyn Verdicts)>,
     pub recheck: Recheck,
     /// How long a removal is tried while AWS says that something depends on the object.
@@ -34,7 +34,7 @@ pub struct Spec {
     /// The other calls that it takes to judge one.
     pub reads: &'static [ApiCall],
     pub writes: &'static [ApiCall],
-    /// Where state does not know it by an EC2 id or an ARN.
+    /// Set for kinds that state knows by a name, and not by an EC2 id or an ARN.
     pub names_in_state: Option<NamesInState>,
 }
 
@@ -64,9 +64,9 @@ pub enum Place {
 /// How to find the objects of a kind that has no VPC, and the instances that use them.
 pub struct Search {
     pub through: Through,
-    /// With no controller that makes them, only `owner_tags` can select them.
+    /// Whether a controller makes these. If not, only `owner_tags` can select them.
     pub has_creator: bool,
-    /// One can show that a name is in use, so it is no mere report that a failed listing spoils.
+    /// An object of this kind can show that the cluster is alive, so a failed listing can fail the look.
     pub shows_life: bool,
     /// The filters on instances that find an object's users.
     pub users: fn(&Object) -> Vec<(By, &str)>,
@@ -81,7 +81,7 @@ pub enum Through {
 /// What is read between a verdict and its write.
 #[derive(Clone, Copy)]
 pub enum Recheck {
-    /// Nothing: it goes on the look's listing, while that is fresh.
+    /// Nothing. The look's listing is enough while it is fresh.
     Listing,
     /// It is read again if the look is some seconds old.
     WhenOld(Reread),

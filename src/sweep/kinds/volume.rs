@@ -37,7 +37,7 @@ fn users(object: &Object) -> Vec<(By, &str)> {
     ids.map(|id| (By::Id, id.as_str())).collect()
 }
 
-/// No tag tells which of two successive clusters of one name made it.
+/// Doubts a volume that predates the cluster, since an earlier cluster of the same name would have tagged it alike.
 fn relate(facts: &Facts, claims: &mut Claims) {
     let Some(born) = facts.history.cluster_created(facts.scope) else {
         return;

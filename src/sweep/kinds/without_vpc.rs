@@ -1,5 +1,5 @@
-//! What the kinds with no VPC have in common. Nothing but a name ties one to its cluster, and AWS
-//! does not stop the deletion of all of them while instances use them.
+//! Judges the kinds that have no VPC. Only a cluster name ties one to its cluster, and AWS lets some of them be deleted
+//! while instances use them.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use super::case::{Case, Verdicts};
 use super::claim::Claim;
 use crate::sweep::model::{By, Facts, Hold, Key, Kind, Object, Reason};
 
-/// `users` are the filters on instances that find the object's.
+/// `users` are the DescribeInstances filters that find the instances which use the object.
 pub fn case(
     facts: &Facts,
     verdicts: &dyn Verdicts,

@@ -1,4 +1,4 @@
-//! Finding who holds an IP address.
+//! Finds the owner of an IP address among CIDR blocks.
 
 use std::collections::{BTreeSet, HashMap};
 use std::net::IpAddr;

@@ -28,7 +28,7 @@ pub const ELB_ACCOUNT: RateLimit = limit(40.0, 10.0);
 /// AWS publishes no figures for EKS, IAM or Auto Scaling.
 const UNPUBLISHED: RateLimit = limit(20.0, 10.0);
 
-/// What a run does without a call.
+/// What a run does if the call fails.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Need {
     /// Where it is made, its failure fails the look.
@@ -142,7 +142,7 @@ api_calls! {
 }
 
 impl ApiCall {
-    /// ELB counts all reads of one API together, and all writes. This names the call that stands for them.
+    /// The call whose token bucket this one uses. Each ELB API has one bucket for reads and one for writes.
     pub fn counted_as(self) -> Self {
         match self {
             Self::DescribeClassicTags => Self::DescribeClassicBalancers,

@@ -44,7 +44,7 @@ impl Interface {
         self.available && self.attachment.is_none()
     }
 
-    /// Neither a service's nor of a special type.
+    /// Whether this is an ordinary ENI: of the type `interface`, and not managed by an AWS service.
     pub fn is_plain(&self) -> bool {
         self.interface_type == "interface" && !self.requester_managed
     }
@@ -73,7 +73,7 @@ pub struct Instance {
     pub launched: Option<Timestamp>,
     /// When it was last told to stop or terminate, where EC2 says.
     pub ended: Option<Timestamp>,
-    /// Its private DNS name, which Kubernetes takes for the node's.
+    /// Its private DNS name, which Kubernetes uses as the node's name.
     pub host_name: String,
     pub groups: BTreeSet<String>,
     pub key_name: Option<String>,
@@ -97,7 +97,7 @@ pub struct Group {
     pub tags: Tags,
 }
 
-/// A rule that names a group. It is whole, so that a revoked one can be put back.
+/// A rule that references a security group. It has all its fields, so that a user can restore a revoked one.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rule {
     pub id: String,
@@ -184,7 +184,7 @@ pub struct EndpointService {
     pub balancer_arns: BTreeSet<String>,
 }
 
-/// An object of which no more than this matters.
+/// An object of which only the id, name and tags matter.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Named {
     pub id: String,
@@ -244,7 +244,7 @@ impl Cluster {
         self.status == "DELETING"
     }
 
-    /// A cluster that does not say where it is counts as here.
+    /// A cluster with no VPC id counts as in any VPC.
     pub fn is_in(&self, vpc_id: &str) -> bool {
         self.vpc_id.as_ref().is_none_or(|own| own == vpc_id)
     }
@@ -286,7 +286,7 @@ pub struct NetworkObject {
     pub name: Option<String>,
     /// Absent for a detached gateway. A peering connection is listed once for each of its VPCs.
     pub vpc_id: Option<String>,
-    /// The subnets of a route table or an ACL, the Elastic IPs of a NAT gateway, or what an Elastic IP is associated with.
+    /// A route table's or ACL's subnets, a NAT gateway's Elastic IPs, or what an Elastic IP is associated with.
     pub linked: BTreeSet<String>,
     pub standing: Standing,
     /// Set for a VPC or a subnet, which another account may have shared.
@@ -330,7 +330,7 @@ pub enum Standing {
 pub enum Protection {
     Deletion,
     Termination,
-    /// It refuses termination too.
+    /// Stop protection blocks termination too.
     Stop,
 }
 
@@ -352,7 +352,7 @@ pub struct Identity {
     pub external_id: Option<String>,
 }
 
-/// Only the form is checked, since it becomes part of a host name: new regions need no release.
+/// Checks only the form, so that new regions need no release. The name becomes part of a host name.
 pub fn is_region_name(text: &str) -> bool {
     let is_word = |word: &str| {
         !word.is_empty()

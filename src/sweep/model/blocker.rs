@@ -1,4 +1,4 @@
-//! What stays, and is or may be in the way of Terraform's deletes.
+//! Blockers: things that stay, and may make Terraform's deletes fail.
 
 use serde::Serialize;
 
@@ -12,7 +12,7 @@ pub struct Blocker {
     pub severity: Severity,
     /// The groups and balancers that stay because of it, the outermost first.
     pub holds: Vec<Key>,
-    /// The subnet or VPC that is held in turn, unless the outermost is Terraform's to delete.
+    /// The subnet or VPC that is blocked in turn, unless Terraform is to delete the first of `holds`.
     pub network: Option<Key>,
 }
 
@@ -20,13 +20,13 @@ pub struct Blocker {
 pub enum Cause {
     Object(Key),
 
-    /// EKS deletes no cluster that has one.
+    /// A node group, Fargate profile or capability, which stops EKS from deleting the cluster.
     Part(Part),
     /// EKS's deletion protection.
     Protection,
 }
 
-/// In the order in which they are told.
+/// In the order in which reports list them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Class {
@@ -36,9 +36,9 @@ pub enum Class {
     Own,
     /// The cluster's own, and kept as asked.
     Kept,
-    /// It has the cluster's mark or look, and is contested or unproven.
+    /// It is tagged for the cluster or looks like its leftover, but is contested or unproven.
     Doubtful,
-    /// It holds a group that EKS deletes only if nothing does, and the cluster still stands.
+    /// The cluster still exists, and this uses its security group, which EKS will therefore leave behind.
     OutlivesEks,
     /// Terraform cannot have made it.
     OtherMaker,

@@ -1,4 +1,4 @@
-//! The removal of a dead cluster's whole VPC: what it is told, and what can stop it.
+//! The options for deleting a dead cluster's whole VPC, and the obstacles that can stop it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,7 +13,7 @@ use super::object::Object;
 /// Only `reap` makes one. A job that has it may remove the VPC and its network.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DeadNetwork {
-    /// By which the user chose the VPC. An Elastic IP that has them too is the network's.
+    /// The tags by which the user chose the VPC. An Elastic IP that has them too belongs to the network.
     pub vpc_tags: TagFilter,
     /// The `Name` tags of its NAT gateways when the removal was planned.
     pub gateway_names: BTreeSet<String>,
@@ -58,7 +58,7 @@ pub enum Obstacle {
     /// It runs in the VPC, or links it to another network.
     Tenant(Object),
     Resident(Resident),
-    /// A part of the network that a keep, state, its owner or its tags save.
+    /// A part of the network that must stay: it is kept, in state, or another account's or cluster's.
     Spared(Object, Reason),
     /// A part that this tool or controller made, and would make again.
     MadeBy(Object, &'static str),
@@ -78,7 +78,7 @@ pub enum Obstacle {
     NotChosen(String),
     /// A keep or a guard's mode spares this cluster.
     ClusterSpared(String),
-    /// Nothing has a date, as in the first seconds of an apply.
+    /// No object has a creation time, as in the first seconds of an apply.
     Undated,
 }
 

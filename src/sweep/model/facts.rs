@@ -26,7 +26,7 @@ pub struct Facts<'a> {
     pub caller: &'a Caller,
     pub inventory: &'a Inventory,
     pub history: &'a History,
-    /// The errors with which AWS, for good, refuses removals.
+    /// The errors of the deletes that AWS refused and that are not retried.
     pub final_errors: &'a HashMap<Key, CloudError>,
     pub status: &'a ClusterStatus,
     /// How long the cluster has been in its phase, as far as this run has seen.

@@ -28,14 +28,14 @@ pub enum Ownership {
     Foreign,
 }
 
-/// What an object means for whatever it holds, from mildest to worst.
+/// What an object's verdict means for the objects that it blocks, from mildest to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Hold {
     /// It is being removed, or AWS will release it.
     Leaving,
     /// Someone wants it to stay.
     Choice,
-    /// It is not ours to remove.
+    /// The sweep may not remove it.
     Foreign,
     /// It should go, and AWS will not let it.
     Stuck,
@@ -52,7 +52,7 @@ pub enum Reason {
     GoesWithInstance,
     GoesWithBalancer,
     NodeEnding(String),
-    /// Its node is not listed, and may be within seconds.
+    /// EC2 does not list its node, but may do so within seconds.
     NodeJustMissed(String),
     StillInUse,
     EksRemoves,
@@ -73,7 +73,7 @@ pub enum Reason {
     DefaultGroup,
     Serves(String),
 
-    // The cluster's, but not now or not by us.
+    // The cluster's, but not to be removed now, or not by this run.
     NotEnabled,
     NotPlanned,
     ClusterAlive,
@@ -83,12 +83,12 @@ pub enum Reason {
     Namesake,
     OtherRegion,
     UsedBy(String),
-    /// It follows the instance or balancer in `held_by`.
+    /// It stays with the instance or load balancer in `held_by`.
     PartOf,
     Needed,
     RuleInKeptGroup,
 
-    // The cluster's, and in the way.
+    // The cluster's, but it cannot be deleted.
     Held,
     Protected(Vec<Protection>),
     EndpointService(String),
@@ -100,11 +100,11 @@ pub enum Reason {
     SharesWithOwner,
     /// An earlier cluster of the name made it, or someone made it for the cluster to adopt.
     OlderThanCluster,
-    /// This tool made it, and a controller adopted it.
+    /// The named tool made it, and a controller adopted it.
     MadeBy(&'static str),
-    /// An annotation may have named it, or whoever made it for a controller to adopt.
+    /// Its name is not a controller's. An annotation may have set it, or someone made it for a controller to adopt.
     CustomName,
-    /// A later one did, or may use it.
+    /// A later cluster of the same name may have made it, or may use it.
     Successor,
     Service(ServiceOwner),
     /// It is the VPC or a part of its network, and this run does not remove those.
@@ -134,7 +134,7 @@ impl Reason {
         matches!(self, Self::KeepId | Self::KeepTag(_) | Self::ClusterKept)
     }
 
-    /// It has all that a leftover has, but someone may have made it to outlive the cluster.
+    /// Whether it looks like a leftover, but may have been made to outlive the cluster.
     pub fn may_be_adopted(&self) -> bool {
         matches!(
             self,
@@ -198,9 +198,9 @@ pub struct Finding {
     pub creator: Option<&'static str>,
     /// Such as "Ingress default/web".
     pub workload: Option<String>,
-    /// What must go first. For a group, rules stand for the groups that they are in where known.
+    /// What must go first. For a security group, these include the rules that reference it, or else their groups.
     pub held_by: Vec<Key>,
-    /// A keep saves it that a later run would not know of.
+    /// It needs the keep tag, since a later run would not know of the keep that saves it.
     pub needs_keep_tag: bool,
 }
 
@@ -229,7 +229,7 @@ impl Finding {
         self.reason == Reason::NotEnabled
     }
 
-    /// It stays only because of that name.
+    /// Whether it stays only because its name is not one that a controller generates.
     pub fn has_custom_name(&self) -> bool {
         self.reason == Reason::CustomName
     }
@@ -262,7 +262,7 @@ impl Finding {
         }
     }
 
-    /// An endpoint or a NAT gateway that has interfaces. Messages name those, since they show what it holds.
+    /// Whether it is a VPC endpoint or NAT gateway with ENIs. Messages name the ENIs, which show what it blocks.
     pub fn is_shown_by_interfaces(&self) -> bool {
         matches!(self.object.kind(), Kind::VpcEndpoint | Kind::NatGateway)
             && !self.held_by.is_empty()

@@ -12,7 +12,7 @@ use super::kind::Key;
 use super::object::{Incarnation, Object};
 use super::scope::Scope;
 
-/// For this long after a node's launch, a stale read may show a time before it.
+/// How far a stale read can lag. A node that was launched within this time may be missing from a listing.
 pub const STALE_READ: SignedDuration = SignedDuration::from_secs(6);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,34 +33,34 @@ pub struct KnownNode {
 #[derive(Debug, Default)]
 pub struct History {
     pub nodes: HashMap<String, KnownNode>,
-    /// Interface to the member whose primary one it was.
+    /// For each ENI that was seen as a node's primary, that node's id.
     pub primaries: HashMap<String, String>,
     /// Interfaces that were seen as an instance's second or later one.
     pub secondaries: HashSet<String>,
     /// The node groups, Fargate profiles and add-ons that were seen `DELETING`.
     pub deleting_parts: BTreeSet<(ClusterPart, String)>,
-    /// The cluster's instances that the last look listed, and when one was last found to have ended.
+    /// The cluster's instances at the last look. `last_node_end` is when one was last found to be gone.
     running: HashSet<String>,
     pub last_node_end: Option<Timestamp>,
     /// Interface descriptions of the balancers that were proven the cluster's.
     pub own_balancers: HashSet<String>,
-    /// Groups proven by a relation that removal itself destroys.
+    /// The evidence for security groups that were proven by a load balancer or a rule, which the sweep then removes.
     pub adopted_groups: HashMap<String, Vec<Evidence>>,
     /// The cluster's `eks-cluster-sg-*`, as EKS reported it.
     pub cluster_group: Option<String>,
-    /// EKS has listed the name, in whichever VPC, if only in a look that then failed.
+    /// EKS has had a cluster of this name, in any VPC, even if only in a look that then failed.
     pub was_listed: bool,
     /// A look has shown that the cluster was EKS's. Removal destroys that evidence.
     pub was_eks: bool,
-    /// A look has shown that the name was a whole cluster's. Removal destroys that evidence.
+    /// A look has shown that a cluster of this name really ran here. Removal destroys that evidence.
     pub was_whole: bool,
     /// A look has shown something that a controller of the cluster made.
     pub had_controller: bool,
     /// The target groups that were proven the cluster's. A custom-named one loses its proof with its balancer.
     pub own_target_groups: HashSet<String>,
-    /// The first cluster of the name that EKS listed here, as it last did.
+    /// The latest description of the first cluster of this name that EKS had in this VPC.
     pub cluster: Option<Cluster>,
-    /// What was there while EKS listed it.
+    /// The objects that existed while EKS had that cluster.
     predecessors: HashSet<Incarnation>,
     /// A later cluster of the same name.
     pub successor: Option<Cluster>,
@@ -162,7 +162,7 @@ impl History {
         }
     }
 
-    /// A cluster is its name and its creation time.
+    /// Records the cluster that EKS has. One with the same name and a later creation time is a successor.
     fn note_cluster(&mut self, scope: &Scope, inventory: &Inventory) {
         let Some(listed) = inventory.eks.cluster_in(&scope.vpc_id) else {
             return;
@@ -190,11 +190,11 @@ impl History {
         self.cluster.as_ref().is_some_and(Cluster::is_deleting)
     }
 
-    /// There is a successor, and nothing shows that this was there before it.
+    /// Whether there is a later cluster of the same name, and nothing shows that the object predates it.
     pub fn may_be_successors(&self, object: &Object) -> bool {
         self.successor.as_ref().is_some_and(|successor| {
             let is_older = object.created().is_some() && object.created() < successor.created;
-            // EKS's answer may have been older than the listings beside it.
+            // The successor's group and ENIs can be in `predecessors` if EKS's answer was older than EC2's.
             let is_its_own = successor.security_group_id.as_ref().is_some_and(|group| {
                 object.id() == group
                     || object
@@ -205,7 +205,7 @@ impl History {
         })
     }
 
-    /// Keeps what proves other objects, and what removal would destroy.
+    /// Remembers the evidence that removing `own` would destroy, since other objects' proofs rest on it.
     pub fn note_proof(&mut self, own: &Finding) {
         self.had_controller |= own.creator.is_some();
         self.own_target_groups.extend(

@@ -40,7 +40,7 @@ pub struct Inventory {
     pub eks: EksView,
     /// As of the last look that was more than quick.
     pub parts: Vec<Arc<Part>>,
-    /// The kinds of part that get a verdict.
+    /// Node groups and Fargate profiles get a verdict only if their kind is in here.
     pub judged_parts: BTreeSet<Kind>,
     /// None is terminated.
     pub instances: Vec<Arc<Instance>>,
@@ -54,16 +54,17 @@ pub struct Inventory {
     /// The VPC's, and those of no VPC that its balancers use.
     pub target_groups: Vec<Arc<TargetGroup>>,
     pub without_vpc: WithoutVpc,
-    /// The volumes that end with an instance which the run could end. They are read only for their keeps.
+    /// The volumes that terminating the cluster's instances would delete. They are read only to check for keeps.
     pub instance_volumes: Vec<Object>,
     pub uses: Uses,
-    /// Listed only where Terraform deletes the VPC, and for `explain`.
+    /// Listed if the VPC is to be deleted, by Terraform or by `reap`, and for `explain`. Otherwise, at most the
+    /// security groups' VPC associations.
     pub network: Vec<Object>,
     /// Listed only where the network is to go.
     pub residents: Residents,
     /// The optional reads that failed. What they would have shown is not known.
     pub unread: Vec<CloudError>,
-    /// A listing still showed something that AWS has only just agreed to remove.
+    /// A listing still showed an object whose delete AWS has just confirmed.
     pub lags: bool,
 }
 
@@ -78,22 +79,22 @@ pub struct Focus {
 /// What is read only to learn whether the name is still in use.
 #[derive(Clone, Debug, Default)]
 pub struct Uses {
-    /// Those in the VPC that have a member's tag, and when they were listed.
+    /// The Auto Scaling groups in the VPC that are tagged for the cluster.
     pub scaling_groups: Vec<ScalingGroup>,
     pub scaling_listed: Option<Timestamp>,
-    /// One in another VPC has that tag too.
+    /// An Auto Scaling group in another VPC is tagged for this cluster name too.
     pub scales_elsewhere: bool,
 
     /// The instances outside the VPC that the cluster's volumes are attached to.
     pub volume_users: Vec<Instance>,
     /// By target group.
     pub targets: HashMap<String, Vec<Target>>,
-    /// The strangers that were there to be served when `targets` were read.
+    /// The other workloads that existed when `targets` were read.
     pub strangers: BTreeSet<String>,
 }
 
 impl Inventory {
-    /// Whether using this group says anything about whose an object is.
+    /// Whether no other cluster shares this security group, so that using it is evidence of ownership.
     pub fn is_exclusive(&self, scope: &Scope, group: &Group) -> bool {
         let marked_for_others = marks::all(&group.tags)
             .any(|mark| mark.shares() || scope.is_other_cluster(mark.cluster));
@@ -101,13 +102,13 @@ impl Inventory {
             .instances
             .iter()
             .filter(|instance| instance.groups.contains(&group.id));
-        // Whatever is made without naming a group gets the default one.
+        // AWS puts anything that is created without a security group in the default one.
         group.name != "default"
             && !marked_for_others
             && users.all(|user| scope.other_cluster(&user.tags).is_none())
     }
 
-    /// All that gets a claim. A target group of no VPC is listed only for what it says of its balancer.
+    /// Every object that gets a claim. Leaves out Lambda target groups, which are listed only for their targets.
     pub fn objects(&self) -> impl Iterator<Item = Object> {
         let target_groups = self
             .target_groups

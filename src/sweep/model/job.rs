@@ -27,7 +27,7 @@ pub struct Options {
     pub timeout: Duration,
     pub on_failure: OnFailure,
     pub report_path: Option<PathBuf>,
-    /// Nothing goes unless the cluster is dead, not even the interfaces of a live one's dead nodes.
+    /// Remove nothing unless the cluster is dead, not even the ENIs of a live cluster's terminated nodes.
     pub needs_dead_cluster: bool,
     /// Subnets, gateways and the like are listed even though Terraform does not delete the VPC.
     pub lists_network: bool,

@@ -1,4 +1,4 @@
-//! What the user asked to keep, ready to be matched.
+//! Matches the user's `keep_ids` and `keep_tags` against objects.
 
 use std::collections::BTreeSet;
 
@@ -24,7 +24,7 @@ pub struct Keeps {
     tags: Vec<Keep>,
 }
 
-/// One thing that the user meant, and every reading of it.
+/// One keep as the user typed it, and every pattern that it could mean.
 #[derive(Clone, Debug)]
 struct Keep {
     label: String,
@@ -45,7 +45,7 @@ impl Keeps {
                 }
             }));
         }
-        // A tag that was given as an id is taken for both.
+        // A `key=value` in `keep_ids` counts as both an id and a tag.
         let misplaced = ids.iter().map(|it| &it.label).filter(|it| it.contains('='));
         let tags = restrictions
             .keep_tags
@@ -81,20 +81,20 @@ impl Keeps {
         Some(Reason::KeepTag(key.clone()))
     }
 
-    /// They spare the whole cluster.
+    /// Whether a keep matches the cluster or its VPC, and so spares all of the cluster's objects.
     pub fn cover_cluster(&self, scope: &Scope) -> bool {
         let is_named =
             !self.ids.is_empty() && cluster_names(scope).any(|name| any_matches(&self.ids, &name));
         is_named || vpc_tags(scope).is_some_and(|tags| self.by_tag(tags).is_some())
     }
 
-    /// Where a keep makes a cluster count as gone, a generous reading would be the unsafe one.
+    /// Matches with no wildcards. For keeps that cancel a sign of life, where a generous match would be unsafe.
     pub fn names_exactly(&self, id: &str) -> bool {
         let id = plain(id);
         self.ids.iter().any(|keep| keep.patterns.contains(&id))
     }
 
-    /// Leaves only the keeps that match nothing here.
+    /// Drops the keeps that match something in this look, leaving the unmatched ones.
     pub fn strike_out(&mut self, scope: &Scope, inventory: &Inventory) {
         cluster_names(scope).for_each(|name| self.ids.retain(|keep| !keep.matches(&name)));
         vpc_tags(scope)
@@ -146,7 +146,7 @@ fn any_matches(keeps: &[Keep], text: &str) -> bool {
     keeps.iter().any(|keep| keep.matches(text))
 }
 
-/// `*` stands for any text, itself included.
+/// Whether `text` matches `pattern`, in which `*` stands for any text.
 pub fn fits(pattern: &str, text: &str) -> bool {
     let Some((start, rest)) = pattern.split_once('*') else {
         return pattern == text;
@@ -185,7 +185,7 @@ fn cluster_names(scope: &Scope) -> impl Iterator<Item = String> {
     own.chain(of_vpc).map(|it| plain(it))
 }
 
-/// All that the console, `kubectl` or our own messages call it.
+/// Every name that the AWS console, `kubectl` or this program's messages use for the object.
 fn names(object: &Object) -> impl Iterator<Item = String> {
     let dns_name = object.try_as_balancer_ref().map(|it| it.dns_name.as_str());
     let host_name = object.try_as_instance_ref().map(|it| it.host_name.as_str());

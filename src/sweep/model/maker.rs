@@ -1,5 +1,5 @@
-//! Those who make things in a cluster's VPC that neither Terraform nor a sweep removes. This explains
-//! blockers, and never proves ownership.
+//! The services and controllers whose objects in a cluster's VPC neither Terraform nor a sweep removes. A maker
+//! explains a blocker, and never proves ownership.
 
 use super::aws::Tags;
 use super::object::Object;
@@ -13,7 +13,7 @@ pub enum Maker {
     Ack,
 }
 
-/// The last is that of ACK as an EKS capability.
+/// `eks:controller-version` is written by ACK when it runs as an EKS capability.
 const BY_TAG_KEY: [(&str, Maker); 5] = [
     ("GuardDutyManaged", Maker::GuardDuty),
     ("crossplane-kind", Maker::Crossplane),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Deleting one of these lets go of the objects that it names, though state may not have those.
+/// Resource types whose delete detaches the objects that they refer to, even those that are not in state.
 pub const LINK_TYPES: [&str; 4] = [
     "aws_internet_gateway_attachment",
     "aws_vpc_peering_connection_accepter",
@@ -15,11 +15,11 @@ pub const LINK_TYPES: [&str; 4] = [
 pub struct Managed {
     /// By id or ARN.
     pub addresses: BTreeMap<String, String>,
-    /// The ids that the plan in hand does not delete. With no plan, a whole destroy is assumed.
+    /// The ids that the plan does not delete. With no plan, a whole destroy is assumed.
     pub outlasting: BTreeSet<String>,
-    /// The ids that a resource which Terraform deletes names, such as its subnets, by its address.
+    /// By the address of each resource that Terraform deletes, the ids that it refers to, such as its subnets.
     pub ties: BTreeMap<String, BTreeSet<String>>,
-    /// For each id that a resource which stays names, that resource's address.
+    /// For each id that a surviving resource refers to, that resource's address.
     pub users: BTreeMap<String, String>,
 }
 

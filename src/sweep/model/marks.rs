@@ -51,12 +51,12 @@ impl Mark<'_> {
         !self.name_in_key || self.value == "owned"
     }
 
-    /// Any spelling counts, since this only ever keeps.
+    /// Whether the value is `shared`. Case and spaces are ignored, since this can only keep an object.
     pub fn shares(&self) -> bool {
         self.name_in_key && self.value.trim().eq_ignore_ascii_case("shared")
     }
 
-    /// Some maker of clusters puts this key on its nodes, with whatever value.
+    /// Whether some Kubernetes installer puts this tag key on its nodes, with any value.
     pub fn is_for_nodes(&self) -> bool {
         self.name_in_key || MEMBER_KEYS.contains(&self.key)
     }

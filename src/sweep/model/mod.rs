@@ -1,4 +1,4 @@
-//! Plain data. Nothing here imports anything else of ours.
+//! The engine's plain data types. They import nothing from the rest of the crate.
 
 mod addresses;
 mod api_call;

@@ -28,7 +28,7 @@ pub enum Object {
     Network(Arc<NetworkObject>),
 }
 
-/// What every kind has to say of itself. It has no default, so a new kind must give each.
+/// The fields that every kind has. There is no default, so a new kind must give each.
 struct Basics<'a> {
     kind: Kind,
     id: &'a str,
@@ -141,8 +141,8 @@ impl Object {
         }
     }
 
-    /// When it was made, where anything says. EC2 dates no group and no interface, but the VPC CNI
-    /// tags its own.
+    /// When the object was created, if known. EC2 gives no time for security groups or ENIs, but the VPC CNI tags its
+    /// ENIs with one.
     pub fn date(&self) -> Option<Timestamp> {
         self.created()
             .or_else(|| self.try_as_instance_ref()?.launched)
@@ -184,5 +184,5 @@ impl Object {
     }
 }
 
-/// An id and, where a later object can take it, the time of creation.
+/// An object's key, plus its creation time if a later object can reuse its id.
 pub type Incarnation = (Key, Option<Timestamp>);

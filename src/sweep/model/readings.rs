@@ -1,5 +1,5 @@
-//! What a keep can mean, as people really type it. Where two readings are possible, both count:
-//! keeping too much leaves a leftover, and keeping too little deletes.
+//! Parses keeps as people really type them. Where two readings are possible, both count: keeping too much leaves a
+//! leftover, but keeping too little deletes something.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -28,7 +28,7 @@ const KUBERNETES_KINDS: [&str; 10] = [
 /// A longer name or tag is matched only where it is the whole of a keep.
 const MOST_WORDS: usize = 12;
 
-/// One line with nothing invisible in it. A line break or a tab parts items, as a comma does.
+/// `text` as one line with no invisible characters. Line breaks and tabs become commas, which separate items.
 pub fn tidied(text: &str) -> String {
     let visible = |c: &char| !matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
     let text: String = text.chars().filter(visible).collect();
@@ -65,7 +65,7 @@ pub fn words(typed: &str) -> Vec<String> {
         .collect()
 }
 
-/// The whole, and every run of its words: a space or a comma may part two items, or be inside one.
+/// The whole keep, and every run of its words: a space or a comma may separate two items, or be inside one.
 pub fn phrases(typed: &str) -> BTreeSet<String> {
     let text = plain(typed);
     let pieces = Vec::from_iter(text.split_inclusive(SEPARATORS));
@@ -105,7 +105,7 @@ pub fn forms(word: &str) -> Vec<String> {
     vec![word.to_owned(), inner.to_owned()]
 }
 
-/// With `*` for each part that a shell or a CI system should have filled in, since it could be anything.
+/// Replaces each unexpanded shell or CI variable with `*`, since it could stand for anything.
 pub fn without_variables(typed: &str) -> Cow<'_, str> {
     const VARIABLE: &str =
         r"\$\{\{.*?\}\}|\$\{.*?\}|\$\(.*?\)|\$(env:)?[A-Za-z_]\w*|%[A-Za-z_]\w*%";

@@ -1,4 +1,4 @@
-//! What the user forbids. Every source of it gives one of these, and the stricter wins.
+//! What the user forbids. Each guard, variable or flag gives restrictions, and the stricter wins.
 
 use std::collections::BTreeSet;
 
@@ -63,7 +63,7 @@ impl Restrictions {
         }
     }
 
-    /// A keep is about an object, so it holds for any cluster. The rest is about one cluster.
+    /// Only the keeps. They name objects and so hold for any cluster, while the rest applies to one cluster.
     pub fn keeps_alone(self) -> Self {
         Self {
             keep_ids: self.keep_ids,

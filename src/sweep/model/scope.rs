@@ -79,7 +79,7 @@ impl Scope {
         marks::all(tags).find(|mark| self.is_named(mark.cluster))
     }
 
-    /// The name of another cluster that has a say, whatever the mark's value.
+    /// Another cluster that the tags name, whatever the tag's value.
     pub fn other_cluster<'a>(&self, tags: &'a Tags) -> Option<&'a str> {
         marks::all(tags)
             .map(|mark| mark.cluster)
@@ -99,8 +99,8 @@ impl Scope {
             .find(|name| self.is_other_cluster(name))
     }
 
-    /// The owners of guarded groups that the cluster's name does not own. An alias is no excuse: EKS
-    /// is asked under the name alone.
+    /// The clusters that own a guarded group which this cluster does not. An alias does not count, since the cluster's
+    /// phase is read from EKS under its name alone.
     pub fn other_owners<'a>(&self, groups: impl Iterator<Item = &'a Group>) -> BTreeSet<String> {
         let Some(name) = &self.cluster_name else {
             return BTreeSet::new();
@@ -112,7 +112,8 @@ impl Scope {
             .collect()
     }
 
-    /// Why its tags do not leave it to this cluster alone. No proof outweighs that.
+    /// Why the object may not be this cluster's alone: its tags are unread, name another cluster or say `shared`. No
+    /// proof outweighs that.
     pub fn contest(&self, object: &Object) -> Option<Reason> {
         let Some(tags) = object.tags() else {
             return Some(Reason::TagsUnread);
@@ -140,12 +141,12 @@ impl Scope {
             .is_some_and(|profile| self.instance_profile_names.contains(&profile.name))
     }
 
-    /// Without one, it is a look at a whole VPC.
+    /// Whether a cluster name or `owner_tags` is given. With neither, the scope is a survey of a whole VPC.
     pub fn has_owner(&self) -> bool {
         self.cluster_name.is_some() || !self.owner_tags.is_empty()
     }
 
-    /// With no cluster there is no phase to trust, so removing needs the user's word.
+    /// With no cluster name, EKS cannot show a teardown, so removing needs `assume_teardown`.
     pub fn can_only_report(&self) -> bool {
         self.cluster_name.is_none() && !self.assume_teardown
     }

@@ -259,7 +259,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '-')
 }
 
-/// Lambda may add one to a function's name.
+/// Strips the UUID that Lambda may add to a function's name in an ENI's description.
 fn without_uuid(name: &str) -> &str {
     const DASH_AND_UUID: usize = 37;
     let split = name

@@ -22,7 +22,7 @@ pub struct EksView {
     pub cluster: Option<Cluster>,
     /// One "not found" is weak evidence.
     pub not_found_in_a_row: u32,
-    /// It has said "not found" for some seconds on end.
+    /// EKS has said "not found" for several seconds in a row.
     pub absence_has_lasted: bool,
     pub node_groups: Vec<String>,
     pub fargate_profiles: Vec<String>,
@@ -36,10 +36,10 @@ impl EksView {
     }
 }
 
-/// What is on record of a cluster's end. The less there is, the more it takes to call it dead.
+/// What shows that the cluster was in EKS. The less there is, the more evidence it takes to call it dead.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Record {
-    /// It may be a cluster of any kind, asleep or awake. Only the lack of every hint of life proves it dead.
+    /// It may be a cluster of any kind, running or stopped. It is dead only if there is no hint of life.
     #[default]
     None,
     /// EKS had it, so EKS's "not found" proves it dead.
@@ -56,23 +56,24 @@ pub struct ClusterStatus {
     /// When EKS made it, while EKS has it.
     pub created: Option<Timestamp>,
     pub record: Record,
-    /// The name is now a cluster's in another VPC.
+    /// EKS has a cluster of this name in another VPC.
     pub namesake: bool,
     pub node_groups: usize,
     pub fargate_profiles: usize,
     pub members: usize,
     /// Members that neither Karpenter nor Auto Mode launched.
     pub compute_members: usize,
-    /// Why it is alive, the plainest first. Those of the name's use are looked for only where EKS and
-    /// the members give none.
+    /// Why the cluster is alive, the most direct sign first. Signs that its name is in use are looked for only if EKS
+    /// and the nodes give none.
     pub signs: Vec<Sign>,
     /// Instances that have a member's tag and are not counted as members.
     pub outsiders: BTreeSet<String>,
     /// EKS has a later cluster of the name in this VPC.
     pub has_successor: bool,
-    /// Something may be its node, but there is nothing to remove. That is too little proof to forget its entries.
+    /// An instance may be its node, but there is nothing to remove. The sweep can end, but the cluster's Kubernetes
+    /// resources may not be dropped from state.
     pub has_moot_hints: bool,
-    /// Something shows that the name was a whole cluster's, and not just a controller's.
+    /// A cluster of this name really ran here, so it is not just a name that another cluster's controller uses.
     pub is_whole: bool,
     /// The other clusters that live in the VPC.
     pub neighbours: BTreeSet<String>,
@@ -99,7 +100,7 @@ pub enum Sign {
         name: String,
         tag: (String, String),
     },
-    /// It is in use, though this account's EKS does not know the cluster.
+    /// A control plane's ENI is in use, though this account's EKS does not have the cluster.
     ControlPlane {
         interface: String,
         other_account: Option<String>,
@@ -114,28 +115,28 @@ pub enum Sign {
         object: Object,
         target: String,
     },
-    /// The controller's own rule is in a group that another cluster uses.
+    /// The cluster's controller has put a rule in a security group that another live cluster uses.
     Rule {
         rule: String,
         group: String,
         user: User,
     },
-    /// It was made after a cluster of the same name in another VPC.
+    /// The object is newer than a cluster of the same name in another VPC.
     AfterNamesake {
         object: Object,
         vpc_id: String,
     },
-    /// The name was only found in marks.
+    /// The name was only found in tags, and may be a live cluster's.
     Unclear(Doubt),
 }
 
-/// What may call itself by a name that was only found.
+/// What may still be using a cluster name that was only found in tags.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Doubt {
     Runs(User),
     /// Another live cluster, which has no nodes.
     Sleeper(String),
-    /// The VPC or a group has the name's tag, as makers write it whose clusters sleep with no instance.
+    /// The VPC or a security group is tagged for the name, as by installers whose clusters can scale to no instance.
     NetworkTag {
         id: String,
         tag: (String, String),
@@ -188,12 +189,12 @@ impl ClusterStatus {
         self.eks_status.as_deref() == Some("DELETING")
     }
 
-    /// EKS is at work on it, and will finish whatever the guard does.
+    /// Whether EKS is deleting or updating the cluster, which it will finish whatever the guard does.
     pub fn is_busy(&self) -> bool {
         self.is_deleting() || self.eks_status.as_deref() == Some("UPDATING")
     }
 
-    /// Nothing more will happen to the cluster before the guard has left.
+    /// Whether nothing more will happen to the cluster until the guard's delete returns.
     pub fn is_settled(&self) -> bool {
         match self.phase {
             Phase::Alive => false,

@@ -1,4 +1,4 @@
-//! When a run is over: the signs of a teardown, and the endings that they allow.
+//! Decides when a run is over, and with which ending.
 
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
@@ -15,11 +15,11 @@ use crate::sweep::model::{
 
 /// A cluster that stays this long with no nodes is taken to be waiting for the guard.
 const IDLE_WAIT: Duration = Duration::from_secs(60);
-/// Where one object has just appeared, a listing may be hiding the next.
+/// How long to keep looking after a new object appears, since a stale listing may be hiding another.
 const SETTLING: Duration = Duration::from_secs(5);
-/// How long a run that must fail waits for AWS to list an ended instance's belongings as detached.
+/// How long a run that must fail still waits for AWS to detach what a terminated instance used.
 const DETACHING_PATIENCE: Duration = Duration::from_secs(30);
-/// A control plane's interfaces can outlive its cluster by a little, and a target's health its pod.
+/// A control plane's ENIs can briefly outlive the cluster, and a target can stay healthy after its pod has died.
 const LINGERING_PATIENCE: Duration = Duration::from_secs(120);
 const UNREAD_TAGS_PATIENCE: Duration = Duration::from_secs(30);
 
@@ -34,10 +34,10 @@ pub enum Patience {
     Endless,
 }
 
-/// What one look says that the one before did not.
+/// What changed since the previous look.
 pub struct News {
     pub changed: bool,
-    /// Something that matters has appeared.
+    /// A new object has appeared that the run must remove or wait for.
     pub surprise: bool,
     pub tearing_down: bool,
 }
@@ -52,7 +52,7 @@ pub struct Endings {
     detaching_since: Option<Instant>,
     settled: Instant,
     seen: HashSet<Key>,
-    /// When listings can be trusted to show each new group's users.
+    /// For each new security group, when listings can be trusted to show what uses it.
     groups_settled: HashMap<String, Instant>,
     own: Vec<Object>,
     last: Option<(ClusterStatus, usize)>,
@@ -143,7 +143,7 @@ impl Endings {
         }
     }
 
-    /// A controller makes a group just before its balancer, so a new one only looks unused.
+    /// A controller creates a security group just before its load balancer, so a new group may only seem unused.
     pub fn is_too_new(&self, object: &Object, looked: Instant) -> bool {
         let named = object
             .try_as_rule_ref()
@@ -154,7 +154,7 @@ impl Endings {
             .is_some_and(|settled| looked < *settled)
     }
 
-    /// The ending that this look calls for. It takes two full looks in a row to act on one.
+    /// The ending that this look calls for. The sweeper ends only when two full looks in a row agree.
     pub fn ending(
         &self,
         scope: &Scope,
@@ -195,7 +195,7 @@ impl Endings {
             .then(|| unless_blocked(Ending::Clear))
     }
 
-    /// The next moment at which mere time changes the ending.
+    /// The next time at which a timer could change the ending.
     pub fn alarm(&self) -> Option<Instant> {
         let gives_up = match self.patience {
             Patience::Guard(wait) => Some(self.last_sign + wait),
@@ -222,7 +222,7 @@ impl Endings {
     ) -> Option<Ending> {
         let signs = &status.signs;
         if status.is_only_anothers() {
-            // Its own nodes may yet leak.
+            // The cluster's nodes that are still shutting down may leave ENIs behind.
             let is_ending = pending
                 .iter()
                 .any(|it| it.is_own() && it.reason == Reason::ShuttingDown);
@@ -273,7 +273,7 @@ impl Endings {
     }
 }
 
-/// A wait that ends by itself, and may leave something to remove. Even a run that must fail sits it out.
+/// Whether this wait ends by itself and may leave something to remove. Even a run that must fail waits for it.
 fn may_become_work(finding: &Finding) -> bool {
     match finding.reason {
         Reason::ShuttingDown | Reason::NodeJustMissed(_) => true,

@@ -1,5 +1,5 @@
-//! Carries out a decision. Each API action has a lane of its own, so that every bucket is busy at once
-//! and a failure holds up only what depends on it.
+//! Sends the removals that a decision approves. Each API action has its own queue, or lane, so that all of AWS's rate
+//! limits are used at once and a failure delays only what depends on it.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -31,8 +31,8 @@ pub const EVIDENCE_LIFETIME: Duration = Duration::from_secs(45);
 const FRESH: Duration = Duration::from_secs(10);
 const FOR_OTHER_READS: Duration = Duration::from_secs(1);
 const SHORTEST_ROUND: Duration = Duration::from_secs(2);
-/// A quarter of the time that a queued write takes at AWS's usual 5 a second. Looks thus thin out
-/// as the backlog grows, and the work stays linear in the number of objects.
+/// What each queued object adds to a round: a quarter of the time that its write takes at AWS's usual 5 a second. A
+/// longer backlog thus gets fewer looks, and the work stays linear in the number of objects.
 const ROUND_PER_OBJECT: Duration = Duration::from_millis(50);
 
 /// The work between two looks.
@@ -54,7 +54,7 @@ pub struct Worked {
     pub removed: usize,
     /// A verdict has changed, or a listing that quick looks carry over is out of date.
     pub needs_full_look: bool,
-    /// A balancer turned out to serve a stranger, which may show that the name is in use.
+    /// A load balancer turned out to serve another workload, which may show that the cluster's name is in use.
     pub found_stranger: bool,
     /// Some evidence grew too old before its write.
     pub has_expired: bool,
@@ -62,7 +62,8 @@ pub struct Worked {
 }
 
 impl Round<'_> {
-    /// Nothing that could bear the name has appeared since the look, and EKS has taken nothing back.
+    /// Whether EKS, the live instances and the Auto Scaling groups are as the look saw them. A deletion that has
+    /// finished since is no change.
     async fn is_cluster_unchanged(&self) -> CloudResult<bool> {
         let Self {
             client,
@@ -101,7 +102,7 @@ impl Round<'_> {
         let is_listed_now = |finding: &&Finding| {
             let (object, inventory) = (&finding.object, self.inventory);
             let named = object.try_as_rule_ref().map(|it| &it.referenced_group_id);
-            // A group only looks unused if its users were not listed.
+            // A security group may only seem unused if this look did not list its ENIs.
             let is_overlooked = |group| {
                 inventory
                     .focus
@@ -161,7 +162,7 @@ struct Lanes<'a> {
     until: Instant,
     /// When the phase was last confirmed. `None` ends the round.
     phase_seen: tokio::sync::Mutex<Option<Instant>>,
-    /// Written at once, so that an interrupt loses no record.
+    /// Updated as each reply arrives, so that an interrupt loses no record.
     ledger: Mutex<(&'a mut Memory, Worked)>,
 }
 
@@ -169,13 +170,13 @@ struct Lanes<'a> {
 #[derive(Default)]
 struct Lane {
     batch: tokio::sync::Mutex<Option<Batch>>,
-    /// Each holds it while its evidence is read.
+    /// Each object holds a read lock while its evidence is read, so taking the write lock waits for all those reads.
     reading: tokio::sync::RwLock<()>,
 }
 
 impl Lanes<'_> {
-    /// Each object goes as soon as its own evidence is read. No more are under way at once than AWS
-    /// will soon get through, so that none waits until its evidence is old.
+    /// Removes each object as soon as its own evidence is read. The action's rate limit caps the removals in flight, so
+    /// that evidence is still fresh when the delete is sent.
     async fn lane(&self, findings: &[&Finding]) {
         let Round {
             client, inventory, ..
@@ -223,7 +224,7 @@ impl Lanes<'_> {
         self.lane(&groups).await;
     }
 
-    /// A long round must notice a cluster that has come to life.
+    /// When the cluster's phase was last confirmed, or `None` to stop. A long round must notice a cluster that revives.
     async fn confirm_phase(&self) -> Option<Instant> {
         let mut seen = self.phase_seen.lock().await;
         if seen.is_some_and(|seen| seen.elapsed() >= FRESH) {
@@ -235,7 +236,7 @@ impl Lanes<'_> {
         })
     }
 
-    /// Works on the first of `queue`. Those behind it are read again in the same call.
+    /// Removes the first object of `queue`, if it is unchanged. The call that rereads it also covers the next ones.
     async fn recheck_and_remove(&self, queue: &[&Finding], lane: &Lane) {
         let Round {
             client,
@@ -293,11 +294,11 @@ impl Lanes<'_> {
             .is_some_and(|it| decision.finds_stranger(it));
         self.record(|_, worked| worked.found_stranger |= serves_stranger);
         drop(reading);
-        // What the reads beside this one find may show that the name is in use.
+        // Wait for the other load balancers' reads, which may show that the cluster's name is in use.
         if object.kind() == Kind::LoadBalancer {
             drop(timeout(FOR_OTHER_READS, lane.reading.write()).await);
         }
-        // The others wait for a look that has weighed that.
+        // Once one load balancer serves another workload, leave the rest until the next look has weighed that.
         if serves_stranger || !self.record(|_, worked| worked.found_stranger) {
             self.remove(
                 finding,
@@ -385,7 +386,7 @@ impl Lanes<'_> {
                 self.record(|_, worked| worked.has_expired = true);
                 return false;
             }
-            // Only a listing can confirm that: AWS also says so of an object that is too new.
+            // AWS also says "not found" of an object that is too new, so only a listing can confirm the removal.
             Written::NotFound => None,
             Written::Failed(error) => Some(error),
         };

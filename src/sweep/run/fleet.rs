@@ -1,4 +1,4 @@
-//! Runs jobs side by side. Those of one region share their listings, and those of one VPC their blockers.
+//! Runs jobs concurrently. Jobs in one region share listings, and jobs in one VPC divide its blockers between them.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use crate::sweep::cloud::client::Client;
 use crate::sweep::cloud::pool::Sharing;
 use crate::sweep::model::{ClusterStatus, Finding, Key, Reason};
 
-/// A shared listing waits for others to join it. ELB's bucket serves fewer sweeps than this sooner.
+/// A shared listing waits for others to join it, so fewer sweeps than this are faster with their own calls.
 const FEWEST_SWEEPS_TO_SHARE: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,7 +43,7 @@ pub async fn run(
                 Action::DryRun => sweeper.dry_run(cancel).await,
                 Action::Sweep => sweeper.sweep(Patience::None, cancel).await,
             };
-            // Only runs over a whole account ask for that, and they hold all their outcomes at once.
+            // A run over a whole account holds all its outcomes at once, so drop unrelated objects to save memory.
             if outcome.options.needs_dead_cluster {
                 outcome = outcome.without_bystanders();
             }
@@ -87,7 +87,7 @@ fn with_shared_clients(mut jobs: Vec<ReadyJob>, action: Action) -> Vec<ReadyJob>
     jobs
 }
 
-/// Where several scopes share a VPC, each speaks for its own objects, and the others do not.
+/// Where several jobs share a VPC, drops from each outcome the blockers that another job reports as its own.
 pub fn share_out_blockers(outcomes: &mut [Outcome]) {
     let is_claimed = |it: &&Finding| it.is_own() || it.reason == Reason::Guarded;
     let claims = |outcome: &Outcome| {

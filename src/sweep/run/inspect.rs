@@ -1,5 +1,4 @@
-//! The second reading that comes just before a removal: the object as it is now, its protection,
-//! and what it sends traffic to.
+//! Reads an object again just before its removal: its current state, its protection, and what it sends traffic to.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
@@ -108,7 +107,7 @@ async fn reread(
                 .iter()
                 .filter_map(|object| object.try_as_balancer_ref());
             let (classic, modern): (Vec<_>, Vec<_>) = judged.partition(|it| it.is_classic());
-            // A classic one is deleted by name, which another balancer may have taken.
+            // A Classic Load Balancer is deleted by name, and a new one may have taken that name.
             let names = Vec::from_iter(classic.iter().map(|balancer| balancer.id.as_str()));
             let mut balancers = client.classic_balancers_named(&names).await?;
             balancers.extend(modern.into_iter().map(|balancer| Balancer {
@@ -132,7 +131,7 @@ async fn reread(
     })
 }
 
-/// Those that vanish meanwhile, and kinds that need no inspection, are left out.
+/// Inspects each object. Leaves out those that are gone by now, and kinds that need no inspection.
 pub async fn inspect(
     client: &Client,
     inventory: &Inventory,
@@ -156,7 +155,7 @@ pub async fn inspect(
         .collect())
 }
 
-/// Only to say so early: AWS itself refuses to delete a balancer behind an endpoint service.
+/// Read only to explain the blocker early: AWS itself refuses to delete a load balancer behind an endpoint service.
 async fn endpoint_services(
     client: &Client,
     objects: &[&Object],
@@ -199,7 +198,7 @@ async fn targets_of(
     inventory: &Inventory,
     balancer_arn: &str,
 ) -> CloudResult<Vec<Target>> {
-    // One may have been attached since the look, and either listing may be stale.
+    // Use both listings: a target group may have been attached since the look, and either may be stale.
     let current = client.target_groups_of(balancer_arn).await?;
     let listed = inventory
         .target_groups
@@ -220,7 +219,7 @@ async fn targets_of(
         .collect())
 }
 
-/// All but its endpoint service.
+/// Inspects one object. The caller fills in `endpoint_service`.
 pub async fn one(
     client: &Client,
     inventory: &Inventory,

@@ -1,4 +1,4 @@
-//! Writes the keep tag, so that a later run keeps what this one was told to.
+//! Writes the keep tag on kept objects, so that a later run keeps them without being told.
 
 use std::collections::BTreeMap;
 
@@ -30,7 +30,7 @@ impl KeepTags {
         self.0.values().cloned().collect()
     }
 
-    /// Returns whether all were answered before `expiry`. A failure is recorded, and stops nothing.
+    /// Writes the tags that are due. False if any was still unsent at `expiry`. A failure is only recorded.
     pub async fn write(
         &mut self,
         client: &Client,
@@ -74,9 +74,9 @@ impl KeepTags {
             let result = match reply {
                 Written::Done => Ok(()),
                 Written::Failed(error) => Err(error),
-                // AWS also says so of an object that is too new.
+                // AWS also says "not found" of an object that is too new, so this is a failure to retry.
                 Written::NotFound => Err(error(ErrorKind::NotFound, "it did not find the object")),
-                // It only waited its turn behind the others.
+                // Other tags went through, so this one was only queued behind them. That is no failure.
                 Written::Expired if is_moving => continue,
                 Written::Expired => Err(error(ErrorKind::Transient, "no reply in time")),
             };

@@ -1,4 +1,4 @@
-//! The loop, and all that it remembers.
+//! Runs jobs: the loop that reads AWS and removes leftovers, and what it remembers between looks.
 
 pub mod endings;
 mod execute;

@@ -1,4 +1,4 @@
-//! One VPC in the list of a whole account, and what `reap` decides to do about its network.
+//! One VPC that a run over a whole account found, and what `reap` decides to do with its network.
 
 use std::collections::BTreeSet;
 
@@ -39,7 +39,7 @@ impl Network {
         (self.result, self.obstacles) = (Some(ReapResult::Kept), obstacles);
     }
 
-    /// The user asked for it to go, and it stays for a reason that the user has not given.
+    /// Whether the user asked to delete the VPC, and it stays for a reason other than the user's own keeps or flags.
     pub fn is_left(&self) -> bool {
         match self.result {
             Some(ReapResult::Kept) => {
@@ -50,7 +50,7 @@ impl Network {
         }
     }
 
-    /// All that its sweep may remove or see released.
+    /// The parts of the network that its sweep may delete, or wait for AWS to release.
     pub fn planned(&self) -> impl Iterator<Item = &Finding> {
         let is_planned = self.result == Some(ReapResult::Planned);
         let findings = self.survey.iter().flat_map(|it| it.findings.iter());
@@ -72,7 +72,7 @@ impl Network {
 
     /// The Elastic IPs of its NAT gateways that it does not release.
     pub fn kept_addresses(&self) -> Vec<&Finding> {
-        // The sweep knows only of those that it was to release.
+        // The sweep lists only the Elastic IPs that it was to release, so the survey is needed too.
         let is_going = self.sweep.is_some() || self.result == Some(ReapResult::Planned);
         let outcomes = self.survey.iter().chain(&self.sweep).filter(|_| is_going);
         let addresses = outcomes
@@ -82,12 +82,12 @@ impl Network {
         kept.unique_by(|it| it.object.id()).collect()
     }
 
-    /// By now the clusters' own sweeps have ended, so nothing is excused as leaving.
+    /// The job that deletes the network. The clusters' own sweeps have ended by now, so `leaving` is empty.
     pub fn job(&self) -> Option<Job> {
         let mut job = self.survey.as_ref()?.job();
         let planned: BTreeSet<Incarnation> =
             self.planned().map(|it| it.object.incarnation()).collect();
-        // A saved plan's list also has what an earlier run has deleted, whose interfaces may linger.
+        // Prefer a saved plan's list. It includes what an earlier run deleted, whose ENIs may linger.
         job.restrictions.only.get_or_insert(planned);
         job.options.also_remove.clear();
         job.options.network = Some(DeadNetwork {
@@ -108,7 +108,7 @@ impl Network {
         self.sweep = Some(outcome);
     }
 
-    /// The latest that is known of it.
+    /// The sweep's outcome, or else the survey's.
     pub fn outcome(&self) -> Option<&Outcome> {
         self.sweep.as_ref().or(self.survey.as_ref())
     }

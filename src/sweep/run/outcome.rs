@@ -19,9 +19,9 @@ use crate::sweep::model::{
 pub enum Ending {
     /// Nothing is left to remove or wait for.
     Clear,
-    /// The cluster stands, but has no nodes and no leftovers, so nothing more can leak.
+    /// The cluster still exists, but has no nodes and no leftovers, so nothing more can leak.
     Idle,
-    /// It only looked.
+    /// The run only read, and wrote nothing.
     #[strum(serialize = "reported")]
     Surveyed,
     /// One of the blockers is an error.
@@ -35,7 +35,7 @@ pub enum Ending {
         limit: usize,
         wanted: usize,
     },
-    /// With the error that was holding it up, if one was.
+    /// With the error that was delaying the run, if there was one.
     TimedOut(Option<CloudError>),
     Failed(Failure),
     Interrupted,
@@ -62,10 +62,10 @@ pub struct Outcome {
     /// As of the last look. Something removed after it is in `removed` as well.
     pub findings: Findings,
     pub blockers: Vec<Blocker>,
-    /// Why the network stays whole, where it was to go.
+    /// Why the VPC was not deleted, in a job that was to delete it.
     pub obstacles: Vec<Obstacle>,
     pub removed: Vec<Finding>,
-    /// A removal was sent, and the run ended before it was known what came of it.
+    /// Objects whose delete was sent, but not confirmed before the run ended.
     pub unconfirmed: Vec<Finding>,
     /// The kept objects that it tried to tag.
     pub tagged: Vec<Tagging>,
@@ -115,8 +115,8 @@ impl Outcome {
             .filter(|it| it.reason == Reason::NotPlanned)
     }
 
-    /// Whether a guard whose cleanup ended like this may leave state. Under `destroy`, it does not
-    /// fail for what only state shows to be in the way, nor for what Terraform is about to delete.
+    /// Whether the guard's delete succeeds after this ending. Under `destroy`, it does not fail for a blocker that only
+    /// state reveals, nor for one that Terraform is about to delete.
     pub fn guard_may_leave(&self, on_failure: OnFailure) -> bool {
         let is_own = |key: &Key| self.findings.get(key).is_some_and(Finding::is_own);
         let stops = |blocker: &Blocker| match blocker.class {
@@ -126,7 +126,7 @@ impl Outcome {
         };
         match &self.ending {
             Ending::Clear | Ending::Idle | Ending::Surveyed | Ending::NameInUse => true,
-            // `continue` is for a cleanup that cannot finish. These say that it is the wrong cleanup.
+            // `on_failure = "continue"` is for a cleanup that cannot finish, not one aimed at the wrong cluster.
             Ending::Failed(
                 Failure::LiveAlias(_) | Failure::OwnedByOthers(_) | Failure::UnknownName(_),
             )

@@ -1,5 +1,5 @@
-//! The file that `reap --out` writes and `reap --plan` reads. It narrows what a fresh look
-//! proves, and says which networks were chosen. Its checksum catches accidents, and is no signature.
+//! The file that `reap --out` writes and `reap --plan` reads. It lists the chosen networks, and can only narrow what a
+//! fresh look would remove. Its checksum catches accidental edits, not tampering.
 
 use std::collections::BTreeSet;
 
@@ -21,13 +21,13 @@ const NOT_A_PLAN: &str = "it is not a plan that `reap --out` wrote";
 const MAKE_ANOTHER: &str =
     "make another with `reap --out`, and leave things out with `--keep-id` or `--keep-tag`";
 
-/// The checksum is of this very serialization, so a change to a field is a new format.
+/// The checksum covers this exact serialization, so changing a field needs a new format version.
 #[derive(Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct ReapPlan {
     format_version: u64,
     pub account_id: String,
-    /// Those that were read.
+    /// The regions that were scanned.
     regions: Vec<String>,
     keep_ids: BTreeSet<String>,
     keep_tags: BTreeSet<String>,
@@ -40,7 +40,7 @@ pub struct ReapPlan {
     checksum: String,
 }
 
-/// It has all that it takes to finish the removal once no tag names a cluster any more.
+/// A VPC to delete, with all that a rerun needs once the tags that named its clusters are gone.
 #[derive(Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct SavedNetwork {
@@ -78,7 +78,7 @@ struct Object {
     id: String,
     name: Option<String>,
     workload: Option<String>,
-    /// Where a later object can take its id.
+    /// Set for kinds whose id a later object can reuse.
     created: Option<String>,
 }
 
@@ -146,7 +146,7 @@ impl ReapPlan {
         Ok(plan)
     }
 
-    /// Those in which it has work. With none, one in which to check the account.
+    /// The regions in which the plan has work. If there are none, one region in which to check the account.
     pub fn regions(&self) -> BTreeSet<String> {
         let of_networks = self.networks.iter().map(|it| &it.region);
         let mut regions =
@@ -168,7 +168,7 @@ impl ReapPlan {
             .collect()
     }
 
-    /// The VPC stands for all the kinds of a network.
+    /// The kinds that the plan removes. `Kind::Vpc` stands for all parts of a network.
     pub fn kinds(&self) -> BTreeSet<Kind> {
         let objects = self.clusters.iter().flat_map(|it| &it.objects);
         objects
@@ -270,7 +270,7 @@ impl Object {
         }
     }
 
-    /// What cannot be read matches nothing, and so stays.
+    /// `None` if the entry cannot be parsed. It then matches no object, so nothing is removed for it.
     fn incarnation(&self) -> Option<Incarnation> {
         let kind = self.kind.parse().ok()?;
         let created = self.created.as_deref().map(str::parse).transpose().ok()?;

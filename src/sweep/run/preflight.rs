@@ -1,4 +1,4 @@
-//! Checks that a scope means what its author thinks, before anything rests on it.
+//! Checks a scope's VPC, security groups and cluster name against AWS before a run relies on them.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -32,7 +32,7 @@ pub enum Rejection {
         group: String,
         account: String,
     },
-    /// A mistyped name must not read as "gone".
+    /// The guarded groups are tagged for other clusters. A mistyped name must not pass for a deleted cluster.
     OwnedByOthers(BTreeSet<String>),
     SeveralNames(BTreeSet<String>),
     NoName,
@@ -49,7 +49,7 @@ impl From<CloudError> for Rejection {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Caution {
     Denied(Vec<CloudError>),
-    /// The guard was made just after its cluster, as when it depends on it.
+    /// The guard was created just after its cluster, which suggests that it depends on the cluster.
     YoungCluster,
     ClusterInOtherVpc(String),
     ReportsOnly,
@@ -145,7 +145,7 @@ fn cluster_name(scope: &Scope, groups: &[Group]) -> Result<Option<String>, Rejec
     }
 }
 
-/// Tries the reads that a destroy will need. Only a live alias is more than a caution.
+/// Tries the reads that a destroy will need. A live alias is an error, and any other problem a caution.
 pub async fn rehearse(
     client: &Client,
     scope: &Scope,

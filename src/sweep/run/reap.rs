@@ -1,4 +1,4 @@
-//! One cluster in the list of a whole account, and what `reap` decides to do about it.
+//! One cluster that a run over a whole account found, and what `reap` decides to do with it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -36,7 +36,7 @@ pub struct Listed {
 
 #[derive(Debug)]
 pub struct Candidate {
-    /// Of one name in one VPC, or of a VPC whose names could not be read.
+    /// The survey of one cluster name in one VPC, or of a VPC whose names could not be read.
     pub survey: Outcome,
     /// `None` where there is nothing to decide: it lives, or has left nothing.
     pub result: Option<ReapResult>,
@@ -69,7 +69,7 @@ impl Candidate {
             .filter(|it| it.concerns_cluster())
     }
 
-    /// What a sweep would remove, see released, or fail over as held. Only a dead cluster has any.
+    /// A dead cluster's objects that a sweep would remove, wait for, or fail on because something still uses them.
     pub fn leftovers(&self) -> Vec<&Finding> {
         let findings = &self.survey.findings;
         let held = BTreeSet::from_iter(self.survey.errors().flat_map(|it| &it.holds));
@@ -102,7 +102,7 @@ impl Candidate {
         made.chain(self.node_ends.values().copied()).max()
     }
 
-    /// A cluster that EKS has is as old as EKS says. Any other counts from its last activity.
+    /// The time since EKS created the cluster or, if EKS does not have it, since its last activity.
     pub fn age(&self) -> Option<Duration> {
         let created = self.survey.status.as_ref().and_then(|it| it.created);
         let age = self
@@ -125,9 +125,9 @@ impl Candidate {
         }
     }
 
-    /// Only what is still a leftover counts.
+    /// Plans the objects that the saved plan lists and that are still leftovers.
     pub fn plan_as_saved(&mut self, saved: Option<Listed>) {
-        // An earlier run of this plan has terminated these, so their end is no sign of life.
+        // An earlier run of this plan may have terminated these nodes, so that is not new activity.
         for (key, _) in saved.iter().flat_map(|it| &it.objects) {
             self.node_ends.remove(&key.id);
         }
@@ -175,7 +175,7 @@ impl Candidate {
             .filter(|it| self.planned.contains(&it.object.incarnation()))
     }
 
-    /// The latest that is known of it.
+    /// The sweep's outcome, or else the survey's.
     pub fn outcome(&self) -> &Outcome {
         self.sweep.as_ref().unwrap_or(&self.survey)
     }

@@ -1,4 +1,4 @@
-//! The record of what was removed, and of the writes whose fate is not known.
+//! Records what was removed, and which deletes were sent but not confirmed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -15,7 +15,7 @@ pub struct Removals {
     /// A write went out, and no reply has said what came of it.
     sent: BTreeMap<Key, Finding>,
     removed: BTreeMap<Incarnation, Finding>,
-    /// Those of `removed` that no reply confirmed: a listing merely lacked them.
+    /// Those of `removed` that are only missing from a listing, with no reply to confirm the delete.
     presumed: BTreeSet<Incarnation>,
     /// When each of the others was confirmed, and by which call.
     confirmed: BTreeMap<Incarnation, (Instant, ApiCall)>,
@@ -34,7 +34,7 @@ impl Removals {
         self.removed.contains_key(&object.incarnation())
     }
 
-    /// AWS has said so, which outweighs any listing that still shows it.
+    /// Whether AWS confirmed the delete, which outweighs a listing that still shows the object.
     pub fn confirms(&self, object: &Object) -> bool {
         let id = object.incarnation();
         self.removed.contains_key(&id) && !self.presumed.contains(&id)
@@ -58,7 +58,7 @@ impl Removals {
             .insert(finding.object.incarnation(), (Instant::now(), by));
     }
 
-    /// For a confirmed removal whose object a look that began at `looked` still shows.
+    /// Takes back a confirmed removal, and returns an error, if a look still lists the object after `LONGEST_LAG`.
     pub fn take_back_if_overdue(&mut self, object: &Object, looked: Instant) -> Option<CloudError> {
         let (when, api_call) = *self.confirmed.get(&object.incarnation())?;
         if looked < when + LONGEST_LAG {

@@ -29,7 +29,7 @@ struct Tried {
 }
 
 impl Retries {
-    /// A write or its inspection did not go through. With no error, it is only worth a pause.
+    /// Notes that a delete or its inspection failed, and schedules the retry. With no error, it is always retried.
     pub fn note_refusal(&mut self, key: Key, error: Option<CloudError>) {
         let now = Instant::now();
         let tried = self.tried.entry(key.clone()).or_insert(Tried {
@@ -60,7 +60,7 @@ impl Retries {
         };
     }
 
-    /// While the teardown goes on, whatever makes an object busy may yet be deleted.
+    /// Restarts the wait for busy objects, since the teardown may yet delete what depends on them.
     pub fn renew_patience(&mut self) {
         self.tried
             .values_mut()

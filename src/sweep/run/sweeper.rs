@@ -1,4 +1,4 @@
-//! The loop: observe, decide, act, and observe again.
+//! Runs one job's loop: read AWS, decide, remove, and read again.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -27,7 +27,7 @@ use crate::sweep::model::{
 const BETWEEN_CONFIRMING_LOOKS: Duration = Duration::from_millis(100);
 const AFTER_A_FAILED_LOOK: Duration = Duration::from_secs(2);
 const LONGEST_OUTAGE: Duration = Duration::from_secs(10 * 60);
-/// An error of no known kind is seldom a passing one.
+/// An unrecognized error is seldom transient.
 const LONGEST_UNKNOWN_ERROR: Duration = Duration::from_secs(5);
 
 /// A job that has been checked against AWS, with the client to run it.
@@ -51,17 +51,17 @@ impl ReadyJob {
     }
 }
 
-/// It may run several times, with one record of removals and one deletion limit.
+/// Runs one job. It may run several times, with one record of removals and one deletion limit.
 pub struct Sweeper {
     client: Client,
     job: Job,
     keeps: Keeps,
-    /// Those that no look has found an object for.
+    /// The keeps that have matched no object so far.
     unmatched: Keeps,
     listener: Arc<Listener>,
     memory: Memory,
     inventory: Inventory,
-    /// The last successful look's, with the time at which its phase was first seen.
+    /// The status at the last successful look, and when its phase was first seen.
     status: Option<(ClusterStatus, Instant)>,
     decision: Option<Decision>,
     outage: Option<(CloudError, Instant)>,
@@ -89,7 +89,7 @@ impl Sweeper {
         }
     }
 
-    /// Only for a cluster that an approved plan deletes, and whose controllers have no work left.
+    /// Turns on more kinds. Only for a cluster that an approved plan deletes, and whose controllers have no work left.
     pub fn unlock(&mut self, kinds: &BTreeSet<Kind>) {
         self.job.options.also_remove.extend(kinds);
     }
@@ -104,7 +104,7 @@ impl Sweeper {
         self.report(false, cancel).await
     }
 
-    /// Removes each leftover as soon as that is safe, and returns when the way is clear.
+    /// Removes each leftover as soon as that is safe, until none is left or the run must end.
     pub async fn sweep(&mut self, patience: Patience, cancel: &CancellationToken) -> Outcome {
         if self.job.restrictions.mode != Mode::Delete || self.job.scope.can_only_report() {
             return self.survey(cancel).await;
@@ -129,8 +129,8 @@ impl Sweeper {
         self.finish(ending)
     }
 
-    /// Of an earlier run, what it proved and removed stays. What AWS refused is tried again.
-    /// Returns the time that this run has.
+    /// Resets for a new run, and returns its timeout. Earlier proofs and removals are remembered, and deletes that AWS
+    /// refused are tried again.
     fn start(&mut self) -> Duration {
         self.memory.removals.doubt_replies();
         (
@@ -203,7 +203,7 @@ impl Sweeper {
             );
             schedule.note(depth, news.changed);
 
-            // What quick looks carry over dates from the cluster's life, and is no ground for removal.
+            // The cluster has just stopped being alive. Listings carried over from before must not justify a removal.
             if phase_before == Some(Phase::Alive)
                 && status.phase != Phase::Alive
                 && depth < Depth::Everything
@@ -211,7 +211,7 @@ impl Sweeper {
                 (depth, proposed) = (Depth::Everything, None);
                 continue;
             }
-            // Before any removal or ending, so that a run which stops early has made its keeps last.
+            // Tag before any removal or ending, so that the keeps outlast a run that stops early.
             let Memory {
                 keep_tags, tags, ..
             } = &mut self.memory;
@@ -266,7 +266,7 @@ impl Sweeper {
                 self.inventory.uses.targets.clear();
             }
             let pending = findings.pending(scope);
-            // A slow look is too old for some kinds, and a shallower one is quick enough.
+            // The evidence expired because the look was slow. A shallower look is faster.
             if worked.has_expired && depth > Depth::Enabled {
                 depth = Depth::Enabled;
                 continue;
@@ -303,7 +303,7 @@ impl Sweeper {
     }
 
     async fn look(&mut self, depth: Depth) -> Result<ClusterStatus, Failure> {
-        // Only the deepest look lists volumes that are not turned on.
+        // Only the deepest look lists volumes that are not in `also_remove`, so a sign from a volume needs it.
         let is_by_volume = |sign: &Sign| matches!(sign, Sign::Used { object, .. } if !object.kind().spec().has_vpc());
         let mut signs = self.status.iter().flat_map(|(status, _)| &status.signs);
         let depth = if depth >= Depth::Full && signs.any(is_by_volume) {
@@ -323,7 +323,7 @@ impl Sweeper {
             depth,
         )
         .await;
-        // "Not found" counts only when it comes twice running.
+        // EKS's "not found" must come twice in a row, so a failed look resets the count.
         self.inventory = looked.inspect_err(|_| self.inventory.eks = EksView::default())?;
         self.unmatched.strike_out(&self.job.scope, &self.inventory);
         if depth >= Depth::Full {
@@ -339,7 +339,7 @@ impl Sweeper {
             history: &self.memory.history,
         };
         let status = life::assess(facts);
-        // Later, the run may itself have removed all that had the name.
+        // Check for a mistyped name only at first. Later, the run may itself have removed all that had the name.
         let is_first_look = self.status.is_none() && self.memory.removals.removed().len() == 0;
         if let Some(meant) = is_first_look
             .then(|| life::meant_instead(facts, &status))
@@ -359,7 +359,8 @@ impl Sweeper {
         Ok(status)
     }
 
-    /// Protection gets switched off, and targets die. An objection that cannot be read again stands.
+    /// Repeats the inspections that blocked a removal, since protection gets turned off and targets die. If one fails,
+    /// its old result stands.
     async fn renew_objections(&mut self) {
         let (client, inventory) = (&self.client, &self.inventory);
         let before = &self.memory.history.objections;
@@ -444,7 +445,7 @@ impl Sweeper {
         (since.elapsed() >= patience).then_some(Ending::Failed(failure))
     }
 
-    /// What is known so far, under this ending.
+    /// Builds the outcome from what is known so far.
     pub fn finish(&mut self, ending: Ending) -> Outcome {
         let (findings, blockers, obstacles) = self
             .decision

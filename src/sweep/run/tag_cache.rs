@@ -1,5 +1,4 @@
-//! The tags of balancers and target groups, which cost a call of their own. These only screen:
-//! each removal reads them again.
+//! Caches the tags of load balancers and target groups, which cost an extra call. Each removal reads them again.
 
 use std::collections::HashMap;
 
@@ -15,7 +14,7 @@ impl TagCache {
         self.0.get(&(Key::new(kind, id), created)).cloned()
     }
 
-    /// No tags may mean "not tagged yet", so that answer is not kept.
+    /// An object with no tags may not be tagged yet, so an empty answer is not cached.
     pub fn note_look(&mut self, inventory: &Inventory) {
         let balancers = inventory.balancers.iter().cloned().map(Object::Balancer);
         let groups = inventory

@@ -1,4 +1,4 @@
-//! What counts towards `max_deletions`. The names that one run found share a tally, and any other
+//! Counts removals towards `max_deletions`. Cluster names that one run found in tags share a tally, and any other
 //! cluster has its own.
 
 use std::collections::BTreeMap;

@@ -1,5 +1,5 @@
-//! The pause between two looks. Where only AWS's release of some interfaces is awaited, it asks for
-//! those alone. Its answers end the pause, and are never evidence.
+//! Waits between two looks. If the run only awaits AWS's release of some ENIs, it polls those alone. A poll can end the
+//! wait, but is never evidence for a removal.
 
 use std::time::Duration;
 

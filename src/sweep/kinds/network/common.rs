@@ -49,7 +49,7 @@ pub const fn removable(
     }
 }
 
-/// For all the network's kinds that have no judge of their own.
+/// Judges the network's kinds that have no judge of their own.
 pub fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
     let kinds = Kind::network().filter(|kind| kind.spec().judge.is_none());
     for (object, claim) in kinds.flat_map(|kind| claims.all(kind)) {
@@ -57,11 +57,11 @@ pub fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
             (object, &object.kind().spec().place)
         {
             let mut case = Case::new(object, claim);
-            // These take their own interfaces with them.
+            // Deleting a NAT gateway or VPC endpoint deletes its ENIs, so they do not block it.
             if !(claim.is_own() && matches!(part.kind, Kind::NatGateway | Kind::VpcEndpoint)) {
                 case.held_by = holders(part, facts.inventory);
             }
-            // An address is listed as associated for a while after its gateway has gone.
+            // An Elastic IP is listed as associated for a while after its NAT gateway is deleted.
             let is_associated =
                 part.kind == Kind::ElasticIp && !part.linked.is_empty() && case.held_by.is_empty();
             case.objection = is_associated.then_some(Reason::StillInUse);
@@ -78,7 +78,7 @@ pub fn interfaces(inventory: &Inventory, holds: impl Fn(&Interface) -> bool) -> 
         .collect()
 }
 
-/// Those that are associated with it.
+/// The subnets that are associated with a route table or network ACL.
 pub fn subnets(part: &NetworkObject, _: &Inventory) -> Vec<Key> {
     Vec::from_iter(part.linked.iter().map(|id| Key::new(Kind::Subnet, id)))
 }

@@ -1,5 +1,5 @@
-//! A security group's association with another VPC, which holds the group. AWS gives it no id, so
-//! it has Terraform's: the group's and that VPC's, with a comma between them.
+//! A security group's association with another VPC, which blocks the group's deletion. AWS gives it no id, so it has
+//! Terraform's: `<group id>,<VPC id>`.
 
 use super::common;
 use crate::sweep::kinds::case::Case;

@@ -1,4 +1,4 @@
-//! Network interfaces, which are the least tagged of all kinds.
+//! Decides whose an ENI is. Many have no cluster tag, so their node, load balancer or security groups must show it.
 
 use std::collections::{HashMap, HashSet};
 
@@ -165,7 +165,7 @@ impl<'a> Relations<'a> {
                 .iter()
                 .all(|id| self.cluster_groups.contains(id.as_str()));
         let undescribed = interface.description.is_empty();
-        // The CNI tags all that it finds on a node. Only a first interface is made with the node.
+        // The CNI tags every ENI that it finds on a node, but only the primary was created with the node.
         let dead_node = creators::tagged_node(interface).filter(|node| {
             undescribed
                 && self.claims.get(Kind::Instance, node).is_none()
@@ -174,7 +174,7 @@ impl<'a> Relations<'a> {
         let is_marked = claim.doubt == Some(Reason::NoSignature);
         let dead_node = dead_node.filter(|_| only_cluster_groups || is_marked);
         match (member, dead_node) {
-            // An address on a detached interface is an Elastic IP that someone put there.
+            // A public IP on a detached ENI is an Elastic IP that someone associated on purpose.
             _ if interface.public_ip.is_some()
                 && (member.is_some() || dead_node.is_some() || only_cluster_groups) =>
             {
@@ -199,7 +199,8 @@ impl<'a> Relations<'a> {
         }
     }
 
-    /// Users put balancers of their own on the cluster's group, and on groups with their tags.
+    /// Whether a controller made this group for the cluster's load balancers. EKS's group or a tag alone proves
+    /// nothing, since users put their own load balancers in those too.
     fn is_for_own_balancers(&self, group_id: &str) -> bool {
         self.claims
             .get(Kind::SecurityGroup, group_id)

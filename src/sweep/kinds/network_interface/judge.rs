@@ -1,4 +1,4 @@
-//! Network interfaces. One is removed only when it is detached, and never while its node lives.
+//! Judges ENIs. One is removed only when it is detached, and never while its node lives.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -11,7 +11,7 @@ use crate::sweep::model::{
 };
 
 const TRUNK_TAG: &str = "vpcresources.k8s.aws/trunk-eni-id";
-/// How long an interface whose user cannot be seen is given to go by itself.
+/// How long to wait for an in-use ENI whose user is not listed to go by itself.
 const UNSEEN_USER_PATIENCE: Duration = Duration::from_mins(10);
 
 pub fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
@@ -82,7 +82,7 @@ fn is_balancers(interface: &Interface) -> bool {
     interface.requester_managed && interface.description.starts_with(BALANCER_PREFIX)
 }
 
-/// In use by nothing that the VPC's listings show.
+/// Objects to removing an ENI that is in use by something that the VPC's listings do not show.
 fn object_while_in_use(facts: &Facts, claims: &Claims, interface: &Interface, case: &mut Case) {
     let on_cluster_group = |id: &String| {
         claims
@@ -97,10 +97,10 @@ fn object_while_in_use(facts: &Facts, claims: &Claims, interface: &Interface, ca
     if facts.phase_age >= UNSEEN_USER_PATIENCE {
         return;
     }
-    // For a while, one that is not proven the cluster's is waited for all the same.
+    // Until then, wait even for an ENI that is not proven the cluster's, since it may be about to go.
     case.claim.doubt = case.claim.doubt.take().map(|doubt| match doubt {
         Reason::Service(_) if is_balancers(interface) => Reason::GoesWithBalancer,
-        // Its instance has just ended, or has just begun; the next look will tell.
+        // Its instance has just terminated or just launched. The next look will tell which.
         Reason::NotOurs | Reason::NoSignature if interface.instance_id().is_some() => {
             Reason::StillInUse
         }
@@ -122,7 +122,7 @@ fn object_while_detached(facts: &Facts, interface: &Interface, case: &mut Case) 
     if is_of_control_plane && facts.phase() != Phase::Gone {
         case.reserved = Some(facts.left_to_eks());
     }
-    // Only a fresh listing of balancers shows that this one's is gone.
+    // Only a fresh listing of load balancers can show that this ENI's load balancer is gone.
     if is_balancers(interface) && facts.inventory.depth < Depth::Full {
         case.objection = Some(Reason::GoesWithBalancer);
     }

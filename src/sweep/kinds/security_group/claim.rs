@@ -1,4 +1,4 @@
-//! Security groups whose mark is missing or differs.
+//! Decides whose a security group is when its cluster tag is missing, or names another cluster.
 
 use std::collections::HashMap;
 
@@ -58,7 +58,7 @@ fn by_relation(
             None => claim,
         };
     }
-    // A controller that was given another name still opens the nodes' group to its balancers.
+    // A guarded group references this one, so the cluster's controller may have made it under another cluster name.
     match named_by {
         Some(_) => claim.likely(Reason::Unproven),
         None => claim,

@@ -1,4 +1,4 @@
-//! Security groups, and exactly the rules that name one that is being removed.
+//! Judges security groups, and the rules that reference a group which is to be deleted.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -32,7 +32,7 @@ pub fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
             group
                 .held_by
                 .extend(hosts.iter().map(|host| Key::new(Kind::SecurityGroup, host)));
-            // A later run may find the group free to go, so a keep of one of these must last.
+            // A later run may be able to delete the group, so judge the kept rules now, for the keep tag.
             let is_kept =
                 |reason: Reason| reason.is_users_keep() || reason == Reason::RuleInKeptGroup;
 
@@ -46,7 +46,7 @@ pub fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
     }
 }
 
-/// A rule goes only with the group that it names, so one that must stay spares the others.
+/// Rules are revoked only to delete the group that they reference, so if one must stay, all do.
 fn judge_rules(
     group: &mut Case,
     hosts: &[&str],
@@ -76,7 +76,7 @@ fn judge_rules(
     }
 }
 
-/// By the id of the group that they hold.
+/// What uses each security group, by the group's id.
 #[derive(Default)]
 struct Uses<'a> {
     users: HashMap<&'a str, Vec<Key>>,

@@ -1,4 +1,4 @@
-//! Balancers and target groups. AWS lists them by region and without tags.
+//! Lists the VPC's load balancers and target groups. AWS lists them only by region, and without tags.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -19,7 +19,7 @@ pub async fn list(
         client.target_groups(|it| it.vpc_id.as_ref().is_none_or(|id| *id == scope.vpc_id))
     )?;
     let here: HashSet<&String> = balancers.iter().map(|balancer| &balancer.id).collect();
-    // A Lambda function's has no VPC.
+    // A Lambda target group has no VPC, so it counts only if a load balancer here uses it.
     target_groups.retain(|group| {
         group.vpc_id.is_some() || group.balancer_arns.iter().any(|arn| here.contains(arn))
     });

@@ -1,4 +1,4 @@
-//! What EKS says.
+//! Reads the cluster and its parts from EKS.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use tokio::time::sleep;
 use crate::sweep::cloud::client::{Client, found};
 use crate::sweep::model::{CloudError, CloudResult, ClusterPart, EksView, ErrorKind, Part, Scope};
 
-/// Longer than a stale read lags.
+/// Together, these retries last longer than a stale read.
 const ASKS_WHILE_ABSENT: u32 = 3;
 const BETWEEN_ASKS: Duration = Duration::from_secs(2);
 
@@ -49,13 +49,13 @@ pub async fn view(
     Ok(view)
 }
 
-/// EKS deletes no cluster that has compute, and may refuse to list it once it has begun.
+/// A `DELETING` cluster has no node groups or Fargate profiles, and EKS may refuse to list them.
 fn are_parts_listed(client: &Client, scope: &Scope, view: &EksView) -> bool {
     let cluster = view.cluster_in(&scope.vpc_id);
     cluster.is_some_and(|it| !it.is_deleting()) && !client.is_for_census()
 }
 
-/// Asks again over some seconds, until EKS knows the name after all or its absence has lasted.
+/// Asks EKS again for some seconds, to tell a stale "not found" from a cluster that is gone.
 pub async fn outwait_absence(
     client: &Client,
     scope: &Scope,
@@ -75,7 +75,7 @@ pub async fn outwait_absence(
     })
 }
 
-/// "Not found" is not "no compute".
+/// Lists node groups or Fargate profiles. "Not found" does not prove that there are none, so it is retried.
 async fn compute(client: &Client, name: &str, part: ClusterPart) -> CloudResult<Vec<String>> {
     match client.cluster_parts(name, part).await {
         Err(error) if error.kind == ErrorKind::NotFound => Err(CloudError {
@@ -86,7 +86,7 @@ async fn compute(client: &Client, name: &str, part: ClusterPart) -> CloudResult<
     }
 }
 
-/// With the error that kept it from reading the capabilities, if any did.
+/// Describes the cluster's parts. Also returns the error, if the capabilities could not be read.
 pub async fn parts(
     client: &Client,
     scope: &Scope,
@@ -126,7 +126,7 @@ pub async fn parts(
     ))
 }
 
-/// Marks under another name are only ours while no cluster answers to that name.
+/// An alias, or a cluster in `owner_tags`, that EKS has. Objects tagged with that name are then not this cluster's.
 pub async fn live_alias(client: &Client, scope: &Scope) -> CloudResult<Option<String>> {
     let mut aliases: BTreeSet<&str> = scope.names().chain(scope.owner_tag_clusters()).collect();
     aliases.retain(|alias| Some(*alias) != scope.cluster_name.as_deref());

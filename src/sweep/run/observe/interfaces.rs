@@ -1,4 +1,4 @@
-//! The VPC's interfaces. Where listing them all is costly, most looks list only those that matter.
+//! Lists the VPC's ENIs. Where listing them all is costly, most looks list only those that concern the cluster.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -13,10 +13,10 @@ use crate::sweep::model::{
     By, CloudResult, Depth, Finding, Focus, Interface, Kind, Scope, Verdict,
 };
 
-/// A listing is costly if it has this many that do not matter, or takes this long.
+/// A whole listing is costly if it has `MANY` unrelated ENIs, or is `SLOW`.
 const MANY: usize = 500;
 const SLOW: Duration = Duration::from_secs(5);
-/// Others' interfaces can be signs of life, so they are not carried over for longer.
+/// Unrelated ENIs can become signs of life, so all are listed at least this often.
 const BETWEEN_WHOLE_LISTINGS: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Default)]
@@ -27,7 +27,7 @@ pub struct Lister {
 }
 
 impl Lister {
-    /// What the next look is to list.
+    /// Chooses the ENIs that the next look lists.
     pub fn focus_on(&mut self, scope: &Scope, findings: &Findings) {
         let matters = |it: &Finding| it.concerns_cluster() || it.verdict() != Verdict::Keep;
         let ids = |kind| {
@@ -47,7 +47,7 @@ impl Lister {
                 .chain(scope.guarded_groups.iter().cloned())
                 .collect(),
         };
-        // Asking for most of them by id would take longer.
+        // If most ENIs concern the cluster, listing them by id is slower than listing them all.
         self.focus = is_costly.then(focus).filter(|it| it.ids.len() < others);
     }
 

@@ -1,4 +1,4 @@
-//! One look at AWS. It is whole or it fails: a failed listing is never an empty one.
+//! Makes one look: reads the cluster and its VPC. A failed required listing fails the look, and never counts as empty.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
@@ -142,7 +142,7 @@ pub async fn look(
     Ok(with_life(client, job, keeps, &mut memory.history, inventory).await?)
 }
 
-/// Reads on until it is sure that the cluster lives, or has read all that could show it.
+/// Reads the remaining signs of life, unless EKS or the nodes already show that the cluster is alive.
 async fn with_life(
     client: &Client,
     Job { scope, managed, .. }: &Job,
@@ -159,7 +159,7 @@ async fn with_life(
         inventory: &inventory,
         history,
     };
-    // A census keeps its answers, so asking again would tell it nothing. The sweep that follows asks.
+    // A census caches EKS's answers, so asking again is useless. The sweep that follows it asks again.
     if !client.is_for_census() && !life::is_plainly_alive(facts) && life::doubts_absence(facts) {
         inventory.eks = cluster::outwait_absence(
             client,
@@ -214,7 +214,7 @@ async fn groups_and_rules(
         .filter(could_be_own)
         .map(|group| group.id.as_str())
         .collect();
-    // The rules by which a stranger holds one of Terraform's groups are read only to be named.
+    // Rules that reference one of Terraform's groups from outside are read only to name them as blockers.
     let is_terraforms = |id: &str| scope.guarded_groups.contains(id) || managed.deletes(id);
     let matters = |host: &str, named: &str| {
         candidates.contains(named) || (full && is_terraforms(named) && !is_terraforms(host))
@@ -244,8 +244,8 @@ async fn groups_and_rules(
     Ok((groups, rules))
 }
 
-/// The VPC's instances, after asking by id about those that it no longer shows: an instance loses
-/// its VPC as it ends. This comes after the interfaces, so no node is older news than its interface.
+/// The VPC's instances, plus the nodes that its listing no longer shows, read by id: a terminating instance loses its
+/// VPC id. Call this after listing the ENIs, so that a node's state is never older than its ENI's.
 async fn with_nodes(
     client: &Client,
     scope: &Scope,
@@ -299,7 +299,7 @@ async fn with_nodes(
         .collect())
 }
 
-/// Listings lag behind deletions that AWS has confirmed, but not for ever.
+/// Hides objects that AWS has confirmed deleted and still lists. One that stays listed too long is a failed removal.
 fn forget_removed(memory: &mut Memory, inventory: &mut Inventory, began: Instant) {
     let is_there = |object: &Object| {
         object

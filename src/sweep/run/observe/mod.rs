@@ -1,4 +1,4 @@
-//! Reading AWS.
+//! Reads AWS into the inventory of one look.
 
 pub mod balancers;
 pub mod cluster;

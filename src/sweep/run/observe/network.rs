@@ -1,4 +1,4 @@
-//! The VPC and the parts of its network.
+//! Lists the VPC and the parts of its network.
 
 use std::sync::Arc;
 
@@ -20,8 +20,8 @@ const LISTED_BY_REGION: [Kind; 3] = [
     Kind::SecurityGroupVpcAssociation,
 ];
 
-/// Only state tells Terraform's from the others, so a guard lists none. Also returns the optional
-/// listings that failed.
+/// Lists the network, and returns the optional listings that failed too. A guard lists none of it, since only state
+/// shows which parts are Terraform's.
 pub async fn list(client: &Client, job: &Job) -> CloudResult<(Vec<Object>, Vec<CloudError>)> {
     let vpc_id = job.scope.vpc_id.as_str();
     let is_wanted = |kind: &Kind| match kind {
@@ -60,7 +60,7 @@ pub async fn list(client: &Client, job: &Job) -> CloudResult<(Vec<Object>, Vec<C
     if job.options.network.is_some() {
         objects.extend(untied(client, job, &objects).await?);
     } else {
-        // A main route table and a default ACL hold nothing. They matter only for their keeps.
+        // A main route table or default ACL never blocks a delete. Only a job that deletes the VPC needs their keeps.
         objects.retain(|it| {
             it.kind() == Kind::Vpc
                 || it
@@ -71,8 +71,8 @@ pub async fn list(client: &Client, job: &Job) -> CloudResult<(Vec<Object>, Vec<C
     Ok((objects, unread))
 }
 
-/// What no filter on the VPC finds: the NAT gateways' addresses, and the approved addresses and
-/// internet gateway that the removal itself has cut loose.
+/// Lists by id what no VPC filter finds: the NAT gateways' Elastic IPs, and the approved Elastic IPs and internet
+/// gateway that the removal has already detached.
 async fn untied(client: &Client, job: &Job, network: &[Object]) -> CloudResult<Vec<Object>> {
     let approved = |kind| {
         let keys = job.restrictions.only.iter().flatten().map(|(key, _)| key);
@@ -97,7 +97,7 @@ async fn untied(client: &Client, job: &Job, network: &[Object]) -> CloudResult<V
         .collect())
 }
 
-/// An Auto Scaling group at zero, or a cluster that EKS is still creating, has no interface to show it.
+/// Finds what uses the VPC with no ENI to show it: an Auto Scaling group at zero, or a cluster that EKS is creating.
 pub async fn residents(
     client: &Client,
     job: &Job,
@@ -112,7 +112,7 @@ pub async fn residents(
     residents
         .here
         .retain(|it| matches!(it, Resident::Cluster(name) if names.contains(name)));
-    // A cluster costs a call and never moves, so they are read again only when there is a new one.
+    // Each cluster costs a call and never changes its VPC, so describe them again only when a new one appears.
     if !names.iter().all(|it| last.clusters_read.contains(it)) {
         let all = client.all_clusters().await?;
         let here = all
@@ -124,7 +124,7 @@ pub async fn residents(
         residents.clusters_read = all.into_iter().map(|(name, _)| name).collect();
     }
     residents.clusters_read.retain(|it| names.contains(it));
-    // One that names no subnet may have it in its launch template.
+    // A group with no subnets may get one from its launch template.
     let may_be_here = |group: &ScalingGroup| {
         group.subnet_ids.is_empty() || network.iter().any(|it| group.subnet_ids.contains(it.id()))
     };
@@ -137,7 +137,8 @@ pub async fn residents(
     Ok(residents)
 }
 
-/// Without the associations that concern neither this VPC nor its groups. An association does not say where its group is.
+/// Drops the security group VPC associations that concern neither this VPC nor one of its groups. An association does
+/// not say which VPC its group is in.
 pub fn of_groups_here(
     mut network: Vec<Object>,
     groups: &[Arc<Group>],

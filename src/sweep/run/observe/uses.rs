@@ -1,5 +1,5 @@
-//! The reads that only the signs of a name's use need. They are made once EKS and the members no
-//! longer say that the cluster lives, and only as far as they could show anything.
+//! Reads what could show that the cluster's name is in use: Auto Scaling groups, targets, and the users of volumes.
+//! This is done only once EKS and the nodes show no life.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -16,11 +16,11 @@ use crate::sweep::model::{
 
 const SCALING_FRESH: SignedDuration = SignedDuration::from_secs(10);
 
-/// `facts` has the uses of the look before.
+/// `facts.inventory.uses` is still that of the previous look.
 pub async fn read(client: &Client, facts: LifeFacts<'_>) -> CloudResult<Uses> {
     let others = OtherWorkloads::of(facts);
     let could_be_asleep = others.record == Record::None;
-    // Its attached volumes may be all that shows a cluster which is not EKS's.
+    // Attached volumes may be the only sign of a cluster outside EKS, so their listing is required here.
     let unread_volumes = facts.inventory.unread_call(ApiCall::DescribeVolumes);
     if let Some(error) =
         unread_volumes.filter(|_| could_be_asleep && facts.scope.cluster_name.is_some())
@@ -35,7 +35,7 @@ pub async fn read(client: &Client, facts: LifeFacts<'_>) -> CloudResult<Uses> {
             others.may_be_other_makers(),
         );
         match read.await {
-            // With a record in EKS the read is only a precaution.
+            // For a cluster that was in EKS this read is only a precaution, so it may be denied.
             Err(error) if !could_be_asleep && error.kind == ErrorKind::Denied => {
                 Ok(Uses::default())
             }
@@ -55,7 +55,7 @@ pub async fn read(client: &Client, facts: LifeFacts<'_>) -> CloudResult<Uses> {
     })
 }
 
-/// Only what is said of Auto Scaling is filled in.
+/// Reads the cluster's Auto Scaling groups. The other fields of the result are empty.
 pub async fn with_scaling_groups(
     client: &Client,
     scope: &Scope,
@@ -86,7 +86,7 @@ pub async fn with_scaling_groups(
     let subnets = client
         .list(Kind::Subnet, By::Id, &Vec::from_iter(subnet_ids))
         .await?;
-    // One that does not say where it is counts as here.
+    // A group with no subnets counts as in this VPC.
     let is_here = |group: &ScalingGroup| {
         let mut own = subnets
             .iter()
@@ -112,8 +112,8 @@ async fn volume_users(
     client.instances(By::Id, &Vec::from_iter(ids)).await
 }
 
-/// A call for each target group, so one is read again only if it showed life, if a new stranger has
-/// come, or while EKS says `ACTIVE`. Each removal reads its own targets afresh.
+/// Reads the targets. Each target group costs a call, so it is read again only if it showed life, if a new workload has
+/// appeared, or while the teardown is only assumed. Each removal reads its own targets afresh.
 async fn targets(
     client: &Client,
     facts: LifeFacts<'_>,
@@ -141,7 +141,7 @@ async fn targets(
         }
     }
     let read = try_join_all(Vec::from_iter(unread.iter().map(|arn| client.targets(arn)))).await?;
-    // One that is not found may just be too new, so the next look asks again.
+    // A target group that is not found may just be too new, so the next look asks again.
     targets.extend(
         unread
             .into_iter()

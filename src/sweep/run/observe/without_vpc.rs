@@ -1,4 +1,4 @@
-//! The kinds that have no VPC, each found as its spec says.
+//! Lists the kinds that have no VPC, such as volumes and instance profiles.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -18,7 +18,7 @@ use crate::sweep::model::{
 /// A kind that is only reported must not hold a teardown up, as when IAM cannot be reached.
 const REPORTING_PATIENCE: Duration = Duration::from_secs(10);
 
-/// With the optional listings that failed.
+/// Also returns the optional listings that failed.
 pub async fn list(
     client: &Client,
     job: &Job,
@@ -88,7 +88,7 @@ pub async fn list(
     Ok((without_vpc, unread))
 }
 
-/// They need not have the cluster's tags, so they are listed by id.
+/// The volumes that would be deleted with the cluster's instances. They may lack its tags, so they are listed by id.
 pub async fn of_instances(
     client: &Client,
     Job { scope, options, .. }: &Job,
@@ -155,7 +155,7 @@ async fn find(client: &Client, job: &Job, kind: Kind, search: &Search) -> CloudR
 
 async fn profiles_named(client: &Client, names: &BTreeSet<String>) -> CloudResult<Vec<Object>> {
     let profiles = try_join_all(names.iter().map(|name| client.instance_profile(name))).await?;
-    // IAM finds names in any case; only the exact one was asked for.
+    // IAM ignores case in names, so drop any profile that is not an exact match.
     let exact = profiles
         .into_iter()
         .flatten()
@@ -184,7 +184,7 @@ async fn users(client: &Client, objects: &[&Object]) -> CloudResult<Vec<Instance
     Ok(users)
 }
 
-/// EKS does not know of a kOps or OpenShift cluster that has the same name.
+/// Whether live nodes in another VPC have this cluster's name. EKS would not know of a kOps or OpenShift cluster.
 async fn has_namesake_members(client: &Client, scope: &Scope) -> CloudResult<bool> {
     let names: BTreeSet<&str> = scope.names().chain(scope.owner_tag_clusters()).collect();
     let keys = marks::member_keys(names.iter().copied());
