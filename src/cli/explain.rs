@@ -36,7 +36,7 @@ Examples:
 )]
 pub struct Explain {
     /// A security group, subnet, gateway, VPC, interface or instance, or a load balancer's name or ARN [default: what state still has]
-    #[arg(value_name = "ID", value_parser = locate::holdable_id)]
+    #[arg(value_name = "ID", value_parser = locate::parse_explain_id)]
     ids: Vec<String>,
 
     /// Take the ids from a failed destroy's output, or `-` for standard input

@@ -23,7 +23,7 @@ pub fn obstacle(cluster: &Outcome, state: &State) -> Option<Obstacle> {
     if status.namesake && !state.states_name(name) {
         return Some(Obstacle::LivesElsewhere(name.clone()));
     }
-    let is_known = status.is_whole || state.states_name(name);
+    let is_known = status.is_real_cluster || state.states_name(name);
     (!is_known && !status.neighbours.is_empty()).then(|| Obstacle::UnknownName {
         name: name.clone(),
         living: status.neighbours.clone(),

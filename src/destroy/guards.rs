@@ -1,8 +1,6 @@
 //! Finds the guards that restrict a destroy besides those in its state: the blocks in its configuration, and the guards
 //! of other Terragrunt units.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use itertools::Itertools;
 
@@ -26,7 +24,6 @@ pub fn gather(
         guards.extend(shim.exchange_guards(&own)?);
     }
     Ok(MoreRestrictions {
-        users: BTreeMap::new(),
         guards,
         ..MoreRestrictions::default()
     })

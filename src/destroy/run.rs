@@ -46,7 +46,7 @@ impl Destroy {
             terraform: &self.terraform,
             interrupts: &interrupts,
             context,
-            hears_echoes: self.shim.is_some(),
+            gets_repeated_signals: self.shim.is_some(),
         };
         if runs_terragrunt {
             let (exit, reports) = terragrunt::run(&self, arguments.auto_approve, &runner).await?;

@@ -138,7 +138,7 @@ async fn names_in_one_vpc_share_its_listings() {
         ApiCall::DescribeInterfaces,
         ApiCall::DescribeGroups,
         ApiCall::DescribeTargetGroups,
-        ApiCall::DescribeScalingGroups,
+        ApiCall::DescribeBalancers,
     ] {
         assert!((1..=3).contains(&aws.count(listing)), "{listing:?}");
     }

@@ -178,7 +178,7 @@ pub(super) fn evidence(status: &ClusterStatus) -> Vec<String> {
     if !signs.is_empty() {
         return signs;
     }
-    let why_sure = if status.is_whole {
+    let why_sure = if status.is_real_cluster {
         "a security group or network interface shows that a cluster of this name ran here"
     } else {
         "nothing runs in its VPC"

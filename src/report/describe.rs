@@ -366,3 +366,8 @@ pub fn cloud_error(error: &CloudError, caller: &Caller) -> String {
         _ => format!("{api_call} failed ({message})"),
     }
 }
+
+/// "subnet subnet-0123".
+pub fn named(object: &Object) -> String {
+    format!("{} {}", object.kind().spec().noun, short_id(object))
+}

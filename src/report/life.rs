@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::command::Command;
-use super::describe::{self, subject};
+use super::describe::{self, named, subject};
 use super::listing::titled;
 use super::prose::{Line, Prose};
 use super::text::clean;
 use super::{Notice, Voice, blockers, remedy};
 use crate::sweep::config::table;
-use crate::sweep::model::{Class, ClusterStatus, Doubt, Object, Record, Sign, User};
+use crate::sweep::model::{Class, ClusterStatus, Doubt, Record, Sign, User};
 use crate::sweep::run::outcome::Outcome;
 
 const MOST_SIGNS: usize = 4;
@@ -55,13 +55,6 @@ pub(super) fn all_signs(status: &ClusterStatus) -> impl Iterator<Item = String> 
 }
 
 fn sign(sign: &Sign) -> Option<String> {
-    let named = |object: &Object| {
-        format!(
-            "{} {}",
-            object.kind().spec().noun,
-            describe::short_id(object)
-        )
-    };
     let whose = |user: &User| match &user.cluster {
         Some(cluster) => format!("{} of cluster {cluster}", user.id),
         None => format!("live instance {}", user.id),
@@ -129,7 +122,7 @@ fn sign(sign: &Sign) -> Option<String> {
     }))
 }
 
-fn way_past(outcome: &Outcome, status: &ClusterStatus, voice: Voice) -> Prose {
+fn override_advice(outcome: &Outcome, status: &ClusterStatus, voice: Voice) -> Prose {
     if status.is_unclear() {
         return Prose::introducing(
             "If you know that it is dead, name it yourself:",
@@ -156,7 +149,7 @@ fn way_past(outcome: &Outcome, status: &ClusterStatus, voice: Voice) -> Prose {
             is_node: false,
             ..
         } => Some(vec![id.clone()]),
-        Sign::Rule { rule, .. } if has_record || status.is_whole => Some(vec![rule.clone()]),
+        Sign::Rule { rule, .. } if has_record || status.is_real_cluster => Some(vec![rule.clone()]),
         _ => None,
     };
     let ids: Option<Vec<_>> = status.signs.iter().map(keepable).collect();
@@ -192,7 +185,7 @@ pub(super) fn stayed_alive(outcome: &Outcome, status: &ClusterStatus, voice: Voi
         .iter()
         .filter(|it| it.class == Class::HoldsCluster);
     paragraphs.extend([
-        way_past(outcome, status, voice),
+        override_advice(outcome, status, voice),
         format!("{}{stays}", summary(status)).into(),
         evidence(status),
         titled(
@@ -267,7 +260,7 @@ pub(super) fn name_in_use(outcome: &Outcome, status: &ClusterStatus, voice: Voic
                 "Only the network interfaces of terminated nodes were removed. The evidence:",
                 evidence(status),
             ),
-            way_past(outcome, status, voice),
+            override_advice(outcome, status, voice),
             Prose::introducing(
                 "Once nothing live uses the name, this removes what is left:",
                 remedy::sweep_command(outcome),

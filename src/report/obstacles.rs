@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::describe;
+use super::describe::named;
 use super::text::clean;
 use crate::sweep::model::{Kind, Object, Obstacle, Reason, Resident, services};
 use crate::sweep::run::network::Network;
@@ -22,13 +23,6 @@ pub fn sentences(network: &Network) -> Vec<String> {
 }
 
 fn sentence(obstacle: &Obstacle) -> String {
-    let named = |object: &Object| {
-        format!(
-            "{} {}",
-            object.kind().spec().noun,
-            describe::short_id(object)
-        )
-    };
     match obstacle {
         Obstacle::Tenant(object) => {
             let owner = object.try_as_interface_ref().and_then(|it| services::owner(it));

@@ -16,7 +16,7 @@ pub fn removed_block(outcome: &Outcome) -> Option<Notice> {
     let lives = outcome
         .status
         .as_ref()
-        .is_some_and(|it| it.phase == Phase::Alive && !it.is_only_anothers());
+        .is_some_and(|it| it.phase == Phase::Alive && !it.is_name_only_used_by_another());
     (removes && lives).then(|| life::guard_is_removed(outcome))
 }
 
@@ -38,7 +38,7 @@ pub fn destroy_plan(outcome: &Outcome) -> Option<Notice> {
     if status.is_some_and(|status| status.signs.contains(&Sign::Protection)) {
         return Some(as_warning(life::protected(outcome)));
     }
-    if let Some(status) = status.filter(|status| status.is_only_anothers()) {
+    if let Some(status) = status.filter(|status| status.is_name_only_used_by_another()) {
         let cause = "At plan time another live cluster used the name, so the guard removes only the interfaces of dead nodes:";
         return Some(Notice::warning(
             format!("No cleanup planned for {}", subject(&outcome.scope)),

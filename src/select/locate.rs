@@ -22,7 +22,7 @@ fn kind_of(id: &str) -> Option<Kind> {
     Kind::all().find(|kind| kind.spec().id_prefix == Some(prefix) && !rest.contains(['-', '.']))
 }
 
-pub fn holdable_id(text: &str) -> Result<String, String> {
+pub fn parse_explain_id(text: &str) -> Result<String, String> {
     let is_other_id = text.split_once('-').is_some_and(|(_, digits)| {
         matches!(digits.len(), 8 | 17) && digits.bytes().all(|it| it.is_ascii_hexdigit())
     });

@@ -36,7 +36,7 @@ impl<'a> Sources<'a> {
         managed.addresses.extend(request.more.managed.clone());
         managed.users.clone_from(&request.more.users);
         managed
-            .outlasting
+            .not_deleted
             .extend(request.more.managed.keys().cloned());
         Ok(Self {
             request,

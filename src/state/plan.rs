@@ -104,10 +104,10 @@ impl Plan {
         let (mut addresses, deleted) = (self.prior_state.managed_ids(), self.deleted_ids());
         let forgotten = self.forgotten_ids();
         addresses.retain(|id, _| !forgotten.contains(id));
-        let outlasting = addresses.keys().filter(|id| !deleted.contains_key(*id));
+        let not_deleted = addresses.keys().filter(|id| !deleted.contains_key(*id));
         Managed {
             users: BTreeMap::new(),
-            outlasting: outlasting.cloned().collect(),
+            not_deleted: not_deleted.cloned().collect(),
             ties: resource::ties_by_address(self.deleted()),
             addresses,
         }

@@ -60,7 +60,7 @@ impl State {
     pub fn managed(&self) -> Managed {
         Managed {
             addresses: self.managed_ids(),
-            outlasting: BTreeSet::new(),
+            not_deleted: BTreeSet::new(),
             users: BTreeMap::new(),
             ties: resource::ties_by_address(&self.resources),
         }

@@ -20,7 +20,7 @@ pub struct Runner<'a> {
     pub interrupts: &'a Interrupts,
     pub context: &'a Context,
     /// Terragrunt repeats each signal some seconds later.
-    pub hears_echoes: bool,
+    pub gets_repeated_signals: bool,
 }
 
 impl Runner<'_> {
@@ -54,7 +54,7 @@ impl Runner<'_> {
                     status = child.wait() => return status,
                     Ok(interrupt) = requests.recv(), if !is_deaf => {
                         pass_on(interrupt, child.id(), has_own_group);
-                        is_deaf = self.hears_echoes;
+                        is_deaf = self.gets_repeated_signals;
                     }
                 }
             }

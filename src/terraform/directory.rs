@@ -48,7 +48,7 @@ impl Terraform {
             terraform: self,
             interrupts: &(context.listen)()?,
             context,
-            hears_echoes: false,
+            gets_repeated_signals: false,
         };
         for command in Calls::new(self, &variables_of_environment())?.forget(addresses) {
             runner.capture(command, "state rm").await?;

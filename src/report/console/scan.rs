@@ -91,18 +91,18 @@ pub(super) fn what_stays(outcome: &Outcome) -> Printout {
 
 /// Warns if tags name only other clusters, since a mistyped name looks like a cluster that left nothing.
 pub fn unknown_name(outcome: &Outcome) -> Printout {
-    let is_borne = !outcome.removed.is_empty()
+    let is_name_known = !outcome.removed.is_empty()
         || outcome
             .status
             .as_ref()
-            .is_none_or(|it| it.phase != Phase::Gone || it.is_whole)
+            .is_none_or(|it| it.phase != Phase::Gone || it.is_real_cluster)
         || outcome
             .findings
             .iter()
             .any(|it| it.is_own() || it.is_marked());
     let others = outcome.findings.cluster_names();
     match &outcome.scope.cluster_name {
-        Some(name) if !is_borne && !others.is_empty() => Printout::of_message(
+        Some(name) if !is_name_known && !others.is_empty() => Printout::of_message(
             Level::Warning,
             &format!(
                 "Nothing in {} is tagged for cluster {name}",

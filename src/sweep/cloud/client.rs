@@ -34,8 +34,8 @@ pub struct Client {
     reply_times: Arc<ReplyTimes>,
     max_retries: u32,
     is_patient: bool,
-    /// Only the IAM policy for a whole account allows `eks:ListClusters`.
-    pub(super) may_list_clusters: bool,
+    /// It may list whole regions. No other command's IAM policy allows `eks:ListClusters`.
+    pub(super) is_for_whole_account: bool,
     /// For each action, its latest throttling or transient error, until a call gets through.
     troubles: Arc<Mutex<BTreeMap<ApiCall, CloudError>>>,
 }
@@ -60,7 +60,7 @@ impl Client {
             max_retries,
             reply_times: Arc::default(),
             is_patient: false,
-            may_list_clusters: false,
+            is_for_whole_account: false,
             troubles: Arc::default(),
         }
     }
@@ -75,7 +75,7 @@ impl Client {
 
     pub fn for_whole_account(self) -> Self {
         Self {
-            may_list_clusters: true,
+            is_for_whole_account: true,
             ..self
         }
     }

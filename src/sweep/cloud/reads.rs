@@ -136,8 +136,8 @@ impl Client {
         &self,
         tag_keys: &BTreeSet<String>,
     ) -> CloudResult<Vec<ScalingGroup>> {
-        // A call takes only a few keys, so runs that share their listings list the region.
-        if self.pool.is_some() && !tag_keys.is_empty() {
+        // A call takes only a few keys, so the runs of a whole account share one listing of the region.
+        if self.is_for_whole_account && self.pool.is_some() && !tag_keys.is_empty() {
             let mut all = self.all_scaling_groups().await?;
             all.retain(|it| it.tags.keys().any(|key| tag_keys.contains(key)));
             return Ok(all);
@@ -214,7 +214,7 @@ impl Client {
 
     /// Asks again for a cluster that EKS just did not find. Over a whole account, one ListClusters serves all callers.
     pub async fn cluster_again(&self, name: &str) -> CloudResult<Option<Cluster>> {
-        if self.may_list_clusters && self.pool.is_some() && !self.lists(name).await? {
+        if self.is_for_whole_account && self.pool.is_some() && !self.lists(name).await? {
             return Ok(None);
         }
         self.cluster(name).await

@@ -82,7 +82,7 @@ impl Decision {
             .filter(|finding| self.is_ready(finding))
     }
 
-    pub fn objects_to(&self, inspection: &Inspection) -> bool {
+    pub fn is_vetoed_by(&self, inspection: &Inspection) -> bool {
         self.traffic.objection(inspection).is_some()
             || self.traffic.fronting(inspection).next().is_some()
     }
@@ -98,7 +98,7 @@ impl Decision {
         let stands =
             judged.is_some_and(|finding| self.is_ready(finding) && finding.object == *current);
         let cleared = inspection.map_or(!spec.is_inspected(), |inspection| {
-            !self.objects_to(inspection)
+            !self.is_vetoed_by(inspection)
         });
         if stands && cleared {
             (spec.requests)(current)

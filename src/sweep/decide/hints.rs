@@ -117,9 +117,9 @@ pub fn are_moot(hints: &[Sign], others: &OtherWorkloads) -> bool {
         && !has_loose_interface()
 }
 
-/// Why a name that was found in tags may be a live cluster's, though there is no sign of life. `is_whole` means that
+/// Why a name that was found in tags may be a live cluster's, though there is no sign of life. `is_real_cluster` means that
 /// the name was a cluster's own, and not just a name that another cluster's controller uses.
-pub fn doubt(others: &OtherWorkloads, is_whole: bool) -> Option<Doubt> {
+pub fn doubt(others: &OtherWorkloads, is_real_cluster: bool) -> Option<Doubt> {
     let of_neighbour = || {
         others
             .sleeper()
@@ -127,7 +127,7 @@ pub fn doubt(others: &OtherWorkloads, is_whole: bool) -> Option<Doubt> {
             .or(others.any_user().map(Doubt::Runs))
     };
     let of_itself = || may_sleep(others.facts).or_else(|| may_be_unbuilt(others.facts));
-    if !is_whole && let Some(doubt) = of_neighbour() {
+    if !is_real_cluster && let Some(doubt) = of_neighbour() {
         return Some(doubt);
     }
     (others.record == Record::None).then(of_itself)?

@@ -43,13 +43,13 @@ pub fn assess(facts: LifeFacts) -> ClusterStatus {
         outsiders: others.members.outsiders.clone(),
         has_successor,
         has_moot_hints: false,
-        is_whole: is_whole(facts, &others),
+        is_real_cluster: is_real_cluster(facts, &others),
         neighbours: others.neighbours().map(str::to_owned).collect(),
     };
     // A later cluster of the same name explains any use of the name, and does not make this one alive.
     if status.signs.is_empty() && !has_successor {
         status.signs = name_in_use::signs(&others);
-        if others.may_be_other_makers() {
+        if others.may_be_non_eks() {
             let hints = hints::of_life(&others);
             status.has_moot_hints = hints::are_moot(&hints, &others);
             status
@@ -59,7 +59,7 @@ pub fn assess(facts: LifeFacts) -> ClusterStatus {
         if status.signs.is_empty() && scope.is_name_found && here.is_none() {
             status
                 .signs
-                .extend(hints::doubt(&others, status.is_whole).map(Sign::Unclear));
+                .extend(hints::doubt(&others, status.is_real_cluster).map(Sign::Unclear));
         }
     }
     status.phase = match here {
@@ -84,8 +84,11 @@ pub fn doubts_absence(facts: LifeFacts) -> bool {
     let is_new = eks.not_found_in_a_row > 0 && !eks.absence_has_lasted;
     let is_doubtful = || {
         let others = OtherWorkloads::of(facts);
-        let is_untied =
-            || others.record == Record::None && !is_whole(facts, &others) && others.has_leftovers();
+        let is_untied = || {
+            others.record == Record::None
+                && !is_real_cluster(facts, &others)
+                && others.has_leftovers()
+        };
         history.was_listed || !others.members.all.is_empty() || is_untied()
     };
     is_new && !history.saw_deletion() && is_doubtful()
@@ -160,7 +163,7 @@ fn plain_signs(facts: LifeFacts, members: &Members) -> Vec<Sign> {
 
 /// Whether a cluster of this name really ran in this VPC. EKS's security group proves it. So does a node, a CNI ENI or
 /// an `owned` group that no controller made, unless another cluster with no nodes could have left those.
-fn is_whole(facts: LifeFacts, others: &OtherWorkloads) -> bool {
+fn is_real_cluster(facts: LifeFacts, others: &OtherWorkloads) -> bool {
     let LifeFacts {
         scope,
         inventory,
@@ -173,7 +176,7 @@ fn is_whole(facts: LifeFacts, others: &OtherWorkloads) -> bool {
         all.filter(|it| scope.own_mark(&it.tags).is_some())
             .map(|it| (it, purpose(Object::Group(it.clone()))))
     };
-    if history.was_whole
+    if history.was_real_cluster
         || history.cluster.is_some()
         || groups().any(|(_, purpose)| purpose == Some(Purpose::ClusterGroup))
     {

@@ -134,7 +134,7 @@ impl<'a> OtherWorkloads<'a> {
 
     /// Whether a cluster outside EKS, such as kOps, could have the name. EKS's security group can outlive its cluster
     /// by years, so it does not rule that out for a name that was found in tags.
-    pub fn may_be_other_makers(&self) -> bool {
+    pub fn may_be_non_eks(&self) -> bool {
         self.record == Record::None
             || (self.record == Record::WasEks && self.facts.scope.is_name_found)
     }

@@ -53,7 +53,7 @@ pub struct History {
     /// A look has shown that the cluster was EKS's. Removal destroys that evidence.
     pub was_eks: bool,
     /// A look has shown that a cluster of this name really ran here. Removal destroys that evidence.
-    pub was_whole: bool,
+    pub was_real_cluster: bool,
     /// A look has shown something that a controller of the cluster made.
     pub had_controller: bool,
     /// The target groups that were proven the cluster's. A custom-named one loses its proof with its balancer.

@@ -16,7 +16,7 @@ pub struct Managed {
     /// By id or ARN.
     pub addresses: BTreeMap<String, String>,
     /// The ids that the plan does not delete. With no plan, a whole destroy is assumed.
-    pub outlasting: BTreeSet<String>,
+    pub not_deleted: BTreeSet<String>,
     /// By the address of each resource that Terraform deletes, the ids that it refers to, such as its subnets.
     pub ties: BTreeMap<String, BTreeSet<String>>,
     /// For each id that a surviving resource refers to, that resource's address.
@@ -36,10 +36,10 @@ impl Managed {
                 .any(|part| part.starts_with("aws_default_"))
         };
         self.address(id)
-            .is_some_and(|address| !is_default(address) && !self.outlasting.contains(id))
+            .is_some_and(|address| !is_default(address) && !self.not_deleted.contains(id))
     }
 
     pub fn deletes_anything(&self) -> bool {
-        self.addresses.len() > self.outlasting.len()
+        self.addresses.len() > self.not_deleted.len()
     }
 }

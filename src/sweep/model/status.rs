@@ -74,7 +74,7 @@ pub struct ClusterStatus {
     /// resources may not be dropped from state.
     pub has_moot_hints: bool,
     /// A cluster of this name really ran here, so it is not just a name that another cluster's controller uses.
-    pub is_whole: bool,
+    pub is_real_cluster: bool,
     /// The other clusters that live in the VPC.
     pub neighbours: BTreeSet<String>,
 }
@@ -180,7 +180,7 @@ impl Sign {
 
 impl ClusterStatus {
     /// Another live cluster uses the name, and nothing of the cluster itself is left to wait for.
-    pub fn is_only_anothers(&self) -> bool {
+    pub fn is_name_only_used_by_another(&self) -> bool {
         let stands = self.signs.iter().any(Sign::is_the_clusters_own) || self.is_deleting();
         self.signs.iter().any(Sign::is_anothers) && !stands
     }

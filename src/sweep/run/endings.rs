@@ -221,7 +221,7 @@ impl Endings {
         has_work: bool,
     ) -> Option<Ending> {
         let signs = &status.signs;
-        if status.is_only_anothers() {
+        if status.is_name_only_used_by_another() {
             // The cluster's nodes that are still shutting down may leave ENIs behind.
             let is_ending = pending
                 .iter()

@@ -328,7 +328,7 @@ impl Lanes<'_> {
                     !matches!(finding.object.kind().spec().recheck, Recheck::WhenOld(_));
                 memory.tags.forget(&finding.object);
                 if let Some(inspection) =
-                    inspection.filter(|inspection| decision.objects_to(inspection))
+                    inspection.filter(|inspection| decision.is_vetoed_by(inspection))
                 {
                     memory
                         .history

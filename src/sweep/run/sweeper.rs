@@ -347,7 +347,7 @@ impl Sweeper {
         {
             return Err(Failure::UnknownName(meant));
         }
-        self.memory.history.was_whole = status.is_whole;
+        self.memory.history.was_real_cluster = status.is_real_cluster;
         let same_phase = self
             .status
             .take()

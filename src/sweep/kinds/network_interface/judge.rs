@@ -42,9 +42,9 @@ pub fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
             case.settled = Some(Reason::StillInUse);
         } else if interface.is_detached() {
             case.node = node.map(str::to_owned);
-            object_while_detached(facts, interface, &mut case);
+            add_detached_objections(facts, interface, &mut case);
         } else {
-            object_while_in_use(facts, claims, interface, &mut case);
+            add_in_use_objections(facts, claims, interface, &mut case);
         }
         verdicts.judge(case);
     }
@@ -83,7 +83,7 @@ fn is_balancers(interface: &Interface) -> bool {
 }
 
 /// Objects to removing an ENI that is in use by something that the VPC's listings do not show.
-fn object_while_in_use(facts: &Facts, claims: &Claims, interface: &Interface, case: &mut Case) {
+fn add_in_use_objections(facts: &Facts, claims: &Claims, interface: &Interface, case: &mut Case) {
     let on_cluster_group = |id: &String| {
         claims
             .get(Kind::SecurityGroup, id)
@@ -114,7 +114,7 @@ fn object_while_in_use(facts: &Facts, claims: &Claims, interface: &Interface, ca
     });
 }
 
-fn object_while_detached(facts: &Facts, interface: &Interface, case: &mut Case) {
+fn add_detached_objections(facts: &Facts, interface: &Interface, case: &mut Case) {
     let is_of_control_plane = matches!(
         case.claim.purpose(),
         Some(Purpose::ControlPlaneInterface { .. })

@@ -32,7 +32,7 @@ pub async fn read(client: &Client, facts: LifeFacts<'_>) -> CloudResult<Uses> {
             client,
             facts.scope,
             &facts.inventory.uses,
-            others.may_be_other_makers(),
+            others.may_be_non_eks(),
         );
         match read.await {
             // For a cluster that was in EKS this read is only a precaution, so it may be denied.
