@@ -31,5 +31,5 @@ resource "cleanup_guard" "eks" {
   cluster_name = local.name
 
   # What leftovers can hold. These are deleted only after the guard is done.
-  depends_on = [aws_subnet.public, aws_internet_gateway.main]
+  depends_on = [aws_subnet.public, aws_internet_gateway.main, aws_route.internet]
 }
