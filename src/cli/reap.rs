@@ -64,6 +64,9 @@ pub struct Reap {
     /// Skip a cluster that has created something, or lost a node, within this time
     #[arg(long, value_name = "DURATION", default_value = "1h", value_parser = age)]
     older_than: Duration,
+    /// Show what would be removed, and change nothing
+    #[arg(long, conflicts_with = "out")]
+    dry_run: bool,
     /// Write a plan, and remove nothing
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, conflicts_with = "yes")]
     pub out: Option<PathBuf>,
@@ -99,7 +102,7 @@ impl Reap {
                 "nothing proves that a VPC was one cluster's alone, so `--also-remove network` needs `--vpc-id` or `--vpc-tag`",
             ));
         }
-        let asks = !self.yes && self.plan.is_none() && self.out.is_none();
+        let asks = !self.yes && !self.dry_run && self.plan.is_none() && self.out.is_none();
         if asks && !context.is_attended {
             return Err(usage(
                 "there is no terminal to ask on; write a plan with `--out`, or give `--yes`",
@@ -123,7 +126,7 @@ impl Reap {
             .await?;
 
         let mut proposal = list(&found);
-        proposal.append(shown::proposal(&found));
+        proposal.append(shown::proposal(&found, plan.is_some()));
         let sweeps =
             found.with_result(ReapResult::Planned).count() + found.planned_networks().count();
         let has_work = sweeps > 0;
@@ -163,8 +166,17 @@ impl Reap {
                         .restricted_as(settings)
                         .acting_as(&census.caller.identity),
                 ));
+            } else {
+                proposal.append(Printout::of_text(&format!(
+                    "Wrote an empty plan to {}.",
+                    path.display()
+                )));
             }
             return stop(proposal, Printout::default(), false);
+        }
+        if self.dry_run {
+            proposal.append(Printout::of_text(sweep::DRY_RUN));
+            return stop(proposal, Printout::default(), has_work || is_left(&found));
         }
         if !has_work {
             return stop(proposal, Printout::default(), is_left(&found));

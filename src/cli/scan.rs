@@ -125,6 +125,7 @@ impl Scan {
         )
         .await?;
         let found = census.take(&ForTheDead::default()).await;
+        census.check_vpc_ids(&found)?;
 
         let reap = if self.all_regions {
             Command::ours("reap").word("--all-regions")

@@ -12,6 +12,8 @@ use crate::sweep::run::network::Network;
 use crate::sweep::run::reap::{Candidate, ReapResult};
 
 pub struct AccountListing {
+    /// It was narrowed by `--vpc-tag`.
+    pub has_vpc_tags: bool,
     pub id: String,
     pub regions: Vec<Region>,
 }

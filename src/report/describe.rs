@@ -203,7 +203,7 @@ fn in_words(
         Reason::KeepId => fixed("keep_id", "matches an id or name to keep"),
         Reason::KeepTag(key) => naming("keep_tag", "is kept by its tag ", key, ""),
         Reason::ClusterKept => fixed("cluster_kept", "is kept with its cluster or VPC"),
-        Reason::Guarded => fixed("guarded", "is Terraform's, so only what uses it is removed"),
+        Reason::Guarded => fixed("guarded", "is left for Terraform to delete"),
         Reason::InState(address) => naming("in_state", "is managed by Terraform as ", address, ""),
         Reason::OtherAccount(account) => {
             naming("other_account", "belongs to account ", account, "")

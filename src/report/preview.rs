@@ -70,7 +70,7 @@ fn in_brief(outcome: &Outcome, status: &ClusterStatus) -> Vec<Prose> {
     let expected = describe::tally(expected);
     // A delete gets only state, so it cannot see that the guard's block has changed.
     let note = (!expected.is_empty()).then(|| format!(
-        "At plan time, the cleanup was to remove {expected}. The guard uses the arguments of its last apply, and any CLEANUP_GUARD_* variables."
+        "Leftovers found while planning: {expected}. More may appear as nodes terminate. The guard uses the arguments of its last apply, and any CLEANUP_GUARD_* variables."
     ));
     let unmatched = if expected.is_empty() {
         Prose::default()

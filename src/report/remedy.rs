@@ -18,7 +18,7 @@ use crate::sweep::model::{
     Caller, CloudError, ClusterPart, ErrorKind, Finding, Key, Kind, Maker, Ownership, Part, Phase,
     Protection, Reason,
 };
-use crate::sweep::run::outcome::Outcome;
+use crate::sweep::run::outcome::{Ending, Outcome};
 
 /// Each is one line. A command, where there is one, ends it, so that it can be copied.
 pub fn next_steps(finding: &Finding, outcome: &Outcome, voice: Voice) -> Vec<Line> {
@@ -210,6 +210,28 @@ impl Advice<'_> {
     }
 
     fn turn_on(&self, lead: &str, kind: Kind) -> Vec<Line> {
+        // The guard has left state, and Terraform is about to delete the VPC that `sweep` would need.
+        let is_finished = self.voice == Voice::Guard
+            && matches!(self.outcome.ending, Ending::Clear | Ending::Idle);
+        if is_finished
+            && !kind.spec().has_vpc()
+            && let Some(name) = &self.outcome.scope.cluster_name
+        {
+            let mut settings = Settings {
+                region: Some(self.outcome.caller.region.clone()),
+                restrictions: self.outcome.restrictions.clone(),
+                ..Settings::default()
+            };
+            settings.options.also_remove.insert(kind);
+            let reap = Command::ours("reap")
+                .flag("cluster-name", name)
+                .flag("older-than", "0s")
+                .restricted_as(&settings);
+            return vec![Line::ending_in(
+                &format!("{lead}, once the destroy is over: "),
+                reap.acting_as(&self.outcome.caller.identity),
+            )];
+        }
         let turned_on = Kind::optional().filter(|it| self.outcome.options.also_remove.contains(it));
         let turned_on = turned_on.map(Kind::plural).collect();
         let setting = more_of(&table::ALSO_REMOVE, &turned_on, &kind.plural(), self.voice);

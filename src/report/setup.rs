@@ -145,8 +145,7 @@ pub fn caution(
             format!("The guard of {subject} may depend on its cluster"),
             ["The cluster was made less than an hour ago, and before the guard. If the guard refers to an output such as \
               module.eks.cluster_name, or depends on the whole EKS module, then on destroy the cluster and the guard wait \
-              for each other. Refer only to the node security group and the VPC. If the guard was simply added later, \
-              all is well."
+              for each other. Refer only to the node security group and the VPC. If you added the guard later, ignore this. `terraform-provider-cleanup state check` tells you for certain."
                 .to_owned()],
         ),
         Caution::ClusterInOtherVpc(vpc) => Notice::warning(

@@ -106,6 +106,24 @@ impl<'a> Census<'a> {
         })
     }
 
+    /// A mistyped id or a wrong region must not read as nothing to remove.
+    pub fn check_vpc_ids(&self, account: &AccountListing) -> Result<()> {
+        let is_found = |id: &&String| {
+            account.regions.iter().any(|it| it.vpc_ids.contains(*id))
+                || account
+                    .candidates()
+                    .any(|it| it.survey.scope.vpc_id == **id)
+        };
+        match self.narrowing.vpc_ids.iter().find(|id| !is_found(id)) {
+            Some(id) if !account.has_failures() => bail!(
+                "VPC {id} was not found in {} of account {}; check the id, `--region` and the credentials",
+                account.regions_read().join(", "),
+                account.id
+            ),
+            _ => Ok(()),
+        }
+    }
+
     pub fn notices(&self) -> Vec<Notice> {
         self.sources.notices()
     }
@@ -124,6 +142,7 @@ impl<'a> Census<'a> {
         });
         AccountListing {
             id: self.caller.account_id.clone(),
+            has_vpc_tags: !self.narrowing.vpc_tags.is_empty(),
             regions: join_all(regions).await,
         }
     }
@@ -147,6 +166,10 @@ impl<'a> Census<'a> {
             ),
         }
         let mut account = self.take(&for_the_dead).await;
+        // An earlier run of a saved plan may have deleted the VPC.
+        if saved.is_none() {
+            self.check_vpc_ids(&account)?;
+        }
         for candidate in account.candidates_mut() {
             match saved {
                 // Leave out a cluster whose guard only reports. If the whole run only reports, it still lists the plan.
@@ -196,6 +219,7 @@ impl<'a> Census<'a> {
                 Some((candidate, job))
             })
             .unzip();
+        let began = Instant::now();
         let outcomes = fleet::run(jobs, Action::Sweep, |_| listener.clone(), cancel).await;
         for (candidate, outcome) in candidates.into_iter().zip(outcomes) {
             candidate.note_sweep(outcome);
@@ -206,7 +230,8 @@ impl<'a> Census<'a> {
             .flat_map(Region::networks_to_sweep)
             .filter_map(|network| {
                 let client = self.client(&network.survey.as_ref()?.caller.region)?;
-                let job = ready(network.job()?, client);
+                // The clusters and their networks share one timeout.
+                let job = ReadyJob::new(network.job()?, client.clone(), began.elapsed());
                 Some((network, job))
             })
             .unzip();

@@ -91,7 +91,11 @@ impl NetworkPlanner<'_> {
             }
             // An interrupted run may have removed every object that was tagged with these names.
             Some(saved) => network.names.extend(saved.cluster_names.clone()),
-            None if self.saved.is_some() || is_in_use => return Ok(None),
+            None if self.saved.is_some() => {
+                network.result = network.is_dead().then_some(ReapResult::NotInPlan);
+                return Ok(None);
+            }
+            None if is_in_use && !network.is_named => return Ok(None),
             None => {}
         }
         if network.result.is_some() {

@@ -57,7 +57,7 @@ pub fn of_many(console: &Arc<Console>, sweeps: usize) -> Arc<Listener> {
                 console.say_line(&format!("removed {}", describe::label(finding)))
             }
             Progress::Ended(outcome) if !console.is_live() => {
-                console.say_line(&format!("{line}: {}", reap::ended(outcome)))
+                console.say_line(&format!("{line}. {}", reap::ended(outcome)))
             }
             _ => console.status(&line),
         }

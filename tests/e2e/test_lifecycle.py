@@ -63,7 +63,7 @@ def test_create_update_and_destroy(aws, stack, terraform):
     assert terraform.resources()[GUARD]["keep_tags"] == {"team": "payments"}
 
     (preview,) = terraform.plan("-destroy").warnings
-    assert "remove 1 network interface" in preview.text
+    assert "planning: 1 network interface" in preview.text
     assert aws.calls().writes() == []
     assert node_security_group_is_held(aws, stack)
 

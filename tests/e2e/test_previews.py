@@ -22,7 +22,7 @@ def test_the_destroy_plan_counts_what_will_go_and_what_needs_also_remove(
 
     (warning,) = terraform.plan("-destroy").warnings
 
-    assert "remove 1 network interface" in warning.text
+    assert "planning: 1 network interface" in warning.text
     assert instance in warning.text
     assert "also_remove" in warning.text.lower()
     assert aws.calls().writes() == []
@@ -37,7 +37,7 @@ def test_only_a_plan_that_keeps_the_cluster_says_how_to_drop_the_guard(
 
     (warning,) = terraform.plan("-destroy").warnings
 
-    assert "remove 1 load balancer" in warning.text
+    assert "planning: 1 load balancer" in warning.text
     assert "CLEANUP_GUARD_MODE" not in warning.text
 
     terraform.configure()

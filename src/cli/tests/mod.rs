@@ -16,6 +16,7 @@ mod plumbing;
 mod proof_of_death;
 mod prune;
 mod reap;
+mod reap_advice;
 mod reap_bill;
 mod reap_network;
 mod reap_plan;

@@ -236,7 +236,7 @@ async fn a_log_has_each_removal_as_it_happens() {
 
     let reap = run(&mut aws, REAP).await;
 
-    let before_the_end = reap.stderr.split("Swept").next().unwrap();
+    let before_the_end = reap.stderr.split("sweeps done").next().unwrap();
     assert!(
         before_the_end.contains(&format!("removed load balancer {}", web.balancer)),
         "{reap}"

@@ -39,7 +39,7 @@ impl Section {
         match self {
             Self::Alive => ("alive", "Alive", "Evidence"),
             Self::Unclear => ("unclear", "Not proven dead, so left alone", "Evidence"),
-            Self::Tidy => ("dead", "Dead, with no leftovers to remove", "Kept"),
+            Self::Tidy => ("dead", "Dead, with no leftovers to remove", "Stays"),
             Self::Leftovers => ("dead", "Dead, with leftovers", "Left"),
             Self::Of(ReapResult::Planned) => ("dead", "Dead, to reap", "To remove"),
             Self::Of(ReapResult::TooYoung) => {
@@ -103,6 +103,9 @@ pub fn list(account: &AccountListing) -> Printout {
         .regions
         .iter()
         .for_each(|it| printout.append(networks::list(it)));
+    if account.has_vpc_tags && account.regions.iter().all(|it| it.networks.is_empty()) {
+        printout.text("No VPC has the --vpc-tag, whose case must match too.");
+    }
     if account.candidates().next().is_some() {
         printout.text("A dead cluster's age counts from its last activity. $/mo is at list prices. A cluster that is alone in its VPC includes the network's cost. + or ? means that something, such as an instance, is not priced.");
     }
@@ -137,7 +140,14 @@ fn row(candidate: &Candidate, network: Option<&Network>, section: Section) -> [S
         Section::Tidy => brief(candidate.objects()),
         Section::Leftovers
         | Section::Of(ReapResult::TooYoung | ReapResult::NotInPlan | ReapResult::Kept) => {
-            brief(left_of(candidate))
+            let (released, removed): (Vec<_>, Vec<_>) = left_of(candidate)
+                .into_iter()
+                .partition(|it| it.goes_by_itself() && it.object.kind() != Kind::Instance);
+            brief(if removed.is_empty() {
+                released
+            } else {
+                removed
+            })
         }
         Section::Of(ReapResult::Planned) => {
             brief(candidate.planned().filter(|it| !it.goes_by_itself()))

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 pub(super) fn cost_cell(cents: u64, has_unpriced: bool) -> String {
-    match ((cents / 100).max(cents.min(1)), has_unpriced) {
+    match (cents / 100, has_unpriced) {
+        (0, false) if cents > 0 => "<1".to_owned(),
         (0, true) => "?".to_owned(),
         (0, false) => "-".to_owned(),
         (dollars, true) => format!("{dollars}+"),

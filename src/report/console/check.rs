@@ -136,7 +136,7 @@ fn advise(printout: &mut Printout, wiring: &WiringCheck) {
         )),
         None => {
             printout.text(&format!(
-                "Add this line to `required_providers` in {module}:"
+                "Run `terraform-provider-cleanup install`, and add this line to `required_providers` in {module}:"
             ));
             printout.code([REQUIREMENT.to_owned()]);
             printout.text("Then add the guard to that module, and init and apply:");

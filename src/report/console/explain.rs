@@ -79,7 +79,7 @@ pub fn printout(roots: &[Node], not_found: &NotFound) -> Printout {
         printout.tree(tree);
         if root.subject.object().kind() == Kind::Vpc {
             printout.text(&format!(
-                "Not checked, and not known to block a VPC's deletion: {}.",
+                "Not checked, though they may block a VPC's deletion too: {}.",
                 UNLISTED_HOLDERS.join(", ")
             ));
         }

@@ -57,11 +57,7 @@ pub(super) fn signs(outcome: &Outcome) -> Printout {
         .0
         .into_iter()
         .map(|line| line.text.trim_start().to_owned().into());
-    Printout::of_message(
-        Level::Note,
-        "Why it may still be alive",
-        Prose(lines.collect()),
-    )
+    Printout::of_message(Level::Note, "Signs of life", Prose(lines.collect()))
 }
 
 /// A cluster name that was only found in tags gets a `sweep` command only if the cluster is dead.

@@ -20,7 +20,7 @@ fn section(network: &Network) -> (&'static str, &'static str) {
         Some(ReapResult::Planned) => ("dead", "Networks to remove"),
         Some(ReapResult::Reaped) => ("reaped", "Networks removed"),
         Some(ReapResult::TooYoung) => ("dead", "Networks active within --older-than"),
-        Some(ReapResult::NotInPlan) => ("dead", "Networks that no longer have the --vpc-tag"),
+        Some(ReapResult::NotInPlan) => ("dead", "Networks not in the plan, or no longer chosen"),
         Some(ReapResult::Left) => ("left", "Networks not removed as planned"),
         Some(ReapResult::Failed) => ("failed", "Networks that failed"),
         Some(ReapResult::Kept | ReapResult::CameToLife | ReapResult::Unclear) => {

@@ -54,7 +54,7 @@ fn to_review(account: &AccountListing) -> Printout {
         [kind, id, details]
     });
     let mut printout = Printout::default();
-    printout.table("To review", rows);
+    printout.table("To be removed, so check these first", rows);
     printout
 }
 
@@ -79,10 +79,16 @@ fn tally(findings: &[&Finding]) -> String {
             .try_as_rule_ref()
             .is_some_and(|rule| ids.contains(rule.group_id.as_str()))
     };
-    describe::tally(findings.iter().copied().filter(|it| !goes_with_group(it)))
+    let (own_rules, others): (Vec<_>, Vec<_>) = findings.iter().copied().partition(goes_with_group);
+    let tally = describe::tally(others);
+    if own_rules.is_empty() {
+        tally
+    } else {
+        format!("{tally}, with those security groups' own rules")
+    }
 }
 
-pub fn proposal(account: &AccountListing) -> Printout {
+pub fn proposal(account: &AccountListing, has_plan: bool) -> Printout {
     let mut planned = account.planned();
     planned.retain(|it| !it.goes_by_itself());
     let (clusters, networks) = (
@@ -93,9 +99,11 @@ pub fn proposal(account: &AccountListing) -> Printout {
         .with_result(ReapResult::Planned)
         .flat_map(|it| it.survey.findings.to_tag());
     let to_tag = describe::tally(account::distinct(to_tag));
+    let is_any_young = account.with_result(ReapResult::TooYoung).next().is_some() && !has_plan;
     let mut printout = to_review(account);
     printout.text(&match clusters + networks {
-        0 => nothing(account, "There is nothing to reap.").to_owned(),
+        0 if is_any_young => "Nothing is old enough to reap. To include what was active lately, pass a shorter age, such as --older-than 0s.".to_owned(),
+0 => nothing(account, "There is nothing to reap.").to_owned(),
         _ if planned.is_empty() && !to_tag.is_empty() => "There is nothing to remove.".to_owned(),
         _ if planned.is_empty() && !account.planned().is_empty() => {
             "There is nothing to delete, but AWS has yet to release some network interfaces."
@@ -154,16 +162,16 @@ pub fn reaped(account: &AccountListing) -> Printout {
 
 pub fn progress(ended: usize, sweeps: usize, removed: usize) -> String {
     format!(
-        "Swept {ended} of {sweeps}, and removed {}",
+        "{ended} of {sweeps} sweeps done, {} removed in all",
         counted(removed, "object")
     )
 }
 
 pub fn ended(outcome: &Outcome) -> String {
     format!(
-        "{} of {}",
-        brief(&outcome.removed),
-        describe::subject(&outcome.scope)
+        "Last: {} ({})",
+        describe::subject(&outcome.scope),
+        brief(&outcome.removed)
     )
 }
 
@@ -177,7 +185,7 @@ pub fn only_reports() -> Printout {
 
 pub fn too_many(limit: usize, wanted: usize) -> Printout {
     let why = format!(
-        "This could remove {} in all, and the limit is {limit}. Nothing was removed. If the list is right, \
+        "This could remove {} in all, counting rules and the interfaces that AWS releases, and the limit is {limit}. Nothing was removed. If the list is right, \
          pass --max-deletions {wanted} or more. Where {} is set, raise that too.",
         counted(wanted, "object"),
         table::MAX_DELETIONS_VARIABLE

@@ -43,9 +43,10 @@ impl Network {
     pub fn is_left(&self) -> bool {
         match self.result {
             Some(ReapResult::Kept) => {
-                (self.is_dead() || (self.is_named && self.names.is_empty()))
+                (self.is_dead() || self.is_named)
                     && !self.obstacles.iter().any(Obstacle::is_users_wish)
             }
+            Some(ReapResult::TooYoung) => self.is_named,
             result => result == Some(ReapResult::Left),
         }
     }
