@@ -67,6 +67,17 @@ impl Region {
                 network.result = Some(ReapResult::Left);
             }
         }
+        for network in &mut self.networks {
+            let reaped = self.candidates.iter().filter(|it| {
+                it.result == Some(ReapResult::Reaped) && it.survey.scope.vpc_id == network.vpc_id
+            });
+            // A new classic load balancer can take the name, and so the key, of a deleted one.
+            let objects = reaped
+                .flat_map(Candidate::planned)
+                .map(|it| &it.object)
+                .filter(|it| it.try_as_balancer_ref().is_none_or(|it| !it.is_classic()));
+            network.swept = objects.map(Object::key).collect();
+        }
         self.networks
             .iter_mut()
             .filter(|it| it.result == Some(ReapResult::Planned))

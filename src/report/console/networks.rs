@@ -106,7 +106,7 @@ pub fn remarks(account: &AccountListing) -> Printout {
         .map(describe::short_label)
         .join("\n");
     if !addresses.is_empty() {
-        let why = "An address is released only if it has the --vpc-tag or its NAT gateway's Name tag, nothing else claims it, and the removal gets that far. Release these by hand if no allow list has them.";
+        let why = "They may be on an allow list. Only an address that has the --vpc-tag, or the same Name tag as its NAT gateway, is released. If nothing needs these, release them by hand.";
         printout.message(
             Level::Note,
             "These Elastic IPs stay",

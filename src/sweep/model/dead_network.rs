@@ -17,7 +17,7 @@ pub struct DeadNetwork {
     pub vpc_tags: TagFilter,
     /// The `Name` tags of its NAT gateways when the removal was planned.
     pub gateway_names: BTreeSet<String>,
-    /// While planning: what the clusters' own sweeps remove first.
+    /// What the clusters' own sweeps remove first, or have just removed.
     pub leaving: BTreeSet<Key>,
 }
 

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::outcome::{Ending, Outcome};
 use super::reap::ReapResult;
 use crate::sweep::model::{
-    DeadNetwork, Evidence, Finding, Incarnation, Job, Kind, Object, Obstacle, Tags,
+    DeadNetwork, Evidence, Finding, Incarnation, Job, Key, Kind, Object, Obstacle, Tags,
 };
 
 #[derive(Debug, Default)]
@@ -26,6 +26,8 @@ pub struct Network {
     pub result: Option<ReapResult>,
     pub obstacles: Vec<Obstacle>,
     pub last_activity: Option<Timestamp>,
+    /// What its clusters' own sweeps have just removed. A stale listing may still show it.
+    pub swept: BTreeSet<Key>,
     pub survey: Option<Outcome>,
     pub sweep: Option<Outcome>,
 }
@@ -83,7 +85,7 @@ impl Network {
         kept.unique_by(|it| it.object.id()).collect()
     }
 
-    /// The job that deletes the network. The clusters' own sweeps have ended by now, so `leaving` is empty.
+    /// The job that deletes the network. The clusters' own sweeps have ended by now.
     pub fn job(&self) -> Option<Job> {
         let mut job = self.survey.as_ref()?.job();
         let planned: BTreeSet<Incarnation> =
@@ -94,7 +96,7 @@ impl Network {
         job.options.network = Some(DeadNetwork {
             vpc_tags: job.options.network.take()?.vpc_tags,
             gateway_names: self.gateway_names(),
-            leaving: BTreeSet::new(),
+            leaving: self.swept.clone(),
         });
         Some(job)
     }
