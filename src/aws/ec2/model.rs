@@ -139,15 +139,11 @@ pub fn group(group: &sdk::SecurityGroup) -> Option<Group> {
     })
 }
 
-pub fn referenced_group(rule: &sdk::SecurityGroupRule) -> Option<String> {
-    id(rule.referenced_group_info()?.group_id())
-}
-
 pub fn rule(rule: &sdk::SecurityGroupRule) -> Option<Rule> {
     Some(Rule {
         id: id(rule.security_group_rule_id())?,
         group_id: id(rule.group_id())?,
-        referenced_group_id: referenced_group(rule)?,
+        referenced_group_id: text(rule.referenced_group_info().and_then(|it| it.group_id())),
         egress: rule.is_egress()?,
         protocol: text(rule.ip_protocol()),
         from_port: rule.from_port(),

@@ -20,7 +20,6 @@ pub async fn groups(ec2: &Client, query: &Query, token: Token) -> Listed {
     objects(query, listed, Object::Group, reply.next_token())
 }
 
-/// Only those that name a group.
 pub async fn rules(ec2: &Client, query: &Query, token: Token) -> Listed {
     let reply = send!(
         ec2.describe_security_group_rules(),
@@ -30,8 +29,6 @@ pub async fn rules(ec2: &Client, query: &Query, token: Token) -> Listed {
         token
     );
     let rules = reply.security_group_rules().iter();
-    let listed = rules
-        .filter(|rule| model::referenced_group(rule).is_some())
-        .map(model::rule);
+    let listed = rules.map(model::rule);
     objects(query, listed, Object::Rule, reply.next_token())
 }

@@ -344,3 +344,30 @@ async fn a_variable_that_was_never_expanded_is_refused() {
         );
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_kept_rule_for_a_cidr_block_keeps_its_group_and_its_network() {
+    let reap = "reap --yes --older-than 0s --vpc-tag Env=ci --also-remove network";
+    for is_of_controller in [true, false] {
+        let mut aws = Aws::new();
+        let demo = aws.gone_cluster("demo");
+        aws.whole_network(&demo, 1);
+        let group = if is_of_controller {
+            aws.backend_group(&demo).0
+        } else {
+            demo.node_group
+        };
+        let rule = aws.rule(&group, "");
+        aws.groups
+            .edit(&group, |it| it.references.retain(|id| !id.is_empty()));
+
+        let kept = Rig::in_ci()
+            .run(&mut aws, &format!("{reap} --keep-id {rule}"))
+            .await;
+
+        assert!(
+            aws.exists(&rule) && aws.exists(crate::fake_aws::VPC),
+            "{kept}"
+        );
+    }
+}

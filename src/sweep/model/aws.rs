@@ -97,11 +97,12 @@ pub struct Group {
     pub tags: Tags,
 }
 
-/// A rule that references a security group. It has all its fields, so that a user can restore a revoked one.
+/// A security group rule. One that references a group has all its fields, so that a user can restore a revoked one.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rule {
     pub id: String,
     pub group_id: String,
+    /// Empty for a rule that names a CIDR block or a prefix list.
     pub referenced_group_id: String,
     pub egress: bool,
     pub protocol: String,

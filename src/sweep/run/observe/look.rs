@@ -70,7 +70,7 @@ pub async fn look(
         memory
             .interfaces
             .list(client, scope, &last.interfaces, depth),
-        groups_and_rules(client, job, full),
+        groups_and_rules(client, job, keeps, full),
         async {
             if full {
                 balancers::list(client, scope, known).await
@@ -196,6 +196,7 @@ async fn groups_and_rules(
         options,
         ..
     }: &Job,
+    keeps: &Keeps,
     full: bool,
 ) -> CloudResult<(Vec<Arc<Group>>, Vec<Arc<Rule>>)> {
     let listed = client.groups(By::Vpc, &[&scope.vpc_id]).await?;
@@ -227,14 +228,20 @@ async fn groups_and_rules(
     };
     let hosts: BTreeSet<&str> = groups
         .iter()
-        .filter(|group| names_candidate(group))
+        .filter(|group| names_candidate(group) || candidates.contains(group.id.as_str()))
         .map(|group| group.id.as_str())
         .collect();
     let listed = client
         .list(Kind::SecurityGroupRule, By::Group, &Vec::from_iter(&hosts))
         .await?;
+    // A group takes its rules with it, so any rule that is kept keeps its group.
+    let is_kept = |rule: &Arc<Rule>| {
+        candidates.contains(rule.group_id.as_str())
+            && keeps.reason(&Object::Rule(rule.clone())).is_some()
+    };
     let wanted = |rule: &Arc<Rule>| {
-        hosts.contains(rule.group_id.as_str()) && matters(&rule.group_id, &rule.referenced_group_id)
+        hosts.contains(rule.group_id.as_str())
+            && (matters(&rule.group_id, &rule.referenced_group_id) || is_kept(rule))
     };
     let rules = listed
         .into_iter()
