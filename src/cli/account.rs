@@ -44,12 +44,12 @@ pub fn conclude(
 ) -> Result<Exit> {
     let mut remarks = console::account_remarks::all(account);
     remarks.append(last_word);
-    context
-        .console
-        .conclude(printout, remarks, || account.document());
-    context.write_report(settings.options.report_path.as_deref(), || {
-        account.document()
-    })?;
+    context.conclude(
+        printout,
+        remarks,
+        settings.options.report_path.as_deref(),
+        || account.document(),
+    )?;
     let has_leftovers = has_leftovers || account.with_result(ReapResult::Unclear).next().is_some();
     Ok(match (account.has_failures(), has_leftovers) {
         (true, _) => Exit::ERROR,

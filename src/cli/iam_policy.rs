@@ -6,15 +6,13 @@ use serde_json::json;
 use super::scope_flags::KindFlags;
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
+use crate::shell::help;
 use crate::sweep::cloud::policy;
 use crate::sweep::config::table;
 use crate::sweep::model::marks::KEEP_TAG;
 
 #[derive(Args)]
-#[command(mut_arg(table::ALSO_REMOVE.name, |it| {
- let help = it.get_help().map(ToString::to_string).unwrap_or_default();
- it.help(format!("{help}. Also node_groups, fargate_profiles or network"))
-}))]
+#[command(mut_arg(table::ALSO_REMOVE.name, |it| help::extended(it, "Also node_groups, fargate_profiles or network")))]
 #[command(after_help = "\
 Examples:
   terraform-provider-cleanup iam-policy --read-only

@@ -22,7 +22,7 @@ use crate::select::account::Regions;
 use crate::select::{AwsFlags, MoreRestrictions};
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
-use crate::shell::progress;
+use crate::shell::{help, progress};
 use crate::state;
 use crate::sweep::config::table;
 use crate::sweep::kinds::spec::Removal;
@@ -37,10 +37,7 @@ use crate::terraform::program::Terraform;
     mut_arg("region", |it| flags::several(it).help("A region; repeatable [default: the environment's]")),
     mut_arg(table::VPC_ID.name, |it| narrowing::repeatable(it).help("Only this VPC; repeatable")),
     mut_arg(table::CLUSTER_NAME.name, |it| narrowing::repeatable(it).help("Only this cluster, where `*` stands for any text; repeatable")),
-    mut_arg(table::ALSO_REMOVE.name, |it| {
-        let help = it.get_help().map(ToString::to_string).unwrap_or_default();
-        it.help(format!("{help}. Also network, for the whole of each VPC that `--vpc-id` or `--vpc-tag` chooses"))
-    }),
+    mut_arg(table::ALSO_REMOVE.name, |it| help::extended(it, "Also network, for the whole of each VPC that `--vpc-id` or `--vpc-tag` chooses")),
     mut_arg(table::MAX_DELETIONS.name, |it| it.help("Remove nothing if more than this many objects could go")),
     mut_arg(table::TIMEOUTS.name, |it| it.help("Give up on the sweeps after this long [default: 60m]")),
 )]

@@ -103,12 +103,12 @@ impl Scan {
                 None => printout.append(scan::scope(outcome)),
             }
         }
-        context
-            .console
-            .conclude(printout, errors, || Report::of(&outcomes));
-        context.write_report(self.scope.report_path().as_deref(), || {
-            Report::of(&outcomes)
-        })?;
+        context.conclude(
+            printout,
+            errors,
+            self.scope.report_path().as_deref(),
+            || Report::of(&outcomes),
+        )?;
         Ok(Exit::worst(outcomes.iter().map(exit)))
     }
 

@@ -90,12 +90,12 @@ impl Sweep {
             }
             remarks.append(sweep::remarks(outcome));
         }
-        context
-            .console
-            .conclude(printout, remarks, || Report::of(&outcomes));
-        context.write_report(self.scope.report_path().as_deref(), || {
-            Report::of(&outcomes)
-        })?;
+        context.conclude(
+            printout,
+            remarks,
+            self.scope.report_path().as_deref(),
+            || Report::of(&outcomes),
+        )?;
         Ok(Exit::worst(outcomes.iter().map(exit)))
     }
 
@@ -109,12 +109,12 @@ impl Sweep {
             }
         }
         printout.append(Printout::of_text(sweep::DRY_RUN));
-        context
-            .console
-            .conclude(printout, errors, || Report::of(&outcomes));
-        context.write_report(self.scope.report_path().as_deref(), || {
-            Report::of(&outcomes)
-        })?;
+        context.conclude(
+            printout,
+            errors,
+            self.scope.report_path().as_deref(),
+            || Report::of(&outcomes),
+        )?;
         Ok(Exit::worst(outcomes.iter().map(scan::exit)))
     }
 }

@@ -6,16 +6,14 @@ use clap::Args;
 
 use super::shim::Shim;
 use crate::select::{AwsFlags, Flags};
+use crate::shell::help;
 use crate::sweep::model::Kind;
 use crate::terraform::program::Terraform;
 
 #[derive(Args)]
 #[command(
     mut_arg("vpc_id", |flag| flag.help("Clean up only in this VPC. With `--cluster-name`, state need not have the cluster")),
-    mut_arg("also_remove", |flag| {
-        let help = flag.get_help().map(ToString::to_string).unwrap_or_default();
-        flag.help(format!("{help}. Also node_groups or fargate_profiles, for those outside state"))
-    }),
+    mut_arg("also_remove", |flag| help::extended(flag, "Also node_groups or fargate_profiles, for those outside state")),
     after_help = "\
 Examples:
   terraform-provider-cleanup destroy

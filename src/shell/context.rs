@@ -37,6 +37,18 @@ pub struct Context {
 }
 
 impl Context {
+    /// Prints a run's result, and writes the same document to `--report-path`.
+    pub fn conclude<T: serde::Serialize>(
+        &self,
+        printout: Printout,
+        remarks: Printout,
+        report_path: Option<&Path>,
+        document: impl Fn() -> T,
+    ) -> Result<()> {
+        self.console.conclude(printout, remarks, &document);
+        self.write_report(report_path, document)
+    }
+
     pub fn of_process(json: bool) -> Self {
         Self {
             console: Arc::new(Console::of_process(json)),

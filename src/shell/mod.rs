@@ -3,5 +3,6 @@
 pub mod console;
 pub mod context;
 pub mod exit;
+pub mod help;
 pub mod interrupts;
 pub mod progress;

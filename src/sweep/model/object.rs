@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::api_call::Tagger;
 use super::aws::{
     Balancer, ClusterPart, Group, Instance, InstanceProfile, Interface, Named, NetworkObject, Part,
-    Rule, Tags, TargetGroup, Volume,
+    Rule, Standing, Tags, TargetGroup, Volume,
 };
 use super::kind::{Key, Kind};
 
@@ -158,6 +158,12 @@ impl Object {
             ClusterPart::FargateProfile => Some(Self::FargateProfile(part.clone())),
             ClusterPart::Capability | ClusterPart::Addon => None,
         }
+    }
+
+    /// A main route table or a default ACL, which AWS deletes together with its VPC.
+    pub fn goes_with_vpc(&self) -> bool {
+        self.try_as_network_ref()
+            .is_some_and(|it| it.kind != Kind::Vpc && it.standing == Standing::Default)
     }
 
     pub fn as_part(&self) -> Option<&Part> {

@@ -2,9 +2,7 @@
 
 use super::common;
 use crate::sweep::kinds::spec::Spec;
-use crate::sweep::model::{
-    ApiCall, Inventory, Key, Kind, NetworkObject, Object, Request, Standing,
-};
+use crate::sweep::model::{ApiCall, Inventory, Key, Kind, NetworkObject, Object, Request};
 
 pub const SPEC: Spec = common::removable(
     common::spec("VPC", Some("vpc"), ApiCall::DescribeVpcs, holders, |_| None),
@@ -14,12 +12,10 @@ pub const SPEC: Spec = common::removable(
 
 /// AWS deletes the default security group, main route table and default ACL together with the VPC.
 fn holders(_: &NetworkObject, inventory: &Inventory) -> Vec<Key> {
-    let parts = inventory.network.iter().filter(|it| {
-        it.kind().spec().holds_vpc()
-            && it
-                .try_as_network_ref()
-                .is_none_or(|it| it.standing != Standing::Default)
-    });
+    let parts = inventory
+        .network
+        .iter()
+        .filter(|it| it.kind().spec().holds_vpc() && !it.goes_with_vpc());
     let groups = inventory.groups.iter().filter(|it| it.name != "default");
     parts
         .map(Object::key)

@@ -9,8 +9,7 @@ use itertools::Itertools;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::kinds::network::group_association;
 use crate::sweep::model::{
-    By, CloudError, CloudResult, Group, Index, Job, Kind, Object, Resident, Residents,
-    ScalingGroup, Standing,
+    By, CloudError, CloudResult, Group, Index, Job, Kind, Object, Resident, Residents, ScalingGroup,
 };
 
 /// EC2 has no one filter that finds these by the VPC.
@@ -61,12 +60,7 @@ pub async fn list(client: &Client, job: &Job) -> CloudResult<(Vec<Object>, Vec<C
         objects.extend(untied(client, job, &objects).await?);
     } else {
         // A main route table or default ACL never blocks a delete. Only a job that deletes the VPC needs their keeps.
-        objects.retain(|it| {
-            it.kind() == Kind::Vpc
-                || it
-                    .try_as_network_ref()
-                    .is_none_or(|it| it.standing != Standing::Default)
-        });
+        objects.retain(|it| !it.goes_with_vpc());
     }
     Ok((objects, unread))
 }
