@@ -37,6 +37,7 @@ class Settings:
     leaked_interfaces_per_node: int = 1
     role_session: float | None = None
     has_fargate: bool = True
+    has_lattice: bool = True
     has_managed_resources: bool = True
     lists_compute_while_deleting: bool = True
 

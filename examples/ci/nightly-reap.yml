@@ -5,7 +5,7 @@
 # Set up first:
 #
 # - An environment named `reap`, with required reviewers. Without them nothing waits for approval.
-# - PLAN_ROLE_ARN, a role with the policy from `iam-policy --all --read-only`.
+# - PLAN_ROLE_ARN, a role with the policy from `iam-policy --all --read-only --also-remove network`.
 # - REAP_ROLE_ARN, a role with the policy from `iam-policy --all --also-remove network`. Let it
 #   trust only the subject `repo:OWNER/REPOSITORY:environment:reap`, so that no job can assume it
 #   unapproved.
@@ -13,7 +13,7 @@
 #   removed whole, with its NAT gateways. Other VPCs are left alone.
 #
 # Keeps go in the Plan step, and the plan carries them. An `--also-remove` goes in both steps and
-# in REAP_ROLE_ARN's policy.
+# in both policies.
 name: Nightly reap
 
 on:

@@ -3,6 +3,7 @@
 from simulator.seed.balancers import Balancer, BalancerSeeder
 from simulator.seed.bystanders import BystanderSeeder, DatabaseGroup, Endpoint
 from simulator.seed.holders import Holder, HolderSeeder, MountTarget
+from simulator.seed.idle import IdleSeeder
 from simulator.seed.network import Stack
 from simulator.seed.nodes import Cluster, NodeGroup, NodeSeeder
 
@@ -19,5 +20,5 @@ __all__ = [
 ]
 
 
-class Seeder(BalancerSeeder, BystanderSeeder, HolderSeeder, NodeSeeder):
+class Seeder(BalancerSeeder, BystanderSeeder, HolderSeeder, IdleSeeder, NodeSeeder):
     """Every helper in one place."""

@@ -116,6 +116,14 @@ class Ec2(ElasticIps, Ec2Listings):
         ]
         return ActionResult({"Return": True, "RevokedSecurityGroupRules": described})
 
+    def describe_managed_prefix_lists(self) -> ActionResult:
+        if not self.world.settings.has_lattice:
+            lists = self.ec2_backend.managed_prefix_lists
+            for list_id, each in list(lists.items()):
+                if each.prefix_list_name.endswith(".vpc-lattice"):
+                    del lists[list_id]
+        return super().describe_managed_prefix_lists()
+
     def create_subnet(self) -> ActionResult:
         """moto takes a zone's first subnet for the default one, which gives public addresses."""
         result = super().create_subnet()

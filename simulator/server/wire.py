@@ -26,7 +26,9 @@ _SERVICE_BY_VERSION = {
     "2010-05-08": "iam",
     "2011-06-15": "sts",
 }
-_JSON_SERVICES = {"eks", "elasticfilesystem", "route53resolver"}
+#: Those that name the action in the path.
+_REST_SERVICES = {"eks", "lambda", "ram", "vpc-lattice"}
+_JSON_SERVICES = {"ecs", "elasticfilesystem", "route53resolver", *_REST_SERVICES}
 _CREDENTIAL = re.compile(r"Credential=(?P<key>[^/]*)/[^/]*/(?P<region>[^/]*)/(?P<service>[^/]*)/")
 _REQUEST_ID = re.compile(rb"<(requestId|RequestId|RequestID)>[^<]*")
 
@@ -56,8 +58,8 @@ class HttpRequest:
         signed_for = credential["service"] if credential else "unknown"
         service = _SERVICE_BY_VERSION.get(params.get("Version", ""), signed_for)
         action = params.get("Action") or self.headers.get("X-Amz-Target", "").rpartition(".")[2]
-        if service == "eks":
-            operation, in_path = get_service_router("eks").match(self.for_moto)
+        if service in _REST_SERVICES:
+            operation, in_path = get_service_router(service).match(self.for_moto)
             action = operation.name
             fields = in_path | json.loads(self.body or "{}")
             params.update({name: str(value) for name, value in fields.items()})

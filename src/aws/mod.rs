@@ -8,6 +8,7 @@ mod elb;
 mod errors;
 mod fields;
 mod iam;
+mod referrers;
 mod secrets;
 pub mod session;
 mod writes;
@@ -23,7 +24,8 @@ use crate::sweep::cloud::api::{Cloud, Page, Token};
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     ApiCall, CloudError, CloudResult, Cluster, ClusterPart, EndpointService, ErrorKind, Index,
-    InstanceProfile, Kind, Object, Part, Protection, Query, ScalingGroup, Tags, Target, Values,
+    InstanceProfile, Kind, Object, Part, Protection, Query, Referrer, Referrers, ScalingGroup,
+    Tags, Target, Values,
 };
 use ec2::{compute, links, network, security};
 use session::Session;
@@ -59,11 +61,15 @@ impl Cloud for Session {
         Timestamp::now()
     }
 
-    async fn index(&self, index: Index, token: Token) -> CloudResult<Page<String>> {
+    async fn index(&self, index: Index<'_>, token: Token) -> CloudResult<Page<String>> {
         match index {
             Index::Regions => compute::regions(&self.ec2).await,
-
             Index::Clusters => eks::cluster_names(&self.eks, token).await,
+            Index::Parts(cluster, part) => eks::parts(&self.eks, cluster, part, token).await,
+            Index::EcsClusters => referrers::ecs_clusters(&self.ecs, token).await,
+            Index::EcsServices(cluster_arn) => {
+                referrers::ecs_services(&self.ecs, cluster_arn, token).await
+            }
         }
     }
 
@@ -112,7 +118,7 @@ impl Cloud for Session {
                 links::none_unless_offered(links::group_associations(ec2, query, token).await)
             }
             Kind::Vpc => network::vpcs(ec2, query, token).await,
-            // EKS lists only their names, through `cluster_parts`.
+            // EKS lists only their names, through `index`.
             Kind::NodeGroup | Kind::FargateProfile => errors::required(query.api_call, None),
         }
     }
@@ -145,15 +151,6 @@ impl Cloud for Session {
         eks::cluster(&self.eks, name).await
     }
 
-    async fn cluster_parts(
-        &self,
-        cluster: &str,
-        part: ClusterPart,
-        token: Token,
-    ) -> CloudResult<Page<String>> {
-        eks::parts(&self.eks, cluster, part, token).await
-    }
-
     async fn cluster_part(
         &self,
         cluster: &str,
@@ -169,6 +166,10 @@ impl Cloud for Session {
         token: Token,
     ) -> CloudResult<Page<ScalingGroup>> {
         auto_scaling::groups(&self.auto_scaling, tag_keys, token).await
+    }
+
+    async fn referrers(&self, listing: &Referrers, token: Token) -> CloudResult<Page<Referrer>> {
+        referrers::list(self, listing, token).await
     }
 
     async fn instance_profile(&self, name: &str) -> CloudResult<InstanceProfile> {

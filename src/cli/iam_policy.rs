@@ -9,6 +9,7 @@ use crate::shell::exit::Exit;
 use crate::shell::help;
 use crate::sweep::cloud::policy;
 use crate::sweep::config::table;
+use crate::sweep::model::Kind;
 use crate::sweep::model::marks::KEEP_TAG;
 
 #[derive(Args)]
@@ -31,17 +32,18 @@ pub struct IamPolicy {
 impl IamPolicy {
     pub fn run(self, context: &Context) -> Exit {
         let allow = |name, actions| json!({"Sid": name, "Effect": "Allow", "Action": actions, "Resource": "*"});
-        let reads = if self.all {
+        let kinds = self.kinds.0.kinds();
+        let mut reads = if self.all {
             policy::reads_of_account()
         } else {
             policy::reads()
         };
+        if kinds.contains(&Kind::Vpc) {
+            reads.extend(policy::reads_of_network());
+        }
         let mut statements = vec![allow("FindLeftovers", reads)];
         if !self.read_only {
-            statements.push(allow(
-                "RemoveLeftovers",
-                policy::writes(&self.kinds.0.kinds()),
-            ));
+            statements.push(allow("RemoveLeftovers", policy::writes(&kinds)));
             statements.push(json!({
                 "Sid": "TagWhatIsKept", "Effect": "Allow", "Action": policy::tagging(), "Resource": "*",
                 // `ForAllValues` alone would also allow a request with no tag keys.

@@ -139,6 +139,7 @@ impl Reap {
             return stop(proposal, shown::too_many(limit, wanted), true);
         }
         if let Some(path) = &self.out {
+            tokio::time::sleep(announced_wait(context, &found)).await;
             let plan = ReapPlan::of(
                 &found.id,
                 found.regions_read(),
@@ -190,6 +191,7 @@ impl Reap {
             }
         }
 
+        announced_wait(context, &found);
         let interrupts = (context.listen)()?;
         let listener = progress::of_many(&context.console, sweeps);
         census.sweep(&mut found, listener, &interrupts.stop).await;
@@ -205,6 +207,17 @@ impl Reap {
             has_leftovers,
         )
     }
+}
+
+fn announced_wait(context: &Context, account: &AccountListing) -> Duration {
+    let wait = account.wait_for_replacements();
+    if wait.as_secs() > 0 {
+        context.console.say_line(&format!(
+            "The networks wait {}s, in case a cluster is being replaced.",
+            wait.as_secs_f64().round()
+        ));
+    }
+    wait
 }
 
 /// Something that should go, or that costs money in a dead cluster's name, is still there.

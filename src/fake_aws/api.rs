@@ -15,7 +15,8 @@ use crate::sweep::cloud::api::{Cloud, Page, Token};
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     ApiCall, CloudResult, Cluster, ClusterPart, EndpointService, ErrorKind, Index, InstanceProfile,
-    Kind, Object, Part, Protection, Query, Request, ScalingGroup, Tags, Target, Values,
+    Kind, Object, Part, Protection, Query, Referrer, Referrers, Request, Resident, ScalingGroup,
+    Tags, Target, Values,
 };
 
 /// One process's way to the world.
@@ -97,12 +98,25 @@ impl Cloud for Api {
         self.world().timestamp()
     }
 
-    async fn index(&self, index: Index, token: Token) -> CloudResult<Page<String>> {
-        self.read(index.api_call(), None, |view| {
+    async fn index(&self, index: Index<'_>, token: Token) -> CloudResult<Page<String>> {
+        let values = match index {
+            Index::Parts(cluster, _) | Index::EcsServices(cluster) => single(cluster),
+            _ => None,
+        };
+        self.read(index.api_call(), values, |view| {
             Ok(match index {
                 Index::Regions => whole([REGION.to_owned()]),
-
-                Index::Clusters => view.page_of_ids(&view.aws.clusters, token, 100),
+                Index::Clusters => view.page_of_ids(&view.aws.clusters, token, 100, |_| true),
+                Index::Parts(cluster, kind) => {
+                    view.one(&view.aws.clusters, cluster, "ResourceNotFoundException")?;
+                    let is_wanted = |part: &Part| part.cluster == cluster && part.kind == kind;
+                    view.page(&view.aws.parts, token, 100, is_wanted)
+                        .map(|part| part.name)
+                }
+                Index::EcsClusters => whole(["default".to_owned()]),
+                Index::EcsServices(_) => view.page_of_ids(&view.aws.referrers, token, 100, |it| {
+                    matches!(it.resident, Resident::EcsService(_))
+                }),
             })
         })
         .await
@@ -211,29 +225,6 @@ impl Cloud for Api {
         .await
     }
 
-    async fn cluster_parts(
-        &self,
-        cluster: &str,
-        kind: ClusterPart,
-        token: Token,
-    ) -> CloudResult<Page<String>> {
-        let api_call = match kind {
-            ClusterPart::NodeGroup => ApiCall::ListNodeGroups,
-            ClusterPart::FargateProfile => ApiCall::ListFargateProfiles,
-            ClusterPart::Capability => ApiCall::ListCapabilities,
-            ClusterPart::Addon => ApiCall::ListAddons,
-        };
-        self.read(api_call, single(cluster), |view| {
-            view.one(&view.aws.clusters, cluster, "ResourceNotFoundException")?;
-            let Page { items, next } = view.page(&view.aws.parts, token, 100, |part| {
-                part.cluster == cluster && part.kind == kind
-            });
-            let items = items.into_iter().map(|part| part.name).collect();
-            Ok(Page { items, next })
-        })
-        .await
-    }
-
     async fn cluster_part(
         &self,
         cluster: &str,
@@ -250,6 +241,30 @@ impl Cloud for Api {
             let id = super::eks::part_id(cluster, kind, name);
             view.one(&view.aws.parts, &id, "ResourceNotFoundException")
                 .cloned()
+        })
+        .await
+    }
+
+    async fn referrers(&self, listing: &Referrers, token: Token) -> CloudResult<Page<Referrer>> {
+        self.read(listing.api_call(), None, |view| {
+            if matches!(listing, Referrers::EcsServices { arns, .. } if arns.as_slice().len() > 10)
+            {
+                return Err((ErrorKind::Other, "InvalidParameterException".to_owned()));
+            }
+            Ok(view.page(&view.aws.referrers, token, 50, |it| {
+                match (listing, &it.resident) {
+                    (Referrers::Shares, Resident::Share(_))
+                    | (Referrers::Functions, Resident::Function(_)) => true,
+                    (
+                        Referrers::LatticeAssociations { vpc_id },
+                        Resident::LatticeAssociation(_),
+                    ) => it.ids.contains(vpc_id),
+                    (Referrers::EcsServices { arns, .. }, Resident::EcsService(name)) => {
+                        arns.as_slice().contains(name)
+                    }
+                    _ => false,
+                }
+            }))
         })
         .await
     }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::{Bound, Index};
 
 use crate::sweep::model::{
-    Balancer, Cluster, Group, Instance, InstanceProfile, Interface, Named, NetworkObject, Rule,
-    ScalingGroup, Tags, TargetGroup, Volume,
+    Balancer, Cluster, Group, Instance, InstanceProfile, Interface, Named, NetworkObject, Referrer,
+    Rule, ScalingGroup, Tags, TargetGroup, Volume,
 };
 
 pub trait Row: Clone {
@@ -211,3 +211,5 @@ Volume: |row| &mut row.tags, |row| row.instances.iter().collect();
 impl Row for Cluster {}
 
 impl Row for ScalingGroup {}
+
+impl Row for Referrer {}

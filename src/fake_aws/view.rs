@@ -36,8 +36,14 @@ impl View<'_> {
             .map(|(_, row)| row.clone())
     }
 
-    pub fn page_of_ids<T: Row>(&self, table: &Table<T>, token: Token, size: usize) -> Page<String> {
-        self.rows(table, token, size, |_| true)
+    pub fn page_of_ids<T: Row>(
+        &self,
+        table: &Table<T>,
+        token: Token,
+        size: usize,
+        wanted: impl Fn(&T) -> bool,
+    ) -> Page<String> {
+        self.rows(table, token, size, wanted)
             .map(|(id, _)| id.clone())
     }
 

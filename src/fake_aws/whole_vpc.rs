@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Aws, Eks, OTHER_VPC};
-use crate::sweep::model::{Kind, Standing};
+use crate::sweep::model::{Kind, Referrer, Resident, Standing};
 
 /// Adds something to the dead cluster's VPC, and returns words that the reason must have.
 pub type Tenant = fn(&mut Aws, &Eks) -> String;
@@ -13,7 +13,7 @@ fn subnet(eks: &Eks) -> String {
 }
 
 /// Each uses the network, or says that someone else has a claim on it.
-pub const TENANTS: [Tenant; 22] = [
+pub const TENANTS: [Tenant; 27] = [
     |aws, eks| aws.service_interface(&eks.vpc, "RDSNetworkInterface", "interface", &[]),
     |aws, eks| aws.service_interface(&eks.vpc, "AWS Lambda VPC ENI-report", "lambda", &[]),
     |aws, eks| {
@@ -96,9 +96,31 @@ pub const TENANTS: [Tenant; 22] = [
         );
         "Crossplane".to_owned()
     },
+    |aws, eks| aws.referrer(Resident::Share, "to-team-b", &subnet(eks)),
+    |aws, eks| aws.referrer(Resident::Share, "shared-group", &eks.node_group),
+    |aws, eks| {
+        aws.referrer(
+            Resident::LatticeAssociation,
+            "snva-0123456789abcdef0",
+            &eks.vpc,
+        )
+    },
+    |aws, eks| aws.referrer(Resident::Function, "yearly-report", &subnet(eks)),
+    |aws, eks| aws.referrer(Resident::EcsService, "night-shift", &subnet(eks)),
 ];
 
 impl Aws {
+    /// Another service's resource whose settings name `part`, and which has no interface.
+    pub fn referrer(&mut self, kind: fn(String) -> Resident, name: &str, part: &str) -> String {
+        let name = format!("{name}-{}", self.referrers.values().count());
+        let referrer = Referrer {
+            resident: kind(name.clone()),
+            ids: [part.to_owned()].into(),
+        };
+        self.referrers.put(&name, referrer);
+        name
+    }
+
     /// Gives a cluster's VPC the tag `Env=ci` and one of every part. Returns all that goes with the VPC.
     pub fn whole_network(&mut self, eks: &Eks, nat_gateways: usize) -> BTreeSet<String> {
         let vpc = &eks.vpc;

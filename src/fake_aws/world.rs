@@ -10,7 +10,7 @@ use super::calls::{Call, FrontDoor};
 use super::table::{AnyTable, Table};
 use crate::sweep::model::{
     Balancer, Cluster, EndpointService, Group, Instance, InstanceProfile, InstanceState, Interface,
-    Named, NetworkObject, Part, Rule, ScalingGroup, Tags, Target, TargetGroup, Volume,
+    Named, NetworkObject, Part, Referrer, Rule, ScalingGroup, Tags, Target, TargetGroup, Volume,
 };
 
 pub const ACCOUNT: &str = "111122223333";
@@ -102,6 +102,8 @@ pub struct Aws {
     pub parts: Table<Part>,
     pub network: Table<NetworkObject>,
     pub endpoint_services: Vec<EndpointService>,
+    /// Of RAM, Lattice, Lambda and ECS, by name. All ECS services are in one cluster.
+    pub referrers: Table<Referrer>,
     /// By name.
     pub scaling_groups: Table<ScalingGroup>,
     /// By target group.
@@ -182,6 +184,7 @@ impl Aws {
             parts: Table::default(),
             network: Table::default(),
             endpoint_services: Vec::new(),
+            referrers: Table::default(),
             scaling_groups: Table::default(),
             targets: BTreeMap::new(),
             protected: BTreeSet::new(),

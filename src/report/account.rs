@@ -2,8 +2,10 @@
 //! or taken away.
 
 use std::collections::{BTreeSet, HashSet};
+use std::time::Duration;
 
 use serde::Serialize;
+use tokio::time::Instant;
 
 use super::command::Command;
 use super::{Notice, Voice, cost, document, ending, life, obstacles, remedy};
@@ -85,6 +87,14 @@ impl Region {
 }
 
 impl AccountListing {
+    /// How long its planned networks must still wait for a cluster that is being replaced.
+    pub fn wait_for_replacements(&self) -> Duration {
+        let latest = self.planned_networks().filter_map(|it| it.not_before).max();
+        latest.map_or(Duration::ZERO, |it| {
+            it.saturating_duration_since(Instant::now())
+        })
+    }
+
     pub fn candidates(&self) -> impl Iterator<Item = &Candidate> {
         self.regions.iter().flat_map(|it| &it.candidates)
     }

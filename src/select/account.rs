@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use futures::future::{join_all, try_join_all};
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use super::networks::NetworkPlanner;
@@ -224,6 +224,9 @@ impl<'a> Census<'a> {
         for (candidate, outcome) in candidates.into_iter().zip(outcomes) {
             candidate.note_sweep(outcome);
         }
+        cancel
+            .run_until_cancelled(sleep(account.wait_for_replacements()))
+            .await;
         let (networks, jobs): (Vec<_>, Vec<_>) = account
             .regions
             .iter_mut()

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::Result;
+use tokio::time::Instant;
 
 use super::sources::Sources;
 use crate::report::account::Region;
@@ -17,6 +18,10 @@ use crate::sweep::run::outcome::{Ending, Outcome};
 use crate::sweep::run::plan::{ReapPlan, SavedNetwork};
 use crate::sweep::run::reap::{Candidate, ReapResult};
 use crate::sweep::run::sweeper::ReadyJob;
+
+/// How long a cluster must stay gone before its network goes. Terraform creates a replacement about 30 seconds after
+/// EKS has deleted the old cluster, and one with no EC2 nodes leaves nothing that dates its end.
+const REPLACEMENT: Duration = Duration::from_secs(60);
 
 pub struct NetworkPlanner<'a> {
     pub sources: &'a Sources<'a>,
@@ -196,6 +201,10 @@ impl NetworkPlanner<'_> {
             network.keep_whole(vec![Obstacle::Undated]);
         } else {
             network.result = Some(ReapResult::Planned);
+            // The run that saved the plan has waited already.
+            network.not_before = saved
+                .is_none()
+                .then(|| Instant::now() + self.older_than.min(REPLACEMENT));
         }
         network.survey = Some(survey);
         // An earlier run has already deleted all of it.

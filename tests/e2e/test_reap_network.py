@@ -145,6 +145,40 @@ def test_a_network_with_a_database_or_a_peering_stays_whole(aws, sandbox):
         assert tenant in " ".join(listed["reasons"])
 
 
+def test_a_network_that_another_service_is_set_to_use_stays_whole(aws, sandbox):
+    seed = aws.seed
+    users = (
+        seed.shared_subnet,
+        seed.lattice_association,
+        seed.idle_function,
+        seed.idle_ecs_service,
+    )
+    stacks = [seed.stack(f"pr-{index}", CI) for index in range(len(users))]
+    names = [use(stack) for use, stack in zip(users, stacks, strict=True)]
+    before = aws.remaining()
+    dead_network(aws, "unused", CI)
+
+    result = sandbox.cleanup("reap", "--yes", *CI_NETWORKS, "--json", expect=3)
+
+    assert aws.remaining() == before
+    for stack, name in zip(stacks, names, strict=True):
+        [reason] = networks(result)[stack.vpc_id]["reasons"]
+        assert name in reason
+
+
+@pytest.mark.parametrize("is_offered", [True, False])
+def test_an_unreachable_lattice_keeps_a_network_only_where_it_is_offered(aws, sandbox, is_offered):
+    aws.configure(has_lattice=is_offered)
+    aws.faults.fail("vpc-lattice:*", "reset")
+    stack = dead_network(aws, "pr-7", CI).stack
+    one_try = {"AWS_MAX_ATTEMPTS": "1"}
+
+    result = sandbox.cleanup("reap", "--yes", *CI_NETWORKS, env=one_try, expect=int(is_offered))
+
+    assert (stack.vpc_id in aws.remaining()) == is_offered
+    assert ("ListServiceNetworkVpcAssociations" in result.stderr) == is_offered
+
+
 def test_a_saved_plan_finishes_a_removal_that_was_killed(aws, sandbox):
     network = dead_network(aws, "pr-7", CI)
     gateway, plan = network.stack.internet_gateway_id, sandbox.root / "plan.json"

@@ -6,7 +6,6 @@ use aws_config::identity::IdentityCache;
 use aws_config::{AppName, BehaviorVersion, Region, SdkConfig};
 use aws_credential_types::provider::SharedCredentialsProvider;
 use aws_runtime::env_config::EnvConfigValue;
-
 use aws_smithy_async::rt::sleep::TokioSleep;
 use aws_smithy_types::retry::RetryConfig;
 use aws_smithy_types::timeout::TimeoutConfig;
@@ -30,7 +29,7 @@ struct Service {
     keys: &'static [&'static str],
 }
 
-const SERVICES: [Service; 7] = [
+const SERVICES: [Service; 11] = [
     Service {
         id: "sts",
         keys: &["sts"],
@@ -59,6 +58,23 @@ const SERVICES: [Service; 7] = [
         id: "auto_scaling",
         keys: &["autoscaling"],
     },
+    // Only `reap` calls these, and it has no provider block.
+    Service {
+        id: "ram",
+        keys: &[],
+    },
+    Service {
+        id: "vpc_lattice",
+        keys: &[],
+    },
+    Service {
+        id: "lambda",
+        keys: &[],
+    },
+    Service {
+        id: "ecs",
+        keys: &[],
+    },
 ];
 
 pub struct Clients {
@@ -70,6 +86,10 @@ pub struct Clients {
     pub eks: ServiceConfig,
     pub iam: ServiceConfig,
     pub auto_scaling: ServiceConfig,
+    pub ram: ServiceConfig,
+    pub lattice: ServiceConfig,
+    pub lambda: ServiceConfig,
+    pub ecs: ServiceConfig,
 }
 
 /// All that a client needs but credentials.
@@ -95,7 +115,19 @@ impl Clients {
         let dual_stack = options.use_dualstack_endpoint == Some(true)
             || sources.switch("AWS_USE_DUALSTACK_ENDPOINT", "use_dualstack_endpoint")?;
 
-        let [sts, ec2, elb, elbv2, eks, iam, auto_scaling] = SERVICES.map(|service| {
+        let [
+            sts,
+            ec2,
+            elb,
+            elbv2,
+            eks,
+            iam,
+            auto_scaling,
+            ram,
+            lattice,
+            lambda,
+            ecs,
+        ] = SERVICES.map(|service| {
             let endpoint = service.endpoint(sources)?;
             let mut builder = SdkConfig::builder()
                 .behavior_version(behavior_version())
@@ -127,6 +159,10 @@ impl Clients {
             eks: eks?,
             iam: iam?,
             auto_scaling: auto_scaling?,
+            ram: ram?,
+            lattice: lattice?,
+            lambda: lambda?,
+            ecs: ecs?,
         })
     }
 

@@ -50,6 +50,10 @@ pub struct Session {
     pub eks: aws_sdk_eks::Client,
     pub iam: aws_sdk_iam::Client,
     pub auto_scaling: aws_sdk_autoscaling::Client,
+    pub ram: aws_sdk_ram::Client,
+    pub lattice: aws_sdk_vpclattice::Client,
+    pub lambda: aws_sdk_lambda::Client,
+    pub ecs: aws_sdk_ecs::Client,
     /// This partition does not know `IncludeManagedResources`, and so hides nothing.
     pub hides_nothing: Arc<AtomicBool>,
     credentials: SharedCredentialsProvider,
@@ -107,6 +111,10 @@ impl Session {
             eks: client!(aws_sdk_eks, eks, Json),
             iam: client!(aws_sdk_iam, iam, Xml),
             auto_scaling: client!(aws_sdk_autoscaling, auto_scaling, Xml),
+            ram: client!(aws_sdk_ram, ram, Json),
+            lattice: client!(aws_sdk_vpclattice, lattice, Json),
+            lambda: client!(aws_sdk_lambda, lambda, Json),
+            ecs: client!(aws_sdk_ecs, ecs, Json),
             hides_nothing: Arc::default(),
             credentials,
         })

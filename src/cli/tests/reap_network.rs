@@ -7,9 +7,9 @@ use serde_json::json;
 use super::rig::{Rig, Transcript, assert_says};
 use super::sample;
 use crate::fake_aws::whole_vpc::{TENANTS, Tenant};
-use crate::fake_aws::{Aws, Eks, Fault, OTHER_VPC, VPC};
+use crate::fake_aws::{Aws, Delay, Eks, Fault, OTHER_VPC, VPC};
 use crate::shell::exit::Exit;
-use crate::sweep::model::{ApiCall, ErrorKind, Kind, Standing};
+use crate::sweep::model::{ApiCall, ErrorKind, Kind, Resident, Standing};
 
 const NETWORK: &str = "--also-remove network";
 const REAP: &str = "reap --yes --older-than 0s --vpc-tag Env=ci --also-remove network";
@@ -62,6 +62,10 @@ async fn the_chosen_vpc_goes_whole_and_its_look_alikes_stay() {
     aws.delete_cluster_now(&other);
     aws.whole_network(&other, 1);
     aws.tag(OTHER_VPC, "Env", "ci-2");
+    for kind in [Resident::Share, Resident::Function, Resident::EcsService] {
+        aws.referrer(kind, "elsewhere", &OTHER_VPC.replace("vpc", "subnet"));
+    }
+    aws.referrer(Resident::LatticeAssociation, "snva", OTHER_VPC);
     let spare = aws.elastic_ip();
     aws.add_tags(&spare, &[("Env", "ci"), ("Name", "pr-7-0")]);
     let allow_listed = aws.nat_gateway(VPC, "pr-7-1").address;
@@ -477,6 +481,62 @@ async fn an_auto_scaling_group_that_names_no_subnet_may_launch_into_any_network(
 
     assert_says(&reap, Exit::LEFTOVERS, &[&name]);
     assert_eq!(existing(&aws, &network), network);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_listing_of_functions_that_takes_a_minute_does_not_stall_the_removal() {
+    let (mut aws, _, network) = dead_network();
+    for _ in 0..600 {
+        aws.referrer(Resident::Function, "elsewhere", OTHER_VPC);
+    }
+    aws.page_size = 1;
+
+    let reap = run(&mut aws, REAP).await;
+
+    assert_eq!(
+        (reap.exit, existing(&aws, &network)),
+        (Exit::CLEAR, BTreeSet::new()),
+        "{reap}"
+    );
+}
+
+/// Terraform creates the new cluster about 30 seconds after the old one has gone.
+#[tokio::test(start_paused = true)]
+async fn a_cluster_with_no_nodes_that_is_being_replaced_keeps_its_network() {
+    for has_plan in [false, true] {
+        let (mut aws, eks, network) = dead_network();
+        aws.ingress(&eks, "web");
+        aws.wait(86_400.0).await;
+        aws.after(40.0, move |aws| drop(aws.cluster_in(&eks.vpc, &eks.name)));
+        let rig = Rig::in_ci();
+        let mut line = REAP.replace("--older-than 0s", "");
+        if has_plan {
+            let plan = rig.path("plan.json");
+            rig.run(&mut aws, &line.replace("--yes", &format!("--out {plan}")))
+                .await;
+            line = format!("reap --plan {plan} {NETWORK}");
+        }
+
+        let reap = rig.run(&mut aws, &line).await;
+
+        assert_eq!(existing(&aws, &network), network, "{reap}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_listing_that_still_shows_what_the_clusters_sweep_removed_keeps_no_network() {
+    for seed in 0..20 {
+        let mut aws = Aws::seeded(seed);
+        let eks = aws.gone_cluster("pr-7");
+        let network = aws.whole_network(&eks, 1);
+        aws.leaked_interface(&eks);
+        aws.delays.staleness = Delay(0.0, 5.0);
+        aws.wait(10.0).await;
+
+        let reap = run(&mut aws, REAP).await;
+
+        assert_eq!(existing(&aws, &network), BTreeSet::new(), "{seed}\n{reap}");
+    }
 }
 
 #[tokio::test(start_paused = true)]

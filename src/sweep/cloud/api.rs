@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     CloudResult, Cluster, ClusterPart, EndpointService, Index, InstanceProfile, Object, Part,
-    Protection, Query, ScalingGroup, Tags, Target, Values,
+    Protection, Query, Referrer, Referrers, ScalingGroup, Tags, Target, Values,
 };
 
 /// A page may be empty and still have a next one.
@@ -34,7 +34,7 @@ pub trait Cloud: Send + Sync {
     fn now(&self) -> Timestamp;
 
     async fn list(&self, query: &Query, token: Token) -> CloudResult<Page<Object>>;
-    async fn index(&self, index: Index, token: Token) -> CloudResult<Page<String>>;
+    async fn index(&self, index: Index<'_>, token: Token) -> CloudResult<Page<String>>;
 
     async fn instance_is_protected(&self, id: &str, by: Protection) -> CloudResult<bool>;
     async fn endpoint_services(&self, token: Token) -> CloudResult<Page<EndpointService>>;
@@ -46,12 +46,7 @@ pub trait Cloud: Send + Sync {
     async fn targets(&self, target_group_arn: &str) -> CloudResult<Vec<Target>>;
 
     async fn cluster(&self, name: &str) -> CloudResult<Cluster>;
-    async fn cluster_parts(
-        &self,
-        cluster: &str,
-        part: ClusterPart,
-        token: Token,
-    ) -> CloudResult<Page<String>>;
+
     async fn cluster_part(&self, cluster: &str, part: ClusterPart, name: &str)
     -> CloudResult<Part>;
 
@@ -61,6 +56,8 @@ pub trait Cloud: Send + Sync {
         tag_keys: Option<&Values>,
         token: Token,
     ) -> CloudResult<Page<ScalingGroup>>;
+
+    async fn referrers(&self, listing: &Referrers, token: Token) -> CloudResult<Page<Referrer>>;
 
     async fn instance_profile(&self, name: &str) -> CloudResult<InstanceProfile>;
 

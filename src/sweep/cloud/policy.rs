@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use strum::VariantArray;
 
 use crate::sweep::kinds::spec::Removal;
-use crate::sweep::model::{ApiCall, Index, Kind, Options, Scope, Tagger};
+use crate::sweep::model::{ApiCall, Kind, Options, Scope, Tagger};
 
 /// The reads that belong to no kind, and show whether the cluster is alive.
 const COMMON_READS: &[ApiCall] = &[
@@ -15,6 +15,17 @@ const COMMON_READS: &[ApiCall] = &[
     ApiCall::ListAddons,
     ApiCall::DescribeAddon,
     ApiCall::DescribeScalingGroups,
+];
+
+/// The reads that find what uses a network without an ENI.
+const NETWORK_READS: &[ApiCall] = &[
+    ApiCall::GetShareAssociations,
+    ApiCall::ListLatticeAssociations,
+    ApiCall::DescribePrefixLists,
+    ApiCall::ListFunctions,
+    ApiCall::ListEcsClusters,
+    ApiCall::ListEcsServices,
+    ApiCall::DescribeEcsServices,
 ];
 
 /// Every kind is read, since one that is not turned on is still reported.
@@ -31,8 +42,13 @@ pub fn reads() -> BTreeSet<&'static str> {
 /// `reads`, plus those that `scan --all` and `reap` need.
 pub fn reads_of_account() -> BTreeSet<&'static str> {
     let mut all = reads();
-    all.extend(Index::ALL.map(|index| index.api_call().permission()));
+    all.extend([ApiCall::DescribeRegions, ApiCall::ListClusters].map(ApiCall::permission));
     all
+}
+
+/// What `--also-remove network` adds to `reads_of_account`.
+pub fn reads_of_network() -> impl Iterator<Item = &'static str> {
+    NETWORK_READS.iter().map(|call| call.permission())
 }
 
 pub fn writes(turned_on: &BTreeSet<Kind>) -> BTreeSet<&'static str> {

@@ -3,17 +3,24 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use futures::future::try_join_all;
+
 use super::client::{Client, found};
 use crate::sweep::model::{
     ApiCall, Balancer, By, CloudResult, Cluster, ClusterPart, EndpointService, Filter, Group,
-    Index, Instance, InstanceProfile, Interface, Kind, Object, Part, Protection, Query,
-    ScalingGroup, Tags, Target, TargetGroup, Values,
+    Index, Instance, InstanceProfile, Interface, Kind, Object, Part, Protection, Query, Referrer,
+    Referrers, ScalingGroup, Tags, Target, TargetGroup, Values,
 };
 
 impl Client {
-    pub async fn index(&self, index: Index) -> CloudResult<Vec<String>> {
-        self.whole(index.api_call(), |token| self.cloud.index(index, token))
-            .await
+    pub async fn index(&self, index: Index<'_>) -> CloudResult<Vec<String>> {
+        let page = |token| self.cloud.index(index, token);
+        match index {
+            Index::Parts(..) | Index::EcsServices(_) => self.paged(index.api_call(), page).await,
+            Index::Regions | Index::Clusters | Index::EcsClusters => {
+                self.whole(index.api_call(), page).await
+            }
+        }
     }
 
     pub async fn vpcs(&self) -> CloudResult<Vec<Object>> {
@@ -163,7 +170,7 @@ impl Client {
         let describe = async |name: String| Ok(self.cluster(&name).await?.map(|it| (name, it)));
         let list = |_| async {
             let names = self.index(Index::Clusters).await?.into_iter();
-            let described = futures::future::try_join_all(names.map(describe)).await?;
+            let described = try_join_all(names.map(describe)).await?;
             Ok(described.into_iter().flatten().collect())
         };
         self.pooled(
@@ -173,6 +180,55 @@ impl Client {
             |_, _| true,
         )
         .await
+    }
+
+    /// All that may name a part of this VPC in RAM, VPC Lattice, Lambda and ECS. Only Lattice can filter by VPC.
+    pub async fn referrers(&self, vpc_id: &str) -> CloudResult<Vec<Referrer>> {
+        let of_region = async |listing: Referrers| {
+            self.whole(listing.api_call(), |token| {
+                self.cloud.referrers(&listing, token)
+            })
+            .await
+        };
+        let lattice = Referrers::LatticeAssociations {
+            vpc_id: vpc_id.to_owned(),
+        };
+        let (shares, functions, associations, services) = futures::try_join!(
+            of_region(Referrers::Shares),
+            of_region(Referrers::Functions),
+            self.paged(lattice.api_call(), |token| self
+                .cloud
+                .referrers(&lattice, token)),
+            self.pooled(
+                (ApiCall::DescribeEcsServices, None),
+                Vec::new(),
+                |_| self.ecs_services(),
+                |_, _| true
+            )
+        )?;
+        Ok([shares, functions, associations, services].concat())
+    }
+
+    async fn ecs_services(&self) -> CloudResult<Vec<Referrer>> {
+        let describe = async |listing: Referrers| {
+            self.paged(listing.api_call(), |token| {
+                self.cloud.referrers(&listing, token)
+            })
+            .await
+        };
+        let of_cluster = async |cluster_arn: String| {
+            let arns = self.index(Index::EcsServices(&cluster_arn)).await?;
+            let batches = Values::batches(arns, Values::PER_ECS_CALL).into_iter();
+            let listings = batches.map(|arns| Referrers::EcsServices {
+                cluster_arn: cluster_arn.clone(),
+                arns,
+            });
+            CloudResult::Ok(try_join_all(listings.map(describe)).await?.concat())
+        };
+        let clusters = self.index(Index::EcsClusters).await?;
+        Ok(try_join_all(clusters.into_iter().map(of_cluster))
+            .await?
+            .concat())
     }
 
     pub async fn classic_tags(&self, names: &[&str]) -> CloudResult<HashMap<String, Tags>> {
@@ -236,17 +292,6 @@ impl Client {
             self.call(ApiCall::DescribeCluster, || self.cloud.cluster(name))
                 .await,
         )
-    }
-
-    pub async fn cluster_parts(
-        &self,
-        cluster: &str,
-        part: ClusterPart,
-    ) -> CloudResult<Vec<String>> {
-        self.paged(part.listing(), |token| {
-            self.cloud.cluster_parts(cluster, part, token)
-        })
-        .await
     }
 
     pub async fn cluster_part(

@@ -55,12 +55,7 @@ fn obstacles(facts: &Facts, network: &DeadNetwork, claims: &Claims) -> Vec<Obsta
         (!is_chosen).then_some(Obstacle::NoLongerChosen),
         is_unlisted.then_some(Obstacle::VpcUnlisted),
         (facts.status.phase != Phase::Gone).then_some(Obstacle::NotDead(name)),
-        inventory
-            .residents
-            .here
-            .iter()
-            .cloned()
-            .map(Obstacle::Resident),
+        inventory.residents.iter().cloned().map(Obstacle::Resident),
         staying.filter_map(|(object, claim)| of_object(facts, object, claim)),
         unread.cloned().map(Obstacle::Unread),
         inventory.objects().filter_map(|it| {

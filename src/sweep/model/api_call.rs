@@ -25,7 +25,7 @@ const ELB_READ: RateLimit = limit(40.0, 10.0);
 const ELB_WRITE: RateLimit = limit(20.0, 3.0);
 /// Every ELB call also draws on this one.
 pub const ELB_ACCOUNT: RateLimit = limit(40.0, 10.0);
-/// AWS publishes no figures for EKS, IAM or Auto Scaling.
+/// A cautious figure for the services that publish none, or that are seldom called.
 const UNPUBLISHED: RateLimit = limit(20.0, 10.0);
 
 /// What a run does if the call fails.
@@ -108,6 +108,13 @@ api_calls! {
     ListAddons => "eks:ListAddons", UNPUBLISHED, Required;
     DescribeAddon => "eks:DescribeAddon", UNPUBLISHED, Required;
     DescribeScalingGroups => "autoscaling:DescribeAutoScalingGroups", UNPUBLISHED, Required;
+    GetShareAssociations => "ram:GetResourceShareAssociations", UNPUBLISHED, Required;
+    ListLatticeAssociations => "vpc-lattice:ListServiceNetworkVpcAssociations", UNPUBLISHED, Required;
+    DescribePrefixLists => "ec2:DescribeManagedPrefixLists", EC2_READ, Required;
+    ListFunctions => "lambda:ListFunctions", UNPUBLISHED, Required;
+    ListEcsClusters => "ecs:ListClusters", UNPUBLISHED, Required;
+    ListEcsServices => "ecs:ListServices", UNPUBLISHED, Required;
+    DescribeEcsServices => "ecs:DescribeServices", UNPUBLISHED, Required;
     ListInstanceProfiles => "iam:ListInstanceProfiles", UNPUBLISHED, Optional;
     GetInstanceProfile => "iam:GetInstanceProfile", UNPUBLISHED, Optional;
     DeleteInterface => "ec2:DeleteNetworkInterface", EC2_BULK_WRITE, Write;
@@ -190,22 +197,27 @@ impl By {
     }
 }
 
-/// The listings that only a look at a whole account makes. Each gives names alone.
+/// The listings that give names alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Index {
+pub enum Index<'a> {
     /// Those that the account has enabled.
     Regions,
     Clusters,
+    /// Of the cluster with this name.
+    Parts(&'a str, ClusterPart),
+    EcsClusters,
+    /// Of the ECS cluster with this ARN.
+    EcsServices(&'a str),
 }
 
-impl Index {
-    pub const ALL: [Self; 2] = [Self::Regions, Self::Clusters];
-
+impl Index<'_> {
     pub fn api_call(self) -> ApiCall {
         match self {
             Self::Regions => ApiCall::DescribeRegions,
-
             Self::Clusters => ApiCall::ListClusters,
+            Self::Parts(_, part) => part.listing(),
+            Self::EcsClusters => ApiCall::ListEcsClusters,
+            Self::EcsServices(_) => ApiCall::ListEcsServices,
         }
     }
 }

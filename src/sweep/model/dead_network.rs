@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::api_call::ApiCall;
 use super::aws::Tags;
 use super::error::CloudError;
 use super::finding::Reason;
 use super::kind::Key;
 use super::object::Object;
+use super::values::Values;
 
 /// Only `reap` makes one. A job that has it may remove the VPC and its network.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -41,15 +43,41 @@ impl TagFilter {
 pub enum Resident {
     ScalingGroup(String),
     Cluster(String),
+    /// A RAM resource share, through which another account may use a subnet or a security group.
+    Share(String),
+    LatticeAssociation(String),
+    /// Lambda takes back the ENIs of a function that has been idle for weeks.
+    Function(String),
+    EcsService(String),
     /// The address of a resource in state that names a part of it.
     InState(String),
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Residents {
-    pub here: Vec<Resident>,
-    /// All the region's EKS clusters, whose VPCs have been read.
-    pub clusters_read: BTreeSet<String>,
+/// Another service's resource, and the VPCs, subnets and security groups that its settings name.
+#[derive(Clone, Debug)]
+pub struct Referrer {
+    pub resident: Resident,
+    pub ids: BTreeSet<String>,
+}
+
+/// One listing of [`Referrer`]s.
+#[derive(Clone, Debug)]
+pub enum Referrers {
+    Shares,
+    LatticeAssociations { vpc_id: String },
+    Functions,
+    EcsServices { cluster_arn: String, arns: Values },
+}
+
+impl Referrers {
+    pub fn api_call(&self) -> ApiCall {
+        match self {
+            Self::Shares => ApiCall::GetShareAssociations,
+            Self::LatticeAssociations { .. } => ApiCall::ListLatticeAssociations,
+            Self::Functions => ApiCall::ListFunctions,
+            Self::EcsServices { .. } => ApiCall::DescribeEcsServices,
+        }
+    }
 }
 
 /// Why a network stays whole.

@@ -9,7 +9,7 @@ use super::api_call::ApiCall;
 use super::aws::{
     Balancer, Group, Instance, Interface, Part, Protection, Rule, ScalingGroup, Target, TargetGroup,
 };
-use super::dead_network::Residents;
+use super::dead_network::Resident;
 use super::error::CloudError;
 use super::kind::Kind;
 use super::marks;
@@ -61,7 +61,7 @@ pub struct Inventory {
     /// security groups' VPC associations.
     pub network: Vec<Object>,
     /// Listed only where the network is to go.
-    pub residents: Residents,
+    pub residents: Vec<Resident>,
     /// The optional reads that failed. What they would have shown is not known.
     pub unread: Vec<CloudError>,
     /// A listing still showed an object whose delete AWS has just confirmed.

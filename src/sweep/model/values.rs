@@ -11,6 +11,7 @@ impl Values {
     pub const PER_TAG_CALL: usize = 20;
     /// Auto Scaling takes five values in a filter.
     pub const PER_SCALING_FILTER: usize = 5;
+    pub const PER_ECS_CALL: usize = 10;
 
     /// No values give no batch, and so no call.
     pub fn batches<S: AsRef<str>>(values: impl IntoIterator<Item = S>, size: usize) -> Vec<Self> {

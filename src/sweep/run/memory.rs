@@ -2,6 +2,7 @@
 
 use super::keep_tags::KeepTags;
 use super::observe::interfaces::Lister;
+use super::observe::residents::Residents;
 use super::removals::Removals;
 use super::retries::Retries;
 use super::tag_cache::TagCache;
@@ -15,4 +16,5 @@ pub struct Memory {
     pub removals: Removals,
     pub keep_tags: KeepTags,
     pub interfaces: Lister,
+    pub residents: Residents,
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use jiff::Timestamp;
+use tokio::time::Instant;
 
 use super::outcome::{Ending, Outcome};
 use super::reap::ReapResult;
@@ -28,6 +29,8 @@ pub struct Network {
     pub last_activity: Option<Timestamp>,
     /// What its clusters' own sweeps have just removed. A stale listing may still show it.
     pub swept: BTreeSet<Key>,
+    /// A cluster that Terraform is replacing is back by then. Until then nothing of the network goes, and no plan is saved.
+    pub not_before: Option<Instant>,
     pub survey: Option<Outcome>,
     pub sweep: Option<Outcome>,
 }

@@ -12,7 +12,8 @@ use super::observe::cluster::live_alias;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::kinds::spec::Through;
 use crate::sweep::model::{
-    By, CloudError, CloudResult, ClusterPart, ErrorKind, Group, Kind, Object, Options, Scope, marks,
+    By, CloudError, CloudResult, ClusterPart, ErrorKind, Group, Index, Kind, Object, Options,
+    Scope, marks,
 };
 
 const YOUNG: SignedDuration = SignedDuration::from_hours(1);
@@ -219,7 +220,7 @@ fn reads<'a>(
             scope
                 .cluster_name
                 .as_ref()
-                .map(|name| read(client.cluster_parts(name, part))),
+                .map(|name| read(client.index(Index::Parts(name, part)))),
         );
     }
     for (kind, search) in Kind::without_vpc().filter(|(kind, _)| options.removes(*kind)) {

@@ -58,7 +58,8 @@ fn the_widest_policy_allows_every_call() {
         .chain(Kind::needing_plan())
         .chain([Kind::Vpc])
         .collect();
-    let allowed = &(&policy::reads_of_account() | &policy::writes(&kinds)) | &policy::tagging();
+    let mut allowed = &(&policy::reads_of_account() | &policy::writes(&kinds)) | &policy::tagging();
+    allowed.extend(policy::reads_of_network());
     assert_eq!(
         allowed,
         ApiCall::ALL.iter().map(|it| it.permission()).collect()

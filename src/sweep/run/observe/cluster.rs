@@ -9,7 +9,9 @@ use futures::try_join;
 use tokio::time::sleep;
 
 use crate::sweep::cloud::client::{Client, found};
-use crate::sweep::model::{CloudError, CloudResult, ClusterPart, EksView, ErrorKind, Part, Scope};
+use crate::sweep::model::{
+    CloudError, CloudResult, ClusterPart, EksView, ErrorKind, Index, Part, Scope,
+};
 
 /// Together, these retries last longer than a stale read.
 const ASKS_WHILE_ABSENT: u32 = 3;
@@ -77,7 +79,7 @@ pub async fn outwait_absence(
 
 /// Lists node groups or Fargate profiles. "Not found" does not prove that there are none, so it is retried.
 async fn compute(client: &Client, name: &str, part: ClusterPart) -> CloudResult<Vec<String>> {
-    match client.cluster_parts(name, part).await {
+    match client.index(Index::Parts(name, part)).await {
         Err(error) if error.kind == ErrorKind::NotFound => Err(CloudError {
             kind: ErrorKind::Transient,
             ..error
@@ -106,7 +108,7 @@ pub async fn parts(
         ))
     };
     let list = async |part| {
-        let names = found(client.cluster_parts(cluster, part).await)?;
+        let names = found(client.index(Index::Parts(cluster, part)).await)?;
         describe(part, &names.unwrap_or_default()).await
     };
     let (node_groups, profiles, addons, (capabilities, unread)) = try_join!(

@@ -105,7 +105,15 @@ pub async fn look(
     }
 
     let network = network::of_groups_here(network, &groups, &scope.vpc_id);
-    let residents = network::residents(client, job, &network, &last.residents).await?;
+    let residents = match job.options.network {
+        Some(_) => {
+            memory
+                .residents
+                .list(client, &scope.vpc_id, &network, &groups)
+                .await?
+        }
+        None => Vec::new(),
+    };
     let instances = with_nodes(client, scope, &mut memory.history, instances, &interfaces).await?;
     let instance_volumes = without_vpc::of_instances(client, job, &instances, last, depth).await?;
     unread.extend(unread_network.into_iter().chain(unread_parts));

@@ -5,5 +5,6 @@ pub mod cluster;
 pub mod interfaces;
 pub mod look;
 mod network;
+pub mod residents;
 pub mod uses;
 mod without_vpc;

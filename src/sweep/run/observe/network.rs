@@ -8,9 +8,7 @@ use itertools::Itertools;
 
 use crate::sweep::cloud::client::Client;
 use crate::sweep::kinds::network::group_association;
-use crate::sweep::model::{
-    By, CloudError, CloudResult, Group, Index, Job, Kind, Object, Resident, Residents, ScalingGroup,
-};
+use crate::sweep::model::{By, CloudError, CloudResult, Group, Job, Kind, Object};
 
 /// EC2 has no one filter that finds these by the VPC.
 const LISTED_BY_REGION: [Kind; 3] = [
@@ -89,46 +87,6 @@ async fn untied(client: &Client, job: &Job, network: &[Object]) -> CloudResult<V
         .into_iter()
         .chain(gateways.into_iter().filter(is_not_anothers))
         .collect())
-}
-
-/// Finds what uses the VPC with no ENI to show it: an Auto Scaling group at zero, or a cluster that EKS is creating.
-pub async fn residents(
-    client: &Client,
-    job: &Job,
-    network: &[Object],
-    last: &Residents,
-) -> CloudResult<Residents> {
-    if job.options.network.is_none() {
-        return Ok(Residents::default());
-    }
-    let (names, groups) = try_join!(client.index(Index::Clusters), client.all_scaling_groups())?;
-    let mut residents = last.clone();
-    residents
-        .here
-        .retain(|it| matches!(it, Resident::Cluster(name) if names.contains(name)));
-    // Each cluster costs a call and never changes its VPC, so describe them again only when a new one appears.
-    if !names.iter().all(|it| last.clusters_read.contains(it)) {
-        let all = client.all_clusters().await?;
-        let here = all
-            .iter()
-            .filter(|(_, it)| it.vpc_id.as_ref() == Some(&job.scope.vpc_id));
-        residents.here = here
-            .map(|(name, _)| Resident::Cluster(name.clone()))
-            .collect();
-        residents.clusters_read = all.into_iter().map(|(name, _)| name).collect();
-    }
-    residents.clusters_read.retain(|it| names.contains(it));
-    // A group with no subnets may get one from its launch template.
-    let may_be_here = |group: &ScalingGroup| {
-        group.subnet_ids.is_empty() || network.iter().any(|it| group.subnet_ids.contains(it.id()))
-    };
-    residents.here.extend(
-        groups
-            .into_iter()
-            .filter(may_be_here)
-            .map(|it| Resident::ScalingGroup(it.name)),
-    );
-    Ok(residents)
 }
 
 /// Drops the security group VPC associations that concern neither this VPC nor one of its groups. An association does
