@@ -6,8 +6,8 @@ use super::text::{clean, count, counted, series};
 use crate::sweep::decide::holders::Findings;
 use crate::sweep::model::services::ServiceOwner;
 use crate::sweep::model::{
-    Caller, CloudError, ClusterPart, ClusterStatus, ErrorKind, Evidence, Finding, Key, Kind, Maker,
-    Object, Protection, Reason, Scope, services,
+    Caller, CloudError, ClusterPart, ClusterStatus, ErrorKind, Evidence, Finding, KeptAddress, Key,
+    Kind, Maker, Object, Protection, Reason, Scope, services,
 };
 
 /// Whose leftovers are meant: "cluster demo".
@@ -128,6 +128,18 @@ pub fn why_kept(finding: &Finding) -> Option<String> {
 /// As `why_kept`, but also `None` if the only reason is that the blocker is not the cluster's.
 pub fn why_in_the_way(finding: &Finding) -> Option<String> {
     why_kept(finding).filter(|_| finding.reason != Reason::NotOurs)
+}
+
+fn of_kept_address(why: &KeptAddress) -> String {
+    match why {
+        KeptAddress::Unmatched => {
+            "has neither the --vpc-tag nor its NAT gateway's Name tag".to_owned()
+        }
+        KeptAddress::OtherCluster(name) => format!("is tagged for cluster {name}"),
+        KeptAddress::MadeBy(tool) => format!("was made by {tool}"),
+        KeptAddress::Reused => "is now associated with something else".to_owned(),
+        KeptAddress::NotPlanned => "is not in the plan".to_owned(),
+    }
 }
 
 /// A stable code for scripts, and the words for people.
@@ -306,6 +318,7 @@ fn in_words(
             "has a name that no controller generates, so it may have been made to outlive the cluster",
         ),
         Reason::Successor => fixed("successor", "may be that of a new cluster of the same name"),
+        Reason::KeptAddress(why) => ("network", of_kept_address(why)),
         Reason::Network => fixed(
             "network",
             "is part of the network, which this run does not remove",

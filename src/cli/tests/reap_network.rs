@@ -81,7 +81,11 @@ async fn the_chosen_vpc_goes_whole_and_its_look_alikes_stay() {
     assert_says(
         &reap,
         Exit::CLEAR,
-        &["These Elastic IPs stay", &allow_listed],
+        &[
+            "These Elastic IPs stay",
+            &allow_listed,
+            "has neither the --vpc-tag",
+        ],
     );
     assert_eq!(&aws.ids() | &aws.network_ids(), stays, "{reap}");
     assert!(
@@ -321,7 +325,11 @@ async fn a_freed_address_that_someone_has_put_to_use_is_not_released() {
     let reap = run(&mut aws, REAP).await;
 
     assert!(aws.exists(&address) && !aws.exists(VPC), "{reap}");
-    assert!(reap.stderr.contains(&address), "{reap}");
+    assert_says(
+        &reap,
+        Exit::CLEAR,
+        &[&address, "is now associated with something else"],
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -376,10 +384,19 @@ async fn a_vpc_that_is_chosen_by_id_and_stays_is_no_success() {
 
 #[tokio::test(start_paused = true)]
 async fn an_address_that_has_another_owner_is_not_released() {
-    for tag in [
-        ("aws:cloudformation:stack-name", "addresses"),
-        ("crossplane-kind", "eip.ec2.aws.upbound.io"),
-        ("kubernetes.io/cluster/prod", "owned"),
+    for (tag, owner) in [
+        (
+            ("aws:cloudformation:stack-name", "addresses"),
+            "made by CloudFormation",
+        ),
+        (
+            ("crossplane-kind", "eip.ec2.aws.upbound.io"),
+            "made by Crossplane",
+        ),
+        (
+            ("kubernetes.io/cluster/prod", "owned"),
+            "tagged for cluster prod",
+        ),
     ] {
         let (mut aws, ..) = dead_network();
         let address = aws.nat_gateway(VPC, "pr-7-2").address;
@@ -388,6 +405,7 @@ async fn an_address_that_has_another_owner_is_not_released() {
         let reap = run(&mut aws, REAP).await;
 
         assert!(aws.exists(&address) && !aws.exists(VPC), "{reap}");
+        assert_says(&reap, Exit::CLEAR, &[&address, owner]);
     }
 }
 

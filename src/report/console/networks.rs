@@ -103,10 +103,10 @@ pub fn remarks(account: &AccountListing) -> Printout {
     let addresses = account
         .networks()
         .flat_map(Network::kept_addresses)
-        .map(describe::short_label)
+        .map(|it| format!("{} {}.", describe::short_label(it), describe::reason(it)))
         .join("\n");
     if !addresses.is_empty() {
-        let why = "They may be on an allow list. Only an address that has the --vpc-tag, or the same Name tag as its NAT gateway, is released. If nothing needs these, release them by hand.";
+        let why = "An address may be on an allow list, and a release is final. If nothing needs these, release them by hand.";
         printout.message(
             Level::Note,
             "These Elastic IPs stay",

@@ -3,12 +3,14 @@
 //! AWS is never counted on to refuse. It lets a NAT gateway go from under a running database, and may
 //! cut a peering connection with the VPC.
 
+use std::sync::Arc;
+
 use super::keep;
 use crate::sweep::kinds::claim::{Claim, Claims};
 use crate::sweep::kinds::spec::Removal;
 use crate::sweep::model::{
-    DeadNetwork, Evidence, Facts, Finding, Interface, Key, Kind, Maker, NetworkObject, Object,
-    Obstacle, Phase, Reason, Resident, Standing, Verdict, marks, services,
+    DeadNetwork, Evidence, Facts, Finding, Interface, KeptAddress, Key, Kind, Maker, NetworkObject,
+    Object, Obstacle, Phase, Reason, Resident, Standing, Verdict, marks, services,
 };
 
 /// Claims every part of the network for the cluster, unless it returns obstacles.
@@ -19,7 +21,12 @@ pub fn claim(facts: &Facts, network: &DeadNetwork, claims: &mut Claims) -> Vec<O
             let revised = claims.all(kind).map(|(object, claim)| {
                 let is_own = match object {
                     Object::Network(it) if kind == Kind::ElasticIp => {
-                        is_own_address(facts, network, it) && other_owner(facts, object).is_none()
+                        match why_kept(facts, network, it) {
+                            Some(why) => {
+                                return Some(claim.clone().foreign(Reason::KeptAddress(why)));
+                            }
+                            None => true,
+                        }
                     }
                     _ => is_part(facts, object) && !network.leaving.contains(&object.key()),
                 };
@@ -82,8 +89,11 @@ fn of_object(facts: &Facts, object: &Object, claim: &Claim) -> Option<Obstacle> 
     if let Some(address) = facts.managed.users.get(object.id()) {
         return Some(Obstacle::Resident(Resident::InState(address.clone())));
     }
-    if let Some(obstacle) = other_owner(facts, object) {
-        return Some(obstacle);
+    if let Some(name) = other_cluster(facts, object) {
+        return Some(spared(Reason::OtherCluster(name)));
+    }
+    if let Some(maker) = recreator(object) {
+        return Some(Obstacle::MadeBy(object.clone(), maker));
     }
     match object {
         Object::Network(it) if it.standing == Standing::Default => {
@@ -98,28 +108,27 @@ fn of_object(facts: &Facts, object: &Object, claim: &Claim) -> Option<Obstacle> 
     }
 }
 
-/// An obstacle if the object's tags name another cluster, or a tool that would recreate it.
-fn other_owner(facts: &Facts, object: &Object) -> Option<Obstacle> {
-    // A cluster that is scaled to zero, or not yet created, may have nothing here but such a tag.
+/// A cluster that is scaled to zero, or not yet created, may have nothing here but a tag.
+fn other_cluster(facts: &Facts, object: &Object) -> Option<String> {
     let marked = object
         .tags()
         .into_iter()
         .flat_map(marks::all)
         .map(|it| it.cluster);
     let mut names = marked.chain(object.tag("karpenter.sh/discovery"));
-    if let Some(name) = names.find(|it| facts.scope.is_other_cluster(it)) {
-        return Some(Obstacle::Spared(
-            object.clone(),
-            Reason::OtherCluster(name.to_owned()),
-        ));
-    }
-    let maker = match Maker::of(object) {
-        Some(maker @ (Maker::Crossplane | Maker::Ack)) => maker.name(),
+    names
+        .find(|it| facts.scope.is_other_cluster(it))
+        .map(str::to_owned)
+}
+
+/// The tool that made the object, and would make it again.
+fn recreator(object: &Object) -> Option<&'static str> {
+    match Maker::of(object) {
+        Some(maker @ (Maker::Crossplane | Maker::Ack)) => Some(maker.name()),
         _ => object
             .tag("aws:cloudformation:stack-name")
-            .map(|_| "CloudFormation")?,
-    };
-    Some(Obstacle::MadeBy(object.clone(), maker))
+            .map(|_| "CloudFormation"),
+    }
 }
 
 /// The order in which a network is deleted: a part waits for all parts of earlier stages. What costs money goes first.
@@ -175,8 +184,13 @@ fn is_of_gateway_or_endpoint(facts: &Facts, interface: &Interface) -> bool {
     interface.requester_managed && known.any(|key| is_owner(&key))
 }
 
-/// Whether the Elastic IP was made for this network. Any other may be on an allow list, and a release is final.
-fn is_own_address(facts: &Facts, network: &DeadNetwork, address: &NetworkObject) -> bool {
+/// `None` if the Elastic IP was made for this network. Any other may be on an allow list, and a release is final.
+fn why_kept(
+    facts: &Facts,
+    network: &DeadNetwork,
+    address: &Arc<NetworkObject>,
+) -> Option<KeptAddress> {
+    let object = Object::Network(address.clone());
     let parts = facts
         .inventory
         .network
@@ -197,9 +211,12 @@ fn is_own_address(facts: &Facts, network: &DeadNetwork, address: &NetworkObject)
             .linked
             .iter()
             .all(|id| is_approved(facts, &Key::new(Kind::NetworkInterface, id)));
-    (has_gateways_name || has_vpc_tags)
-        && is_free_or_ours
-        && is_approved(facts, &Key::new(Kind::ElasticIp, &address.id))
+    other_cluster(facts, &object)
+        .map(KeptAddress::OtherCluster)
+        .or(recreator(&object).map(KeptAddress::MadeBy))
+        .or((!has_gateways_name && !has_vpc_tags).then_some(KeptAddress::Unmatched))
+        .or((!is_free_or_ours).then_some(KeptAddress::Reused))
+        .or((!is_approved(facts, &object.key())).then_some(KeptAddress::NotPlanned))
 }
 
 fn is_approved(facts: &Facts, key: &Key) -> bool {

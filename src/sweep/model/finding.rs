@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::aws::{Protection, Tags};
+use super::dead_network::KeptAddress;
 use super::error::CloudError;
 use super::kind::{Key, Kind};
 use super::object::Object;
@@ -109,6 +110,7 @@ pub enum Reason {
     Service(ServiceOwner),
     /// It is the VPC or a part of its network, and this run does not remove those.
     Network,
+    KeptAddress(KeptAddress),
     NotOurs,
 }
 
