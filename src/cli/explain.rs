@@ -123,14 +123,13 @@ impl Explain {
                 None => not_found.ids.push(id.clone()),
             }
         }
-        let printout = explain::printout(&roots, &not_found);
+        let surveys = sites.concat();
+        let printout = explain::printout(&roots, &surveys, &not_found);
         context.console.conclude(printout, remarks, || {
             explain::json(&roots, &not_found, &others)
         });
 
-        context.write_report(self.scope.report_path().as_deref(), || {
-            Report::of(&sites.concat())
-        })?;
+        context.write_report(self.scope.report_path().as_deref(), || Report::of(&surveys))?;
         // Part of what an old log names may well be gone by now.
         let is_lacking = roots.is_empty() || not_found.ids.iter().any(|id| self.ids.contains(id));
         Ok(if is_lacking { Exit::ERROR } else { Exit::CLEAR })

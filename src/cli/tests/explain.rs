@@ -1,7 +1,7 @@
 use insta::assert_snapshot;
 use serde_json::json;
 
-use super::rig::{Rig, assert_says};
+use super::rig::{Rig, assert_says, with_state};
 use super::sample::*;
 use crate::fake_aws::{Aws, VPC};
 use crate::shell::exit::Exit;
@@ -187,4 +187,36 @@ async fn a_logs_other_errors_are_named_by_kind() {
     );
     assert!(!explain.stderr.contains("2>&1") && !explain.stderr.contains("hunter2"));
     assert_snapshot!(explain);
+}
+
+#[tokio::test(start_paused = true)]
+async fn it_says_to_destroy_again_only_once_all_that_is_left_is_terraforms() {
+    const VERDICT: &str = "run `terraform destroy` again";
+    let mut aws = Aws::new();
+    let demo = aws.gone_cluster("demo");
+    let stack = [network(), vec![vpc(&demo), nodes(&demo)]].concat();
+    aws.ingress(&demo, "web");
+
+    let with_leftovers = with_state(&mut aws, "explain", &stack).await;
+    with_state(&mut aws, "sweep --yes", &stack).await;
+    let swept = with_state(&mut aws, "explain", &stack).await;
+    let without_state = Rig::new().run(&mut aws, &format!("explain {VPC}")).await;
+    let table = aws.network_part(VPC, (Kind::RouteTable, "rtb"));
+    let with_stray_table = with_state(&mut aws, "explain", &stack).await;
+    aws.remove(&table);
+    aws.deny(ApiCall::DescribeRouteTables);
+    let with_unread_tables = with_state(&mut aws, "explain", &stack).await;
+
+    assert_says(&swept, Exit::CLEAR, &[VERDICT]);
+    for other in [
+        with_leftovers,
+        without_state,
+        with_stray_table,
+        with_unread_tables,
+    ] {
+        assert!(
+            !other.to_string().contains("Terraform's to delete"),
+            "{other}"
+        );
+    }
 }

@@ -66,7 +66,7 @@ pub struct NotFound {
     pub places: Vec<String>,
 }
 
-pub fn printout(roots: &[Node], not_found: &NotFound) -> Printout {
+pub fn printout(roots: &[Node], surveys: &[Outcome], not_found: &NotFound) -> Printout {
     let (mut printout, mut told) = (Printout::default(), Told::default());
     for root in roots {
         let mut tree = told.tree(root);
@@ -97,6 +97,10 @@ pub fn printout(roots: &[Node], not_found: &NotFound) -> Printout {
         ));
         printout.code([sweep_command(survey)]);
     }
+    if is_all_terraforms(roots, surveys) {
+        printout
+            .text("All that was found is Terraform's to delete, so run `terraform destroy` again.");
+    }
     if !not_found.ids.is_empty() {
         let detail = format!(
             "Searched {}. What is not there has been deleted, or needs another `--region` or `--profile`.",
@@ -109,6 +113,14 @@ pub fn printout(roots: &[Node], not_found: &NotFound) -> Printout {
         );
     }
     printout
+}
+
+/// Whether state has each object that was asked for, and nothing outside state may block any of its deletes.
+fn is_all_terraforms(roots: &[Node], surveys: &[Outcome]) -> bool {
+    let is_clear = |it: &Outcome| {
+        it.blockers.is_empty() && it.unread.is_empty() && it.findings.pending(&it.scope).is_empty()
+    };
+    !roots.is_empty() && roots.iter().all(|it| it.address.is_some()) && surveys.iter().all(is_clear)
 }
 
 fn unheld(subject: &Subject) -> &'static str {
