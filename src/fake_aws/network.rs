@@ -1,7 +1,7 @@
 //! The parts of a VPC's network, what holds each of them, and how long they take to go.
 
 use super::world::{ACCOUNT, Aws, REGION};
-use crate::sweep::model::{Kind, NetworkObject, Standing};
+use crate::sweep::model::{Condition, Kind, NetworkObject};
 
 /// Each with the prefix of its ids. None of them has an interface.
 pub const VPC_HOLDERS: [(Kind, &str); 7] = [
@@ -39,7 +39,7 @@ impl Aws {
         let id = self.new_id(prefix);
         let mut part = NetworkObject::new(kind, id.clone(), Some(vpc.to_owned()));
         match kind {
-            Kind::PeeringConnection => part.standing = Standing::Pending,
+            Kind::PeeringConnection => part.condition = Condition::AwaitsAcceptance,
             Kind::VpcEndpoint | Kind::NatGateway => part.created = Some(self.timestamp()),
             _ => {}
         }
@@ -49,7 +49,7 @@ impl Aws {
 
     pub fn accepted_peering(&mut self, vpc: &str) -> String {
         let id = self.network_part(vpc, (Kind::PeeringConnection, "pcx"));
-        self.network.edit(&id, |it| it.standing = Standing::Usual);
+        self.network.edit(&id, |it| it.condition = Condition::Usual);
         id
     }
 
@@ -139,17 +139,18 @@ impl Aws {
     pub fn parts_holding(&self, vpc: &str) -> impl Iterator<Item = &NetworkObject> {
         self.network.linked_to(vpc).filter(|it| match it.kind {
             Kind::Vpc | Kind::SecurityGroupVpcAssociation => false,
-            Kind::PeeringConnection => it.standing == Standing::Pending,
-            _ => it.standing != Standing::Default,
+            Kind::PeeringConnection => it.condition == Condition::AwaitsAcceptance,
+            _ => it.condition != Condition::Default,
         })
     }
 
     /// It is `deleting` for a while. Its interface, and with that its address's association, lasts longer.
     pub(super) fn delete_nat_gateway(&mut self, id: &str) {
-        if self.network[id].standing == Standing::Going {
+        if self.network[id].condition == Condition::Deleting {
             return;
         }
-        self.network.edit(id, |it| it.standing = Standing::Going);
+        self.network
+            .edit(id, |it| it.condition = Condition::Deleting);
         let id = id.to_owned();
         self.after_delay(self.delays.nat_deletion, move |aws| {
             let addresses = aws.network.take(&id).unwrap().linked;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Aws, Eks, OTHER_VPC};
-use crate::sweep::model::{Kind, Referrer, Resident, Standing};
+use crate::sweep::model::{Condition, Kind, Referrer, Resident};
 
 /// Adds something to the dead cluster's VPC, and returns words that the reason must have.
 pub type Tenant = fn(&mut Aws, &Eks) -> String;
@@ -35,7 +35,7 @@ pub const TENANTS: [Tenant; 27] = [
     |aws, eks| {
         let id = aws.endpoint(&eks.vpc, "firewall");
         aws.network
-            .edit(&id, |it| it.standing = Standing::OfService);
+            .edit(&id, |it| it.condition = Condition::ServiceManaged);
         id
     },
     |aws, eks| {
@@ -79,7 +79,7 @@ pub const TENANTS: [Tenant; 27] = [
     |aws, eks| {
         let main = aws.network_part(&eks.vpc, (Kind::RouteTable, "rtb"));
         aws.network
-            .edit(&main, |it| it.standing = Standing::Default);
+            .edit(&main, |it| it.condition = Condition::Default);
         aws.tag(&main, "cleanup-guard/keep", "true");
         main
     },
@@ -141,7 +141,7 @@ impl Aws {
         self.network_part(vpc, (Kind::EgressOnlyInternetGateway, "eigw"));
         let main = self.network_part(vpc, (Kind::RouteTable, "rtb"));
         self.network
-            .edit(&main, |it| it.standing = Standing::Default);
+            .edit(&main, |it| it.condition = Condition::Default);
         self.all_in(vpc).into_iter().chain(addresses).collect()
     }
 

@@ -42,7 +42,7 @@ fn quote_numbers(json: &str) -> Result<String> {
 fn unpack(packed: Packed) -> Result<Value> {
     Ok(match packed {
         Packed::Nil => Value::Null,
-        // Extensions differ only in what they promise about the value to come.
+        // Every MessagePack extension is an unknown value. They differ only in hints about it, which are not needed.
         Packed::Ext(..) => Value::Unknown,
         Packed::Boolean(flag) => Value::Bool(flag),
         Packed::Integer(number) => Value::Number(Number::from_text(number.to_string())),

@@ -111,7 +111,7 @@ pub async fn read(
     settle(&schema, state, diagnostics)
 }
 
-/// Checks a result that is bound for state.
+/// Checks a result before Terraform stores it in state.
 fn settle(schema: &Schema, state: Option<Value>, diagnostics: Vec<Diagnostic>) -> Answer {
     if diagnostics.iter().any(Diagnostic::is_error) {
         return Ok(Reply::without_state(diagnostics));

@@ -14,7 +14,7 @@ use crate::sweep::model::{Blocker, Cause, Class, Finding, Kind, Part};
 use crate::sweep::run::outcome::Outcome;
 
 /// What is said of one blocker.
-pub struct Told {
+pub struct BlockerText {
     /// As in the JSON report.
     pub kind: &'static str,
     pub id: String,
@@ -27,7 +27,7 @@ pub struct Told {
     notes: Vec<Line>,
 }
 
-impl Told {
+impl BlockerText {
     pub fn of(blocker: &Blocker, outcome: &Outcome, voice: Voice) -> Option<Self> {
         let plain = |(kind, noun), id: &str, reason: String, steps| Self {
             kind,
@@ -149,7 +149,7 @@ pub fn errors_in_brief(outcome: &Outcome, voice: Voice) -> Prose {
     let short_id =
         |blocker: &&Blocker| match blocker.object().and_then(|key| outcome.findings.get(key)) {
             Some(finding) => Some(clean(describe::short_id(&finding.object))),
-            None => Some(Told::of(blocker, outcome, voice)?.label),
+            None => Some(BlockerText::of(blocker, outcome, voice)?.label),
         };
     let mut ids = Vec::from_iter(all.iter().skip(shown).take(MOST_LINES).filter_map(short_id));
     ids.extend(listing::more(all.len().saturating_sub(shown)).map(|it| it.trim().to_owned()));
@@ -215,7 +215,7 @@ pub fn trees<'a>(
 ) -> Prose {
     let (blockers, mut forest) = (Vec::from_iter(blockers), Tree::default());
     for blocker in blockers.iter().take(MOST_LINES) {
-        let Some(told) = Told::of(blocker, outcome, voice) else {
+        let Some(told) = BlockerText::of(blocker, outcome, voice) else {
             continue;
         };
         let network = blocker
@@ -249,7 +249,7 @@ pub fn trees<'a>(
     )
 }
 
-fn leaf(told: Told, is_brief: bool) -> Tree {
+fn leaf(told: BlockerText, is_brief: bool) -> Tree {
     let notes = told
         .notes
         .into_iter()

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::blockers::Told;
+use super::blockers::BlockerText;
 use super::describe::{cloud_error, coded_reason, evidence};
 use super::prose::Line;
 use super::{Voice, life, tree};
@@ -277,7 +277,7 @@ fn object(
 }
 
 fn blocker(blocker: &Blocker, outcome: &Outcome) -> Option<BlockerReport> {
-    let told = Told::of(blocker, outcome, Voice::CommandLine)?;
+    let told = BlockerText::of(blocker, outcome, Voice::CommandLine)?;
     let held = blocker.network.iter().chain(&blocker.holds);
     Some(BlockerReport {
         kind: told.kind,

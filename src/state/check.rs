@@ -53,7 +53,10 @@ pub fn check(state: &State, cluster_name: Option<&str>) -> Result<Vec<WiringChec
     let findings = find_scopes(state, cluster_name)?.into_iter().map(|scope| {
         let stack = Stack::around(state, &scope);
         let block = GuardBlock::for_stack(&stack, &scope);
-        let cluster = match stack.node_groups().any(|(it, _)| is_modules_node_group(it)) {
+        let cluster = match stack
+            .groups_of_nodes()
+            .any(|(it, _)| is_modules_node_group(it))
+        {
             _ if state.has_cluster_of(&scope) || scope.cluster_name.is_none() => {
                 ClusterInState::Present
             }
@@ -77,7 +80,7 @@ impl<'a> Stack<'a> {
         };
         let clusters = self.clusters.iter().copied();
         let compute = clusters.clone().chain(self.compute.iter().copied());
-        let groups = self.node_groups().map(|(resource, _)| resource);
+        let groups = self.groups_of_nodes().map(|(resource, _)| resource);
         let is_not_held = |it: &&Resource| !guard.depends_on(it);
         let is_in_reach = |it: &&Resource| !block.out_of_reach.contains(&it.address);
         let way_out = self.way_out.iter().copied().filter(is_in_reach);

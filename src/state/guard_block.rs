@@ -47,7 +47,7 @@ impl GuardBlock {
     }
 
     pub(super) fn for_stack(stack: &Stack, scope: &FoundScope) -> Self {
-        let mut groups: Vec<_> = stack.node_groups().collect();
+        let mut groups: Vec<_> = stack.groups_of_nodes().collect();
         let owners: BTreeSet<_> = groups.iter().flat_map(|(_, group)| &group.owners).collect();
         if groups.is_empty() {
             groups.clone_from(&stack.groups);
@@ -135,7 +135,7 @@ fn public_modules<'a>(stack: &Stack<'a>) -> Modules<'a> {
     }
     // A failed destroy leaves the node security group without its cluster.
     let emptied = stack
-        .node_groups()
+        .groups_of_nodes()
         .map(|(resource, _)| Address::parse(&resource.address))
         .filter(|it| without_key(it.name) == "node" && !inside.contains_key(&it.modules));
     let whole = inside.iter().filter(|(_, names)| **names == ["this"]);

@@ -92,7 +92,7 @@ impl<'a> Stack<'a> {
     }
 
     /// The groups that nodes and their interfaces use.
-    pub fn node_groups(&self) -> impl Iterator<Item = (&'a Resource, &'a SecurityGroup)> {
+    pub fn groups_of_nodes(&self) -> impl Iterator<Item = (&'a Resource, &'a SecurityGroup)> {
         let groups = self.groups.iter().copied();
         let is_control_planes = |group: &SecurityGroup| {
             self.clusters.iter().any(|it| matches!(&it.role, Role::Cluster(cluster) if cluster.security_group_ids.contains(&group.id)))

@@ -6,7 +6,7 @@ use super::model;
 use super::request::{PAGE, filters, send};
 use crate::aws::errors::{Classify, Listed, objects};
 use crate::sweep::cloud::api::{Page, Token};
-use crate::sweep::model::{NetworkObject, Object, Query, Standing};
+use crate::sweep::model::{Condition, NetworkObject, Object, Query};
 
 const EGRESS_ONLY_PAGE: i32 = 255;
 
@@ -77,17 +77,17 @@ pub async fn peering_connections(ec2: &Client, query: &Query, token: Token) -> L
             requester.map(|it| it.owner_id()) != accepter.map(|it| it.owner_id());
         let awaits_accepter = status == Some("pending-acceptance") && is_from_other_account;
         let of_accepter = if awaits_accepter {
-            Standing::Pending
+            Condition::AwaitsAcceptance
         } else {
-            Standing::Usual
+            Condition::Usual
         };
-        for (side, standing) in [(requester, Standing::Usual), (accepter, of_accepter)] {
+        for (side, condition) in [(requester, Condition::Usual), (accepter, of_accepter)] {
             let (id, vpc_id) = (
                 peering.vpc_peering_connection_id(),
                 side.and_then(|it| it.vpc_id()),
             );
             let object = model::network(query.kind, id, vpc_id, peering.tags());
-            listed.push(object.map(|it| NetworkObject { standing, ..it }));
+            listed.push(object.map(|it| NetworkObject { condition, ..it }));
         }
     }
     objects(

@@ -9,7 +9,7 @@ use crate::aws::errors::{Classify, Listed, objects, page};
 use crate::aws::fields::{id, timestamp};
 use crate::sweep::cloud::api::{Page, Token};
 use crate::sweep::model::{
-    ApiCall, CloudResult, EndpointService, NetworkObject, Object, Query, Standing,
+    ApiCall, CloudResult, Condition, EndpointService, NetworkObject, Object, Query,
 };
 
 const ROUTE_TABLES_PAGE: i32 = 100;
@@ -27,7 +27,7 @@ pub async fn vpcs(ec2: &Client, query: &Query, token: Token) -> Listed {
     let reply = send!(ec2.describe_vpcs(), query, "vpc-id", PAGE, token);
     let listed = reply.vpcs().iter().map(|it| {
         Some(NetworkObject {
-            standing: standing(it.is_default() == Some(true)),
+            condition: default_if(it.is_default() == Some(true)),
             owner_id: id(it.owner_id()),
             ..model::network(query.kind, it.vpc_id(), it.vpc_id(), it.tags())?
         })
@@ -54,7 +54,7 @@ pub async fn route_tables(ec2: &Client, query: &Query, token: Token) -> Listed {
         let is_main = it.associations().iter().any(|it| it.main() == Some(true));
         let subnets = it.associations().iter().filter_map(|it| id(it.subnet_id()));
         Some(NetworkObject {
-            standing: standing(is_main),
+            condition: default_if(is_main),
             linked: subnets.collect(),
             ..model::network(query.kind, it.route_table_id(), it.vpc_id(), it.tags())?
         })
@@ -73,7 +73,7 @@ pub async fn acls(ec2: &Client, query: &Query, token: Token) -> Listed {
     let listed = reply.network_acls().iter().map(|it| {
         let subnets = it.associations().iter().filter_map(|it| id(it.subnet_id()));
         Some(NetworkObject {
-            standing: standing(it.is_default() == Some(true)),
+            condition: default_if(it.is_default() == Some(true)),
             linked: subnets.collect(),
             ..model::network(query.kind, it.network_acl_id(), it.vpc_id(), it.tags())?
         })
@@ -101,10 +101,10 @@ pub async fn endpoints(ec2: &Client, query: &Query, token: Token) -> Listed {
             .is_some_and(|it| matches!(it.as_str(), "Gateway" | "Interface"));
         Some(NetworkObject {
             name: id(it.service_name()),
-            standing: if is_plain && it.requester_managed() != Some(true) {
-                Standing::Usual
+            condition: if is_plain && it.requester_managed() != Some(true) {
+                Condition::Usual
             } else {
-                Standing::OfService
+                Condition::ServiceManaged
             },
             created: timestamp(it.creation_timestamp()),
             ..endpoint
@@ -136,10 +136,10 @@ pub async fn nat_gateways(ec2: &Client, query: &Query, token: Token) -> Listed {
             let addresses = it.nat_gateway_addresses().iter();
             Some(NetworkObject {
                 linked: addresses.filter_map(|it| id(it.allocation_id())).collect(),
-                standing: if state(it) == "deleting" {
-                    Standing::Going
+                condition: if state(it) == "deleting" {
+                    Condition::Deleting
                 } else {
-                    Standing::Usual
+                    Condition::Usual
                 },
                 created: timestamp(it.create_time()),
                 ..model::network(query.kind, it.nat_gateway_id(), it.vpc_id(), it.tags())?
@@ -188,10 +188,10 @@ pub async fn endpoint_services(ec2: &Client, token: Token) -> CloudResult<Page<E
     )
 }
 
-fn standing(is_default: bool) -> Standing {
+fn default_if(is_default: bool) -> Condition {
     if is_default {
-        Standing::Default
+        Condition::Default
     } else {
-        Standing::Usual
+        Condition::Usual
     }
 }

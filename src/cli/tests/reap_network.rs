@@ -9,7 +9,7 @@ use super::sample;
 use crate::fake_aws::whole_vpc::{TENANTS, Tenant};
 use crate::fake_aws::{Aws, Delay, Eks, Fault, OTHER_VPC, VPC};
 use crate::shell::exit::Exit;
-use crate::sweep::model::{ApiCall, ErrorKind, Kind, Resident, Standing};
+use crate::sweep::model::{ApiCall, Condition, ErrorKind, Kind, Resident};
 
 const NETWORK: &str = "--also-remove network";
 const REAP: &str = "reap --yes --older-than 0s --vpc-tag Env=ci --also-remove network";
@@ -177,7 +177,8 @@ async fn the_default_vpc_a_keep_or_a_limit_keeps_the_network_whole() {
     ] {
         let (mut aws, _, network) = dead_network();
         if flags.is_empty() {
-            aws.network.edit(VPC, |it| it.standing = Standing::Default);
+            aws.network
+                .edit(VPC, |it| it.condition = Condition::Default);
         }
 
         let reap = run(&mut aws, &format!("{REAP} {flags}")).await;
@@ -443,7 +444,7 @@ async fn a_state_that_has_or_names_any_part_keeps_the_network_whole() {
         let main = aws
             .network
             .values()
-            .find(|it| it.standing == Standing::Default)
+            .find(|it| it.condition == Condition::Default)
             .unwrap();
         let (address, attributes) = [
             (

@@ -6,7 +6,7 @@ use super::lives::{Doubt, Lives};
 use super::terraform::{BY_HAND, Terraform};
 use super::truth::{Fate, Ledger, Subject, Truth};
 use crate::fake_aws::{Aws, Controller, Delay, Delays, Eks, OTHER_VPC, VPC_HOLDERS, tags};
-use crate::sweep::model::{ClusterPart, Kind, Standing};
+use crate::sweep::model::{ClusterPart, Condition, Kind};
 
 /// No read is staler. Anything that a controller makes is this old before the cluster looks dead,
 /// since no guard can know of an object that AWS has never listed.
@@ -187,7 +187,8 @@ fn add_others(aws: &mut Aws, subject: &Subject, lends_state: bool) -> BTreeSet<S
             false => aws.network_part(&subject.eks.vpc, holder),
         };
         if !is_pending {
-            aws.network.edit(&part, |it| it.standing = Standing::Usual);
+            aws.network
+                .edit(&part, |it| it.condition = Condition::Usual);
         }
         if is_stray || is_of_group {
             aws.tag(&part, BY_HAND, "");

@@ -6,7 +6,7 @@ use super::findings::row;
 use super::scan::what_stays;
 use super::sweep::{remarks, removals};
 use super::{Printout, listed};
-use crate::report::blockers::Told;
+use crate::report::blockers::BlockerText;
 use crate::report::text::{clean, counted, series};
 use crate::report::{Level, Notice, Voice, blockers, describe, ending, keep_tags};
 use crate::sweep::model::{Blocker, Cause, Class, Job, Kind, Scope};
@@ -127,7 +127,7 @@ pub fn strays(survey: &Outcome, removed_kinds: &BTreeSet<Kind>) -> Printout {
         );
         let labels = going
             .iter()
-            .filter_map(|it| Told::of(it, survey, Voice::CommandLine))
+            .filter_map(|it| BlockerText::of(it, survey, Voice::CommandLine))
             .map(|it| it.label + "\n");
         let summary = format!(
             "Unless they are kept, the {kinds} of {owner} that this state does not have will be deleted too"

@@ -67,9 +67,9 @@ pub struct NotFound {
 }
 
 pub fn printout(roots: &[Node], surveys: &[Outcome], not_found: &NotFound) -> Printout {
-    let (mut printout, mut told) = (Printout::default(), Told::default());
+    let (mut printout, mut printed) = (Printout::default(), Printed::default());
     for root in roots {
-        let mut tree = told.tree(root);
+        let mut tree = printed.tree(root);
         if !root.holds.is_empty() {
             tree.notes
                 .insert(0, format!("Holds: {}", root.holds.join(", ")).into());
@@ -84,7 +84,11 @@ pub fn printout(roots: &[Node], surveys: &[Outcome], not_found: &NotFound) -> Pr
             ));
         }
     }
-    for survey in told.to_sweep.into_iter().filter(|it| may_offer_sweep(it)) {
+    for survey in printed
+        .to_sweep
+        .into_iter()
+        .filter(|it| may_offer_sweep(it))
+    {
         let owner = describe::owner(&survey.scope);
         let lead = if is_alive(survey) {
             format!("Once {owner} is gone")
@@ -135,12 +139,12 @@ fn unheld(subject: &Subject) -> &'static str {
 
 /// What has been printed so far, so that an object which blocks several others is described once.
 #[derive(Default)]
-struct Told<'a> {
+struct Printed<'a> {
     ids: BTreeSet<&'a str>,
     to_sweep: Vec<&'a Outcome>,
 }
 
-impl<'a> Told<'a> {
+impl<'a> Printed<'a> {
     fn tree(&mut self, node: &Node<'a>) -> Tree {
         let mut notes = Vec::from_iter(
             node.address

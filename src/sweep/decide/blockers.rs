@@ -7,8 +7,8 @@ use super::cluster_blockers;
 use super::explained::Explained;
 use super::holders::{Findings, Holder};
 use crate::sweep::model::{
-    Blocker, Cause, Class, Facts, Finding, Key, Kind, Ownership, Phase, Reason, Severity, Standing,
-    Verdict,
+    Blocker, Cause, Class, Condition, Facts, Finding, Key, Kind, Ownership, Phase, Reason,
+    Severity, Verdict,
 };
 
 pub fn find(facts: &Facts, findings: &Findings) -> Vec<Blocker> {
@@ -301,7 +301,9 @@ impl<'a> BlockerFinder<'a> {
 /// Nothing confirms that AWS refuses to delete a VPC for an accepted peering connection.
 fn may_not_hold(finding: &Finding) -> bool {
     let part = finding.object.try_as_network_ref();
-    part.is_some_and(|it| it.kind == Kind::PeeringConnection && it.standing != Standing::Pending)
+    part.is_some_and(|it| {
+        it.kind == Kind::PeeringConnection && it.condition != Condition::AwaitsAcceptance
+    })
 }
 
 /// Whether the object deserves a warning, since Kubernetes is as likely to have made it as Terraform. A security group

@@ -9,8 +9,8 @@ use super::keep;
 use crate::sweep::kinds::claim::{Claim, Claims};
 use crate::sweep::kinds::spec::Removal;
 use crate::sweep::model::{
-    DeadNetwork, Evidence, Facts, Finding, Interface, KeptAddress, Key, Kind, Maker, NetworkObject,
-    Object, Obstacle, Phase, Reason, Resident, Standing, Verdict, marks, services,
+    Condition, DeadNetwork, Evidence, Facts, Finding, Interface, KeptAddress, Key, Kind, Maker,
+    NetworkObject, Object, Obstacle, Phase, Reason, Resident, Verdict, marks, services,
 };
 
 /// Claims every part of the network for the cluster, unless it returns obstacles.
@@ -96,7 +96,7 @@ fn of_object(facts: &Facts, object: &Object, claim: &Claim) -> Option<Obstacle> 
         return Some(Obstacle::MadeBy(object.clone(), maker));
     }
     match object {
-        Object::Network(it) if it.standing == Standing::Default => {
+        Object::Network(it) if it.condition == Condition::Default => {
             (it.kind == Kind::Vpc).then_some(Obstacle::DefaultVpc)
         }
         Object::Group(it) if it.name == "default" => None,
@@ -157,7 +157,7 @@ fn is_part(facts: &Facts, object: &Object) -> bool {
         Object::Interface(interface) => is_of_gateway_or_endpoint(facts, interface),
         Object::Network(it) => {
             it.kind.spec().removal == Removal::WithNetwork
-                && !matches!(it.standing, Standing::OfService | Standing::Default)
+                && !matches!(it.condition, Condition::ServiceManaged | Condition::Default)
         }
         _ => false,
     }

@@ -36,10 +36,10 @@ impl Verdicts for Gate<'_> {
 
     fn objection(&self, case: &Case) -> Option<Reason> {
         self.succession(case)
-            .or_else(|| case.settled.clone())
+            .or_else(|| case.foregone.clone())
             .or_else(|| self.keeps(case))
             .or_else(|| case.claim.doubt.clone())
-            .or_else(|| case.reserved.clone())
+            .or_else(|| case.off_limits.clone())
             .or_else(|| self.opt_in(case))
             .or_else(|| self.phase(case))
             .or_else(|| self.objections(case))
@@ -149,8 +149,8 @@ impl<'a> Gate<'a> {
         let is_proven = (object.kind() == Kind::Volume
             && case.claim.doubt == Some(Reason::OlderThanCluster))
             || (case.claim.is_own() && case.claim.doubt.is_none());
-        // An instance's ENI can outlive the instance. No sweep removes any other settled object, so it needs no tag.
-        let is_open = case.settled.is_none()
+        // An instance's ENI can outlive the instance. No sweep removes any other object whose fate is foregone, so it needs no tag.
+        let is_open = case.foregone.is_none()
             || object
                 .try_as_interface_ref()
                 .is_some_and(|it| !it.requester_managed);
@@ -160,7 +160,7 @@ impl<'a> Gate<'a> {
             && is_kept_for_now()
             && lacks_tag(object)
             && self.succession(case).is_none()
-            && case.reserved.is_none()
+            && case.off_limits.is_none()
             && keep::unless_kept_by_user(facts, object, &case.claim).is_none()
     }
 

@@ -75,7 +75,7 @@ fn still_serving(others: &OtherWorkloads) -> Vec<Sign> {
             .clone();
         let object = Object::Balancer(balancer.clone());
         others
-            .witness(&object)
+            .own_signature(&object)
             .map(|_| Sign::Healthy { object, target })
     });
     // Skip a target that is a load balancer, which is healthy while it exists. `balancers` reports strangers.
@@ -135,7 +135,9 @@ fn balancers(others: &OtherWorkloads) -> Vec<Sign> {
             .iter()
             .find_map(|id| others.stranger(id))?;
         let object = Object::Balancer(balancer.clone());
-        others.witness(&object).map(|_| Sign::Used { object, user })
+        others
+            .own_signature(&object)
+            .map(|_| Sign::Used { object, user })
     });
     let modern = others.serving_groups().filter_map(|(group, object)| {
         let mut targets = inventory.uses.targets.get(&group.arn)?.iter();
@@ -170,8 +172,8 @@ fn interfaces(others: &OtherWorkloads) -> Vec<Sign> {
             }
             _ => false,
         };
-        let is_unmarked_witness = is_for_own_pods && scope.other_cluster(&interface.tags).is_none();
-        (is_unmarked_witness || others.witness(&object).is_some()).then(|| Sign::Used {
+        let is_own_without_tag = is_for_own_pods && scope.other_cluster(&interface.tags).is_none();
+        (is_own_without_tag || others.own_signature(&object).is_some()).then(|| Sign::Used {
             object,
             user: others.user(node),
         })
@@ -217,7 +219,7 @@ fn rules(others: &OtherWorkloads) -> Vec<Sign> {
         .filter_map(|it| {
             Some((
                 it.id().to_owned(),
-                (it.clone(), others.witness(&it)?.purpose),
+                (it.clone(), others.own_signature(&it)?.purpose),
             ))
         })
         .filter(|(_, (_, purpose))| *purpose != Purpose::ClusterGroup)
@@ -275,7 +277,7 @@ fn after_namesake(others: &OtherWorkloads) -> Vec<Sign> {
     let younger = dated.filter(|(made, _)| made.is_none() || *made > namesake.created);
     younger
         .map(|(_, object)| object)
-        .filter(|it| others.witness(it).is_some())
+        .filter(|it| others.own_signature(it).is_some())
         .map(|object| Sign::AfterNamesake {
             object,
             vpc_id: namesake.vpc_id.clone().unwrap_or_default(),

@@ -149,7 +149,7 @@ impl<'a> OtherWorkloads<'a> {
         self.facts
             .inventory
             .objects()
-            .any(|it| self.witness(&it).is_some())
+            .any(|it| self.own_signature(&it).is_some())
     }
 
     /// The in-use target groups that are the cluster's or behind its load balancers. Each comes with the object to name
@@ -168,7 +168,7 @@ impl<'a> OtherWorkloads<'a> {
                 .filter_map(|arn| balancers.get(arn));
             let mut objects = Vec::from_iter(fronts.map(|it| Object::Balancer(Arc::clone(it))));
             objects.push(Object::TargetGroup(group.clone()));
-            let named = objects.iter().find(|it| self.witness(it).is_some())?;
+            let named = objects.iter().find(|it| self.own_signature(it).is_some())?;
             let kept = objects.iter().find(|it| self.is_kept(it));
             Some((group.as_ref(), kept.unwrap_or(named).clone()))
         })
@@ -178,7 +178,7 @@ impl<'a> OtherWorkloads<'a> {
     pub fn attached_volumes(&self) -> impl Iterator<Item = (&'a Object, &'a str)> {
         let objects = self.facts.inventory.without_vpc.objects.iter();
         objects
-            .filter(|it| self.witness(it).is_some())
+            .filter(|it| self.own_signature(it).is_some())
             .flat_map(|object| {
                 let ids = object
                     .try_as_volume_ref()
@@ -193,7 +193,7 @@ impl<'a> OtherWorkloads<'a> {
     }
 
     /// The signature of the controller that made the object, if it is tagged for this cluster and no other.
-    pub(super) fn witness(&self, object: &Object) -> Option<Signature> {
+    pub(super) fn own_signature(&self, object: &Object) -> Option<Signature> {
         let scope = self.facts.scope;
         scope.own_mark(object.tags()?)?;
         creators::signature(object).filter(|_| scope.contest(object).is_none())

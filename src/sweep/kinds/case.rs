@@ -8,9 +8,9 @@ pub struct Case {
     pub object: Object,
     pub claim: Claim,
     /// Why its fate does not depend on this run, as when it is already shutting down. This outranks a keep.
-    pub settled: Option<Reason>,
+    pub foregone: Option<Reason>,
     /// Why the sweep must not remove it, even if it is the cluster's and its kind is turned on.
-    pub reserved: Option<Reason>,
+    pub off_limits: Option<Reason>,
     /// Why it cannot be removed yet.
     pub objection: Option<Reason>,
     /// The instance that a detached pod interface was made for.
@@ -24,8 +24,8 @@ impl Case {
         Self {
             object: object.clone(),
             claim: claim.clone(),
-            settled: None,
-            reserved: None,
+            foregone: None,
+            off_limits: None,
             objection: None,
             node: None,
             held_by: Vec::new(),

@@ -66,7 +66,7 @@ fn judge(kind: Kind, claims: &Claims, verdicts: &mut dyn Verdicts) {
     let mut is_taken = claims.all(kind).any(|(object, _)| is_deleting(object));
     for (object, claim) in claims.all(kind) {
         let case = Case {
-            settled: is_deleting(object).then_some(Reason::ShuttingDown),
+            foregone: is_deleting(object).then_some(Reason::ShuttingDown),
             objection: (is_taken && kind == Kind::FargateProfile).then_some(Reason::StillInUse),
             ..Case::new(object, claim)
         };

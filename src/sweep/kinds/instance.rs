@@ -64,8 +64,8 @@ fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
         };
         let is_of_auto_mode = claim.has_purpose(&Purpose::AutoModeInstance);
         let mut case = Case {
-            settled: (instance.state != InstanceState::Live).then_some(Reason::ShuttingDown),
-            reserved: is_of_auto_mode.then(|| facts.left_to_eks()),
+            foregone: (instance.state != InstanceState::Live).then_some(Reason::ShuttingDown),
+            off_limits: is_of_auto_mode.then(|| facts.left_to_eks()),
             ..Case::new(object, claim)
         };
         let is_member = facts.scope.membership(&instance.tags).is_some()
@@ -73,12 +73,12 @@ fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
         if is_member && claim.signature.is_none() {
             // This node keeps the cluster alive, so not even `owner_tags` may terminate it.
             case.claim = case.claim.proven_by([]);
-            case.settled = Some(compute(facts, instance));
+            case.foregone = Some(compute(facts, instance));
         } else if instance.managed && !is_of_auto_mode {
             // Another service operates it, and copies its own resource's tags onto it.
             case.claim = case.claim.foreign(Reason::NotOurs);
         } else if claim.doubt == Some(Reason::SharesWithOwner) {
-            case.settled = Some(Reason::SharesWithOwner);
+            case.foregone = Some(Reason::SharesWithOwner);
         }
         verdicts.judge(case);
     }

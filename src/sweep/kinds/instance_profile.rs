@@ -75,7 +75,7 @@ fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
     for claimed @ (object, _) in claims.all(Kind::InstanceProfile) {
         let mut case = without_vpc::case(facts, verdicts, claimed, &users(object));
         if !facts.scope.singles_out(object) && !is_of_region(object, &facts.caller.region) {
-            case.reserved = Some(Reason::OtherRegion);
+            case.off_limits = Some(Reason::OtherRegion);
         }
         verdicts.judge(case);
     }

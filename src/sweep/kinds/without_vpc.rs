@@ -33,7 +33,7 @@ pub fn case(
         || inventory.without_vpc.namesake_members
         || inventory.uses.scales_elsewhere;
     Case {
-        reserved: has_namesake.then_some(Reason::Namesake),
+        off_limits: has_namesake.then_some(Reason::Namesake),
         objection: staying.map(|user| Reason::UsedBy(user.id.clone())),
         held_by: Vec::from_iter(held_by),
         ..Case::new(object, claim)

@@ -289,7 +289,7 @@ pub struct NetworkObject {
     pub vpc_id: Option<String>,
     /// A route table's or ACL's subnets, a NAT gateway's Elastic IPs, or what an Elastic IP is associated with.
     pub linked: BTreeSet<String>,
-    pub standing: Standing,
+    pub condition: Condition,
     /// Set for a VPC or a subnet, which another account may have shared.
     pub owner_id: Option<String>,
     /// EC2 dates only NAT gateways and endpoints.
@@ -305,7 +305,7 @@ impl NetworkObject {
             name: None,
             vpc_id,
             linked: BTreeSet::new(),
-            standing: Standing::Usual,
+            condition: Condition::Usual,
             owner_id: None,
             created: None,
             tags: Tags::new(),
@@ -313,17 +313,18 @@ impl NetworkObject {
     }
 }
 
+/// What is special about a part of a network.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Standing {
+pub enum Condition {
     Usual,
     /// Another account's request for peering, which this VPC's owner has not answered.
-    Pending,
+    AwaitsAcceptance,
     /// A NAT gateway that is being deleted.
-    Going,
+    Deleting,
     /// The default VPC. Or a main route table or default ACL, which AWS deletes with its VPC.
     Default,
     /// An endpoint that another service manages, or that leads to an appliance or another network.
-    OfService,
+    ServiceManaged,
 }
 
 /// The switches that make AWS refuse to delete a load balancer or terminate an instance.

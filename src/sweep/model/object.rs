@@ -6,8 +6,8 @@ use jiff::Timestamp;
 
 use super::api_call::Tagger;
 use super::aws::{
-    Balancer, ClusterPart, Group, Instance, InstanceProfile, Interface, Named, NetworkObject, Part,
-    Rule, Standing, Tags, TargetGroup, Volume,
+    Balancer, ClusterPart, Condition, Group, Instance, InstanceProfile, Interface, Named,
+    NetworkObject, Part, Rule, Tags, TargetGroup, Volume,
 };
 use super::kind::{Key, Kind};
 
@@ -163,7 +163,7 @@ impl Object {
     /// A main route table or a default ACL, which AWS deletes together with its VPC.
     pub fn goes_with_vpc(&self) -> bool {
         self.try_as_network_ref()
-            .is_some_and(|it| it.kind != Kind::Vpc && it.standing == Standing::Default)
+            .is_some_and(|it| it.kind != Kind::Vpc && it.condition == Condition::Default)
     }
 
     pub fn as_part(&self) -> Option<&Part> {

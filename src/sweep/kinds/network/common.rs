@@ -5,8 +5,8 @@ use crate::sweep::kinds::case::{Case, Verdicts};
 use crate::sweep::kinds::claim::Claims;
 use crate::sweep::kinds::spec::{Place, Recheck, Removal, Spec, USUAL_BUSY_PATIENCE};
 use crate::sweep::model::{
-    ApiCall, Facts, Interface, Inventory, Key, Kind, NetworkObject, Object, Reason, Request,
-    Standing,
+    ApiCall, Condition, Facts, Interface, Inventory, Key, Kind, NetworkObject, Object, Reason,
+    Request,
 };
 
 pub const fn spec(
@@ -65,7 +65,7 @@ pub fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
             let is_associated =
                 part.kind == Kind::ElasticIp && !part.linked.is_empty() && case.held_by.is_empty();
             case.objection = is_associated.then_some(Reason::StillInUse);
-            case.settled = (part.standing == Standing::Going).then_some(Reason::ShuttingDown);
+            case.foregone = (part.condition == Condition::Deleting).then_some(Reason::ShuttingDown);
             verdicts.judge(case);
         }
     }

@@ -2,7 +2,7 @@
 
 use super::common;
 use crate::sweep::kinds::spec::Spec;
-use crate::sweep::model::{ApiCall, Standing};
+use crate::sweep::model::{ApiCall, Condition};
 
 pub const SPEC: Spec = common::spec(
     "peering connection",
@@ -10,8 +10,8 @@ pub const SPEC: Spec = common::spec(
     ApiCall::DescribePeeringConnections,
     |_, _| Vec::new(),
     |peering| {
-        Some(match peering.try_as_network_ref()?.standing {
-            Standing::Pending => {
+        Some(match peering.try_as_network_ref()?.condition {
+            Condition::AwaitsAcceptance => {
                 "aws ec2 reject-vpc-peering-connection --vpc-peering-connection-id {id}"
             }
             _ => "aws ec2 delete-vpc-peering-connection --vpc-peering-connection-id {id}",

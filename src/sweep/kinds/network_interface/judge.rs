@@ -39,7 +39,7 @@ pub fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
             follow(&mut case, parent);
         } else if claim.evidence.contains(&Evidence::PartOfDeadNetwork) {
             // AWS deletes it after its NAT gateway or endpoint.
-            case.settled = Some(Reason::StillInUse);
+            case.foregone = Some(Reason::StillInUse);
         } else if interface.is_detached() {
             case.node = node.map(str::to_owned);
             add_detached_objections(facts, interface, &mut case);
@@ -54,7 +54,7 @@ pub fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
 fn follow(case: &mut Case, parent: &Finding) {
     let key = parent.object.key();
     let is_instance = key.kind == Kind::Instance;
-    case.settled = Some(match parent.hold {
+    case.foregone = Some(match parent.hold {
         Hold::Leaving if is_instance => Reason::GoesWithInstance,
         Hold::Leaving => Reason::GoesWithBalancer,
         Hold::Choice | Hold::Foreign | Hold::Stuck => Reason::PartOf,
@@ -89,7 +89,7 @@ fn add_in_use_objections(facts: &Facts, claims: &Claims, interface: &Interface, 
             .get(Kind::SecurityGroup, id)
             .is_some_and(|(_, group)| group.is_own() && group.has_purpose(&Purpose::ClusterGroup))
     };
-    case.reserved = Some(match case.claim.purpose() {
+    case.off_limits = Some(match case.claim.purpose() {
         _ if is_balancers(interface) => Reason::GoesWithBalancer,
         Some(Purpose::ControlPlaneInterface { .. }) => facts.left_to_eks(),
         _ => Reason::StillInUse,
@@ -120,7 +120,7 @@ fn add_detached_objections(facts: &Facts, interface: &Interface, case: &mut Case
         Some(Purpose::ControlPlaneInterface { .. })
     );
     if is_of_control_plane && facts.phase() != Phase::Gone {
-        case.reserved = Some(facts.left_to_eks());
+        case.off_limits = Some(facts.left_to_eks());
     }
     // Only a fresh listing of load balancers can show that this ENI's load balancer is gone.
     if is_balancers(interface) && facts.inventory.depth < Depth::Full {

@@ -7,11 +7,11 @@ use crate::sweep::model::services::{self, BALANCER_PREFIX};
 use crate::sweep::model::{Depth, Evidence, Facts, Kind, Object, Purpose, Reason};
 
 pub fn relate(facts: &Facts, claims: &mut Claims) {
-    let witnesses = facts.inventory.groups.iter().filter(|group| {
+    let exclusive = facts.inventory.groups.iter().filter(|group| {
         facts.scope.guarded_groups.contains(&group.id)
             && facts.inventory.is_exclusive(facts.scope, group)
     });
-    let named_by: HashMap<&str, &String> = witnesses
+    let named_by: HashMap<&str, &String> = exclusive
         .flat_map(|guarded| {
             guarded
                 .references
@@ -26,9 +26,9 @@ pub fn relate(facts: &Facts, claims: &mut Claims) {
         if let Some(owner) = service.filter(|_| !claim.is_own()) {
             return Some(claim.clone().foreign(Reason::Service(owner)));
         }
-        let witness = named_by.get(object.id()).copied();
+        let guarded = named_by.get(object.id()).copied();
         (!claim.is_own() && claim.signature.is_some())
-            .then(|| by_relation(facts, claims, object, claim.clone(), witness))
+            .then(|| by_relation(facts, claims, object, claim.clone(), guarded))
     });
     let revised = revised.collect();
     claims.revise(Kind::SecurityGroup, revised);

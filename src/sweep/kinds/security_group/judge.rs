@@ -15,7 +15,7 @@ pub fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {
         let is_of_eks = claim.has_purpose(&Purpose::ClusterGroup)
             || facts.history.cluster_group.as_deref() == Some(object.id());
         let mut group = Case {
-            reserved: (is_of_eks && facts.phase() != Phase::Gone).then(|| facts.left_to_eks()),
+            off_limits: (is_of_eks && facts.phase() != Phase::Gone).then(|| facts.left_to_eks()),
             held_by: uses.users.remove(object.id()).unwrap_or_default(),
             ..Case::new(object, claim)
         };

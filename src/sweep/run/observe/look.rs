@@ -11,8 +11,9 @@ use crate::sweep::cloud::client::Client;
 use crate::sweep::creators;
 use crate::sweep::decide::{life, members};
 use crate::sweep::model::{
-    By, CloudError, CloudResult, Depth, Group, History, Instance, InstanceState, Interface,
-    Inventory, Job, Keeps, Kind, LifeFacts, NodeState, Object, Record, Rule, Scope, Standing, Uses,
+    By, CloudError, CloudResult, Condition, Depth, Group, History, Instance, InstanceState,
+    Interface, Inventory, Job, Keeps, Kind, LifeFacts, NodeState, Object, Record, Rule, Scope,
+    Uses,
 };
 use crate::sweep::run::memory::Memory;
 use crate::sweep::run::removals::Removals;
@@ -323,7 +324,7 @@ fn forget_removed(memory: &mut Memory, inventory: &mut Inventory, began: Instant
             && object.as_part().is_none_or(|it| !it.is_deleting())
             && object
                 .try_as_network_ref()
-                .is_none_or(|it| it.standing != Standing::Going)
+                .is_none_or(|it| it.condition != Condition::Deleting)
     };
     for object in Vec::from_iter(
         inventory
@@ -352,7 +353,7 @@ fn forget_removed(memory: &mut Memory, inventory: &mut Inventory, began: Instant
         let is_removed = removals.confirms(object);
         match object {
             Object::Network(gateway) if is_removed && gateway.kind == Kind::NatGateway => {
-                Arc::make_mut(gateway).standing = Standing::Going;
+                Arc::make_mut(gateway).condition = Condition::Deleting;
                 true
             }
             _ => !is_removed,
