@@ -5,9 +5,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
 
+use std::collections::HashMap;
+use crate::sweep::model::Target;
 use super::api::Cloud;
 use super::attempts::{self, ReplyTimes, Tries};
 use super::pacer::Pacer;
@@ -36,9 +38,13 @@ pub struct Client {
     is_patient: bool,
     /// It may list whole regions. No other command's IAM policy allows `eks:ListClusters`.
     pub(super) is_for_whole_account: bool,
+    /// Each target group's targets, by ARN. Only a survey has it: it writes nothing, so one reading is enough.
+    pub(super) targets_read: Option<Arc<Mutex<HashMap<String, Targets>>>>,
     /// For each action, its latest throttling or transient error, until a call gets through.
     troubles: Arc<Mutex<BTreeMap<ApiCall, CloudError>>>,
 }
+
+type Targets = Arc<OnceCell<Option<Vec<Target>>>>;
 
 pub enum Written {
     Done,
@@ -61,7 +67,8 @@ impl Client {
             reply_times: Arc::default(),
             is_patient: false,
             is_for_whole_account: false,
-            troubles: Arc::default(),
+            targets_read: None,
+troubles: Arc::default(),
         }
     }
 
@@ -71,6 +78,11 @@ impl Client {
             is_patient: true,
             ..self.clone()
         }
+    }
+
+    /// A patient clone for one survey.
+    pub fn for_survey(&self) -> Self {
+        Self { targets_read: Some(Arc::default()), ..self.patient() }
     }
 
     pub fn for_whole_account(self) -> Self {
