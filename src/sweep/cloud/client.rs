@@ -1,6 +1,6 @@
 //! The client that paces and retries every call to AWS.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -8,20 +8,18 @@ use jiff::Timestamp;
 use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
 
-use std::collections::HashMap;
-use crate::sweep::model::Target;
 use super::api::Cloud;
 use super::attempts::{self, ReplyTimes, Tries};
 use super::pacer::Pacer;
 use super::pool::{Pool, Sharing};
 use crate::sweep::decide::write::Write;
-use crate::sweep::model::{ApiCall, Caller, CloudError, CloudResult, ErrorKind};
+use crate::sweep::model::{ApiCall, Caller, CloudError, CloudResult, ErrorKind, Target};
 
 /// How many sweeps work at once: enough to use AWS's rate limits fully, too few for evidence to expire in a queue.
 const TURNS: usize = 32;
 const SPACING: Duration = Duration::from_secs(1);
 /// ELB's listings and deletes share one rate limit, so each listing saved allows one more delete.
-const ELB_SPACING: Duration = Duration::from_secs(2);
+
 const CROWDED_ELB_SPACING: Duration = Duration::from_secs(10);
 
 /// Clones share their pacing.
@@ -68,7 +66,7 @@ impl Client {
             is_patient: false,
             is_for_whole_account: false,
             targets_read: None,
-troubles: Arc::default(),
+            troubles: Arc::default(),
         }
     }
 
@@ -82,7 +80,10 @@ troubles: Arc::default(),
 
     /// A patient clone for one survey.
     pub fn for_survey(&self) -> Self {
-        Self { targets_read: Some(Arc::default()), ..self.patient() }
+        Self {
+            targets_read: Some(Arc::default()),
+            ..self.patient()
+        }
     }
 
     pub fn for_whole_account(self) -> Self {
@@ -94,9 +95,8 @@ troubles: Arc::default(),
 
     /// The least time between two listings that sweeps share.
     pub(super) fn spacing(&self, api_call: ApiCall) -> Duration {
-        match api_call.is_elb() {
-            true if self.pacer.is_crowded(api_call) => CROWDED_ELB_SPACING,
-            true => ELB_SPACING,
+        match api_call.is_elb() && self.pacer.is_crowded(api_call) {
+            true => CROWDED_ELB_SPACING,
             false => SPACING,
         }
     }

@@ -25,7 +25,7 @@ const WINDOW_SECONDS: f64 = 4.0;
 const ONE_EPISODE: Duration = Duration::from_millis(500);
 
 /// This many throttled calls within this time mean that other callers keep draining the bucket.
-const CROWDED: (usize, Duration) = (10, Duration::from_secs(30));
+const CROWDED: (usize, Duration) = (10, Duration::from_secs(120));
 
 pub struct Pacer {
     api_calls: HashMap<ApiCall, Bucket>,

@@ -37,7 +37,8 @@ pub struct Pool {
 #[derive(Default)]
 struct Queue {
     batches: Vec<Arc<Batch>>,
-    last_sent: Option<Instant>,
+    /// When the sweeps' last call was answered. It is locked meanwhile, so that askers gather for the next.
+    last_answered: Arc<tokio::sync::Mutex<Option<Instant>>>,
     /// The filter values whose listing had at least `VAST` objects.
     vast: BTreeSet<String>,
 }
@@ -100,19 +101,23 @@ impl Pool {
         let batch = self.join(topic, &own);
         // If the asker that sends it is dropped, another takes over.
         let send = async || {
-            let due = self
-                .queue(topic, |it| it.last_sent)
-                .filter(|_| self.sharing == Sharing::Sweeps);
             sleep(GATHERING).await;
-            if let Some(last_sent) = due {
-                sleep_until(last_sent + spacing).await;
+            // Surveys cache their answers, so they need no spacing.
+            let last_answered = match self.sharing {
+                Sharing::Sweeps => self.queue(topic, |it| it.last_answered.clone()),
+                Sharing::Surveys | Sharing::Census => Arc::default(),
+            };
+            let mut last_answered = last_answered.lock().await;
+            if let Some(answered) = *last_answered {
+                sleep_until(answered + spacing).await;
             }
-            self.queue(topic, |it| it.last_sent = Some(Instant::now()));
             let all = batch.with(|asked| {
                 asked.is_sent = true;
                 Vec::from_iter(asked.values.iter().cloned())
             });
-            Ok(Arc::new(list(all).await?) as Answer)
+            let listed = list(all).await;
+            *last_answered = Some(Instant::now());
+            Ok(Arc::new(listed?) as Answer)
         };
         let answer = batch.answer.get_or_init(send).await.clone();
         match answer.map(|it| it.downcast::<Vec<T>>()) {
