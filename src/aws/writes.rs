@@ -126,10 +126,10 @@ pub async fn send(session: &Session, write: &Write) -> CloudResult<()> {
         Request::DeleteVolume(id) => send!(ec2.delete_volume().volume_id(id)),
         Request::DeleteKeyPair(id) => send!(ec2.delete_key_pair().key_pair_id(id)),
         Request::DeleteNatGateway(id) => send!(ec2.delete_nat_gateway().nat_gateway_id(id)),
-        Request::DeleteEndpoint(id) => {
+        Request::DeleteEndpoints(ids) => {
             let reply = ec2
                 .delete_vpc_endpoints()
-                .vpc_endpoint_ids(id)
+                .set_vpc_endpoint_ids(Some(ids.as_slice().to_vec()))
                 .send()
                 .await
                 .classify(api_call)?;

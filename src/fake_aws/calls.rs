@@ -258,7 +258,7 @@ fn rate_limit(api_call: ApiCall) -> (Bucket, (f64, f64)) {
         | DeleteEgressOnlyGateway
         | DeleteVpc => (own, (50.0, 5.0)),
         DeleteNatGateway => (own, (10.0, 1.0)),
-        DeleteEndpoint => (own, (4.0, 0.3)),
+        DeleteEndpoints => (own, (4.0, 0.3)),
         TagInEc2 => (own, (100.0, 10.0)),
         DeleteClassicBalancer
         | DeleteBalancer

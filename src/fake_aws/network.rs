@@ -1,7 +1,8 @@
 //! The parts of a VPC's network, what holds each of them, and how long they take to go.
 
+use super::calls::ApiError;
 use super::world::{ACCOUNT, Aws, REGION};
-use crate::sweep::model::{Condition, Kind, NetworkObject};
+use crate::sweep::model::{Condition, ErrorKind, Kind, NetworkObject};
 
 /// Each with the prefix of its ids. None of them has an interface.
 pub const VPC_HOLDERS: [(Kind, &str); 7] = [
@@ -158,9 +159,22 @@ impl Aws {
         });
     }
 
-    pub(super) fn delete_endpoint(&mut self, id: &str) {
-        self.network.take(id);
-        self.release_interfaces(format!("VPC Endpoint Interface {id}"), Default::default());
+    /// An id that fails does not stop the others.
+    pub(super) fn delete_endpoints(&mut self, ids: &[String]) -> Result<(), ApiError> {
+        let mut result = Ok(());
+        for id in ids {
+            match self.network.take(id) {
+                Some(_) => self
+                    .release_interfaces(format!("VPC Endpoint Interface {id}"), Default::default()),
+                None => {
+                    result = Err((
+                        ErrorKind::NotFound,
+                        "InvalidVpcEndpoint.NotFound".to_owned(),
+                    ))
+                }
+            }
+        }
+        result
     }
 
     fn release_interfaces(

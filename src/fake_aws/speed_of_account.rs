@@ -77,7 +77,7 @@ async fn dead_clusters_of_one_vpc_go_at_the_rate_limit() {
 
 #[tokio::test(start_paused = true)]
 async fn dead_clusters_that_left_only_balancers_go_near_elbs_limit() {
-    assert!(times_floor("reap_balancers", Aws::new(), 0, false).await < 1.8);
+    assert!(times_floor("reap_balancers", Aws::new(), 0, false).await < 1.75);
 }
 
 #[tokio::test(start_paused = true)]
@@ -121,10 +121,9 @@ async fn whole_networks_go_near_the_limit_on_deleting_endpoints() {
         .await;
 
     assert_eq!((reap.exit, aws.ids().len()), (Exit::CLEAR, 0), "{reap}");
-    // Each has two endpoints. The last network's NAT gateways go after its endpoints.
-    let floor =
-        (f64::from(2 * count) - 4.0) / 0.3 + aws.delays.nat_deletion.0 + aws.delays.release.0;
-    assert!(report("networks_seconds", aws.now) / report("networks_floor_seconds", floor) < 1.2);
+    // Each takes one call for its endpoints. The last network's NAT gateways go after that.
+    let floor = (f64::from(count) - 4.0) / 0.3 + aws.delays.nat_deletion.0 + aws.delays.release.0;
+    assert!(report("networks_seconds", aws.now) / report("networks_floor_seconds", floor) < 1.35);
 }
 
 #[tokio::test(start_paused = true)]

@@ -10,7 +10,7 @@ use crate::sweep::model::{ClusterPart, Part, Request, Tagger};
 pub(super) fn ids(request: &Request) -> &[String] {
     use Request::*;
     match request {
-        RevokeRules { rule_ids, .. } => rule_ids.as_slice(),
+        RevokeRules { rule_ids: ids, .. } | DeleteEndpoints(ids) => ids.as_slice(),
         DeleteInterface(id)
         | DeleteClassicBalancer(id)
         | DeleteBalancer(id)
@@ -25,7 +25,6 @@ pub(super) fn ids(request: &Request) -> &[String] {
         | DeleteFargateProfile { name: id, .. }
         | Tag(_, id)
         | DeleteNatGateway(id)
-        | DeleteEndpoint(id)
         | ReleaseAddress(id)
         | DeleteSubnet(id)
         | DeleteRouteTable(id)
@@ -71,7 +70,7 @@ impl Aws {
                     .edit(profile, |profile| profile.roles.retain(|own| own != role));
             }
             Request::DeleteNatGateway(id) => self.delete_nat_gateway(id),
-            Request::DeleteEndpoint(id) => self.delete_endpoint(id),
+            Request::DeleteEndpoints(ids) => self.delete_endpoints(ids.as_slice())?,
             Request::DeleteSubnet(id) => self.delete_subnet(id),
             Request::DetachGateway { id, .. } => self.network.edit(id, |it| it.vpc_id = None),
             Request::DeleteVpc(id) => self.delete_vpc(id),
@@ -230,6 +229,7 @@ impl Aws {
                     "VolumeInUse: the volume is currently attached",
                 )
             }
+            Request::DeleteEndpoints(_) => Ok(()),
             _ => self.check_in_network(request),
         }
     }

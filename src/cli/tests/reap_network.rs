@@ -351,7 +351,7 @@ async fn what_has_no_vpc_does_not_date_a_new_network() {
 async fn a_removal_that_aws_refuses_is_finished_by_the_same_command() {
     for denied in [
         ApiCall::DeleteNatGateway,
-        ApiCall::DeleteEndpoint,
+        ApiCall::DeleteEndpoints,
         ApiCall::DeleteSubnet,
         ApiCall::DeleteRouteTable,
     ] {
@@ -556,6 +556,35 @@ async fn a_listing_that_still_shows_what_the_clusters_sweep_removed_keeps_no_net
 
         assert_eq!(existing(&aws, &network), BTreeSet::new(), "{seed}\n{reap}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn endpoints_go_in_one_call_and_are_reported_though_one_of_them_fails_it() {
+    let (mut aws, _, network) = dead_network();
+    let (vanishing, other) = (
+        aws.endpoint(VPC, "dynamodb"),
+        aws.endpoint(VPC, "s3express"),
+    );
+    let look_alike = aws.endpoint(OTHER_VPC, "dynamodb");
+    aws.before(ApiCall::DeleteEndpoints, 1, move |aws| {
+        aws.remove(&vanishing)
+    });
+
+    let reap = run(&mut aws, REAP).await;
+
+    assert_says(
+        &reap,
+        Exit::CLEAR,
+        &[&format!("removed VPC endpoint {other}")],
+    );
+    assert_eq!(
+        (
+            aws.count(ApiCall::DeleteEndpoints),
+            existing(&aws, &network)
+        ),
+        (1, BTreeSet::new())
+    );
+    assert!(aws.exists(&look_alike));
 }
 
 #[tokio::test(start_paused = true)]

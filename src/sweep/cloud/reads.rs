@@ -5,13 +5,13 @@ use std::sync::{Arc, PoisonError};
 
 use futures::future::try_join_all;
 
-use itertools::Itertools;
 use super::client::{Client, found};
 use crate::sweep::model::{
     ApiCall, Balancer, By, CloudResult, Cluster, ClusterPart, EndpointService, Filter, Group,
     Index, Instance, InstanceProfile, Interface, Kind, Object, Part, Protection, Query, Referrer,
     Referrers, ScalingGroup, Tags, Target, TargetGroup, Values,
 };
+use itertools::Itertools;
 
 impl Client {
     pub async fn index(&self, index: Index<'_>) -> CloudResult<Vec<String>> {
@@ -144,8 +144,10 @@ impl Client {
         &self,
         tag_keys: &BTreeSet<String>,
     ) -> CloudResult<Vec<ScalingGroup>> {
-        let has_key = |it: &ScalingGroup, keys: &BTreeSet<String>| it.tags.keys().any(|key| keys.contains(key));
-// A call takes only a few keys, so the runs of a whole account share one listing of the region.
+        let has_key = |it: &ScalingGroup, keys: &BTreeSet<String>| {
+            it.tags.keys().any(|key| keys.contains(key))
+        };
+        // A call takes only a few keys, so the runs of a whole account share one listing of the region.
         if self.is_for_whole_account && self.pool.is_some() && !tag_keys.is_empty() {
             let mut all = self.all_scaling_groups().await?;
             all.retain(|it| has_key(it, tag_keys));
@@ -154,12 +156,25 @@ impl Client {
         let api_call = ApiCall::DescribeScalingGroups;
         let list = async |keys: Vec<String>| {
             let batches = Values::batches(keys, Values::PER_SCALING_FILTER).into_iter();
-            let listings = batches.map(async |keys| self.paged(api_call, |token| self.cloud.scaling_groups(Some(&keys), token)).await);
-            let listed = try_join_all(Vec::from_iter(listings)).await?.into_iter().flatten();
-            Ok(Vec::from_iter(listed.unique_by(|it| it.name.clone()).sorted_by(|a, b| a.name.cmp(&b.name))))
+            let listings = batches.map(async |keys| {
+                self.paged(api_call, |token| {
+                    self.cloud.scaling_groups(Some(&keys), token)
+                })
+                .await
+            });
+            let listed = try_join_all(Vec::from_iter(listings))
+                .await?
+                .into_iter()
+                .flatten();
+            Ok(Vec::from_iter(
+                listed
+                    .unique_by(|it| it.name.clone())
+                    .sorted_by(|a, b| a.name.cmp(&b.name)),
+            ))
         };
         let keys = Vec::from_iter(tag_keys.iter().cloned());
-        self.pooled((api_call, Some(By::TagKey)), keys, list, has_key).await
+        self.pooled((api_call, Some(By::TagKey)), keys, list, has_key)
+            .await
     }
 
     pub async fn all_scaling_groups(&self) -> CloudResult<Vec<ScalingGroup>> {
@@ -264,12 +279,23 @@ impl Client {
     }
 
     pub async fn targets(&self, target_group_arn: &str) -> CloudResult<Option<Vec<Target>>> {
-        let read = async || found(self.call(ApiCall::DescribeTargetHealth, || self.cloud.targets(target_group_arn)).await);
+        let read = async || {
+            found(
+                self.call(ApiCall::DescribeTargetHealth, || {
+                    self.cloud.targets(target_group_arn)
+                })
+                .await,
+            )
+        };
         let known = self.targets_read.as_ref().map(|all| {
             let mut all = all.lock().unwrap_or_else(PoisonError::into_inner);
             all.entry(target_group_arn.to_owned()).or_default().clone()
         });
-        known.unwrap_or_default().get_or_try_init(read).await.cloned()
+        known
+            .unwrap_or_default()
+            .get_or_try_init(read)
+            .await
+            .cloned()
     }
 
     /// Asks again for a cluster that EKS just did not find. Over a whole account, one ListClusters serves all callers.

@@ -13,8 +13,6 @@ use crate::sweep::model::{
     Blocker, Facts, Finding, Inspection, Key, Kind, Object, Obstacle, Reason, Request, Values,
 };
 
-const RULES_PER_CALL: usize = 100;
-
 pub struct Decision {
     findings: Findings,
     blockers: Vec<Blocker>,
@@ -124,35 +122,44 @@ impl Decision {
     /// One write for each group and direction, with the rules that it revokes.
     pub fn approve_rules(&self, rules: &[&Finding]) -> Vec<(Write, Vec<&Finding>)> {
         let mut by_call: BTreeMap<(&str, bool), Vec<&Finding>> = BTreeMap::new();
-        for finding in rules
-            .iter()
-            .filter_map(|rule| self.findings.get(&rule.object.key()))
-        {
-            if let (Object::Rule(rule), true) = (&finding.object, self.is_ready(finding)) {
+        for finding in self.ready_among(rules) {
+            if let Object::Rule(rule) = &finding.object {
                 by_call
                     .entry((&rule.group_id, rule.egress))
                     .or_default()
                     .push(finding);
             }
         }
-        let mut writes = Vec::new();
-        for ((group_id, egress), findings) in by_call {
-            for batch in findings.chunks(RULES_PER_CALL) {
-                let ids = Values::batches(
-                    batch.iter().map(|finding| finding.object.id()),
-                    RULES_PER_CALL,
-                );
-                writes.extend(ids.into_iter().map(|rule_ids| {
-                    let request = Request::RevokeRules {
-                        group_id: group_id.to_owned(),
-                        egress,
-                        rule_ids,
-                    };
-                    (Write::approved(request), batch.to_vec())
-                }));
-            }
-        }
-        writes
+        let writes = by_call
+            .into_iter()
+            .flat_map(|((group_id, egress), findings)| {
+                let request = |rule_ids| Request::RevokeRules {
+                    group_id: group_id.to_owned(),
+                    egress,
+                    rule_ids,
+                };
+                in_batches(&findings, Values::PER_REVOCATION, request)
+            });
+        writes.collect()
+    }
+
+    /// One write for all of them, since AWS allows this call only once in three seconds.
+    pub fn approve_endpoints(&self, endpoints: &[&Finding]) -> Vec<(Write, Vec<&Finding>)> {
+        let ready = self
+            .ready_among(endpoints)
+            .filter(|it| it.object.kind() == Kind::VpcEndpoint);
+        in_batches(
+            &Vec::from_iter(ready),
+            Values::PER_ENDPOINT_DELETION,
+            Request::DeleteEndpoints,
+        )
+    }
+
+    fn ready_among(&self, findings: &[&Finding]) -> impl Iterator<Item = &Finding> {
+        let judged = findings
+            .iter()
+            .filter_map(|it| self.findings.get(&it.object.key()));
+        judged.filter(|it| self.is_ready(it))
     }
 
     fn is_ready(&self, finding: &Finding) -> bool {
@@ -163,4 +170,16 @@ impl Decision {
         let is_due = dead_network::stage(finding) <= self.stage;
         unheld && is_due && !self.is_hypothetical && self.passed.contains(&finding.object.key())
     }
+}
+
+fn in_batches<'a>(
+    findings: &[&'a Finding],
+    size: usize,
+    request: impl Fn(Values) -> Request,
+) -> Vec<(Write, Vec<&'a Finding>)> {
+    let writes = findings.chunks(size).flat_map(|batch| {
+        let ids = Values::batches(batch.iter().map(|it| it.object.id()), size).into_iter();
+        ids.map(|ids| (Write::approved(request(ids)), batch.to_vec()))
+    });
+    writes.collect()
 }

@@ -126,7 +126,7 @@ api_calls! {
     DeleteVolume => "ec2:DeleteVolume", EC2_BULK_WRITE, Write;
     DeleteKeyPair => "ec2:DeleteKeyPair", EC2_WRITE, Write;
     DeleteNatGateway => "ec2:DeleteNatGateway", EC2_NAT_WRITE, Write;
-    DeleteEndpoint => "ec2:DeleteVpcEndpoints", EC2_ENDPOINT_WRITE, Write;
+    DeleteEndpoints => "ec2:DeleteVpcEndpoints", EC2_ENDPOINT_WRITE, Write;
     ReleaseAddress => "ec2:ReleaseAddress", EC2_WRITE, Write;
     DeleteSubnet => "ec2:DeleteSubnet", EC2_WRITE, Write;
     DeleteRouteTable => "ec2:DeleteRouteTable", EC2_WRITE, Write;
@@ -282,7 +282,8 @@ pub enum Request {
     DeleteVolume(String),
     DeleteKeyPair(String),
     DeleteNatGateway(String),
-    DeleteEndpoint(String),
+    /// Some may go though the call fails for another.
+    DeleteEndpoints(Values),
     ReleaseAddress(String),
     DeleteSubnet(String),
     DeleteRouteTable(String),
@@ -343,7 +344,7 @@ impl Request {
             Self::DeleteVolume(_) => ApiCall::DeleteVolume,
             Self::DeleteKeyPair(_) => ApiCall::DeleteKeyPair,
             Self::DeleteNatGateway(_) => ApiCall::DeleteNatGateway,
-            Self::DeleteEndpoint(_) => ApiCall::DeleteEndpoint,
+            Self::DeleteEndpoints(_) => ApiCall::DeleteEndpoints,
             Self::ReleaseAddress(_) => ApiCall::ReleaseAddress,
             Self::DeleteSubnet(_) => ApiCall::DeleteSubnet,
             Self::DeleteRouteTable(_) => ApiCall::DeleteRouteTable,

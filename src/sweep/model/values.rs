@@ -12,6 +12,8 @@ impl Values {
     /// Auto Scaling takes five values in a filter.
     pub const PER_SCALING_FILTER: usize = 5;
     pub const PER_ECS_CALL: usize = 10;
+    pub const PER_REVOCATION: usize = 100;
+    pub const PER_ENDPOINT_DELETION: usize = 25;
 
     /// No values give no batch, and so no call.
     pub fn batches<S: AsRef<str>>(values: impl IntoIterator<Item = S>, size: usize) -> Vec<Self> {

@@ -21,8 +21,8 @@ use crate::sweep::decide::decision::Decision;
 use crate::sweep::decide::write::Write;
 use crate::sweep::kinds::spec::Recheck;
 use crate::sweep::model::{
-    By, CloudError, CloudResult, ClusterStatus, Depth, ErrorKind, Finding, Inspection, Instance,
-    InstanceState, Inventory, Kind, Object, Scope,
+    ApiCall, By, CloudError, CloudResult, ClusterStatus, Depth, ErrorKind, Finding, Inspection,
+    Instance, InstanceState, Inventory, Kind, Object, Scope,
 };
 
 /// No write is sent on evidence older than this.
@@ -141,14 +141,18 @@ impl Round<'_> {
             phase_seen: tokio::sync::Mutex::new(Some(self.looked)),
             ledger: Mutex::new((memory, Worked::default())),
         };
-        let rules = queues
-            .remove(&(Kind::SecurityGroupRule, false))
-            .unwrap_or_default();
-        let groups = queues
-            .remove(&(Kind::SecurityGroup, false))
-            .unwrap_or_default();
+        let [rules, groups, endpoints] = [
+            Kind::SecurityGroupRule,
+            Kind::SecurityGroup,
+            Kind::VpcEndpoint,
+        ]
+        .map(|kind| queues.remove(&(kind, false)).unwrap_or_default());
         let others: Vec<_> = queues.values().map(|lane| lanes.lane(lane)).collect();
-        join!(join_all(others), lanes.groups_lane(&rules, groups));
+        join!(
+            join_all(others),
+            lanes.groups_lane(&rules, groups),
+            lanes.send_all(self.decision.approve_endpoints(&endpoints))
+        );
         lanes
             .ledger
             .into_inner()
@@ -201,18 +205,20 @@ impl Lanes<'_> {
         while running.next().await.is_some() {}
     }
 
-    async fn groups_lane(&self, rules: &[&Finding], mut groups: Vec<&Finding>) {
+    /// Sends writes that each remove several objects.
+    async fn send_all(&self, writes: Vec<(Write, Vec<&Finding>)>) {
         let expiry = self.round.looked + EVIDENCE_LIFETIME;
-        if rules.is_empty() || self.confirm_phase().await.is_some() {
-            let revocations = self.round.decision.approve_rules(rules);
-            join_all(
-                revocations
-                    .iter()
-                    .map(|(write, rules)| self.send(write, rules, expiry, true))
-                    .collect::<Vec<_>>(),
-            )
-            .await;
+        if !writes.is_empty() && self.confirm_phase().await.is_some() {
+            let sent = writes
+                .iter()
+                .map(|(write, findings)| self.send(write, findings, expiry, true));
+            join_all(Vec::from_iter(sent)).await;
         }
+    }
+
+    async fn groups_lane(&self, rules: &[&Finding], mut groups: Vec<&Finding>) {
+        self.send_all(self.round.decision.approve_rules(rules))
+            .await;
         let findings = self.round.decision.findings();
         self.record(|memory, _| {
             groups.retain(|group| {
@@ -391,6 +397,7 @@ impl Lanes<'_> {
             Written::Failed(error) => Some(error),
         };
         let may_have_happened = tries.into_inner() > 1
+            || (write.api_call() == ApiCall::DeleteEndpoints && findings.len() > 1)
             || error
                 .as_ref()
                 .is_some_and(|error| error.kind == ErrorKind::Transient);

@@ -118,7 +118,7 @@ impl Sweeper {
     async fn report(&mut self, hypothetical: bool, cancel: &CancellationToken) -> Outcome {
         let timeout = self.start();
         let for_survey = self.client.for_survey();
-let usual = std::mem::replace(&mut self.client, for_survey);
+        let usual = std::mem::replace(&mut self.client, for_survey);
         let judged = async {
             self.judge_once(hypothetical)
                 .await

@@ -2,7 +2,7 @@
 
 use super::common::{self, interfaces};
 use crate::sweep::kinds::spec::Spec;
-use crate::sweep::model::{ApiCall, Request};
+use crate::sweep::model::ApiCall;
 
 pub const SPEC: Spec = common::removable(
     common::spec(
@@ -12,6 +12,7 @@ pub const SPEC: Spec = common::removable(
         |endpoint, inventory| interfaces(inventory, |it| it.description.ends_with(&endpoint.id)),
         |_| Some("aws ec2 delete-vpc-endpoints --vpc-endpoint-ids {id}"),
     ),
-    |endpoint| vec![Request::DeleteEndpoint(endpoint.id().to_owned())],
-    &[ApiCall::DeleteEndpoint],
+    // `Decision::approve_endpoints` deletes them together.
+    |_| Vec::new(),
+    &[ApiCall::DeleteEndpoints],
 );

@@ -57,6 +57,7 @@ pub async fn look(
         (without_vpc, mut unread),
         live_alias,
         (network, unread_network),
+        (),
     ) = try_join!(
         async {
             let eks = cluster::view(client, scope, &last.eks, was_listed).await?;
@@ -96,6 +97,12 @@ pub async fn look(
                 Ok((last.network.clone(), unread.cloned().collect()))
             }
         },
+        async {
+            match job.options.network {
+                Some(_) => memory.residents.read(client, &scope.vpc_id).await,
+                None => Ok(()),
+            }
+        },
     )?;
     if let Some(name) = live_alias {
         return Err(Failure::LiveAlias(name));
@@ -106,15 +113,7 @@ pub async fn look(
     }
 
     let network = network::of_groups_here(network, &groups, &scope.vpc_id);
-    let residents = match job.options.network {
-        Some(_) => {
-            memory
-                .residents
-                .list(client, &scope.vpc_id, &network, &groups)
-                .await?
-        }
-        None => Vec::new(),
-    };
+    let residents = memory.residents.of(&scope.vpc_id, &network, &groups);
     let instances = with_nodes(client, scope, &mut memory.history, instances, &interfaces).await?;
     let instance_volumes = without_vpc::of_instances(client, job, &instances, last, depth).await?;
     unread.extend(unread_network.into_iter().chain(unread_parts));

@@ -13,40 +13,34 @@ use crate::sweep::model::{CloudResult, Group, Index, Object, Referrer, Resident,
 /// functions, listing them at every look would leave no evidence fresh enough for a removal.
 const REUSE: u32 = 2;
 
-/// Remembers the listings that are too costly to repeat at every look.
+/// What was last read. Some of it is too costly to read again at every look.
 #[derive(Debug, Default)]
 pub struct Residents {
     /// The VPC of each EKS cluster in the region.
     cluster_vpcs: BTreeMap<String, Option<String>>,
+    scaling_groups: Vec<ScalingGroup>,
     referrers: Vec<Referrer>,
     referrers_expire: Option<Instant>,
 }
 
 impl Residents {
-    pub async fn list(
-        &mut self,
-        client: &Client,
-        vpc_id: &str,
-        network: &[Object],
-        groups: &[Arc<Group>],
-    ) -> CloudResult<Vec<Resident>> {
-        let Self {
-            cluster_vpcs,
-            referrers,
-            referrers_expire,
-        } = self;
-        let (scaling_groups, (), ()) = try_join!(
-            client.all_scaling_groups(),
-            update_clusters(client, cluster_vpcs),
-            async {
-                let began = Instant::now();
-                if referrers_expire.is_none_or(|it| it <= began) {
-                    *referrers = client.referrers(vpc_id).await?;
-                    *referrers_expire = Some(Instant::now() + began.elapsed() * REUSE);
-                }
-                Ok(())
+    pub async fn read(&mut self, client: &Client, vpc_id: &str) -> CloudResult<()> {
+        let referrers = async {
+            let began = Instant::now();
+            if self.referrers_expire.is_none_or(|it| it <= began) {
+                self.referrers = client.referrers(vpc_id).await?;
+                self.referrers_expire = Some(Instant::now() + began.elapsed() * REUSE);
             }
-        )?;
+            Ok(())
+        };
+        let clusters = update_clusters(client, &mut self.cluster_vpcs);
+        (self.scaling_groups, (), ()) =
+            try_join!(client.all_scaling_groups(), clusters, referrers)?;
+        Ok(())
+    }
+
+    /// Those of the last reading that name the VPC, a part of its network or one of its security groups.
+    pub fn of(&self, vpc_id: &str, network: &[Object], groups: &[Arc<Group>]) -> Vec<Resident> {
         let parts = network
             .iter()
             .map(Object::id)
@@ -55,22 +49,23 @@ impl Residents {
         let is_part = |id: &String| parts.contains(id.as_str());
         // A group with no subnets may get one from its launch template.
         let may_launch_here =
-            |it: &ScalingGroup| it.subnet_ids.is_empty() || it.subnet_ids.iter().any(is_part);
-        let clusters = cluster_vpcs
+            |it: &&ScalingGroup| it.subnet_ids.is_empty() || it.subnet_ids.iter().any(is_part);
+        let clusters = self
+            .cluster_vpcs
             .iter()
             .filter(|(_, it)| it.as_deref() == Some(vpc_id));
-        Ok(itertools::chain!(
+        itertools::chain!(
             clusters.map(|(name, _)| Resident::Cluster(name.clone())),
-            scaling_groups
-                .into_iter()
+            self.scaling_groups
+                .iter()
                 .filter(may_launch_here)
-                .map(|it| Resident::ScalingGroup(it.name)),
-            referrers
+                .map(|it| Resident::ScalingGroup(it.name.clone())),
+            self.referrers
                 .iter()
                 .filter(|it| it.ids.iter().any(is_part))
                 .map(|it| it.resident.clone()),
         )
-        .collect())
+        .collect()
     }
 }
 
