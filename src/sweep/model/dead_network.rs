@@ -80,18 +80,6 @@ impl Referrers {
     }
 }
 
-/// Why a NAT gateway's Elastic IP is not released, though the rest of its network goes.
-#[derive(Clone, Debug, PartialEq)]
-pub enum KeptAddress {
-    /// It has neither the `--vpc-tag` nor the gateway's `Name`.
-    Unmatched,
-    OtherCluster(String),
-    MadeBy(&'static str),
-    /// Someone associated it with something else after its gateway was deleted.
-    Reused,
-    NotPlanned,
-}
-
 /// Why a network stays whole.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Obstacle {

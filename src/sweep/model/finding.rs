@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use super::aws::{Protection, Tags};
-use super::dead_network::KeptAddress;
 use super::error::CloudError;
 use super::kind::{Key, Kind};
 use super::object::Object;
@@ -112,6 +111,18 @@ pub enum Reason {
     Network,
     KeptAddress(KeptAddress),
     NotOurs,
+}
+
+/// Why a NAT gateway's Elastic IP is not released, though the rest of its network goes.
+#[derive(Clone, Debug, PartialEq)]
+pub enum KeptAddress {
+    /// It has neither the `--vpc-tag` nor the gateway's `Name`.
+    Unmatched,
+    OtherCluster(String),
+    MadeBy(&'static str),
+    /// Someone associated it with something else after its gateway was deleted.
+    Reused,
+    NotPlanned,
 }
 
 impl Reason {
