@@ -4,7 +4,8 @@ use anyhow::Result;
 
 use super::sources::Sources;
 use crate::state::FoundScope;
-use crate::sweep::model::{Finding, marks};
+use crate::sweep::decide::partition::Partition;
+use crate::sweep::model::{Finding, Keeps, marks};
 use crate::sweep::run::outcome::Outcome;
 use crate::sweep::run::sweeper::ReadyJob;
 
@@ -15,6 +16,7 @@ pub fn jobs(
     vpc: &ReadyJob,
     overview: &Outcome,
 ) -> Result<Vec<ReadyJob>> {
+    let partition = Partition::of(&overview.findings, &Keeps::of(&overview.restrictions));
     let job_for = |name: String| {
         let mut job = sources.job(&sources.state.for_cluster(network, &name))?;
         let node_groups = overview
@@ -28,7 +30,10 @@ pub fn jobs(
 
         job.scope.vpc_tags.clone_from(&vpc.job.scope.vpc_tags);
         job.options.clone_from(&vpc.job.options);
-        Ok(ReadyJob::new(job, vpc.client.clone(), vpc.start_up))
+        Ok(ReadyJob {
+            hidden: partition.hidden_from(&job.scope),
+            ..ReadyJob::new(job, vpc.client.clone(), vpc.start_up)
+        })
     };
     overview
         .findings

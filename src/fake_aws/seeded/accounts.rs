@@ -78,7 +78,7 @@ pub async fn play(mut aws: Aws) -> (Aws, Vec<String>) {
     (aws, swept.into_iter().filter_map(|it| it.result).collect())
 }
 
-fn generate(aws: &mut Aws) -> (Vec<Subject>, Job) {
+pub(super) fn generate(aws: &mut Aws) -> (Vec<Subject>, Job) {
     let common = Job::blank().with(|job| {
         job.restrictions.keep_tags = ["retain=always,team=data".to_owned()].into();
         job.options.also_remove = Kind::optional().filter(|_| !aws.one_in(3)).collect();

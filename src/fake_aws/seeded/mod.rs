@@ -14,6 +14,7 @@ mod hard_ground;
 mod lives;
 mod makers;
 mod networks;
+mod partitions;
 mod restricted;
 mod runs;
 mod story;

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use crate::report::console::explain::{Judged, Node, Subject};
 use crate::sweep::decide::holders::{Findings, Holder};
 use crate::sweep::model::{Finding, Key, Kind, Object, Ownership, services};
 use crate::sweep::run::outcome::Outcome;
 
-/// The surveys of one VPC. Each judges every object there, for a different cluster.
+/// The surveys of one VPC, each for a different cluster. Each leaves out what concerns only another.
 type Site = [Outcome];
 
 /// `None` if `id` is not in this VPC.
@@ -19,10 +21,8 @@ pub fn tree<'a>(site: &'a Site, id: &str) -> Option<Node<'a>> {
                 .try_as_balancer_ref()
                 .is_some_and(|it| it.is_called(id))
     };
-    object(
-        site,
-        &site.first()?.findings.iter().find(is_meant)?.object.key(),
-    )
+    let mut all = site.iter().flat_map(|it| it.findings.iter());
+    object(site, &all.find(is_meant)?.object.key())
 }
 
 pub fn detached<'a>(gateways: &'a [Object], id: &str) -> Option<Node<'a>> {
@@ -37,8 +37,13 @@ pub fn detached<'a>(gateways: &'a [Object], id: &str) -> Option<Node<'a>> {
 fn object<'a>(site: &'a Site, key: &Key) -> Option<Node<'a>> {
     let judged = judge(site, key)?;
     let (finding, graph) = (judged.finding, &judged.survey.findings);
+    let can_have_interfaces = matches!(
+        key.kind,
+        Kind::Instance | Kind::LoadBalancer | Kind::NetworkInterface
+    );
     let interfaces = graph
         .iter()
+        .take_while(|_| can_have_interfaces)
         .filter(|it| it.object.key() == *key || graph.whole_of(it).object.key() == *key)
         .filter_map(|it| it.object.try_as_interface_ref());
     let holds = BTreeSet::from_iter(
@@ -49,14 +54,16 @@ fn object<'a>(site: &'a Site, key: &Key) -> Option<Node<'a>> {
     // A VPC's subnets and groups have holders of their own, so its tree has one more level.
     let held_by = match key.kind {
         Kind::Vpc => {
-            let holders = graph
-                .holders(finding)
-                .filter(|it| !it.is_shown_by_interfaces());
-            holders
-                .filter_map(|it| object(site, &it.object.key()))
+            let holders = in_each(site, key).flat_map(|(graph, vpc)| graph.holders(vpc));
+            let keys = holders
+                .filter(|it| !it.is_shown_by_interfaces())
+                .map(|it| it.object.key());
+            keys.unique()
+                .sorted_by_key(|it| (!it.kind.spec().is_network(), it.clone()))
+                .filter_map(|it| object(site, &it))
                 .collect()
         }
-        _ => nodes(site, graph, finding),
+        _ => nodes(site, finding),
     };
     Some(Node {
         address: address_of(site, finding),
@@ -69,7 +76,13 @@ fn object<'a>(site: &'a Site, key: &Key) -> Option<Node<'a>> {
     })
 }
 
-fn nodes<'a>(site: &'a Site, graph: &'a Findings, held: &'a Finding) -> Vec<Node<'a>> {
+/// Each survey's findings, with its finding on the object.
+fn in_each<'a>(site: &'a Site, key: &Key) -> impl Iterator<Item = (&'a Findings, &'a Finding)> {
+    site.iter()
+        .filter_map(|it| Some((&it.findings, it.findings.get(key)?)))
+}
+
+fn nodes<'a>(site: &'a Site, held: &'a Finding) -> Vec<Node<'a>> {
     let node = |Holder {
                     finding,
                     through,
@@ -89,9 +102,19 @@ fn nodes<'a>(site: &'a Site, graph: &'a Findings, held: &'a Finding) -> Vec<Node
             holds: Vec::new(),
         })
     };
-    graph
-        .holders_of(held)
+    let key = held.object.key();
+    let order = |it: &Holder| (it.by_rule, it.finding.object.key());
+    // Whether a rule or its group holds a security group depends on the verdict, so only the owner's survey counts there.
+    let graphs = match key.kind.spec().is_network() {
+        true => Vec::from_iter(in_each(site, &key)),
+        false => Vec::from_iter(judge(site, &key).map(|it| (&it.survey.findings, it.finding))),
+    };
+    let holders = graphs
         .into_iter()
+        .flat_map(|(graph, held)| graph.holders_of(held));
+    holders
+        .unique_by(order)
+        .sorted_by_key(order)
         .filter_map(node)
         .collect()
 }

@@ -12,6 +12,7 @@ use super::api::Cloud;
 use super::attempts::{self, ReplyTimes, Tries};
 use super::pacer::Pacer;
 use super::pool::{Pool, Sharing};
+use crate::sweep::decide::partition::Hidden;
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{ApiCall, Caller, CloudError, CloudResult, ErrorKind, Target};
 
@@ -19,7 +20,6 @@ use crate::sweep::model::{ApiCall, Caller, CloudError, CloudResult, ErrorKind, T
 const TURNS: usize = 32;
 const SPACING: Duration = Duration::from_secs(1);
 /// ELB's listings and deletes share one rate limit, so each listing saved allows one more delete.
-
 const CROWDED_ELB_SPACING: Duration = Duration::from_secs(10);
 
 /// Clones share their pacing.
@@ -38,6 +38,8 @@ pub struct Client {
     pub(super) is_for_whole_account: bool,
     /// Each target group's targets, by ARN. Only a survey has it: it writes nothing, so one reading is enough.
     pub(super) targets_read: Option<Arc<Mutex<HashMap<String, Targets>>>>,
+    /// What its listings leave out. Only a survey leaves anything out.
+    pub(super) hidden: Hidden,
     /// For each action, its latest throttling or transient error, until a call gets through.
     troubles: Arc<Mutex<BTreeMap<ApiCall, CloudError>>>,
 }
@@ -66,6 +68,7 @@ impl Client {
             is_patient: false,
             is_for_whole_account: false,
             targets_read: None,
+            hidden: Hidden::default(),
             troubles: Arc::default(),
         }
     }
@@ -79,9 +82,10 @@ impl Client {
     }
 
     /// A patient clone for one survey.
-    pub fn for_survey(&self) -> Self {
+    pub fn for_survey(&self, hidden: Hidden) -> Self {
         Self {
             targets_read: Some(Arc::default()),
+            hidden,
             ..self.patient()
         }
     }

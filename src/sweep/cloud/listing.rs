@@ -76,9 +76,15 @@ impl Client {
             Ok(try_join_all(listings).await?.concat())
         };
         let values = Vec::from_iter(values.iter().map(|it| it.as_ref().to_owned()));
-        let is_wanted = |object: &Object, values: &_| is_asked_for(object, by, values);
-        self.pooled((api_call, Some(by)), values, list, is_wanted)
-            .await
+        let is_wanted = |object: &Object, values: &_| {
+            !self.hidden.includes(object) && is_asked_for(object, by, values)
+        };
+        let mut listed = self
+            .pooled((api_call, Some(by)), values, list, is_wanted)
+            .await?;
+        // A listing that is not shared comes unfiltered.
+        listed.retain(|it| !self.hidden.includes(it));
+        Ok(listed)
     }
 
     /// Lists the whole region. For VPCs, and for kinds that AWS cannot filter by VPC.
@@ -100,6 +106,7 @@ impl Client {
                 filter: None,
             })
         };
+        let is_wanted = |it: &Object| is_wanted(it) && !self.hidden.includes(it);
         let mut listed = self
             .pooled((api_call, None), Vec::new(), list, |it, _| is_wanted(it))
             .await?;

@@ -13,5 +13,6 @@ pub mod life;
 pub mod members;
 mod name_in_use;
 pub mod others;
+pub mod partition;
 mod traffic;
 pub mod write;

@@ -19,6 +19,7 @@ use super::{inspect, wait};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::decide::decision::{Decision, decide};
 use crate::sweep::decide::life;
+use crate::sweep::decide::partition::Hidden;
 use crate::sweep::model::{
     CloudError, ClusterStatus, Depth, EksView, ErrorKind, Facts, Inventory, Job, Keeps, Kind,
     LifeFacts, Mode, Object, Phase, Reason, Sign,
@@ -38,6 +39,7 @@ pub struct ReadyJob {
     /// How long connecting took, which counts towards the first run's deadline.
     pub start_up: Duration,
     pub tally: Tally,
+    pub hidden: Hidden,
 }
 
 impl ReadyJob {
@@ -47,6 +49,7 @@ impl ReadyJob {
             client,
             start_up,
             tally: Tally::default(),
+            hidden: Hidden::default(),
         }
     }
 }
@@ -67,6 +70,7 @@ pub struct Sweeper {
     outage: Option<(CloudError, Instant)>,
     start_up: Duration,
     tally: Tally,
+    hidden: Hidden,
 }
 
 impl Sweeper {
@@ -86,6 +90,7 @@ impl Sweeper {
             outage: None,
             start_up: ready.start_up,
             tally: ready.tally,
+            hidden: ready.hidden,
         }
     }
 
@@ -117,7 +122,7 @@ impl Sweeper {
 
     async fn report(&mut self, hypothetical: bool, cancel: &CancellationToken) -> Outcome {
         let timeout = self.start();
-        let for_survey = self.client.for_survey();
+        let for_survey = self.client.for_survey(self.hidden.clone());
         let usual = std::mem::replace(&mut self.client, for_survey);
         let judged = async {
             self.judge_once(hypothetical)
