@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::address::Address;
 use super::read::{self, Change, ConfiguredGuard, PlannedGuard};
 use super::resource::{self, Resource};
-use super::{FoundScope, State, scope};
+use super::{FoundScope, State, find};
 use crate::sweep::model::{Identity, Managed};
 
 #[derive(Default)]
@@ -136,7 +136,7 @@ impl Plan {
 
     /// The VPCs that it deletes, and those in which it deletes a subnet, gateway or security group.
     pub fn networks(&self) -> Result<Vec<FoundScope>> {
-        scope::networks_of(self.deleted())
+        find::networks_of(self.deleted())
     }
 
     pub fn deleted_addresses(&self) -> BTreeSet<&str> {

@@ -116,6 +116,10 @@ impl Location {
     }
 }
 
+pub fn differ(a: &Option<String>, b: &Option<String>) -> bool {
+    a.is_some() && b.is_some() && a != b
+}
+
 #[derive(Debug)]
 pub struct Guard {
     pub vpc_id: Option<String>,
@@ -126,6 +130,25 @@ pub struct Guard {
     pub location: Location,
     pub attributes: Value,
     pub unknown: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct StoredGuard {
+    pub address: String,
+    /// An object with every attribute of `cleanup_guard`; those not set are null.
+    pub attributes: serde_json::Value,
+    /// What a newer release stored in it, in words.
+    pub unknown: Option<String>,
+}
+
+impl StoredGuard {
+    pub(super) fn of(resource: &Resource, guard: &Guard) -> Self {
+        Self {
+            address: resource.address.clone(),
+            attributes: guard.attributes.clone(),
+            unknown: guard.unknown.clone(),
+        }
+    }
 }
 
 #[derive(Debug)]

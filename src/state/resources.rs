@@ -6,9 +6,10 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 
 use super::read;
-use super::resource::{self, Resource, Role};
+use super::resource::{self, Cluster, Guard, Resource, Role, SecurityGroup, StoredGuard};
 use crate::sweep::model::Managed;
 
 /// The managed resources of one or more states. Outputs are never kept, and of data sources
@@ -99,5 +100,86 @@ impl State {
                 _ => None,
             })
             .collect()
+    }
+
+    pub fn all_guards(&self) -> Vec<StoredGuard> {
+        self.guards()
+            .map(|(resource, guard)| StoredGuard::of(resource, guard))
+            .collect()
+    }
+
+    pub fn states_any_name(&self) -> bool {
+        self.guards().next().is_some() || self.clusters().next().is_some()
+    }
+
+    /// A guard or a cluster has this name, which a mere tag does not prove to be a cluster's.
+    pub fn states_name(&self, name: &str) -> bool {
+        self.guards()
+            .any(|(_, guard)| self.name_of(guard) == Some(name))
+            || self.clusters().any(|(_, cluster)| cluster.name == name)
+    }
+
+    /// A deposed guard holds old arguments, so it counts only when nothing has replaced it.
+    pub(super) fn guards(&self) -> impl Iterator<Item = (&Resource, &Guard)> {
+        let is_replaced = |old: &Resource| {
+            old.deposed.is_some()
+                && self.resources.iter().any(|new| {
+                    new.deposed.is_none() && new.file == old.file && new.address == old.address
+                })
+        };
+        self.resources
+            .iter()
+            .filter_map(move |resource| match &resource.role {
+                Role::Guard(guard) if !is_replaced(resource) => Some((resource, &**guard)),
+                _ => None,
+            })
+    }
+
+    pub(super) fn clusters(&self) -> impl Iterator<Item = (&Resource, &Cluster)> {
+        self.resources
+            .iter()
+            .filter_map(|resource| match &resource.role {
+                Role::Cluster(cluster) => Some((resource, &**cluster)),
+                _ => None,
+            })
+    }
+
+    pub(super) fn security_groups(&self) -> impl Iterator<Item = (&Resource, &SecurityGroup)> {
+        self.resources
+            .iter()
+            .filter_map(|resource| match &resource.role {
+                Role::SecurityGroup(group) => Some((resource, &**group)),
+                _ => None,
+            })
+    }
+
+    pub(super) fn name_of<'a>(&'a self, guard: &'a Guard) -> Option<&'a str> {
+        if guard.cluster_name.is_some() || guard.has_owner_tags {
+            return guard.cluster_name.as_deref();
+        }
+        let owners = self
+            .security_groups()
+            .filter(|(_, group)| guard.security_group_ids.contains(&group.id))
+            .flat_map(|(_, group)| &group.owners);
+        owners.map(String::as_str).all_equal_value().ok()
+    }
+
+    /// A cluster whose creation failed has no VPC id, but its subnets and groups do.
+    pub(super) fn vpc_of<'a>(&'a self, cluster: &'a Cluster) -> Option<&'a str> {
+        cluster.vpc_id.as_deref().or_else(|| {
+            self.resources
+                .iter()
+                .filter_map(|resource| {
+                    let (vpc_id, ids) = match &resource.role {
+                        Role::Network { vpc_id, .. } => (vpc_id, &cluster.subnet_ids),
+                        Role::SecurityGroup(group) => (&group.vpc_id, &cluster.security_group_ids),
+                        _ => return None,
+                    };
+                    let is_used = ids.iter().any(|id| resource.has_id(id));
+                    is_used.then_some(vpc_id.as_str())
+                })
+                .all_equal_value()
+                .ok()
+        })
     }
 }

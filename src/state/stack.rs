@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::resource::{Resource, Role, SecurityGroup};
+use super::resource::{Resource, Role, SecurityGroup, differ};
 use super::resources::State;
 use super::scope::FoundScope;
 
@@ -81,7 +81,7 @@ impl<'a> Stack<'a> {
                     stack.way_out.push(resource)
                 }
                 Role::Attachable { region }
-                    if !super::scope::differ(region, &scope.region) && !is_used(resource) =>
+                    if !differ(region, &scope.region) && !is_used(resource) =>
                 {
                     stack.attachables.push(resource)
                 }
