@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::address::{Address, block_of, without_key};
+use super::address::block_of;
 use super::resource::Resource;
 use super::stack::Stack;
 use super::{FoundScope, GuardBlock, State, find_scopes};
@@ -53,15 +53,15 @@ pub fn check(state: &State, cluster_name: Option<&str>) -> Result<Vec<WiringChec
     let findings = find_scopes(state, cluster_name)?.into_iter().map(|scope| {
         let stack = Stack::around(state, &scope);
         let block = GuardBlock::for_stack(&stack, &scope);
-        let cluster = match stack
+        let has_modules_group = stack
             .groups_of_nodes()
-            .any(|(it, _)| is_modules_node_group(it))
-        {
-            _ if state.has_cluster_of(&scope) || scope.cluster_name.is_none() => {
-                ClusterInState::Present
-            }
-            true => ClusterInState::Destroyed,
-            false => ClusterInState::Absent,
+            .any(|(group, _)| group.is_modules_node_security_group());
+        let cluster = if state.has_cluster_of(&scope) || scope.cluster_name.is_none() {
+            ClusterInState::Present
+        } else if has_modules_group {
+            ClusterInState::Destroyed
+        } else {
+            ClusterInState::Absent
         };
         WiringCheck {
             cluster,
@@ -84,6 +84,7 @@ impl<'a> Stack<'a> {
         let is_not_held = |it: &&Resource| !guard.depends_on(it);
         let is_in_reach = |it: &&Resource| !block.out_of_reach.contains(&it.address);
         let way_out = self.way_out.iter().copied().filter(is_in_reach);
+        let network = self.network.iter().copied().chain(way_out);
         let attachables = self.attachables.iter().copied().filter(is_in_reach);
         let all = [
             (
@@ -98,16 +99,7 @@ impl<'a> Stack<'a> {
                 Fault::SecurityGroupsNotHeld,
                 blocks(groups.filter(is_not_held)),
             ),
-            (
-                Fault::NetworkNotHeld,
-                blocks(
-                    self.network
-                        .iter()
-                        .copied()
-                        .chain(way_out)
-                        .filter(is_not_held),
-                ),
-            ),
+            (Fault::NetworkNotHeld, blocks(network.filter(is_not_held))),
             (
                 Fault::AttachablesNotHeld,
                 blocks(attachables.filter(is_not_held)),
@@ -115,11 +107,6 @@ impl<'a> Stack<'a> {
         ];
         all.into_iter().filter(|(_, it)| !it.is_empty()).collect()
     }
-}
-
-fn is_modules_node_group(group: &Resource) -> bool {
-    let address = Address::parse(&group.address);
-    without_key(address.name) == "node" && !address.modules.is_empty()
 }
 
 fn blocks<'a>(resources: impl Iterator<Item = &'a Resource>) -> BTreeSet<String> {

@@ -7,8 +7,9 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 
-use super::resource::{Guard, Location, Resource, Role, SecurityGroup, StoredGuard, differ};
+use super::resource::{Guard, Location, Resource, Role, SecurityGroup, differ};
 use super::{FoundScope, State};
 
 /// The scopes of `state`, ordered by VPC and name; with `cluster_name`, only that cluster's.
@@ -47,8 +48,7 @@ pub fn find_scopes(state: &State, cluster_name: Option<&str>) -> Result<Vec<Foun
     for scope in scopes.iter_mut().filter(|scope| scope.guard.is_none()) {
         for (resource, group) in state.groups_of(scope) {
             scope.security_group_ids.insert(group.id.clone());
-            scope.addresses.insert(resource.address.clone());
-            scope.settle(resource, &group.location)?;
+            scope.add(resource, &group.location)?;
         }
     }
     for scope in &mut scopes {
@@ -101,9 +101,7 @@ pub(super) fn networks_of<'a>(
             _ => continue,
         };
         if scopes.iter().all(|it| it.vpc_id != *id) {
-            let mut scope = FoundScope::new(id, None, resource)?;
-            scope.settle(resource, location)?;
-            scopes.push(scope);
+            scopes.push(FoundScope::new(id, None, resource, location)?);
         }
     }
     Ok(scopes)
@@ -115,7 +113,7 @@ fn add_guard(
     guard: &Guard,
     name: Option<&str>,
 ) -> Result<()> {
-    let address = &resource.address;
+    let (address, stored) = (&resource.address, &guard.stored);
     let vpc_id = guard.vpc_id.as_deref();
     let vpc_id = vpc_id.with_context(|| format!("`{address}` has no `vpc_id` in state"))?;
     ensure!(
@@ -126,7 +124,7 @@ fn add_guard(
     for scope in scopes.iter_mut().filter(|scope| scope.vpc_id == vpc_id) {
         match (&scope.guard, name) {
             (Some(other), _)
-                if other.attributes == guard.attributes && other.unknown == guard.unknown =>
+                if other.attributes == stored.attributes && other.unknown == stored.unknown =>
             {
                 scope.addresses.insert(address.clone());
                 return Ok(());
@@ -140,10 +138,9 @@ fn add_guard(
             _ => {}
         }
     }
-    let mut scope = FoundScope::new(vpc_id, name, resource)?;
-    scope.settle(resource, &guard.location)?;
+    let mut scope = FoundScope::new(vpc_id, name, resource, &guard.location)?;
     scope.security_group_ids = guard.security_group_ids.clone();
-    scope.guard = Some(StoredGuard::of(resource, guard));
+    scope.guard = Some(stored.clone());
     scopes.push(scope);
     Ok(())
 }
@@ -157,12 +154,9 @@ fn add_evidence(
 ) -> Result<()> {
     let is_same = |scope: &&mut FoundScope| scope.vpc_id == vpc_id && scope.is_named(name);
     if let Some(scope) = scopes.iter_mut().find(is_same) {
-        scope.addresses.insert(resource.address.clone());
-        return scope.settle(resource, location);
+        return scope.add(resource, location);
     }
-    let mut scope = FoundScope::new(vpc_id, Some(name), resource)?;
-    scope.settle(resource, location)?;
-    scopes.push(scope);
+    scopes.push(FoundScope::new(vpc_id, Some(name), resource, location)?);
     Ok(())
 }
 
@@ -230,6 +224,5 @@ fn unknown_name(state: &State, name: &str) -> String {
 }
 
 fn listed(names: BTreeSet<&str>) -> String {
-    let names: Vec<_> = names.iter().map(|name| format!("`{name}`")).collect();
-    names.join(", ")
+    names.iter().map(|name| format!("`{name}`")).join(", ")
 }

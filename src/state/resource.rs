@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::address::Address;
+use super::address::{Address, without_key};
 use super::read::Attributes;
 use super::ties::{self, WAY_OUT_TYPES, is_aws_id};
 use crate::sweep::kinds::names_in_state;
@@ -128,27 +128,16 @@ pub struct Guard {
     pub security_group_ids: BTreeSet<String>,
     pub has_owner_tags: bool,
     pub location: Location,
-    pub attributes: Value,
-    pub unknown: Option<String>,
+    pub stored: StoredGuard,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct StoredGuard {
     pub address: String,
     /// An object with every attribute of `cleanup_guard`; those not set are null.
-    pub attributes: serde_json::Value,
+    pub attributes: Value,
     /// What a newer release stored in it, in words.
     pub unknown: Option<String>,
-}
-
-impl StoredGuard {
-    pub(super) fn of(resource: &Resource, guard: &Guard) -> Self {
-        Self {
-            address: resource.address.clone(),
-            attributes: guard.attributes.clone(),
-            unknown: guard.unknown.clone(),
-        }
-    }
 }
 
 #[derive(Debug)]
@@ -180,26 +169,21 @@ impl Resource {
         attributes: &Attributes,
         dependencies: &Arc<BTreeSet<String>>,
     ) -> Self {
-        let role = role(resource_type, provider, attributes).unwrap_or(Role::Other);
-        let own_ids = own_ids(resource_type, attributes);
-        let ties = ties::of(resource_type, attributes);
-        let is_on_cluster = dependencies
+        let role = role(&address, resource_type, provider, attributes).unwrap_or(Role::Other);
+        let needs_dependencies = matches!(
+            role,
+            Role::Guard(_) | Role::Cluster(_) | Role::SecurityGroup(_) | Role::InCluster { .. }
+        ) || dependencies
             .iter()
             .any(|it| it.contains("aws_eks_cluster."));
-        let is_wired = match &role {
-            Role::Guard(_) | Role::Cluster(_) | Role::SecurityGroup(_) | Role::InCluster { .. } => {
-                true
-            }
-            _ => is_on_cluster,
-        };
         Self {
             address,
             deposed: deposed.filter(|key| !key.is_empty()),
             file: 0,
             role,
-            own_ids,
-            ties,
-            dependencies: is_wired.then(|| Arc::clone(dependencies)),
+            own_ids: own_ids(resource_type, attributes),
+            ties: ties::of(resource_type, attributes),
+            dependencies: needs_dependencies.then(|| Arc::clone(dependencies)),
         }
     }
 
@@ -224,6 +208,12 @@ impl Resource {
 
     pub fn has_id(&self, id: &str) -> bool {
         self.own_ids.iter().any(|own| own == id)
+    }
+
+    /// Whether it has the address that terraform-aws-eks gives its node security group.
+    pub fn is_modules_node_security_group(&self) -> bool {
+        let address = Address::parse(&self.address);
+        without_key(address.name) == "node" && !address.modules.is_empty()
     }
 
     /// The data sources by which it reads other stacks.
@@ -287,7 +277,12 @@ pub fn ties_by_address<'a>(
         .collect()
 }
 
-fn role(resource_type: &str, provider: Option<&str>, attributes: &Attributes) -> Option<Role> {
+fn role(
+    address: &str,
+    resource_type: &str,
+    provider: Option<&str>,
+    attributes: &Attributes,
+) -> Option<Role> {
     Some(match resource_type {
         "cleanup_guard" => Role::Guard(Box::new(Guard {
             vpc_id: attributes.text("vpc_id"),
@@ -299,26 +294,27 @@ fn role(resource_type: &str, provider: Option<&str>, attributes: &Attributes) ->
                 region: attributes.text("region"),
                 account_id: attributes.text("account_id"),
             },
-            attributes: attributes.of_guard(),
-            unknown: attributes.unknown_to_guards(),
+            stored: StoredGuard {
+                address: address.to_owned(),
+                attributes: attributes.of_guard(),
+                unknown: attributes.unknown_to_guards(),
+            },
         })),
         "aws_eks_cluster" => {
-            let network = attributes.get("vpc_config").get(0);
-            let setting = |name| network.and_then(|network| network.get(name));
+            let config = attributes.get("vpc_config");
+            let setting = |path| config.pointer(path).unwrap_or(&Value::Null);
             Role::Cluster(Box::new(Cluster {
                 name: attributes.text("name").or_else(|| attributes.text("id"))?,
                 // Older releases of hashicorp/aws store it as Go prints a time.
                 created: attributes
                     .text("created_at")
                     .and_then(|text| text.replace(" +0000 UTC", "Z").parse().ok()),
-                vpc_id: setting("vpc_id")
-                    .and_then(Value::as_str)
+                vpc_id: setting("/0/vpc_id")
+                    .as_str()
                     .filter(|id| !id.is_empty())
                     .map(str::to_owned),
-                subnet_ids: setting("subnet_ids").map(strings).unwrap_or_default(),
-                security_group_ids: setting("security_group_ids")
-                    .map(strings)
-                    .unwrap_or_default(),
+                subnet_ids: strings(setting("/0/subnet_ids")),
+                security_group_ids: strings(setting("/0/security_group_ids")),
                 location: location(attributes),
             }))
         }

@@ -104,7 +104,7 @@ impl State {
 
     pub fn all_guards(&self) -> Vec<StoredGuard> {
         self.guards()
-            .map(|(resource, guard)| StoredGuard::of(resource, guard))
+            .map(|(_, guard)| guard.stored.clone())
             .collect()
     }
 

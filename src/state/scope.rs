@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
 
 use super::State;
-use super::address::{Address, without_key};
+use super::address::Address;
 use super::resource::{Cluster, Location, Resource, Role, SecurityGroup, StoredGuard, differ};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,6 +29,7 @@ impl FoundScope {
         vpc_id: &str,
         cluster_name: Option<&str>,
         resource: &Resource,
+        location: &Location,
     ) -> Result<Self> {
         let digits = vpc_id.strip_prefix("vpc-").unwrap_or_default();
         ensure!(
@@ -39,12 +40,10 @@ impl FoundScope {
         Ok(Self {
             vpc_id: vpc_id.to_owned(),
             cluster_name: cluster_name.map(str::to_owned),
-            security_group_ids: BTreeSet::new(),
-            region: None,
-            account_id: None,
-            guard: None,
-            cluster_created: None,
+            region: location.region.clone(),
+            account_id: location.account_id.clone(),
             addresses: BTreeSet::from([resource.address.clone()]),
+            ..Self::default()
         })
     }
 
@@ -52,9 +51,10 @@ impl FoundScope {
         self.cluster_name.as_deref() == Some(name)
     }
 
-    /// Takes region and account from `resource`. The VPC's own ARN is never used, because a shared
+    /// Adds a resource of the cluster, with its region and account. The VPC itself is never added, because a shared
     /// VPC belongs to another account.
-    pub(super) fn settle(&mut self, resource: &Resource, location: &Location) -> Result<()> {
+    pub(super) fn add(&mut self, resource: &Resource, location: &Location) -> Result<()> {
+        self.addresses.insert(resource.address.clone());
         for (what, known, given) in [
             ("region", &mut self.region, &location.region),
             ("account", &mut self.account_id, &location.account_id),
@@ -78,7 +78,7 @@ impl State {
     pub(super) fn guards_of(&self, scope: &FoundScope) -> Vec<&Resource> {
         let stored = scope.guard.as_ref().map(|guard| &guard.attributes);
         self.guards()
-            .filter(|(_, guard)| stored == Some(&guard.attributes))
+            .filter(|(_, guard)| stored == Some(&guard.stored.attributes))
             .map(|(resource, _)| resource)
             .collect()
     }
@@ -121,8 +121,7 @@ impl State {
                         .bytes()
                         .all(|it| it.is_ascii_hexdigit())
                 });
-            without_key(address.name) == "node"
-                && !address.modules.is_empty()
+            resource.is_modules_node_security_group()
                 && (is_named || clusters.iter().any(is_beside))
         };
         self.security_groups()
@@ -152,11 +151,10 @@ impl State {
             } = &resource.role
             {
                 if own.contains(id) {
-                    &mut used
+                    used.extend(security_group_ids);
                 } else {
-                    &mut shared
+                    shared.extend(security_group_ids);
                 }
-                .extend(security_group_ids);
             }
         }
         &used - &shared
@@ -164,17 +162,10 @@ impl State {
 
     /// One of [`Self::networks`], for a cluster that state does not have.
     pub fn for_cluster(&self, network: &FoundScope, name: &str) -> FoundScope {
-        let scope = FoundScope {
-            cluster_name: Some(name.to_owned()),
-            ..network.clone()
-        };
-        FoundScope {
-            security_group_ids: self
-                .groups_of(&scope)
-                .iter()
-                .map(|(_, it)| it.id.clone())
-                .collect(),
-            ..scope
-        }
+        let mut scope = network.clone();
+        scope.cluster_name = Some(name.to_owned());
+        let groups = self.groups_of(&scope);
+        scope.security_group_ids = groups.iter().map(|(_, group)| group.id.clone()).collect();
+        scope
     }
 }
