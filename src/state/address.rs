@@ -76,24 +76,20 @@ impl<'a> Address<'a> {
             name,
         }
     }
-
-    /// The address without any key, which is how state records dependencies.
-    pub fn in_configuration(&self) -> String {
-        let mut parts = Vec::new();
-        for call in &self.modules {
-            parts.extend(["module", without_key(call)]);
-        }
-        parts.extend(self.is_data.then_some("data"));
-        parts.extend([self.resource_type, without_key(self.name)]);
-        parts.join(".")
-    }
 }
 
 pub fn without_key(part: &str) -> &str {
     part.split_once('[').map_or(part, |(name, _)| name)
 }
 
-/// With no instance keys.
+/// The address with no instance keys, which is how state records dependencies.
 pub fn block_of(address: &str) -> String {
-    Address::parse(address).in_configuration()
+    let address = Address::parse(address);
+    let mut parts = Vec::new();
+    for call in &address.modules {
+        parts.extend(["module", without_key(call)]);
+    }
+    parts.extend(address.is_data.then_some("data"));
+    parts.extend([address.resource_type, without_key(address.name)]);
+    parts.join(".")
 }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::State;
-use super::address::Address;
+use super::address::{Address, block_of};
 use super::resource::{Resource, Role};
 use crate::sweep::model::Caller;
 
@@ -43,12 +43,12 @@ impl State {
                 _ => continue,
             };
             let is_it = |(own, caller): &(&str, &Caller)| own == name && location.admits(caller);
+            let block = block_of(&resource.address);
             if clusters.iter().any(is_it) {
-                &mut own
+                own.insert(block);
             } else {
-                &mut others
+                others.insert(block);
             }
-            .insert(Address::parse(&resource.address).in_configuration());
         }
         // A destroy takes the cluster out of state, and leaves its address among the dependencies.
         let is_managed_eks = |address: &&String| {

@@ -56,30 +56,25 @@ pub struct PlanEffect {
 impl Plan {
     pub fn read(input: impl Read, name: &str) -> Result<Self> {
         let document = read::plan(input).with_context(|| format!("cannot read {name}"))?;
+        let (changes, configuration) = (document.changes, document.configuration);
+        let variables = document.variables.as_object().into_iter().flatten();
+        let variables: Map<_, _> = variables
+            .map(|(name, it)| (name.clone(), it.get("value").cloned().unwrap_or_default()))
+            .collect();
+        let forgotten = changes.iter().filter(|it| it.is_forgetting());
         Ok(Self {
             prior_state: State {
                 resources: document.resources,
             },
-            is_empty: !document.changes_outputs && !document.changes.iter().any(Change::has_effect),
+            is_empty: !document.changes_outputs && !changes.iter().any(Change::has_effect),
             errored: document.errored,
-            configured_guards: document.configuration.guards(),
-            planned_guards: document
-                .changes
-                .iter()
-                .filter_map(|it| it.guard.clone())
-                .collect(),
-            required_variables: document
-                .configuration
-                .required_variables(&document.variables),
-            identities: document.configuration.identities(&document.variables),
-            variables: (document.variables.as_object().into_iter().flatten())
-                .map(|(name, it)| (name.clone(), it.get("value").cloned().unwrap_or_default()))
-                .collect(),
-            forgotten: (document.changes.iter().filter(|it| it.is_forgetting()))
-                .map(|it| it.address.clone())
-                .collect(),
-            deletions: document
-                .changes
+            configured_guards: configuration.guards(),
+            planned_guards: changes.iter().filter_map(|it| it.guard.clone()).collect(),
+            required_variables: configuration.required_variables(&variables),
+            identities: configuration.identities(&variables),
+            variables,
+            forgotten: forgotten.map(|it| it.address.clone()).collect(),
+            deletions: changes
                 .into_iter()
                 .filter(Change::is_deletion)
                 .map(|change| (change.address, change.deposed))

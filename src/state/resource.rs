@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::address::{Address, without_key};
+use super::address::{Address, block_of, without_key};
 use super::read::Attributes;
 use super::ties::{self, WAY_OUT_TYPES, is_aws_id};
 use crate::sweep::kinds::names_in_state;
@@ -248,9 +248,10 @@ impl Resource {
 
     pub fn depends_on(&self, other: &Self) -> bool {
         self.file == other.file
-            && self.dependencies.as_ref().is_some_and(|dependencies| {
-                dependencies.contains(&Address::parse(&other.address).in_configuration())
-            })
+            && self
+                .dependencies
+                .as_ref()
+                .is_some_and(|dependencies| dependencies.contains(&block_of(&other.address)))
     }
 }
 

@@ -47,12 +47,8 @@ pub fn stuck(pulled: &[u8], plan: &Plan) -> Result<Vec<Stuck>> {
     let doomed = BTreeSet::from_iter(plan.deleted_addresses().into_iter().map(block_of));
     let block = |node: &Node| {
         let module = node.module.iter().filter(|it| !it.is_empty());
-        block_of(
-            &module
-                .chain([&node.resource_type, &node.name])
-                .cloned()
-                .join("."),
-        )
+        let mut parts = module.chain([&node.resource_type, &node.name]);
+        block_of(&parts.join("."))
     };
     let left = Vec::from_iter(graph.resources.iter().filter(|it| {
         it.mode == "managed" && !it.instances.is_empty() && doomed.contains(&block(it))

@@ -75,17 +75,11 @@ impl Configuration {
         let mut guards = Vec::new();
         // A target reaches into a module with `count` or `for_each` only through an instance's key,
         // so the outermost such module is the target.
-        let mut modules = Vec::from_iter(
-            self.root_module
-                .iter()
-                .map(|it| (String::new(), None::<String>, it)),
-        );
+        let root = self.root_module.iter();
+        let mut modules = Vec::from_iter(root.map(|it| (String::new(), None::<String>, it)));
         while let Some((path, repeated, module)) = modules.pop() {
-            for block in module
-                .resources
-                .iter()
-                .filter(|it| it.address.starts_with("cleanup_guard."))
-            {
+            let is_guard = |block: &&Block| block.address.starts_with("cleanup_guard.");
+            for block in module.resources.iter().filter(is_guard) {
                 let address = format!("{path}{}", block.address);
                 let names = table::RESTRICTIONS.iter().map(|it| it.name.to_owned());
                 guards.push(ConfiguredGuard {
@@ -101,11 +95,9 @@ impl Configuration {
                 let repeated = repeated
                     .clone()
                     .or(is_repeated.then(|| format!("{path}module.{name}")));
-                modules.extend(
-                    call.module
-                        .as_ref()
-                        .map(|it| (format!("{path}module.{name}."), repeated, it)),
-                );
+                if let Some(module) = &call.module {
+                    modules.push((format!("{path}module.{name}."), repeated, module));
+                }
             }
         }
         guards.retain(|it| !it.restrictions.is_empty());
@@ -113,16 +105,13 @@ impl Configuration {
     }
 
     /// The values of the variables that have no default, and that Terraform may have asked for.
-    pub fn required_variables(&self, variables: &Value) -> Map<String, Value> {
+    pub fn required_variables(&self, variables: &Map<String, Value>) -> Map<String, Value> {
         let declared = self.root_module.iter().flat_map(|it| &it.variables);
         let required = declared.filter(|(_, keys)| !keys.contains_key("default"));
         required
             .filter_map(|(name, _)| {
                 // A plan does not keep an ephemeral variable's value.
-                let value = variables
-                    .get(name)?
-                    .get("value")
-                    .filter(|it| !it.is_null())?;
+                let value = variables.get(name).filter(|it| !it.is_null())?;
                 Some((name.clone(), value.clone()))
             })
             .collect()
@@ -130,7 +119,7 @@ impl Configuration {
 
     /// Those of hashicorp/aws and of this provider. A variable's value is taken for that of the whole
     /// expression, which is safe only because the account is checked afterwards.
-    pub fn identities(&self, variables: &Value) -> Vec<Identity> {
+    pub fn identities(&self, variables: &Map<String, Value>) -> Vec<Identity> {
         let identity = |provider: &Provider| {
             let text = |expression: &Value| {
                 let of_variable = || {
@@ -140,8 +129,7 @@ impl Configuration {
                         .strip_prefix("var.")?
                         .split('.');
                     let whole = variables
-                        .get(path.next()?)?
-                        .get("value")
+                        .get(path.next()?)
                         .filter(|_| provider.module_address.is_none());
                     path.try_fold(whole?, Value::get)
                 };
@@ -152,14 +140,8 @@ impl Configuration {
                 Some(constant.or_else(of_variable)?.as_str()?.to_owned())
                     .filter(|it| !it.is_empty())
             };
-            let roles = || {
-                provider
-                    .expressions
-                    .assume_role
-                    .as_array()
-                    .into_iter()
-                    .flatten()
-            };
+            let roles = provider.expressions.assume_role.as_array();
+            let roles = || roles.into_iter().flatten();
             let is_role = |arn: &String| arn.starts_with("arn:") && arn.contains(":role/");
             Some(Identity {
                 profile: text(&provider.expressions.profile),

@@ -8,6 +8,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
+use itertools::{Itertools, chain};
 use serde::Deserialize;
 use serde::de::{self, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
@@ -160,7 +161,7 @@ impl Document {
     }
 }
 
-/// A JSON list whose items are boiled down one at a time, so that it is never held whole.
+/// A JSON list whose items are folded into `Sum` one at a time, so that it is never held whole.
 struct Folded<Item, Sum>(Sum, PhantomData<Item>);
 
 trait FoldInto<Sum> {
@@ -247,21 +248,9 @@ impl FoldInto<Instances> for RawInstance {
 
 impl FoldInto<Vec<Resource>> for RawResource {
     fn fold_into(self, resources: &mut Vec<Resource>) {
-        let module = self
-            .module
-            .filter(|module| !module.is_empty())
-            .map(|module| module + ".");
-        let mode = if self.mode == Mode::Managed {
-            ""
-        } else {
-            "data."
-        };
-        let block = format!(
-            "{}{mode}{}.{}",
-            module.unwrap_or_default(),
-            self.resource_type,
-            self.name
-        );
+        let module = self.module.as_deref().filter(|module| !module.is_empty());
+        let mode = (self.mode != Mode::Managed).then_some("data");
+        let block = chain!(module, mode, [&*self.resource_type, &self.name]).join(".");
         if self.mode != Mode::Managed {
             let objects = self.instances.0.objects.iter();
             return resources.extend(objects.filter_map(|it| {
@@ -314,8 +303,8 @@ struct ShownResource {
 
 impl FoldInto<Vec<Resource>> for ShownResource {
     fn fold_into(self, resources: &mut Vec<Resource>) {
+        let mut attributes = self.values.unwrap_or_default();
         if self.mode == Mode::Managed {
-            let mut attributes = self.values.unwrap_or_default();
             attributes.schema_version = self.schema_version.unwrap_or(0);
             resources.push(Resource::new(
                 self.address,
@@ -326,11 +315,8 @@ impl FoldInto<Vec<Resource>> for ShownResource {
                 &Arc::new(self.depends_on.unwrap_or_default()),
             ));
         } else {
-            resources.extend(Resource::lookup(
-                self.address,
-                &self.resource_type,
-                &self.values.unwrap_or_default(),
-            ));
+            let lookup = Resource::lookup(self.address, &self.resource_type, &attributes);
+            resources.extend(lookup);
         }
     }
 }
