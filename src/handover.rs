@@ -50,16 +50,11 @@ pub struct Handover {
 impl Handover {
     /// `restrictions` are by key.
     pub fn create(folder: &Path, restrictions: BTreeMap<String, Restrictions>) -> io::Result<Self> {
-        let instruction = GuardInstruction::Work;
-        let entries = restrictions.into_iter().map(|(key, restrictions)| {
-            (
-                key,
-                Entry {
-                    instruction,
-                    restrictions,
-                },
-            )
-        });
+        let entry = |restrictions| Entry {
+            instruction: GuardInstruction::Work,
+            restrictions,
+        };
+        let entries = restrictions.into_iter().map(|(key, it)| (key, entry(it)));
         let handover = Self {
             path: folder.join("handover.json"),
             entries: RefCell::new(entries.collect()),

@@ -16,11 +16,8 @@ pub fn gather(
     shim: Option<&Shim>,
 ) -> Result<MoreRestrictions> {
     if let Some(shim) = shim {
-        let own = [
-            GuardRestrictions::of_state(&plan.prior_state)?,
-            guards.clone(),
-        ]
-        .concat();
+        let mut own = GuardRestrictions::of_state(&plan.prior_state)?;
+        own.extend_from_slice(&guards);
         guards.extend(shim.exchange_guards(&own)?);
     }
     Ok(MoreRestrictions {

@@ -8,7 +8,7 @@ use serde_json::Map;
 
 use super::command::Destroy;
 use super::stages::Stage;
-use super::steps::{Steps, pull_or_warn};
+use super::steps::{Steps, pull_or_warn, pull_quietly};
 use super::watch::Watched;
 use super::{forgetting, guards, stages};
 use crate::report::console::destroy;
@@ -43,8 +43,8 @@ impl Proposal {
         steps: &impl Steps,
         context: &Context,
     ) -> Result<Self> {
-        let pulled = steps.pull_state().await.unwrap_or_default();
-        if State::read(pulled.as_slice(), "state").is_ok_and(|it| it.all_guards().is_empty()) {
+        let state = pull_quietly(steps).await;
+        if state.is_some_and(|it| it.all_guards().is_empty()) {
             return Ok(Self::default());
         }
         ensure!(steps.remote_run().is_none(), destroy::CANNOT_SHOW_REMOTE);
@@ -52,11 +52,8 @@ impl Proposal {
             .evaluate(&Map::new(), &[])
             .await
             .context(destroy::CANNOT_SHOW)?;
-        let more = guards::gather(
-            &evaluated,
-            guards::of_evaluated(&evaluated)?,
-            command.shim.as_ref(),
-        )?;
+        let blocks = guards::of_evaluated(&evaluated)?;
+        let more = guards::gather(&evaluated, blocks, command.shim.as_ref())?;
         let request = context
             .request(&command.scope, &command.aws)
             .bound_by(&more);
@@ -73,17 +70,12 @@ impl Proposal {
         slots: usize,
         context: &Context,
     ) -> Result<Self> {
-        let more = guards::gather(
-            plan,
-            guards::of_blocks(plan, steps).await?,
-            command.shim.as_ref(),
-        )?;
-        let (request, console) = (
-            context
-                .request(&command.scope, &command.aws)
-                .bound_by(&more),
-            &context.console,
-        );
+        let console = &context.console;
+        let blocks = guards::of_blocks(plan, steps).await?;
+        let more = guards::gather(plan, blocks, command.shim.as_ref())?;
+        let request = context
+            .request(&command.scope, &command.aws)
+            .bound_by(&more);
         let (deleted, is_remote) = (plan.deleted_addresses(), steps.remote_run().is_some());
         let guards =
             select::guard::handed_over(plan, request, |it| deleted.contains(it), is_remote)?;
@@ -110,12 +102,8 @@ impl Proposal {
         let to_survey = with_owner().filter(|it| it.doomed_cluster.is_some() || has_entries);
         let jobs = to_survey.clone().map(|it| it.ready.clone()).collect();
         let surveys = Vec::from_iter(to_survey.zip(context.look(jobs, Action::Survey).await));
-        let doomed = Vec::from_iter(
-            surveys
-                .iter()
-                .filter(|(it, _)| it.doomed_cluster.is_some())
-                .map(|(_, survey)| survey),
-        );
+        let doomed = surveys.iter().filter(|(it, _)| it.doomed_cluster.is_some());
+        let doomed = Vec::from_iter(doomed.map(|(_, survey)| survey));
         for survey in &doomed {
             console.say(&destroy::strays(survey, &command.part_kinds));
         }
@@ -146,13 +134,13 @@ impl Proposal {
             console.say(&destroy::may_forget(&entries));
         }
         let stages = stages::in_order(&entries_first, &clusters);
-        let pulled = match stages.is_empty() {
-            true => Vec::new(),
-            false => steps.pull_state().await.unwrap_or_default(),
+        let unrefreshed = match stages.is_empty() {
+            true => State::default(),
+            false => pull_quietly(steps).await.unwrap_or_default(),
         };
         Ok(Self {
             stages,
-            unrefreshed: State::read(pulled.as_slice(), "state").unwrap_or_default(),
+            unrefreshed,
             removes_strays,
             watched,
             guards,
@@ -172,16 +160,16 @@ async fn will_be_deleted(
     let is_free = |it: &Outcome| {
         it.status.is_some() && !it.errors().any(|it| it.class == Class::HoldsCluster)
     };
-    if watched.doomed_cluster.is_none() || is_free(survey) {
-        return watched.doomed_cluster.is_some();
+    if watched.doomed_cluster.is_none() {
+        return false;
+    }
+    if is_free(survey) {
+        return true;
     }
     let mut ready = watched.ready.clone();
     ready.job.options.also_remove.extend(&command.part_kinds);
-    context
-        .look(vec![ready], Action::Survey)
-        .await
-        .iter()
-        .all(is_free)
+    let without_strays = context.look(vec![ready], Action::Survey).await;
+    without_strays.iter().all(is_free)
 }
 
 /// The Kubernetes and Helm resources that the plan deletes and that are provably in `clusters`. Only raw state records

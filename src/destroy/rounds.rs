@@ -77,18 +77,13 @@ struct Failed {
 impl<S: Steps> Rounds<'_, S> {
     /// Returns Terraform's exit code.
     pub async fn run(&mut self) -> Result<Exit> {
-        // HCP Terraform refuses to apply a plan with no changes.
-        if self.approved.is_empty && self.steps.remote_run().is_some() {
+        if self.has_nothing_to_apply(self.approved) {
             return Ok(Exit::CLEAR);
         }
         let mut stages = VecDeque::from(self.proposal.stages.clone());
-        let mut is_saved = stages.is_empty() && !self.proposal.removes_strays;
         loop {
             self.record.rounds += 1;
-            let failed = match self
-                .round(&mut stages, std::mem::take(&mut is_saved))
-                .await?
-            {
+            let failed = match self.round(&mut stages).await? {
                 Ok(None) => break,
                 Ok(Some(failed)) => failed,
                 Err(unplanned) => return Ok(unplanned),
@@ -117,8 +112,10 @@ impl<S: Steps> Rounds<'_, S> {
     async fn round(
         &mut self,
         stages: &mut VecDeque<Stage>,
-        is_saved: bool,
     ) -> Result<Result<Option<Failed>, Exit>> {
+        // The approved plan is stale once anything has been applied, or a node group outside state removed.
+        let is_saved =
+            self.record.rounds == 1 && stages.is_empty() && !self.proposal.removes_strays;
         loop {
             let stage = stages.front();
             let (is_last, is_entries) = (stage.is_none(), stage.is_some_and(|it| it.is_entries));
@@ -141,27 +138,18 @@ impl<S: Steps> Rounds<'_, S> {
                 }
             };
             // Kubernetes entries go first, since their controllers may run on a node group that is outside state.
-            if let Some(plan) = plan
-                .as_ref()
-                .filter(|_| !is_entries && self.proposal.removes_strays)
+            if self.proposal.removes_strays
+                && !is_entries
+                && let Some(plan) = &plan
             {
                 let (kinds, stop) = (&self.command.part_kinds, self.interrupted);
-                join_all(
-                    self.watches
-                        .iter_mut()
-                        .map(|it| it.remove_strays(kinds, plan, stop)),
-                )
-                .await;
+                let watches = self.watches.iter_mut();
+                join_all(watches.map(|it| it.remove_strays(kinds, plan, stop))).await;
             }
             let removed_before = self.removed();
-            let is_moot =
-                plan.as_ref().is_some_and(|it| it.is_empty) && self.steps.remote_run().is_some();
-            let applied = if is_moot {
-                (Exit::CLEAR, Attempts::default())
-            } else {
-                self.apply(is_last, plan.as_ref().unwrap_or(self.approved))
-                    .await?
-            };
+            let applied = self
+                .apply(is_last, plan.as_ref().unwrap_or(self.approved))
+                .await?;
             match applied {
                 (Exit::CLEAR, _) if is_last => return Ok(Ok(None)),
                 (Exit::CLEAR, _) => drop(stages.pop_front()),
@@ -195,32 +183,31 @@ impl<S: Steps> Rounds<'_, S> {
             Ok(plan) => plan,
             Err(error) => return Ok(Err(exit::report(&error, &self.context.console))),
         };
-        stages::ensure_within(
-            &plan,
-            self.approved,
-            (!is_refreshed).then_some(&self.proposal.unrefreshed),
-        )?;
+        let unrefreshed = (!is_refreshed).then_some(&self.proposal.unrefreshed);
+        stages::ensure_within(&plan, self.approved, unrefreshed)?;
         Ok(Ok(plan))
     }
 
+    /// HCP Terraform refuses to apply a plan with no changes.
+    fn has_nothing_to_apply(&self, plan: &Plan) -> bool {
+        plan.is_empty && self.steps.remote_run().is_some()
+    }
+
     async fn apply(&mut self, is_last_stage: bool, plan: &Plan) -> Result<(Exit, Attempts)> {
-        self.watches
-            .iter()
-            .try_for_each(|it| it.prepare_guard(is_last_stage))?;
+        if self.has_nothing_to_apply(plan) {
+            return Ok((Exit::CLEAR, Attempts::default()));
+        }
+        for watch in &self.watches {
+            watch.prepare_guard(is_last_stage)?;
+        }
 
         let stop = self.interrupted.child_token();
         let may_forget = self.command.forget_kubernetes && !self.proposal.entries.is_empty();
         let attempts = Attempts::default();
-        let is_needed = may_forget || self.watches.iter().any(Watch::rests_on_plan);
+        let reads_output = may_forget || self.watches.iter().any(Watch::rests_on_plan);
         let apply = async {
-            let applied = self
-                .steps
-                .apply(
-                    &plan.variables,
-                    self.handover.path(),
-                    is_needed.then_some(&attempts),
-                )
-                .await;
+            let (handover, attempts) = (self.handover.path(), reads_output.then_some(&attempts));
+            let applied = self.steps.apply(&plan.variables, handover, attempts).await;
             stop.cancel();
             applied
         };
@@ -237,14 +224,10 @@ impl<S: Steps> Rounds<'_, S> {
         if self.watches.is_empty() || is_refused {
             return Ok(false);
         }
-        let pulled = pull_or_warn(
-            self.steps,
-            "the destroy cannot go on by itself",
-            self.context,
-        )
-        .await;
-        let stuck = crate::state::stuck(&pulled, failed.plan.as_ref().unwrap_or(self.approved))
-            .unwrap_or_default();
+        let lost = "the destroy cannot go on by itself";
+        let pulled = pull_or_warn(self.steps, lost, self.context).await;
+        let applied = failed.plan.as_ref().unwrap_or(self.approved);
+        let stuck = crate::state::stuck(&pulled, applied).unwrap_or_default();
         let entries = BTreeSet::from_iter(self.proposal.entries.iter().map(|it| block_of(it)));
         let (in_cluster, in_aws): (Vec<_>, Vec<_>) =
             stuck.iter().partition(|it| entries.contains(&it.block));
@@ -280,12 +263,8 @@ impl<S: Steps> Rounds<'_, S> {
             .iter()
             .any(|it| is_in(&NETWORK, it) || is_in(&BEHIND_LEFTOVERS, it))
         {
-            join_all(
-                self.watches
-                    .iter_mut()
-                    .map(|it| it.settle(self.interrupted)),
-            )
-            .await;
+            let watches = self.watches.iter_mut();
+            join_all(watches.map(|it| it.settle(self.interrupted))).await;
         }
         let mut outcomes = Vec::from_iter(self.watches.iter().map(|it| it.outcome.clone()));
         crate::sweep::run::fleet::share_out_blockers(&mut outcomes);

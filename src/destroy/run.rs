@@ -10,7 +10,7 @@ use super::command::Destroy;
 use super::proposal::Proposal;
 use super::rounds::{Record, Rounds};
 use super::shim::Shim;
-use super::steps::{Program, Steps};
+use super::steps::{Program, Steps, pull_quietly};
 use super::terragrunt;
 use super::watch::Watch;
 use crate::handover::Handover;
@@ -19,7 +19,7 @@ use crate::report::document::DestroyReport;
 use crate::report::usage;
 use crate::shell::context::Context;
 use crate::shell::exit::{self, Exit};
-use crate::state::{Plan, State};
+use crate::state::Plan;
 use crate::sweep::kinds::spec::Removal;
 use crate::sweep::run::fleet;
 use crate::sweep::run::outcome::Outcome;
@@ -91,18 +91,17 @@ impl Destroy {
         context: &Context,
     ) -> Result<Exit> {
         let approved = self.approval(steps, arguments, interrupted, context).await;
-        if let Some(run) = steps
-            .remote_run()
-            .filter(|_| !matches!(approved, Ok(Ok(_))))
+        if !matches!(approved, Ok(Ok(_)))
+            && let Some(run) = steps.remote_run()
         {
             context.console.say(&destroy::remote_run_is_open(&run));
         }
-        if matches!(approved, Ok(Err(_))) {
-            self.publish(&DestroyReport::of(&[], 0, &[], &[]), context);
-        }
         let (plan, proposal) = match approved? {
             Ok(approved) => approved,
-            Err(exit) => return Ok(exit),
+            Err(exit) => {
+                self.publish(&DestroyReport::of(&[], 0, &[], &[]), context);
+                return Ok(exit);
+            }
         };
         let handover = Handover::create(folder, proposal.guards.clone())
             .context("cannot write the file for the guards")?;
@@ -195,12 +194,8 @@ impl Destroy {
         if planned == Exit::CLEAR || interrupted.is_cancelled() {
             return Ok(planned);
         }
-        let pulled = steps.pull_state().await.unwrap_or_default();
-        if State::read(pulled.as_slice(), "state")
-            .unwrap_or_default()
-            .kubernetes_addresses()
-            .is_empty()
-        {
+        let state = pull_quietly(steps).await.unwrap_or_default();
+        if state.kubernetes_addresses().is_empty() {
             Ok(planned)
         } else if self.forget_kubernetes {
             context.console.say(&destroy::planning_without_refresh());
@@ -220,16 +215,11 @@ impl Destroy {
         let mut of_guards: BTreeMap<PathBuf, Vec<Outcome>> = BTreeMap::new();
         for outcome in outcomes {
             printout.append(destroy::result(outcome));
-            if let Some(path) = outcome
-                .options
-                .report_path
-                .as_ref()
-                .filter(|_| self.scope.report_path().is_none())
+            if let Some(path) = &outcome.options.report_path
+                && self.scope.report_path().is_none()
             {
-                of_guards
-                    .entry(stack.join(path))
-                    .or_default()
-                    .push(outcome.clone());
+                let of_path = of_guards.entry(stack.join(path)).or_default();
+                of_path.push(outcome.clone());
             }
         }
         if !printout.is_empty() {

@@ -39,13 +39,8 @@ pub fn clusters_first(surveys: &[&Outcome], plan: &Plan, slots: usize) -> Vec<St
     let doomed = plan.deleted_ids();
     let (mut addresses, mut stalling) = (Vec::new(), BTreeSet::new());
     let has_gateway = doomed.keys().any(|id| id.starts_with("igw-"));
-    for Outcome {
-        scope,
-        caller,
-        findings,
-        ..
-    } in surveys
-    {
+    for survey in surveys {
+        let (scope, caller, findings) = (&survey.scope, &survey.caller, &survey.findings);
         let Some(name) = &scope.cluster_name else {
             continue;
         };

@@ -14,7 +14,7 @@ use crate::report::Level;
 use crate::report::console::{Printout, destroy};
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
-use crate::state::{self, Plan};
+use crate::state::{self, Plan, State};
 use crate::terraform::arguments::TerraformArguments;
 use crate::terraform::calls::{Calls, Step};
 use crate::terraform::child::Runner;
@@ -50,6 +50,11 @@ pub trait Steps {
 }
 
 pub type Variables = Map<String, Value>;
+
+/// `None` if state cannot be pulled or read.
+pub async fn pull_quietly(steps: &impl Steps) -> Option<State> {
+    State::read(steps.pull_state().await.ok()?.as_slice(), "state").ok()
+}
 
 /// Pulls state. On failure, returns no bytes and warns, with `lost` as the consequence.
 pub async fn pull_or_warn(steps: &impl Steps, lost: &str, context: &Context) -> Vec<u8> {
@@ -116,13 +121,10 @@ impl<'a> Program<'a> {
         attempts: Option<&Attempts>,
     ) -> Result<Exit> {
         let own_log = self.plan_file.with_file_name("step.jsonl");
-        command
-            .args(
-                self.json_log
-                    .iter()
-                    .map(|_| path_flag("-json-into=", &own_log)),
-            )
-            .args(last);
+        if self.json_log.is_some() {
+            command.arg(path_flag("-json-into=", &own_log));
+        }
+        command.args(last);
         if attempts.is_some() {
             command.stdout(Stdio::piped());
         } else if self.runner.context.console.json {
@@ -268,12 +270,7 @@ impl Steps for Program<'_> {
         let file = io::BufReader::new(File::open(&self.plan_file).ok()?);
         let bookmark: Value = serde_json::from_reader(file).ok()?;
         bookmark.get("remote_plan_format")?;
-        Some(
-            bookmark
-                .get("run_id")
-                .and_then(Value::as_str)
-                .unwrap_or_default()
-                .to_owned(),
-        )
+        let id = bookmark.get("run_id").and_then(Value::as_str);
+        Some(id.unwrap_or_default().to_owned())
     }
 }

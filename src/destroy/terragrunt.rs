@@ -1,11 +1,11 @@
 //! Runs `destroy` under Terragrunt. Terragrunt runs its own `destroy`, with its usual hooks, inputs and order of units,
 //! and this binary as its Terraform. That shim handles `destroy`, and passes other commands through.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::command::Destroy;
@@ -111,25 +111,16 @@ async fn program(all: bool, runner: &Runner<'_>) -> Result<String> {
         !units.is_empty(),
         "Terragrunt shows no unit here, so which program it runs is not known; {ADVICE}"
     );
-    let setting = |unit: Value| {
-        unit.get("terraform_binary")
-            .and_then(Value::as_str)
-            .unwrap_or_default()
-            .to_owned()
+    let setting = |unit: &Value| {
+        let program = unit.get("terraform_binary")?.as_str()?;
+        (!program.is_empty()).then(|| program.to_owned())
     };
-    let mut settings = BTreeSet::from_iter(units.into_iter().map(setting));
-    ensure!(
-        settings.len() <= 1,
-        "the units differ in `terraform_binary`; destroy them one by one, or {ADVICE}"
-    );
-    Ok(settings
-        .pop_first()
-        .filter(|it| !it.is_empty())
-        .unwrap_or_else(|| {
-            let has_tofu = Command::new("tofu")
-                .arg("-version")
-                .output()
-                .is_ok_and(|it| it.status.success());
-            if has_tofu { "tofu" } else { "terraform" }.to_owned()
-        }))
+    let Ok(program) = units.iter().map(setting).all_equal_value() else {
+        bail!("the units differ in `terraform_binary`; destroy them one by one, or {ADVICE}");
+    };
+    Ok(program.unwrap_or_else(|| {
+        let version = Command::new("tofu").arg("-version").output();
+        let has_tofu = version.is_ok_and(|it| it.status.success());
+        if has_tofu { "tofu" } else { "terraform" }.to_owned()
+    }))
 }

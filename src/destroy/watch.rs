@@ -45,10 +45,8 @@ impl Watched {
     pub fn new(Selected { ready, found }: Selected, plan: &Plan) -> Result<Self> {
         let effect = plan.effect_on(&found);
         let mut stand_in = None;
-        if let Some(guard) = found
-            .guard
-            .as_ref()
-            .filter(|_| effect.guard == Fate::Deleted)
+        if effect.guard == Fate::Deleted
+            && let Some(guard) = &found.guard
         {
             let checks = crate::state::check(&plan.prior_state, found.cluster_name.as_deref())?;
             let mut own = checks.iter().filter(|it| it.scope == found);
@@ -126,18 +124,7 @@ impl<'a> Watch<'a> {
         };
         while !stop.is_cancelled() && self.outcome.scope.has_owner() {
             self.sweep(patience, stop).await;
-            if guard_waits
-                && let Err(error) = self.tell_guard(
-                    if self
-                        .outcome
-                        .guard_may_leave(self.outcome.options.on_failure)
-                    {
-                        GuardInstruction::Proceed
-                    } else {
-                        GuardInstruction::Fail
-                    },
-                )
-            {
+            if guard_waits && let Err(error) = self.tell_guard(self.guards_result()) {
                 crate::shell::exit::report(&error, self.console);
             }
             self.announce();
@@ -158,11 +145,8 @@ impl<'a> Watch<'a> {
         plan: &Plan,
         stop: &CancellationToken,
     ) {
-        if self
-            .watched
-            .doomed_cluster
-            .iter()
-            .any(|it| plan.effect_on(it).cluster == Fate::Deleted)
+        if let Some(cluster) = &self.watched.doomed_cluster
+            && plan.effect_on(cluster).cluster == Fate::Deleted
         {
             self.sweeper.unlock(kinds);
             self.settle(stop).await;
@@ -176,12 +160,22 @@ impl<'a> Watch<'a> {
             .is_some_and(|it| !it.is_behind_cluster)
     }
 
+    /// How the guard would have ended, had it made the latest sweep itself.
+    fn guards_result(&self) -> GuardInstruction {
+        match self
+            .outcome
+            .guard_may_leave(self.outcome.options.on_failure)
+        {
+            true => GuardInstruction::Proceed,
+            false => GuardInstruction::Fail,
+        }
+    }
+
     fn tell_guard(&self, instruction: GuardInstruction) -> Result<()> {
-        let told = self
-            .watched
-            .stand_in
-            .iter()
-            .try_for_each(|it| self.handover.instruct(&it.key, instruction));
+        let Some(stand_in) = &self.watched.stand_in else {
+            return Ok(());
+        };
+        let told = self.handover.instruct(&stand_in.key, instruction);
         told.context("cannot write the file for the guards")
     }
 
