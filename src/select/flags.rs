@@ -87,7 +87,7 @@ impl Flags {
             &table::SECURITY_GROUP_IDS,
             &table::OWNER_TAGS,
         ];
-        owners.into_iter().any(|it| self.word(it).is_some())
+        owners.into_iter().any(|it| self.has(it))
     }
 
     /// The first given flag that applies to only one cluster.

@@ -79,23 +79,21 @@ pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
         if !is_watched {
             continue;
         }
-        let ready = match (
-            ready_jobs(input, &sources, choice, &found, job, &in_state).await,
-            input,
-        ) {
+        let ready = ready_jobs(input, &sources, choice, &found, job, &in_state).await;
+        let ready = match ready {
             // The job of the cluster that state names in this VPC has already reported this error.
-            (Err(_), _)
+            Err(_)
                 if choice == Choice::EndedNames
                     && in_state.iter().any(|it| it.vpc_id == found.vpc_id) =>
             {
                 continue;
             }
             // Trouble with AWS is no reason to stop: Terraform can still run.
-            (Err(error), Input::Plan(_)) => {
+            Err(error) if input.plan().is_some() => {
                 sources.note(destroy::cannot_watch(&error));
                 continue;
             }
-            (ready, _) => ready?,
+            ready => ready?,
         };
         jobs.extend(ready.into_iter().map(|ready| Selected {
             ready,

@@ -13,7 +13,7 @@ use crate::report::text::{clean, series};
 use crate::state::{State, find_scopes};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::parse::aws_id;
-use crate::sweep::model::{By, CloudResult, Kind, Object, marks};
+use crate::sweep::model::{By, Caller, CloudResult, Kind, Object, marks};
 use crate::sweep::run::observe::balancers;
 
 /// `None` for what may be a load balancer's name or ARN.
@@ -56,42 +56,38 @@ pub struct Located {
 
 /// Searches the regions of state's clusters or VPCs, or else that of the flag or of the environment.
 pub async fn locate(ids: &[String], state: &State, request: Request<'_>) -> Result<Located> {
-    let found = find_scopes(state, request.flags.cluster_name.as_deref()).unwrap_or_default();
-    let found = if found.is_empty() {
-        state.networks().unwrap_or_default()
-    } else {
-        found
-    };
+    let mut found = find_scopes(state, request.flags.cluster_name.as_deref()).unwrap_or_default();
+    if found.is_empty() {
+        found = state.networks().unwrap_or_default();
+    }
     let mut regions = BTreeSet::from_iter(found.into_iter().map(|it| it.region));
     regions.extend(regions.is_empty().then_some(None));
     let mut located = Located::default();
     for region in regions {
         let region = request.aws.region().map(str::to_owned).or(region);
         let client = (request.connect)(request.aws, region).await?;
-        let place = format!(
-            "account {} in {}",
-            client.caller.account_id, client.caller.region
-        );
+        let place = place_of(&client.caller);
         if located.places.contains(&place) {
             continue;
         }
         located.places.push(place);
         let listed = find(&client, ids).await;
-        for object in
-            listed.map_err(|error| anyhow!(describe::cloud_error(&error, &client.caller)))?
-        {
+        let listed = listed.map_err(|error| anyhow!(describe::cloud_error(&error, &client.caller)));
+        for object in listed? {
             match object.vpc_id() {
-                Some(id) => drop(
-                    located
-                        .vpcs
-                        .insert((id.to_owned(), client.caller.region.clone())),
-                ),
+                Some(id) => located
+                    .vpcs
+                    .extend([(id.to_owned(), client.caller.region.clone())]),
                 None if object.kind().spec().is_network() => located.detached.push(object),
                 None => {}
             }
         }
     }
     Ok(located)
+}
+
+fn place_of(caller: &Caller) -> String {
+    format!("account {} in {}", caller.account_id, caller.region)
 }
 
 /// The objects of these ids or names, whatever their kinds.
@@ -114,10 +110,7 @@ pub async fn vpc_of(name: &str, request: Request<'_>) -> Result<String> {
     let caller = &client.caller;
     let found = vpcs_naming(&client, name).await;
     let mut vpcs = found.map_err(|error| anyhow!(describe::cloud_error(&error, caller)))?;
-    let (name, place) = (
-        clean(name),
-        format!("account {} in {}", caller.account_id, caller.region),
-    );
+    let (name, place) = (clean(name), place_of(caller));
     ensure!(
         vpcs.len() <= 1,
         "cluster {name} is named in several VPCs; choose one with `--vpc-id`: {}",

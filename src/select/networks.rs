@@ -1,6 +1,5 @@
 //! Plans the removal of the networks that `reap --also-remove network` is given.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -37,19 +36,13 @@ impl NetworkPlanner<'_> {
     pub async fn plan(&self, region: &mut Region, client: &Client) -> Result<()> {
         let saved = Vec::from_iter(self.saved.iter().flat_map(|it| it.networks(&region.name)));
         // An interrupted run may have deleted the VPC and left an Elastic IP.
-        for saved in saved
-            .iter()
-            .filter(|it| !region.vpc_ids.contains(&it.vpc_id))
-        {
-            let network = Network {
-                vpc_id: saved.vpc_id.clone(),
-                ..Network::default()
-            };
-            region.networks.extend(
-                self.narrowing
-                    .admits_vpc_id(&saved.vpc_id)
-                    .then_some(network),
-            );
+        for SavedNetwork { vpc_id, .. } in &saved {
+            if !region.vpc_ids.contains(vpc_id) && self.narrowing.admits_vpc_id(vpc_id) {
+                region.networks.push(Network {
+                    vpc_id: vpc_id.clone(),
+                    ..Network::default()
+                });
+            }
         }
         let (mut to_survey, mut jobs) = (Vec::new(), Vec::new());
         for network in &mut region.networks {
@@ -60,12 +53,8 @@ impl NetworkPlanner<'_> {
             let clusters = Vec::from_iter(clusters);
             let saved = saved.iter().copied().find(|it| it.vpc_id == network.vpc_id);
             network.is_named = self.narrowing.vpc_ids.contains(&network.vpc_id);
-            if let Some(job) = self.job(
-                network,
-                &clusters,
-                saved,
-                region.vpc_ids.contains(&network.vpc_id),
-            )? {
+            let exists = region.vpc_ids.contains(&network.vpc_id);
+            if let Some(job) = self.job(network, &clusters, saved, exists)? {
                 jobs.push(ReadyJob::new(job, client.clone(), Duration::ZERO));
                 to_survey.push((network, clusters, saved));
             }
@@ -135,15 +124,11 @@ impl NetworkPlanner<'_> {
             only: saved.map(SavedNetwork::objects),
             ..restrictions
         };
+        let leaving = clusters.iter().flat_map(|it| it.planned());
         job.options.network = Some(DeadNetwork {
             vpc_tags: vpc_tags.clone(),
             gateway_names: saved.map(|it| it.gateway_names.clone()).unwrap_or_default(),
-            leaving: BTreeSet::from_iter(
-                clusters
-                    .iter()
-                    .flat_map(|it| it.planned())
-                    .map(|it| it.object.key()),
-            ),
+            leaving: leaving.map(|it| it.object.key()).collect(),
         });
         Ok(Some(job))
     }
@@ -161,11 +146,9 @@ impl NetworkPlanner<'_> {
         saved: Option<&SavedNetwork>,
         survey: Outcome,
     ) {
-        let of_parts = survey
-            .findings
-            .iter()
-            .filter(|it| it.object.kind().spec().is_network());
-        let dates = of_parts.filter_map(|it| it.object.date());
+        let parts = survey.findings.iter();
+        let parts = Vec::from_iter(parts.filter(|it| it.object.kind().spec().is_network()));
+        let dates = parts.iter().filter_map(|it| it.object.date());
         network.last_activity = dates
             .chain(clusters.iter().filter_map(|it| it.last_activity()))
             .max();
@@ -181,12 +164,7 @@ impl NetworkPlanner<'_> {
             .flat_map(|it| it.objects())
             .filter(|it| it.object.kind().spec().has_vpc());
         let was_used = in_vpc
-            .chain(
-                survey
-                    .findings
-                    .iter()
-                    .filter(|it| it.object.kind().spec().is_network()),
-            )
+            .chain(parts)
             .any(|it| it.creator.is_some() || it.object.date().is_some());
         let may_be_new = saved.is_none() && !was_used && !self.older_than.is_zero();
         if survey.ending != Ending::Surveyed {

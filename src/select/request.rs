@@ -59,10 +59,9 @@ impl<'a> Input<'a> {
     }
 
     pub(super) fn plan(self) -> Option<&'a Plan> {
-        if let Self::Plan(plan) = self {
-            Some(plan)
-        } else {
-            None
+        match self {
+            Self::Plan(plan) => Some(plan),
+            _ => None,
         }
     }
 }

@@ -63,16 +63,12 @@ pub struct GuardRestrictions {
 impl GuardRestrictions {
     pub fn of_state(state: &State) -> Result<Vec<Self>> {
         let of_stored = |guard: &StoredGuard| {
-            let Settings {
-                scope,
-                restrictions,
-                ..
-            } = arguments_of(guard)?;
+            let settings = arguments_of(guard)?;
             Ok(Self {
                 address: guard.address.clone(),
-                names: Some(scope.names().map(str::to_owned).collect()),
-                vpc_id: Some(scope.vpc_id),
-                restrictions,
+                names: Some(settings.scope.names().map(str::to_owned).collect()),
+                vpc_id: Some(settings.scope.vpc_id),
+                restrictions: settings.restrictions,
                 ..Self::default()
             })
         };
@@ -81,13 +77,9 @@ impl GuardRestrictions {
 
     /// A block stays in the configuration when its guard has left state, so it outlives a failed run.
     pub fn of_planned(guard: &PlannedGuard) -> Result<Self> {
-        let Settings {
-            scope,
-            restrictions,
-            ..
-        } = Arguments(guard.known.clone())
-            .parse_part()
-            .map_err(invalid)?;
+        let arguments = Arguments(guard.known.clone());
+        let settings = arguments.parse_part().map_err(invalid)?;
+        let scope = settings.scope;
         let knows_aliases = !guard
             .unknown
             .iter()
@@ -98,7 +90,7 @@ impl GuardRestrictions {
             names: (scope.cluster_name.is_some() && knows_aliases)
                 .then(|| scope.names().map(str::to_owned).collect()),
             vpc_id: Some(scope.vpc_id).filter(|it| !it.is_empty()),
-            restrictions,
+            restrictions: settings.restrictions,
             unknown: guard.unknown.clone(),
         })
     }

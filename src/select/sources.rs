@@ -146,21 +146,19 @@ impl<'a> Sources<'a> {
 
 /// The arguments of the cluster's guard, if it has one, and what else state says of the cluster.
 pub fn settings_in_state(found: &FoundScope) -> Result<Settings> {
-    let mut settings = found
-        .guard
-        .as_ref()
-        .map_or(Ok(Settings::default()), arguments_of)?;
+    let mut settings = match &found.guard {
+        Some(guard) => arguments_of(guard)?,
+        None => Settings::default(),
+    };
     // Validate the region from state, since it becomes part of a host name.
     let region = found.region.as_deref().map(parse::region).transpose();
     settings.region = region
         .map_err(anyhow::Error::msg)
         .with_context(|| format!("cannot use what state says of {}", found.vpc_id))?;
-    settings.scope.vpc_id.clone_from(&found.vpc_id);
-    settings.scope.cluster_name.clone_from(&found.cluster_name);
-    settings
-        .scope
-        .guarded_groups
-        .clone_from(&found.security_group_ids);
-    settings.scope.cluster_created = found.cluster_created.max(settings.scope.cluster_created);
+    let scope = &mut settings.scope;
+    scope.vpc_id.clone_from(&found.vpc_id);
+    scope.cluster_name.clone_from(&found.cluster_name);
+    scope.guarded_groups.clone_from(&found.security_group_ids);
+    scope.cluster_created = found.cluster_created.max(scope.cluster_created);
     Ok(settings)
 }

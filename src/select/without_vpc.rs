@@ -32,12 +32,8 @@ pub async fn names(client: &Client) -> BTreeSet<String> {
         let name_of = |object: &Object| match search.through {
             Through::TagKeys => {
                 creators::signature(object)?;
-                Some(
-                    marks::all(object.tags()?)
-                        .find(|it| it.owns())?
-                        .cluster
-                        .to_owned(),
-                )
+                let owner = marks::all(object.tags()?).find(|it| it.owns())?;
+                Some(owner.cluster.to_owned())
             }
             // A profile's tags cost a call, so go by its name: Karpenter's end in `_` and a number.
             Through::Profiles(_) => {
@@ -47,11 +43,8 @@ pub async fn names(client: &Client) -> BTreeSet<String> {
         };
         Vec::from_iter(listed.iter().flatten().filter_map(name_of))
     });
-    join_all(Vec::from_iter(listings))
-        .await
-        .into_iter()
-        .flatten()
-        .collect()
+    let names = join_all(Vec::from_iter(listings)).await;
+    names.into_iter().flatten().collect()
 }
 
 /// For each cluster name, the VPCs in which any tag has it. A cluster scaled to zero may have left no other trace.

@@ -109,14 +109,10 @@ impl TerraformArguments {
             })?;
             let (name, value) = match flag.split_once('=') {
                 Some((name, value)) => (name, Some(value.to_owned())),
-                None if WITH_VALUE.contains(&flag) => (
-                    flag,
-                    Some(
-                        words
-                            .next()
-                            .ok_or_else(|| usage(format!("`-{flag}` needs a value")))?,
-                    ),
-                ),
+                None if WITH_VALUE.contains(&flag) => {
+                    let missing = || usage(format!("`-{flag}` needs a value"));
+                    (flag, Some(words.next().ok_or_else(missing)?))
+                }
                 None => (flag, None),
             };
             // Terraform's own refusal would quote it.
@@ -251,7 +247,8 @@ pub fn separated(words: Vec<OsString>, command: &clap::Command) -> Vec<OsString>
     let Some(destroy) = command.find_subcommand("destroy").filter(|_| is_destroy) else {
         return words;
     };
-    let (mut ours, mut theirs, mut words) = (Vec::new(), Vec::new(), words.into_iter());
+    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    let mut words = words.into_iter().peekable();
     while let Some(word) = words.next() {
         let text = word.to_string_lossy().into_owned();
         let flag = text.trim_start_matches('-');
@@ -276,12 +273,11 @@ pub fn separated(words: Vec<OsString>, command: &clap::Command) -> Vec<OsString>
             theirs.extend(words.by_ref());
         } else if is_terraforms {
             theirs.push(word);
-            theirs.extend(words.by_ref().take(usize::from(WITH_VALUE.contains(&flag))));
+            theirs.extend(words.next_if(|_| WITH_VALUE.contains(&flag)));
         } else {
+            let takes_value = own.is_some_and(|it| it.get_action().takes_values());
             ours.push(word);
-            ours.extend(words.by_ref().take(usize::from(
-                own.is_some_and(|it| it.get_action().takes_values()) && flag == name,
-            )));
+            ours.extend(words.next_if(|_| takes_value && flag == name));
         }
     }
     ours.into_iter()
