@@ -272,7 +272,7 @@ pub fn addresses_by_id<'a>(
 
 pub fn ties_by_address<'a>(
     resources: impl IntoIterator<Item = &'a Resource>,
-) -> BTreeMap<String, BTreeSet<String>> {
+) -> Vec<(String, BTreeSet<String>)> {
     let tied = resources.into_iter().filter(|it| !it.ties.is_empty());
     tied.map(|it| (it.address.clone(), it.ties.clone()))
         .collect()

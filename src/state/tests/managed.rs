@@ -111,3 +111,17 @@ fn only_managed_kubernetes_entries_are_pruned() {
         ]
     );
 }
+
+#[test]
+fn resources_that_share_an_address_keep_their_own_ties() {
+    let gateway = |subnet| entry("aws_nat_gateway.this", json!({"subnet_id": subnet}));
+    let mut merged = state(&[gateway("subnet-0a"), gateway("subnet-0b").deposed()]);
+    merged.merge(state(&[gateway("subnet-0c")]));
+
+    let ties = merged.managed().ties.into_iter();
+
+    assert_eq!(
+        Vec::from_iter(ties.map(|(_, ids)| Vec::from_iter(ids))),
+        [["subnet-0a"], ["subnet-0b"], ["subnet-0c"]]
+    );
+}

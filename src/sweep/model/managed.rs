@@ -17,8 +17,9 @@ pub struct Managed {
     pub addresses: BTreeMap<String, String>,
     /// The ids that the plan does not delete. With no plan, a whole destroy is assumed.
     pub not_deleted: BTreeSet<String>,
-    /// By the address of each resource that Terraform deletes, the ids that it refers to, such as its subnets.
-    pub ties: BTreeMap<String, BTreeSet<String>>,
+    /// The address of each resource that Terraform deletes, with the ids that it refers to, such as its subnets.
+    /// Addresses repeat: in merged states, and for a deposed object.
+    pub ties: Vec<(String, BTreeSet<String>)>,
     /// For each id that a surviving resource refers to, that resource's address.
     pub users: BTreeMap<String, String>,
 }
