@@ -64,6 +64,12 @@ pub struct Rounds<'a, S> {
     pub record: Record,
 }
 
+enum RoundEnd {
+    Destroyed,
+    PlanFailed(Exit),
+    ApplyFailed(Box<Failed>),
+}
+
 /// An apply that did not succeed.
 struct Failed {
     exit: Exit,
@@ -84,9 +90,9 @@ impl<S: Steps> Rounds<'_, S> {
         loop {
             self.record.rounds += 1;
             let failed = match self.round(&mut stages).await? {
-                Ok(None) => break,
-                Ok(Some(failed)) => failed,
-                Err(unplanned) => return Ok(unplanned),
+                RoundEnd::Destroyed => break,
+                RoundEnd::ApplyFailed(failed) => failed,
+                RoundEnd::PlanFailed(exit) => return Ok(exit),
             };
             if self.interrupted.is_cancelled()
                 || self.record.rounds == MOST_ROUNDS + self.record.backups.len()
@@ -108,11 +114,8 @@ impl<S: Steps> Rounds<'_, S> {
         Ok(Exit::CLEAR)
     }
 
-    /// Applies the remaining stages, then the rest. `Ok(None)` is success. The inner error is a failed plan's exit.
-    async fn round(
-        &mut self,
-        stages: &mut VecDeque<Stage>,
-    ) -> Result<Result<Option<Failed>, Exit>> {
+    /// Applies the remaining stages, then the rest.
+    async fn round(&mut self, stages: &mut VecDeque<Stage>) -> Result<RoundEnd> {
         // The approved plan is stale once anything has been applied, or a node group outside state removed.
         let is_saved =
             self.record.rounds == 1 && stages.is_empty() && !self.proposal.removes_strays;
@@ -128,7 +131,7 @@ impl<S: Steps> Rounds<'_, S> {
                 match self.plan_again(targets).await? {
                     Ok(plan) => Some(plan),
                     Err(exit) if is_needed || self.interrupted.is_cancelled() => {
-                        return Ok(Err(exit));
+                        return Ok(RoundEnd::PlanFailed(exit));
                     }
                     Err(_) => {
                         self.context.console.say(&destroy::without_stage());
@@ -151,10 +154,10 @@ impl<S: Steps> Rounds<'_, S> {
                 .apply(is_last, plan.as_ref().unwrap_or(self.approved))
                 .await?;
             match applied {
-                (Exit::CLEAR, _) if is_last => return Ok(Ok(None)),
+                (Exit::CLEAR, _) if is_last => return Ok(RoundEnd::Destroyed),
                 (Exit::CLEAR, _) => drop(stages.pop_front()),
                 (exit, attempts) => {
-                    return Ok(Ok(Some(Failed {
+                    return Ok(RoundEnd::ApplyFailed(Box::new(Failed {
                         exit,
                         plan,
                         removed_before,
@@ -165,7 +168,8 @@ impl<S: Steps> Rounds<'_, S> {
         }
     }
 
-    /// A refresh can fail for what is already gone, such as a cluster that a data source reads.
+    /// A refresh can fail for what is already gone, such as a cluster that a data source reads. The inner error is a
+    /// failed plan's exit code.
     async fn plan_again(&self, targets: &[String]) -> Result<Result<Plan, Exit>> {
         let variables = &self.approved.required_variables;
         let mut exit = self.steps.plan_again(variables, targets, true).await?;
