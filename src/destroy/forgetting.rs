@@ -20,10 +20,10 @@ pub fn obstacle(cluster: &Outcome, state: &State) -> Option<Obstacle> {
     };
     // A mistyped name also looks like a deleted cluster, so check that the name is real.
     let name = cluster.scope.cluster_name.as_ref()?;
-    if status.namesake && !state.states_name(name) {
+    if status.namesake && !state.has_guard_or_cluster_named(name) {
         return Some(Obstacle::LivesElsewhere(name.clone()));
     }
-    let is_known = status.is_real_cluster || state.states_name(name);
+    let is_known = status.is_real_cluster || state.has_guard_or_cluster_named(name);
     (!is_known && !status.neighbours.is_empty()).then(|| Obstacle::UnknownName {
         name: name.clone(),
         living: status.neighbours.clone(),

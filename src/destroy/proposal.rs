@@ -108,14 +108,21 @@ impl Proposal {
             console.say(&destroy::strays(survey, &command.part_kinds));
         }
 
-        let mut over = Vec::new();
+        let mut ending = Vec::new();
         for (watched, survey) in surveys.iter().filter(|_| has_entries) {
             let is_gone = forgetting::obstacle(survey, &plan.prior_state).is_none();
             if is_gone || will_be_deleted(watched, survey, command, context).await {
-                over.extend(survey.cluster());
+                ending.extend(survey.cluster());
             }
         }
-        let entries = entries_in(&over, plan, steps, command.scope.vpc_id.is_some(), context).await;
+        let entries = entries_in(
+            &ending,
+            plan,
+            steps,
+            command.scope.vpc_id.is_some(),
+            context,
+        )
+        .await;
         let waiting_guards = watched.iter().filter(|it| it.stand_in.is_some()).count();
         let clusters = stages::clusters_first(&doomed, plan, slots.saturating_sub(waiting_guards));
         let removes_strays = !doomed.is_empty() && !command.part_kinds.is_empty();
@@ -178,7 +185,7 @@ async fn entries_in(
     clusters: &[(&str, &Caller)],
     plan: &Plan,
     steps: &impl Steps,
-    is_users_word: bool,
+    is_named_by_user: bool,
     context: &Context,
 ) -> Vec<String> {
     if clusters.is_empty() {
@@ -197,7 +204,7 @@ async fn entries_in(
     let is_sure = state.knows_configurations()
         && find_scopes(&plan.prior_state, None).is_ok_and(|all| all.iter().all(is_accounted_for));
     let deleted = plan.deleted_addresses();
-    let mut entries = state.addresses_in_clusters(clusters, is_users_word);
+    let mut entries = state.addresses_in_clusters(clusters, is_named_by_user);
     entries.retain(|address| is_sure && deleted.contains(address.as_str()));
     entries
 }

@@ -235,7 +235,7 @@ impl Destroy {
 
     fn publish(&self, report: &DestroyReport, context: &Context) {
         if let Some(shim) = &self.shim {
-            if let Err(error) = shim.hand_in(report) {
+            if let Err(error) = shim.add_report(report) {
                 exit::report(&error, &context.console);
             }
             return;

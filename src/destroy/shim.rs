@@ -64,7 +64,7 @@ impl Shim {
         self.read_all(REPORTS)
     }
 
-    pub fn hand_in(&self, report: &DestroyReport) -> Result<()> {
+    pub fn add_report(&self, report: &DestroyReport) -> Result<()> {
         self.add(REPORTS, report)
     }
 

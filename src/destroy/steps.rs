@@ -114,7 +114,7 @@ impl<'a> Program<'a> {
     }
 
     /// Runs a step whose output the user sees, and appends its JSON log to the user's `-json-into` file.
-    async fn shown(
+    async fn run_visibly(
         &self,
         mut command: Command,
         last: Option<&Path>,
@@ -181,7 +181,7 @@ fn path_flag(flag: &str, path: &Path) -> OsString {
 impl Steps for Program<'_> {
     async fn plan(&self, refresh: bool) -> Result<Exit> {
         let exit = self
-            .shown(self.destroy_plan(&[], &[], refresh), None, None)
+            .run_visibly(self.destroy_plan(&[], &[], refresh), None, None)
             .await?;
         if exit != Exit::CLEAR && self.has_remote_backend() {
             self.runner
@@ -244,7 +244,8 @@ impl Steps for Program<'_> {
         command
             .args(self.arguments.apply.iter().filter(|it| !is_hidden(it)))
             .envs(handover.map(|path| (crate::handover::VARIABLE, path)));
-        self.shown(command, Some(&self.plan_file), attempts).await
+        self.run_visibly(command, Some(&self.plan_file), attempts)
+            .await
     }
 
     async fn pull_state(&self) -> Result<Vec<u8>> {

@@ -192,7 +192,7 @@ impl<'a> Watch<'a> {
 
     /// Prints, at once and only once, each problem that waiting will not fix.
     fn announce(&mut self) {
-        let is_passing = match self.outcome.ending {
+        let is_temporary = match self.outcome.ending {
             Ending::Interrupted | Ending::TimedOut(_) | Ending::StayedAlive => true,
             Ending::Blocked | Ending::Clear | Ending::Idle => self
                 .outcome
@@ -201,7 +201,7 @@ impl<'a> Watch<'a> {
                 .all(|it| self.outcome.terraform_deletes(it)),
             _ => false,
         };
-        if !is_passing {
+        if !is_temporary {
             let mut notices = sweep::notices_without_removals(&self.outcome);
             // Tell repeats apart by cause and not by full text, in which AWS's request ids change.
             let causes = Vec::from_iter(self.outcome.blockers.iter().map(Blocker::object));

@@ -29,8 +29,8 @@ pub fn choose(input: Input, sources: &Sources) -> Result<Vec<(Choice, FoundScope
     let flags = sources.request.flags;
     let mut chosen = Vec::from_iter(found.into_iter().map(|it| (choice, it)));
     // Kubernetes on plain instances, or from another provider, leaves no cluster name in state.
-    let is_state_unusable = chosen.is_empty() && input.state().states_any_name();
-    let is_narrowed = flags.names_an_owner() || flags.claim().is_some();
+    let is_state_unusable = chosen.is_empty() && input.state().has_guard_or_cluster();
+    let is_narrowed = flags.names_an_owner() || flags.flag_for_one_cluster().is_some();
     if let Some(plan) = input.plan().filter(|_| !is_narrowed && !is_state_unusable) {
         let is_chosen = |id: &String| {
             chosen
@@ -80,7 +80,7 @@ fn clusters(input: Input, sources: &Sources) -> Result<(Choice, Vec<FoundScope>)
         }
         (Err(error), Input::Plan(_)) if name.is_none() => {
             // Only tags in state name clusters, and they name several. The plan shows which of them end.
-            if state.states_any_name() {
+            if state.has_guard_or_cluster() {
                 sources.note(destroy::cannot_watch(&error));
             }
             return Ok((Choice::Cluster, Vec::new()));
@@ -88,7 +88,7 @@ fn clusters(input: Input, sources: &Sources) -> Result<(Choice, Vec<FoundScope>)
         (Err(error), _) => return Err(error),
     };
     found.retain(is_in_vpc);
-    if let Some(flag) = flags.claim().filter(|_| found.len() > 1) {
+    if let Some(flag) = flags.flag_for_one_cluster().filter(|_| found.len() > 1) {
         return Err(usage(format!(
             "state has {} clusters, and `{flag}` applies to one; choose it with `--cluster-name`",
             found.len()

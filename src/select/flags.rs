@@ -91,7 +91,7 @@ impl Flags {
     }
 
     /// The first given flag that applies to only one cluster.
-    pub fn claim(&self) -> Option<String> {
+    pub fn flag_for_one_cluster(&self) -> Option<String> {
         let (_, flag, _) = self
             .given
             .iter()

@@ -39,7 +39,7 @@ pub fn handed_over(
             continue;
         }
         let mut own = arguments_of(&guard)?;
-        let meant = sources
+        let merged = sources
             .complete(own.clone(), Some(&guard.address))?
             .restrictions;
         variables::apply(&mut own, request.environment).map_err(invalid)?;
@@ -51,11 +51,11 @@ pub fn handed_over(
         }
         if !is_remote {
             let entry = all.entry(handover::key(&own.scope)).or_default();
-            *entry = meant.and(entry.clone());
+            *entry = merged.and(entry.clone());
             continue;
         }
         let own = own.restrictions;
-        if own.mode == Mode::Delete && own.clone().and(meant) != own {
+        if own.mode == Mode::Delete && own.clone().and(merged) != own {
             return Err(usage(format!(
                 "`{}` runs on another machine, and cannot be given a new id or tag to keep, mode or limit; give that in its block, and apply it first",
                 guard.address

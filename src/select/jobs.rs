@@ -56,7 +56,7 @@ pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
     let reporting = drafts
         .iter()
         .filter(|it| it.restrictions.mode != Mode::Delete);
-    let hands_off = Vec::from_iter(reporting.map(|it| it.scope.vpc_id.clone()));
+    let read_only_vpcs = Vec::from_iter(reporting.map(|it| it.scope.vpc_id.clone()));
     let mut jobs = Vec::new();
     for ((choice, found), mut job) in chosen.into_iter().zip(drafts) {
         let is_stated = found.cluster_name == request.flags.cluster_name
@@ -70,7 +70,7 @@ pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
         let is_watched = match (input.plan(), choice) {
             (None, _) => true,
             (Some(plan), Choice::Cluster) => plan::allows_watch(plan, &sources, &found, &mut job)?,
-            (Some(_), Choice::EndedNames) => !hands_off.contains(&found.vpc_id),
+            (Some(_), Choice::EndedNames) => !read_only_vpcs.contains(&found.vpc_id),
             (Some(plan), _) => {
                 plan.effect_on(&found).vpc == Fate::Deleted
                     && plan::mode_allows_watch(&sources, &job)
@@ -122,8 +122,8 @@ async fn ready_jobs(
     if choice == Choice::Cluster {
         return Ok(vec![connect::check(sources, found, job, choice).await?]);
     }
-    let claim = sources.request.flags.claim();
-    if let Some(flag) = claim.filter(|_| !matches!(input, Input::Vpc { .. })) {
+    let flag = sources.request.flags.flag_for_one_cluster();
+    if let Some(flag) = flag.filter(|_| !matches!(input, Input::Vpc { .. })) {
         return Err(usage(format!(
             "`{flag}` applies to one cluster; name it with `--cluster-name`"
         )));
@@ -137,7 +137,7 @@ async fn ready_jobs(
         let is_in_state = |name: &String| in_state.iter().any(|it| !it.is_other_cluster(name));
         named.retain(|it| !it.job.scope.cluster_name.iter().any(is_in_state));
         named.retain(|it| input.plan().is_none() || plan::mode_allows_watch(sources, &it.job));
-        named = those_that_end(named, choice, sources, in_state).await?;
+        named = ending_clusters(named, choice, sources, in_state).await?;
     }
     Ok(if named.is_empty() && choice != Choice::EndedNames {
         vec![vpc]
@@ -148,7 +148,7 @@ async fn ready_jobs(
 
 /// The named clusters to clean up. With no plan, those that are dead. Under a plan, each is judged again during the
 /// apply, and nothing of it is removed until it is dead.
-async fn those_that_end(
+async fn ending_clusters(
     named: Vec<ReadyJob>,
     choice: Choice,
     sources: &Sources<'_>,

@@ -83,8 +83,8 @@ impl<'a> Stack<'a> {
         let groups = self.groups_of_nodes().map(|(resource, _)| resource);
         let is_not_held = |it: &&Resource| !guard.depends_on(it);
         let is_in_reach = |it: &&Resource| !block.out_of_reach.contains(&it.address);
-        let way_out = self.way_out.iter().copied().filter(is_in_reach);
-        let network = self.network.iter().copied().chain(way_out);
+        let egress = self.egress.iter().copied().filter(is_in_reach);
+        let network = self.network.iter().copied().chain(egress);
         let attachables = self.attachables.iter().copied().filter(is_in_reach);
         let all = [
             (

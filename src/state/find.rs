@@ -169,15 +169,15 @@ fn tag_evidence<'a>(state: &'a State, cluster_name: Option<&str>) -> Result<Vec<
         return Ok(tags.filter(|(_, _, name)| *name == wanted).collect());
     }
     let guarded = state.guards().map(|(_, guard)| guard.vpc_id.as_deref());
-    let inhabited = state.clusters().map(|(_, cluster)| state.vpc_of(cluster));
-    let spoken_for: BTreeSet<_> = guarded.chain(inhabited).flatten().collect();
+    let of_clusters = state.clusters().map(|(_, cluster)| state.vpc_of(cluster));
+    let stated_vpcs: BTreeSet<_> = guarded.chain(of_clusters).flatten().collect();
     let tags: Vec<_> = tags
-        .filter(|(_, group, _)| !spoken_for.contains(group.vpc_id.as_str()))
+        .filter(|(_, group, _)| !stated_vpcs.contains(group.vpc_id.as_str()))
         .collect();
     let names: BTreeSet<_> = tags.iter().map(|(_, _, name)| *name).collect();
     match names.len() {
         0 | 1 => Ok(tags),
-        _ if !spoken_for.is_empty() => Ok(Vec::new()),
+        _ if !stated_vpcs.is_empty() => Ok(Vec::new()),
         _ => bail!(
             "state has no guard or cluster, and its security groups name several clusters: {}; \
              choose one with `--cluster-name`",

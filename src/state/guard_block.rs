@@ -63,7 +63,7 @@ impl GuardBlock {
         for resource in stack
             .network
             .iter()
-            .chain(&stack.way_out)
+            .chain(&stack.egress)
             .chain(&stack.attachables)
         {
             match dependency(resource, &home).filter(|it| !behind.contains(it)) {

@@ -20,11 +20,11 @@ impl State {
 
     /// Those for which there is evidence that they live or lived in one of these clusters, which state
     /// has or last had. Each is a name, with the account and region in which it was looked at.
-    /// `is_users_word` says that the user named a cluster which state does not have.
+    /// `is_named_by_user` says that the user named a cluster which state does not have.
     pub fn addresses_in_clusters(
         &self,
         clusters: &[(&str, &Caller)],
-        is_users_word: bool,
+        is_named_by_user: bool,
     ) -> Vec<String> {
         if clusters.is_empty() {
             return Vec::new();
@@ -88,7 +88,7 @@ impl State {
         );
         // With another cluster in state, being on the only configuration says nothing.
         let is_alone = others.is_empty() && entries().all(|it| has_no_other(&it));
-        let is_named = is_users_word
+        let is_named = is_named_by_user
             && configurations
                 .keys()
                 .map(|(file, module, alias, _)| (file, module, alias))

@@ -8,13 +8,13 @@ use serde_json::Value;
 
 use super::address::{Address, block_of, without_key};
 use super::read::Attributes;
-use super::ties::{self, WAY_OUT_TYPES, is_aws_id};
+use super::ties::{self, EGRESS_TYPES, is_aws_id};
 use crate::sweep::kinds::names_in_state;
 use crate::sweep::model::Caller;
 
 /// Suffixes of the resource types that only tag or link objects, and may reuse the id of one of them. Any other type is
 /// taken to own its id, which errs on the side of sparing.
-const BORROWERS: [&str; 7] = [
+const LINK_SUFFIXES: [&str; 7] = [
     "_tag",
     "_attachment",
     "_association",
@@ -77,7 +77,7 @@ pub enum Role {
         allocation_id: String,
     },
     /// A NAT gateway, a route, a route table or its association.
-    WayOut {
+    Egress {
         /// A NAT gateway's Elastic IP.
         allocation_id: Option<String>,
     },
@@ -359,7 +359,7 @@ fn role(
                 region: location(attributes).region,
             }
         }
-        _ if WAY_OUT_TYPES.contains(&resource_type) => Role::WayOut {
+        _ if EGRESS_TYPES.contains(&resource_type) => Role::Egress {
             allocation_id: attributes.text("allocation_id"),
         },
         "aws_eip_association" => Role::AddressUser {
@@ -383,7 +383,7 @@ fn own_ids(resource_type: &str, attributes: &Attributes) -> Box<[String]> {
         return Box::default();
     }
     let id = attributes.text("id");
-    if BORROWERS.iter().any(|end| resource_type.ends_with(end)) {
+    if LINK_SUFFIXES.iter().any(|end| resource_type.ends_with(end)) {
         // A transit gateway attachment is an object in its own right, and holds subnets.
         let is_object = resource_type.ends_with("_attachment");
         let own = id.filter(|id| is_object && id.starts_with("tgw-attach-"));

@@ -108,12 +108,12 @@ impl State {
             .collect()
     }
 
-    pub fn states_any_name(&self) -> bool {
+    pub fn has_guard_or_cluster(&self) -> bool {
         self.guards().next().is_some() || self.clusters().next().is_some()
     }
 
     /// A guard or a cluster has this name, which a mere tag does not prove to be a cluster's.
-    pub fn states_name(&self, name: &str) -> bool {
+    pub fn has_guard_or_cluster_named(&self, name: &str) -> bool {
         self.guards()
             .any(|(_, guard)| self.name_of(guard) == Some(name))
             || self.clusters().any(|(_, cluster)| cluster.name == name)

@@ -15,7 +15,7 @@ pub(super) struct Stack<'a> {
     pub vpc: Option<&'a Resource>,
     pub network: Vec<&'a Resource>,
     /// The NAT gateways and routes, without which controllers cannot reach AWS to clean up.
-    pub way_out: Vec<&'a Resource>,
+    pub egress: Vec<&'a Resource>,
     pub attachables: Vec<&'a Resource>,
     /// The cluster and all that depends on it. A guard must depend on none of them.
     pub behind: Vec<&'a Resource>,
@@ -46,13 +46,13 @@ impl<'a> Stack<'a> {
             groups,
             vpc: None,
             network: Vec::new(),
-            way_out: Vec::new(),
+            egress: Vec::new(),
             attachables: Vec::new(),
             behind: Vec::new(),
         };
         let used = BTreeSet::from_iter(state.resources.iter().filter_map(|it| match &it.role {
             Role::AddressUser { allocation_id } => Some(allocation_id),
-            Role::WayOut { allocation_id } => allocation_id.as_ref(),
+            Role::Egress { allocation_id } => allocation_id.as_ref(),
             _ => None,
         }));
         let is_used = |address: &Resource| address.own_ids.iter().any(|id| used.contains(id));
@@ -77,8 +77,8 @@ impl<'a> Stack<'a> {
                 Role::Network { vpc_id, .. } if *vpc_id == scope.vpc_id => {
                     stack.network.push(resource)
                 }
-                Role::WayOut { .. } if resource.ties.iter().any(|id| in_vpc.contains(id)) => {
-                    stack.way_out.push(resource)
+                Role::Egress { .. } if resource.ties.iter().any(|id| in_vpc.contains(id)) => {
+                    stack.egress.push(resource)
                 }
                 Role::Attachable { region }
                     if !differ(region, &scope.region) && !is_used(resource) =>

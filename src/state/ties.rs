@@ -10,7 +10,7 @@ use crate::sweep::model::LINK_TYPES;
 use crate::sweep::model::services::SERVICES;
 
 /// With these, a VPC's nodes reach the internet.
-pub const WAY_OUT_TYPES: [&str; 4] = [
+pub const EGRESS_TYPES: [&str; 4] = [
     "aws_nat_gateway",
     "aws_route",
     "aws_route_table",
@@ -20,7 +20,7 @@ pub const WAY_OUT_TYPES: [&str; 4] = [
 /// Empty for the types whose ties nothing reads.
 pub fn of(resource_type: &str, attributes: &Attributes) -> BTreeSet<String> {
     let of_services = SERVICES.iter().flat_map(|it| it.resource_types);
-    let mut types = of_services.chain(&LINK_TYPES).chain(&WAY_OUT_TYPES);
+    let mut types = of_services.chain(&LINK_TYPES).chain(&EGRESS_TYPES);
     let mut ids = BTreeSet::new();
     if types.any(|it| *it == resource_type) {
         attributes.ties().for_each(|it| collect_ids(it, &mut ids));

@@ -48,13 +48,13 @@ impl Runner<'_> {
             .with_context(|| self.terraform.cannot_run())?;
         let read = reader(child.stdout.take());
         let ended = async {
-            let mut is_deaf = false;
+            let mut ignores_signals = false;
             loop {
                 tokio::select! {
                     status = child.wait() => return status,
-                    Ok(interrupt) = requests.recv(), if !is_deaf => {
+                    Ok(interrupt) = requests.recv(), if !ignores_signals => {
                         pass_on(interrupt, child.id(), has_own_group);
-                        is_deaf = self.gets_repeated_signals;
+                        ignores_signals = self.gets_repeated_signals;
                     }
                 }
             }
