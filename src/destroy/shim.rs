@@ -21,7 +21,7 @@ const SETTINGS: &str = "settings.json";
 const REPORTS: &str = "reports";
 const GUARDS: &str = "guards";
 
-/// What the command that ran Terragrunt tells each stand-in.
+/// What the command that ran Terragrunt tells the shim of each unit.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Shim {
     /// Terraform or OpenTofu.

@@ -91,7 +91,8 @@ impl<'a> Watch<'a> {
         }
     }
 
-    /// Tells the guard whether to wait in the next apply. An early stage deletes it before its cluster, so it must not.
+    /// Tells the guard whether to wait in the next apply. In an early stage it must not wait, since the cluster
+    /// is deleted after it.
     pub fn prepare_guard(&self, is_last_stage: bool) -> Result<()> {
         self.tell_guard(if is_last_stage && self.guard_waits() {
             GuardInstruction::Wait

@@ -49,7 +49,7 @@ impl<'a> Sources<'a> {
         })
     }
 
-    /// The variables are the same for every cluster, so a notice is given once.
+    /// Drops a repeat, since every cluster's job gives the same notice about the environment variables.
     pub fn note(&self, notice: Notice) {
         let mut notices = self.notices.borrow_mut();
         if !notices.contains(&notice) {
@@ -67,7 +67,7 @@ impl<'a> Sources<'a> {
         settings.scope.assume_teardown = false;
         let guard = found.guard.as_ref().map(|it| it.address.as_str());
         let mut settings = self.complete(settings, guard)?;
-        // `off` switches off guards and the watch of `destroy`. Other commands go on.
+        // `off` switches off only guards and the watch of `destroy`. Other commands still remove.
         if settings.restrictions.mode == Mode::Off && self.plan.is_none() {
             settings.restrictions.mode = Mode::Delete;
         }

@@ -9,7 +9,7 @@ use super::resource::Resource;
 use super::stack::Stack;
 use super::{FoundScope, GuardBlock, State, find_scopes};
 
-/// Each with the addresses of the blocks that have it.
+/// Each fault, with the addresses of the blocks that have it.
 pub type Problems = BTreeMap<Fault, BTreeSet<String>>;
 
 /// The verdict on one scope. With no problems, it is wired well.

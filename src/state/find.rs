@@ -162,7 +162,7 @@ fn add_evidence(
 
 type Tag<'a> = (&'a Resource, &'a SecurityGroup, &'a str);
 
-/// The `owned` tags that are good for a scope of their own.
+/// The `owned` tags that yield a scope, though no guard or cluster has their name.
 fn tag_evidence<'a>(state: &'a State, cluster_name: Option<&str>) -> Result<Vec<Tag<'a>>> {
     let tags = unclaimed_tags(state);
     if let Some(wanted) = cluster_name {
@@ -186,7 +186,7 @@ fn tag_evidence<'a>(state: &'a State, cluster_name: Option<&str>) -> Result<Vec<
     }
 }
 
-/// The `owned` tags whose name no guard or cluster of that region answers to. A tag in a peered
+/// The `owned` tags whose name no guard or cluster of that region has. A tag in a peered
 /// VPC, for one, is about the cluster in state and not about a second one that is gone.
 fn unclaimed_tags(state: &State) -> impl Iterator<Item = Tag<'_>> {
     let mut claims = Vec::new();

@@ -13,13 +13,13 @@ use super::resource::{Resource, Role};
 use crate::sweep::model::Caller;
 
 impl State {
-    /// Each as one argument of `state rm`.
+    /// The addresses of the Kubernetes, Helm and kubectl entries, as `state rm` takes them.
     pub fn kubernetes_addresses(&self) -> Vec<String> {
         addresses(self.by_configuration().into_values().flatten())
     }
 
-    /// Those for which there is evidence that they live or lived in one of these clusters, which state
-    /// has or last had. Each is a name, with the account and region in which it was looked at.
+    /// The entries that provably live or lived in one of `clusters`, which state has or last had. Each cluster is a
+    /// name, with the account and region in which it was looked at.
     /// `is_named_by_user` says that the user named a cluster which state does not have.
     pub fn addresses_in_clusters(
         &self,
@@ -114,7 +114,7 @@ impl State {
             .any(|it| matches!(it.role, Role::InCluster { provider: None }))
     }
 
-    /// By state, module, alias and provider.
+    /// The entries by provider configuration: state file, module, alias and provider source.
     fn by_configuration(&self) -> BTreeMap<(usize, &str, &str, &str), Vec<&Resource>> {
         let mut configurations: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for resource in &self.resources {

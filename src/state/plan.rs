@@ -94,7 +94,7 @@ impl Plan {
             .filter(|it| self.deletes(it))
     }
 
-    /// Without [`Self::forgotten_ids`], which are kept instead, so that a tag saves them from later runs too.
+    /// Leaves out [`Self::forgotten_ids`]. They become keeps instead, so they get the keep tag and survive later runs.
     pub fn managed(&self) -> Managed {
         let (mut addresses, deleted) = (self.prior_state.managed_ids(), self.deleted_ids());
         let forgotten = self.forgotten_ids();
@@ -109,7 +109,7 @@ impl Plan {
     }
 
     /// The ids of the load balancers, target groups and volumes that leave state and stay in AWS.
-    /// One that was imported may have all that a leftover has.
+    /// One that was imported from a controller still has the tags of a leftover.
     pub fn forgotten_ids(&self) -> BTreeSet<String> {
         const TYPES: [&str; 6] = [
             "aws_alb",

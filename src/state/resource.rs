@@ -46,7 +46,7 @@ pub struct Resource {
     pub own_ids: Box<[String]>,
     /// The ids of the other AWS objects that it names.
     pub ties: BTreeSet<String>,
-    /// Direct and indirect ones alike; kept only where they are looked at.
+    /// Direct and indirect dependencies alike. To save memory, `None` for resources whose dependencies nothing reads.
     dependencies: Option<Arc<BTreeSet<String>>>,
 }
 
@@ -136,7 +136,7 @@ pub struct StoredGuard {
     pub address: String,
     /// An object with every attribute of `cleanup_guard`; those not set are null.
     pub attributes: Value,
-    /// What a newer release stored in it, in words.
+    /// The argument or schema version that only a newer release knows, worded for an error message.
     pub unknown: Option<String>,
 }
 

@@ -51,8 +51,8 @@ impl State {
             }));
     }
 
-    /// Each managed resource's own id and ARN, mapped to its address. The kinds that AWS's calls
-    /// name by their name are listed by that too.
+    /// Each managed resource's own id and ARN, mapped to its address. Objects that AWS's API
+    /// identifies by name are listed by name too.
     pub fn managed_ids(&self) -> BTreeMap<String, String> {
         resource::addresses_by_id(&self.resources)
     }
@@ -112,7 +112,7 @@ impl State {
         self.guards().next().is_some() || self.clusters().next().is_some()
     }
 
-    /// A guard or a cluster has this name, which a mere tag does not prove to be a cluster's.
+    /// A tag does not count, since it may hold a name that no cluster ever had.
     pub fn has_guard_or_cluster_named(&self, name: &str) -> bool {
         self.guards()
             .any(|(_, guard)| self.name_of(guard) == Some(name))
@@ -153,6 +153,7 @@ impl State {
             })
     }
 
+    /// A guard with neither `cluster_name` nor `owner_tags` takes the one name in its groups' `owned` tags.
     pub(super) fn name_of<'a>(&'a self, guard: &'a Guard) -> Option<&'a str> {
         if guard.cluster_name.is_some() || guard.has_owner_tags {
             return guard.cluster_name.as_deref();

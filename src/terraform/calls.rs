@@ -44,7 +44,7 @@ impl<'a> Calls<'a> {
         Ok(calls)
     }
 
-    /// A plan gets its variables with its other flags.
+    /// Adds the user's variables if the step takes them, except to a plan, whose own flags include them.
     pub fn command(&self, step: Step) -> Command {
         let words: &[&str] = match step {
             Step::Plan => &["plan"],
@@ -109,7 +109,8 @@ impl<'a> Calls<'a> {
     }
 }
 
-/// Each fits one command line, with `-target=` before each address and with its quotes escaped.
+/// Splits `addresses` so that each batch fits one command line, with `-target=` before each address and with
+/// its quotes escaped.
 pub fn batches(addresses: &[String]) -> Vec<Vec<String>> {
     let (mut batches, mut bytes) = (Vec::<Vec<String>>::new(), 0);
     for address in addresses {

@@ -63,7 +63,7 @@ impl Runner<'_> {
         Ok(exit(status?))
     }
 
-    /// With its standard output, which may hold secrets, in a file with no name.
+    /// Also returns its standard output, in a file with no name because it may hold secrets.
     pub async fn run_quietly(&self, mut command: Command) -> Result<(Exit, File)> {
         let mut output = tempfile::tempfile()?;
         // Nobody would see a question.
@@ -116,7 +116,7 @@ fn pass_on(interrupt: Interrupt, child: Option<u32>, has_own_group: bool) {
 #[cfg(windows)]
 fn pass_on(_: Interrupt, _: Option<u32>, _: bool) {}
 
-/// A death by signal reads as it does in a shell.
+/// A child that a signal killed gives 128 plus the signal's number, as in a shell.
 pub fn exit(status: ExitStatus) -> Exit {
     let code = status.code();
     #[cfg(unix)]

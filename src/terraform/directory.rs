@@ -34,7 +34,7 @@ impl Terraform {
         })
     }
 
-    /// With the text that it was read from, which `state push` takes.
+    /// Also returns the raw text, as a backup that `state push` accepts.
     pub fn pull_state_with_copy(&self) -> Result<(State, Vec<u8>)> {
         self.pull(ADVICE, |output, name| {
             let text = state::document_in(output).with_context(|| format!("cannot read {name}"))?;
@@ -56,7 +56,7 @@ impl Terraform {
         Ok(())
     }
 
-    /// It is read as it comes, since state can be very large.
+    /// Streams the output of `state pull` to `read`, since state can be very large.
     fn pull<T>(
         &self,
         advice: &str,

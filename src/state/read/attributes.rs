@@ -105,7 +105,7 @@ impl Attributes {
             .map(str::to_owned)
     }
 
-    /// What a newer release stored in a guard, in words.
+    /// The argument or schema version of a guard that only a newer release knows, worded for an error message.
     pub fn unknown_to_guards(&self) -> Option<String> {
         let is_newer = self.schema_version > table::SCHEMA_VERSION;
         let version = is_newer.then(|| format!("schema version {}", self.schema_version));
