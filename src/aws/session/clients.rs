@@ -1,5 +1,6 @@
 //! Each service's client settings: endpoint, timeouts and retries.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use aws_config::identity::IdentityCache;
@@ -10,6 +11,7 @@ use aws_smithy_async::rt::sleep::TokioSleep;
 use aws_smithy_types::retry::RetryConfig;
 use aws_smithy_types::timeout::TimeoutConfig;
 use aws_types::os_shim_internal::Env;
+use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 
 use super::network::Network;
 use super::options::given;
@@ -22,84 +24,29 @@ use super::{SessionError, SessionOptions};
 pub const APP_NAME: &str = "terraform-provider-cleanup";
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(30);
 
-struct Service {
-    /// The SDKs' name for it, in `AWS_ENDPOINT_URL_…` and in a profile's `services` section.
-    id: &'static str,
-    /// Its names in the `endpoints` block.
-    keys: &'static [&'static str],
+/// In snake case, each is the SDKs' name for the service, as in `AWS_ENDPOINT_URL_…` and a profile's `services` section.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, EnumIter, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Service {
+    Sts,
+    Ec2,
+    ElasticLoadBalancing,
+    ElasticLoadBalancingV2,
+    Eks,
+    Iam,
+    AutoScaling,
+    Ram,
+    VpcLattice,
+    Lambda,
+    Ecs,
 }
-
-const SERVICES: [Service; 11] = [
-    Service {
-        id: "sts",
-        keys: &["sts"],
-    },
-    Service {
-        id: "ec2",
-        keys: &["ec2"],
-    },
-    Service {
-        id: "elastic_load_balancing",
-        keys: &["elb", "elasticloadbalancing"],
-    },
-    Service {
-        id: "elastic_load_balancing_v2",
-        keys: &["elbv2", "elasticloadbalancingv2"],
-    },
-    Service {
-        id: "eks",
-        keys: &["eks"],
-    },
-    Service {
-        id: "iam",
-        keys: &["iam"],
-    },
-    Service {
-        id: "auto_scaling",
-        keys: &["autoscaling"],
-    },
-    // Only `reap` calls these, and it has no provider block.
-    Service {
-        id: "ram",
-        keys: &[],
-    },
-    Service {
-        id: "vpc_lattice",
-        keys: &[],
-    },
-    Service {
-        id: "lambda",
-        keys: &[],
-    },
-    Service {
-        id: "ecs",
-        keys: &[],
-    },
-];
 
 pub struct Clients {
-    sts: aws_sdk_sts::config::Builder,
+    /// What every service's client has in common.
+    shared: SdkConfig,
+    custom_endpoints: HashMap<Service, String>,
+    sts_region: Region,
     max_retries: u32,
-    pub ec2: ServiceConfig,
-    pub elb: ServiceConfig,
-    pub elbv2: ServiceConfig,
-    pub eks: ServiceConfig,
-    pub iam: ServiceConfig,
-    pub auto_scaling: ServiceConfig,
-    pub ram: ServiceConfig,
-    pub lattice: ServiceConfig,
-    pub lambda: ServiceConfig,
-    pub ecs: ServiceConfig,
-}
-
-/// All that a client needs but credentials.
-pub struct ServiceConfig(SdkConfig);
-
-impl ServiceConfig {
-    pub fn signed_by(&self, credentials: &SharedCredentialsProvider) -> SdkConfig {
-        let builder = self.0.to_builder();
-        builder.credentials_provider(credentials.clone()).build()
-    }
 }
 
 impl Clients {
@@ -115,60 +62,54 @@ impl Clients {
         let dual_stack = options.use_dualstack_endpoint == Some(true)
             || sources.switch("AWS_USE_DUALSTACK_ENDPOINT", "use_dualstack_endpoint")?;
 
-        let [
-            sts,
-            ec2,
-            elb,
-            elbv2,
-            eks,
-            iam,
-            auto_scaling,
-            ram,
-            lattice,
-            lambda,
-            ecs,
-        ] = SERVICES.map(|service| {
-            let endpoint = service.endpoint(sources)?;
-            let mut builder = SdkConfig::builder()
-                .behavior_version(behavior_version())
-                .region(Region::new(region.to_owned()))
-                .http_client(network.proxied())
-                .sleep_impl(TokioSleep::new())
-                .retry_config(RetryConfig::disabled())
-                // The providers cache for themselves.
-                .identity_cache(IdentityCache::no_cache())
-                // FIPS and dual-stack only choose a host, and the SDK refuses them with a custom endpoint.
-                .use_fips(fips && endpoint.is_none())
-                .use_dual_stack(dual_stack && endpoint.is_none());
-            builder.set_endpoint_url(endpoint);
-            builder.set_app_name(AppName::new(APP_NAME).ok());
-            Ok::<_, SessionError>(ServiceConfig(builder.build()))
-        });
-
-        let sts_region = given(&options.sts_region).unwrap_or(region);
+        let mut custom_endpoints = HashMap::new();
+        for service in Service::iter() {
+            if let Some(url) = service.endpoint(sources)? {
+                custom_endpoints.insert(service, url);
+            }
+        }
+        let mut shared = SdkConfig::builder()
+            .behavior_version(behavior_version())
+            .region(Region::new(region.to_owned()))
+            .http_client(network.proxied())
+            .sleep_impl(TokioSleep::new())
+            .retry_config(RetryConfig::disabled())
+            // The providers cache for themselves.
+            .identity_cache(IdentityCache::no_cache())
+            .use_fips(fips)
+            .use_dual_stack(dual_stack);
+        shared.set_app_name(AppName::new(APP_NAME).ok());
         Ok(Self {
-            sts: aws_sdk_sts::config::Builder::from(&sts?.0)
-                .region(Region::new(sts_region.to_owned()))
-                .timeout_config(timeouts())
-                .interceptor(WholeReply::Xml)
-                .interceptor(RecordRequestId),
+            shared: shared.build(),
+            custom_endpoints,
+            sts_region: Region::new(given(&options.sts_region).unwrap_or(region).to_owned()),
             max_retries,
-            ec2: ec2?,
-            elb: elb?,
-            elbv2: elbv2?,
-            eks: eks?,
-            iam: iam?,
-            auto_scaling: auto_scaling?,
-            ram: ram?,
-            lattice: lattice?,
-            lambda: lambda?,
-            ecs: ecs?,
         })
     }
 
-    pub fn sts(&self, credentials: Option<&SharedCredentialsProvider>) -> Sts {
-        let mut config = self.sts.clone();
+    pub fn config(
+        &self,
+        service: Service,
+        credentials: Option<&SharedCredentialsProvider>,
+    ) -> SdkConfig {
+        let mut config = self.shared.to_builder();
         config.set_credentials_provider(credentials.cloned());
+        if let Some(url) = self.custom_endpoints.get(&service) {
+            // FIPS and dual-stack only choose a host, and the SDK refuses them with a custom endpoint.
+            config = config
+                .endpoint_url(url)
+                .use_fips(false)
+                .use_dual_stack(false);
+        }
+        config.build()
+    }
+
+    pub fn sts(&self, credentials: Option<&SharedCredentialsProvider>) -> Sts {
+        let config = aws_sdk_sts::config::Builder::from(&self.config(Service::Sts, credentials))
+            .region(self.sts_region.clone())
+            .timeout_config(timeouts())
+            .interceptor(WholeReply::Xml)
+            .interceptor(RecordRequestId);
         Sts {
             client: aws_sdk_sts::Client::from_conf(config.build()),
             max_retries: self.max_retries,
@@ -177,7 +118,22 @@ impl Clients {
 }
 
 impl Service {
-    fn endpoint(&self, sources: &Sources<'_>) -> Result<Option<String>, SessionError> {
+    /// Its names in the `endpoints` block.
+    fn keys(self) -> &'static [&'static str] {
+        match self {
+            Self::Sts => &["sts"],
+            Self::Ec2 => &["ec2"],
+            Self::ElasticLoadBalancing => &["elb", "elasticloadbalancing"],
+            Self::ElasticLoadBalancingV2 => &["elbv2", "elasticloadbalancingv2"],
+            Self::Eks => &["eks"],
+            Self::Iam => &["iam"],
+            Self::AutoScaling => &["autoscaling"],
+            // Only `reap` calls these, and it has no provider block.
+            Self::Ram | Self::VpcLattice | Self::Lambda | Self::Ecs => &[],
+        }
+    }
+
+    fn endpoint(self, sources: &Sources<'_>) -> Result<Option<String>, SessionError> {
         if let Some((_, url)) = self.in_block(sources.options).next() {
             return Ok(Some(url.to_owned()));
         }
@@ -185,11 +141,12 @@ impl Service {
         if sources.switch("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", ignore)? {
             return Ok(None);
         }
-        let own_variable = format!("AWS_ENDPOINT_URL_{}", self.id.to_ascii_uppercase());
+        let id: &str = self.into();
+        let own_variable = format!("AWS_ENDPOINT_URL_{}", id.to_ascii_uppercase());
         let in_profile = || {
             let lookup = EnvConfigValue::new().profile("endpoint_url");
             let (no_variables, profiles) = (Env::from_slice(&[]), Some(&sources.profiles));
-            let (url, _) = lookup.service_id(self.id).load(&no_variables, profiles)?;
+            let (url, _) = lookup.service_id(id).load(&no_variables, profiles)?;
             (!url.is_empty()).then(|| Setting::new("the profile's `endpoint_url`", url))
         };
         let url = sources.variable(&[&own_variable, "AWS_ENDPOINT_URL"]);
@@ -197,9 +154,9 @@ impl Service {
         url.map(|url| url.checked(check_url)).transpose()
     }
 
-    fn in_block<'a>(&self, options: &'a SessionOptions) -> impl Iterator<Item = (&str, &'a str)> {
-        options.endpoints.iter().flatten().flat_map(|block| {
-            let keys = self.keys.iter();
+    fn in_block(self, options: &SessionOptions) -> impl Iterator<Item = (&str, &str)> {
+        options.endpoints.iter().flatten().flat_map(move |block| {
+            let keys = self.keys().iter();
             keys.filter_map(|&key| Some((key, given(block.get(key)?)?)))
         })
     }
@@ -216,7 +173,7 @@ pub fn timeouts() -> TimeoutConfig {
 }
 
 pub fn check_endpoints(options: &SessionOptions) -> Result<(), SessionError> {
-    for service in &SERVICES {
+    for service in Service::iter() {
         let mut first = None;
         for (key, url) in service.in_block(options) {
             let fault = |fault| SessionError::at("endpoints", format!("`endpoints.{key}` {fault}"));

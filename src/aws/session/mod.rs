@@ -24,7 +24,7 @@ use aws_credential_types::provider::SharedCredentialsProvider;
 use aws_types::os_shim_internal::Env;
 
 use chain::Chain;
-use clients::Clients;
+use clients::{Clients, Service};
 use network::Network;
 use request_id::RecordRequestId;
 use sources::Sources;
@@ -93,8 +93,8 @@ impl Session {
 
         macro_rules! client {
             ($sdk:ident, $service:ident, $format:ident) => {{
-                let config = $sdk::config::Builder::from(&clients.$service.signed_by(&credentials));
-                let config = config
+                let config = clients.config(Service::$service, Some(&credentials));
+                let config = $sdk::config::Builder::from(&config)
                     .interceptor(WholeReply::$format)
                     .interceptor(RecordRequestId);
                 $sdk::Client::from_conf(config.build())
@@ -105,16 +105,16 @@ impl Session {
             account_id,
             principal,
             max_retries,
-            ec2: client!(aws_sdk_ec2, ec2, Xml),
-            elb: client!(aws_sdk_elasticloadbalancing, elb, Xml),
-            elbv2: client!(aws_sdk_elasticloadbalancingv2, elbv2, Xml),
-            eks: client!(aws_sdk_eks, eks, Json),
-            iam: client!(aws_sdk_iam, iam, Xml),
-            auto_scaling: client!(aws_sdk_autoscaling, auto_scaling, Xml),
-            ram: client!(aws_sdk_ram, ram, Json),
-            lattice: client!(aws_sdk_vpclattice, lattice, Json),
-            lambda: client!(aws_sdk_lambda, lambda, Json),
-            ecs: client!(aws_sdk_ecs, ecs, Json),
+            ec2: client!(aws_sdk_ec2, Ec2, Xml),
+            elb: client!(aws_sdk_elasticloadbalancing, ElasticLoadBalancing, Xml),
+            elbv2: client!(aws_sdk_elasticloadbalancingv2, ElasticLoadBalancingV2, Xml),
+            eks: client!(aws_sdk_eks, Eks, Json),
+            iam: client!(aws_sdk_iam, Iam, Xml),
+            auto_scaling: client!(aws_sdk_autoscaling, AutoScaling, Xml),
+            ram: client!(aws_sdk_ram, Ram, Json),
+            lattice: client!(aws_sdk_vpclattice, VpcLattice, Json),
+            lambda: client!(aws_sdk_lambda, Lambda, Json),
+            ecs: client!(aws_sdk_ecs, Ecs, Json),
             hides_nothing: Arc::default(),
             credentials,
         })
