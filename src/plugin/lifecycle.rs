@@ -4,33 +4,25 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
-use super::proto::terraform::{ChangeRequest, DynamicValue, UpgradeRequest};
+use super::proto::terraform::{ChangeRequest, DynamicValue, StateResponse, UpgradeRequest};
 use super::{DataSource, Diagnostic, Resource, Schema, Value, codec};
 
-#[derive(Default)]
-pub struct Reply {
-    pub state: Option<DynamicValue>,
-    pub diagnostics: Vec<Diagnostic>,
+pub type Answer = Result<StateResponse, Diagnostic>;
+
+pub fn without_state(diagnostics: Vec<Diagnostic>) -> StateResponse {
+    StateResponse {
+        state: None,
+        diagnostics: diagnostics.into_iter().map(Into::into).collect(),
+    }
 }
 
-pub type Answer = Result<Reply, Diagnostic>;
-
-impl Reply {
-    pub fn without_state(diagnostics: Vec<Diagnostic>) -> Self {
-        Self {
-            state: None,
-            diagnostics,
-        }
-    }
-
-    fn new(schema: &Schema, state: Value, diagnostics: Vec<Diagnostic>) -> Answer {
-        let state = codec::encode(&schema.block, state)
-            .map_err(|error| Diagnostic::bug(error.context("A result does not fit its schema")))?;
-        Ok(Self {
-            state: Some(state),
-            diagnostics,
-        })
-    }
+fn with_state(schema: &Schema, state: Value, diagnostics: Vec<Diagnostic>) -> Answer {
+    let state = codec::encode(&schema.block, state)
+        .map_err(|error| Diagnostic::bug(error.context("A result does not fit its schema")))?;
+    Ok(StateResponse {
+        state: Some(state),
+        ..without_state(diagnostics)
+    })
 }
 
 pub fn decode(schema: &Schema, dynamic: &Option<DynamicValue>) -> Result<Value, Diagnostic> {
@@ -57,13 +49,13 @@ pub fn upgrade(schema: &Schema, request: &UpgradeRequest) -> Answer {
             format!("The stored {type_name} does not fit its schema: {error:#}."),
         )
     })?;
-    Reply::new(schema, state, Vec::new())
+    with_state(schema, state, Vec::new())
 }
 
 pub async fn refresh(resource: Arc<dyn Resource>, state: Option<DynamicValue>) -> Answer {
     let schema = resource.schema();
     let refreshed = resource.refresh(&decode(&schema, &state)?).await;
-    Reply::new(&schema, refreshed, Vec::new())
+    with_state(&schema, refreshed, Vec::new())
 }
 
 pub async fn plan(
@@ -78,9 +70,9 @@ pub async fn plan(
     let (planned, diagnostics) = match (prior.is_null(), proposed.is_null()) {
         (true, true) => (Value::Null, Vec::new()),
         (false, true) => (Value::Null, resource.plan_destroy(&prior, cancel).await),
-        (_, false) => resource.plan(&prior, &proposed, &config, cancel).await,
+        (_, false) => resource.plan(&prior, &proposed, &config).await,
     };
-    Reply::new(&schema, planned, diagnostics)
+    with_state(&schema, planned, diagnostics)
 }
 
 /// A reply with an error has no state; the caller puts the prior one there.
@@ -92,12 +84,12 @@ pub async fn apply(
     let schema = resource.schema();
     let prior = decode(&schema, &request.prior)?;
     let planned = decode(&schema, &request.next)?;
-    let (state, diagnostics) = if planned.is_null() {
-        (Some(Value::Null), resource.delete(&prior, cancel).await)
+    let result = if planned.is_null() {
+        Ok((Value::Null, resource.delete(&prior, cancel).await))
     } else {
         resource.apply(&prior, &planned, cancel).await
     };
-    settle(&schema, state, diagnostics)
+    settle(&schema, result)
 }
 
 pub async fn read(
@@ -107,18 +99,18 @@ pub async fn read(
 ) -> Answer {
     let schema = data_source.schema();
     let config = decode(&schema, &config)?;
-    let (state, diagnostics) = data_source.read(&config, cancel).await;
-    settle(&schema, state, diagnostics)
+    let result = data_source.read(&config, cancel).await;
+    settle(&schema, result.map(|state| (state, Vec::new())))
 }
 
 /// Checks a result before Terraform stores it in state.
-fn settle(schema: &Schema, state: Option<Value>, diagnostics: Vec<Diagnostic>) -> Answer {
-    if diagnostics.iter().any(Diagnostic::is_error) {
-        return Ok(Reply::without_state(diagnostics));
-    }
-    match state {
-        Some(state) if state.is_wholly_known() => Reply::new(schema, state, diagnostics),
-        Some(_) => Err(Diagnostic::bug("A result holds a value that is unknown.")),
-        None => Err(Diagnostic::bug("There is neither a result nor an error.")),
+fn settle(schema: &Schema, result: Result<(Value, Vec<Diagnostic>), Vec<Diagnostic>>) -> Answer {
+    match result {
+        Ok((_, diagnostics)) | Err(diagnostics) if diagnostics.iter().any(Diagnostic::is_error) => {
+            Ok(without_state(diagnostics))
+        }
+        Ok((state, warnings)) if state.is_wholly_known() => with_state(schema, state, warnings),
+        Ok(_) => Err(Diagnostic::bug("A result holds a value that is unknown.")),
+        Err(_) => Err(Diagnostic::bug("There is neither a result nor an error.")),
     }
 }

@@ -20,7 +20,7 @@ pub trait Provider: Send + Sync + 'static {
     fn validate(&self, config: &Value) -> Vec<Diagnostic>;
 
     /// Any part of `config` may be unknown while Terraform plans.
-    async fn configure(&self, config: &Value) -> Vec<Diagnostic>;
+    async fn configure(&self, config: &Value);
 
     /// By type name. Asked for once, before `configure`.
     fn resources(&self) -> BTreeMap<&'static str, Arc<dyn Resource>>;
@@ -47,7 +47,6 @@ pub trait Resource: Send + Sync {
         prior: &Value,
         proposed: &Value,
         config: &Value,
-        cancel: CancellationToken,
     ) -> (Value, Vec<Diagnostic>);
 
     /// An error here blocks the whole destroy. Terraform calls it from 1.3 on.
@@ -59,7 +58,7 @@ pub trait Resource: Send + Sync {
         prior: &Value,
         planned: &Value,
         cancel: CancellationToken,
-    ) -> (Option<Value>, Vec<Diagnostic>);
+    ) -> Result<(Value, Vec<Diagnostic>), Vec<Diagnostic>>;
 
     /// With any error, `prior` stays in state.
     async fn delete(&self, prior: &Value, cancel: CancellationToken) -> Vec<Diagnostic>;
@@ -72,10 +71,10 @@ pub trait DataSource: Send + Sync {
     /// Any part of `config` may be unknown.
     fn validate(&self, config: &Value) -> Vec<Diagnostic>;
 
-    /// Returns `config` with its computed attributes filled in, or an error.
+    /// Returns `config` with its computed attributes filled in.
     async fn read(
         &self,
         config: &Value,
         cancel: CancellationToken,
-    ) -> (Option<Value>, Vec<Diagnostic>);
+    ) -> Result<Value, Vec<Diagnostic>>;
 }

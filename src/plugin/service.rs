@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status};
 
-use super::lifecycle::{self, Answer, Reply, decode};
+use super::lifecycle::{self, Answer, decode, without_state};
 use super::proto::{controller, health, terraform as wire};
 use super::requests::Requests;
 use super::{DataSource, Diagnostic, Provider, Resource};
@@ -44,11 +44,7 @@ impl Service {
         F: Future<Output = Answer> + Send + 'static,
     {
         let outcome = self.requests.run(work).await;
-        let reply = outcome.unwrap_or_else(|error| Reply::without_state(vec![error]));
-        wire::StateResponse {
-            state: reply.state,
-            diagnostics: reply.diagnostics.into_iter().map(Into::into).collect(),
-        }
+        outcome.unwrap_or_else(|error| without_state(vec![error]))
     }
 }
 
@@ -92,7 +88,7 @@ impl wire::provider_server::Provider for Service {
         let provider = Arc::clone(&self.provider);
         let work = |_| async move {
             let config = decode(&provider.schema(), &request.get_ref().config)?;
-            Ok(Reply::without_state(provider.validate(&config)))
+            Ok(without_state(provider.validate(&config)))
         };
         Ok(Response::new(wire::ValidateProviderResponse {
             diagnostics: self.answer(work).await.diagnostics,
@@ -106,7 +102,8 @@ impl wire::provider_server::Provider for Service {
         let provider = Arc::clone(&self.provider);
         let work = |_| async move {
             let config = decode(&provider.schema(), &request.get_ref().config)?;
-            Ok(Reply::without_state(provider.configure(&config).await))
+            provider.configure(&config).await;
+            Ok(wire::StateResponse::default())
         };
         Ok(Response::new(wire::DiagnosticsResponse {
             diagnostics: self.answer(work).await.diagnostics,
@@ -128,7 +125,7 @@ impl wire::provider_server::Provider for Service {
         let work = |_| async move {
             let resource = resource?;
             let config = decode(&resource.schema(), &request.config)?;
-            Ok(Reply::without_state(resource.validate(&config)))
+            Ok(without_state(resource.validate(&config)))
         };
         Ok(Response::new(wire::DiagnosticsResponse {
             diagnostics: self.answer(work).await.diagnostics,
@@ -214,7 +211,7 @@ impl wire::provider_server::Provider for Service {
         let work = |_| async move {
             let data_source = data_source?;
             let config = decode(&data_source.schema(), &request.config)?;
-            Ok(Reply::without_state(data_source.validate(&config)))
+            Ok(without_state(data_source.validate(&config)))
         };
         Ok(Response::new(wire::DiagnosticsResponse {
             diagnostics: self.answer(work).await.diagnostics,

@@ -19,13 +19,10 @@ impl Connections {
     }
 
     pub async fn identity(&self) -> Identity {
-        let configured = self.0.read().await;
-        configured
-            .iter()
-            .flatten()
-            .map(Account::identity)
-            .next()
-            .unwrap_or_default()
+        match &*self.0.read().await {
+            Some(Ok(account)) => account.identity(),
+            _ => Identity::default(),
+        }
     }
 
     /// In the provider's own region unless one is given.

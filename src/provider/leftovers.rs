@@ -52,11 +52,8 @@ impl DataSource for Leftovers {
         &self,
         config: &Value,
         cancel: CancellationToken,
-    ) -> (Option<Value>, Vec<Diagnostic>) {
-        match interruptible(&cancel, self.survey(config)).await {
-            Ok(state) => (Some(state), Vec::new()),
-            Err(diagnostics) => (None, diagnostics),
-        }
+    ) -> Result<Value, Vec<Diagnostic>> {
+        interruptible(&cancel, self.survey(config)).await
     }
 }
 

@@ -30,9 +30,8 @@ impl Provider for Cleanup {
         block::validate(config)
     }
 
-    async fn configure(&self, config: &Value) -> Vec<Diagnostic> {
+    async fn configure(&self, config: &Value) {
         self.connections.configure(block::options(config)).await;
-        Vec::new()
     }
 
     fn resources(&self) -> BTreeMap<&'static str, Arc<dyn Resource>> {

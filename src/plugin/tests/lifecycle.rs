@@ -47,9 +47,7 @@ impl Provider for Toy {
         Vec::new()
     }
 
-    async fn configure(&self, _: &Value) -> Vec<Diagnostic> {
-        Vec::new()
-    }
+    async fn configure(&self, _: &Value) {}
 
     fn resources(&self) -> BTreeMap<&'static str, Arc<dyn Resource>> {
         BTreeMap::from([("toy", Arc::new(Toy) as _)])
@@ -79,7 +77,6 @@ impl Resource for Toy {
         _prior: &Value,
         proposed: &Value,
         _config: &Value,
-        _: CancellationToken,
     ) -> (Value, Vec<Diagnostic>) {
         (proposed.clone(), Vec::new())
     }
@@ -93,8 +90,8 @@ impl Resource for Toy {
         _prior: &Value,
         planned: &Value,
         cancel: CancellationToken,
-    ) -> (Option<Value>, Vec<Diagnostic>) {
-        (Some(planned.clone()), act(planned, cancel).await)
+    ) -> Result<(Value, Vec<Diagnostic>), Vec<Diagnostic>> {
+        Ok((planned.clone(), act(planned, cancel).await))
     }
 
     async fn delete(&self, prior: &Value, cancel: CancellationToken) -> Vec<Diagnostic> {

@@ -60,7 +60,6 @@ impl Resource for Guard {
         prior: &Value,
         proposed: &Value,
         config: &Value,
-        _: CancellationToken,
     ) -> (Value, Vec<Diagnostic>) {
         plan::plan(prior, proposed, config, &self.connections.identity().await)
     }
@@ -75,11 +74,8 @@ impl Resource for Guard {
         prior: &Value,
         planned: &Value,
         cancel: CancellationToken,
-    ) -> (Option<Value>, Vec<Diagnostic>) {
-        match interruptible(&cancel, create::apply(&self.connections, prior, planned)).await {
-            Ok((state, warnings)) => (Some(state), warnings),
-            Err(errors) => (None, errors),
-        }
+    ) -> Result<(Value, Vec<Diagnostic>), Vec<Diagnostic>> {
+        interruptible(&cancel, create::apply(&self.connections, prior, planned)).await
     }
 
     async fn delete(&self, prior: &Value, cancel: CancellationToken) -> Vec<Diagnostic> {
