@@ -61,7 +61,7 @@ pub fn validate(config: &Value) -> Vec<Diagnostic> {
         .map(|(name, value)| (name.clone(), known_part(value)))
         .collect();
     let mut diagnostics = match read(&Value::Object(known)) {
-        Ok(arguments) => on_attributes(&arguments.problems()),
+        Ok(arguments) => on_attributes(&arguments.parse_part().err().unwrap_or_default()),
         Err(diagnostics) => diagnostics,
     };
     let is_unset = |name| match config.get(name) {

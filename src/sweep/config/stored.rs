@@ -14,42 +14,23 @@ use super::table::{ARGUMENTS, CLUSTER_CREATED_AT};
 pub struct Arguments(pub Map<String, Value>);
 
 impl Arguments {
-    /// Every problem in the arguments that are given. Absent ones may just be unknown so far.
-    pub fn problems(&self) -> Vec<Invalid> {
-        self.read().1
-    }
-
     pub fn parse(&self) -> Result<Settings, Vec<Invalid>> {
-        let (settings, mut problems) = self.read();
+        let parsed = self.parse_part();
         let lacking = ARGUMENTS
             .iter()
             .filter(|it| it.presence == Presence::Required && self.value(it).is_null());
-        problems.extend(lacking.map(|it| Invalid {
+        let lacking = Vec::from_iter(lacking.map(|it| Invalid {
             name: it.name,
             problem: "A value is required.".to_owned(),
         }));
-        if problems.is_empty() {
-            Ok(settings)
-        } else {
-            Err(problems)
+        if lacking.is_empty() {
+            return parsed;
         }
+        Err([parsed.err().unwrap_or_default(), lacking].concat())
     }
 
-    /// For some of a guard's arguments, where the required ones may be absent.
+    /// For the arguments that are known so far, where a required one may be absent.
     pub fn parse_part(&self) -> Result<Settings, Vec<Invalid>> {
-        let (settings, problems) = self.read();
-        if problems.is_empty() {
-            Ok(settings)
-        } else {
-            Err(problems)
-        }
-    }
-
-    fn value(&self, argument: &Argument) -> &Value {
-        self.0.get(argument.name).unwrap_or(&Value::Null)
-    }
-
-    fn read(&self) -> (Settings, Vec<Invalid>) {
         let (mut settings, mut problems) = (Settings::default(), Vec::new());
         for argument in ARGUMENTS {
             for item in items(argument.shape, self.value(argument)) {
@@ -62,7 +43,15 @@ impl Arguments {
         }
         let created = self.0.get(CLUSTER_CREATED_AT).and_then(Value::as_str);
         settings.scope.cluster_created = created.and_then(|it| it.parse().ok());
-        (settings, problems)
+        if problems.is_empty() {
+            Ok(settings)
+        } else {
+            Err(problems)
+        }
+    }
+
+    fn value(&self, argument: &Argument) -> &Value {
+        self.0.get(argument.name).unwrap_or(&Value::Null)
     }
 }
 

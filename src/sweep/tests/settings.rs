@@ -98,7 +98,7 @@ fn every_argument_reaches_the_settings() {
 #[test]
 fn a_missing_vpc_is_a_problem_only_once_every_value_is_known() {
     let arguments = Arguments::default();
-    assert_eq!(arguments.problems(), []);
+    assert_eq!(arguments.parse_part().err(), None);
     assert_eq!(arguments.parse().unwrap_err()[0].name, "vpc_id");
 }
 
