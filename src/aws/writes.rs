@@ -9,7 +9,9 @@ use crate::sweep::model::{CloudResult, Request, Tagger, marks::KEEP_TAG};
 const KEEP_VALUE: &str = "true";
 
 pub async fn send(session: &Session, write: &Write) -> CloudResult<()> {
-    let (ec2, api_call) = (&session.ec2, write.api_call());
+    let api_call = write.api_call();
+    let (ec2, eks, iam) = (&session.ec2, &session.eks, &session.iam);
+    let (elb, elbv2) = (&session.elb, &session.elbv2);
     macro_rules! send {
         ($request:expr) => {
             $request.send().await.classify(api_call).map(drop)
@@ -20,13 +22,13 @@ pub async fn send(session: &Session, write: &Write) -> CloudResult<()> {
             send!(ec2.delete_network_interface().network_interface_id(id))
         }
         Request::DeleteClassicBalancer(name) => {
-            send!(session.elb.delete_load_balancer().load_balancer_name(name))
+            send!(elb.delete_load_balancer().load_balancer_name(name))
         }
         Request::DeleteBalancer(arn) => {
-            send!(session.elbv2.delete_load_balancer().load_balancer_arn(arn))
+            send!(elbv2.delete_load_balancer().load_balancer_arn(arn))
         }
         Request::DeleteTargetGroup(arn) => {
-            send!(session.elbv2.delete_target_group().target_group_arn(arn))
+            send!(elbv2.delete_target_group().target_group_arn(arn))
         }
         Request::RevokeRules {
             group_id,
@@ -55,30 +57,23 @@ pub async fn send(session: &Session, write: &Write) -> CloudResult<()> {
         }
         Request::RemoveRole { profile, role } => {
             send!(
-                session
-                    .iam
-                    .remove_role_from_instance_profile()
+                iam.remove_role_from_instance_profile()
                     .instance_profile_name(profile)
                     .role_name(role)
             )
         }
-        Request::DeleteInstanceProfile(name) => send!(
-            session
-                .iam
-                .delete_instance_profile()
-                .instance_profile_name(name)
-        ),
+        Request::DeleteInstanceProfile(name) => {
+            send!(iam.delete_instance_profile().instance_profile_name(name))
+        }
         Request::DeleteNodeGroup { cluster, name } => {
             send!(
-                session
-                    .eks
-                    .delete_nodegroup()
+                eks.delete_nodegroup()
                     .cluster_name(cluster)
                     .nodegroup_name(name)
             )
         }
         Request::DeleteFargateProfile { cluster, name } => {
-            let request = session.eks.delete_fargate_profile().cluster_name(cluster);
+            let request = eks.delete_fargate_profile().cluster_name(cluster);
             send!(request.fargate_profile_name(name))
         }
         Request::Tag(Tagger::Ec2, id) => {
@@ -92,9 +87,7 @@ pub async fn send(session: &Session, write: &Write) -> CloudResult<()> {
                 .key(KEEP_TAG)
                 .value(KEEP_VALUE);
             send!(
-                session
-                    .elb
-                    .add_tags()
+                elb.add_tags()
                     .load_balancer_names(name)
                     .tags(required(api_call, tag.build().ok())?)
             )
@@ -103,22 +96,14 @@ pub async fn send(session: &Session, write: &Write) -> CloudResult<()> {
             let tag = aws_sdk_elasticloadbalancingv2::types::Tag::builder()
                 .key(KEEP_TAG)
                 .value(KEEP_VALUE);
-            send!(
-                session
-                    .elbv2
-                    .add_tags()
-                    .resource_arns(arn)
-                    .tags(tag.build())
-            )
+            send!(elbv2.add_tags().resource_arns(arn).tags(tag.build()))
         }
         Request::Tag(Tagger::Iam, name) => {
             let tag = aws_sdk_iam::types::Tag::builder()
                 .key(KEEP_TAG)
                 .value(KEEP_VALUE);
             send!(
-                session
-                    .iam
-                    .tag_instance_profile()
+                iam.tag_instance_profile()
                     .instance_profile_name(name)
                     .tags(required(api_call, tag.build().ok())?)
             )
