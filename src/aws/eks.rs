@@ -58,7 +58,7 @@ pub async fn cluster(eks: &Client, name: &str) -> CloudResult<Cluster> {
             .chain(of_pods)
             .filter_map(|it| crate::sweep::model::address_block(it))
             .collect(),
-        status: text(cluster.status().map(|status| status.as_str())),
+        status: text(cluster.status()),
         vpc_id: id(network.and_then(|network| network.vpc_id())),
         security_group_id: id(network.and_then(|network| network.cluster_security_group_id())),
         configured_groups: network
@@ -112,39 +112,27 @@ async fn list_parts(
     part: ClusterPart,
     token: Token,
 ) -> CloudResult<Page<String>> {
+    let api_call = part.listing();
     // The SDK's builders share these methods, but no trait.
     macro_rules! names {
-        ($list:ident, $names:ident) => {{
+        ($list:ident, $items:ident, $name_of:expr) => {{
             let request = eks.$list().cluster_name(cluster).max_results(PAGE);
-            let (sent, api_call) = (request.set_next_token(token).send().await, part.listing());
-            let reply = sent.classify(api_call)?;
-            page(
-                api_call,
-                reply.$names().iter().cloned().map(Some),
-                reply.next_token(),
-            )
+            let reply = request.set_next_token(token).send().await;
+            let reply = reply.classify(api_call)?;
+            let names = reply.$items().iter().map($name_of);
+            page(api_call, names, reply.next_token())
         }};
     }
+    let itself = |name: &String| Some(name.clone());
     match part {
-        ClusterPart::NodeGroup => names!(list_nodegroups, nodegroups),
-        ClusterPart::FargateProfile => names!(list_fargate_profiles, fargate_profile_names),
+        ClusterPart::NodeGroup => names!(list_nodegroups, nodegroups, itself),
+        ClusterPart::FargateProfile => names!(list_fargate_profiles, fargate_profile_names, itself),
         ClusterPart::Capability => {
-            let request = eks
-                .list_capabilities()
-                .cluster_name(cluster)
-                .max_results(PAGE);
-            let reply = request
-                .set_next_token(token)
-                .send()
-                .await
-                .classify(part.listing())?;
-            let names = reply
-                .capabilities()
-                .iter()
-                .map(|it| id(it.capability_name()));
-            page(part.listing(), names, reply.next_token())
+            names!(list_capabilities, capabilities, |it| id(
+                it.capability_name()
+            ))
         }
-        ClusterPart::Addon => names!(list_addons, addons),
+        ClusterPart::Addon => names!(list_addons, addons, itself),
     }
 }
 
@@ -156,17 +144,15 @@ pub async fn part(eks: &Client, cluster: &str, kind: ClusterPart, name: &str) ->
             let reply = request.send().await.classify(api_call)?;
             let part = required(api_call, reply.$field())?;
             let issues = part.health().into_iter().flat_map(|it| it.issues());
-            let health_issues = issues.map(|it| {
-                let code = text(it.code().map(|it| it.as_str()));
-                format!("{code}: {}", text(it.message()))
-            });
+            let health_issues =
+                issues.map(|it| format!("{}: {}", text(it.code()), text(it.message())));
             Part {
                 kind,
                 health_issues: health_issues.collect(),
                 cluster: cluster.to_owned(),
                 name: name.to_owned(),
                 arn: required(api_call, id(part.$arn()))?,
-                status: text(part.status().map(|it| it.as_str())),
+                status: text(part.status()),
                 tags: part.tags().cloned().into_iter().flatten().collect(),
             }
         }};

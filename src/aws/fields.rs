@@ -7,8 +7,9 @@ pub fn timestamp(time: Option<&DateTime>) -> Option<Timestamp> {
     Timestamp::from_millisecond(time?.to_millis().ok()?).ok()
 }
 
-pub fn text(field: Option<&str>) -> String {
-    field.unwrap_or_default().to_owned()
+/// A string, or one of the SDK's enums as AWS spells it.
+pub fn text(field: Option<impl AsRef<str>>) -> String {
+    field.map(|it| it.as_ref().to_owned()).unwrap_or_default()
 }
 
 /// An id that is absent or blank makes its whole reply unusable.

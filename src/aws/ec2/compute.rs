@@ -6,7 +6,7 @@ use aws_sdk_ec2::types::InstanceAttributeName;
 use super::model;
 use super::request::{PAGE, send};
 use crate::aws::errors::{Classify, Listed, objects, page, required};
-use crate::aws::fields::id;
+use crate::aws::fields::{id, text};
 use crate::sweep::cloud::api::{Page, Token};
 use crate::sweep::model::{ApiCall, CloudResult, Object, Protection, Query};
 
@@ -81,11 +81,8 @@ pub async fn launch_templates(
 pub async fn volumes(ec2: &Client, query: &Query, token: Token, hidden: Option<bool>) -> Listed {
     let request = ec2.describe_volumes().set_include_managed_resources(hidden);
     let reply = send!(request, query, "volume-id", VOLUMES_PAGE, token);
-    let is_going = |state: &str| matches!(state, "deleting" | "deleted");
-    let staying = reply
-        .volumes()
-        .iter()
-        .filter(|it| !it.state().is_some_and(|state| is_going(state.as_str())));
+    let volumes = reply.volumes().iter();
+    let staying = volumes.filter(|it| !matches!(text(it.state()).as_str(), "deleting" | "deleted"));
     let listed = staying.map(model::volume);
     objects(query, listed, Object::Volume, reply.next_token())
 }

@@ -5,6 +5,7 @@ use aws_sdk_ec2::Client;
 use super::model;
 use super::request::{PAGE, filters, send};
 use crate::aws::errors::{Classify, Listed, objects};
+use crate::aws::fields::text;
 use crate::sweep::cloud::api::{Page, Token};
 use crate::sweep::model::{Condition, NetworkObject, Object, Query};
 
@@ -40,7 +41,7 @@ pub async fn carrier_gateways(ec2: &Client, query: &Query, token: Token) -> List
     let reply = send!(request, query, "carrier-gateway-id", PAGE, token);
     let gateways = reply.carrier_gateways().iter();
     let listed = gateways
-        .filter(|it| !is_going(it.state().map(|it| it.as_str())))
+        .filter(|it| !is_going(it.state()))
         .map(|it| model::network(query.kind, it.carrier_gateway_id(), it.vpc_id(), it.tags()));
     objects(query, listed, Object::Network, reply.next_token())
 }
@@ -53,7 +54,7 @@ pub async fn vpn_gateways(ec2: &Client, query: &Query) -> Listed {
     let reply = request.send().await.classify(query.api_call)?;
     let listed = reply.vpn_gateways().iter().map(|gateway| {
         let mut attachments = gateway.vpc_attachments().iter();
-        let attached = attachments.find(|it| !is_going(it.state().map(|it| it.as_str())));
+        let attached = attachments.find(|it| !is_going(it.state()));
         let vpc_id = attached.and_then(|it| it.vpc_id());
         model::network(query.kind, gateway.vpn_gateway_id(), vpc_id, gateway.tags())
     });
@@ -65,17 +66,14 @@ pub async fn peering_connections(ec2: &Client, query: &Query, token: Token) -> L
     let reply = send!(request, query, "vpc-peering-connection-id", PAGE, token);
     let mut listed = Vec::new();
     for peering in reply.vpc_peering_connections() {
-        let status = peering
-            .status()
-            .and_then(|it| it.code())
-            .map(|it| it.as_str());
+        let status = peering.status().and_then(|it| it.code());
         if is_going(status) {
             continue;
         }
         let (requester, accepter) = (peering.requester_vpc_info(), peering.accepter_vpc_info());
         let is_from_other_account =
             requester.map(|it| it.owner_id()) != accepter.map(|it| it.owner_id());
-        let awaits_accepter = status == Some("pending-acceptance") && is_from_other_account;
+        let awaits_accepter = text(status) == "pending-acceptance" && is_from_other_account;
         let of_accepter = if awaits_accepter {
             Condition::AwaitsAcceptance
         } else {
@@ -102,12 +100,10 @@ pub async fn group_associations(ec2: &Client, query: &Query, token: Token) -> Li
     let request = ec2.describe_security_group_vpc_associations();
     let reply = send!(request, query, "group-id", PAGE, token);
     let associations = reply.security_group_vpc_associations().iter();
-    let listed = associations
-        .filter(|it| !is_going(it.state().map(|it| it.as_str())))
-        .map(|it| {
-            let id = format!("{},{}", it.group_id()?, it.vpc_id()?);
-            model::network(query.kind, Some(&id), it.vpc_id(), &[])
-        });
+    let listed = associations.filter(|it| !is_going(it.state())).map(|it| {
+        let id = format!("{},{}", it.group_id()?, it.vpc_id()?);
+        model::network(query.kind, Some(&id), it.vpc_id(), &[])
+    });
     objects(query, listed, Object::Network, reply.next_token())
 }
 
@@ -124,20 +120,18 @@ pub fn none_unless_offered(listed: Listed) -> Listed {
 }
 
 /// EC2 still lists objects in these states for a while, though they block nothing.
-fn is_going(state: Option<&str>) -> bool {
+fn is_going(state: Option<impl AsRef<str>>) -> bool {
     matches!(
-        state,
-        Some(
-            "deleting"
-                | "deleted"
-                | "detaching"
-                | "detached"
-                | "disassociating"
-                | "disassociated"
-                | "association-failed"
-                | "expired"
-                | "failed"
-                | "rejected"
-        )
+        text(state).as_str(),
+        "deleting"
+            | "deleted"
+            | "detaching"
+            | "detached"
+            | "disassociating"
+            | "disassociated"
+            | "association-failed"
+            | "expired"
+            | "failed"
+            | "rejected"
     )
 }

@@ -1,11 +1,12 @@
 //! EC2's replies as the engine's plain data. An absent field reads as whatever keeps the object.
 
 use aws_sdk_ec2::types as sdk;
+use itertools::chain;
 
 use crate::aws::fields::{id, text, timestamp};
 use crate::sweep::model::{
     Attachment, EndpointService, Group, Instance, InstanceState, Interface, Kind, Named,
-    NetworkObject, Rule, Tags, Volume,
+    NetworkObject, Rule, Tags, Volume, address_block,
 };
 
 fn tags(tags: &[sdk::Tag]) -> Tags {
@@ -22,42 +23,23 @@ pub fn interface(interface: &sdk::NetworkInterface) -> Option<Interface> {
     let attachment = interface
         .attachment()
         .filter(|attachment| attachment.status() != Some(&sdk::AttachmentStatus::Detached));
-    let addresses = (interface.private_ip_address().into_iter())
-        .chain(
-            interface
-                .private_ip_addresses()
-                .iter()
-                .filter_map(|address| address.private_ip_address()),
-        )
-        .chain(
-            interface
-                .ipv6_addresses()
-                .iter()
-                .filter_map(|address| address.ipv6_address()),
-        )
-        .chain(
-            interface
-                .ipv4_prefixes()
-                .iter()
-                .filter_map(|prefix| prefix.ipv4_prefix()),
-        )
-        .chain(
-            interface
-                .ipv6_prefixes()
-                .iter()
-                .filter_map(|prefix| prefix.ipv6_prefix()),
-        );
-    let secondary_associations = interface
-        .private_ip_addresses()
-        .iter()
-        .filter_map(|address| address.association());
+    let (ipv4, ipv6) = (interface.private_ip_addresses(), interface.ipv6_addresses());
+    let (ipv4_prefixes, ipv6_prefixes) = (interface.ipv4_prefixes(), interface.ipv6_prefixes());
+    let addresses = chain!(
+        interface.private_ip_address(),
+        ipv4.iter().filter_map(|it| it.private_ip_address()),
+        ipv6.iter().filter_map(|it| it.ipv6_address()),
+        ipv4_prefixes.iter().filter_map(|it| it.ipv4_prefix()),
+        ipv6_prefixes.iter().filter_map(|it| it.ipv6_prefix()),
+    );
+    let secondary_associations = ipv4.iter().filter_map(|it| it.association());
     Some(Interface {
         id: id(interface.network_interface_id())?,
         vpc_id: text(interface.vpc_id()),
         subnet_id: text(interface.subnet_id()),
         owner_id: text(interface.owner_id()),
         description: text(interface.description()),
-        interface_type: text(interface.interface_type().map(|kind| kind.as_str())),
+        interface_type: text(interface.interface_type()),
         available: interface.status() == Some(&sdk::NetworkInterfaceStatus::Available),
         attachment: attachment.map(|attachment| Attachment {
             instance_id: id(attachment.instance_id()).filter(|_| {
@@ -72,13 +54,8 @@ pub fn interface(interface: &sdk::NetworkInterface) -> Option<Interface> {
         requester_managed: interface.requester_managed().unwrap_or(false),
         requester_id: text(interface.requester_id()),
         groups: group_ids(interface.groups()).collect(),
-        addresses: addresses
-            .filter_map(crate::sweep::model::address_block)
-            .collect(),
-        public_ip: interface
-            .association()
-            .into_iter()
-            .chain(secondary_associations)
+        addresses: addresses.filter_map(address_block).collect(),
+        public_ip: chain(interface.association(), secondary_associations)
             .find_map(|association| id(association.public_ip())),
         tags: tags(interface.tag_set()),
     })
@@ -196,7 +173,7 @@ pub fn volume(volume: &sdk::Volume) -> Option<Volume> {
     Some(Volume {
         id: id(volume.volume_id())?,
         created: timestamp(volume.create_time()),
-        volume_type: text(volume.volume_type().map(|it| it.as_str())),
+        volume_type: text(volume.volume_type()),
         gibibytes: volume
             .size()
             .and_then(|size| size.try_into().ok())

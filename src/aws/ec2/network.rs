@@ -1,12 +1,11 @@
 //! The VPC, the parts of its network, and interfaces.
 
 use aws_sdk_ec2::Client;
-use aws_sdk_ec2::types::NatGateway;
 
 use super::model;
 use super::request::{PAGE, filters, send};
 use crate::aws::errors::{Classify, Listed, objects, page};
-use crate::aws::fields::{id, timestamp};
+use crate::aws::fields::{id, text, timestamp};
 use crate::sweep::cloud::api::{Page, Token};
 use crate::sweep::model::{
     ApiCall, CloudResult, Condition, EndpointService, NetworkObject, Object, Query,
@@ -89,16 +88,15 @@ pub async fn endpoints(ec2: &Client, query: &Query, token: Token) -> Listed {
         PAGE,
         token
     );
-    let is_going = |state: &str| state.to_ascii_lowercase().starts_with("delet");
-    let staying = reply
-        .vpc_endpoints()
-        .iter()
-        .filter(|it| !it.state().is_some_and(|state| is_going(state.as_str())));
+    let endpoints = reply.vpc_endpoints().iter();
+    let staying =
+        endpoints.filter(|it| !text(it.state()).to_ascii_lowercase().starts_with("delet"));
     let listed = staying.map(|it| {
         let endpoint = model::network(query.kind, it.vpc_endpoint_id(), it.vpc_id(), it.tags())?;
-        let is_plain = it
-            .vpc_endpoint_type()
-            .is_some_and(|it| matches!(it.as_str(), "Gateway" | "Interface"));
+        let is_plain = matches!(
+            text(it.vpc_endpoint_type()).as_str(),
+            "Gateway" | "Interface"
+        );
         Some(NetworkObject {
             name: id(it.service_name()),
             condition: if is_plain && it.requester_managed() != Some(true) {
@@ -124,19 +122,14 @@ pub async fn nat_gateways(ec2: &Client, query: &Query, token: Token) -> Listed {
         .send()
         .await
         .classify(query.api_call)?;
-    let state = |it: &NatGateway| {
-        it.state()
-            .map(|it| it.as_str().to_owned())
-            .unwrap_or_default()
-    };
     let gateways = reply.nat_gateways().iter();
     let listed = gateways
-        .filter(|it| !matches!(state(it).as_str(), "deleted" | "failed"))
+        .filter(|it| !matches!(text(it.state()).as_str(), "deleted" | "failed"))
         .map(|it| {
             let addresses = it.nat_gateway_addresses().iter();
             Some(NetworkObject {
                 linked: addresses.filter_map(|it| id(it.allocation_id())).collect(),
-                condition: if state(it) == "deleting" {
+                condition: if text(it.state()) == "deleting" {
                     Condition::Deleting
                 } else {
                     Condition::Usual
@@ -174,13 +167,8 @@ pub async fn endpoint_services(ec2: &Client, token: Token) -> CloudResult<Page<E
         .send()
         .await
         .classify(api_call)?;
-    let is_deleted = |state: &str| state.eq_ignore_ascii_case("deleted");
     let services = reply.service_configurations().iter();
-    let services = services.filter(|service| {
-        !service
-            .service_state()
-            .is_some_and(|state| is_deleted(state.as_str()))
-    });
+    let services = services.filter(|it| !text(it.service_state()).eq_ignore_ascii_case("deleted"));
     page(
         api_call,
         services.map(model::endpoint_service),
