@@ -1,9 +1,11 @@
 //! Every request that changes anything.
 
+use aws_sdk_ec2::types::UnsuccessfulItem;
+
 use super::errors::{Classify, refused_item, required};
 use super::session::Session;
 use crate::sweep::decide::write::Write;
-use crate::sweep::model::{CloudResult, Request, Tagger, marks::KEEP_TAG};
+use crate::sweep::model::{ApiCall, CloudResult, Request, Tagger, marks::KEEP_TAG};
 
 /// The keep tag's value. Any value would do.
 const KEEP_VALUE: &str = "true";
@@ -118,10 +120,7 @@ pub async fn send(session: &Session, write: &Write) -> CloudResult<()> {
                 .send()
                 .await
                 .classify(api_call)?;
-            let refusal = reply.unsuccessful().first().and_then(|it| it.error());
-            refusal.map_or(Ok(()), |it| {
-                Err(refused_item(api_call, it.code(), it.message()))
-            })
+            all_deleted(reply.unsuccessful())
         }
         Request::ReleaseAddress(id) => send!(ec2.release_address().allocation_id(id)),
         Request::DeleteSubnet(id) => send!(ec2.delete_subnet().subnet_id(id)),
@@ -138,5 +137,27 @@ pub async fn send(session: &Session, write: &Write) -> CloudResult<()> {
                 .egress_only_internet_gateway_id(id)
         ),
         Request::DeleteVpc(id) => send!(ec2.delete_vpc().vpc_id(id)),
+    }
+}
+
+/// EC2 answers `DeleteVpcEndpoints` with success, and lists the endpoints that it did not delete.
+fn all_deleted(unsuccessful: &[UnsuccessfulItem]) -> CloudResult<()> {
+    let Some(item) = unsuccessful.first() else {
+        return Ok(());
+    };
+    let api_call = ApiCall::DeleteEndpoints;
+    let error = required(api_call, item.error())?;
+    Err(refused_item(api_call, error.code(), error.message()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unsuccessful_endpoint_is_not_deleted_even_if_no_reason_is_given() {
+        let item = UnsuccessfulItem::builder().resource_id("vpce-0000000a");
+        assert!(all_deleted(&[item.build()]).is_err());
+        assert!(all_deleted(&[]).is_ok());
     }
 }
