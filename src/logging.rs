@@ -11,14 +11,14 @@ use tracing_subscriber::prelude::*;
 type Sink = Arc<dyn Fn(Level, &str) + Send + Sync>;
 
 /// Only the first call counts.
-pub fn start(most: Level, sink: impl Fn(Level, &str) + Send + Sync + 'static) {
+pub fn start(max_level: Level, sink: impl Fn(Level, &str) + Send + Sync + 'static) {
     let lines = Lines(Level::INFO, Arc::new(sink));
     let format = fmt::layer()
         .without_time()
         .with_level(false)
         .with_target(false)
         .with_writer(lines);
-    let own = Targets::new().with_target(env!("CARGO_CRATE_NAME"), most);
+    let own = Targets::new().with_target(env!("CARGO_CRATE_NAME"), max_level);
     let _ = tracing_subscriber::registry()
         .with(own)
         .with(format)

@@ -35,15 +35,15 @@ impl<T, E: Error + ProvideErrorMetadata + 'static> Classify<T>
 
 /// A transient failure to renew credentials.
 #[derive(Debug)]
-pub struct Passing(pub String);
+pub struct TransientRenewal(pub String);
 
-impl fmt::Display for Passing {
+impl fmt::Display for TransientRenewal {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.0)
     }
 }
 
-impl Error for Passing {}
+impl Error for TransientRenewal {}
 
 /// `api_call` is `None` for STS.
 pub fn kind<E: Error + ProvideErrorMetadata + 'static>(
@@ -55,10 +55,10 @@ pub fn kind<E: Error + ProvideErrorMetadata + 'static>(
         return by_code(api_call, code, error.message().unwrap_or_default())
             .unwrap_or_else(|| by_status(status));
     }
-    let may_pass = causes(error).any(|it| it.is::<Passing>());
+    let is_transient = causes(error).any(|it| it.is::<TransientRenewal>());
     match causes(error).find_map(|cause| cause.downcast_ref()) {
         Some(CredentialsError::ProviderTimedOut(_)) => ErrorKind::Transient,
-        Some(_) if !may_pass => ErrorKind::Credentials,
+        Some(_) if !is_transient => ErrorKind::Credentials,
         None if matches!(error, SdkError::ConstructionFailure(_)) => ErrorKind::Other,
         _ if status == Some(429) => ErrorKind::Throttled,
         // A reply with no error code did not come from AWS, whatever its status. It may be a proxy's error page.

@@ -32,16 +32,17 @@ use session::Session;
 
 impl Session {
     /// Asks for what EC2 hides by default too, such as Auto Mode's nodes.
-    async fn with_hidden<T, F: Future<Output = CloudResult<T>>>(
+    async fn including_managed<T, F: Future<Output = CloudResult<T>>>(
         &self,
         list: impl FnOnce(Option<bool>) -> F,
     ) -> CloudResult<T> {
-        let asks = !self.hides_nothing.load(Ordering::Relaxed);
+        let asks = !self.rejects_include_managed.load(Ordering::Relaxed);
         list(asks.then_some(true)).await.map_err(|error| {
             let is_unknown = asks
                 && error.message.starts_with("UnknownParameter")
                 && error.message.contains("IncludeManagedResources");
-            self.hides_nothing.fetch_or(is_unknown, Ordering::Relaxed);
+            self.rejects_include_managed
+                .fetch_or(is_unknown, Ordering::Relaxed);
             // The retry asks without it.
             CloudError {
                 kind: if is_unknown {
@@ -77,7 +78,7 @@ impl Cloud for Session {
         let ec2 = &self.ec2;
         match query.kind {
             Kind::Instance => {
-                self.with_hidden(|it| compute::instances(ec2, query, token, it))
+                self.including_managed(|it| compute::instances(ec2, query, token, it))
                     .await
             }
             Kind::LoadBalancer if query.api_call == ApiCall::DescribeClassicBalancers => {
@@ -86,18 +87,18 @@ impl Cloud for Session {
             Kind::LoadBalancer => elb::balancers(&self.elbv2, query, token).await,
             Kind::TargetGroup => elb::target_groups(&self.elbv2, query, token).await,
             Kind::NetworkInterface => {
-                self.with_hidden(|it| network::interfaces(ec2, query, token, it))
+                self.including_managed(|it| network::interfaces(ec2, query, token, it))
                     .await
             }
             Kind::SecurityGroupRule => security::rules(ec2, query, token).await,
             Kind::SecurityGroup => security::groups(ec2, query, token).await,
             Kind::LaunchTemplate => {
-                self.with_hidden(|it| compute::launch_templates(ec2, query, token, it))
+                self.including_managed(|it| compute::launch_templates(ec2, query, token, it))
                     .await
             }
             Kind::InstanceProfile => iam::profiles(&self.iam, query, token).await,
             Kind::Volume => {
-                self.with_hidden(|it| compute::volumes(ec2, query, token, it))
+                self.including_managed(|it| compute::volumes(ec2, query, token, it))
                     .await
             }
             Kind::KeyPair => compute::key_pairs(ec2, query).await,

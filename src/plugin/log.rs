@@ -6,8 +6,8 @@ use tracing::Level;
 
 pub fn init() {
     let variable = |name| std::env::var(name).unwrap_or_default();
-    if let Some(most) = threshold(&variable("TF_LOG_PROVIDER"), &variable("TF_LOG")) {
-        crate::logging::start(most, write);
+    if let Some(max_level) = threshold(&variable("TF_LOG_PROVIDER"), &variable("TF_LOG")) {
+        crate::logging::start(max_level, write);
     }
     // Terraform shows a crash only if it begins as one of Go's does.
     std::panic::set_hook(Box::new(|panic| write_line(&format!("panic: {panic}"))));

@@ -21,10 +21,10 @@ pub async fn regions(ec2: &Client) -> CloudResult<Page<String>> {
     page(api_call, names, None)
 }
 
-pub async fn instances(ec2: &Client, query: &Query, token: Token, hidden: Option<bool>) -> Listed {
+pub async fn instances(ec2: &Client, query: &Query, token: Token, managed: Option<bool>) -> Listed {
     let request = ec2
         .describe_instances()
-        .set_include_managed_resources(hidden);
+        .set_include_managed_resources(managed);
     let reply = send!(request, query, "instance-id", PAGE, token);
     let listed = reply.reservations().iter().flat_map(|reservation| {
         let instances = reservation.instances().iter();
@@ -62,11 +62,11 @@ pub async fn launch_templates(
     ec2: &Client,
     query: &Query,
     token: Token,
-    hidden: Option<bool>,
+    managed: Option<bool>,
 ) -> Listed {
     let request = ec2
         .describe_launch_templates()
-        .set_include_managed_resources(hidden);
+        .set_include_managed_resources(managed);
     let reply = send!(request, query, "launch-template-id", TEMPLATES_PAGE, token);
     let listed = reply.launch_templates().iter().map(|it| {
         model::named(
@@ -78,8 +78,10 @@ pub async fn launch_templates(
     objects(query, listed, Object::LaunchTemplate, reply.next_token())
 }
 
-pub async fn volumes(ec2: &Client, query: &Query, token: Token, hidden: Option<bool>) -> Listed {
-    let request = ec2.describe_volumes().set_include_managed_resources(hidden);
+pub async fn volumes(ec2: &Client, query: &Query, token: Token, managed: Option<bool>) -> Listed {
+    let request = ec2
+        .describe_volumes()
+        .set_include_managed_resources(managed);
     let reply = send!(request, query, "volume-id", VOLUMES_PAGE, token);
     let volumes = reply.volumes().iter();
     let staying = volumes.filter(|it| !matches!(text(it.state()).as_str(), "deleting" | "deleted"));

@@ -13,10 +13,15 @@ use crate::sweep::model::{
 
 const ROUTE_TABLES_PAGE: i32 = 100;
 
-pub async fn interfaces(ec2: &Client, query: &Query, token: Token, hidden: Option<bool>) -> Listed {
+pub async fn interfaces(
+    ec2: &Client,
+    query: &Query,
+    token: Token,
+    managed: Option<bool>,
+) -> Listed {
     let request = ec2
         .describe_network_interfaces()
-        .set_include_managed_resources(hidden);
+        .set_include_managed_resources(managed);
     let reply = send!(request, query, "network-interface-id", PAGE, token);
     let listed = reply.network_interfaces().iter().map(model::interface);
     objects(query, listed, Object::Interface, reply.next_token())

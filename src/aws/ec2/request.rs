@@ -1,6 +1,6 @@
 //! Builds EC2's Describe requests. They pass ids as filters, so that one unknown id does not fail the call.
 
-use aws_sdk_ec2::types::Filter as Ec2Filter;
+use aws_sdk_ec2::types::Filter;
 
 use crate::sweep::model::{By, Kind, Query, Values};
 
@@ -21,7 +21,7 @@ macro_rules! send {
 pub(super) use send;
 
 /// `id_name` is the filter for the listed kind's own id.
-pub fn filters(query: &Query, id_name: &str) -> Option<Vec<Ec2Filter>> {
+pub fn filters(query: &Query, id_name: &str) -> Option<Vec<Filter>> {
     let filter = query.filter.as_ref()?;
     let name = match filter.by {
         By::Vpc if matches!(query.kind, Kind::InternetGateway | Kind::VpnGateway) => {
@@ -37,14 +37,14 @@ pub fn filters(query: &Query, id_name: &str) -> Option<Vec<Ec2Filter>> {
     Some(vec![literal_filter(name, &filter.values)])
 }
 
-fn literal_filter(name: &str, values: &Values) -> Ec2Filter {
+fn literal_filter(name: &str, values: &Values) -> Filter {
     let escape = |value: &String| {
         value
             .replace('\\', r"\\")
             .replace('*', r"\*")
             .replace('?', r"\?")
     };
-    Ec2Filter::builder()
+    Filter::builder()
         .name(name)
         .set_values(Some(values.as_slice().iter().map(escape).collect()))
         .build()

@@ -55,7 +55,7 @@ pub struct Session {
     pub lambda: aws_sdk_lambda::Client,
     pub ecs: aws_sdk_ecs::Client,
     /// This partition does not know `IncludeManagedResources`, and so hides nothing.
-    pub hides_nothing: Arc<AtomicBool>,
+    pub rejects_include_managed: Arc<AtomicBool>,
     credentials: SharedCredentialsProvider,
 }
 
@@ -115,7 +115,7 @@ impl Session {
             lattice: client!(aws_sdk_vpclattice, VpcLattice, Json),
             lambda: client!(aws_sdk_lambda, Lambda, Json),
             ecs: client!(aws_sdk_ecs, Ecs, Json),
-            hides_nothing: Arc::default(),
+            rejects_include_managed: Arc::default(),
             credentials,
         })
     }

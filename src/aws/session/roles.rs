@@ -14,7 +14,7 @@ use super::clients::APP_NAME;
 use super::error::describe;
 use super::options::{RoleOptions, given};
 use super::sts::{Failure, Sts};
-use crate::aws::errors::Passing;
+use crate::aws::errors::TransientRenewal;
 use crate::aws::secrets;
 use crate::sweep::model::ErrorKind;
 
@@ -38,7 +38,7 @@ impl AssumedRole {
                 let message = format!("sts:{action} failed for {role_arn}: {message}");
                 match kind {
                     ErrorKind::Transient | ErrorKind::Throttled => {
-                        CredentialsError::provider_error(Passing(message))
+                        CredentialsError::provider_error(TransientRenewal(message))
                     }
                     _ => CredentialsError::provider_error(message),
                 }

@@ -12,7 +12,7 @@ use crate::sweep::cloud::client::Client;
 use crate::sweep::config::table::CLUSTER_CREATED_AT;
 use crate::sweep::model::{Mode, Scope};
 
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// It never fails or warns, since a plan does not need the date.
 pub async fn refresh(connections: &Connections, prior: &Value) -> Value {
@@ -27,7 +27,7 @@ pub async fn refresh(connections: &Connections, prior: &Value) -> Value {
         .await
     };
     let mut state = prior.clone();
-    if let Ok(Some(created)) = timeout(PATIENCE, look).await {
+    if let Ok(Some(created)) = timeout(TIMEOUT, look).await {
         state.set(CLUSTER_CREATED_AT, created);
     }
     state
