@@ -10,7 +10,7 @@ use tracing_subscriber::prelude::*;
 
 type Sink = Arc<dyn Fn(Level, &str) + Send + Sync>;
 
-/// Only the first call counts.
+/// Sends each line to `sink`. Any call after the first does nothing.
 pub fn start(max_level: Level, sink: impl Fn(Level, &str) + Send + Sync + 'static) {
     let lines = Lines(Level::INFO, Arc::new(sink));
     let format = fmt::layer()

@@ -20,7 +20,7 @@ pub async fn classic_balancers(elb: &Classic, query: &Query, token: Token) -> Li
     let request = elb
         .describe_load_balancers()
         .set_load_balancer_names(names.map(|names| names.as_slice().to_vec()));
-    // The default page is the largest, and the newer API refuses a page size beside names.
+    // No page size is sent, since the default is the largest.
     let reply = request.set_marker(token).send().await.classify(api_call)?;
     let balancers = reply.load_balancer_descriptions().iter().map(|balancer| {
         let name = id(balancer.load_balancer_name())?;

@@ -31,7 +31,7 @@ use ec2::{compute, links, network, security};
 use session::Session;
 
 impl Session {
-    /// Asks for what EC2 hides by default too, such as Auto Mode's nodes.
+    /// Lists with `IncludeManagedResources`, without which EC2 hides Auto Mode's nodes and the like.
     async fn including_managed<T, F: Future<Output = CloudResult<T>>>(
         &self,
         list: impl FnOnce(Option<bool>) -> F,
@@ -43,7 +43,7 @@ impl Session {
                 && error.message.contains("IncludeManagedResources");
             self.rejects_include_managed
                 .fetch_or(is_unknown, Ordering::Relaxed);
-            // The retry asks without it.
+            // A transient error is retried, and the retry leaves the parameter out.
             CloudError {
                 kind: if is_unknown {
                     ErrorKind::Transient

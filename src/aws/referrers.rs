@@ -76,7 +76,8 @@ async fn lattice_associations(session: &Session, vpc_id: &str, token: Token) -> 
     page(api_call, listed, reply.next_token())
 }
 
-/// A region without Lattice has no endpoint for it, which looks like an outage. Only one with it has its prefix list.
+/// A region without Lattice has no endpoint for it, which looks like an outage. To tell the two apart, this looks for
+/// Lattice's managed prefix list, which exists only where Lattice does.
 async fn offers_lattice(session: &Session) -> CloudResult<bool> {
     let name = format!("com.amazonaws.{}.vpc-lattice", session.region);
     let filter = Filter::builder()

@@ -14,7 +14,7 @@ use crate::sweep::config::variables::{Environment, Override};
 use crate::sweep::model::{Kind, Scope};
 use crate::sweep::run::preflight::{self, Missing, Rejection};
 
-/// `block` with these arguments.
+/// Adds to `block` the table's arguments that `wanted` accepts.
 pub fn declared(block: Block, wanted: impl Fn(&Argument) -> bool) -> Block {
     let kinds = Kind::optional().map(|kind| format!("`{}`", kind.plural()));
     let kinds = text::series(&Vec::from_iter(kinds), "and");

@@ -1,4 +1,4 @@
-//! EC2's replies as the engine's plain data. An absent field reads as whatever keeps the object.
+//! EC2's replies as the engine's plain data. An absent field gets the value that saves the object from removal.
 
 use aws_sdk_ec2::types as sdk;
 use itertools::chain;

@@ -58,7 +58,6 @@ pub struct Variable {
 pub enum Effect {
     /// It is one item, which replaces a single value and joins a set.
     Adds,
-
     /// Its words replace the stored ones, which this clears.
     Replaces(fn(&mut Settings)),
     /// It switches the argument on for the one cluster that it names.
@@ -141,7 +140,6 @@ impl Syntax {
         let pairs = match self {
             Self::Word | Self::Words => return Ok(Item::Text(word.to_owned())),
             Self::Kinds => return Ok(Item::Text(parse::any_kind(word)?.plural())),
-
             Self::Pairs => word.split(','),
         };
         let mut tags = Tags::new();

@@ -72,7 +72,7 @@ pub struct UnknownVariable {
     pub known: Vec<&'static str>,
 }
 
-/// For a guard.
+/// Applies every variable, as a guard does.
 pub fn apply(
     settings: &mut Settings,
     environment: &Environment,
@@ -80,7 +80,8 @@ pub fn apply(
     apply_those(settings, environment, |_, _| true)
 }
 
-/// For a scope that has no guard. `off` switches guards off, and nothing else.
+/// Applies only the variables that restrict, for a scope that has no guard. The mode `off` is left out, since it
+/// switches off only guards.
 pub fn restrict(
     settings: &mut Settings,
     environment: &Environment,
