@@ -175,99 +175,82 @@ fn in_words(
     creator: Option<&str>,
     holder: Option<&Key>,
 ) -> (&'static str, String) {
-    let fixed = |code, words: &str| (code, words.to_owned());
-    let naming = |code, before: &str, name: &str, after: &str| {
-        (code, format!("{before}{}{after}", clean(name)))
-    };
-    match reason {
+    let (code, words): (_, &str) = match reason {
         Reason::Leftover if object.kind() == Kind::SecurityGroupRule => {
-            fixed("leftover", "names a security group that is being removed")
+            ("leftover", "names a security group that is being removed")
         }
-        Reason::Leftover if object.as_part().is_some() => fixed(
+        Reason::Leftover if object.as_part().is_some() => (
             "leftover",
             "blocks the cluster's deletion, and is not in state",
         ),
         Reason::Leftover => (
             "leftover",
-            format!("left by {}", creator.unwrap_or("the cluster")),
+            &format!("left by {}", creator.unwrap_or("the cluster")),
         ),
-        Reason::ShuttingDown => fixed("shutting_down", "is shutting down"),
-        Reason::ClusterCompute => fixed("cluster_compute", "is a node, and goes with the cluster"),
-        Reason::GoesWithInstance => {
-            fixed("goes_with_instance", "is released when its instance ends")
-        }
-        Reason::GoesWithBalancer => {
-            fixed("goes_with_balancer", "is released after its load balancer")
-        }
-        Reason::NodeEnding(node) => naming("node_ending", "its node ", node, " has yet to end"),
-        Reason::StillInUse => fixed("in_use", "is still in use"),
-        Reason::EksRemoves => fixed("eks_removes", "EKS removes it with the cluster"),
-        Reason::PerhapsFargate => fixed(
+        Reason::ShuttingDown => ("shutting_down", "is shutting down"),
+        Reason::ClusterCompute => ("cluster_compute", "is a node, and goes with the cluster"),
+        Reason::GoesWithInstance => ("goes_with_instance", "is released when its instance ends"),
+        Reason::GoesWithBalancer => ("goes_with_balancer", "is released after its load balancer"),
+        Reason::NodeEnding(node) => ("node_ending", &format!("its node {node} has yet to end")),
+        Reason::StillInUse => ("in_use", "is still in use"),
+        Reason::EksRemoves => ("eks_removes", "EKS removes it with the cluster"),
+        Reason::PerhapsFargate => (
             "perhaps_fargate",
             "uses the cluster's security group, as a Fargate pod's does",
         ),
-        Reason::HealthyTarget(target) => naming(
+        Reason::HealthyTarget(target) => (
             "healthy_target",
-            "its target ",
-            target,
-            " still reads as healthy",
+            &format!("its target {target} still reads as healthy"),
         ),
-        Reason::KeepId => fixed("keep_id", "matches an id or name to keep"),
-        Reason::KeepTag(key) => naming("keep_tag", "is kept by its tag ", key, ""),
-        Reason::ClusterKept => fixed("cluster_kept", "is kept with its cluster or VPC"),
-        Reason::Guarded => fixed("guarded", "is left for Terraform to delete"),
-        Reason::InState(address) => naming("in_state", "is managed by Terraform as ", address, ""),
+        Reason::KeepId => ("keep_id", "matches an id or name to keep"),
+        Reason::KeepTag(key) => ("keep_tag", &format!("is kept by its tag {key}")),
+        Reason::ClusterKept => ("cluster_kept", "is kept with its cluster or VPC"),
+        Reason::Guarded => ("guarded", "is left for Terraform to delete"),
+        Reason::InState(address) => ("in_state", &format!("is managed by Terraform as {address}")),
         Reason::OtherAccount(account) => {
-            naming("other_account", "belongs to account ", account, "")
+            ("other_account", &format!("belongs to account {account}"))
         }
-        Reason::Shared => fixed("shared", "is tagged as shared"),
-        Reason::OtherCluster(name) => naming("other_cluster", "is tagged for cluster ", name, ""),
-        Reason::NoManage => fixed("no_manage", "is tagged no_manage"),
-        Reason::TagsUnread => fixed("tags_unread", "its tags could not be read"),
-        Reason::DefaultGroup => fixed("default_group", "is the VPC's default group"),
-        Reason::Serves(target) => naming(
+        Reason::Shared => ("shared", "is tagged as shared"),
+        Reason::OtherCluster(name) => ("other_cluster", &format!("is tagged for cluster {name}")),
+        Reason::NoManage => ("no_manage", "is tagged no_manage"),
+        Reason::TagsUnread => ("tags_unread", "its tags could not be read"),
+        Reason::DefaultGroup => ("default_group", "is the VPC's default group"),
+        Reason::Serves(target) => (
             "still_serves",
-            "still serves ",
-            target,
-            ", which is not this cluster's",
+            &format!("still serves {target}, which is not this cluster's"),
         ),
         Reason::NotEnabled => (
             "not_enabled",
-            format!("removing {}s is not turned on", object.kind().spec().noun),
+            &format!("removing {}s is not turned on", object.kind().spec().noun),
         ),
-        Reason::NotPlanned => fixed("not_planned", "is not in the plan"),
-        Reason::ClusterAlive => fixed("cluster_alive", "the cluster is alive"),
-        Reason::NodeLives(node) => naming("node_lives", "its node ", node, " is alive"),
-        Reason::NodeUnconfirmed(node) | Reason::NodeJustMissed(node) => naming(
+        Reason::NotPlanned => ("not_planned", "is not in the plan"),
+        Reason::ClusterAlive => ("cluster_alive", "the cluster is alive"),
+        Reason::NodeLives(node) => ("node_lives", &format!("its node {node} is alive")),
+        Reason::NodeUnconfirmed(node) | Reason::NodeJustMissed(node) => (
             "node_unconfirmed",
-            "its node ",
-            node,
-            " may be too new to be listed",
+            &format!("its node {node} may be too new to be listed"),
         ),
-        Reason::EksStays => fixed("eks_owns", "EKS needs it until the cluster is deleted"),
-        Reason::Namesake => fixed(
+        Reason::EksStays => ("eks_owns", "EKS needs it until the cluster is deleted"),
+        Reason::Namesake => (
             "namesake",
             "a live cluster in another VPC has the same name",
         ),
-        Reason::OtherRegion => fixed(
+        Reason::OtherRegion => (
             "other_region",
             "neither its tags nor its path name this region",
         ),
-        Reason::UsedBy(instance) => {
-            naming("used_by_instance", "is used by instance ", instance, "")
-        }
-        Reason::PartOf => naming(
-            "part_of",
-            "stays with ",
-            holder.map_or("its user", |key| &key.id),
-            "",
+        Reason::UsedBy(instance) => (
+            "used_by_instance",
+            &format!("is used by instance {instance}"),
         ),
-        Reason::Needed => fixed("needed", "is used by something that is kept"),
-        Reason::RuleInKeptGroup => {
-            fixed("rule_in_kept_group", "is in a security group that is kept")
-        }
-        Reason::Held => fixed("held", "is used by something that cannot be removed"),
-        Reason::Protected(protections) => fixed(
+        Reason::PartOf => (
+            "part_of",
+            &format!("stays with {}", holder.map_or("its user", |key| &key.id)),
+        ),
+        Reason::Needed => ("needed", "is used by something that is kept"),
+        Reason::RuleInKeptGroup => ("rule_in_kept_group", "is in a security group that is kept"),
+        Reason::Held => ("held", "is used by something that cannot be removed"),
+        Reason::Protected(protections) => (
             "protected",
             match protections.as_slice() {
                 [Protection::Deletion] => "deletion protection is on",
@@ -276,55 +259,53 @@ fn in_words(
                 _ => "termination and stop protection are on",
             },
         ),
-        Reason::EndpointService(service) => naming(
+        Reason::EndpointService(service) => (
             "endpoint_service",
-            "is behind endpoint service ",
-            service,
-            "",
+            &format!("is behind endpoint service {service}"),
         ),
         Reason::Refused(error) if error.kind == ErrorKind::Denied => (
             "denied",
-            format!(
+            &format!(
                 "{} was denied ({})",
                 error.api_call.permission(),
-                clean(&error.message)
+                error.message
             ),
         ),
-        Reason::Refused(error) => {
-            naming("refused", "AWS refuses to remove it (", &error.message, ")")
-        }
-        Reason::Unproven => fixed(
+        Reason::Refused(error) => (
+            "refused",
+            &format!("AWS refuses to remove it ({})", error.message),
+        ),
+        Reason::Unproven => (
             "unproven",
             "looks like the cluster's, but nothing proves it",
         ),
-        Reason::NoSignature => fixed(
+        Reason::NoSignature => (
             "no_signature",
             "has the cluster's tag, but nothing shows that a controller made it",
         ),
-        Reason::SharesWithOwner => fixed(
+        Reason::SharesWithOwner => (
             "untagged_instance",
             "has no tags, but shares a security group or key pair with what has the owner tags",
         ),
-        Reason::Service(owner) => ("aws_service", of_service(owner)),
-        Reason::OlderThanCluster => fixed("older_than_cluster", "is older than the cluster"),
-        Reason::MadeBy(tool) => naming(
+        Reason::Service(owner) => ("aws_service", &of_service(owner)),
+        Reason::OlderThanCluster => ("older_than_cluster", "is older than the cluster"),
+        Reason::MadeBy(tool) => (
             "adopted",
-            "was made by ",
-            tool,
-            ", and only adopted by the controller",
+            &format!("was made by {tool}, and only adopted by the controller"),
         ),
-        Reason::CustomName => fixed(
+        Reason::CustomName => (
             "custom_name",
             "has a name that no controller generates, so it may have been made to outlive the cluster",
         ),
-        Reason::Successor => fixed("successor", "may be that of a new cluster of the same name"),
-        Reason::KeptAddress(why) => ("network", of_kept_address(why)),
-        Reason::Network => fixed(
+        Reason::Successor => ("successor", "may be that of a new cluster of the same name"),
+        Reason::KeptAddress(why) => ("network", &of_kept_address(why)),
+        Reason::Network => (
             "network",
             "is part of the network, which this run does not remove",
         ),
-        Reason::NotOurs => fixed("not_the_clusters", "nothing shows that it is the cluster's"),
-    }
+        Reason::NotOurs => ("not_the_clusters", "nothing shows that it is the cluster's"),
+    };
+    (code, clean(words))
 }
 
 pub fn evidence(evidence: &Evidence) -> String {

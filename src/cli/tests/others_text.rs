@@ -105,3 +105,17 @@ async fn in_an_address_or_an_error() {
     let file = rig.file("state", state(&[group]));
     assert_inert(&rig.run(&mut aws, &format!("scan --state {file}")).await);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_tag_on_a_kept_elastic_ip_cannot_forge_a_line() {
+    let mut aws = Aws::new();
+    let demo = aws.gone_cluster("demo");
+    aws.whole_network(&demo, 1);
+    let address = aws.nat_gateway(VPC, "demo-1").address;
+    aws.tag(&address, "karpenter.sh/discovery", "prod\nforged");
+
+    let line = "reap --yes --older-than 0s --vpc-tag Env=ci --also-remove network";
+    let reap = Rig::in_ci().run(&mut aws, line).await;
+
+    assert!(reap.stderr.contains(r"cluster prod\u{a}forged"), "{reap}");
+}
