@@ -30,7 +30,7 @@ fn flags() -> impl Iterator<Item = (&'static Argument, &'static Flag)> {
 }
 
 fn declared(argument: &Argument, flag: &'static Flag) -> Arg {
-    let kinds = text::series(&Vec::from_iter(Kind::optional().map(Kind::plural)), "or");
+    let kinds = text::series(Kind::optional().map(Kind::plural), "or");
     let arg = Arg::new(argument.name)
         .long(flag.long)
         .aliases(flag.alias)

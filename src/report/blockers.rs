@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 use super::command::PROGRAM;
 use super::listing::{MOST_LINES, ROWS_OF_A_LIST, titled};
@@ -78,17 +78,11 @@ impl BlockerText {
             .unwrap_or_default();
         let mut steps = remedy::next_steps(finding, outcome, voice);
         if steps.is_empty() {
-            steps.push(
-                match named {
-                    Some(_) => "Revoke the rule.",
-                    None if blocker.class == Class::Kept => {
-                        "Delete it once it is no longer needed."
-                    }
-                    None => "Find who made it, and delete it or move it.",
-                }
-                .to_owned()
-                .into(),
-            );
+            steps.push(Line::from(match named {
+                Some(_) => "Revoke the rule.",
+                None if blocker.class == Class::Kept => "Delete it once it is no longer needed.",
+                None => "Find who made it, and delete it or move it.",
+            }));
         }
         let why = describe::why_in_the_way(finding).map(Line::from);
         Self {
@@ -102,10 +96,7 @@ impl BlockerText {
             reason: describe::reason(finding),
             rule_ids: rules.iter().map(|rule| rule.id.clone()).collect(),
             steps,
-            notes: tree::origin(finding, findings)
-                .into_iter()
-                .chain(why)
-                .collect(),
+            notes: chain(tree::origin(finding, findings), why).collect(),
         }
     }
 }
@@ -116,9 +107,7 @@ fn steps_for_part(part: &Part, outcome: &Outcome, voice: Voice) -> Vec<Line> {
         // A guard cannot see state, but a failed delete is nearly always Terraform's.
         let is_terraforms = voice == Voice::Guard || outcome.managed.deletes(&part.arn);
         return vec![match is_terraforms {
-            true => "Fix what made its deletion fail, then destroy again."
-                .to_owned()
-                .into(),
+            true => "Fix what made its deletion fail, then destroy again.".into(),
             false => delete("Fix what made its deletion fail, then run: "),
         }];
     }
@@ -131,10 +120,7 @@ fn steps_for_part(part: &Part, outcome: &Outcome, voice: Voice) -> Vec<Line> {
         )
     });
     let by_hand = delete("If the cluster is to be deleted, and no Terraform state has this: ");
-    [by_hand]
-        .into_iter()
-        .chain(by_flag.map(Line::from))
-        .collect()
+    chain([by_hand], by_flag.map(Line::from)).collect()
 }
 
 /// The blocking errors: in full for as many as fit on a screen, and only ids for the rest.
@@ -188,7 +174,8 @@ pub fn warnings(outcome: &Outcome, voice: Voice, wanted: impl Fn(Class) -> bool)
                 "These are used by something that another controller or service has left:"
             }
             (Class::Unknown, Voice::Guard) => {
- "When the guard finished, these were still in use. If Terraform cannot delete one, this is why:" }
+                "When the guard finished, these were still in use. If Terraform cannot delete one, this is why:"
+            }
             (Class::Unknown, Voice::CommandLine) => {
                 "Something else still uses these, which may stop their deletion:"
             }
@@ -199,11 +186,8 @@ pub fn warnings(outcome: &Outcome, voice: Voice, wanted: impl Fn(Class) -> bool)
                 remedy::sweep_command(outcome),
             )
         });
-        Prose::paragraphs(
-            [titled(title, trees(blockers, outcome, voice))]
-                .into_iter()
-                .chain(afterwards),
-        )
+        let list = titled(title, trees(blockers, outcome, voice));
+Prose::paragraphs(chain([list], afterwards))
     }))
 }
 
@@ -232,34 +216,19 @@ pub fn trees<'a>(
             && !blocker.is_error()
             && voice == Voice::Guard
             && !blocker.holds.is_empty();
-        graft(
-            &mut forest,
-            &Vec::from_iter(network.chain(held)),
-            leaf(told, is_brief),
-        );
+        let mut leaf = Tree::labelled(told.label);
+        leaf.notes = told.notes;
+        if !is_brief {
+            leaf.notes.extend(tree::steps(told.steps));
+        }
+        graft(&mut forest, &Vec::from_iter(network.chain(held)), leaf);
     }
-    let lines = forest
-        .children
-        .into_iter()
-        .flat_map(|tree| tree.lines("  "));
-    Prose(
-        lines
-            .chain(listing::more(blockers.len()).map(Line::from))
-            .collect(),
-    )
+    let lines = forest.children.into_iter().flat_map(|it| it.lines("  "));
+    let more = listing::more(blockers.len()).map(Line::from);
+    lines.chain(more).collect()
 }
 
-fn leaf(told: BlockerText, is_brief: bool) -> Tree {
-    let notes = told
-        .notes
-        .into_iter()
-        .chain(tree::steps(told.steps).filter(|_| !is_brief));
-    Tree {
-        notes: notes.collect(),
-        ..Tree::labelled(told.label)
-    }
-}
-
+/// Hangs `leaf` under the nodes that `path` names, and adds those that are missing.
 fn graft(tree: &mut Tree, path: &[String], leaf: Tree) {
     let Some((next, rest)) = path.split_first() else {
         // Adjacent siblings with the same notes show them once, after the last.

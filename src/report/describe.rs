@@ -1,8 +1,8 @@
 //! Objects, reasons and evidence in words. What comes from AWS is cleaned here.
 
-use std::collections::BTreeMap;
+use itertools::Itertools;
 
-use super::text::{clean, count, counted, series};
+use super::text::{clean, count, counted_if_any, series};
 use crate::sweep::decide::holders::Findings;
 use crate::sweep::model::services::ServiceOwner;
 use crate::sweep::model::{
@@ -32,15 +32,11 @@ pub fn subject(scope: &Scope) -> String {
 
 /// "1 node group", "2 instances".
 pub fn compute(status: &ClusterStatus) -> Vec<String> {
-    let parts = [
+    counted_if_any([
         (status.node_groups, "node group"),
         (status.fargate_profiles, "Fargate profile"),
         (status.members, "instance"),
-    ];
-    let present = parts.into_iter().filter(|(number, _)| *number > 0);
-    present
-        .map(|(number, noun)| counted(number, noun))
-        .collect()
+    ])
 }
 
 /// "load balancer k8s-web (Ingress default/web)".
@@ -97,14 +93,9 @@ pub fn maker(finding: &Finding, findings: &Findings) -> Option<&'static str> {
 
 /// "2 load balancers and 1 security group".
 pub fn tally<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
-    let mut kinds: BTreeMap<Kind, usize> = BTreeMap::new();
-    for finding in findings {
-        *kinds.entry(finding.object.kind()).or_default() += 1;
-    }
-    series(
-        &Vec::from_iter(kinds.into_iter().map(|(kind, number)| count(number, kind))),
-        "and",
-    )
+    let kinds = findings.into_iter().map(|it| it.object.kind()).sorted();
+    let counts = kinds.dedup_with_count();
+    series(counts.map(|(number, kind)| count(number, kind)), "and")
 }
 
 /// The name in place of an ARN, which is too long to read. A keep accepts the name too.
@@ -144,17 +135,11 @@ fn of_kept_address(why: &KeptAddress) -> String {
 
 /// A stable code for scripts, and the words for people.
 pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
-    match &finding.reason {
-        Reason::Leftover if finding.evidence.contains(&Evidence::PartOfDeadNetwork) => {
-            ("leftover", "is part of a dead cluster's network".to_owned())
-        }
-        reason => in_words(
-            reason,
-            &finding.object,
-            finding.creator,
-            finding.held_by.first(),
-        ),
+    let (reason, holder) = (&finding.reason, finding.held_by.first());
+    if *reason == Reason::Leftover && finding.evidence.contains(&Evidence::PartOfDeadNetwork) {
+        return ("leftover", "is part of a dead cluster's network".to_owned());
     }
+    in_words(reason, &finding.object, finding.creator, holder)
 }
 
 pub fn of_object(object: &Object, reason: &Reason) -> String {
@@ -314,11 +299,8 @@ pub fn evidence(evidence: &Evidence) -> String {
         Evidence::Mark { key, value } => format!("has the tag {key} = {value}"),
         Evidence::Signature { creator, sign } => format!("made by {creator}, by {sign}"),
         Evidence::OwnerTags(pairs) => {
-            let pairs: Vec<_> = pairs
-                .iter()
-                .map(|(key, value)| format!("{key} = {value}"))
-                .collect();
-            format!("has the owner tags {}", pairs.join(", "))
+            let mut pairs = pairs.iter().map(|(key, value)| format!("{key} = {value}"));
+format!("has the owner tags {}", pairs.join(", "))
         }
         Evidence::NamedProfile => "was named for removal".to_owned(),
         Evidence::ControlPlaneOfCluster => "its description names the cluster".to_owned(),

@@ -54,11 +54,7 @@ pub fn error(outcome: &Outcome, voice: Voice) -> Option<Notice> {
     match &outcome.ending {
         Ending::Clear | Ending::Idle | Ending::Surveyed | Ending::NameInUse => None,
         Ending::Blocked => Some(blocked(outcome, voice)),
-        Ending::StayedAlive => Some(life::stayed_alive(
-            outcome,
-            &outcome.status.clone().unwrap_or_default(),
-            voice,
-        )),
+        Ending::StayedAlive => Some(life::stayed_alive(outcome, voice)),
         Ending::TooMany { limit, wanted } => Some(too_many(outcome, *limit, *wanted, voice)),
         Ending::TimedOut(error) => Some(timed_out(outcome, error.as_ref(), voice)),
         Ending::Failed(Failure::Cloud(error)) => Some(failed(outcome, error, voice)),
@@ -98,11 +94,7 @@ fn with_ending(
     );
     let [left, in_the_way] =
         [left, in_the_way].map(|notice| saw_it_through.then(|| notice(outcome, voice)).flatten());
-    let in_use = outcome
-        .status
-        .as_ref()
-        .filter(|_| outcome.ending == Ending::NameInUse);
-    let in_use = in_use.map(|status| life::name_in_use(outcome, status, voice));
+    let in_use = (outcome.ending == Ending::NameInUse).then(|| life::name_in_use(outcome, voice));
     // Blockers that may be Terraform's own get no warning of their own from a guard. They join the removals' warning.
     let (mut removed, mut in_the_way) = (removed(outcome), in_the_way);
     let is_aside =
@@ -119,7 +111,7 @@ fn with_ending(
         in_the_way,
         unread(outcome)
             .filter(|it| saw_it_through && (voice, it.level) != (Voice::Guard, Level::Note)),
-        in_use,
+        in_use.flatten(),
         error(outcome, voice).map(finish)
     )
     .collect()
@@ -147,18 +139,8 @@ fn removed(outcome: &Outcome) -> Option<Notice> {
         counted(outcome.removed.len(), "leftover"),
         subject(&outcome.scope)
     );
-    (!outcome.removed.is_empty()).then(|| {
-        Notice::warning(
-            summary,
-            [
-                by_kind(&outcome.removed).into(),
-                titled(
-                    "These ids or tags to keep matched nothing:",
-                    unmatched(outcome),
-                ),
-            ],
-        )
-    })
+    let paragraphs = [by_kind(&outcome.removed).into(), unmatched(outcome)];
+    (!outcome.removed.is_empty()).then(|| Notice::warning(summary, paragraphs))
 }
 
 /// The command line's warning of unmatched keeps. Only if something was removed, since a standing keep need not match
@@ -168,24 +150,20 @@ pub(super) fn unmatched_keeps(outcome: &Outcome) -> Option<Notice> {
         "Nothing matched some ids or tags to keep for {}",
         subject(&outcome.scope)
     );
-    let notice = Notice::warning(summary, [unmatched(outcome)]);
-    (!outcome.removed.is_empty() && !notice.detail.is_empty()).then_some(notice)
+    let notice = Notice::warning(summary, [Prose::list(&outcome.unmatched_keeps)]);
+    notice
+        .unless_empty()
+        .filter(|_| !outcome.removed.is_empty())
 }
 
 fn left(outcome: &Outcome, voice: Voice) -> Option<Notice> {
-    let notice = Notice::warning(
-        format!("Kept some objects of {}", subject(&outcome.scope)),
-        [what_stays(outcome, voice)],
-    );
-    (!notice.detail.is_empty()).then_some(notice)
+    let summary = format!("Kept some objects of {}", subject(&outcome.scope));
+    Notice::warning(summary, [what_stays(outcome, voice)]).unless_empty()
 }
 
 pub(super) fn in_the_way(outcome: &Outcome, voice: Voice) -> Option<Notice> {
-    let notice = Notice::warning(
-        format!("Possible blockers beside {}", subject(&outcome.scope)),
-        [blockers::warnings(outcome, voice, |_| true)],
-    );
-    (!notice.detail.is_empty()).then_some(notice)
+    let summary = format!("Possible blockers beside {}", subject(&outcome.scope));
+    Notice::warning(summary, [blockers::warnings(outcome, voice, |_| true)]).unless_empty()
 }
 
 /// One line for the optional reads that failed. It is only a note unless one of them could hide a leftover.
@@ -213,10 +191,7 @@ pub fn unread_calls(errors: &[CloudError]) -> Option<Notice> {
     let are_denied = unread.iter().all(|it| it.kind == ErrorKind::Denied);
     let summary = format!(
         "Could not list {} ({}: {})",
-        series(
-            &Vec::from_iter(unread.iter().filter_map(|it| noun(it))),
-            "or"
-        ),
+        series(unread.iter().filter_map(|it| noun(it)), "or"),
         if are_denied { "denied" } else { "failed" },
         unread.iter().map(|it| it.api_call.permission()).join(", ")
     );

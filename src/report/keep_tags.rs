@@ -50,24 +50,15 @@ pub fn notices(outcome: &Outcome) -> Vec<Notice> {
             .iter()
             .map(|it| cloud_error(it, &outcome.caller))
             .join("\n");
-        let policy = errors
-            .iter()
-            .any(|it| it.kind == ErrorKind::Denied)
-            .then(|| {
-                Prose::introducing(
-                    "This prints the policy that is needed:",
-                    Command::policy(&outcome.scope, &outcome.options),
-                )
-            });
-        notices.push(Notice::warning(
-            format!("Could not tag {}", what(&failed)),
-            [
-                list(&failed),
-                danger.into(),
-                causes.into(),
-                policy.unwrap_or_default(),
-            ],
-        ));
+        let mut paragraphs = vec![list(&failed), danger.into(), causes.into()];
+        if errors.iter().any(|it| it.kind == ErrorKind::Denied) {
+            paragraphs.push(Prose::introducing(
+                "This prints the policy that is needed:",
+                Command::policy(&outcome.scope, &outcome.options),
+            ));
+        }
+        let summary = format!("Could not tag {}", what(&failed));
+        notices.push(Notice::warning(summary, paragraphs));
     }
     notices
 }

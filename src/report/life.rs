@@ -33,14 +33,16 @@ pub(super) fn summary(status: &ClusterStatus) -> String {
 }
 
 /// A line for each sign that [`summary`] does not name.
-pub fn evidence(status: &ClusterStatus) -> Prose {
-    let signs = Vec::from_iter(status.signs.iter().filter_map(sign));
+pub(super) fn other_signs(status: &ClusterStatus) -> Vec<String> {
+    let mut signs = Vec::from_iter(status.signs.iter().filter_map(sign));
     let more = signs.len().saturating_sub(MOST_SIGNS);
-    let lines = signs
-        .into_iter()
-        .take(MOST_SIGNS)
-        .chain((more > 0).then(|| format!("and {more} more")));
-    Prose(lines.map(|line| format!("  {line}").into()).collect())
+    signs.truncate(MOST_SIGNS);
+    signs.extend((more > 0).then(|| format!("and {more} more")));
+    signs
+}
+
+pub fn evidence(status: &ClusterStatus) -> Prose {
+    Prose::list(other_signs(status))
 }
 
 /// For the JSON, which has no summary.
@@ -63,11 +65,8 @@ fn sign(sign: &Sign) -> Option<String> {
         Sign::Listed => return None,
         Sign::Protection => "deletion protection is on".to_owned(),
         Sign::Part { part, name, status } => {
-            format!(
-                "{} {name} is {}",
-                describe::part_names(*part).1,
-                status.as_deref().unwrap_or("listed")
-            )
+            let (_, noun) = describe::part_names(*part);
+            format!("{noun} {name} is {}", status.as_deref().unwrap_or("listed"))
         }
         Sign::Member {
             instance,
@@ -137,11 +136,8 @@ fn override_advice(outcome: &Outcome, status: &ClusterStatus, voice: Voice) -> P
             // A load balancer that serves the instance cannot be removed, so keep it too, or it would fail the run.
             let served = object.kind().spec().is_inspected() || has_record;
             let object = served.then(|| describe::short_id(object).to_owned());
-            Some(Vec::from_iter(
-                object
-                    .into_iter()
-                    .chain((!has_record).then(|| user.id.clone())),
-            ))
+            let instance = (!has_record).then(|| user.id.clone());
+            Some(object.into_iter().chain(instance).collect())
         }
         Sign::ScalingGroup { name: id, .. }
         | Sign::Member {
@@ -166,7 +162,8 @@ fn override_advice(outcome: &Outcome, status: &ClusterStatus, voice: Voice) -> P
     }
 }
 
-pub(super) fn stayed_alive(outcome: &Outcome, status: &ClusterStatus, voice: Voice) -> Notice {
+pub(super) fn stayed_alive(outcome: &Outcome, voice: Voice) -> Notice {
+    let status = &outcome.status.clone().unwrap_or_default();
     let mut paragraphs = match voice {
         Voice::Guard => ways_out(outcome, status),
         // `--assume-teardown` helps only if EKS's listing is the sole sign of life.
@@ -249,8 +246,9 @@ pub(super) fn guard_is_removed(outcome: &Outcome) -> Notice {
 }
 
 /// A warning, since waiting or failing would change nothing.
-pub(super) fn name_in_use(outcome: &Outcome, status: &ClusterStatus, voice: Voice) -> Notice {
-    Notice::warning(
+pub(super) fn name_in_use(outcome: &Outcome, voice: Voice) -> Option<Notice> {
+    let status = outcome.status.as_ref()?;
+    Some(Notice::warning(
         format!(
             "Another live cluster uses the name of {}",
             subject(&outcome.scope)
@@ -266,7 +264,7 @@ pub(super) fn name_in_use(outcome: &Outcome, status: &ClusterStatus, voice: Voic
                 remedy::sweep_command(outcome),
             ),
         ],
-    )
+    ))
 }
 
 pub(super) fn protected(outcome: &Outcome) -> Notice {

@@ -1,13 +1,13 @@
 //! Lists of objects inside a notice. They are indented, which also keeps Terraform from wrapping them.
 
-use std::collections::BTreeMap;
+use itertools::{Itertools, chain};
 
 use super::describe::{label, reason, short_label};
 use super::prose::{Line, Prose};
 use super::remedy::next_steps;
 use super::text::count;
 use super::{Voice, tree};
-use crate::sweep::model::{Finding, Kind, Verdict};
+use crate::sweep::model::{Finding, Verdict};
 use crate::sweep::run::outcome::Outcome;
 
 /// The longest list in a message. The JSON report has every object.
@@ -24,29 +24,20 @@ pub fn in_brief(list: impl Into<Prose>) -> Prose {
         while list.height() >= ROWS_OF_A_LIST {
             list.0.pop();
         }
-        list.0
-            .push("  and more, which `scan` lists".to_owned().into());
+        list.0.push("  and more, which `scan` lists".into());
     }
     list
 }
 
 pub fn by_kind<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
-    let mut kinds: BTreeMap<Kind, Vec<&Finding>> = BTreeMap::new();
-    for finding in findings {
-        kinds
-            .entry(finding.object.kind())
-            .or_default()
-            .push(finding);
-    }
+    let kind_of = |finding: &&Finding| finding.object.kind();
+    let sorted = findings.into_iter().sorted_by_key(kind_of);
     let mut lines = Vec::new();
-    for (kind, findings) in kinds {
+    for (kind, findings) in &sorted.chunk_by(kind_of) {
+        let findings = findings.collect_vec();
+        let shown = findings.iter().take(MOST_LINES);
         lines.push(format!("  {}", count(findings.len(), kind)));
-        lines.extend(
-            findings
-                .iter()
-                .take(MOST_LINES)
-                .map(|finding| format!("    {}", short_label(finding))),
-        );
+        lines.extend(shown.map(|finding| format!("    {}", short_label(finding))));
         lines.extend(more(findings.len()).map(|more| format!("  {more}")));
     }
     lines.join("\n")
@@ -59,24 +50,19 @@ pub fn kept<'a>(
     voice: Voice,
 ) -> Prose {
     let findings = Vec::from_iter(findings);
-    let told = |finding: &Finding| (reason(finding), next_steps(finding, outcome, voice));
+    let notes = |finding: &&&Finding| {
+        let lead = match finding.verdict() {
+            Verdict::Keep => "Kept",
+            Verdict::Remove | Verdict::Wait => "Awaited",
+        };
+        let why = Line::from(format!("{lead}: {}", reason(finding)));
+        chain([why], tree::steps(next_steps(finding, outcome, voice))).collect_vec()
+    };
     let mut lines = Vec::new();
-    let mut shown = findings.iter().take(MOST_LINES).peekable();
-    while let Some(finding) = shown.next() {
-        lines.push(format!("  {}", label(finding)).into());
-        // Adjacent objects with the same reason and steps show them once, after the last.
-        if shown.peek().is_none_or(|next| told(next) != told(finding)) {
-            let (reason, steps) = told(finding);
-            let lead = if finding.verdict() == Verdict::Keep {
-                "Kept"
-            } else {
-                "Awaited"
-            };
-            let notes = [Line::from(format!("{lead}: {reason}"))]
-                .into_iter()
-                .chain(tree::steps(steps));
-            lines.extend(notes.map(|note| note.after("    ")));
-        }
+    // Adjacent objects with the same reason and steps show them once, after the last.
+    for (notes, alike) in &findings.iter().take(MOST_LINES).chunk_by(notes) {
+        lines.extend(alike.map(|finding| format!("  {}", label(finding)).into()));
+        lines.extend(notes.into_iter().map(|note| note.after("    ")));
     }
     lines.extend(more(findings.len()).map(Line::from));
     Prose(lines)

@@ -13,7 +13,6 @@ mod keep_tags;
 pub mod life;
 mod listing;
 mod notice;
-
 mod obstacles;
 pub mod preview;
 pub mod prose;

@@ -47,6 +47,11 @@ impl Notice {
         Self::new(Level::Error, summary, Prose::paragraphs(paragraphs))
     }
 
+    /// `None` if there is nothing to say under the summary.
+    pub(super) fn unless_empty(self) -> Option<Self> {
+        (!self.detail.is_empty()).then_some(self)
+    }
+
     pub fn is_error(&self) -> bool {
         self.level == Level::Error
     }

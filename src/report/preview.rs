@@ -12,12 +12,16 @@ use crate::sweep::run::outcome::{Ending, Outcome};
 
 /// Warns of an apply that deletes a live cluster's guard because its block is gone. It may delete the cluster too.
 pub fn removed_block(outcome: &Outcome) -> Option<Notice> {
+    let lives =
+        |it: &&ClusterStatus| it.phase == Phase::Alive && !it.is_name_only_used_by_another();
+    status_if_removing(outcome).filter(lives)?;
+    Some(life::guard_is_removed(outcome))
+}
+
+/// `None` for a guard that only reports.
+fn status_if_removing(outcome: &Outcome) -> Option<&ClusterStatus> {
     let removes = outcome.restrictions.mode == Mode::Delete && !outcome.scope.can_only_report();
-    let lives = outcome
-        .status
-        .as_ref()
-        .is_some_and(|it| it.phase == Phase::Alive && !it.is_name_only_used_by_another());
-    (removes && lives).then(|| life::guard_is_removed(outcome))
+    outcome.status.as_ref().filter(|_| removes)
 }
 
 pub fn destroy_plan(outcome: &Outcome) -> Option<Notice> {
@@ -25,16 +29,13 @@ pub fn destroy_plan(outcome: &Outcome) -> Option<Notice> {
         Ending::Surveyed => {}
         Ending::Interrupted => return None,
         Ending::Failed(Failure::Cloud(error)) => {
-            return Some(unavailable(
-                &outcome.scope,
-                &cloud_error(error, &outcome.caller),
-            ));
+            let cause = cloud_error(error, &outcome.caller);
+            return Some(unavailable(&outcome.scope, &cause));
         }
         Ending::Failed(_) => return ending::error(outcome, Voice::Guard).map(as_warning),
         _ => return Some(too_slow(&outcome.scope)),
     }
-    let removes = outcome.restrictions.mode == Mode::Delete && !outcome.scope.can_only_report();
-    let status = outcome.status.as_ref().filter(|_| removes);
+    let status = status_if_removing(outcome);
     if status.is_some_and(|status| status.signs.contains(&Sign::Protection)) {
         return Some(as_warning(life::protected(outcome)));
     }
@@ -53,11 +54,8 @@ pub fn destroy_plan(outcome: &Outcome) -> Option<Notice> {
             Voice::Guard,
         ),
     };
-    let notice = Notice::warning(
-        format!("Cleanup planned for {}", subject(&outcome.scope)),
-        paragraphs,
-    );
-    (!notice.detail.is_empty()).then_some(notice)
+    let summary = format!("Cleanup planned for {}", subject(&outcome.scope));
+    Notice::warning(summary, paragraphs).unless_empty()
 }
 
 /// Terraform prints this again after the destroy, so it is short, and true whenever it is read.
@@ -85,7 +83,7 @@ fn in_brief(outcome: &Outcome, status: &ClusterStatus) -> Vec<Prose> {
     };
     vec![
         note.unwrap_or_default().into(),
-        titled("These ids or tags to keep matched nothing:", unmatched),
+        unmatched,
         titled(
             "At plan time, these would have blocked the cleanup:",
             blockers::trees(outcome.errors(), outcome, Voice::Guard),

@@ -7,6 +7,7 @@ use textwrap::{Options, WordSplitter};
 use unicode_width::UnicodeWidthStr;
 
 use super::command::Command;
+use super::text::clean;
 
 const NARROWEST_COLUMN: usize = 24;
 /// Terraform's box leaves this much of 80 columns.
@@ -48,14 +49,8 @@ impl Line {
             return vec![(first, format!("{words}{}", command.unwrap_or_default()))];
         }
         // What is indented is an item of a list, and its later rows hang under it.
-        let hanging = format!(
-            "{later}{}",
-            if first.is_empty() || self.is_label {
-                ""
-            } else {
-                "  "
-            }
-        );
+        let hangs = !first.is_empty() && !self.is_label;
+        let hanging = format!("{later}{}", if hangs { "  " } else { "" });
         let texts = wrap(words.trim_end(), hanging.width(), width).into_iter();
         let margins = std::iter::once(first).chain(std::iter::repeat(hanging));
         margins
@@ -79,6 +74,14 @@ impl Prose {
         Self(Vec::from_iter(lines.filter(|lines| !lines.is_empty())).join(&Line::default()))
     }
 
+    /// An indented line for each item, which may come from AWS or from the user.
+    pub fn list(items: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let lines = items
+            .into_iter()
+            .map(|it| format!("  {}", clean(it.as_ref())));
+        lines.collect()
+    }
+
     /// A paragraph, and the command set off below it.
     pub fn introducing(text: &str, command: Command) -> Self {
         Self::paragraphs([text.into(), Self(vec![Line::ending_in("  ", command)])])
@@ -87,11 +90,8 @@ impl Prose {
     /// Wraps the indented lines, since Terraform wraps only the others.
     pub fn for_terraform(&self) -> String {
         let rows = self.0.iter().flat_map(|line| {
-            line.rows(
-                line.to_string()
-                    .starts_with(' ')
-                    .then_some(TERRAFORMS_WIDTH),
-            )
+            let is_indented = line.to_string().starts_with(' ');
+            line.rows(is_indented.then_some(TERRAFORMS_WIDTH))
         });
         rows.map(|(margin, text)| margin + &text).join("\n")
     }
@@ -118,9 +118,21 @@ impl From<String> for Line {
     }
 }
 
+impl From<&str> for Line {
+    fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}
+
+impl<T: Into<Line>> FromIterator<T> for Prose {
+    fn from_iter<I: IntoIterator<Item = T>>(lines: I) -> Self {
+        Self(lines.into_iter().map(Into::into).collect())
+    }
+}
+
 impl From<&str> for Prose {
     fn from(text: &str) -> Self {
-        Self(text.lines().map(|line| line.to_owned().into()).collect())
+        text.lines().collect()
     }
 }
 
@@ -140,7 +152,7 @@ impl fmt::Display for Line {
 
 impl fmt::Display for Prose {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0.iter().map(Line::to_string).join("\n"))
+        formatter.write_str(&self.0.iter().join("\n"))
     }
 }
 

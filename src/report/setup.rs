@@ -33,7 +33,7 @@ pub fn rejection(rejection: &Rejection, scope: &Scope, caller: &Caller, voice: V
         clean(&caller.region),
         clean(&caller.principal)
     );
-    let names = |names: &BTreeSet<String>| clean(&names.iter().map(String::as_str).join(", "));
+    let names = |names: &BTreeSet<String>| clean(&names.iter().join(", "));
     let vpc = &scope.vpc_id;
     let (summary, detail) = match rejection {
         Rejection::LiveAlias(name) => return live_alias(name, scope, voice),
@@ -131,12 +131,12 @@ pub fn caution(
     let subject = subject(scope);
     match caution {
         Caution::Denied(errors) => {
-            let actions: BTreeSet<_> = errors.iter().map(|error| format!("  {}", error.api_call.permission())).collect();
+            let actions = BTreeSet::from_iter(errors.iter().map(|error| error.api_call.permission()));
             Notice::warning(
                 format!("The guard of {subject} lacks permissions"),
                 [
                     format!("These were denied to {}, and the destroy will need them:", clean(&caller.principal)).into(),
-                    Vec::from_iter(actions).join("\n").into(),
+                    Prose::list(actions),
                     Prose::introducing("This prints the whole policy:", Command::policy(scope, options)),
                 ],
             )
@@ -163,15 +163,10 @@ pub fn overrides(overrides: &[Override]) -> Option<Notice> {
         } else {
             " (ignored here: it must be this cluster's name)"
         };
-        format!("  {}={}{ignored}", set.variable, clean(&set.value))
+        format!("{}={}{ignored}", set.variable, set.value)
     });
-    let lines = Vec::from_iter(lines).join("\n");
-    (!overrides.is_empty()).then(|| {
-        Notice::warning(
-            "The environment overrides the guard for this run".to_owned(),
-            [lines],
-        )
-    })
+    let summary = "The environment overrides the guard for this run".to_owned();
+    Notice::warning(summary, [Prose::list(lines)]).unless_empty()
 }
 
 pub fn invalid(invalid: &Invalid) -> Notice {
@@ -245,16 +240,13 @@ pub fn unreached_region(region: &str, cause: &str) -> Notice {
 }
 
 pub fn unknown_variable(unknown: &UnknownVariable) -> Notice {
-    let known = unknown.known.iter().map(|name| format!("  {name}"));
+    let advice = format!(
+        "Did you mean {}? Nothing was changed. Correct it or unset it. The variables are:",
+        unknown.nearest
+    );
     Notice::error(
         format!("Unknown variable {}", clean(&unknown.name)),
-        [
-            format!(
-                "Did you mean {}? Nothing was changed. Correct it or unset it. The variables are:",
-                unknown.nearest
-            ),
-            Vec::from_iter(known).join("\n"),
-        ],
+        [advice.into(), Prose::list(&unknown.known)],
     )
 }
 
@@ -265,7 +257,7 @@ pub fn restrictions(restrictions: &[Override]) -> Option<Notice> {
 }
 
 pub(super) fn renamed(owners: &BTreeSet<String>, scope: &Scope, voice: Voice) -> Notice {
-    let owners = clean(&owners.iter().map(String::as_str).join(", "));
+    let owners = clean(&owners.iter().join(", "));
     let cure = match voice {
         Voice::Guard => {
             "If the cluster was renamed, run `sweep` with the new name as --cluster-name, and then go on without this guard."

@@ -1,5 +1,6 @@
 //! Escapes, quotes and formats text, so that no terminal, CI runner or shell acts on a tag or a name.
 
+use itertools::Itertools;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::sweep::model::Kind;
@@ -53,9 +54,18 @@ pub fn counted(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// As `counted`, for each number that is not 0.
+pub fn counted_if_any<const N: usize>(counts: [(usize, &str); N]) -> Vec<String> {
+    let present = counts.into_iter().filter(|(number, _)| *number > 0);
+    present
+        .map(|(number, noun)| counted(number, noun))
+        .collect()
+}
+
 /// "a, b and c".
-pub fn series(words: &[String], conjunction: &str) -> String {
-    match words {
+pub fn series(words: impl IntoIterator<Item: Into<String>>, conjunction: &str) -> String {
+    let words: Vec<String> = words.into_iter().map_into().collect();
+    match words.as_slice() {
         [first @ .., last] if !first.is_empty() => {
             format!("{} {conjunction} {last}", first.join(", "))
         }

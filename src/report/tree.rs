@@ -31,14 +31,8 @@ impl Tree {
 
     /// `joint` goes before the node's first row, and `margin` before all that hangs under it.
     fn draw(self, joint: String, margin: &str, lines: &mut Vec<Line>) {
-        let under = format!(
-            "{margin}{}",
-            if self.children.is_empty() {
-                "  "
-            } else {
-                "│ "
-            }
-        );
+        let rail = if self.children.is_empty() { ' ' } else { '│' };
+        let under = format!("{margin}{rail} ");
         lines.push(Line {
             rails: [joint, under.clone()],
             is_label: true,
@@ -67,28 +61,20 @@ impl Tree {
 
 /// Who made the object. For an ENI of unknown origin, its description and requester.
 pub fn origin(finding: &Finding, findings: &Findings) -> Vec<Line> {
-    let maker = describe::maker(finding, findings);
-    let is_known = maker.is_some()
-        || finding
-            .object
-            .try_as_interface_ref()
-            .and_then(|it| services::owner(it))
-            .is_some();
-    let unknown = finding.object.try_as_interface_ref().filter(|_| !is_known);
-    let said = unknown.into_iter().flat_map(|it| {
-        [
-            ("Description", &it.description),
-            ("Requester", &it.requester_id),
-        ]
-    });
-    let said = said
-        .filter(|(_, text)| !text.is_empty())
-        .map(|(field, text)| format!("{field}: {}", clean(text)));
-    maker
-        .map(|maker| format!("Made by: {maker}"))
-        .into_iter()
-        .chain(said)
-        .map(Line::from)
+    if let Some(maker) = describe::maker(finding, findings) {
+        return vec![format!("Made by: {maker}").into()];
+    }
+    let interface = finding.object.try_as_interface_ref();
+    let Some(unknown) = interface.filter(|it| services::owner(it).is_none()) else {
+        return Vec::new();
+    };
+    let fields = [
+        ("Description", &unknown.description),
+        ("Requester", &unknown.requester_id),
+    ];
+    let given = fields.into_iter().filter(|(_, text)| !text.is_empty());
+    given
+        .map(|(field, text)| format!("{field}: {}", clean(text)).into())
         .collect()
 }
 

@@ -6,7 +6,7 @@ use super::describe::subject;
 use super::listing::{self, by_kind, titled};
 use super::prose::Prose;
 use super::setup::needs_users_word;
-use super::text::clean;
+
 use super::{Notice, Voice, blockers};
 use crate::sweep::model::{Blocker, Cause, Finding, Key};
 use crate::sweep::run::outcome::Outcome;
@@ -37,24 +37,17 @@ pub(super) fn findings(outcome: &Outcome, title: &str, voice: Voice) -> Vec<Pros
             blockers::trees(outcome.errors(), outcome, voice),
         ),
         blockers::warnings(outcome, voice, |_| true),
+        what_stays(outcome, voice),
     ];
-    paragraphs.push(what_stays(outcome, voice));
     if outcome.findings.removable().next().is_some() {
-        paragraphs.push(titled(
-            "These ids or tags to keep matched nothing:",
-            unmatched(outcome),
-        ));
+        paragraphs.push(unmatched(outcome));
     }
     paragraphs
 }
 
 pub(super) fn unmatched(outcome: &Outcome) -> Prose {
-    let keeps = outcome.unmatched_keeps.iter();
-    Prose(
-        keeps
-            .map(|keep| format!("  {}", clean(keep)).into())
-            .collect(),
-    )
+    let keeps = Prose::list(&outcome.unmatched_keeps);
+    titled("These ids or tags to keep matched nothing:", keeps)
 }
 
 /// The objects that are kept and block nothing.
