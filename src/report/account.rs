@@ -224,6 +224,10 @@ pub(super) fn error(candidate: &Candidate) -> Option<Notice> {
     })
 }
 
+pub(super) fn network_error(network: &Network) -> Option<Notice> {
+    ending::error(network.outcome()?, Voice::CommandLine)
+}
+
 /// The `sweep` command to paste, for a dead cluster that still has leftovers.
 fn sweep_command(candidate: &Candidate, has_vpc: bool) -> Option<Command> {
     let is_settled = matches!(
@@ -293,9 +297,7 @@ struct NetworkReport {
 
 fn network(network: &Network, region: &str) -> NetworkReport {
     let ids = |gateways: &Vec<Object>| gateways.iter().map(|it| it.id().to_owned()).collect();
-    let error = network
-        .outcome()
-        .and_then(|it| ending::error(it, Voice::CommandLine));
+
     NetworkReport {
         region: region.to_owned(),
         vpc_id: network.vpc_id.clone(),
@@ -309,7 +311,7 @@ fn network(network: &Network, region: &str) -> NetworkReport {
             .iter()
             .map(|it| it.object.id().to_owned())
             .collect(),
-        error: error.as_ref().map(in_words),
+        error: network_error(network).as_ref().map(in_words),
         objects: network.outcome().map(document::objects).unwrap_or_default(),
     }
 }

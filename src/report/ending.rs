@@ -203,7 +203,13 @@ pub fn unread_calls(errors: &[CloudError]) -> Option<Notice> {
     (!unread.is_empty()).then(|| Notice::new(level, summary, ""))
 }
 
-pub(super) fn blocked(outcome: &Outcome, voice: Voice) -> Notice {
+/// For a VPC with no cluster, whose blockers do not show in its ending.
+pub(super) fn if_blocked(outcome: &Outcome) -> Option<Notice> {
+    outcome.errors().next()?;
+    Some(blocked(outcome, Voice::CommandLine))
+}
+
+fn blocked(outcome: &Outcome, voice: Voice) -> Notice {
     Notice::error(
         format!("Cleanup is blocked for {}", subject(&outcome.scope)),
         [titled(

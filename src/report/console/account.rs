@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::cells::{age, cost_cell};
 use super::printout::Grid;
-use super::{Printout, listed, networks};
+use super::{Printout, networks};
 use crate::report::account::{self, AccountListing};
 use crate::report::command::Command;
 use crate::report::text::{count, counted};
@@ -73,7 +73,7 @@ pub fn list(account: &AccountListing) -> Printout {
             account.id,
             counted(named.count(), "cluster")
         ),
-        &listed(&account.regions_read()),
+        &account.regions_read().join(", "),
     );
     let mut sections: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for candidate in account.candidates() {
@@ -81,14 +81,12 @@ pub fn list(account: &AccountListing) -> Printout {
         // Skip this cluster: what it has left is deleted with its network.
         let goes_whole =
             |it: &Network| matches!(it.result, Some(ReapResult::Planned | ReapResult::Reaped));
-        if section == Section::Tidy && account.network_of(candidate).is_some_and(goes_whole) {
+        let network = account.network_of(candidate);
+        if section == Section::Tidy && network.is_some_and(goes_whole) {
             continue;
         }
-        sections.entry((section, region)).or_default().push(row(
-            candidate,
-            account.network_of(candidate),
-            section,
-        ));
+        let rows = sections.entry((section, region)).or_default();
+        rows.push(row(candidate, network, section));
     }
     for ((section, region), rows) in sections {
         let (word, title, last) = section.words();
@@ -99,10 +97,9 @@ pub fn list(account: &AccountListing) -> Printout {
             rows,
         });
     }
-    account
-        .regions
-        .iter()
-        .for_each(|it| printout.append(networks::list(it)));
+    for region in &account.regions {
+        printout.append(networks::list(region));
+    }
     if account.has_vpc_tags && account.regions.iter().all(|it| it.networks.is_empty()) {
         printout.text("No VPC has the --vpc-tag, whose case must match too.");
     }
@@ -156,17 +153,11 @@ fn row(candidate: &Candidate, network: Option<&Network>, section: Section) -> [S
             brief(&outcome.removed)
         }
     };
+    let name = outcome.scope.cluster_name.as_deref().unwrap_or("(any)");
+    let vpc_id = &outcome.scope.vpc_id;
     [
-        outcome
-            .scope
-            .cluster_name
-            .clone()
-            .unwrap_or_else(|| "(any)".to_owned()),
-        if outcome.scope.vpc_id.is_empty() {
-            "none".to_owned()
-        } else {
-            outcome.scope.vpc_id.clone()
-        },
+        name.to_owned(),
+        if vpc_id.is_empty() { "none" } else { vpc_id }.to_owned(),
         candidate.age().map_or_else(|| "-".to_owned(), age),
         cost_cell(
             cost::monthly_cents(candidate, network),
@@ -204,19 +195,13 @@ pub(super) fn cost_of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> St
 
 /// What `scan --all` ends with. `reap` is the command with the same flags.
 pub fn scanned(account: &AccountListing, reap: Command) -> Printout {
-    let dead = Vec::from_iter(
-        account
-            .candidates()
-            .map(left_of)
-            .filter(|it| !it.is_empty()),
-    );
-    let mut printout = Printout::default();
+    let left = account.candidates().map(left_of);
+    let dead = Vec::from_iter(left.filter(|it| !it.is_empty()));
     if dead.is_empty() {
-        printout.text(nothing(account, "No dead cluster has anything to remove."));
-        return printout;
+        return Printout::of_text(nothing(account, "No dead cluster has anything to remove."));
     }
     let all = account::distinct(dead.concat());
-    printout.text(&format!(
+    let mut printout = Printout::of_text(&format!(
         "Left by {}: {}.{} To remove the leftovers:",
         counted(dead.len(), "dead cluster"),
         describe::tally(all.iter().copied()),

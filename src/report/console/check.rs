@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Printout, listed};
+use super::Printout;
 use crate::report::Level;
 use crate::report::command::Command;
 use crate::report::document::FORMAT_VERSION;
-use crate::report::text::clean;
+use crate::report::prose::Prose;
 use crate::state::{ClusterInState, Fault, GuardBlock, WiringCheck};
 
 fn summary(fault: Fault) -> &'static str {
@@ -41,20 +41,14 @@ fn lines(block: &GuardBlock) -> Vec<String> {
         ("vpc_id", Some(block.vpc_id.clone())),
         ("cluster_name", block.cluster_name.clone()),
         ("security_group_ids", list(groups)),
-        ("depends_on", list(listed(&block.depends_on))),
+        ("depends_on", list(block.depends_on.iter().join(", "))),
     ];
-    let given = Vec::from_iter(
-        arguments
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, value?))),
-    );
-    let width = given.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+    let given = arguments
+        .iter()
+        .filter_map(|(name, value)| Some((name, value.as_ref()?)));
+    let width = given.clone().map(|(name, _)| name.len()).max().unwrap_or(0);
     let mut lines = vec![r#"resource "cleanup_guard" "eks" {"#.to_owned()];
-    lines.extend(
-        given
-            .iter()
-            .map(|(name, value)| format!("  {name:width$} = {value}")),
-    );
+    lines.extend(given.map(|(name, value)| format!("  {name:width$} = {value}")));
     lines.push("}".to_owned());
     lines
 }
@@ -76,9 +70,9 @@ pub fn printout(wirings: &[WiringCheck], has_vpc: bool) -> Printout {
     if wirings.is_empty() {
         printout.text("State has no cluster, so it needs no guard.");
         if has_vpc {
-            repair(
-                &mut printout,
+            printout.command(
                 "If a destroy has failed with only the network left, this finishes it:",
+                Command::ours("destroy"),
             );
         }
     }
@@ -89,41 +83,27 @@ pub fn printout(wirings: &[WiringCheck], has_vpc: bool) -> Printout {
         };
         printout.heading(&title, &wiring.scope.vpc_id);
         if wiring.cluster == ClusterInState::Destroyed && !wiring.problems.is_empty() {
-            repair(
-                &mut printout,
-                "A destroy has deleted the cluster and stopped, so it is too late to add or rewire a guard. This finishes the destroy:",
-            );
+            printout.command("A destroy has deleted the cluster and stopped, so it is too late to add or rewire a guard. This finishes the destroy:", Command::ours("destroy"));
             continue;
         }
         for (fault, addresses) in &wiring.problems {
-            let detail: String = addresses
-                .iter()
-                .map(|address| clean(address) + "\n")
-                .collect();
-            printout.message(Level::Warning, summary(*fault), detail);
+            printout.message(
+                Level::Warning,
+                summary(*fault),
+                Prose::from_iter(addresses.clone()),
+            );
         }
         advise(&mut printout, wiring);
-        if !wiring.block.out_of_reach.is_empty() {
-            let addresses =
-                String::from_iter(wiring.block.out_of_reach.iter().map(|it| clean(it) + "\n"));
-            let summary = "A guard cannot run before these are deleted, since they or their module depend on the cluster. If a leftover blocks one, use `destroy`";
-            printout.message(Level::Note, summary, addresses);
-        }
+        printout.list(Level::Note,
+"A guard cannot run before these are deleted, since they or their module depend on the cluster. If a leftover blocks one, use `destroy`",
+Prose::from_iter(wiring.block.out_of_reach.clone()));
     }
     printout
 }
 
-fn repair(printout: &mut Printout, text: &str) {
-    printout.text(text);
-    printout.code([Command::ours("destroy")]);
-}
-
 fn advise(printout: &mut Printout, wiring: &WiringCheck) {
     if wiring.cluster == ClusterInState::Absent && !wiring.problems.is_empty() {
-        repair(
-            printout,
-            "State has no EKS cluster of this name. If a destroy has deleted it and stopped, skip the advice below, which would build it again. This finishes the destroy:",
-        );
+        printout.command("State has no EKS cluster of this name. If a destroy has deleted it and stopped, skip the advice below, which would build it again. This finishes the destroy:", Command::ours("destroy"));
     }
     let block = &wiring.block;
     let module = block.module.as_deref().unwrap_or("the root module");
@@ -138,7 +118,7 @@ fn advise(printout: &mut Printout, wiring: &WiringCheck) {
             printout.text(&format!(
                 "Run `terraform-provider-cleanup install`, and add this line to `required_providers` in {module}:"
             ));
-            printout.code([REQUIREMENT.to_owned()]);
+            printout.code([REQUIREMENT]);
             printout.text("Then add the guard to that module, and init and apply:");
         }
     }
@@ -147,7 +127,7 @@ fn advise(printout: &mut Printout, wiring: &WiringCheck) {
         printout.text("The quoted vpc_id works for this VPC only. For a stack that is built again, use the variable or module output from which the cluster gets its VPC.");
     }
     if !needs_outputs_for(block).is_empty() {
-        let resources = listed(needs_outputs_for(block));
+        let resources = needs_outputs_for(block).iter().join(", ");
         printout.text(&format!("A quoted id gives Terraform no dependency. Replace each with a module output that holds the id of {resources}."));
     }
 }
@@ -176,31 +156,28 @@ pub fn json(wirings: &[WiringCheck]) -> impl Serialize {
         message: &'a str,
         addresses: &'a BTreeSet<String>,
     }
-    let scopes = wirings.iter().map(
-        |WiringCheck {
-             scope,
-             problems,
-             block,
-             ..
-         }| {
-            let problems = problems.iter().map(|(fault, addresses)| ProblemReport {
+    let scopes = wirings.iter().map(|wiring| {
+        let WiringCheck { scope, block, .. } = wiring;
+        let problems = wiring
+            .problems
+            .iter()
+            .map(|(fault, addresses)| ProblemReport {
                 problem: *fault,
                 message: summary(*fault),
                 addresses,
             });
-            ScopeReport {
-                vpc_id: &scope.vpc_id,
-                cluster_name: scope.cluster_name.as_deref(),
-                guard: scope.guard.as_ref().map(|it| it.address.as_str()),
-                problems: problems.collect(),
-                module: block.module.as_deref(),
-                block: lines(block).join("\n") + "\n",
-                needs_outputs_for: needs_outputs_for(block),
-                needs_vpc_id: block.has_literal_vpc_id(),
-                out_of_reach: &block.out_of_reach,
-            }
-        },
-    );
+        ScopeReport {
+            vpc_id: &scope.vpc_id,
+            cluster_name: scope.cluster_name.as_deref(),
+            guard: scope.guard.as_ref().map(|it| it.address.as_str()),
+            problems: problems.collect(),
+            module: block.module.as_deref(),
+            block: lines(block).join("\n") + "\n",
+            needs_outputs_for: needs_outputs_for(block),
+            needs_vpc_id: block.has_literal_vpc_id(),
+            out_of_reach: &block.out_of_reach,
+        }
+    });
     Document {
         format_version: FORMAT_VERSION,
         scopes: scopes.collect(),

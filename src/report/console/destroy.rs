@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use super::Printout;
 use super::findings::row;
 use super::scan::what_stays;
 use super::sweep::{remarks, removals};
-use super::{Printout, listed};
 use crate::report::blockers::BlockerText;
-use crate::report::text::{clean, counted, series};
+use crate::report::prose::Prose;
+use crate::report::text::{counted, series};
 use crate::report::{Level, Notice, Voice, blockers, describe, ending, keep_tags};
 use crate::sweep::model::{Blocker, Cause, Class, Job, Kind, Scope};
 use crate::sweep::run::outcome::{Ending, Outcome};
@@ -117,30 +118,24 @@ pub fn strays(survey: &Outcome, removed_kinds: &BTreeSet<Kind>) -> Printout {
     let (going, staying): (Vec<_>, Vec<_>) = holding.partition(is_removed);
     let (owner, mut printout) = (describe::owner(&survey.scope), Printout::default());
     if !removed_kinds.is_empty() {
-        let kinds = series(
-            &Vec::from_iter(
-                removed_kinds
-                    .iter()
-                    .map(|kind| format!("{}s", kind.spec().noun)),
-            ),
-            "and",
-        );
+        let nouns = removed_kinds
+            .iter()
+            .map(|it| format!("{}s", it.spec().noun));
+        let kinds = series(nouns, "and");
         let labels = going
             .iter()
             .filter_map(|it| BlockerText::of(it, survey, Voice::CommandLine))
-            .map(|it| it.label + "\n");
+            .map(|it| it.label);
         let summary = format!(
             "Unless they are kept, the {kinds} of {owner} that this state does not have will be deleted too"
         );
-        printout.message(Level::Note, &summary, String::from_iter(labels));
+        printout.message(Level::Note, &summary, Prose::from_iter(labels));
     }
-    if !staying.is_empty() {
-        printout.message(
-            Level::Warning,
-            &format!("EKS will refuse to delete {owner}"),
-            blockers::trees(staying, survey, Voice::CommandLine),
-        );
-    }
+    printout.list(
+        Level::Warning,
+        &format!("EKS will refuse to delete {owner}"),
+        blockers::trees(staying, survey, Voice::CommandLine),
+    );
     printout
 }
 
@@ -164,7 +159,7 @@ pub fn in_stages(entries: &[String], clusters: &[String]) -> Printout {
     if !clusters.is_empty() {
         printout.message(
             Level::Note,
-            &format!("{} goes before the network, in an apply of its own", listed(clusters)),
+            &format!("{} goes before the network, in an apply of its own", clusters.join(", ")),
             "With so little `-parallelism`, Terraform could spend it all on what waits for the cluster, and never get to the cluster.",
         );
     }
@@ -178,11 +173,7 @@ pub fn may_forget(entries: &[String]) -> Printout {
         }
         _ => "Those of these that cannot be deleted will be forgotten, once state is saved",
     };
-    Printout::of_message(
-        Level::Note,
-        summary,
-        String::from_iter(entries.iter().map(|it| clean(it) + "\n")),
-    )
+    Printout::of_message(Level::Note, summary, Prose::from_iter(entries.to_vec()))
 }
 
 pub fn could_forget() -> Printout {
@@ -218,7 +209,7 @@ pub fn going_on() -> Printout {
 pub fn in_every_unit(removed_kinds: &BTreeSet<Kind>, forgets: bool) -> Printout {
     let kinds = removed_kinds.iter().map(|kind| {
         format!(
-            "Its {}s that the unit's state does not have will be deleted.\n",
+            "Its {}s that the unit's state does not have will be deleted.",
             kind.spec().noun
         )
     });
@@ -228,7 +219,7 @@ pub fn in_every_unit(removed_kinds: &BTreeSet<Kind>, forgets: bool) -> Printout 
     Printout::of_message(
         Level::Note,
         "In every unit, the leftovers of a deleted cluster will be removed too",
-        String::from_iter(kinds.chain(entries)),
+        Prose::from_iter(kinds.chain(entries)),
     )
 }
 
@@ -243,11 +234,7 @@ pub fn no_scope() -> Notice {
 /// One watch's result. `Interrupted` here means that the watch was stopped because Terraform did not finish.
 pub fn result(outcome: &Outcome) -> Printout {
     if !outcome.scope.has_owner() {
-        let blocked = outcome
-            .errors()
-            .next()
-            .map(|_| ending::blocked(outcome, Voice::CommandLine));
-        return Printout::of_notices(&blocked);
+        return Printout::of_notices(&ending::if_blocked(outcome));
     }
     let mut printout = removals(outcome);
     if outcome.removed.is_empty() && outcome.unconfirmed.is_empty() {
@@ -264,7 +251,7 @@ pub fn result(outcome: &Outcome) -> Printout {
                 outcome.unconfirmed.iter().map(row),
             );
             printout.append(what_stays(outcome));
-            printout.append(Printout::of_notices(&keep_tags::notices(outcome)));
+            printout.notices(keep_tags::notices(outcome));
             printout.text("The cleanup stopped when Terraform did. `scan` lists what is left.");
         }
         _ => printout.append(remarks(outcome)),

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::Printout;
 use super::findings::{is_alive, may_offer_sweep};
 use super::other_errors::OtherError;
-use super::{Printout, listed};
 use crate::report::document::{FORMAT_VERSION, in_one_line};
 use crate::report::prose::Line;
 use crate::report::remedy::{self, sweep_command};
@@ -74,7 +74,7 @@ pub fn printout(roots: &[Node], surveys: &[Outcome], not_found: &NotFound) -> Pr
             tree.notes
                 .insert(0, format!("Holds: {}", root.holds.join(", ")).into());
         } else if root.held_by.is_empty() {
-            tree.notes.push(unheld(&root.subject).to_owned().into());
+            tree.notes.push(unheld(&root.subject).into());
         }
         printout.tree(tree);
         if root.subject.object().kind() == Kind::Vpc {
@@ -84,22 +84,16 @@ pub fn printout(roots: &[Node], surveys: &[Outcome], not_found: &NotFound) -> Pr
             ));
         }
     }
-    for survey in printed
-        .to_sweep
-        .into_iter()
-        .filter(|it| may_offer_sweep(it))
-    {
+    for survey in printed.to_sweep {
         let owner = describe::owner(&survey.scope);
         let lead = if is_alive(survey) {
             format!("Once {owner} is gone")
         } else {
             format!("For {owner}")
         };
-        printout.text(&format!(
-            "{lead}, this removes {}:",
-            remedy::what_sweep_removes(survey)
-        ));
-        printout.code([sweep_command(survey)]);
+        let removed = remedy::what_sweep_removes(survey);
+        let text = format!("{lead}, this removes {removed}:");
+        printout.command(&text, sweep_command(survey));
     }
     if is_all_terraforms(roots, surveys) {
         printout
@@ -108,11 +102,11 @@ pub fn printout(roots: &[Node], surveys: &[Outcome], not_found: &NotFound) -> Pr
     if !not_found.ids.is_empty() {
         let detail = format!(
             "Searched {}. What is not there has been deleted, or needs another `--region` or `--profile`.",
-            listed(&not_found.places)
+            not_found.places.join(", ")
         );
         printout.message(
             Level::Warning,
-            &format!("Not found: {}", listed(&not_found.ids)),
+            &format!("Not found: {}", not_found.ids.join(", ")),
             detail,
         );
     }
@@ -161,11 +155,7 @@ impl<'a> Printed<'a> {
             Subject::Object { judged, through } => {
                 let label = describe::label(judged.finding);
                 if !self.ids.insert(judged.finding.object.id()) && node.held_by.is_empty() {
-                    return Tree {
-                        label: format!("{label}, as above"),
-                        notes: Vec::new(),
-                        children: Vec::new(),
-                    };
+                    return Tree::labelled(format!("{label}, as above"));
                 }
                 if !through.is_empty() {
                     notes.push(format!("Through: {}", through.join(", ")).into());
@@ -189,7 +179,8 @@ impl<'a> Printed<'a> {
         let is_swept = finding.verdict() == Verdict::Remove
             || (finding.needs_opt_in()
                 && remedy::kinds_needed(survey).contains(&finding.object.kind()));
-        if is_swept && !self.to_sweep.iter().any(|it| it.scope == survey.scope) {
+        let is_new = self.to_sweep.iter().all(|it| it.scope != survey.scope);
+        if is_swept && is_new && may_offer_sweep(survey) {
             self.to_sweep.push(survey);
         }
         match finding.verdict() {
@@ -202,7 +193,7 @@ impl<'a> Printed<'a> {
 }
 
 fn next_steps(node: &Node) -> Vec<Line> {
-    let say = |text: &str| vec![text.to_owned().into()];
+    let say = |text: &str| vec![text.into()];
     match &node.subject {
         Subject::RuleIn { host, named } => {
             say(rule_remedy(*host, named.reason.is_held_up(), node.address))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 use super::Printout;
 use crate::report::prose::Prose;
@@ -12,16 +12,10 @@ use crate::sweep::run::outcome::Outcome;
 
 /// The phase, with what keeps a live cluster alive.
 pub(super) fn phase(status: &ClusterStatus) -> String {
-    let signs = Vec::from_iter(
-        status
-            .eks_status
-            .iter()
-            .cloned()
-            .chain(describe::compute(status)),
-    );
+    let signs = chain(status.eks_status.clone(), describe::compute(status)).join(", ");
     match status.phase {
         _ if status.is_unclear() => "unclear".to_owned(),
-        Phase::Alive if !signs.is_empty() => format!("alive ({})", signs.join(", ")),
+        Phase::Alive if !signs.is_empty() => format!("alive ({signs})"),
         Phase::Deleting => "being deleted".to_owned(),
         phase => <&str>::from(phase).to_owned(),
     }
@@ -45,19 +39,8 @@ pub(super) fn heading(outcome: &Outcome) -> Printout {
 
 /// The signs of life that the heading does not already give.
 pub(super) fn signs(outcome: &Outcome) -> Printout {
-    let evidence = outcome
-        .status
-        .as_ref()
-        .map(life::evidence)
-        .unwrap_or_default();
-    if evidence.is_empty() {
-        return Printout::default();
-    }
-    let lines = evidence
-        .0
-        .into_iter()
-        .map(|line| line.text.trim_start().to_owned().into());
-    Printout::of_message(Level::Note, "Signs of life", Prose(lines.collect()))
+    let signs = outcome.status.iter().flat_map(life::other_signs);
+    Printout::of_list(Level::Note, "Signs of life", Prose::from_iter(signs))
 }
 
 /// A cluster name that was only found in tags gets a `sweep` command only if the cluster is dead.

@@ -1,7 +1,9 @@
 //! A printout as GitHub's Markdown. Text is escaped or fenced, so no tag becomes a link, an image or HTML.
 
+use itertools::{Itertools, chain};
+
 use super::printout::{Block, Printout};
-use crate::report::prose::Line;
+use crate::report::Notice;
 
 /// GitHub drops a step's whole summary once it passes 1 MiB.
 const MOST_LINES_IN_A_BLOCK: usize = 500;
@@ -26,21 +28,21 @@ fn lines(block: &Block) -> Vec<String> {
         }
         Block::Text(text) => vec![escaped(text)],
         Block::Code(lines) => fenced(lines),
-        Block::Message {
+        Block::Message(Notice {
             level,
             summary,
             detail,
-        } => {
+        }) => {
             let mut lines = vec![format!("**{level}:** {}", escaped(summary))];
             if !detail.is_empty() {
                 lines.push(String::new());
-                lines.extend(fenced(&Vec::from_iter(detail.iter().map(Line::to_string))));
+                lines.extend(fenced(&detail.0));
             }
             lines
         }
         Block::Table { title, rows } => table(title, ["Kind", "Id", "Details"], rows),
         Block::Grid(grid) => table(&grid.title, grid.header, &grid.rows),
-        Block::Tree(lines) => fenced(&Vec::from_iter(lines.iter().map(Line::to_string))),
+        Block::Tree(lines) => fenced(lines),
     }
 }
 
@@ -52,17 +54,8 @@ fn table<const N: usize>(title: &str, header: [&str; N], rows: &[[String; N]]) -
         "---|".repeat(N)
     );
     let shown = rows.iter().take(MOST_LINES_IN_A_BLOCK);
-    let shown = shown.map(|row| {
-        format!(
-            "| {} |",
-            row.each_ref().map(|cell| escaped(cell)).join(" | ")
-        )
-    });
-    [head]
-        .into_iter()
-        .chain(shown)
-        .chain(remainder(rows.len()))
-        .collect()
+    let shown = shown.map(|row| format!("| {} |", row.iter().map(|it| escaped(it)).join(" | ")));
+    chain!([head], shown, remainder(rows.len())).collect()
 }
 
 fn remainder(total: usize) -> Option<String> {
@@ -71,7 +64,8 @@ fn remainder(total: usize) -> Option<String> {
 }
 
 /// The fence is longer than any run of backticks inside it.
-fn fenced(lines: &[String]) -> Vec<String> {
+fn fenced(lines: &[impl ToString]) -> Vec<String> {
+    let lines = Vec::from_iter(lines.iter().map(ToString::to_string));
     let runs = lines.iter().flat_map(|line| line.split(|c| c != '`'));
     let fence = "`".repeat(runs.map(str::len).max().unwrap_or(0).max(2) + 1);
     let mut fenced = vec![format!("{fence}text")];

@@ -1,8 +1,6 @@
 //! What the command line prints. Each command builds a [`Printout`], which is then drawn for a
 //! terminal, a log or a Markdown summary.
 
-use itertools::Itertools;
-
 pub mod account;
 pub mod account_remarks;
 mod cells;
@@ -23,7 +21,3 @@ pub mod sweep;
 mod terminal;
 
 pub use printout::Printout;
-
-fn listed<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
-    words.into_iter().map(String::as_str).join(", ")
-}

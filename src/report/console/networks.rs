@@ -5,10 +5,10 @@ use itertools::Itertools;
 use super::Printout;
 use super::cells::{age, cost_cell};
 use super::printout::Grid;
-use crate::report::account::{AccountListing, Region};
+use crate::report::account::{self, AccountListing, Region};
 use crate::report::prose::Prose;
-use crate::report::text::{clean, count, counted};
-use crate::report::{Level, Voice, cost, describe, ending, listing, obstacles};
+use crate::report::text::{count, counted};
+use crate::report::{Level, cost, describe, listing, obstacles};
 use crate::sweep::model::Kind;
 use crate::sweep::run::network::Network;
 use crate::sweep::run::reap::ReapResult;
@@ -80,11 +80,7 @@ pub fn remarks(account: &AccountListing) -> Printout {
             .as_ref()
             .is_some_and(|it| !it.removed.is_empty());
         match (reasons.is_empty(), has_removed) {
-            (true, _) => printout.append(Printout::of_notices(
-                &network
-                    .outcome()
-                    .and_then(|it| ending::error(it, Voice::CommandLine)),
-            )),
+            (true, _) => printout.notices(account::network_error(network)),
             (false, true) => printout.message(
                 Level::Error,
                 &format!("The removal of {vpc_id} stopped partway"),
@@ -138,5 +134,5 @@ fn unasked(account: &AccountListing) -> Printout {
         cost::dollars(networks.iter().map(|it| cost::of_network(it)).sum())
     );
     let advice = "To remove a whole network, give `reap` --also-remove network, and choose it with --vpc-id or --vpc-tag.";
-    Printout::of_message(Level::Note, &clean(&summary), advice)
+    Printout::of_message(Level::Note, &summary, advice)
 }

@@ -81,7 +81,7 @@ pub fn printout(kinds: &[(&OtherError, BTreeSet<&str>)], is_all: bool) -> Printo
     };
     let mut advice = Prose::default();
     for (kind, subjects) in kinds {
-        advice.0.push(kind.advice.to_owned().into());
+        advice.0.push(kind.advice.into());
         advice.0.extend(subjects.iter().map(|id| match kind.code {
             "hosted_zone" => Line::ending_in(
                 &format!("  This lists those of {id}: "),
@@ -90,9 +90,5 @@ pub fn printout(kinds: &[(&OtherError, BTreeSet<&str>)], is_all: bool) -> Printo
             _ => format!("  {id}").into(),
         }));
     }
-    if kinds.is_empty() {
-        Printout::default()
-    } else {
-        Printout::of_message(level, summary, advice)
-    }
+    Printout::of_list(level, summary, advice)
 }

@@ -1,5 +1,6 @@
 //! `Printout`: output as blocks, before it is drawn. It escapes every string that it is given, so callers need not.
 
+use crate::report::command::Command;
 use crate::report::prose::{Line, Prose};
 use crate::report::text::clean;
 use crate::report::tree::Tree;
@@ -13,12 +14,7 @@ pub(super) enum Block {
     Text(String),
     /// Lines to copy, which are never wrapped.
     Code(Vec<String>),
-
-    Message {
-        level: Level,
-        summary: String,
-        detail: Vec<Line>,
-    },
+    Message(Notice),
     /// Each row is a kind, an id and details.
     Table {
         title: String,
@@ -47,6 +43,12 @@ impl Printout {
         printout
     }
 
+    pub(super) fn of_list(level: Level, summary: &str, items: impl Into<Prose>) -> Self {
+        let mut printout = Self::default();
+        printout.list(level, summary, items);
+        printout
+    }
+
     pub fn of_text(text: &str) -> Self {
         let mut printout = Self::default();
         printout.text(text);
@@ -55,9 +57,7 @@ impl Printout {
 
     pub fn of_notices<'a>(notices: impl IntoIterator<Item = &'a Notice>) -> Self {
         let mut printout = Self::default();
-        for notice in notices {
-            printout.message(notice.level, &notice.summary, notice.detail.clone());
-        }
+        printout.notices(notices.into_iter().cloned());
         printout
     }
 
@@ -81,21 +81,32 @@ impl Printout {
     }
 
     pub(super) fn code(&mut self, lines: impl IntoIterator<Item: ToString>) {
-        self.0.push(Block::Code(
-            lines
-                .into_iter()
-                .map(|line| clean_indented(&line.to_string()))
-                .collect(),
-        ));
+        let lines = lines.into_iter().map(|line| clean(&line.to_string()));
+        self.0.push(Block::Code(lines.collect()));
+    }
+
+    /// A sentence, and the command that it introduces.
+    pub(super) fn command(&mut self, text: &str, command: Command) {
+        self.text(text);
+        self.code([command]);
     }
 
     /// Line breaks in `detail` are kept, so any text from AWS or state in it must already be cleaned.
     pub(super) fn message(&mut self, level: Level, summary: &str, detail: impl Into<Prose>) {
-        self.0.push(Block::Message {
-            level,
-            summary: clean(summary),
-            detail: detail.into().0.into_iter().map(cleaned).collect(),
-        });
+        let detail = Prose::from_iter(detail.into().0.into_iter().map(cleaned));
+        let notice = Notice::new(level, clean(summary), detail);
+        self.0.push(Block::Message(notice));
+    }
+
+    /// A message whose detail is a list. With no items, there is no message.
+    pub(super) fn list(&mut self, level: Level, summary: &str, items: impl Into<Prose>) {
+        self.notices(Notice::new(level, summary, items).unless_empty());
+    }
+
+    pub(super) fn notices(&mut self, notices: impl IntoIterator<Item = Notice>) {
+        for notice in notices {
+            self.message(notice.level, &notice.summary, notice.detail);
+        }
     }
 
     /// With no rows, there is no table.
@@ -127,14 +138,9 @@ impl Printout {
     }
 }
 
-fn clean_indented(line: &str) -> String {
-    let text = line.trim_start_matches(' ');
-    " ".repeat(line.len() - text.len()) + &clean(text)
-}
-
 fn cleaned(line: Line) -> Line {
     Line {
-        text: clean_indented(&line.text),
+        text: clean(&line.text),
         ..line
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use serde::Serialize;
 
+use super::Printout;
 use super::findings::{heading, signs};
-use super::{Printout, listed};
 use crate::report::Level;
 use crate::report::document::{ClusterReport, FORMAT_VERSION};
 use crate::sweep::run::outcome::Outcome;
@@ -65,7 +66,7 @@ pub fn printout(pruning: &Pruning) -> Printout {
         }
         Some(Obstacle::UnknownName { name, living }) => format!(
             "nothing shows that there was a cluster {name}, and they may be in {}, which lives in that VPC. Check the name",
-            listed(living)
+            living.iter().join(", ")
         ),
     };
     printout.text(&format!("Keeping {all}, because {because}."));
@@ -91,12 +92,8 @@ fn tell(pruning: &Pruning, printout: &mut Printout) {
             );
         }
     }
-    let kept = Vec::from_iter(
-        pruning
-            .entries
-            .iter()
-            .filter(|it| !pruning.proven.contains(it)),
-    );
+    let mut kept = pruning.entries.clone();
+    kept.retain(|it| !pruning.proven.contains(it));
     if !kept.is_empty() {
         printout.text(&format!(
             "Keeping {}, which may be in another cluster. If you know better, use `terraform state rm`:",

@@ -9,7 +9,7 @@ use super::account::{brief, cost_of, nothing};
 use super::{Printout, findings};
 use crate::report::account::{self, AccountListing};
 use crate::report::command::Command;
-use crate::report::text::{counted, series};
+use crate::report::text::{counted, counted_if_any, series};
 use crate::report::{Level, describe};
 use crate::sweep::config::table;
 use crate::sweep::model::marks::KEEP_TAG;
@@ -60,15 +60,8 @@ fn to_review(account: &AccountListing) -> Printout {
 
 /// "2 dead clusters and 1 network".
 fn whose(clusters: usize, networks: usize) -> String {
-    let counts = [(clusters, "dead cluster"), (networks, "network")].into_iter();
-    series(
-        &Vec::from_iter(
-            counts
-                .filter(|(count, _)| *count > 0)
-                .map(|(count, noun)| counted(count, noun)),
-        ),
-        "and",
-    )
+    let counts = counted_if_any([(clusters, "dead cluster"), (networks, "network")]);
+    series(counts, "and")
 }
 
 /// A rule in a group that goes too is not counted, because it may go with the group or before it.
@@ -103,7 +96,7 @@ pub fn proposal(account: &AccountListing, has_plan: bool) -> Printout {
     let mut printout = to_review(account);
     printout.text(&match clusters + networks {
         0 if is_any_young => "Nothing is old enough to reap. To include what was active lately, pass a shorter age, such as --older-than 0s.".to_owned(),
-0 => nothing(account, "There is nothing to reap.").to_owned(),
+        0 => nothing(account, "There is nothing to reap.").to_owned(),
         _ if planned.is_empty() && !to_tag.is_empty() => "There is nothing to remove.".to_owned(),
         _ if planned.is_empty() && !account.planned().is_empty() => {
             "There is nothing to delete, but AWS has yet to release some network interfaces."
@@ -136,18 +129,10 @@ pub fn saved(path: &Path, apply: Command) -> Printout {
 
 pub fn reaped(account: &AccountListing) -> Printout {
     let has_removed = |it: &&Outcome| !it.removed.is_empty();
-    let clusters = Vec::from_iter(
-        account
-            .candidates()
-            .filter_map(|it| it.sweep.as_ref())
-            .filter(has_removed),
-    );
-    let networks = Vec::from_iter(
-        account
-            .networks()
-            .filter_map(|it| it.sweep.as_ref())
-            .filter(has_removed),
-    );
+    let clusters = account.candidates().filter_map(|it| it.sweep.as_ref());
+    let clusters = clusters.filter(has_removed).collect_vec();
+    let networks = account.networks().filter_map(|it| it.sweep.as_ref());
+    let networks = networks.filter(has_removed).collect_vec();
     let removed = account::distinct(clusters.iter().chain(&networks).flat_map(|it| &it.removed));
     if removed.is_empty() {
         return Printout::of_text("Nothing was removed.");

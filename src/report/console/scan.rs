@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use super::Printout;
 use super::findings::{self, heading, is_alive, tables};
-use super::{Printout, listed};
-use crate::report::prose::{Line, Prose};
+use crate::report::prose::Prose;
 use crate::report::remedy::{self, sweep_command};
 use crate::report::text::{clean, counted, shell_word};
-use crate::report::{Level, Notice, Voice, blockers, ending};
+use crate::report::{Level, Notice, Voice, blockers, ending, verdicts};
 use crate::sweep::model::{Mode, Phase};
 use crate::sweep::run::outcome::Outcome;
 
@@ -18,7 +18,7 @@ pub fn scope(outcome: &Outcome) -> Printout {
     printout.append(findings::signs(outcome));
     printout.append(tables(outcome));
     printout.append(what_stays(outcome));
-    printout.append(cautions(outcome));
+    printout.append(unmatched_keeps(&outcome.unmatched_keeps));
     if outcome.findings.pending(&outcome.scope).is_empty()
         && remedy::kinds_needed(outcome).is_empty()
     {
@@ -54,8 +54,8 @@ pub fn scope(outcome: &Outcome) -> Printout {
     } else {
         "To remove"
     };
-    printout.text(&format!("{lead} {}:", remedy::what_sweep_removes(outcome)));
-    printout.code([sweep_command(outcome)]);
+    let text = format!("{lead} {}:", remedy::what_sweep_removes(outcome));
+    printout.command(&text, sweep_command(outcome));
     if outcome.restrictions.mode == Mode::Report {
         printout.text("The mode is \"report\". Without the variable, the command removes them.");
     }
@@ -65,27 +65,16 @@ pub fn scope(outcome: &Outcome) -> Printout {
 /// What would stop a sweep, and what to do about the rest that it would keep.
 pub(super) fn what_stays(outcome: &Outcome) -> Printout {
     let (voice, mut printout) = (Voice::CommandLine, Printout::default());
-    let errors = blockers::trees(outcome.errors(), outcome, voice);
-    if !errors.is_empty() {
-        printout.message(
-            Level::Warning,
-            "These would still block the destroy after a sweep. Each is listed under what it blocks",
-            errors,
-        );
-    }
-    printout.append(Printout::of_notices(&ending::in_the_way(outcome, voice)));
-    let steps = BTreeSet::from_iter(
-        crate::report::verdicts::harmless(outcome)
-            .flat_map(|it| remedy::next_steps(it, outcome, voice)),
+    printout.list(
+        Level::Warning,
+        "These would still block the destroy after a sweep. Each is listed under what it blocks",
+        blockers::trees(outcome.errors(), outcome, voice),
     );
-    if !steps.is_empty() {
-        printout.message(
-            Level::Note,
-            "Some of what is kept can be removed",
-            Prose(Vec::from_iter(steps)),
-        );
-    }
-    printout.append(Printout::of_notices(&ending::unread(outcome)));
+    printout.notices(ending::in_the_way(outcome, voice));
+    let steps = verdicts::harmless(outcome).flat_map(|it| remedy::next_steps(it, outcome, voice));
+    let steps = Prose::from_iter(steps.sorted().dedup());
+    printout.list(Level::Note, "Some of what is kept can be removed", steps);
+    printout.notices(ending::unread(outcome));
     printout
 }
 
@@ -110,7 +99,7 @@ pub fn unknown_name(outcome: &Outcome) -> Printout {
             ),
             clean(&format!(
                 "Check `--cluster-name`. Tags there name these clusters: {}",
-                listed(&others)
+                others.iter().join(", ")
             )),
         ),
         _ => Printout::default(),
@@ -130,20 +119,9 @@ pub fn names_not_dead(surveys: &[Outcome]) -> Option<Notice> {
 }
 
 /// Warns of keeps that matched nothing, which would be too late after the removals.
-pub(super) fn cautions(outcome: &Outcome) -> Printout {
-    let mut printout = Printout::default();
-    let unmatched = outcome
-        .unmatched_keeps
-        .iter()
-        .map(|keep| Line::from(keep.clone()));
-    if unmatched.len() > 0 {
-        printout.message(
-            Level::Warning,
-            "Some ids or tags to keep matched nothing",
-            Prose(unmatched.collect()),
-        );
-    }
-    printout
+pub(super) fn unmatched_keeps(keeps: &BTreeSet<String>) -> Printout {
+    let summary = "Some ids or tags to keep matched nothing";
+    Printout::of_list(Level::Warning, summary, Prose::from_iter(keeps.clone()))
 }
 
 /// The opening of a scan that was given a VPC and no cluster.
@@ -158,7 +136,10 @@ pub fn census(vpc_id: &str, clusters: usize) -> Printout {
 pub fn names_passed_over(names: &BTreeSet<String>) -> Notice {
     Notice::new(
         Level::Note,
-        format!("Security groups in state also name: {}", listed(names)),
+        format!(
+            "Security groups in state also name: {}",
+            names.iter().join(", ")
+        ),
         "They were left out. To scan one, give it as `--cluster-name`.",
     )
 }

@@ -19,7 +19,7 @@ pub fn proposal(outcome: &Outcome) -> Printout {
     if is_alive(outcome) {
         printout.table("To remove", outcome.findings.removable().map(row));
         printout.append(findings::signs(outcome));
-        printout.append(scan::cautions(outcome));
+        printout.append(scan::unmatched_keeps(&outcome.unmatched_keeps));
         printout.text("Everything else stays while the cluster is alive.");
         return printout;
     }
@@ -29,7 +29,7 @@ pub fn proposal(outcome: &Outcome) -> Printout {
         outcome.findings.to_tag().map(row),
     );
     printout.append(scan::what_stays(outcome));
-    printout.append(scan::cautions(outcome));
+    printout.append(scan::unmatched_keeps(&outcome.unmatched_keeps));
     printout.text("Leftovers that appear during the sweep are removed too.");
     printout
 }
@@ -57,15 +57,12 @@ pub(super) fn removals(outcome: &Outcome) -> Printout {
 /// All that is said about an ending but the removals, which have a table.
 pub fn remarks(outcome: &Outcome) -> Printout {
     if outcome.ending == Ending::Surveyed && !outcome.scope.has_owner() {
-        let blocked = outcome
-            .errors()
-            .next()
-            .map(|_| ending::blocked(outcome, Voice::CommandLine));
-        let warnings = [
+        let notices = [
             ending::in_the_way(outcome, Voice::CommandLine),
             ending::unread(outcome),
+            ending::if_blocked(outcome),
         ];
-        return Printout::of_notices(warnings.iter().chain([&blocked]).flatten());
+        return Printout::of_notices(notices.iter().flatten());
     }
     if outcome.ending == Ending::Surveyed {
         let why = match outcome.restrictions.mode {

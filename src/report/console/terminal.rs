@@ -3,13 +3,13 @@
 use anstyle::{AnsiColor, Style};
 use comfy_table::presets::NOTHING;
 use comfy_table::{CellAlignment, Row, Table};
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use unicode_width::UnicodeWidthStr;
 
 use super::printout::{Block, Grid, Printout};
-use crate::report::Level;
 use crate::report::prose::{Line, wrap};
 use crate::report::text::{counted, shortened};
+use crate::report::{Level, Notice};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -21,31 +21,22 @@ const NARROWEST_NAME: usize = 16;
 impl Printout {
     /// With no `width`, as in a log, nothing is wrapped.
     pub fn to_terminal(&self, width: Option<usize>) -> String {
-        let blocks = self
-            .0
-            .iter()
-            .map(|block| lines(block, width).join("\n") + "\n");
-        Vec::from_iter(blocks).join("\n")
+        let drawn = |block| lines(block, width).join("\n") + "\n";
+        self.0.iter().map(drawn).join("\n")
     }
 }
 
 fn lines(block: &Block, width: Option<usize>) -> Vec<String> {
     match block {
         Block::Heading { title, subtitle } => {
-            let mut lines = wrapped(title, "", BOLD, width);
-            lines.extend(wrapped(subtitle, "", DIM, width));
-            lines
+            [wrapped(title, BOLD, width), wrapped(subtitle, DIM, width)].concat()
         }
-        Block::Text(text) => wrapped(text, "", Style::new(), width),
+        Block::Text(text) => wrapped(text, Style::new(), width),
         Block::Code(lines) => lines
             .iter()
             .map(|line| format!("  {LITERAL}{line}{LITERAL:#}"))
             .collect(),
-        Block::Message {
-            level,
-            summary,
-            detail,
-        } => message(*level, summary, detail, width),
+        Block::Message(notice) => message(notice, width),
         Block::Table { title, rows } => table(title, rows, width),
         Block::Grid(it) => grid(it, width),
         Block::Tree(lines) => lines
@@ -55,27 +46,25 @@ fn lines(block: &Block, width: Option<usize>) -> Vec<String> {
     }
 }
 
-fn wrapped(text: &str, margin: &str, style: Style, width: Option<usize>) -> Vec<String> {
-    let lines = wrap(text, margin.width(), width).into_iter();
-    lines
-        .map(|line| format!("{margin}{style}{line}{style:#}"))
-        .collect()
+fn wrapped(text: &str, style: Style, width: Option<usize>) -> Vec<String> {
+    let styled = |line| format!("{style}{line}{style:#}");
+    wrap(text, 0, width).into_iter().map(styled).collect()
 }
 
-fn message(level: Level, summary: &str, detail: &[Line], width: Option<usize>) -> Vec<String> {
-    let colour = match level {
+fn message(notice: &Notice, width: Option<usize>) -> Vec<String> {
+    let colour = match notice.level {
         Level::Error => AnsiColor::Red,
         Level::Warning => AnsiColor::Yellow,
         Level::Note => AnsiColor::Cyan,
     };
-    let (style, name) = (colour.on_default().bold(), level.to_string());
-    let mut summary = wrap(summary, name.len() + 2, width).into_iter();
+    let (style, name) = (colour.on_default().bold(), notice.level.to_string());
+    let mut summary = wrap(&notice.summary, name.len() + 2, width).into_iter();
     let mut lines = vec![format!(
         "{style}{name}:{style:#} {}",
         summary.next().unwrap_or_default()
     )];
     lines.extend(summary.map(|line| format!("  {line}")));
-    lines.extend(detail.iter().flat_map(|line| drawn(line, "  ", width)));
+    lines.extend(notice.detail.0.iter().flat_map(|it| drawn(it, "  ", width)));
     lines
 }
 
@@ -146,11 +135,9 @@ fn grid(grid: &Grid, width: Option<usize>) -> Vec<String> {
         lines.map(|line| shortened(&line, width.unwrap_or(usize::MAX).saturating_sub(2)));
     let header = lines.next().unwrap_or_default();
     let header = format!("  {:1$}{DIM}{header}{DIM:#}", "", lead.width());
-    let title = wrapped(&grid.title, "", BOLD, width).into_iter();
-    title
-        .chain([header])
-        .chain(lines.map(|line| format!("  {lead}{line}")))
-        .collect()
+    let title = wrapped(&grid.title, BOLD, width);
+    let rows = lines.map(|line| format!("  {lead}{line}"));
+    chain!(title, [header], rows).collect()
 }
 
 /// Shortens a name from the front, since the clusters that a pipeline makes differ at the end.
