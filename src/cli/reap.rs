@@ -150,26 +150,16 @@ impl Reap {
             );
             file::write_json(path, &plan.sealed()?)
                 .with_context(|| format!("cannot write the plan {}", path.display()))?;
-            let apply = Command::ours("reap").flag("plan", &path.to_string_lossy());
-            let apply = apply.narrowed(&census.narrowing);
-            let apply = if removes_networks {
-                apply.flag("also-remove", &Kind::Vpc.plural())
-            } else {
-                apply
-            };
-            if has_work {
-                proposal.append(shown::saved(
-                    path,
-                    apply
-                        .restricted_as(settings)
-                        .acting_as(&census.caller.identity),
-                ));
-            } else {
-                proposal.append(Printout::of_text(&format!(
-                    "Wrote an empty plan to {}.",
-                    path.display()
-                )));
-            }
+            let apply = Command::ours("reap")
+                .flag("plan", &path.to_string_lossy())
+                .narrowed(&census.narrowing)
+                .flags("also-remove", removes_networks.then(|| Kind::Vpc.plural()))
+                .restricted_as(settings)
+                .acting_as(&census.caller.identity);
+            proposal.append(match has_work {
+                true => shown::saved(path, apply),
+                false => Printout::of_text(&format!("Wrote an empty plan to {}.", path.display())),
+            });
             return stop(proposal, Printout::default(), false);
         }
         if self.dry_run {

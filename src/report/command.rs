@@ -4,10 +4,11 @@ use std::fmt;
 
 use super::text::shell_word;
 use crate::sweep::cloud::policy;
+use crate::sweep::config::argument::Item;
 use crate::sweep::config::narrowing::Narrowing;
 use crate::sweep::config::settings::Settings;
 use crate::sweep::config::table::{self, ARGUMENTS};
-use crate::sweep::model::{Identity, Mode, Options, Scope};
+use crate::sweep::model::{Identity, Kind, Mode, Options, Scope};
 
 pub const PROGRAM: &str = env!("CARGO_PKG_NAME");
 
@@ -56,6 +57,12 @@ impl Command {
         self.word(&format!("--{long}")).word(value)
     }
 
+    /// The flag once for each value.
+    pub fn flags(self, long: &str, values: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let values = values.into_iter();
+        values.fold(self, |command, value| command.flag(long, value.as_ref()))
+    }
+
     pub fn with_variable(mut self, name: &'static str, value: &str) -> Self {
         self.variables.push((name, value.to_owned()));
         self
@@ -68,62 +75,45 @@ impl Command {
             .acting_as(identity)
     }
 
-    pub fn restricted_as(self, settings: &Settings) -> Self {
+    pub fn restricted_as(mut self, settings: &Settings) -> Self {
         let flags = ARGUMENTS
             .iter()
             .filter_map(|it| Some((it, it.flag.as_ref()?)));
         let mut flags = Vec::from_iter(flags.filter(|(_, flag)| flag.is_pasted));
         flags.sort_by_key(|(_, flag)| flag.heading != table::AWS);
-        let mut command = self;
         for (argument, flag) in flags {
-            for item in (argument.items)(settings) {
-                command = command.flag(flag.long, &item.word());
-            }
+            self = self.flags(flag.long, (argument.items)(settings).iter().map(Item::word));
         }
         if settings.restrictions.mode == Mode::Report {
-            command = command.with_variable(table::MODE_VARIABLE, &Mode::Report.to_string());
+            self = self.with_variable(table::MODE_VARIABLE, &Mode::Report.to_string());
         }
-        command
+        self
     }
 
     pub fn narrowed(self, narrowing: &Narrowing) -> Self {
         let tags = narrowing.vpc_tags.0.iter();
-        let tags = tags.flat_map(|(key, values)| {
-            values
-                .iter()
-                .map(move |it| ("vpc-tag", format!("{key}={it}")))
-        });
-        let names = narrowing
-            .cluster_names
-            .iter()
-            .map(|it| ("cluster-name", it.clone()));
-        let ids = narrowing.vpc_ids.iter().map(|it| ("vpc-id", it.clone()));
-        let flags = names.chain(ids).chain(tags);
-        flags.fold(self, |command, (long, value)| command.flag(long, &value))
+        let tags =
+            tags.flat_map(|(key, values)| values.iter().map(move |it| format!("{key}={it}")));
+        self.flags("cluster-name", &narrowing.cluster_names)
+            .flags("vpc-id", &narrowing.vpc_ids)
+            .flags("vpc-tag", tags)
     }
 
     /// Adds the flags that choose `identity`. Only for this program's commands.
     pub fn acting_as(self, identity: &Identity) -> Self {
-        let roles = identity.role_arns.iter().map(|arn| ("role-arn", arn));
-        let flags = (identity.profile.iter().map(|name| ("profile", name))).chain(roles);
-        let command = flags.fold(self, |command, (long, value)| command.flag(long, value));
-        match identity.external_id.is_some() {
-            true => command.flag("external-id", EXTERNAL_ID),
-            false => command,
-        }
+        let external_id = identity.external_id.as_ref().map(|_| EXTERNAL_ID);
+        self.flags("profile", &identity.profile)
+            .flags("role-arn", &identity.role_arns)
+            .flags("external-id", external_id)
     }
 
     pub fn policy(scope: &Scope, options: &Options) -> Self {
         let kinds = policy::optional_kinds(scope, options).into_iter();
-        let policy = Self::ours("iam-policy");
-        let policy = if options.network.is_some() {
-            policy.word("--all")
-        } else {
-            policy
+        let subcommand = match options.network {
+            Some(_) => Self::ours("iam-policy").word("--all"),
+            None => Self::ours("iam-policy"),
         };
-        kinds.fold(policy, |command, kind| {
-            command.flag("also-remove", &kind.plural())
-        })
+        subcommand.flags("also-remove", kinds.map(Kind::plural))
     }
 }
 

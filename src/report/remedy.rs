@@ -247,14 +247,9 @@ impl Advice<'_> {
 
     fn run(&self, text: &str, template: &str, id: &str) -> Vec<Line> {
         let object = &self.finding.object;
-        let values = [
-            ("id", id),
-            ("vpc", object.vpc_id().unwrap_or_default()),
-            (
-                "group",
-                group_association::group_of(object).unwrap_or_default(),
-            ),
-        ];
+        let group = group_association::group_of(object).unwrap_or_default();
+        let vpc = object.vpc_id().unwrap_or_default();
+        let values = [("id", id), ("vpc", vpc), ("group", group)];
         let command = of_aws(Command::filled(template, &values), &self.outcome.caller);
         vec![Line::ending_in(text, command)]
     }
@@ -290,7 +285,7 @@ fn is_lost(finding: &Finding, Outcome { scope, managed, .. }: &Outcome) -> bool 
     managed.deletes(&scope.vpc_id) && managed.address(finding.object.id()).is_none()
 }
 
-pub fn cure(maker: Maker) -> &'static str {
+fn cure(maker: Maker) -> &'static str {
     match maker {
         Maker::GuardDuty => "hashicorp/aws 6.43 or later removes it with the subnets and the VPC.",
         Maker::GlobalAccelerator => {
@@ -356,10 +351,10 @@ pub fn unprotect(outcome: &Outcome) -> Command {
 }
 
 /// Adds the region and the profile to an AWS CLI command. The CLI has no flag for a role.
-pub(super) fn of_aws(command: Command, caller: &Caller) -> Command {
-    let command = command.flag("region", &caller.region);
-    let profile = caller.identity.profile.iter();
-    profile.fold(command, |command, name| command.flag("profile", name))
+fn of_aws(command: Command, caller: &Caller) -> Command {
+    command
+        .flag("region", &caller.region)
+        .flags("profile", &caller.identity.profile)
 }
 
 /// Advice to add `new` to a list argument. A flag adds to the list, but a variable must give all of it.
@@ -402,25 +397,20 @@ pub fn sweep_command(outcome: &Outcome) -> Command {
         restrictions: outcome.restrictions.clone(),
         options: outcome.options.clone(),
     };
-    let protected = outcome
-        .findings
-        .iter()
-        .filter(|finding| match finding.reason {
+    for finding in outcome.findings.iter() {
+        let is_protected = match finding.reason {
             Reason::InState(_) => finding.is_own(),
             _ => finding.reason == Reason::OlderThanCluster,
-        });
-    settings
-        .restrictions
-        .keep_ids
-        .extend(protected.map(|finding| finding.object.id().to_owned()));
-    // Custom-named load balancers then need turning on. Those older than the cluster were kept by id above.
-    settings.options.also_remove.extend(
-        outcome
-            .findings
-            .iter()
-            .any(is_custom_named_leftover)
-            .then_some(Kind::LoadBalancer),
-    );
+        };
+        if is_protected {
+            let id = finding.object.id().to_owned();
+            settings.restrictions.keep_ids.insert(id);
+        }
+        // Custom-named load balancers then need turning on. Those older than the cluster are kept by id.
+        if is_custom_named_leftover(finding) {
+            settings.options.also_remove.insert(Kind::LoadBalancer);
+        }
+    }
     settings.options.also_remove.extend(kinds_needed(outcome));
     Command::sweep(&settings, &outcome.caller.identity)
 }

@@ -207,11 +207,10 @@ pub fn scanned(account: &AccountListing, reap: Command) -> Printout {
         describe::tally(all.iter().copied()),
         cost_of(all.iter().copied()),
     ));
-    printout.code([if account.has_stranded_nodes() {
-        reap.flag("also-remove", &Kind::Instance.plural())
-    } else {
-        reap
-    }]);
+    let instances = account
+        .has_stranded_nodes()
+        .then(|| Kind::Instance.plural());
+    printout.code([reap.flags("also-remove", instances)]);
     printout
 }
 
