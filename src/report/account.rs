@@ -297,7 +297,6 @@ struct NetworkReport {
 
 fn network(network: &Network, region: &str) -> NetworkReport {
     let ids = |gateways: &Vec<Object>| gateways.iter().map(|it| it.id().to_owned()).collect();
-
     NetworkReport {
         region: region.to_owned(),
         vpc_id: network.vpc_id.clone(),

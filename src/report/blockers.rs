@@ -187,7 +187,7 @@ pub fn warnings(outcome: &Outcome, voice: Voice, wanted: impl Fn(Class) -> bool)
             )
         });
         let list = titled(title, trees(blockers, outcome, voice));
-Prose::paragraphs(chain([list], afterwards))
+        Prose::paragraphs(chain([list], afterwards))
     }))
 }
 

@@ -300,7 +300,7 @@ pub fn evidence(evidence: &Evidence) -> String {
         Evidence::Signature { creator, sign } => format!("made by {creator}, by {sign}"),
         Evidence::OwnerTags(pairs) => {
             let mut pairs = pairs.iter().map(|(key, value)| format!("{key} = {value}"));
-format!("has the owner tags {}", pairs.join(", "))
+            format!("has the owner tags {}", pairs.join(", "))
         }
         Evidence::NamedProfile => "was named for removal".to_owned(),
         Evidence::ControlPlaneOfCluster => "its description names the cluster".to_owned(),

@@ -6,7 +6,6 @@ use super::describe::subject;
 use super::listing::{self, by_kind, titled};
 use super::prose::Prose;
 use super::setup::needs_users_word;
-
 use super::{Notice, Voice, blockers};
 use crate::sweep::model::{Blocker, Cause, Finding, Key};
 use crate::sweep::run::outcome::Outcome;

@@ -5,7 +5,6 @@ use itertools::Itertools;
 use super::{Printout, networks, scan};
 use crate::report::account::{self, AccountListing};
 use crate::report::prose::Prose;
-
 use crate::report::{Level, Notice, Voice, describe, ending, keep_tags, listing};
 use crate::sweep::model::{Finding, Kind};
 use crate::sweep::run::reap::{Candidate, ReapResult};

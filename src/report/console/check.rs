@@ -83,7 +83,10 @@ pub fn printout(wirings: &[WiringCheck], has_vpc: bool) -> Printout {
         };
         printout.heading(&title, &wiring.scope.vpc_id);
         if wiring.cluster == ClusterInState::Destroyed && !wiring.problems.is_empty() {
-            printout.command("A destroy has deleted the cluster and stopped, so it is too late to add or rewire a guard. This finishes the destroy:", Command::ours("destroy"));
+            printout.command(
+                "A destroy has deleted the cluster and stopped, so it is too late to add or rewire a guard. This finishes the destroy:",
+                Command::ours("destroy"),
+            );
             continue;
         }
         for (fault, addresses) in &wiring.problems {
@@ -94,16 +97,21 @@ pub fn printout(wirings: &[WiringCheck], has_vpc: bool) -> Printout {
             );
         }
         advise(&mut printout, wiring);
-        printout.list(Level::Note,
-"A guard cannot run before these are deleted, since they or their module depend on the cluster. If a leftover blocks one, use `destroy`",
-Prose::from_iter(wiring.block.out_of_reach.clone()));
+        printout.list(
+            Level::Note,
+            "A guard cannot run before these are deleted, since they or their module depend on the cluster. If a leftover blocks one, use `destroy`",
+            Prose::from_iter(wiring.block.out_of_reach.clone()),
+        );
     }
     printout
 }
 
 fn advise(printout: &mut Printout, wiring: &WiringCheck) {
     if wiring.cluster == ClusterInState::Absent && !wiring.problems.is_empty() {
-        printout.command("State has no EKS cluster of this name. If a destroy has deleted it and stopped, skip the advice below, which would build it again. This finishes the destroy:", Command::ours("destroy"));
+        printout.command(
+            "State has no EKS cluster of this name. If a destroy has deleted it and stopped, skip the advice below, which would build it again. This finishes the destroy:",
+            Command::ours("destroy"),
+        );
     }
     let block = &wiring.block;
     let module = block.module.as_deref().unwrap_or("the root module");
