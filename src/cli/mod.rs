@@ -126,37 +126,24 @@ pub async fn run() -> Result<ExitCode> {
             .chain(flags.to_vec())
             .collect();
     }
-    let exit = match Cli::read(words) {
-        Ok(mut cli) => {
-            if let (Command::Destroy(destroy), Some(shim)) = (&mut cli.command, shim) {
-                destroy.stand_in_for_terraform(shim);
-            }
-            let context = Context::of_process(cli.json);
-            if cli.verbose {
-                let console = context.console.clone();
-                crate::logging::start(tracing::Level::DEBUG, move |_, line| {
-                    console.say_line(&clean(line))
-                });
-            }
-            cli.command.run(&context).await
-        }
-        Err(error) => {
-            // Nothing can be done about a stream that takes no help text.
-            let _ = error.print();
-            if error.use_stderr() {
-                Exit::USAGE
-            } else {
-                Exit::CLEAR
-            }
-        }
-    };
-    Ok(exit.into())
+    // clap exits with 2 after a mistake, as `Exit::USAGE` does, and with 0 after help.
+    let mut cli = Cli::read(words).unwrap_or_else(|error| error.exit());
+    if let (Command::Destroy(destroy), Some(shim)) = (&mut cli.command, shim) {
+        destroy.stand_in_for_terraform(shim);
+    }
+    let context = Context::of_process(cli.json);
+    if cli.verbose {
+        let console = context.console.clone();
+        crate::logging::start(tracing::Level::DEBUG, move |_, line| {
+            console.say_line(&clean(line))
+        });
+    }
+    Ok(cli.command.run(&context).await.into())
 }
 
 impl Cli {
-    fn read(words: Vec<OsString>) -> Result<Self, clap::Error> {
-        let given = words.clone();
-        let words = arguments::separated(words, &Self::command());
+    fn read(given: Vec<OsString>) -> Result<Self, clap::Error> {
+        let words = arguments::separated(given.clone(), &Self::command());
         let mut cli =
             Self::try_parse_from(&words).map_err(|error| without_secret(error, &given))?;
         if let Command::Destroy(destroy) = &mut cli.command {
