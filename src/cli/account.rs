@@ -50,10 +50,9 @@ pub fn conclude(
         settings.options.report_path.as_deref(),
         || account.document(),
     )?;
-    let has_leftovers = has_leftovers || account.with_result(ReapResult::Unclear).next().is_some();
-    Ok(match (account.has_failures(), has_leftovers) {
-        (true, _) => Exit::ERROR,
-        (false, true) => Exit::LEFTOVERS,
-        (false, false) => Exit::CLEAR,
-    })
+    if account.has_failures() {
+        return Ok(Exit::ERROR);
+    }
+    let is_any_unclear = account.with_result(ReapResult::Unclear).next().is_some();
+    Ok(Exit::leftovers_if(has_leftovers || is_any_unclear))
 }

@@ -10,10 +10,9 @@ use anyhow::{Context as _, Result, ensure};
 use clap::{Args, ValueHint};
 use itertools::Itertools;
 
-use super::flags::{self};
 use super::narrowing::VpcTags;
 use super::scope_flags::CommonFlags;
-use super::{account, directory, narrowing};
+use super::{account, directory, flags, narrowing};
 use crate::report::account::AccountListing;
 use crate::report::command::Command;
 use crate::report::console::{Printout, account::list, account_remarks, reap as shown, sweep};

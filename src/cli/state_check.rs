@@ -4,10 +4,10 @@ use anyhow::Result;
 use clap::Args;
 
 use super::flags::StateFlags;
-use crate::report::console::check::{self};
+use crate::report::console::check;
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
-use crate::state::{self};
+use crate::state;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -32,11 +32,7 @@ impl Check {
         let printout = check::printout(&wirings, !state.vpc_ids().is_empty());
         context.console.result(&printout, || check::json(&wirings));
         context.console.summarize(&printout);
-        let is_sound = wirings.iter().all(|wiring| wiring.problems.is_empty());
-        Ok(if is_sound {
-            Exit::CLEAR
-        } else {
-            Exit::LEFTOVERS
-        })
+        let has_problems = wirings.iter().any(|wiring| !wiring.problems.is_empty());
+        Ok(Exit::leftovers_if(has_problems))
     }
 }

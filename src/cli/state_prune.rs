@@ -82,11 +82,7 @@ impl Prune {
         context.console.result(&printout, || prune::json(&pruning));
         context.console.summarize(&printout);
         let forgotten = pruning.backup.as_ref().map_or(0, |_| pruning.proven.len());
-        Ok(if forgotten == pruning.entries.len() {
-            Exit::CLEAR
-        } else {
-            Exit::LEFTOVERS
-        })
+        Ok(Exit::leftovers_if(forgotten != pruning.entries.len()))
     }
 
     async fn clusters(

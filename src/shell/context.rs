@@ -38,7 +38,7 @@ pub struct Context {
 
 impl Context {
     /// Prints a run's result, and writes the same document to `--report-path`.
-    pub fn conclude<T: serde::Serialize>(
+    pub fn conclude<T: Serialize>(
         &self,
         printout: Printout,
         remarks: Printout,

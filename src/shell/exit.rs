@@ -15,6 +15,14 @@ impl Exit {
     pub const USAGE: Self = Self(2);
     pub const LEFTOVERS: Self = Self(3);
 
+    pub fn leftovers_if(is_any_left: bool) -> Self {
+        if is_any_left {
+            Self::LEFTOVERS
+        } else {
+            Self::CLEAR
+        }
+    }
+
     /// An error in any scope outranks leftovers in another.
     pub fn worst(exits: impl IntoIterator<Item = Self>) -> Self {
         let rank = |exit: &Self| (*exit == Self::ERROR, *exit != Self::CLEAR);
