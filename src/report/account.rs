@@ -181,18 +181,9 @@ pub(super) fn distinct<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> V
 
 /// The cluster's latest status. A survey that failed gives none.
 pub(super) fn status(candidate: &Candidate) -> Option<&ClusterStatus> {
-    let of_census = || {
-        candidate
-            .survey
-            .status
-            .as_ref()
-            .filter(|_| !candidate.has_failed())
-    };
-    candidate
-        .sweep
-        .as_ref()
-        .and_then(|it| it.status.as_ref())
-        .or_else(of_census)
+    let of_sweep = candidate.sweep.as_ref().and_then(|it| it.status.as_ref());
+    let of_survey = candidate.survey.status.as_ref();
+    of_sweep.or(of_survey.filter(|_| !candidate.has_failed()))
 }
 
 /// The evidence that the cluster is alive or dead, the most direct first.

@@ -14,10 +14,9 @@ type Site = [Outcome];
 
 /// `None` if `id` is not in this VPC.
 pub fn tree<'a>(site: &'a Site, id: &str) -> Option<Node<'a>> {
-    let is_meant = |it: &&Finding| {
-        it.object.id() == id
-            || it
-                .object
+    let is_meant = |Finding { object, .. }: &&Finding| {
+        object.id() == id
+            || object
                 .try_as_balancer_ref()
                 .is_some_and(|it| it.is_called(id))
     };
@@ -83,15 +82,12 @@ fn in_each<'a>(site: &'a Site, key: &Key) -> impl Iterator<Item = (&'a Findings,
 }
 
 fn nodes<'a>(site: &'a Site, held: &'a Finding) -> Vec<Node<'a>> {
-    let node = |Holder {
-                    finding,
-                    through,
-                    by_rule,
-                }| {
-        let judged = judge(site, &finding.object.key())?;
+    let node = |holder: Holder<'a>| {
+        let through = holder.through;
+        let judged = judge(site, &holder.finding.object.key())?;
         Some(Node {
             address: address_of(site, judged.finding),
-            subject: match by_rule {
+            subject: match holder.by_rule {
                 true => Subject::RuleIn {
                     host: judged,
                     named: held,
