@@ -11,7 +11,8 @@ use tokio_util::sync::CancellationToken;
 use super::attempts::Attempts;
 use crate::handover::{GuardInstruction, Handover};
 use crate::report::Level;
-use crate::report::console::{Printout, sweep};
+use crate::report::console::Printout;
+use crate::report::ending;
 use crate::select::{self, Selected};
 use crate::shell::console::Console;
 use crate::shell::progress;
@@ -203,7 +204,7 @@ impl<'a> Watch<'a> {
             _ => false,
         };
         if !is_temporary {
-            let mut notices = sweep::notices_without_removals(&self.outcome);
+            let mut notices = ending::notices_without_removals(&self.outcome);
             // Tell repeats apart by cause and not by full text, in which AWS's request ids change.
             let causes = Vec::from_iter(self.outcome.blockers.iter().map(Blocker::object));
             notices.retain(|notice| {

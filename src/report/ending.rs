@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 use super::command::Command;
 use super::describe::{cloud_error, subject};
@@ -33,9 +33,9 @@ pub fn notices(outcome: &Outcome, voice: Voice) -> Vec<Notice> {
         _ if !outcome.guard_may_leave(OnFailure::Continue) => skip(table::MODE_VARIABLE, "off"),
         _ => skip(table::ON_FAILURE_VARIABLE, "continue"),
     };
-    with_ending(outcome, voice, |error| {
-        Notice::error(error.summary, [error.detail, what_next.into()])
-    })
+    let error =
+        error(outcome, voice).map(|it| Notice::error(it.summary, [it.detail, what_next.into()]));
+    chain(warnings(outcome, voice, removed(outcome)), error).collect()
 }
 
 /// For `on_failure = "continue"`, where the guard leaves state all the same.
@@ -44,9 +44,20 @@ pub fn notices_when_continuing(outcome: &Outcome) -> Vec<Notice> {
         "on_failure is \"continue\", so the guard is dropped. Once the cluster is gone, this finishes the cleanup:",
         sweep_command(outcome),
     );
-    with_ending(outcome, Voice::Guard, |error| {
-        Notice::warning(error.summary, [error.detail, what_next])
-    })
+    let error =
+        error(outcome, Voice::Guard).map(|it| Notice::warning(it.summary, [it.detail, what_next]));
+    chain(warnings(outcome, Voice::Guard, removed(outcome)), error).collect()
+}
+
+/// For the command line, which shows the removals in a table.
+pub fn notices_without_removals(outcome: &Outcome) -> Vec<Notice> {
+    let warnings = warnings(outcome, Voice::CommandLine, None);
+    chain!(
+        warnings,
+        unmatched_keeps(outcome),
+        error(outcome, Voice::CommandLine)
+    )
+    .collect()
 }
 
 /// The error alone, with no word on what becomes of the guard.
@@ -72,31 +83,25 @@ pub fn error(outcome: &Outcome, voice: Voice) -> Option<Notice> {
     }
 }
 
-fn with_ending(
-    outcome: &Outcome,
-    voice: Voice,
-    finish: impl FnOnce(Notice) -> Notice,
-) -> Vec<Notice> {
+/// Every notice but the error. `removed` goes first.
+fn warnings(outcome: &Outcome, voice: Voice, mut removed: Option<Notice>) -> Vec<Notice> {
     if outcome.ending == Ending::Surveyed {
         let notices = [report_only(outcome, voice), unread(outcome)];
         return notices.into_iter().flatten().collect();
     }
-    let without_terraforms;
-    let outcome = if voice == Voice::Guard {
-        without_terraforms = without_terraforms_groups(outcome);
-        &without_terraforms
-    } else {
-        outcome
-    };
-    let saw_it_through = matches!(
+    if !matches!(
         outcome.ending,
         Ending::Clear | Ending::Idle | Ending::Blocked
-    );
-    let [left, in_the_way] =
-        [left, in_the_way].map(|notice| saw_it_through.then(|| notice(outcome, voice)).flatten());
-    let in_use = (outcome.ending == Ending::NameInUse).then(|| life::name_in_use(outcome, voice));
+    ) {
+        let in_use = life::name_in_use(outcome, voice);
+        return chain!(removed, keep_tags::notices(outcome), in_use).collect();
+    }
+    let outcome = match voice {
+        Voice::Guard => &without_terraforms_groups(outcome),
+        Voice::CommandLine => outcome,
+    };
     // Blockers that may be Terraform's own get no warning of their own from a guard. They join the removals' warning.
-    let (mut removed, mut in_the_way) = (removed(outcome), in_the_way);
+    let mut in_the_way = in_the_way(outcome, voice);
     let is_aside =
         voice == Voice::Guard && outcome.blockers.iter().all(|it| it.class == Class::Unknown);
     if let Some(removed) = &mut removed
@@ -104,15 +109,13 @@ fn with_ending(
     {
         removed.detail = Prose::paragraphs([std::mem::take(&mut removed.detail), aside.detail]);
     }
-    itertools::chain!(
+    let unread = unread(outcome).filter(|it| (voice, it.level) != (Voice::Guard, Level::Note));
+    chain!(
         removed,
-        left,
+        left(outcome, voice),
         keep_tags::notices(outcome),
         in_the_way,
-        unread(outcome)
-            .filter(|it| saw_it_through && (voice, it.level) != (Voice::Guard, Level::Note)),
-        in_use.flatten(),
-        error(outcome, voice).map(finish)
+        unread
     )
     .collect()
 }
@@ -145,7 +148,7 @@ fn removed(outcome: &Outcome) -> Option<Notice> {
 
 /// The command line's warning of unmatched keeps. Only if something was removed, since a standing keep need not match
 /// in every teardown.
-pub(super) fn unmatched_keeps(outcome: &Outcome) -> Option<Notice> {
+fn unmatched_keeps(outcome: &Outcome) -> Option<Notice> {
     let summary = format!(
         "Nothing matched some ids or tags to keep for {}",
         subject(&outcome.scope)

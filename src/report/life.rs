@@ -10,7 +10,7 @@ use super::text::clean;
 use super::{Notice, Voice, blockers, remedy};
 use crate::sweep::config::table;
 use crate::sweep::model::{Class, ClusterStatus, Doubt, Record, Sign, User};
-use crate::sweep::run::outcome::Outcome;
+use crate::sweep::run::outcome::{Ending, Outcome};
 
 const MOST_SIGNS: usize = 4;
 
@@ -247,6 +247,9 @@ pub(super) fn guard_is_removed(outcome: &Outcome) -> Notice {
 
 /// A warning, since waiting or failing would change nothing.
 pub(super) fn name_in_use(outcome: &Outcome, voice: Voice) -> Option<Notice> {
+    if outcome.ending != Ending::NameInUse {
+        return None;
+    }
     let status = outcome.status.as_ref()?;
     Some(Notice::warning(
         format!(

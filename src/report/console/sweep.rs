@@ -2,7 +2,7 @@
 
 use super::findings::{self, heading, is_alive, row, tables};
 use super::{Printout, scan};
-use crate::report::{Level, Notice, Voice, ending};
+use crate::report::{Level, Voice, ending};
 use crate::sweep::config::table;
 use crate::sweep::model::Mode;
 use crate::sweep::model::marks::KEEP_TAG;
@@ -74,18 +74,5 @@ pub fn remarks(outcome: &Outcome) -> Printout {
         };
         return Printout::of_message(Level::Warning, "Nothing was removed", why);
     }
-    Printout::of_notices(&notices_without_removals(outcome))
-}
-
-pub fn notices_without_removals(outcome: &Outcome) -> Vec<Notice> {
-    let unswept = Outcome {
-        removed: Vec::new(),
-        ..outcome.clone()
-    };
-    let notices = ending::notices(&unswept, Voice::CommandLine).into_iter();
-    let warnings = notices.filter(|notice| !notice.is_error());
-    warnings
-        .chain(ending::unmatched_keeps(outcome))
-        .chain(ending::error(outcome, Voice::CommandLine))
-        .collect()
+    Printout::of_notices(&ending::notices_without_removals(outcome))
 }
