@@ -15,7 +15,7 @@ pub struct VpcTags {
     pub vpc_tag: Vec<(String, String)>,
 }
 
-/// A tag chooses what may be removed, so it is read one way only, unlike a keep.
+/// This tag chooses what may be removed, so unlike a tag to keep, it must be given exactly.
 fn pair(text: &str) -> Result<(String, String), String> {
     if text.contains('*') || parse::expanded(text).is_err() {
         return Err("give the tag exactly, with no `*` and no variable left unexpanded".to_owned());

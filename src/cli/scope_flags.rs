@@ -21,7 +21,7 @@ fn is_for_an_account((argument, flag): &(&Argument, &Flag)) -> bool {
         || [table::VPC_ID.name, table::CLUSTER_NAME.name].contains(&argument.name)
 }
 
-/// `--region` stands with the other flags for AWS.
+/// Without `--region`, which `AwsFlags` declares.
 fn flags() -> impl Iterator<Item = (&'static Argument, &'static Flag)> {
     let all = ARGUMENTS
         .iter()

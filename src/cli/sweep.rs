@@ -119,7 +119,8 @@ impl Sweep {
     }
 }
 
-/// Shows what would go, and returns whether to go on. A job with nothing to show may remove nothing.
+/// Shows what would go, and returns whether to go on. A job with nothing to show is forbidden to remove anything,
+/// since the user has approved nothing for it.
 async fn ask(jobs: &mut [ReadyJob], context: &Context) -> Result<bool> {
     let mut printout = Printout::default();
     let may_remove = |it: &&mut ReadyJob| {

@@ -13,7 +13,7 @@ use super::{Voice, describe, listing, remedy, tree};
 use crate::sweep::model::{Blocker, Cause, Class, Finding, Kind, Part};
 use crate::sweep::run::outcome::Outcome;
 
-/// What is said of one blocker.
+/// The words for one blocker, which messages and the JSON report share.
 pub struct BlockerText {
     /// As in the JSON report.
     pub kind: &'static str,
@@ -47,12 +47,12 @@ impl BlockerText {
                 let issues = part.health_issues.iter().map(|it| clean(it));
                 let reason = [clean(&part.status)].into_iter().chain(issues).join("; ");
                 let steps = steps_for_part(part, outcome, voice);
-                let mut told = plain(describe::part_names(part.kind), &part.name, reason, steps);
+                let mut text = plain(describe::part_names(part.kind), &part.name, reason, steps);
                 // A part has a finding only if its kind is in `also_remove`.
                 let kept = outcome.findings.part(part.kind, &part.name);
-                told.notes
+                text.notes
                     .extend(kept.map(|it| format!("Kept: {}", describe::reason(it)).into()));
-                told
+                text
             }
             Cause::Protection => {
                 let step = Line::ending_in("If it can be deleted: ", remedy::unprotect(outcome));
@@ -199,7 +199,7 @@ pub fn trees<'a>(
 ) -> Prose {
     let (blockers, mut forest) = (Vec::from_iter(blockers), Tree::default());
     for blocker in blockers.iter().take(MOST_LINES) {
-        let Some(told) = BlockerText::of(blocker, outcome, voice) else {
+        let Some(text) = BlockerText::of(blocker, outcome, voice) else {
             continue;
         };
         let network = blocker
@@ -216,10 +216,10 @@ pub fn trees<'a>(
             && !blocker.is_error()
             && voice == Voice::Guard
             && !blocker.holds.is_empty();
-        let mut leaf = Tree::labelled(told.label);
-        leaf.notes = told.notes;
+        let mut leaf = Tree::labelled(text.label);
+        leaf.notes = text.notes;
         if !is_brief {
-            leaf.notes.extend(tree::steps(told.steps));
+            leaf.notes.extend(tree::steps(text.steps));
         }
         graft(&mut forest, &Vec::from_iter(network.chain(held)), leaf);
     }

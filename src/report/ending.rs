@@ -130,10 +130,11 @@ fn without_terraforms_groups(outcome: &Outcome) -> Outcome {
             it.description.contains("Terraform") || adoption::is_terraforms_name(&it.name)
         })
     };
-    let mut told = outcome.clone();
-    told.blockers
+    let mut trimmed = outcome.clone();
+    trimmed
+        .blockers
         .retain(|it| it.is_error() || it.class != Class::Unknown || !is_terraforms(it));
-    told
+    trimmed
 }
 
 fn removed(outcome: &Outcome) -> Option<Notice> {
@@ -261,7 +262,7 @@ fn timed_out(outcome: &Outcome, error: Option<&CloudError>, voice: Voice) -> Not
         finding.verdict() == Verdict::Wait || !removed.contains(&finding.object.key())
     });
 
-    let stands = outcome
+    let not_gone = outcome
         .status
         .as_ref()
         .filter(|status| status.phase != Phase::Gone);
@@ -279,7 +280,7 @@ fn timed_out(outcome: &Outcome, error: Option<&CloudError>, voice: Voice) -> Not
         }
         None => String::new(),
     };
-    let life = stands.map(|status| {
+    let life = not_gone.map(|status| {
         Prose::paragraphs([
             format!("The cluster is not gone yet. {}", life::summary(status)).into(),
             life::evidence(status),

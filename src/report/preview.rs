@@ -75,7 +75,7 @@ fn in_brief(outcome: &Outcome, status: &ClusterStatus) -> Vec<Prose> {
     } else {
         unmatched(outcome)
     };
-    let is_news = |class| {
+    let is_worth_a_warning = |class| {
         matches!(
             class,
             Class::HoldsCluster | Class::Doubtful | Class::OtherMaker
@@ -88,7 +88,7 @@ fn in_brief(outcome: &Outcome, status: &ClusterStatus) -> Vec<Prose> {
             "At plan time, these would have blocked the cleanup:",
             blockers::trees(outcome.errors(), outcome, Voice::Guard),
         ),
-        blockers::warnings(outcome, Voice::Guard, is_news),
+        blockers::warnings(outcome, Voice::Guard, is_worth_a_warning),
     ]
 }
 

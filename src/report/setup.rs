@@ -152,7 +152,7 @@ pub fn caution(
             format!("There is no {subject}"),
             [format!("EKS has a cluster of that name in {}, so the guard will take the one in {} to be gone. Check vpc_id.", clean(vpc), scope.vpc_id)],
         ),
-        Caution::ReportsOnly => Notice::warning(format!("The guard of {subject} only reports"), [needs_users_word(Voice::Guard)]),
+        Caution::ReportsOnly => Notice::warning(format!("The guard of {subject} only reports"), [owner_tags_only_report(Voice::Guard)]),
     }
 }
 
@@ -211,7 +211,7 @@ pub fn wrong_place(scope: &Scope, home: &Caller, caller: &Caller) -> Notice {
     )
 }
 
-/// The listings with which a look at a whole region begins have failed.
+/// For a region whose first listings failed, so that none of its VPCs was read.
 pub fn unread_region(error: &CloudError, caller: &Caller) -> Notice {
     let remedy = match error.kind {
         _ if remedy::is_beyond_a_grant(error) => format!(
@@ -337,7 +337,7 @@ pub fn no_start(timeout: Duration, client: Option<&Client>) -> String {
 
 const NO_CLUSTER: &str = "With no cluster there is no sign that a teardown is under way, so owner tags alone only report.";
 
-pub(super) fn needs_users_word(voice: Voice) -> String {
+pub(super) fn owner_tags_only_report(voice: Voice) -> String {
     match voice {
         Voice::Guard => format!(
             "{NO_CLUSTER} If this guard is only ever destroyed with what they select, give it assume_teardown = true."

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::describe::subject;
 use super::listing::{self, by_kind, titled};
 use super::prose::Prose;
-use super::setup::needs_users_word;
+use super::setup::owner_tags_only_report;
 use super::{Notice, Voice, blockers};
 use crate::sweep::model::{Blocker, Cause, Finding, Key};
 use crate::sweep::run::outcome::Outcome;
@@ -20,7 +20,7 @@ pub(super) fn report_only(outcome: &Outcome, voice: Voice) -> Option<Notice> {
         return None;
     }
     if outcome.scope.can_only_report() {
-        paragraphs.push(needs_users_word(voice).into());
+        paragraphs.push(owner_tags_only_report(voice).into());
     }
     Some(Notice::warning(
         format!("Leftovers of {}", subject(&outcome.scope)),

@@ -78,7 +78,7 @@ impl Context {
         }
     }
 
-    /// Chooses the jobs of a command, and says what there is to say about that.
+    /// Chooses the jobs of a command, and prints the notices that the choice gave.
     pub async fn select(&self, input: Input<'_>, request: Request<'_>) -> Result<Selection> {
         self.console.status(progress::LOOKING);
         let selection = select::jobs(input, request).await?;

@@ -186,7 +186,7 @@ pub(super) fn brief<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Stri
     }
 }
 
-pub(super) fn cost_of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+pub(super) fn cost_sentence<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     match cost::monthly_cents_of(findings) {
         0 => String::new(),
         cents => format!(" That is at least ${} a month.", cost::dollars(cents)),
@@ -198,14 +198,17 @@ pub fn scanned(account: &AccountListing, reap: Command) -> Printout {
     let left = account.candidates().map(left_of);
     let dead = Vec::from_iter(left.filter(|it| !it.is_empty()));
     if dead.is_empty() {
-        return Printout::of_text(nothing(account, "No dead cluster has anything to remove."));
+        return Printout::of_text(unless_unread(
+            account,
+            "No dead cluster has anything to remove.",
+        ));
     }
     let all = account::distinct(dead.concat());
     let mut printout = Printout::of_text(&format!(
         "Left by {}: {}.{} To remove the leftovers:",
         counted(dead.len(), "dead cluster"),
         describe::tally(all.iter().copied()),
-        cost_of(all.iter().copied()),
+        cost_sentence(all.iter().copied()),
     ));
     let instances = account
         .has_stranded_nodes()
@@ -214,10 +217,11 @@ pub fn scanned(account: &AccountListing, reap: Command) -> Printout {
     printout
 }
 
-pub(super) fn nothing<'a>(account: &AccountListing, otherwise: &'a str) -> &'a str {
+/// `all_clear`, unless a failure may have hidden a leftover.
+pub(super) fn unless_unread<'a>(account: &AccountListing, all_clear: &'a str) -> &'a str {
     if account.has_failures() {
         "Nothing to remove was found, but not everything could be read."
     } else {
-        otherwise
+        all_clear
     }
 }

@@ -28,14 +28,14 @@ pub enum Unwatched {
 }
 
 pub fn watching(Job { scope, options, .. }: &Job, region: &str, guard: Option<&str>) -> Printout {
-    let lent = guard.map(|address| format!(", with the arguments of {address}"));
-    let lent = lent.or(options
+    let proviso = guard.map(|address| format!(", with the arguments of {address}"));
+    let proviso = proviso.or(options
         .needs_dead_cluster
         .then(|| ", if it ends during the destroy".to_owned()));
     let (subject, vpc_id) = (describe::owner(scope), &scope.vpc_id);
     let summary = format!(
         "Leftovers of {subject} in {vpc_id} ({region}) will be removed too{}",
-        lent.unwrap_or_default()
+        proviso.unwrap_or_default()
     );
     Printout::of_message(Level::Note, &summary, "")
 }

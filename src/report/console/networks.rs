@@ -71,7 +71,7 @@ fn row(network: &Network) -> [String; 5] {
 }
 
 pub fn remarks(account: &AccountListing) -> Printout {
-    let mut printout = unasked(account);
+    let mut printout = idle_gateways(account);
     for network in account.networks() {
         let vpc_id = &network.vpc_id;
         let reasons = listing::in_brief(obstacles::sentences(network).join("\n"));
@@ -113,7 +113,7 @@ pub fn remarks(account: &AccountListing) -> Printout {
 }
 
 /// The NAT gateways of dead clusters, where nobody has asked for their removal.
-fn unasked(account: &AccountListing) -> Printout {
+fn idle_gateways(account: &AccountListing) -> Printout {
     let networks = Vec::from_iter(
         account
             .networks()

@@ -57,7 +57,7 @@ pub fn printout(pruning: &Pruning) -> Printout {
             return printout;
         }
         None => {
-            tell(pruning, &mut printout);
+            list_entries(pruning, &mut printout);
             return printout;
         }
         Some(Obstacle::ClusterStands) => "not every cluster is gone".to_owned(),
@@ -73,7 +73,7 @@ pub fn printout(pruning: &Pruning) -> Printout {
     printout
 }
 
-fn tell(pruning: &Pruning, printout: &mut Printout) {
+fn list_entries(pruning: &Pruning, printout: &mut Printout) {
     let proven = entries(pruning.proven.len());
     if !pruning.proven.is_empty() {
         printout.text(&match &pruning.backup {

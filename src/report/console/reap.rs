@@ -5,7 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::account::{brief, cost_of, nothing};
+use super::account::{brief, cost_sentence, unless_unread};
 use super::{Printout, findings};
 use crate::report::account::{self, AccountListing};
 use crate::report::command::Command;
@@ -96,7 +96,7 @@ pub fn proposal(account: &AccountListing, has_plan: bool) -> Printout {
     let mut printout = to_review(account);
     printout.text(&match clusters + networks {
         0 if is_any_young => "Nothing is old enough to reap. To include what was active lately, pass a shorter age, such as --older-than 0s.".to_owned(),
-        0 => nothing(account, "There is nothing to reap.").to_owned(),
+        0 => unless_unread(account, "There is nothing to reap.").to_owned(),
         _ if planned.is_empty() && !to_tag.is_empty() => "There is nothing to remove.".to_owned(),
         _ if planned.is_empty() && !account.planned().is_empty() => {
             "There is nothing to delete, but AWS has yet to release some network interfaces."
@@ -107,7 +107,7 @@ pub fn proposal(account: &AccountListing, has_plan: bool) -> Printout {
             "To remove from {}: {}.{}",
             whose(clusters, networks),
             tally(&planned),
-            cost_of(planned.iter().copied())
+            cost_sentence(planned.iter().copied())
         ),
     });
     if !to_tag.is_empty() {
@@ -141,7 +141,7 @@ pub fn reaped(account: &AccountListing) -> Printout {
         "Removed from {}: {}.{}",
         whose(clusters.len(), networks.len()),
         tally(&removed),
-        cost_of(removed.iter().copied())
+        cost_sentence(removed.iter().copied())
     ))
 }
 
