@@ -17,7 +17,7 @@ use crate::sweep::run::preflight::{self, Missing, Rejection};
 /// Adds to `block` the table's arguments that `wanted` accepts.
 pub fn declared(block: Block, wanted: impl Fn(&Argument) -> bool) -> Block {
     let kinds = Kind::optional().map(|kind| format!("`{}`", kind.plural()));
-    let kinds = text::series(&Vec::from_iter(kinds), "and");
+    let kinds = text::series(kinds, "and");
     ARGUMENTS
         .iter()
         .filter(|it| wanted(it))

@@ -36,7 +36,7 @@ pub fn parse_explain_id(text: &str) -> Result<String, String> {
         None => {
             let prefixes =
                 Kind::all().filter_map(|kind| Some(format!("{}-", kind.spec().id_prefix?)));
-            let prefixes = series(&Vec::from_iter(prefixes), "or");
+            let prefixes = series(prefixes, "or");
             Err(format!(
                 "give an id that starts with {prefixes}, or a load balancer's name or ARN"
             ))
