@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::command::Command;
 use super::{Notice, Voice, cost, document, ending, life, obstacles, remedy};
-use crate::sweep::model::{CloudError, ClusterStatus, Finding, Object, Obstacle};
+use crate::sweep::model::{CloudError, ClusterStatus, Finding, Object};
 use crate::sweep::run::network::Network;
 use crate::sweep::run::reap::{Candidate, ReapResult};
 
@@ -41,48 +41,6 @@ impl Region {
         self.networks
             .iter()
             .filter(move |it| it.result.is_some() || has_bill(it))
-    }
-
-    /// The planned networks. First drops any in which a cluster has come to life, or whose cluster's sweep failed.
-    pub fn networks_to_sweep(&mut self) -> impl Iterator<Item = &mut Network> {
-        let is_doubtful = |it: &&Candidate| {
-            matches!(
-                it.result,
-                Some(ReapResult::CameToLife | ReapResult::Unclear | ReapResult::Failed)
-            )
-        };
-        for candidate in self.candidates.iter().filter(is_doubtful) {
-            let scope = &candidate.survey.scope;
-            let obstacle = if candidate.result == Some(ReapResult::Failed) {
-                Obstacle::Unswept
-            } else {
-                Obstacle::NotDead
-            };
-            let planned = self
-                .networks
-                .iter_mut()
-                .filter(|it| it.result == Some(ReapResult::Planned));
-            for network in planned.filter(|it| it.vpc_id == scope.vpc_id) {
-                network
-                    .obstacles
-                    .extend(scope.cluster_name.clone().map(obstacle));
-                network.result = Some(ReapResult::Left);
-            }
-        }
-        for network in &mut self.networks {
-            let reaped = self.candidates.iter().filter(|it| {
-                it.result == Some(ReapResult::Reaped) && it.survey.scope.vpc_id == network.vpc_id
-            });
-            // A new classic load balancer can take the name, and so the key, of a deleted one.
-            let objects = reaped
-                .flat_map(Candidate::planned)
-                .map(|it| &it.object)
-                .filter(|it| it.try_as_balancer_ref().is_none_or(|it| !it.is_classic()));
-            network.swept = objects.map(Object::key).collect();
-        }
-        self.networks
-            .iter_mut()
-            .filter(|it| it.result == Some(ReapResult::Planned))
     }
 }
 

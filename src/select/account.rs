@@ -9,7 +9,7 @@ use futures::future::{join_all, try_join_all};
 use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::sync::CancellationToken;
 
-use super::networks::NetworkPlanner;
+use super::networks::{self, NetworkPlanner};
 use super::request::Request;
 use super::sources::Sources;
 use crate::report::account::{AccountListing, Region};
@@ -230,7 +230,7 @@ impl<'a> Census<'a> {
         let (networks, jobs): (Vec<_>, Vec<_>) = account
             .regions
             .iter_mut()
-            .flat_map(Region::networks_to_sweep)
+            .flat_map(networks::to_sweep)
             .filter_map(|network| {
                 let client = self.client(&network.survey.as_ref()?.caller.region)?;
                 // The clusters and their networks share one timeout.

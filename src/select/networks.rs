@@ -10,7 +10,7 @@ use crate::report::account::Region;
 use crate::state::FoundScope;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::narrowing::Narrowing;
-use crate::sweep::model::{DeadNetwork, Job, Keeps, Mode, Obstacle, Restrictions};
+use crate::sweep::model::{DeadNetwork, Job, Keeps, Mode, Object, Obstacle, Restrictions};
 use crate::sweep::run::fleet::{self, Action};
 use crate::sweep::run::network::Network;
 use crate::sweep::run::outcome::{Ending, Outcome};
@@ -190,4 +190,47 @@ impl NetworkPlanner<'_> {
             network.result = None;
         }
     }
+}
+
+/// The planned networks. First drops any in which a cluster has come to life, or whose cluster's sweep failed.
+pub(super) fn to_sweep(region: &mut Region) -> impl Iterator<Item = &mut Network> {
+    let is_doubtful = |it: &&Candidate| {
+        matches!(
+            it.result,
+            Some(ReapResult::CameToLife | ReapResult::Unclear | ReapResult::Failed)
+        )
+    };
+    for candidate in region.candidates.iter().filter(is_doubtful) {
+        let scope = &candidate.survey.scope;
+        let obstacle = if candidate.result == Some(ReapResult::Failed) {
+            Obstacle::Unswept
+        } else {
+            Obstacle::NotDead
+        };
+        let planned = region
+            .networks
+            .iter_mut()
+            .filter(|it| it.result == Some(ReapResult::Planned));
+        for network in planned.filter(|it| it.vpc_id == scope.vpc_id) {
+            network
+                .obstacles
+                .extend(scope.cluster_name.clone().map(obstacle));
+            network.result = Some(ReapResult::Left);
+        }
+    }
+    for network in &mut region.networks {
+        let reaped = region.candidates.iter().filter(|it| {
+            it.result == Some(ReapResult::Reaped) && it.survey.scope.vpc_id == network.vpc_id
+        });
+        // A new classic load balancer can take the name, and so the key, of a deleted one.
+        let objects = reaped
+            .flat_map(Candidate::planned)
+            .map(|it| &it.object)
+            .filter(|it| it.try_as_balancer_ref().is_none_or(|it| !it.is_classic()));
+        network.swept = objects.map(Object::key).collect();
+    }
+    region
+        .networks
+        .iter_mut()
+        .filter(|it| it.result == Some(ReapResult::Planned))
 }
