@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use clap::{Args, ValueHint};
 use itertools::Itertools;
 
@@ -175,8 +175,7 @@ impl Reap {
             proposal.append(account_remarks::all(&found));
             context.console.say(&proposal);
             if !context.confirm(sweep::QUESTION).await {
-                context.console.say(&Printout::of_text(sweep::DECLINED));
-                return Ok(Exit::ERROR);
+                bail!(sweep::DECLINED);
             }
         }
 

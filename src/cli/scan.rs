@@ -130,12 +130,7 @@ impl Scan {
         let reap = if self.all_regions {
             Command::ours("reap").word("--all-regions")
         } else {
-            found
-                .regions
-                .iter()
-                .fold(Command::ours("reap"), |reap, it| {
-                    reap.flag("region", &it.name)
-                })
+            Command::ours("reap").flags("region", found.regions.iter().map(|it| &it.name))
         };
         let mut printout = console::account::list(&found);
         printout.append(console::account::scanned(

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Args;
 
 use super::flags::StateFlags;
@@ -74,8 +74,7 @@ impl Sweep {
             return self.show(jobs, context).await;
         }
         if !self.yes && !ask(&mut jobs, context).await? {
-            context.console.say(&Printout::of_text(sweep::DECLINED));
-            return Ok(Exit::ERROR);
+            bail!(sweep::DECLINED);
         }
 
         let interrupts = (context.listen)()?;

@@ -240,3 +240,22 @@ async fn a_dry_run_beside_a_live_cluster_lists_only_what_may_go_now() {
         "{dry_run}"
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_declined_run_says_so_in_its_json() {
+    for command in ["sweep --cluster-name demo", "reap --older-than 0s"] {
+        let mut aws = Aws::new();
+        let demo = aws.gone_cluster("demo");
+        aws.leaked_interface(&demo);
+
+        let declined = Rig::answering(|| "no".to_owned())
+            .run(&mut aws, &format!("{command} --json"))
+            .await;
+
+        assert_eq!((declined.exit, aws.writes().len()), (Exit::ERROR, 0));
+        assert_eq!(
+            declined.json()["error"],
+            "cancelled, so nothing was removed"
+        );
+    }
+}

@@ -11,7 +11,7 @@ use crate::sweep::run::outcome::{Ending, Outcome};
 pub const QUESTION: &str = "Remove the leftovers? Type yes to go on:";
 const NO_CLUSTER: &str = "With no cluster, nothing shows that these are no longer needed. If they are not, add `--assume-teardown`.";
 pub const DRY_RUN: &str = "This was a dry run, so nothing was changed.";
-pub const DECLINED: &str = "Cancelled. Nothing was removed.";
+pub const DECLINED: &str = "cancelled, so nothing was removed";
 
 /// For a live cluster, `outcome` holds the real verdicts rather than those of a survey.
 pub fn proposal(outcome: &Outcome) -> Printout {
