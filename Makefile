@@ -16,7 +16,7 @@ BENCH_PYTHON := "$(CLEANUP_CACHE)/bench-venv/bin/python"
 WITH_TOOLS := env PATH="$(CLEANUP_CACHE)/tools/bin:$$PATH"
 RELEASE_BINARY := "$(CARGO_TARGET_DIR)/release/terraform-provider-cleanup"
 
-.PHONY: help build demo test lint bench simulate docs picture package need-cargo need-python
+.PHONY: help build demo test rust-tests python-tests lint bench simulate docs picture package need-cargo need-python
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-9s %s\n", $$1, $$2 }' Makefile
@@ -29,9 +29,16 @@ demo: need-python build ## Destroy one simulated stack without the guard, then w
 	@$(SETUP) demo
 	@$(VENV_PYTHON) -m demo
 
-test: need-python build ## Run the Rust tests, then the end-to-end tests
+# Side by side, since the slowest end-to-end tests leave the cores idle for minutes.
+test: need-python build ## Run the Rust tests and the end-to-end tests
 	@$(SETUP) test
-	cargo test --locked
+	@$(MAKE) --no-print-directory --keep-going --jobs 2 rust-tests python-tests
+
+# Its output is held back, so that it does not mix with pytest's.
+rust-tests:
+	@output=$$(cargo test --locked --quiet 2>&1); status=$$?; printf '\n%s\n' "$$output"; exit $$status
+
+python-tests:
 	$(WITH_TOOLS) $(VENV_PYTHON) -m pytest --numprocesses $(WORKERS) --maxschedchunk 1 $(PYTEST_ARGS)
 
 lint: need-python need-cargo ## Check formats, lints, types, imports and licences

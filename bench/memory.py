@@ -77,10 +77,10 @@ def _build_tests() -> Path:
     raise BenchmarkError("cargo could not build the Rust tests")
 
 
-def _run(program: Path, tests: str, objects: int = 1000, clusters: int = 200) -> Run:
+def _run(program: Path, tests: str, objects: int = 1000) -> Run:
     with subprocess.Popen(
         [program, tests, "--nocapture", "--test-threads=1"],
-        env=os.environ | {"CLEANUP_OBJECTS": str(objects), "CLEANUP_CLUSTERS": str(clusters)},
+        env=os.environ | {"CLEANUP_OBJECTS": str(objects), "CLEANUP_BENCHMARK": "1"},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -157,7 +157,7 @@ def _account_rows(program: Path) -> list[Row]:
     apart = _run(program, f"{_ACCOUNT}dead_clusters_go_at_the_rate_limit")
     balancers = _run(program, f"{_ACCOUNT}dead_clusters_that_left_only_balancers").figures
     crowded = _run(program, f"{_ACCOUNT}dead_clusters_go_beside_other_pipelines").figures
-    together = _run(program, f"{_ACCOUNT}dead_clusters_of_one_vpc", clusters=40)
+    together = _run(program, f"{_ACCOUNT}dead_clusters_of_one_vpc")
     fleet = _run(program, f"{_ACCOUNT}a_fleet_shares_its_listings").figures
     networks = _run(program, f"{_ACCOUNT}whole_networks_go").figures
     return [

@@ -18,6 +18,11 @@ pub(super) fn report(name: &str, value: f64) -> f64 {
     value
 }
 
+/// The benchmark runs the costliest scenarios at their full size, and the tests at a smaller one.
+pub(super) fn size(in_tests: usize, in_benchmark: usize) -> usize {
+    std::env::var_os("CLEANUP_BENCHMARK").map_or(in_tests, |_| in_benchmark)
+}
+
 fn throttled_percent(aws: &Aws) -> f64 {
     let throttled = aws
         .calls
@@ -55,7 +60,7 @@ async fn times_floor(name: &str, aws: Aws, load: Load) -> (f64, Aws) {
 /// The median and the worst time from AWS's last act to the guard's return.
 async fn lag_behind_aws(delays: Delays) -> (f64, f64) {
     let mut lags = Vec::new();
-    for seed in 0..21 {
+    for seed in 0..size(5, 21) as u64 {
         let mut aws = Aws::seeded(seed);
         aws.delays = delays;
         let demo = aws.cluster("demo");
@@ -160,21 +165,21 @@ async fn a_cluster_in_a_huge_vpc_goes_within_a_few_listings() {
 
 #[tokio::test(start_paused = true)]
 async fn a_wait_beside_foreign_interfaces_seldom_lists_them() {
-    const FOREIGN: usize = 5000;
+    let foreign = size(600, 5000);
     let mut aws = Aws::new();
     aws.delays = Delays::REAL;
     let demo = aws.cluster("demo");
     let node = aws.node(&demo);
     aws.cni_interface(&demo, &node);
     let others = Load {
-        foreign_interfaces: FOREIGN,
+        foreign_interfaces: foreign,
         ..Load::usual(0, 2)
     }
     .leave_behind(&mut aws, &demo);
     aws.destroy(&demo);
     assert_eq!(aws.sweep(demo.job()).await.ending, Ending::Clear);
     assert_eq!(aws.ids(), others.into_iter().collect());
-    let listings = aws.interfaces_listed as f64 / FOREIGN as f64;
+    let listings = aws.interfaces_listed as f64 / foreign as f64;
     assert!(report("waiting_listings_per_minute", listings / aws.now * 60.0) < 3.0);
 }
 

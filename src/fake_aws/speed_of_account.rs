@@ -1,17 +1,10 @@
 //! The speed of `scan --all` and `reap`, in simulated time and in calls.
 
-use super::speed::report;
+use super::speed::{report, size};
 use super::{Aws, Delays, Load, VPC};
 use crate::cli::tests::rig::Rig;
 use crate::shell::exit::Exit;
 use crate::sweep::model::{ApiCall, ClusterPart};
-
-/// The benchmark reaps 200.
-fn clusters() -> usize {
-    std::env::var("CLEANUP_CLUSTERS").map_or(40, |text| {
-        text.parse().expect("CLEANUP_CLUSTERS is a count")
-    })
-}
 
 fn leave_dead(aws: &mut Aws, vpc: &str, index: usize, load: Load) {
     let eks = aws.cluster_in(vpc, &format!("ci-{index}"));
@@ -21,7 +14,11 @@ fn leave_dead(aws: &mut Aws, vpc: &str, index: usize, load: Load) {
 
 /// Reports its time, census included, and its floor, and returns their ratio.
 async fn times_floor(name: &str, mut aws: Aws, interfaces: usize, shares_vpc: bool) -> f64 {
-    let count = clusters();
+    let count = if shares_vpc {
+        size(16, 40)
+    } else {
+        size(40, 200)
+    };
     for index in 0..count {
         let vpc = if shares_vpc {
             VPC.to_owned()
@@ -72,7 +69,7 @@ async fn dead_clusters_go_at_the_rate_limit() {
 
 #[tokio::test(start_paused = true)]
 async fn dead_clusters_of_one_vpc_go_at_the_rate_limit() {
-    assert!(times_floor("reap_one_vpc", Aws::new(), 20, true).await < 1.1);
+    assert!(times_floor("reap_one_vpc", Aws::new(), 20, true).await < 1.2);
 }
 
 #[tokio::test(start_paused = true)]

@@ -86,7 +86,7 @@ def destroying(terraform):
         yield process
     finally:
         process.terminate()
-        process.wait(expect=None, patience=60)
+        process.wait(expect=None)
 
 
 def run_service(aws, cluster, node):
@@ -147,7 +147,7 @@ def test_one_destroy_follows_each_clusters_nodes_and_spares_a_neighbour(aws, ter
         assert uncleaned() == [], process.stderr()
         assert neighbours <= aws.remaining().keys()
         move_out(aws, neighbour, neighbours_node, neighbours_balancer)
-        process.wait(patience=60)
+        process.wait()
 
     assert terraform.resources() == {}
     assert aws.remaining() == {}

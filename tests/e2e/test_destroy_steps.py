@@ -58,7 +58,7 @@ def destroy_in_two_rounds(aws, stack, terraform):
         )
         (terraform.directory / "cured").touch()
 
-        result = process.wait(patience=60)
+        result = process.wait()
 
         assert json.loads(report.read_text())["rounds"] == 2
         assert not balancer.ids & aws.remaining().keys()

@@ -142,7 +142,7 @@ fn seeded_teardowns() {
 
 #[test]
 fn a_seed_replays_call_for_call() {
-    for seed in 0..30 {
+    for seed in 0..CYCLE {
         let [first, second] = [(); 2].map(|()| format!("{:?}", play(seed).0.calls));
         assert!(first == second, "seed {seed} played differently");
     }

@@ -32,6 +32,8 @@ class Sandbox:
             "HOME": str(self.home),
             "TMPDIR": str(self.tmp),
             "TF_CLI_CONFIG_FILE": str(cli_config),
+            # Terraform and its providers otherwise spend a third of their CPU collecting garbage.
+            "GOGC": "400",
             **aws_environment,
         }
 
