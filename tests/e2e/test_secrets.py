@@ -213,6 +213,7 @@ def in_profiles(hunt, stack):
     scan(f"aws_access_key_id = KEY\naws_secret_access_key {hunt.plant('a line with no =')}")
     scan(f"credential_process = false --token {hunt.plant('an argument of credential_process')}")
     scan(process(f"echo {hunt.plant('what a credential_process prints in place of JSON')}"))
+    scan(process(f"set -x; false {hunt.plant('what a credential_process traces on stderr')}"))
     secret = hunt.plant("what a credential_process prints in the wrong field")
     scan(process(f"echo '{json.dumps({'Version': secret})}'"))
 

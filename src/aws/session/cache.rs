@@ -3,6 +3,7 @@
 //! The SDK's cache sits inside a client, where it can neither be filled before the first call nor
 //! hold each link of a role chain.
 
+use std::error::Error;
 use std::time::{Duration, SystemTime};
 
 use aws_credential_types::Credentials;
@@ -51,7 +52,7 @@ impl<P: ProvideCredentials> Cached<P> {
         let credentials = fetched.or_else(|error| {
             let old = held.take().map(|held| held.credentials);
             old.filter(|old| time_left(old) != Some(Duration::ZERO))
-                .ok_or(error)
+                .ok_or_else(|| without_stderr(error))
         })?;
         secrets::note(
             [credentials.secret_access_key()]
@@ -66,6 +67,17 @@ impl<P: ProvideCredentials> Cached<P> {
             credentials: credentials.clone(),
         });
         Ok(credentials)
+    }
+}
+
+/// The SDK quotes a failed credential process's standard error, which under `set -x` holds its secrets.
+fn without_stderr(error: CredentialsError) -> CredentialsError {
+    let cause = error.source().map(ToString::to_string).unwrap_or_default();
+    match cause.split_once(" Stderr:") {
+        Some((failure, _)) => CredentialsError::provider_error(format!(
+            "{failure} Its output may hold secrets, so run the profile's `credential_process` yourself to see why"
+        )),
+        None => error,
     }
 }
 
