@@ -9,7 +9,9 @@ from tests.e2e.support.hcl import GUARD, Block, Expression, block, guard
 from tests.e2e.support.network import delete_network, node_security_group_is_held
 from tests.e2e.support.states import saved_state, write_state
 
-on_every_cli = pytest.mark.parametrize("cli", ["terraform-1.3", "system", "terraform", "tofu"])
+on_every_cli = pytest.mark.parametrize(
+    "cli", ["terraform-1.3", "terraform-1.5", "terraform", "tofu"]
+)
 
 # The attribute that the error must point at, and the arguments that cause it.
 BAD_VALUES = [

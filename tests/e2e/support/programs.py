@@ -20,8 +20,8 @@ def product_binary() -> Path:
 
 
 def program(name: str) -> Path:
-    """One of the pinned programs. `system` is another name for `terraform-1.5`."""
-    path = TOOLS / "bin" / ("terraform-1.5" if name == "system" else name)
+    """One of the pinned programs."""
+    path = TOOLS / "bin" / name
     if not path.exists():
         raise FileNotFoundError(f"{path} does not exist: run `scripts/setup_tools.py test`")
     return path
