@@ -14,7 +14,7 @@ use crate::report::{Voice, ending};
 use crate::sweep::config::variables;
 use crate::sweep::run::sweeper::{ReadyJob, Sweeper};
 
-const TIMEOUT: Duration = Duration::from_secs(5 * 60);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
 pub struct Leftovers {
     pub connections: Arc<Connections>,
@@ -60,9 +60,9 @@ impl DataSource for Leftovers {
 impl Leftovers {
     async fn survey(&self, config: &Value) -> Result<Value, Vec<Diagnostic>> {
         let mut settings = arguments::settings(config)?;
+        settings.options.timeout = DEFAULT_TIMEOUT;
         // Scripts act on `removable_ids`, so what a variable keeps must not be among them.
         arguments::with_variables(&mut settings, variables::restrict)?;
-        settings.options.timeout = TIMEOUT;
         let client = self.connections.client(settings.region.as_deref()).await?;
         arguments::identify(&client, &mut settings.scope).await?;
         let ready = ReadyJob::new(

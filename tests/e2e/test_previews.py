@@ -58,7 +58,7 @@ def test_a_preview_that_cannot_be_made_does_not_fail_the_plan(aws, terraform, ap
     assert len(plan.warnings) == 1
 
 
-@pytest.mark.parametrize("cli", ["terraform-1.3", "system", "terraform", "tofu"])
+@pytest.mark.parametrize("cli", ["terraform-1.3", "terraform-1.5", "terraform", "tofu"])
 def test_the_data_source_returns_verdicts_and_writes_nothing(aws, stack, terraform):
     leaked = aws.seed.cni_interface(stack)
     volume = aws.seed.csi_volume(stack)
@@ -88,3 +88,13 @@ def test_the_data_source_gives_a_live_clusters_real_phase(aws, stack, terraform)
     aws.seed.live_cluster(stack)
 
     assert read_leftovers(terraform, stack)["phase"] == "alive"
+
+
+def test_the_data_source_obeys_the_timeout_variable(aws, stack, terraform):
+    terraform.configure(block('data "cleanup_leftovers" "eks"', **selectors(stack)))
+    aws.faults.hang("DescribeNetworkInterfaces")
+
+    plan = terraform.start("plan", "-json", env={"CLEANUP_GUARD_TIMEOUT": "2s"})
+
+    # Its default is five minutes.
+    assert "timed out" in terraform.finish(plan, expect=1, patience=60).error_text
