@@ -31,9 +31,9 @@ pub const EVIDENCE_LIFETIME: Duration = Duration::from_secs(45);
 const FRESH: Duration = Duration::from_secs(10);
 const FOR_OTHER_READS: Duration = Duration::from_secs(1);
 const SHORTEST_ROUND: Duration = Duration::from_secs(2);
-/// What each queued object adds to a round: a quarter of the time that its write takes at AWS's usual 5 a second. A
+/// What each queued object adds to a round: half the time that its write takes at AWS's usual 5 a second. A
 /// longer backlog thus gets fewer looks, and the work stays linear in the number of objects.
-const ROUND_PER_OBJECT: Duration = Duration::from_millis(50);
+const ROUND_PER_OBJECT: Duration = Duration::from_millis(100);
 
 /// The work between two looks.
 pub struct Round<'a> {
