@@ -168,6 +168,14 @@ def _reap(rig: Rig, size: int) -> Cost:
         return rig.run(PRODUCT, *REAP)
 
 
+def _reap_names(rig: Rig, size: int) -> Cost:
+    ids = _dead_names(rig, rig.aws.seed.stack(), size)
+    cost = rig.run(PRODUCT, *REAP)
+    if left := ids & rig.aws.remaining().keys():
+        raise BenchmarkError(f"left: {sorted(left)}")
+    return cost
+
+
 def _state_check(rig: Rig, size: int) -> Cost:
     write_large_state(rig.folder / "large.tfstate", size * 1_000_000)
     # The sample has a cluster and no guard.
@@ -202,6 +210,7 @@ JOBS = [
     Job("explain-names", 4, "dead names in one VPC", _explain_names),
     Job("destroy", 1, "sets", _destroy),
     Job("reap", 3, "clusters", _reap),
+    Job("reap-names", 4, "dead names in one VPC", _reap_names),
     Job("state-check", 10, "MB of state", _state_check),
     Job("state-prune", 200, "Helm releases", _state_prune),
 ]

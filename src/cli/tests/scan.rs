@@ -154,3 +154,24 @@ async fn names_that_state_passes_over_are_hinted_at() {
     );
     assert_snapshot!(rig.run(&mut aws, &format!("scan --state {file}")).await);
 }
+
+#[tokio::test(start_paused = true)]
+async fn each_of_a_vpcs_clusters_lists_its_own_objects_and_the_common_ones() {
+    let mut aws = Aws::new();
+    let common = aws.instance(VPC, &[]);
+    let leaks = ["one", "two"].map(|name| {
+        let eks = aws.gone_cluster(name);
+        aws.leaked_interface(&eks)
+    });
+
+    let scan = Rig::in_ci()
+        .run(&mut aws, &format!("scan --vpc-id {VPC} --json"))
+        .await
+        .json();
+
+    for (index, own) in leaks.iter().enumerate() {
+        let objects = scan["scopes"][index]["objects"].to_string();
+        let listed = [own, &common, &leaks[1 - index]].map(|id| objects.contains(id));
+        assert_eq!(listed, [true, true, false], "{objects}");
+    }
+}
