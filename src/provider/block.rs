@@ -259,8 +259,8 @@ fn network(block: Block) -> Block {
         .optional(
             "max_retries",
             Type::Number,
-            "How often to retry a call that is throttled or fails in passing. Defaults to one \
-             less than `AWS_MAX_ATTEMPTS`, then 25.",
+            "How often to retry a throttled call. Any other failure is retried at most 7 times, or for 30 \
+             seconds. Defaults to one less than `AWS_MAX_ATTEMPTS` or the profile's `max_attempts`, then 25.",
         )
         .text(
             "retry_mode",

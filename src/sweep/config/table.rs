@@ -127,7 +127,7 @@ pub static SECURITY_GROUP_IDS: Argument = Argument {
     presence: Presence::Optional,
     is_selector: true,
     is_checked: true,
-    description: "The security groups that Terraform deletes after the guard, usually the node security group. The guard frees them, and never removes them. They do not narrow what it removes. Null elements are ignored.",
+    description: "The security groups that Terraform deletes after the guard, usually the node security group. A guard frees them, and never removes them. They do not narrow what it removes. Null elements are ignored.",
     variable: None,
     flag: Some(Flag {
         long: "security-group-id",
@@ -279,7 +279,7 @@ pub static INSTANCE_PROFILE_NAMES: Argument = Argument {
     presence: Presence::Optional,
     is_selector: true,
     is_checked: false,
-    description: "Exact names of instance profiles that have none of the cluster's tags. They are removed \
+    description: "Exact names of instance profiles that have none of the cluster's tags. A guard removes them \
         without `also_remove`, once no instance in the region uses them. Their roles stay.",
     variable: None,
     flag: Some(Flag {
@@ -310,7 +310,7 @@ pub static KEEP_IDS: Argument = Argument {
     description: "Ids, ARNs or names of objects to keep. A name may also be a `Name` tag, a \
         balancer's DNS name, a volume's PV name, or `namespace/name` of a Service, Ingress or \
         claim. Case is ignored, and `*` stands for any text. What a kept object needs is kept \
-        with it. The delete tags the object `cleanup-guard/keep`, so that later runs keep it too.",
+        with it. A guard's delete tags the object `cleanup-guard/keep`, so that later runs keep it too.",
     variable: Some(Variable {
         name: KEEP_IDS_VARIABLE,
         effect: Effect::Adds,

@@ -34,7 +34,7 @@ use super::model::Kind;
 use crate::sweep::model::Options;
 use spec::{NamesInState, Place, Removal, Search, Spec};
 
-/// These may block a VPC's deletion too. AWS does not document that, and no run lists them.
+/// These may block a VPC's deletion too. AWS does not document that, and only the job that deletes a network lists them.
 pub const UNLISTED_HOLDERS: &[&str] = &["VPC Lattice associations"];
 
 impl Kind {
