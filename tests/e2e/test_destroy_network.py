@@ -34,27 +34,7 @@ def leave_balancer(aws, network):
     return balancer
 
 
-def test_it_finds_the_clusters_name_itself_and_heeds_a_guard_that_left_state(aws, terraform):
-    network = apply_network(terraform)
-    leave_balancer(aws, network)
-    kept = aws.seed.controller_target_group(network, name="default/kept")
-    # An earlier destroy took these two out of state.
-    vpc_id, group_id = Expression("module.vpc.vpc_id"), Expression("aws_security_group.node.id")
-    terraform.configure(
-        NETWORK,
-        block('resource "aws_security_group" "node"', vpc_id=vpc_id),
-        guard(network, vpc_id=vpc_id, security_group_ids=[group_id], keep_ids=[kept]),
-    )
-    assert "DependencyViolation" in terraform.destroy(expect=1).error_text
-
-    result = destroy(terraform, "--json")
-
-    assert Report(result.json()).scope["cluster_name"] == "demo"
-    assert terraform.resources() == {}
-    assert aws.remaining().keys() == {kept}
-
-
-def test_it_acts_as_the_role_of_the_aws_provider(aws, sandbox, terraform):
+def act_as_another_account(aws, sandbox):
     keys = aws.client("sts").assume_role(
         RoleArn="arn:aws:iam::111111111111:role/ci", RoleSessionName="job"
     )["Credentials"]
@@ -63,20 +43,36 @@ def test_it_acts_as_the_role_of_the_aws_provider(aws, sandbox, terraform):
         "AWS_SECRET_ACCESS_KEY": keys["SecretAccessKey"],
         "AWS_SESSION_TOKEN": keys["SessionToken"],
     }
+
+
+def test_it_finds_the_cluster_and_the_role_and_heeds_a_guard_that_left_state(
+    aws, sandbox, terraform
+):
+    """One test for all three, since each run of hashicorp/aws is costly."""
+    act_as_another_account(aws, sandbox)
     role = f"arn:aws:iam::{aws.account_id}:role/deploy"
     (terraform.directory / "ci.auto.tfvars").write_text(f'role = "{role}"\n')
     assume_role = Block(role_arn=Expression("var.role"), external_id="platform")
-    network = apply_network(
-        terraform,
-        block('variable "role"'),
-        block('provider "aws"', assume_role=assume_role),
-    )
+    provider = [block('variable "role"'), block('provider "aws"', assume_role=assume_role)]
+    network = apply_network(terraform, *provider)
     leave_balancer(aws, network)
+    kept = [aws.seed.controller_target_group(network, name=f"default/{name}") for name in "ab"]
+    # An earlier destroy took the group and the guard out of state.
+    vpc_id, group_id = Expression("module.vpc.vpc_id"), Expression("aws_security_group.node.id")
+    keep_ids = Expression(f'concat(var.keep, ["{kept[1]}"])')
+    terraform.configure(
+        NETWORK,
+        *provider,
+        block('variable "keep"', default=[kept[0]]),
+        block('resource "aws_security_group" "node"', vpc_id=vpc_id),
+        guard(network, vpc_id=vpc_id, security_group_ids=[group_id], keep_ids=keep_ids),
+    )
 
-    destroy(terraform)
+    result = destroy(terraform, "--json")
 
+    assert Report(result.json()).scope["cluster_name"] == "demo"
     assert terraform.resources() == {}
-    assert aws.remaining() == {}
+    assert aws.remaining().keys() == set(kept)
     asked = aws.calls().by_product().named("AssumeRole")
     assert {(call.params["RoleArn"], call.params["ExternalId"]) for call in asked} == {
         (role, "platform")

@@ -81,19 +81,12 @@ def sweep_takes(aws, stack, sandbox):
     return check
 
 
-@pytest.mark.parametrize(
-    "guard_stays",
-    [
-        pytest.param(True, id="in state"),
-        pytest.param(False, id="left state", marks=pytest.mark.full_stack),
-    ],
-)
-def test_a_keep_still_holds(aws, stack, fail_once, sweep_takes, guard_stays):
+def test_a_keep_still_holds(aws, stack, fail_once, sweep_takes):
     kept = leak(aws, stack)
     also_kept = leak(aws, stack)
     fresh = fail_once(
         block('variable "keep"', default=[kept]),
-        guard_stays=guard_stays,
+        guard_stays=True,
         keep_ids=Expression(f'concat(var.keep, ["{also_kept}"])'),
     )
     leaked = leak(aws, stack)
