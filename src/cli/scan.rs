@@ -8,7 +8,6 @@ use super::narrowing::VpcTags;
 use super::{account, directory, narrowing, scope_flags};
 use crate::report::command::Command;
 use crate::report::console::{self, Printout, scan};
-use crate::report::document::Report;
 use crate::report::{Voice, ending, usage};
 use crate::select::account::ForTheDead;
 use crate::select::{AwsFlags, Flags, Input, MoreRestrictions};
@@ -103,12 +102,7 @@ impl Scan {
                 None => printout.append(scan::scope(outcome)),
             }
         }
-        context.conclude(
-            printout,
-            errors,
-            self.scope.report_path().as_deref(),
-            || Report::of(&outcomes),
-        )?;
+        context.conclude_with(&outcomes, printout, errors, &self.scope)?;
         Ok(Exit::worst(outcomes.iter().map(exit)))
     }
 

@@ -8,7 +8,6 @@ use clap::Args;
 use super::flags::StateFlags;
 use super::{directory, scan};
 use crate::report::console::{Printout, sweep};
-use crate::report::document::Report;
 use crate::report::{Voice, ending, usage};
 use crate::select::{AwsFlags, Flags, Input, MoreRestrictions};
 use crate::shell::context::Context;
@@ -89,12 +88,7 @@ impl Sweep {
             }
             remarks.append(sweep::remarks(outcome));
         }
-        context.conclude(
-            printout,
-            remarks,
-            self.scope.report_path().as_deref(),
-            || Report::of(&outcomes),
-        )?;
+        context.conclude_with(&outcomes, printout, remarks, &self.scope)?;
         Ok(Exit::worst(outcomes.iter().map(exit)))
     }
 
@@ -108,12 +102,7 @@ impl Sweep {
             }
         }
         printout.append(Printout::of_text(sweep::DRY_RUN));
-        context.conclude(
-            printout,
-            errors,
-            self.scope.report_path().as_deref(),
-            || Report::of(&outcomes),
-        )?;
+        context.conclude_with(&outcomes, printout, errors, &self.scope)?;
         Ok(Exit::worst(outcomes.iter().map(scan::exit)))
     }
 }

@@ -15,6 +15,7 @@ use super::console::Console;
 use super::interrupts::Interrupts;
 use crate::aws::Account;
 use crate::report::console::{Printout, progress};
+use crate::report::document::Report;
 use crate::report::file;
 use crate::select::{self, AwsFlags, Connect, Flags, Input, MoreRestrictions, Request, Selection};
 use crate::sweep::config::variables::Environment;
@@ -47,6 +48,19 @@ impl Context {
     ) -> Result<()> {
         self.console.conclude(printout, remarks, &document);
         self.write_report(report_path, document)
+    }
+
+    /// Concludes a command whose report is that of these outcomes.
+    pub fn conclude_with(
+        &self,
+        outcomes: &[Outcome],
+        printout: Printout,
+        remarks: Printout,
+        flags: &Flags,
+    ) -> Result<()> {
+        self.conclude(printout, remarks, flags.report_path().as_deref(), || {
+            Report::of(outcomes)
+        })
     }
 
     pub fn of_process(json: bool) -> Self {

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, PoisonError};
 
 use futures::future::try_join_all;
+use itertools::Itertools;
 
 use super::client::{Client, found};
 use crate::sweep::model::{
@@ -11,7 +12,6 @@ use crate::sweep::model::{
     Index, Instance, InstanceProfile, Interface, Kind, Object, Part, Protection, Query, Referrer,
     Referrers, ScalingGroup, Tags, Target, TargetGroup, Values,
 };
-use itertools::Itertools;
 
 impl Client {
     pub async fn index(&self, index: Index<'_>) -> CloudResult<Vec<String>> {
@@ -215,9 +215,7 @@ impl Client {
         let (shares, functions, associations, services) = futures::try_join!(
             of_region(Referrers::Shares),
             of_region(Referrers::Functions),
-            self.paged(lattice.api_call(), |token| self
-                .cloud
-                .referrers(&lattice, token)),
+            self.referrers_in(lattice),
             self.pooled(
                 (ApiCall::DescribeEcsServices, None),
                 Vec::new(),
@@ -228,13 +226,15 @@ impl Client {
         Ok([shares, functions, associations, services].concat())
     }
 
+    /// A listing that only this caller needs.
+    async fn referrers_in(&self, listing: Referrers) -> CloudResult<Vec<Referrer>> {
+        self.paged(listing.api_call(), |token| {
+            self.cloud.referrers(&listing, token)
+        })
+        .await
+    }
+
     async fn ecs_services(&self) -> CloudResult<Vec<Referrer>> {
-        let describe = async |listing: Referrers| {
-            self.paged(listing.api_call(), |token| {
-                self.cloud.referrers(&listing, token)
-            })
-            .await
-        };
         let of_cluster = async |cluster_arn: String| {
             let arns = self.index(Index::EcsServices(&cluster_arn)).await?;
             let batches = Values::batches(arns, Values::PER_ECS_CALL).into_iter();
@@ -242,7 +242,11 @@ impl Client {
                 cluster_arn: cluster_arn.clone(),
                 arns,
             });
-            CloudResult::Ok(try_join_all(listings.map(describe)).await?.concat())
+            CloudResult::Ok(
+                try_join_all(listings.map(|it| self.referrers_in(it)))
+                    .await?
+                    .concat(),
+            )
         };
         let clusters = self.index(Index::EcsClusters).await?;
         Ok(try_join_all(clusters.into_iter().map(of_cluster))
