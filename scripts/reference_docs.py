@@ -52,7 +52,12 @@ The provider is not in a registry, so [install it](guides/installing.md) first.
 ~> This provider cannot see your `provider "aws"` block. It takes the same arguments, so copy the
 region and credentials across. Where both come from the environment, no block is needed. It refuses
 `insecure = true`, `endpoints` that are not listed below, and profiles that use `mfa_serial` or
-`aws login`. `ignore_tags` keeps nothing: use a guard's `keep_tags`.""",
+`aws login`. `ignore_tags` keeps nothing: use a guard's `keep_tags`.
+
+Credentials come from the first of these that is set, and from no other if it fails: `access_key`;
+`assume_role_with_web_identity`; `profile`; keys in the environment; `AWS_WEB_IDENTITY_TOKEN_FILE`;
+the profile in `AWS_PROFILE`, or `default`; the container's role; the EC2 instance's role. Each
+`assume_role` is then assumed in turn. Temporary credentials are renewed before they expire.""",
     ),
     Page(
         path="resources/guard.md",

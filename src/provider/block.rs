@@ -28,12 +28,7 @@ pub fn schema() -> Schema {
     let block = Block::new(
         "Removes what Kubernetes left in AWS, so that `terraform destroy` works the first time.\n\n\
          This provider cannot see your `provider \"aws\"` block. If that block sets a region, a \
-         profile or a role, copy it here: the arguments have the same names and precedence.\n\n\
-         Credentials come from the first of these that is set, and from no other if it fails: \
-         `access_key`; `assume_role_with_web_identity`; `profile`; keys in the environment; \
-         `AWS_WEB_IDENTITY_TOKEN_FILE`; the profile in `AWS_PROFILE`, or `default`; the \
-         container's role; the EC2 instance's role. Each `assume_role` is then assumed in turn. \
-         Temporary credentials are renewed before they expire.",
+         profile or a role, copy it here: the arguments have the same names and precedence.",
     );
     Schema::new(0, ignored(network(identity(block))))
 }
@@ -132,8 +127,8 @@ fn identity(block: Block) -> Block {
         .text(
             "region",
             "The region of guards and data sources that name none. Defaults to `AWS_REGION`, \
-             `AWS_DEFAULT_REGION`, then the profile's. It also selects the partition, such as \
-             GovCloud or China.",
+             `AWS_DEFAULT_REGION`, the profile's, then that of the EC2 instance whose role \
+             is in use. It also selects the partition, such as GovCloud or China.",
         )
         .secret("access_key", "An access key id. Needs `secret_key`.")
         .secret("secret_key", "The secret of `access_key`.")
@@ -181,12 +176,12 @@ fn identity(block: Block) -> Block {
         .text(
             "ec2_metadata_service_endpoint",
             "The URL of the instance metadata service. Defaults to \
-             `AWS_EC2_METADATA_SERVICE_ENDPOINT`.",
+             `AWS_EC2_METADATA_SERVICE_ENDPOINT`, then the profile's.",
         )
         .text(
             "ec2_metadata_service_endpoint_mode",
             "`IPv4` or `IPv6`, for the instance metadata service. Defaults to \
-             `AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE`, then `IPv4`.",
+             `AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE`, the profile's, then `IPv4`.",
         )
         .list_block("assume_role", assume_role())
         .single_block("assume_role_with_web_identity", web_identity())
@@ -259,27 +254,29 @@ fn network(block: Block) -> Block {
         .optional(
             "max_retries",
             Type::Number,
-            "How often to retry a throttled call. Any other failure is retried at most 7 times, or for 30 \
-             seconds. Defaults to one less than `AWS_MAX_ATTEMPTS` or the profile's `max_attempts`, then 25.",
+            "How often to retry a call. A temporary failure that is not throttling is retried at most 7 \
+             times, or for 30 seconds. Other errors are not retried. Defaults to one less than \
+             `AWS_MAX_ATTEMPTS` or the profile's `max_attempts`, then 25.",
         )
         .text(
             "retry_mode",
-            "`standard` or `adaptive`. Both behave alike: calls are always paced to AWS's \
-             limit for each action.",
+            "`standard`, `adaptive` or `legacy`. All behave alike: calls are always paced to \
+             AWS's limit for each action.",
         )
         .secret(
             "http_proxy",
-            "The proxy for HTTP, and for HTTPS if neither `https_proxy` nor `HTTPS_PROXY` is \
-             set. Defaults to `HTTP_PROXY`; `\"\"` means none.",
+            "The proxy for HTTP. Set here, it also serves HTTPS if that has no proxy of its own. \
+             Defaults to `HTTP_PROXY` or `http_proxy`; `\"\"` means none.",
         )
         .secret(
             "https_proxy",
-            "The proxy for HTTPS. Defaults to `HTTPS_PROXY`; `\"\"` means none.",
+            "The proxy for HTTPS. Defaults to `HTTPS_PROXY` or `https_proxy`; `\"\"` means none.",
         )
         .text(
             "no_proxy",
             "Domains, addresses and CIDR blocks to reach directly, separated by commas. \
-             Defaults to `NO_PROXY`. `localhost` and metadata services are never proxied.",
+             Defaults to `NO_PROXY` or `no_proxy`. \
+             `localhost` and metadata services are never proxied.",
         )
         .text(
             "custom_ca_bundle",
@@ -297,14 +294,14 @@ fn network(block: Block) -> Block {
         .switch(
             "use_fips_endpoint",
             "Call FIPS endpoints, except where a custom one is set. \
-             `AWS_USE_FIPS_ENDPOINT=true` does the same. Unlike hashicorp/aws, it does not fall \
-             back where a region has no such host. This chooses hosts only: the \
-             provider's own cryptography is not FIPS-validated.",
+             `AWS_USE_FIPS_ENDPOINT=true` or the profile's setting does the same. Unlike \
+             hashicorp/aws, it does not fall back where a region has no such host. This chooses \
+             hosts only: the provider's own cryptography is not FIPS-validated.",
         )
         .switch(
             "use_dualstack_endpoint",
             "Call dual-stack endpoints, except where a custom one is set. \
-             `AWS_USE_DUALSTACK_ENDPOINT=true` does the same.",
+             `AWS_USE_DUALSTACK_ENDPOINT=true` or the profile's setting does the same.",
         )
         .set_block("endpoints", endpoints())
 }
@@ -312,7 +309,8 @@ fn network(block: Block) -> Block {
 fn endpoints() -> Block {
     let block = Block::new(
         "Custom service URLs. They outrank `AWS_ENDPOINT_URL_<SERVICE>`, `AWS_ENDPOINT_URL` and \
-         the profile's. For SSO, set `AWS_ENDPOINT_URL_SSO`.",
+         the profile's, which `AWS_IGNORE_CONFIGURED_ENDPOINT_URLS=true` turns off. For \
+         SSO, set `AWS_ENDPOINT_URL_SSO`.",
     );
     let called = block
         .text("autoscaling", "The URL of EC2 Auto Scaling.")

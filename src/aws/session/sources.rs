@@ -212,7 +212,9 @@ pub fn check_region(text: &str) -> Result<(), String> {
 pub fn check_retry_mode(text: &str) -> Result<(), String> {
     match text.to_ascii_lowercase().as_str() {
         "standard" | "adaptive" | "legacy" => Ok(()),
-        _ => Err(format!("must be standard or adaptive, not {text:?}")),
+        _ => Err(format!(
+            "must be standard, adaptive or legacy, not {text:?}"
+        )),
     }
 }
 

@@ -40,7 +40,7 @@ fn each_bad_argument_is_named_and_no_secret_is() {
         ("region", json!("eu west"), "such as eu-west-1"),
         ("max_retries", json!(-1), "whole number"),
         ("max_retries", json!(1.5), "whole number"),
-        ("retry_mode", json!("eager"), "standard or adaptive"),
+        ("retry_mode", json!("eager"), "standard, adaptive or legacy"),
         ("insecure", json!(true), "custom_ca_bundle"),
         (
             "https_proxy",
