@@ -37,14 +37,14 @@ class Settings:
     leaked_interfaces_per_node: int = 1
     role_session: float | None = None
     has_fargate: bool = True
-    has_lattice: bool = True
+    missing_services: tuple[str, ...] = ()
     has_managed_resources: bool = True
     lists_compute_while_deleting: bool = True
 
     def __post_init__(self) -> None:
         for field in fields(self):
             value = getattr(self, field.name)
-            if value is not None and value < 0:
+            if isinstance(value, int | float) and value < 0:
                 raise ValueError(f"{field.name} must not be negative, but is {value}")
         if self.page_size == 0:
             raise ValueError("page_size must be at least 1, or None for no cap")

@@ -4,6 +4,7 @@ from operator import attrgetter
 from typing import Any
 
 from moto.core.responses import ActionResult
+from moto.ec2.models.vpcs import AWS_ENDPOINT_SERVICES
 
 from simulator.server import endpoints, groups, instances, interfaces, nat_gateways, vpcs
 from simulator.server.ec2_listings import Ec2Listings, pick
@@ -116,13 +117,15 @@ class Ec2(ElasticIps, Ec2Listings):
         ]
         return ActionResult({"Return": True, "RevokedSecurityGroupRules": described})
 
-    def describe_managed_prefix_lists(self) -> ActionResult:
-        if not self.world.settings.has_lattice:
-            lists = self.ec2_backend.managed_prefix_lists
-            for list_id, each in list(lists.items()):
-                if each.prefix_list_name.endswith(".vpc-lattice"):
-                    del lists[list_id]
-        return super().describe_managed_prefix_lists()
+    def describe_vpc_endpoint_services(self) -> ActionResult:
+        """AWS's own services, by name only. moto loads every service to answer this."""
+        offered = set(AWS_ENDPOINT_SERVICES) - set(self.world.settings.missing_services)
+        names = {f"com.amazonaws.{self.region}.{service}" for service in offered}
+        for name, values in self._filters_from_querystring().items():
+            if name != "service-name":
+                raise NotImplementedError(f"The filter {name} is not simulated")
+            names &= set(values)
+        return ActionResult({"ServiceNames": sorted(names)})
 
     def create_subnet(self) -> ActionResult:
         """moto takes a zone's first subnet for the default one, which gives public addresses."""

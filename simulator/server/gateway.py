@@ -16,6 +16,7 @@ from werkzeug.test import run_wsgi_app
 from simulator.calls import Call
 from simulator.server import refusals, sts
 from simulator.server.autoscaling import AutoScaling
+from simulator.server.capacity_providers import Ecs, Lambda
 from simulator.server.commands import Commands
 from simulator.server.ec2 import Ec2
 from simulator.server.efs import Efs
@@ -31,11 +32,13 @@ from simulator.settings import ACCOUNT_ID, ARRANGING_KEY, CONTROL_PATH, Failure
 _SERVICES: dict[str, Callable[[World], BaseResponse]] = {
     "autoscaling": AutoScaling,
     "ec2": Ec2,
+    "ecs": Ecs,
     "eks": Eks,
     "elasticfilesystem": Efs,
     "elb": Elb,
     "elbv2": Elbv2,
     "iam": Iam,
+    "lambda": Lambda,
     "rds": Rds,
     "route53resolver": Resolver,
     "sts": sts.Sts,

@@ -27,8 +27,15 @@ _SERVICE_BY_VERSION = {
     "2011-06-15": "sts",
 }
 #: Those that name the action in the path.
-_REST_SERVICES = {"eks", "lambda", "ram", "vpc-lattice"}
-_JSON_SERVICES = {"ecs", "elasticfilesystem", "route53resolver", *_REST_SERVICES}
+_REST_SERVICES = {"batch", "eks", "lambda", "ram", "scheduler", "vpc-lattice"}
+_JSON_SERVICES = {
+    "codebuild",
+    "ecs",
+    "elasticfilesystem",
+    "events",
+    "route53resolver",
+    *_REST_SERVICES,
+}
 _CREDENTIAL = re.compile(r"Credential=(?P<key>[^/]*)/[^/]*/(?P<region>[^/]*)/(?P<service>[^/]*)/")
 _REQUEST_ID = re.compile(rb"<(requestId|RequestId|RequestID)>[^<]*")
 

@@ -44,6 +44,11 @@ class World:
     nodes_of: dict[str, list[Any]] = field(default_factory=dict)
     #: A cluster's capabilities, by its ARN and then by name.
     capabilities: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
+    #: Managed instances' capacity providers: ECS's by their cluster's ARN, Lambda's by their own.
+    ecs_capacity: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    lambda_capacity: dict[str, dict[str, Any]] = field(default_factory=dict)
+    #: A function's `CapacityProviderConfig`, by region and name.
+    function_capacity: dict[tuple[str, str], dict[str, Any]] = field(default_factory=dict)
     #: What health checks say, by region, target group's ARN or classic balancer's name, and target.
     health: dict[tuple[str, str, str], str] = field(default_factory=dict)
     #: Roles' sessions, by access key.

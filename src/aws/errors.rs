@@ -160,6 +160,7 @@ fn by_code(api_call: Option<ApiCall>, code: &str, message: &str) -> Option<Error
         | "NoSuchEntity"
         | "NatGatewayNotFound"
         | "Gateway.NotAttached"
+        | "ClusterNotFoundException"
         | "ResourceNotFoundException" => ErrorKind::NotFound,
         "ClientException" if says("no cluster found for name") => ErrorKind::NotFound,
         _ if code.ends_with(".NotFound") || code.ends_with(".NotFoundException") => {

@@ -24,8 +24,8 @@ use crate::sweep::cloud::api::{Cloud, Page, Token};
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     ApiCall, CloudError, CloudResult, Cluster, ClusterPart, EndpointService, ErrorKind, Index,
-    InstanceProfile, Kind, Object, Part, Protection, Query, Referrer, Referrers, ScalingGroup,
-    Tags, Target, Values,
+    InstanceProfile, Kind, Lead, Object, Part, Protection, Query, Referrers, ScalingGroup, Tags,
+    Target, Values,
 };
 use ec2::{compute, links, network, security};
 use session::Session;
@@ -67,10 +67,6 @@ impl Cloud for Session {
             Index::Regions => compute::regions(&self.ec2).await,
             Index::Clusters => eks::cluster_names(&self.eks, token).await,
             Index::Parts(cluster, part) => eks::parts(&self.eks, cluster, part, token).await,
-            Index::EcsClusters => referrers::ecs_clusters(&self.ecs, token).await,
-            Index::EcsServices(cluster_arn) => {
-                referrers::ecs_services(&self.ecs, cluster_arn, token).await
-            }
         }
     }
 
@@ -169,7 +165,7 @@ impl Cloud for Session {
         auto_scaling::groups(&self.auto_scaling, tag_keys, token).await
     }
 
-    async fn referrers(&self, listing: &Referrers, token: Token) -> CloudResult<Page<Referrer>> {
+    async fn referrers(&self, listing: &Referrers, token: Token) -> CloudResult<Page<Lead>> {
         referrers::list(self, listing, token).await
     }
 

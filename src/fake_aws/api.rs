@@ -15,8 +15,8 @@ use crate::sweep::cloud::api::{Cloud, Page, Token};
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
     ApiCall, CloudResult, Cluster, ClusterPart, EndpointService, ErrorKind, Index, InstanceProfile,
-    Kind, Object, Part, Protection, Query, Referrer, Referrers, Request, Resident, ScalingGroup,
-    Tags, Target, Values,
+    Kind, Lead, Object, Part, Protection, Query, Referrer, Referrers, Request, Resident,
+    ScalingGroup, Tags, Target, Values,
 };
 
 /// One process's way to the world.
@@ -100,7 +100,7 @@ impl Cloud for Api {
 
     async fn index(&self, index: Index<'_>, token: Token) -> CloudResult<Page<String>> {
         let values = match index {
-            Index::Parts(cluster, _) | Index::EcsServices(cluster) => single(cluster),
+            Index::Parts(cluster, _) => single(cluster),
             _ => None,
         };
         self.read(index.api_call(), values, |view| {
@@ -113,10 +113,6 @@ impl Cloud for Api {
                     view.page(&view.aws.parts, token, 100, is_wanted)
                         .map(|part| part.name)
                 }
-                Index::EcsClusters => whole(["default".to_owned()]),
-                Index::EcsServices(_) => view.page_of_ids(&view.aws.referrers, token, 100, |it| {
-                    matches!(it.resident, Resident::EcsService(_))
-                }),
             })
         })
         .await
@@ -245,26 +241,52 @@ impl Cloud for Api {
         .await
     }
 
-    async fn referrers(&self, listing: &Referrers, token: Token) -> CloudResult<Page<Referrer>> {
+    async fn referrers(&self, listing: &Referrers, token: Token) -> CloudResult<Page<Lead>> {
         self.read(listing.api_call(), None, |view| {
-            if matches!(listing, Referrers::EcsServices { arns, .. } if arns.as_slice().len() > 10)
-            {
-                return Err((ErrorKind::Other, "InvalidParameterException".to_owned()));
-            }
-            Ok(view.page(&view.aws.referrers, token, 50, |it| {
-                match (listing, &it.resident) {
-                    (Referrers::Shares, Resident::Share(_))
-                    | (Referrers::Functions, Resident::Function(_)) => true,
-                    (
-                        Referrers::LatticeAssociations { vpc_id },
-                        Resident::LatticeAssociation(_),
-                    ) => it.ids.contains(vpc_id),
-                    (Referrers::EcsServices { arns, .. }, Resident::EcsService(name)) => {
-                        arns.as_slice().contains(name)
-                    }
-                    _ => false,
+            let (rows, cluster_arn) = (&view.aws.referrers, "default".to_owned());
+            let further = |listings: Page<Referrers>| Ok(listings.map(Lead::Further));
+            let names = |size, api_call| {
+                let Page { items, next } =
+                    view.page_of_ids(rows, token.clone(), 100, |it| it.0 == api_call);
+                Page {
+                    items: Values::batches(items, size),
+                    next,
                 }
-            }))
+            };
+            let is_asked_for = |(api_call, referrer): &(ApiCall, Referrer)| {
+                *api_call == listing.api_call()
+                    && match (listing, &referrer.resident) {
+                        (Referrers::LatticeAssociations { vpc_id }, _) => {
+                            referrer.ids.contains(vpc_id)
+                        }
+                        (
+                            Referrers::EcsServices { arns: names, .. }
+                            | Referrers::BuildProjects { names },
+                            Resident::Workload { name, .. },
+                        ) => names.as_slice().contains(name),
+                        _ => true,
+                    }
+            };
+            match listing {
+                Referrers::EcsClusters => {
+                    further(whole([Referrers::EcsServiceArns { cluster_arn }]))
+                }
+                Referrers::EcsServiceArns { .. } => {
+                    further(names(10, ApiCall::DescribeEcsServices).map(|arns| {
+                        Referrers::EcsServices {
+                            cluster_arn: cluster_arn.clone(),
+                            arns,
+                        }
+                    }))
+                }
+                Referrers::BuildProjectNames => further(
+                    names(100, ApiCall::GetBuildProjects)
+                        .map(|names| Referrers::BuildProjects { names }),
+                ),
+                _ => Ok(view
+                    .page(rows, token.clone(), 50, is_asked_for)
+                    .map(|(_, it)| Lead::Referrer(it))),
+            }
         })
         .await
     }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::{Bound, Index};
 
 use crate::sweep::model::{
-    Balancer, Cluster, Group, Instance, InstanceProfile, Interface, Named, NetworkObject, Referrer,
-    Rule, ScalingGroup, Tags, TargetGroup, Volume,
+    ApiCall, Balancer, Cluster, Group, Instance, InstanceProfile, Interface, Named, NetworkObject,
+    Referrer, Rule, ScalingGroup, Tags, TargetGroup, Volume,
 };
 
 pub trait Row: Clone {
@@ -212,4 +212,4 @@ impl Row for Cluster {}
 
 impl Row for ScalingGroup {}
 
-impl Row for Referrer {}
+impl Row for (ApiCall, Referrer) {}

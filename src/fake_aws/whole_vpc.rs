@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Aws, Eks, OTHER_VPC};
-use crate::sweep::model::{Condition, Kind, Referrer, Resident};
+use crate::sweep::model::{ApiCall, Condition, Kind, Referrer, Resident};
 
 /// Adds something to the dead cluster's VPC, and returns words that the reason must have.
 pub type Tenant = fn(&mut Aws, &Eks) -> String;
@@ -13,7 +13,7 @@ fn subnet(eks: &Eks) -> String {
 }
 
 /// Each uses the network, or says that someone else has a claim on it.
-pub const TENANTS: [Tenant; 27] = [
+pub const TENANTS: [Tenant; 29] = [
     |aws, eks| aws.service_interface(&eks.vpc, "RDSNetworkInterface", "interface", &[]),
     |aws, eks| aws.service_interface(&eks.vpc, "AWS Lambda VPC ENI-report", "lambda", &[]),
     |aws, eks| {
@@ -96,28 +96,36 @@ pub const TENANTS: [Tenant; 27] = [
         );
         "Crossplane".to_owned()
     },
-    |aws, eks| aws.referrer(Resident::Share, "to-team-b", &subnet(eks)),
-    |aws, eks| aws.referrer(Resident::Share, "shared-group", &eks.node_group),
+    |aws, eks| aws.referrer(ApiCall::GetShareAssociations, "to-team-b", &subnet(eks)),
     |aws, eks| {
         aws.referrer(
-            Resident::LatticeAssociation,
-            "snva-0123456789abcdef0",
-            &eks.vpc,
+            ApiCall::GetShareAssociations,
+            "shared-group",
+            &eks.node_group,
         )
     },
-    |aws, eks| aws.referrer(Resident::Function, "yearly-report", &subnet(eks)),
-    |aws, eks| aws.referrer(Resident::EcsService, "night-shift", &subnet(eks)),
+    |aws, eks| aws.referrer(ApiCall::ListLatticeAssociations, "snva", &eks.vpc),
+    |aws, eks| aws.referrer(ApiCall::ListFunctions, "yearly-report", &subnet(eks)),
+    |aws, eks| aws.referrer(ApiCall::DescribeEcsServices, "night-shift", &subnet(eks)),
+    |aws, eks| aws.referrer(ApiCall::DescribeBatchEnvironments, "render", &subnet(eks)),
+    |aws, eks| aws.referrer(ApiCall::GetBuildProjects, "migrations", &eks.node_group),
 ];
 
 impl Aws {
-    /// Another service's resource whose settings name `part`, and which has no interface.
-    pub fn referrer(&mut self, kind: fn(String) -> Resident, name: &str, part: &str) -> String {
+    /// Another service's resource whose settings name `part`, and which has no interface. `api_call` gives those settings.
+    pub fn referrer(&mut self, api_call: ApiCall, name: &str, part: &str) -> String {
         let name = format!("{name}-{}", self.referrers.values().count());
-        let referrer = Referrer {
-            resident: kind(name.clone()),
-            ids: [part.to_owned()].into(),
+        let resident = match api_call {
+            ApiCall::GetShareAssociations => Resident::Share(name.clone()),
+            ApiCall::ListLatticeAssociations => Resident::LatticeAssociation(name.clone()),
+            _ => Resident::Workload {
+                noun: "job",
+                name: name.clone(),
+            },
         };
-        self.referrers.put(&name, referrer);
+        let ids = [part.to_owned()].into();
+        self.referrers
+            .put(&name, (api_call, Referrer { resident, ids }));
         name
     }
 

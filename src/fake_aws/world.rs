@@ -9,8 +9,9 @@ use tokio_util::sync::CancellationToken;
 use super::calls::{Call, FrontDoor};
 use super::table::{AnyTable, Table};
 use crate::sweep::model::{
-    Balancer, Cluster, EndpointService, Group, Instance, InstanceProfile, InstanceState, Interface,
-    Named, NetworkObject, Part, Referrer, Rule, ScalingGroup, Tags, Target, TargetGroup, Volume,
+    ApiCall, Balancer, Cluster, EndpointService, Group, Instance, InstanceProfile, InstanceState,
+    Interface, Named, NetworkObject, Part, Referrer, Rule, ScalingGroup, Tags, Target, TargetGroup,
+    Volume,
 };
 
 pub const ACCOUNT: &str = "111122223333";
@@ -102,8 +103,8 @@ pub struct Aws {
     pub parts: Table<Part>,
     pub network: Table<NetworkObject>,
     pub endpoint_services: Vec<EndpointService>,
-    /// Of RAM, Lattice, Lambda and ECS, by name. All ECS services are in one cluster.
-    pub referrers: Table<Referrer>,
+    /// By name, each with the call that gives its settings. All ECS services are in one cluster.
+    pub referrers: Table<(ApiCall, Referrer)>,
     /// By name.
     pub scaling_groups: Table<ScalingGroup>,
     /// By target group.

@@ -151,7 +151,14 @@ def test_a_network_that_another_service_is_set_to_use_stays_whole(aws, sandbox):
         seed.shared_subnet,
         seed.lattice_association,
         seed.idle_function,
+        seed.idle_function_capacity,
+        seed.idle_batch_environment,
+        seed.idle_build_project,
         seed.idle_ecs_service,
+        seed.idle_ecs_capacity,
+        seed.task_of_rule,
+        seed.scheduled_task,
+        seed.scheduled_run_task_call,
     )
     stacks = [seed.stack(f"pr-{index}", CI) for index in range(len(users))]
     names = [use(stack) for use, stack in zip(users, stacks, strict=True)]
@@ -166,17 +173,20 @@ def test_a_network_that_another_service_is_set_to_use_stays_whole(aws, sandbox):
         assert name in reason
 
 
+@pytest.mark.parametrize("service", ["vpc-lattice", "codebuild"])
 @pytest.mark.parametrize("is_offered", [True, False])
-def test_an_unreachable_lattice_keeps_a_network_only_where_it_is_offered(aws, sandbox, is_offered):
-    aws.configure(has_lattice=is_offered)
-    aws.faults.fail("vpc-lattice:*", "reset")
+def test_an_unreachable_service_keeps_a_network_only_where_it_is_offered(
+    aws, sandbox, service, is_offered
+):
+    aws.configure(missing_services=[] if is_offered else [service])
+    aws.faults.fail(f"{service}:*", "reset")
     stack = dead_network(aws, "pr-7", CI).stack
     one_try = {"AWS_MAX_ATTEMPTS": "1"}
 
     result = sandbox.cleanup("reap", "--yes", *CI_NETWORKS, env=one_try, expect=int(is_offered))
 
     assert (stack.vpc_id in aws.remaining()) == is_offered
-    assert ("ListServiceNetworkVpcAssociations" in result.stderr) == is_offered
+    assert (f"{service}:List" in result.stderr) == is_offered
 
 
 def test_a_saved_plan_finishes_a_removal_that_was_killed(aws, sandbox):

@@ -39,6 +39,10 @@ pub enum Service {
     VpcLattice,
     Lambda,
     Ecs,
+    Batch,
+    Codebuild,
+    Eventbridge,
+    Scheduler,
 }
 
 pub struct Clients {
@@ -129,7 +133,14 @@ impl Service {
             Self::Iam => &["iam"],
             Self::AutoScaling => &["autoscaling"],
             // Only `reap` calls these, and it has no provider block.
-            Self::Ram | Self::VpcLattice | Self::Lambda | Self::Ecs => &[],
+            Self::Ram
+            | Self::VpcLattice
+            | Self::Lambda
+            | Self::Ecs
+            | Self::Batch
+            | Self::Codebuild
+            | Self::Eventbridge
+            | Self::Scheduler => &[],
         }
     }
 

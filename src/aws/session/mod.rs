@@ -54,6 +54,10 @@ pub struct Session {
     pub lattice: aws_sdk_vpclattice::Client,
     pub lambda: aws_sdk_lambda::Client,
     pub ecs: aws_sdk_ecs::Client,
+    pub batch: aws_sdk_batch::Client,
+    pub codebuild: aws_sdk_codebuild::Client,
+    pub events: aws_sdk_eventbridge::Client,
+    pub scheduler: aws_sdk_scheduler::Client,
     /// This partition does not know `IncludeManagedResources`, and so hides nothing.
     pub rejects_include_managed: Arc<AtomicBool>,
     credentials: SharedCredentialsProvider,
@@ -115,6 +119,10 @@ impl Session {
             lattice: client!(aws_sdk_vpclattice, VpcLattice, Json),
             lambda: client!(aws_sdk_lambda, Lambda, Json),
             ecs: client!(aws_sdk_ecs, Ecs, Json),
+            batch: client!(aws_sdk_batch, Batch, Json),
+            codebuild: client!(aws_sdk_codebuild, Codebuild, Json),
+            events: client!(aws_sdk_eventbridge, Eventbridge, Json),
+            scheduler: client!(aws_sdk_scheduler, Scheduler, Json),
             rejects_include_managed: Arc::default(),
             credentials,
         })

@@ -9,7 +9,7 @@ use super::sample;
 use crate::fake_aws::whole_vpc::{TENANTS, Tenant};
 use crate::fake_aws::{Aws, Delay, Eks, Fault, OTHER_VPC, VPC};
 use crate::shell::exit::Exit;
-use crate::sweep::model::{ApiCall, Condition, ErrorKind, Kind, Resident};
+use crate::sweep::model::{ApiCall, Condition, ErrorKind, Kind};
 
 const NETWORK: &str = "--also-remove network";
 const REAP: &str = "reap --yes --older-than 0s --vpc-tag Env=ci --also-remove network";
@@ -62,10 +62,15 @@ async fn the_chosen_vpc_goes_whole_and_its_look_alikes_stay() {
     aws.delete_cluster_now(&other);
     aws.whole_network(&other, 1);
     aws.tag(OTHER_VPC, "Env", "ci-2");
-    for kind in [Resident::Share, Resident::Function, Resident::EcsService] {
-        aws.referrer(kind, "elsewhere", &OTHER_VPC.replace("vpc", "subnet"));
+    for api_call in [
+        ApiCall::GetShareAssociations,
+        ApiCall::ListFunctions,
+        ApiCall::DescribeEcsServices,
+        ApiCall::GetBuildProjects,
+    ] {
+        aws.referrer(api_call, "elsewhere", &OTHER_VPC.replace("vpc", "subnet"));
     }
-    aws.referrer(Resident::LatticeAssociation, "snva", OTHER_VPC);
+    aws.referrer(ApiCall::ListLatticeAssociations, "snva", OTHER_VPC);
     let spare = aws.elastic_ip();
     aws.add_tags(&spare, &[("Env", "ci"), ("Name", "pr-7-0")]);
     let allow_listed = aws.nat_gateway(VPC, "pr-7-1").address;
@@ -506,7 +511,7 @@ async fn an_auto_scaling_group_that_names_no_subnet_may_launch_into_any_network(
 async fn a_listing_of_functions_that_takes_a_minute_does_not_stall_the_removal() {
     let (mut aws, _, network) = dead_network();
     for _ in 0..600 {
-        aws.referrer(Resident::Function, "elsewhere", OTHER_VPC);
+        aws.referrer(ApiCall::ListFunctions, "elsewhere", OTHER_VPC);
     }
     aws.page_size = 1;
 
@@ -517,6 +522,30 @@ async fn a_listing_of_functions_that_takes_a_minute_does_not_stall_the_removal()
         (Exit::CLEAR, BTreeSet::new()),
         "{reap}"
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_project_that_cannot_be_read_keeps_the_network_unless_it_was_deleted_meanwhile() {
+    for (error, stays) in [(ErrorKind::Denied, true), (ErrorKind::NotFound, false)] {
+        let (mut aws, _, network) = dead_network();
+        aws.referrer(ApiCall::GetBuildProjects, "elsewhere", OTHER_VPC);
+        aws.fail(ApiCall::GetBuildProjects, usize::MAX, Fault::Error(error));
+
+        let reap = run(&mut aws, REAP).await;
+
+        let left = if stays {
+            network.clone()
+        } else {
+            BTreeSet::new()
+        };
+        assert_eq!(existing(&aws, &network), left, "{reap}");
+        assert_eq!(reap.exit == Exit::CLEAR, !stays, "{reap}");
+        assert_eq!(
+            reap.stderr.contains("codebuild:BatchGetProjects"),
+            stays,
+            "{reap}"
+        );
+    }
 }
 
 /// Terraform creates the new cluster about 30 seconds after the old one has gone.

@@ -5,8 +5,8 @@ use jiff::Timestamp;
 
 use crate::sweep::decide::write::Write;
 use crate::sweep::model::{
-    CloudResult, Cluster, ClusterPart, EndpointService, Index, InstanceProfile, Object, Part,
-    Protection, Query, Referrer, Referrers, ScalingGroup, Tags, Target, Values,
+    CloudResult, Cluster, ClusterPart, EndpointService, Index, InstanceProfile, Lead, Object, Part,
+    Protection, Query, Referrers, ScalingGroup, Tags, Target, Values,
 };
 
 /// A page may be empty and still have a next one.
@@ -57,7 +57,7 @@ pub trait Cloud: Send + Sync {
         token: Token,
     ) -> CloudResult<Page<ScalingGroup>>;
 
-    async fn referrers(&self, listing: &Referrers, token: Token) -> CloudResult<Page<Referrer>>;
+    async fn referrers(&self, listing: &Referrers, token: Token) -> CloudResult<Page<Lead>>;
 
     async fn instance_profile(&self, name: &str) -> CloudResult<InstanceProfile>;
 

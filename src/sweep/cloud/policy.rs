@@ -21,11 +21,21 @@ const COMMON_READS: &[ApiCall] = &[
 const NETWORK_READS: &[ApiCall] = &[
     ApiCall::GetShareAssociations,
     ApiCall::ListLatticeAssociations,
-    ApiCall::DescribePrefixLists,
+    ApiCall::DescribeOfferedServices,
     ApiCall::ListFunctions,
+    ApiCall::GetFunctionCapacity,
+    ApiCall::DescribeBatchEnvironments,
+    ApiCall::ListBuildProjects,
+    ApiCall::GetBuildProjects,
     ApiCall::ListEcsClusters,
+    ApiCall::DescribeEcsCapacity,
     ApiCall::ListEcsServices,
     ApiCall::DescribeEcsServices,
+    ApiCall::ListEventBuses,
+    ApiCall::ListRuleNames,
+    ApiCall::ListRuleTargets,
+    ApiCall::ListSchedules,
+    ApiCall::GetSchedule,
 ];
 
 /// Every kind is read, since one that is not turned on is still reported.

@@ -9,18 +9,16 @@ use itertools::Itertools;
 use super::client::{Client, found};
 use crate::sweep::model::{
     ApiCall, Balancer, By, CloudResult, Cluster, ClusterPart, EndpointService, Filter, Group,
-    Index, Instance, InstanceProfile, Interface, Kind, Object, Part, Protection, Query, Referrer,
-    Referrers, ScalingGroup, Tags, Target, TargetGroup, Values,
+    Index, Instance, InstanceProfile, Interface, Kind, Lead, Object, Part, Protection, Query,
+    Referrer, Referrers, ScalingGroup, Tags, Target, TargetGroup, Values,
 };
 
 impl Client {
     pub async fn index(&self, index: Index<'_>) -> CloudResult<Vec<String>> {
         let page = |token| self.cloud.index(index, token);
         match index {
-            Index::Parts(..) | Index::EcsServices(_) => self.paged(index.api_call(), page).await,
-            Index::Regions | Index::Clusters | Index::EcsClusters => {
-                self.whole(index.api_call(), page).await
-            }
+            Index::Parts(..) => self.paged(index.api_call(), page).await,
+            Index::Regions | Index::Clusters => self.whole(index.api_call(), page).await,
         }
     }
 
@@ -201,57 +199,42 @@ impl Client {
         .await
     }
 
-    /// All that may name a part of this VPC in RAM, VPC Lattice, Lambda and ECS. Only Lattice can filter by VPC.
+    /// The other services' resources that may name a part of this VPC.
     pub async fn referrers(&self, vpc_id: &str) -> CloudResult<Vec<Referrer>> {
-        let of_region = async |listing: Referrers| {
-            self.whole(listing.api_call(), |token| {
-                self.cloud.referrers(&listing, token)
-            })
-            .await
-        };
-        let lattice = Referrers::LatticeAssociations {
-            vpc_id: vpc_id.to_owned(),
-        };
-        let (shares, functions, associations, services) = futures::try_join!(
-            of_region(Referrers::Shares),
-            of_region(Referrers::Functions),
-            self.referrers_in(lattice),
-            self.pooled(
-                (ApiCall::DescribeEcsServices, None),
-                Vec::new(),
-                |_| self.ecs_services(),
-                |_, _| true
-            )
-        )?;
-        Ok([shares, functions, associations, services].concat())
+        let vpc_id = vpc_id.to_owned();
+        let of_vpc = self.follow(vec![Referrers::LatticeAssociations { vpc_id }]);
+        let search = |_| self.follow(Referrers::OF_REGION.to_vec());
+        let of_region = self.pooled(
+            (ApiCall::ListFunctions, None),
+            Vec::new(),
+            search,
+            |_, _| true,
+        );
+        let (of_region, of_vpc) = futures::try_join!(of_region, of_vpc)?;
+        Ok([of_region, of_vpc].concat())
     }
 
-    /// A listing that only this caller needs.
-    async fn referrers_in(&self, listing: Referrers) -> CloudResult<Vec<Referrer>> {
-        self.paged(listing.api_call(), |token| {
-            self.cloud.referrers(&listing, token)
-        })
-        .await
-    }
-
-    async fn ecs_services(&self) -> CloudResult<Vec<Referrer>> {
-        let of_cluster = async |cluster_arn: String| {
-            let arns = self.index(Index::EcsServices(&cluster_arn)).await?;
-            let batches = Values::batches(arns, Values::PER_ECS_CALL).into_iter();
-            let listings = batches.map(|arns| Referrers::EcsServices {
-                cluster_arn: cluster_arn.clone(),
-                arns,
-            });
-            CloudResult::Ok(
-                try_join_all(listings.map(|it| self.referrers_in(it)))
-                    .await?
-                    .concat(),
-            )
+    /// Makes these listings, and all the further ones that they lead to.
+    async fn follow(&self, first: Vec<Referrers>) -> CloudResult<Vec<Referrer>> {
+        let list = async |listing: Referrers| {
+            let page = |token| self.cloud.referrers(&listing, token);
+            self.paged(listing.api_call(), page).await
         };
-        let clusters = self.index(Index::EcsClusters).await?;
-        Ok(try_join_all(clusters.into_iter().map(of_cluster))
-            .await?
-            .concat())
+        // What one call named may be deleted before the next.
+        let list_further = async |listing| Ok(found(list(listing).await)?.unwrap_or_default());
+        let mut leads = try_join_all(first.into_iter().map(list)).await?.concat();
+        let mut referrers = Vec::new();
+        while !leads.is_empty() {
+            let mut further = Vec::new();
+            for lead in leads {
+                match lead {
+                    Lead::Referrer(referrer) => referrers.push(referrer),
+                    Lead::Further(listing) => further.push(list_further(listing)),
+                }
+            }
+            leads = try_join_all(further).await?.concat();
+        }
+        Ok(referrers)
     }
 
     pub async fn classic_tags(&self, names: &[&str]) -> CloudResult<HashMap<String, Tags>> {

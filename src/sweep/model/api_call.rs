@@ -110,11 +110,21 @@ api_calls! {
     DescribeScalingGroups => "autoscaling:DescribeAutoScalingGroups", UNPUBLISHED, Required;
     GetShareAssociations => "ram:GetResourceShareAssociations", UNPUBLISHED, Required;
     ListLatticeAssociations => "vpc-lattice:ListServiceNetworkVpcAssociations", UNPUBLISHED, Required;
-    DescribePrefixLists => "ec2:DescribeManagedPrefixLists", EC2_READ, Required;
+    DescribeOfferedServices => "ec2:DescribeVpcEndpointServices", EC2_READ, Required;
     ListFunctions => "lambda:ListFunctions", UNPUBLISHED, Required;
+    GetFunctionCapacity => "lambda:GetCapacityProvider", UNPUBLISHED, Required;
+    DescribeBatchEnvironments => "batch:DescribeComputeEnvironments", UNPUBLISHED, Required;
+    ListBuildProjects => "codebuild:ListProjects", UNPUBLISHED, Required;
+    GetBuildProjects => "codebuild:BatchGetProjects", UNPUBLISHED, Required;
     ListEcsClusters => "ecs:ListClusters", UNPUBLISHED, Required;
+    DescribeEcsCapacity => "ecs:DescribeCapacityProviders", UNPUBLISHED, Required;
     ListEcsServices => "ecs:ListServices", UNPUBLISHED, Required;
     DescribeEcsServices => "ecs:DescribeServices", UNPUBLISHED, Required;
+    ListEventBuses => "events:ListEventBuses", UNPUBLISHED, Required;
+    ListRuleNames => "events:ListRuleNamesByTarget", UNPUBLISHED, Required;
+    ListRuleTargets => "events:ListTargetsByRule", UNPUBLISHED, Required;
+    ListSchedules => "scheduler:ListSchedules", UNPUBLISHED, Required;
+    GetSchedule => "scheduler:GetSchedule", UNPUBLISHED, Required;
     ListInstanceProfiles => "iam:ListInstanceProfiles", UNPUBLISHED, Optional;
     GetInstanceProfile => "iam:GetInstanceProfile", UNPUBLISHED, Optional;
     DeleteInterface => "ec2:DeleteNetworkInterface", EC2_BULK_WRITE, Write;
@@ -205,9 +215,6 @@ pub enum Index<'a> {
     Clusters,
     /// Of the cluster with this name.
     Parts(&'a str, ClusterPart),
-    EcsClusters,
-    /// Of the ECS cluster with this ARN.
-    EcsServices(&'a str),
 }
 
 impl Index<'_> {
@@ -216,8 +223,6 @@ impl Index<'_> {
             Self::Regions => ApiCall::DescribeRegions,
             Self::Clusters => ApiCall::ListClusters,
             Self::Parts(_, part) => part.listing(),
-            Self::EcsClusters => ApiCall::ListEcsClusters,
-            Self::EcsServices(_) => ApiCall::ListEcsServices,
         }
     }
 }

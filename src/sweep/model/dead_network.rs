@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::api_call::ApiCall;
 use super::aws::Tags;
 use super::error::CloudError;
 use super::finding::Reason;
 use super::kind::Key;
 use super::object::Object;
-use super::values::Values;
+use super::residents::Resident;
 
 /// Only `reap` makes one. A job that has it may remove the VPC and its network.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,48 +34,6 @@ impl TagFilter {
     pub fn admits(&self, tags: &Tags) -> bool {
         let mut wanted = self.0.iter();
         wanted.all(|(key, values)| tags.get(key).is_some_and(|it| values.contains(it)))
-    }
-}
-
-/// What can use a VPC while it has no interface there.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Resident {
-    ScalingGroup(String),
-    Cluster(String),
-    /// A RAM resource share, through which another account may use a subnet or a security group.
-    Share(String),
-    LatticeAssociation(String),
-    /// Lambda takes back the ENIs of a function that has been idle for weeks.
-    Function(String),
-    EcsService(String),
-    /// The address of a resource in state that names a part of it.
-    InState(String),
-}
-
-/// Another service's resource, and the VPCs, subnets and security groups that its settings name.
-#[derive(Clone, Debug)]
-pub struct Referrer {
-    pub resident: Resident,
-    pub ids: BTreeSet<String>,
-}
-
-/// One listing of [`Referrer`]s.
-#[derive(Clone, Debug)]
-pub enum Referrers {
-    Shares,
-    LatticeAssociations { vpc_id: String },
-    Functions,
-    EcsServices { cluster_arn: String, arns: Values },
-}
-
-impl Referrers {
-    pub fn api_call(&self) -> ApiCall {
-        match self {
-            Self::Shares => ApiCall::GetShareAssociations,
-            Self::LatticeAssociations { .. } => ApiCall::ListLatticeAssociations,
-            Self::Functions => ApiCall::ListFunctions,
-            Self::EcsServices { .. } => ApiCall::DescribeEcsServices,
-        }
     }
 }
 

@@ -9,11 +9,11 @@ use super::api_call::ApiCall;
 use super::aws::{
     Balancer, Group, Instance, Interface, Part, Protection, Rule, ScalingGroup, Target, TargetGroup,
 };
-use super::dead_network::Resident;
 use super::error::CloudError;
 use super::kind::Kind;
 use super::marks;
 use super::object::Object;
+use super::residents::Resident;
 use super::scope::Scope;
 use super::status::EksView;
 

@@ -11,7 +11,7 @@ impl Values {
     pub const PER_TAG_CALL: usize = 20;
     /// Auto Scaling takes five values in a filter.
     pub const PER_SCALING_FILTER: usize = 5;
-    pub const PER_ECS_CALL: usize = 10;
+
     pub const PER_REVOCATION: usize = 100;
     pub const PER_ENDPOINT_DELETION: usize = 25;
 
