@@ -19,6 +19,7 @@ mod reap;
 mod reap_advice;
 mod reap_bill;
 mod reap_network;
+mod reap_network_stays;
 mod reap_plan;
 mod reap_spares;
 mod restriction_table;

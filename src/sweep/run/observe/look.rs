@@ -1,22 +1,18 @@
 //! Makes one look: reads the cluster and its VPC. A failed required listing fails the look, and never counts as empty.
 
-use std::collections::{BTreeSet, HashSet};
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
 use futures::try_join;
 use tokio::time::Instant;
 
-use super::{balancers, cluster, network, uses, without_vpc};
+use super::{balancers, cluster, groups, network, nodes, removed, uses, without_vpc};
 use crate::sweep::cloud::client::Client;
-use crate::sweep::creators;
 use crate::sweep::decide::{life, members};
 use crate::sweep::model::{
-    By, CloudError, CloudResult, Condition, Depth, Group, History, Instance, InstanceState,
-    Interface, Inventory, Job, Keeps, Kind, LifeFacts, NodeState, Object, Record, Rule, Scope,
+    By, CloudError, CloudResult, Depth, History, Inventory, Job, Keeps, Kind, LifeFacts, Record,
     Uses,
 };
 use crate::sweep::run::memory::Memory;
-use crate::sweep::run::removals::Removals;
 
 /// Why a run cannot go on looking.
 #[derive(Clone, Debug, PartialEq)]
@@ -72,7 +68,7 @@ pub async fn look(
         memory
             .interfaces
             .list(client, scope, &last.interfaces, depth),
-        groups_and_rules(client, job, keeps, full),
+        groups::list(client, job, keeps, full),
         async {
             if full {
                 balancers::list(client, scope, known).await
@@ -114,7 +110,8 @@ pub async fn look(
 
     let network = network::of_groups_here(network, &groups, &scope.vpc_id);
     let residents = memory.residents.of(&scope.vpc_id, &network, &groups);
-    let instances = with_nodes(client, scope, &mut memory.history, instances, &interfaces).await?;
+    let instances =
+        nodes::with_unlisted(client, scope, &mut memory.history, instances, &interfaces).await?;
     let instance_volumes = without_vpc::of_instances(client, job, &instances, last, depth).await?;
     unread.extend(unread_network.into_iter().chain(unread_parts));
     let mut inventory = Inventory {
@@ -146,7 +143,7 @@ pub async fn look(
     if full {
         memory.tags.note_look(&inventory);
     }
-    forget_removed(memory, &mut inventory, began);
+    removed::hide(memory, &mut inventory, began);
     Ok(with_life(client, job, keeps, &mut memory.history, inventory).await?)
 }
 
@@ -194,182 +191,4 @@ async fn with_life(
     };
     history.was_eks = was_eks;
     Ok(inventory)
-}
-
-async fn groups_and_rules(
-    client: &Client,
-    Job {
-        scope,
-        managed,
-        options,
-        ..
-    }: &Job,
-    keeps: &Keeps,
-    full: bool,
-) -> CloudResult<(Vec<Arc<Group>>, Vec<Arc<Rule>>)> {
-    let listed = client.groups(By::Vpc, &[&scope.vpc_id]).await?;
-    let groups: Vec<_> = listed
-        .into_iter()
-        .filter(|group| group.vpc_id == scope.vpc_id)
-        .map(Arc::new)
-        .collect();
-    let could_be_own = |group: &&Arc<Group>| {
-        options.network.is_some()
-            || creators::signature(&Object::Group(Arc::clone(group))).is_some()
-            || scope.matching_owner_tags(&group.tags).is_some()
-    };
-    let candidates: HashSet<&str> = groups
-        .iter()
-        .filter(could_be_own)
-        .map(|group| group.id.as_str())
-        .collect();
-    // Rules that reference one of Terraform's groups from outside are read only to name them as blockers.
-    let is_terraforms = |id: &str| scope.guarded_groups.contains(id) || managed.deletes(id);
-    let matters = |host: &str, named: &str| {
-        candidates.contains(named) || (full && is_terraforms(named) && !is_terraforms(host))
-    };
-    let names_candidate = |group: &Group| {
-        group
-            .references
-            .iter()
-            .any(|id| *id != group.id && matters(&group.id, id))
-    };
-    let hosts: BTreeSet<&str> = groups
-        .iter()
-        .filter(|group| names_candidate(group) || candidates.contains(group.id.as_str()))
-        .map(|group| group.id.as_str())
-        .collect();
-    let listed = client
-        .list(Kind::SecurityGroupRule, By::Group, &Vec::from_iter(&hosts))
-        .await?;
-    // A group takes its rules with it, so any rule that is kept keeps its group.
-    let is_kept = |rule: &Arc<Rule>| {
-        candidates.contains(rule.group_id.as_str())
-            && keeps.reason(&Object::Rule(rule.clone())).is_some()
-    };
-    let wanted = |rule: &Arc<Rule>| {
-        hosts.contains(rule.group_id.as_str())
-            && (matters(&rule.group_id, &rule.referenced_group_id) || is_kept(rule))
-    };
-    let rules = listed
-        .into_iter()
-        .filter_map(Object::try_as_rule)
-        .filter(wanted)
-        .collect();
-    Ok((groups, rules))
-}
-
-/// The VPC's instances, plus the nodes that its listing no longer shows, read by id: a terminating instance loses its
-/// VPC id. Call this after listing the ENIs, so that a node's state is never older than its ENI's.
-async fn with_nodes(
-    client: &Client,
-    scope: &Scope,
-    history: &mut History,
-    mut instances: Vec<Instance>,
-    interfaces: &[Arc<Interface>],
-) -> CloudResult<Vec<Arc<Instance>>> {
-    instances.retain(|instance| instance.vpc_id.as_ref() == Some(&scope.vpc_id));
-    for instance in &instances {
-        history.note_node(scope, instance);
-    }
-    let listed: HashSet<&str> = instances
-        .iter()
-        .map(|instance| instance.id.as_str())
-        .collect();
-    let signatures = interfaces
-        .iter()
-        .filter_map(|interface| creators::signature(&Object::Interface(interface.clone())));
-    let nodes = signatures.filter_map(|signature| signature.node().map(str::to_owned));
-    let members = history
-        .nodes
-        .iter()
-        .filter(|(_, node)| node.member && matches!(node.state, NodeState::Seen(_)));
-    let unlisted = nodes.chain(members.map(|(id, _)| id.clone()));
-    let mut unlisted: BTreeSet<String> = unlisted
-        .filter(|id| !listed.contains(id.as_str()) && !history.is_terminated(id))
-        .collect();
-
-    for instance in client
-        .instances(By::Id, &Vec::from_iter(unlisted.iter().map(String::as_str)))
-        .await?
-    {
-        if unlisted.remove(&instance.id) {
-            history.note_node(scope, &instance);
-            if instance
-                .vpc_id
-                .as_ref()
-                .is_none_or(|vpc_id| *vpc_id == scope.vpc_id)
-            {
-                instances.push(instance);
-            }
-        }
-    }
-    for id in &unlisted {
-        history.note_missing_node(id, client.now());
-    }
-    Ok(instances
-        .into_iter()
-        .filter(|instance| !history.is_terminated(&instance.id))
-        .map(Arc::new)
-        .collect())
-}
-
-/// Hides objects that AWS has confirmed deleted and still lists. One that stays listed too long is a failed removal.
-fn forget_removed(memory: &mut Memory, inventory: &mut Inventory, began: Instant) {
-    let is_there = |object: &Object| {
-        object
-            .try_as_instance_ref()
-            .is_none_or(|it| it.state == InstanceState::Live)
-            && object.as_part().is_none_or(|it| !it.is_deleting())
-            && object
-                .try_as_network_ref()
-                .is_none_or(|it| it.condition != Condition::Deleting)
-    };
-    for object in Vec::from_iter(
-        inventory
-            .objects()
-            .filter(|it| memory.removals.confirms(it) && is_there(it)),
-    ) {
-        match memory.removals.take_back_if_overdue(&object, began) {
-            Some(error) => drop(memory.retries.final_errors.insert(object.key(), error)),
-            None => inventory.lags = true,
-        }
-    }
-    let removals = &memory.removals;
-    fn drop_removed<T>(listed: &mut Vec<Arc<T>>, wrap: fn(Arc<T>) -> Object, removals: &Removals) {
-        listed.retain(|it| !removals.confirms(&wrap(it.clone())));
-    }
-    drop_removed(&mut inventory.interfaces, Object::Interface, removals);
-    drop_removed(&mut inventory.groups, Object::Group, removals);
-    drop_removed(&mut inventory.rules, Object::Rule, removals);
-    drop_removed(&mut inventory.balancers, Object::Balancer, removals);
-    drop_removed(&mut inventory.target_groups, Object::TargetGroup, removals);
-    inventory
-        .without_vpc
-        .objects
-        .retain(|it| !removals.confirms(it));
-    inventory.network.retain_mut(|object| {
-        let is_removed = removals.confirms(object);
-        match object {
-            Object::Network(gateway) if is_removed && gateway.kind == Kind::NatGateway => {
-                Arc::make_mut(gateway).condition = Condition::Deleting;
-                true
-            }
-            _ => !is_removed,
-        }
-    });
-    for part in &mut inventory.parts {
-        if Object::of_part(part).is_some_and(|it| removals.confirms(&it))
-            && part.status != "DELETE_FAILED"
-        {
-            "DELETING".clone_into(&mut Arc::make_mut(part).status);
-        }
-    }
-    for instance in &mut inventory.instances {
-        if instance.state == InstanceState::Live
-            && removals.confirms(&Object::Instance(instance.clone()))
-        {
-            Arc::make_mut(instance).state = InstanceState::ShuttingDown;
-        }
-    }
 }
