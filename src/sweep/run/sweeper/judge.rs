@@ -59,7 +59,7 @@ impl Sweeper {
         if depth >= Depth::Full {
             self.renew_objections().await;
         }
-        self.outage = None;
+        self.outage.end();
         let facts = LifeFacts {
             scope: &self.job.scope,
             managed: &self.job.managed,

@@ -1,19 +1,21 @@
 //! Runs one job, as a survey or as a sweep, and builds its outcome.
 
 mod judge;
+mod outage;
 mod watch;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use self::outage::Outage;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use crate::sweep::cloud::client::Client;
 use crate::sweep::decide::decision::Decision;
 use crate::sweep::decide::partition::Hidden;
-use crate::sweep::model::{CloudError, ClusterStatus, Inventory, Job, Keeps, Kind, Mode};
+use crate::sweep::model::{ClusterStatus, Inventory, Job, Keeps, Kind, Mode};
 use crate::sweep::run::endings::Patience;
 use crate::sweep::run::memory::Memory;
 use crate::sweep::run::outcome::{Ending, Listener, Outcome};
@@ -55,7 +57,7 @@ pub struct Sweeper {
     /// The status at the last successful look, and when its phase was first seen.
     status: Option<(ClusterStatus, Instant)>,
     decision: Option<Decision>,
-    outage: Option<(CloudError, Instant)>,
+    outage: Outage,
     start_up: Duration,
     tally: Tally,
     hidden: Hidden,
@@ -75,7 +77,7 @@ impl Sweeper {
             inventory,
             status: None,
             decision: None,
-            outage: None,
+            outage: Outage::default(),
             start_up: ready.start_up,
             tally: ready.tally,
             hidden: ready.hidden,
@@ -147,12 +149,9 @@ impl Sweeper {
             .unwrap_or_default();
         Outcome {
             ending: match ending {
-                Ending::TimedOut(_) => Ending::TimedOut(
-                    self.outage
-                        .take()
-                        .map(|(error, _)| error)
-                        .or_else(|| self.client.trouble()),
-                ),
+                Ending::TimedOut(_) => {
+                    Ending::TimedOut(self.outage.end().or_else(|| self.client.trouble()))
+                }
                 other => other,
             },
             scope: self.job.scope.clone(),
