@@ -206,7 +206,7 @@ impl Command {
             Self::Scan(it) => (&it.scope, it.state.files.iter().collect()),
             Self::Sweep(it) => (&it.scope, it.state.files.iter().collect()),
             Self::Explain(it) => (&it.scope, it.state.files.iter().chain(&it.log).collect()),
-            Self::Reap(it) => (&it.common.0, it.out.iter().chain(&it.plan).collect()),
+            Self::Reap(it) => (&it.scope.0, it.out.iter().chain(&it.plan).collect()),
             // Under Terragrunt, the command that ran it writes one report for all the units.
             Self::Destroy(it) if it.shim.is_none() => (&it.scope, Vec::new()),
             _ => return None,

@@ -11,13 +11,13 @@ use clap::{Args, ValueHint};
 use itertools::Itertools;
 
 use super::narrowing::VpcTags;
-use super::scope_flags::CommonFlags;
+use super::scope_flags::AccountFlags;
 use super::{account, directory, flags, narrowing};
 use crate::report::account::AccountListing;
 use crate::report::command::Command;
 use crate::report::console::{Printout, account::list, account_remarks, reap as shown, sweep};
 use crate::report::{file, usage};
-use crate::select::account::Regions;
+use crate::select::account::{Census, Regions};
 use crate::select::{AwsFlags, MoreRestrictions};
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
@@ -78,7 +78,7 @@ pub struct Reap {
     #[command(flatten)]
     terraform: Terraform,
     #[command(flatten)]
-    pub common: CommonFlags,
+    pub scope: AccountFlags,
     #[command(flatten)]
     aws: AwsFlags,
 }
@@ -89,10 +89,10 @@ fn age(text: &str) -> Result<Duration, &'static str> {
 
 impl Reap {
     pub async fn run(mut self, context: &Context) -> Result<Exit> {
-        let narrowing = self.vpc_tags.narrowing(&mut self.common.0)?;
-        let turned_on = self.common.0.kinds();
-        let removes_networks = !self.common.0.take_kinds(Removal::WithNetwork).is_empty();
-        self.common.0.check(&self.aws)?;
+        let narrowing = self.vpc_tags.narrowing(&mut self.scope.0)?;
+        let turned_on = self.scope.0.kinds();
+        let removes_networks = !self.scope.0.take_kinds(Removal::WithNetwork).is_empty();
+        self.scope.0.check(&self.aws)?;
         if removes_networks && !narrowing.chooses_vpcs() && self.plan.is_none() {
             return Err(usage(
                 "nothing proves that a VPC was one cluster's alone, so `--also-remove network` needs `--vpc-id` or `--vpc-tag`",
@@ -114,7 +114,7 @@ impl Reap {
             None => account::regions(&self.aws, self.all_regions),
         };
         let more = MoreRestrictions::of_state(&directory::state(&self.terraform, context)?)?;
-        let request = context.request(&self.common.0, &self.aws).bound_by(&more);
+        let request = context.request(&self.scope.0, &self.aws).bound_by(&more);
         let census = account::connect(context, request, regions, narrowing).await?;
         let settings = &census.settings;
         let mut found = census
@@ -139,22 +139,7 @@ impl Reap {
         }
         if let Some(path) = &self.out {
             tokio::time::sleep(announced_wait(context, &found)).await;
-            let plan = ReapPlan::of(
-                &found.id,
-                found.regions_read(),
-                found.with_result(ReapResult::Planned),
-                found.planned_networks(),
-                &settings.restrictions,
-                &census.narrowing.vpc_tags,
-            );
-            file::write_json(path, &plan.sealed()?)
-                .with_context(|| format!("cannot write the plan {}", path.display()))?;
-            let apply = Command::ours("reap")
-                .flag("plan", &path.to_string_lossy())
-                .narrowed(&census.narrowing)
-                .flags("also-remove", removes_networks.then(|| Kind::Vpc.plural()))
-                .restricted_as(settings)
-                .acting_as(&census.caller.identity);
+            let apply = write_plan(path, &census, &found, removes_networks)?;
             proposal.append(match has_work {
                 true => shown::saved(path, apply),
                 false => Printout::of_text(&format!("Wrote an empty plan to {}.", path.display())),
@@ -201,7 +186,7 @@ fn announced_wait(context: &Context, account: &AccountListing) -> Duration {
     let wait = account.wait_for_replacements();
     if wait.as_secs() > 0 {
         context.console.say_line(&format!(
-            "The networks wait {}s, in case a cluster is being replaced.",
+            "Waiting {}s before going on with the networks, in case Terraform is replacing a cluster.",
             wait.as_secs_f64().round()
         ));
     }
@@ -217,6 +202,31 @@ fn is_left(account: &AccountListing) -> bool {
             .candidates()
             .filter(is_due)
             .any(|it| it.stranded_nodes().next().is_some())
+}
+
+/// Returns the command that applies it.
+fn write_plan(
+    path: &Path,
+    census: &Census,
+    found: &AccountListing,
+    removes_networks: bool,
+) -> Result<Command> {
+    let plan = ReapPlan::of(
+        &found.id,
+        found.regions_read(),
+        found.with_result(ReapResult::Planned),
+        found.planned_networks(),
+        &census.settings.restrictions,
+        &census.narrowing.vpc_tags,
+    );
+    file::write_json(path, &plan.sealed()?)
+        .with_context(|| format!("cannot write the plan {}", path.display()))?;
+    Ok(Command::ours("reap")
+        .flag("plan", &path.to_string_lossy())
+        .narrowed(&census.narrowing)
+        .flags("also-remove", removes_networks.then(|| Kind::Vpc.plural()))
+        .restricted_as(&census.settings)
+        .acting_as(&census.caller.identity))
 }
 
 fn read_plan(path: &Path, turned_on: &BTreeSet<Kind>) -> Result<ReapPlan> {

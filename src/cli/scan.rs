@@ -9,7 +9,7 @@ use super::{account, directory, narrowing, scope_flags};
 use crate::report::command::Command;
 use crate::report::console::{self, Printout, scan};
 use crate::report::{Voice, ending, usage};
-use crate::select::account::ForTheDead;
+use crate::select::account::OnceDead;
 use crate::select::{AwsFlags, Flags, Input, MoreRestrictions};
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
@@ -118,7 +118,7 @@ impl Scan {
             narrowing,
         )
         .await?;
-        let found = census.take(&ForTheDead::default()).await;
+        let found = census.take(&OnceDead::default()).await;
         census.check_vpc_ids(&found)?;
 
         let reap = if self.all_regions {

@@ -87,32 +87,45 @@ impl FromArgMatches for Flags {
     }
 }
 
-/// Only some of the flags: those for a whole account, or with `KINDS` those that turn kinds on.
-pub struct SomeFlags<const KINDS: bool>(pub Flags);
-pub type CommonFlags = SomeFlags<false>;
-pub type KindFlags = SomeFlags<true>;
+/// Declares a type that takes only some of the flags.
+macro_rules! subset {
+    ($(#[$doc:meta])* $name:ident, $args:expr) => {
+        $(#[$doc])*
+        pub struct $name(pub Flags);
 
-impl<const KINDS: bool> Args for SomeFlags<KINDS> {
-    fn augment_args(command: Command) -> Command {
-        if KINDS {
-            let of_kinds = [&table::ALSO_REMOVE, &table::INSTANCE_PROFILE_NAMES].into_iter();
-            return command.args(of_kinds.filter_map(|it| Some(declared(it, it.flag.as_ref()?))));
+        impl Args for $name {
+            fn augment_args(command: Command) -> Command {
+                command.args($args)
+            }
+
+            fn augment_args_for_update(command: Command) -> Command {
+                Self::augment_args(command)
+            }
         }
-        let common = flags().filter(is_for_an_account);
-        command.args(common.map(|(it, flag)| declared(it, flag).help_heading(flag.heading)))
-    }
 
-    fn augment_args_for_update(command: Command) -> Command {
-        Self::augment_args(command)
-    }
+        impl FromArgMatches for $name {
+            fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+                Flags::from_arg_matches(matches).map(Self)
+            }
+
+            fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+                self.0.update_from_arg_matches(matches)
+            }
+        }
+    };
 }
 
-impl<const KINDS: bool> FromArgMatches for SomeFlags<KINDS> {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        Flags::from_arg_matches(matches).map(Self)
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        self.0.update_from_arg_matches(matches)
-    }
-}
+subset!(
+    /// The flags that make sense for a whole account.
+    AccountFlags,
+    flags()
+        .filter(is_for_an_account)
+        .map(|(it, flag)| declared(it, flag).help_heading(flag.heading))
+);
+subset!(
+    /// The flags that turn kinds on.
+    KindFlags,
+    [&table::ALSO_REMOVE, &table::INSTANCE_PROFILE_NAMES]
+        .into_iter()
+        .filter_map(|it| Some(declared(it, it.flag.as_ref()?)))
+);

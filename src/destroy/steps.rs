@@ -202,7 +202,7 @@ impl Steps for Program<'_> {
         command.arg("-input=false");
         let (exit, mut output) = self.runner.run_quietly(command).await?;
         // Terraform prints errors on standard error, except with `-json`.
-        if exit != Exit::CLEAR && self.arguments.plan.iter().any(|it| it.starts_with("-json")) {
+        if exit != Exit::CLEAR && self.arguments.is_json {
             io::copy(&mut output, &mut self.users_output())?;
         }
         Ok(exit)

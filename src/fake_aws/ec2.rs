@@ -5,8 +5,8 @@ use std::net::Ipv4Addr;
 
 use super::world::{ACCOUNT, Aws};
 use crate::sweep::model::{
-    Attachment, Group, Instance, InstanceProfile, InstanceState, Interface, Named, Rule, Tags,
-    Volume,
+    Attachment, Group, Instance, InstanceProfile, InstanceState, Interface, Kind, Named, Rule,
+    Tags, Volume,
 };
 
 pub(super) fn set(ids: &[&str]) -> BTreeSet<String> {
@@ -255,6 +255,7 @@ impl Aws {
     pub fn launch_template(&mut self, name: &str) -> String {
         let id = self.new_id("lt");
         let template = Named {
+            kind: Kind::LaunchTemplate,
             id: id.clone(),
             name: name.to_owned(),
             tags: Tags::new(),
@@ -301,6 +302,7 @@ impl Aws {
     pub fn key_pair(&mut self, name: &str) -> String {
         let id = self.new_id("key");
         let pair = Named {
+            kind: Kind::KeyPair,
             id: id.clone(),
             name: name.to_owned(),
             tags: Tags::new(),

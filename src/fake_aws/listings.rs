@@ -61,12 +61,12 @@ impl View<'_> {
                 .map(|row| Object::Rule(row.into())),
             Kind::LaunchTemplate if values.is_none() => self
                 .page(&aws.launch_templates, token, 200, |_| true)
-                .map(|row| Object::LaunchTemplate(row.into())),
+                .map(|row| Object::Named(row.into())),
             Kind::LaunchTemplate => self
                 .filtered(&aws.launch_templates, filter(), token, 200, |row| {
                     field(filter().by, None, &row.tags)
                 })?
-                .map(|row| Object::LaunchTemplate(row.into())),
+                .map(|row| Object::Named(row.into())),
             Kind::Volume if values.is_none() => self
                 .page(&aws.volumes, token, 500, |_| true)
                 .map(|row| Object::Volume(row.into())),
@@ -82,7 +82,7 @@ impl View<'_> {
                 whole(
                     pairs
                         .into_iter()
-                        .map(|(_, pair)| Object::KeyPair(pair.clone().into())),
+                        .map(|(_, pair)| Object::Named(pair.clone().into())),
                 )
             }
             Kind::LoadBalancer => match values {

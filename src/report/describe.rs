@@ -142,8 +142,15 @@ pub fn coded_reason(finding: &Finding) -> (&'static str, String) {
     in_words(reason, &finding.object, finding.creator, holder)
 }
 
-pub fn of_object(object: &Object, reason: &Reason) -> String {
-    in_words(reason, object, None, None).1
+/// A sentence on why a part of a network stays.
+pub fn why_spared(object: &Object, reason: &Reason) -> String {
+    let (named, (_, words)) = (named(object), in_words(reason, object, None, None));
+    match reason {
+        Reason::NotPlanned => format!("The {named} was made after the plan."),
+        Reason::Refused(_) => format!("The {named} could not be removed: {words}."),
+        Reason::TagsUnread => format!("The tags of {named} could not be read."),
+        _ => format!("The {named} {words}."),
+    }
 }
 
 pub fn of_service(owner: &ServiceOwner) -> String {

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::describe;
 use super::describe::named;
 use super::text::clean;
-use crate::sweep::model::{Kind, Object, Obstacle, Reason, Resident, services};
+use crate::sweep::model::{Kind, Object, Obstacle, Resident, services};
 use crate::sweep::run::network::Network;
 
 pub fn sentences(network: &Network) -> Vec<String> {
@@ -38,10 +38,7 @@ fn sentence(obstacle: &Obstacle) -> String {
         Obstacle::Resident(Resident::Share(name)) => format!("The RAM resource share {name} shares a part of it with other accounts."),
         Obstacle::Resident(Resident::LatticeAssociation(id)) => format!("The VPC Lattice association {id} links it to a service network."),
         Obstacle::Resident(Resident::Workload { noun, name }) => format!("The {noun} {name} is set to run in it."),
-        Obstacle::Spared(object, Reason::NotPlanned) => format!("The {} was made after the plan.", named(object)),
-        Obstacle::Spared(object, reason @ Reason::Refused(_)) => format!("The {} could not be removed: {}.", named(object), describe::of_object(object, reason)),
-        Obstacle::Spared(object, Reason::TagsUnread) => format!("The tags of {} could not be read.", named(object)),
-        Obstacle::Spared(object, reason) => format!("The {} {}.", named(object), describe::of_object(object, reason)),
+        Obstacle::Spared(object, reason) => describe::why_spared(object, reason),
         Obstacle::MadeBy(object, maker) => format!("The {} was made by {maker}, so delete it there.", named(object)),
         Obstacle::Resident(Resident::InState(address)) => format!("{address} in Terraform state uses it."),
         Obstacle::NoLongerChosen => "It no longer has the --vpc-tag.".to_owned(),

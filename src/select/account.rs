@@ -34,7 +34,7 @@ pub enum Regions {
 
 /// Settings that apply only once a cluster has been judged dead.
 #[derive(Default)]
-pub struct ForTheDead {
+pub struct OnceDead {
     pub spare_younger_than: Duration,
     /// A saved plan's restrictions. A keep can cancel a sign of life, so they must not apply any earlier.
     pub restrictions: Restrictions,
@@ -128,9 +128,9 @@ impl<'a> Census<'a> {
         self.sources.notices()
     }
 
-    pub async fn take(&self, for_the_dead: &ForTheDead) -> AccountListing {
+    pub async fn take(&self, once_dead: &OnceDead) -> AccountListing {
         let regions = self.clients.iter().map(async |(name, client)| {
-            let listed = self.of_region(client, for_the_dead).await;
+            let listed = self.of_region(client, once_dead).await;
             let region = listed.unwrap_or_else(|error| Region {
                 error: Some(error),
                 ..Region::default()
@@ -153,11 +153,11 @@ impl<'a> Census<'a> {
         older_than: Duration,
         removes_networks: bool,
     ) -> Result<AccountListing> {
-        let mut for_the_dead = ForTheDead::default();
+        let mut once_dead = OnceDead::default();
         match saved {
-            None => for_the_dead.spare_younger_than = older_than,
+            None => once_dead.spare_younger_than = older_than,
             Some(saved) if saved.account_id == self.caller.account_id => {
-                for_the_dead.restrictions = saved.restrictions()
+                once_dead.restrictions = saved.restrictions()
             }
             Some(saved) => bail!(
                 "cannot use the plan: it is for account {}, and the caller is in account {}; choose other credentials, with `--profile` or `--role-arn`",
@@ -165,7 +165,7 @@ impl<'a> Census<'a> {
                 self.caller.account_id
             ),
         }
-        let mut account = self.take(&for_the_dead).await;
+        let mut account = self.take(&once_dead).await;
         // An earlier run of a saved plan may have deleted the VPC.
         if saved.is_none() {
             self.check_vpc_ids(&account)?;

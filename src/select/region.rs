@@ -7,7 +7,7 @@ use futures::{join, try_join};
 use itertools::Itertools;
 use tokio::time::timeout_at;
 
-use super::account::{Census, ForTheDead, for_census, ready};
+use super::account::{Census, OnceDead, for_census, ready};
 use super::without_vpc::Mentions;
 use super::{names, without_vpc};
 use crate::report::account::Region;
@@ -15,7 +15,7 @@ use crate::report::{Notice, setup};
 use crate::state::FoundScope;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::model::{
-    By, CloudResult, Index, InstanceState, Job, Keeps, Kind, Object, Reason, Tags, marks,
+    By, CloudResult, Index, InstanceState, Job, Keeps, Kind, Object, Tags, marks,
 };
 use crate::sweep::run::fleet::{self, Action};
 use crate::sweep::run::network::Network;
@@ -29,7 +29,7 @@ impl Census<'_> {
     pub(super) async fn of_region(
         &self,
         client: &Result<Client, Notice>,
-        for_the_dead: &ForTheDead,
+        once_dead: &OnceDead,
     ) -> Result<Region, Notice> {
         let client = client.as_ref().map_err(Notice::clone)?;
         let limit = self.settings.options.timeout;
@@ -41,13 +41,13 @@ impl Census<'_> {
             let mut candidates = self.every_name(client, &vpcs).await?;
             for dead in candidates.iter_mut().filter(|it| it.survey.is_dead()) {
                 let mut job = dead.survey.job();
-                job.restrictions = job.restrictions.and(for_the_dead.restrictions.clone());
+                job.restrictions = job.restrictions.and(once_dead.restrictions.clone());
                 look_again(client, dead, job).await;
             }
             note_node_ends(client, &mut candidates)
                 .await
                 .map_err(|error| setup::unread_region(&error, &client.caller))?;
-            spare_namesakes(client, &mut candidates, for_the_dead).await;
+            spare_namesakes(client, &mut candidates, once_dead).await;
             candidates.sort_by_cached_key(|it| {
                 (
                     it.survey.scope.cluster_name.clone(),
@@ -138,12 +138,8 @@ impl Census<'_> {
             .into_iter()
             .map(Candidate::new);
         // An instance profile may be another region's, or only be named like Karpenter's.
-        let is_borne_out = |it: &Candidate| {
-            it.has_failed()
-                || it
-                    .objects()
-                    .any(|it| it.is_own() && it.reason != Reason::OtherRegion)
-        };
+        let is_borne_out =
+            |it: &Candidate| it.has_failed() || it.objects().any(|it| it.is_own_in_this_region());
         Ok(surveys
             .into_iter()
             .map(Candidate::new)
@@ -251,9 +247,7 @@ async fn look_again(client: &Client, dead: &mut Candidate, job: Job) {
 async fn note_node_ends(client: &Client, candidates: &mut [Candidate]) -> CloudResult<()> {
     let dead = Vec::from_iter(candidates.iter_mut().filter(|it| it.survey.is_dead()));
     let keys = marks::member_keys(dead.iter().flat_map(|it| it.survey.scope.names()));
-    let mut ended = client
-        .instances(By::TagKey, &Vec::from_iter(keys.iter().map(String::as_str)))
-        .await?;
+    let mut ended = client.instances(By::TagKey, &Vec::from_iter(&keys)).await?;
     ended.retain(|it| it.state != InstanceState::Live);
     for Candidate {
         survey, node_ends, ..
@@ -272,10 +266,10 @@ async fn note_node_ends(client: &Client, candidates: &mut [Candidate]) -> CloudR
 /// Volumes and other objects with no VPC are matched by cluster name alone. Leave them if a cluster
 /// of that name is spared in another VPC, or if some VPC could not be read. Where they are all that
 /// has the name, leave them too if a live cluster's name is much like it.
-async fn spare_namesakes(client: &Client, candidates: &mut [Candidate], for_the_dead: &ForTheDead) {
+async fn spare_namesakes(client: &Client, candidates: &mut [Candidate], once_dead: &OnceDead) {
     let is_spared = |it: &&Candidate| {
         !it.survey.is_dead()
-            || it.is_younger_than(for_the_dead.spare_younger_than)
+            || it.is_younger_than(once_dead.spare_younger_than)
             || Keeps::of(&it.survey.restrictions).cover_cluster(&it.survey.scope)
     };
     let living = candidates.iter().filter(|it| !it.survey.is_dead());

@@ -21,6 +21,8 @@ pub struct TerraformArguments {
     pub auto_approve: bool,
     /// `-input=false` or `-json`: nobody will answer a question.
     pub is_unattended: bool,
+    /// Terraform prints JSON lines, its errors included.
+    pub is_json: bool,
 }
 
 const DEFAULT_PARALLELISM: usize = 10;
@@ -138,7 +140,7 @@ impl TerraformArguments {
             }
             arguments.place(name, value)?;
         }
-        arguments.is_unattended = json || !input;
+        (arguments.is_json, arguments.is_unattended) = (json, json || !input);
         Ok(arguments)
     }
 

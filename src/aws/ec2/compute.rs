@@ -70,12 +70,13 @@ pub async fn launch_templates(
     let reply = send!(request, query, "launch-template-id", TEMPLATES_PAGE, token);
     let listed = reply.launch_templates().iter().map(|it| {
         model::named(
+            query.kind,
             it.launch_template_id(),
             it.launch_template_name(),
             it.tags(),
         )
     });
-    objects(query, listed, Object::LaunchTemplate, reply.next_token())
+    objects(query, listed, Object::Named, reply.next_token())
 }
 
 pub async fn volumes(ec2: &Client, query: &Query, token: Token, managed: Option<bool>) -> Listed {
@@ -96,6 +97,7 @@ pub async fn key_pairs(ec2: &Client, query: &Query) -> Listed {
         .set_filters(super::request::filters(query, "key-pair-id"));
     let reply = request.send().await.classify(query.api_call)?;
     let pairs = reply.key_pairs().iter();
-    let listed = pairs.map(|it| model::named(it.key_pair_id(), it.key_name(), it.tags()));
-    objects(query, listed, Object::KeyPair, None)
+    let listed =
+        pairs.map(|it| model::named(query.kind, it.key_pair_id(), it.key_name(), it.tags()));
+    objects(query, listed, Object::Named, None)
 }

@@ -157,8 +157,14 @@ pub fn endpoint_service(service: &sdk::ServiceConfiguration) -> Option<EndpointS
     })
 }
 
-pub fn named(own_id: Option<&str>, name: Option<&str>, own_tags: &[sdk::Tag]) -> Option<Named> {
+pub fn named(
+    kind: Kind,
+    own_id: Option<&str>,
+    name: Option<&str>,
+    own_tags: &[sdk::Tag],
+) -> Option<Named> {
     Some(Named {
+        kind,
         id: id(own_id)?,
         name: text(name),
         tags: tags(own_tags),

@@ -27,6 +27,7 @@ fn each_argument_goes_to_the_steps_that_take_it() {
         json_log: None,
         auto_approve: true,
         is_unattended: true,
+        is_json: true,
     };
     assert_eq!(arguments, expected);
 }

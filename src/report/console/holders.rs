@@ -1,7 +1,5 @@
 //! Builds the trees of `explain`. Each object gets its verdict from the cluster with the best claim to it.
 
-use std::collections::BTreeSet;
-
 use itertools::Itertools;
 
 use crate::report::console::explain::{Judged, Node, Subject};
@@ -36,20 +34,12 @@ pub fn detached<'a>(gateways: &'a [Object], id: &str) -> Option<Node<'a>> {
 fn object<'a>(site: &'a Site, key: &Key) -> Option<Node<'a>> {
     let judged = judge(site, key)?;
     let (finding, graph) = (judged.finding, &judged.survey.findings);
-    let can_have_interfaces = matches!(
-        key.kind,
-        Kind::Instance | Kind::LoadBalancer | Kind::NetworkInterface
-    );
-    let interfaces = graph
-        .iter()
-        .take_while(|_| can_have_interfaces)
-        .filter(|it| it.object.key() == *key || graph.whole_of(it).object.key() == *key)
-        .filter_map(|it| it.object.try_as_interface_ref());
-    let holds = BTreeSet::from_iter(
-        interfaces
-            .flat_map(|it| it.groups.iter().chain([&it.subnet_id]))
-            .map(String::as_str),
-    );
+    let holds = match key.kind {
+        Kind::Instance | Kind::LoadBalancer | Kind::NetworkInterface => {
+            held_by_interfaces(graph, key)
+        }
+        _ => Vec::new(),
+    };
     // A VPC's subnets and groups have holders of their own, so its tree has one more level.
     let held_by = match key.kind {
         Kind::Vpc => {
@@ -71,8 +61,20 @@ fn object<'a>(site: &'a Site, key: &Key) -> Option<Node<'a>> {
             judged,
             through: Vec::new(),
         },
-        holds: Vec::from_iter(holds),
+        holds,
     })
+}
+
+/// The security groups and subnets that the object's ENIs use.
+fn held_by_interfaces<'a>(graph: &'a Findings, key: &Key) -> Vec<&'a str> {
+    let is_part =
+        |it: &&Finding| it.object.key() == *key || graph.whole_of(it).object.key() == *key;
+    let interfaces = graph
+        .iter()
+        .filter(is_part)
+        .filter_map(|it| it.object.try_as_interface_ref());
+    let ids = interfaces.flat_map(|it| it.groups.iter().chain([&it.subnet_id]));
+    ids.map(String::as_str).sorted().dedup().collect()
 }
 
 /// Each survey's findings, with its finding on the object.

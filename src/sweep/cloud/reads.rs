@@ -26,7 +26,11 @@ impl Client {
         self.list_all(Kind::Vpc, ApiCall::DescribeVpcs).await
     }
 
-    pub async fn interfaces(&self, by: By, values: &[&str]) -> CloudResult<Vec<Arc<Interface>>> {
+    pub async fn interfaces(
+        &self,
+        by: By,
+        values: &[impl AsRef<str> + Sync],
+    ) -> CloudResult<Vec<Arc<Interface>>> {
         let listed = self.list(Kind::NetworkInterface, by, values).await?;
         Ok(listed
             .into_iter()
@@ -34,14 +38,22 @@ impl Client {
             .collect())
     }
 
-    pub async fn instances(&self, by: By, values: &[&str]) -> CloudResult<Vec<Instance>> {
+    pub async fn instances(
+        &self,
+        by: By,
+        values: &[impl AsRef<str> + Sync],
+    ) -> CloudResult<Vec<Instance>> {
         Ok(owned(
             self.list(Kind::Instance, by, values).await?,
             Object::try_as_instance,
         ))
     }
 
-    pub async fn groups(&self, by: By, values: &[&str]) -> CloudResult<Vec<Group>> {
+    pub async fn groups(
+        &self,
+        by: By,
+        values: &[impl AsRef<str> + Sync],
+    ) -> CloudResult<Vec<Group>> {
         Ok(owned(
             self.list(Kind::SecurityGroup, by, values).await?,
             Object::try_as_group,

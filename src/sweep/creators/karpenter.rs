@@ -1,7 +1,7 @@
 //! Karpenter. `karpenter.sh/discovery` is a selector that users set, and is no sign of it.
 
 use super::common::{could_be_primary, is_decimal};
-use crate::sweep::model::{Object, Purpose, Signature};
+use crate::sweep::model::{Kind, Object, Purpose, Signature};
 
 const CREATOR: &str = "Karpenter";
 
@@ -29,22 +29,11 @@ pub fn sign(object: &Object) -> Option<Signature> {
 }
 
 fn launch_template(object: &Object) -> Option<Signature> {
-    let Object::LaunchTemplate(template) = object else {
-        return None;
-    };
-    let old_hash = || {
-        Some(
-            template
-                .name
-                .strip_prefix("Karpenter-")?
-                .rsplit_once('-')?
-                .1,
-        )
-    };
-    let hash = template
-        .name
-        .strip_prefix("karpenter.k8s.aws/")
-        .or_else(old_hash)?;
+    let name = object
+        .name()
+        .filter(|_| object.kind() == Kind::LaunchTemplate)?;
+    let old_hash = || Some(name.strip_prefix("Karpenter-")?.rsplit_once('-')?.1);
+    let hash = name.strip_prefix("karpenter.k8s.aws/").or_else(old_hash)?;
     is_hash(hash).then(|| Signature::new(CREATOR, "its generated name"))
 }
 

@@ -53,9 +53,7 @@ impl<'a> Members<'a> {
     /// Whether the instance is live, and either is not this cluster's or is also another cluster's.
     pub fn is_stranger(&self, scope: &Scope, instance: &Instance) -> bool {
         let tags = &instance.tags;
-        let is_claimed =
-            scope.membership(tags).is_some() || scope.matching_owner_tags(tags).is_some();
-        let is_own = is_claimed
+        let is_own = scope.claims_instance(tags)
             && scope.other_membership(tags).is_none()
             && !self.outsiders.contains(&instance.id);
         instance.state == InstanceState::Live && !is_own

@@ -52,9 +52,11 @@ impl Partition {
             let is_for_everyone = object.tags().is_none()
                 || keeps.reason(object).is_some()
                 || runs(object, &descriptions);
+            let marks = object.tags().into_iter().flat_map(marks::all);
             let others = chain!(
                 ids_in(object).into_iter().map(Node::Id),
-                clusters_in(object).map(Node::Cluster),
+                marks.map(|it| Node::Cluster(it.cluster.to_owned())),
+                named_by_signature(object),
                 is_for_everyone.then_some(Node::Everyone)
             );
             for other in others {
@@ -120,7 +122,7 @@ fn runs(object: &Object, balancer_descriptions: &HashSet<String>) -> bool {
 
 /// The other objects that it refers to.
 fn ids_in(object: &Object) -> Vec<String> {
-    let mut ids: Vec<String> = match object {
+    match object {
         Object::Instance(it) => it.groups.iter().cloned().collect(),
         Object::Interface(it) => chain(&it.groups, it.requester_managed.then_some(&it.description))
             .cloned()
@@ -133,23 +135,18 @@ fn ids_in(object: &Object) -> Vec<String> {
         Object::Group(it) => it.references.iter().cloned().collect(),
         Object::Rule(it) => vec![it.group_id.clone()],
         _ => Vec::new(),
-    };
-    match creators::signature(object).map(|it| it.purpose) {
-        Some(Purpose::ClassicBalancerGroup { balancer }) => ids.push(balancer),
-        Some(Purpose::PodInterface { node, .. }) => ids.extend(node),
-        _ => {}
     }
-    ids
 }
 
-fn clusters_in(object: &Object) -> impl Iterator<Item = String> {
-    let signed = match creators::signature(object).map(|it| it.purpose) {
-        Some(Purpose::ControlPlaneInterface { cluster }) => Some(cluster),
-        Some(Purpose::PodInterface { cluster_hint, .. }) => cluster_hint,
-        _ => None,
-    };
-    let marks = object.tags().into_iter().flat_map(marks::all);
-    marks.map(|it| it.cluster.to_owned()).chain(signed)
+fn named_by_signature(object: &Object) -> Vec<Node> {
+    match creators::signature(object).map(|it| it.purpose) {
+        Some(Purpose::ClassicBalancerGroup { balancer }) => vec![Node::Id(balancer)],
+        Some(Purpose::ControlPlaneInterface { cluster }) => vec![Node::Cluster(cluster)],
+        Some(Purpose::PodInterface { node, cluster_hint }) => {
+            chain(node.map(Node::Id), cluster_hint.map(Node::Cluster)).collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// Removes `start` and all that is tied to it from `ties`, and returns them.

@@ -160,11 +160,10 @@ struct Strangers {
 impl Strangers {
     fn include(&self, instance: &Instance) -> bool {
         let (scope, tags) = (&self.scope, &instance.tags);
-        let is_claimed =
-            scope.membership(tags).is_some() || scope.matching_owner_tags(tags).is_some();
+
         let is_contested = self.are_all
             || self.outsiders.contains(&instance.id)
             || scope.other_cluster(tags).is_some();
-        instance.state == InstanceState::Live && (is_contested || !is_claimed)
+        instance.state == InstanceState::Live && (is_contested || !scope.claims_instance(tags))
     }
 }

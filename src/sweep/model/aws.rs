@@ -185,9 +185,10 @@ pub struct EndpointService {
     pub balancer_arns: BTreeSet<String>,
 }
 
-/// An object of which only the id, name and tags matter.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// An object of which only the id, name and tags matter, such as a launch template.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Named {
+    pub kind: Kind,
     pub id: String,
     pub name: String,
     pub tags: Tags,

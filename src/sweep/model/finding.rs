@@ -300,4 +300,9 @@ impl Finding {
     pub fn is_own(&self) -> bool {
         self.ownership == Ownership::Own
     }
+
+    /// IAM is global, so an instance profile may be that of a namesake in another region.
+    pub fn is_own_in_this_region(&self) -> bool {
+        self.is_own() && self.reason != Reason::OtherRegion
+    }
 }

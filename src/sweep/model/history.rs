@@ -1,7 +1,6 @@
 //! The evidence that a run has gathered beyond its latest look. Nothing here outlives the process.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -123,16 +122,11 @@ impl History {
 
     pub fn note_look(&mut self, scope: &Scope, inventory: &Inventory) {
         self.note_cluster(scope, inventory);
-        let is_own = |it: &&Arc<Instance>| {
-            scope.membership(&it.tags).is_some() || scope.matching_owner_tags(&it.tags).is_some()
-        };
-        let running = HashSet::from_iter(
-            inventory
-                .instances
-                .iter()
-                .filter(is_own)
-                .map(|it| it.id.clone()),
-        );
+        let own = inventory
+            .instances
+            .iter()
+            .filter(|it| scope.claims_instance(&it.tags));
+        let running = HashSet::from_iter(own.map(|it| it.id.clone()));
         if !std::mem::replace(&mut self.running, running).is_subset(&self.running) {
             self.last_node_end = Some(inventory.taken);
         }

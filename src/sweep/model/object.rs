@@ -21,10 +21,10 @@ pub enum Object {
     Interface(Arc<Interface>),
     Rule(Arc<Rule>),
     Group(Arc<Group>),
-    LaunchTemplate(Arc<Named>),
+
     InstanceProfile(Arc<InstanceProfile>),
     Volume(Arc<Volume>),
-    KeyPair(Arc<Named>),
+    Named(Arc<Named>),
     Network(Arc<NetworkObject>),
 }
 
@@ -53,9 +53,7 @@ impl Object {
             Self::Interface(it) => (Kind::NetworkInterface, &it.id, None, Some(&it.tags)),
             Self::Rule(it) => (Kind::SecurityGroupRule, &it.id, None, Some(&it.tags)),
             Self::Group(it) => (Kind::SecurityGroup, &it.id, Some(&it.name), Some(&it.tags)),
-            Self::LaunchTemplate(it) => {
-                (Kind::LaunchTemplate, &it.id, Some(&it.name), Some(&it.tags))
-            }
+
             Self::InstanceProfile(it) => (
                 Kind::InstanceProfile,
                 &it.name,
@@ -63,7 +61,7 @@ impl Object {
                 it.tags.as_ref(),
             ),
             Self::Volume(it) => (Kind::Volume, &it.id, None, Some(&it.tags)),
-            Self::KeyPair(it) => (Kind::KeyPair, &it.id, Some(&it.name), Some(&it.tags)),
+            Self::Named(it) => (it.kind, &it.id, Some(&it.name), Some(&it.tags)),
             Self::Network(it) => (it.kind, &it.id, it.name.as_ref(), Some(&it.tags)),
         };
         Basics {

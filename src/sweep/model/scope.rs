@@ -91,6 +91,11 @@ impl Scope {
         marks::all(tags).find(|mark| mark.makes_member() && self.is_named(mark.cluster))
     }
 
+    /// Whether an instance's tags make it a member, or match `owner_tags`.
+    pub fn claims_instance(&self, tags: &Tags) -> bool {
+        self.membership(tags).is_some() || self.matching_owner_tags(tags).is_some()
+    }
+
     /// The other cluster that an instance is a member of.
     pub fn other_membership<'a>(&self, tags: &'a Tags) -> Option<&'a str> {
         let memberships = marks::all(tags).filter(Mark::makes_member);

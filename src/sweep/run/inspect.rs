@@ -276,10 +276,7 @@ pub async fn one(
         }
     }
     inspection.instances = client
-        .instances(
-            By::Id,
-            &Vec::from_iter(instance_ids.iter().map(String::as_str)),
-        )
+        .instances(By::Id, &Vec::from_iter(&instance_ids))
         .await?;
     inspection
         .instances

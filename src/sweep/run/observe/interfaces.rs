@@ -75,9 +75,7 @@ impl Lister {
             return Ok((all.into_iter().filter(is_here).collect(), None));
         };
         let by = async |by, values: &BTreeSet<String>| {
-            client
-                .interfaces(by, &Vec::from_iter(values.iter().map(String::as_str)))
-                .await
+            client.interfaces(by, &Vec::from_iter(values)).await
         };
         let keys = BTreeSet::from_iter(scope.selecting_keys());
         let (known, on_groups, marked) = try_join!(

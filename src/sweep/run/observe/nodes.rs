@@ -39,10 +39,7 @@ pub async fn with_unlisted(
         .filter(|id| !listed.contains(id.as_str()) && !history.is_terminated(id))
         .collect();
 
-    for instance in client
-        .instances(By::Id, &Vec::from_iter(unlisted.iter().map(String::as_str)))
-        .await?
-    {
+    for instance in client.instances(By::Id, &Vec::from_iter(&unlisted)).await? {
         if unlisted.remove(&instance.id) {
             history.note_node(scope, &instance);
             if instance

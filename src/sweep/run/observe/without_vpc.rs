@@ -188,9 +188,7 @@ async fn users(client: &Client, objects: &[&Object]) -> CloudResult<Vec<Instance
 async fn has_namesake_members(client: &Client, scope: &Scope) -> CloudResult<bool> {
     let names: BTreeSet<&str> = scope.names().chain(scope.owner_tag_clusters()).collect();
     let keys = marks::member_keys(names.iter().copied());
-    let instances = client
-        .instances(By::TagKey, &Vec::from_iter(keys.iter().map(String::as_str)))
-        .await?;
+    let instances = client.instances(By::TagKey, &Vec::from_iter(&keys)).await?;
     Ok(instances.iter().any(|instance| {
         let elsewhere = instance
             .vpc_id
