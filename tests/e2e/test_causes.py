@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from tests.e2e.support.programs import product_binary
 from tests.e2e.support.sweeps import Leak, sweep_arguments
 
 
@@ -66,10 +65,11 @@ def test_a_slow_clock(aws, stack, sandbox, action, code, words):
 def test_a_listing_that_never_ends(aws, stack, sandbox, leak):
     aws.configure(endless_pages=True)
 
-    sweep = sandbox.start([product_binary(), *sweep_arguments(stack, timeout="4s")])
-    result = sweep.wait(expect=None, patience=30)
+    result = sandbox.cleanup(*sweep_arguments(stack, timeout="4s"), expect=None)
 
     assert result.returncode in (1, 3)
+    # The deadline ended it, and not the limit on pages.
+    assert "time ran out after 4s" in result.output
     assert re.search(r"\w+:(Describe|List)\w+", result.output)
     assert re.search(r"\b(pages?|token)\b", result.output)
     assert aws.calls().writes() == []

@@ -86,17 +86,19 @@ def test_a_copy_saved_through_a_wrapper_can_be_pushed_back(terraform, backend, p
 
 def test_a_sigterm_during_state_rm_leaves_no_child(sandbox, terraform, backend):
     add_release(backend.state, "ingress", [CLUSTER])
-    wrap(terraform, 'case "$*" in *"state rm"*) echo $$ > pid; exec sleep 30; esac; real "$@"')
+    stall = "trap 'touch stopped; exit 1' TERM; echo $$ > pid; for _ in $(seq 60); do sleep 1; done"
+    wrap(terraform, f'case "$*" in *"state rm"*) {stall}; exit; esac; real "$@"')
     pid_file = terraform.directory / "pid"
     process = sandbox.start([product_binary(), "state", "prune", "--yes"], cwd=terraform.directory)
     wait_until(process, lambda: pid_file.exists() and pid_file.read_text())
 
     process.terminate()
-    result = process.wait(expect=None, patience=20)
+    result = process.wait(expect=None)
 
     # The signal ends the child, if there still is one.
     with pytest.raises(ProcessLookupError):
         os.kill(int(pid_file.read_text()), signal.SIGKILL)
+    assert (terraform.directory / "stopped").exists(), "the child was left to end by itself"
     assert result.returncode != 0
 
 

@@ -3,7 +3,6 @@
 import shlex
 import shutil
 import sys
-import time
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -12,7 +11,7 @@ import pytest
 from scripts.setup_tools import ROOT
 from simulator import Stack
 from simulator.marks import owned_by
-from tests.e2e.support.destroying import on_destroy, start_destroy
+from tests.e2e.support.destroying import on_destroy, start_destroy, wait_until
 from tests.e2e.support.hcl import Block, Expression, block
 
 pytestmark = pytest.mark.full_stack
@@ -141,14 +140,13 @@ def test_one_destroy_follows_each_clusters_nodes_and_spares_a_neighbour(aws, ter
         return [name for name, balancer in balancers.items() if balancer.ids & remaining]
 
     with destroying(terraform) as process:
-        deadline = time.monotonic() + 60
-        while uncleaned() and process.running and time.monotonic() < deadline:
-            time.sleep(0.5)
-        assert uncleaned() == [], process.stderr()
+        wait_until(process, lambda: uncleaned() == [])
         assert neighbours <= aws.remaining().keys()
         move_out(aws, neighbour, neighbours_node, neighbours_balancer)
-        process.wait()
+        result = process.wait()
 
+    # The leftovers went while Terraform waited for them, and not once it had failed.
+    assert "DependencyViolation" not in result.output
     assert terraform.resources() == {}
     assert aws.remaining() == {}
     writes = aws.calls().by_product().writes()

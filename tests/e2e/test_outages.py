@@ -7,10 +7,6 @@ import pytest
 from tests.e2e.support.hcl import GUARD, Block, guard
 from tests.e2e.support.programs import product_binary
 from tests.e2e.support.sweeps import Leak, scope_flags, sweep_arguments
-from tests.e2e.support.terraform import SAVED_PLAN
-
-# One attempt at a hung call lasts 30 seconds, so a run that ends sooner kept to its deadline.
-ONE_HUNG_ATTEMPT = 30
 
 
 @pytest.fixture
@@ -68,25 +64,26 @@ def test_the_deadline_covers_a_hung_sts(aws, stack, sandbox, command, action):
     aws.faults.hang("sts:*")
     start = time.monotonic()
 
-    run = sandbox.start(
-        [product_binary(), *command.split(), *scope_flags(stack), "--timeout", "5s"]
-    )
-    result = run.wait(expect=1, patience=ONE_HUNG_ATTEMPT)
+    result = sandbox.cleanup(*command.split(), *scope_flags(stack), "--timeout", "5s", expect=1)
 
     assert time.monotonic() - start >= 5
     assert "sts:" in result.stderr or "STS" in result.stderr
-    assert {call.action for call in aws.calls()} == {action}
+    # A run that outlasted its hung attempt would report that attempt's timeout, or make another.
+    assert "time ran out after 5s" in result.stderr
+    assert [call.action for call in aws.calls()] == [action]
 
 
 def test_a_guards_deadline_covers_a_hung_sts(aws, terraform, apply_guard):
     apply_guard(timeouts=Block(delete="5s"))
     terraform.plan("-destroy")
     aws.faults.hang("sts:*")
+    earlier = len(aws.calls())
 
-    destroy = terraform.start("apply", "-json", "-input=false", SAVED_PLAN)
-    error = terraform.finish(destroy, expect=1, patience=ONE_HUNG_ATTEMPT).error_text
+    error = terraform.apply_plan(expect=1).error_text
 
     assert "sts:" in error or "STS" in error
+    assert "time ran out after 5s" in error
+    assert [call.action for call in aws.calls()[earlier:]] == ["GetCallerIdentity"]
     assert GUARD in terraform.resources()
 
 

@@ -94,7 +94,10 @@ def test_the_data_source_obeys_the_timeout_variable(aws, stack, terraform):
     terraform.configure(block('data "cleanup_leftovers" "eks"', **selectors(stack)))
     aws.faults.hang("DescribeNetworkInterfaces")
 
-    plan = terraform.start("plan", "-json", env={"CLEANUP_GUARD_TIMEOUT": "2s"})
+    plan = terraform.plan(env={"CLEANUP_GUARD_TIMEOUT": "2s"}, expect=1)
 
-    # Its default is five minutes.
-    assert "timed out" in terraform.finish(plan, expect=1, patience=60).error_text
+    # In its default of five minutes it would give up on the call, and say so or make it again.
+    assert "timed out" in plan.error_text
+    assert "no reply in time" not in plan.error_text
+    asked = [call.params for call in aws.calls().named("DescribeNetworkInterfaces")]
+    assert [params for params in asked if asked.count(params) > 1] == []

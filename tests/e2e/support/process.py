@@ -92,13 +92,13 @@ class Process:
                 raise UnexpectedExit(self._describe(f"never printed {text!r}"))
             time.sleep(0.1)
 
-    def wait(self, expect: int | None = 0, patience: float = PATIENCE) -> Result:
+    def wait(self, expect: int | None = 0) -> Result:
         """Wait for the exit code `expect`, or for any if it is None."""
         try:
-            code = self._child.wait(patience)
+            code = self._child.wait(PATIENCE)
         except subprocess.TimeoutExpired:
             self.kill()
-            raise UnexpectedExit(self._describe(f"still ran after {patience:.0f} s")) from None
+            raise UnexpectedExit(self._describe(f"still ran after {PATIENCE:.0f} s")) from None
         if expect not in (None, code):
             raise UnexpectedExit(self._describe(f"exited with {code}, not {expect}"))
         return Result(self.command, code, self.stdout(), self.stderr())

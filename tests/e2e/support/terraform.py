@@ -6,7 +6,7 @@ from typing import Any
 
 from .diagnostics import TerraformResult
 from .hcl import REQUIRED_PROVIDERS
-from .process import PATIENCE, Process
+from .process import Process
 from .programs import program
 from .report import Report
 from .sandbox import Overrides, Sandbox
@@ -35,10 +35,8 @@ class Terraform:
         return self.start("destroy", *UNATTENDED, *arguments, env=env)
 
     @staticmethod
-    def finish(
-        process: Process, expect: int | None = 0, patience: float = PATIENCE
-    ) -> TerraformResult:
-        return TerraformResult(**vars(process.wait(expect, patience)))
+    def finish(process: Process, expect: int | None = 0) -> TerraformResult:
+        return TerraformResult(**vars(process.wait(expect)))
 
     def run(
         self, *arguments: str | Path, expect: int | None = 0, env: Overrides | None = None
