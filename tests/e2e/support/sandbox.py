@@ -1,6 +1,7 @@
 """A home folder and an environment that owe nothing to the machine's own."""
 
 import json
+import shlex
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -75,7 +76,12 @@ class Sandbox:
         return self.run([product_binary(), *arguments], **options)
 
     def install_product(self) -> None:
+        """Then put a launcher in its place, since Terraform checksums it on every command."""
         self.cleanup("install", "--dir", self.plugins)
+        [installed] = self.plugins.glob("*/*/*/*/*/terraform-provider-*")
+        binary = installed.rename(self.root / installed.name)
+        installed.write_text(f'#!/bin/sh\nexec {shlex.quote(str(binary))} "$@"\n')
+        installed.chmod(0o755)
 
 
 def _mirrors_only(*directories: Path) -> str:
