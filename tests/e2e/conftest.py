@@ -7,6 +7,7 @@ import pytest
 
 from simulator import Simulator
 from simulator.marks import owned_by
+from tests.e2e.support.attached_aws import attach_aws
 from tests.e2e.support.hcl import guard
 from tests.e2e.support.policy import (
     EVERY_KIND,
@@ -82,6 +83,13 @@ def allow_only(aws, widest_policy):
 def sandbox(aws, shared_sandbox, tmp_path):
     with Sandbox(tmp_path, aws.environment(), shared_sandbox.plugins) as sandbox:
         yield sandbox
+
+
+@pytest.fixture
+def attached_aws(sandbox):
+    """Every command in `sandbox` uses one running hashicorp/aws, at a tenth of the cost."""
+    with attach_aws(sandbox):
+        yield
 
 
 @pytest.fixture

@@ -29,6 +29,7 @@ def start_destroy(sandbox, terraform, cli):
 
 
 @pytest.mark.full_stack
+@pytest.mark.usefixtures("attached_aws")
 @pytest.mark.parametrize("cli", ["tofu"])
 def test_it_destroys_a_stack_that_has_no_guard(aws, terraform, start_destroy):
     """All that needs stages is here, since a cluster's deletion takes so long."""

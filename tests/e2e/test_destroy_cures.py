@@ -49,6 +49,7 @@ def addresses_in(state_file):
     return {f"{each['type']}.{each['name']}" for each in resources if each["instances"]}
 
 
+@pytest.mark.usefixtures("attached_aws")
 def test_a_stuck_namespace_is_forgotten_and_stray_compute_is_removed(aws, terraform, kubernetes):
     add_namespaces(terraform, kubernetes)
     stack = apply_stack(terraform, "beside_cluster")

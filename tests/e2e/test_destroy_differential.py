@@ -172,6 +172,7 @@ def test_it_ends_as_terraform_does(sandbox, terraform, cli, case):
 
 
 @pytest.mark.full_stack
+@pytest.mark.usefixtures("attached_aws")
 def test_a_plan_that_cannot_be_shown_is_applied_and_an_edited_keep_holds(aws, stack, terraform):
     """Terraform upgrades no entry outside the target, and then cannot show the plan."""
     terraform.configure(guard(stack, teardown_wait="5s"))

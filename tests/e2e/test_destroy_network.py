@@ -34,7 +34,8 @@ def leave_balancer(aws, network):
     return balancer
 
 
-def act_as_another_account(aws, sandbox):
+@pytest.fixture
+def keys_of_another_account(aws, sandbox):
     keys = aws.client("sts").assume_role(
         RoleArn="arn:aws:iam::111111111111:role/ci", RoleSessionName="job"
     )["Credentials"]
@@ -45,11 +46,9 @@ def act_as_another_account(aws, sandbox):
     }
 
 
-def test_it_finds_the_cluster_and_the_role_and_heeds_a_guard_that_left_state(
-    aws, sandbox, terraform
-):
+@pytest.mark.usefixtures("keys_of_another_account", "attached_aws")
+def test_it_finds_the_cluster_and_the_role_and_heeds_a_guard_that_left_state(aws, terraform):
     """One test for all three, since each run of hashicorp/aws is costly."""
-    act_as_another_account(aws, sandbox)
     role = f"arn:aws:iam::{aws.account_id}:role/deploy"
     (terraform.directory / "ci.auto.tfvars").write_text(f'role = "{role}"\n')
     assume_role = Block(role_arn=Expression("var.role"), external_id="platform")

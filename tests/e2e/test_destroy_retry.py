@@ -108,6 +108,7 @@ def test_a_limit_still_holds(aws, stack, fail_once, sweep_takes):
 
 
 @pytest.mark.full_stack
+@pytest.mark.usefixtures("attached_aws")
 def test_nothing_is_removed_when_a_keep_cannot_be_worked_out(aws, stack, fail_once, sweep_takes):
     """The keep came from a resource that the first run deleted."""
     kept = leak(aws, stack)

@@ -108,8 +108,9 @@ def move_out(aws, cluster, node, balancer):
     ec2.delete_security_group(GroupId=cluster.node_security_group_id)
 
 
+@pytest.mark.usefixtures("attached_aws")
 def test_one_destroy_follows_each_clusters_nodes_and_spares_a_neighbour(aws, terraform):
-    """One VPC has all four clusters, since each command of hashicorp/aws takes seconds.
+    """One VPC has all four clusters, since each run of hashicorp/aws is costly.
 
     The plan does not delete the neighbour's node. It lives until the others' leftovers have gone,
     and then makes way for the VPC's deletion.

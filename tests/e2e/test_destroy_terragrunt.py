@@ -152,6 +152,7 @@ def test_all_units_stay_without_approval(sandbox, live, apply_unit):
 
 
 @pytest.mark.full_stack
+@pytest.mark.usefixtures("attached_aws")
 def test_a_guard_binds_its_cluster_in_the_networks_unit(aws, sandbox, live):
     vpc = block('resource "aws_vpc" "this"', cidr_block="10.0.0.0/16")
     output = block('output "vpc_id"', value=Expression("aws_vpc.this.id"))

@@ -75,6 +75,7 @@ def test_behind_the_cluster_it_removes_balancers_under_assume_teardown(aws, sand
 
 
 @pytest.mark.parametrize("cli", ["tofu"])
+@pytest.mark.usefixtures("attached_aws")
 def test_a_destroy_that_breaks_elsewhere_keeps_the_guard_for_the_retry(aws, terraform):
     stack = apply_stack(terraform, "beside_cluster")
     balancer = aws.seed.controller_balancer(stack)

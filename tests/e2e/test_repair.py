@@ -7,6 +7,7 @@ from tests.e2e.support.report import Report
 
 
 @pytest.mark.full_stack
+@pytest.mark.usefixtures("attached_aws")
 def test_a_failed_destroy_is_explained_swept_and_finished(aws, sandbox, terraform):
     def cleanup(*arguments, **options):
         return sandbox.cleanup(*arguments, cwd=terraform.directory, **options)
