@@ -19,12 +19,15 @@ from tests.e2e.support.policy import (
 from tests.e2e.support.sandbox import Sandbox
 from tests.e2e.support.terraform import Terraform
 
+# These wait minutes for hashicorp/aws to delete a cluster, so a late start would end the run late.
+SLOWEST = {"test_cli_destroy.py", "test_destroy_cures.py", "test_full_stack.py", "test_repair.py"}
+
 
 def pytest_collection_modifyitems(items):
     """Start the slow tests first. xdist deals tests in pairs, so give each a quick partner."""
     slow = [item for item in items if item.get_closest_marker("full_stack")]
     quick = [item for item in items if item not in slow]
-    slow.sort(key=lambda item: item.path.name != "test_repair.py")
+    slow.sort(key=lambda item: item.path.name not in SLOWEST)
     items[:] = filter(None, chain.from_iterable(zip_longest(slow, quick)))
 
 
