@@ -49,7 +49,7 @@ pub async fn capacity(session: &Session, cluster_arn: &str, token: Token) -> Lea
     let request = session
         .ecs
         .describe_capacity_providers()
-        .cluster(cluster_arn);
+        .cluster(last_part(cluster_arn));
     let reply = request.set_next_token(token).send().await;
     if reply
         .as_ref()

@@ -94,8 +94,8 @@ pub async fn batch_environments(session: &Session, token: Token) -> Leads {
 pub async fn build_project_names(session: &Session, token: Token) -> Leads {
     let api_call = ApiCall::ListBuildProjects;
     let request = session.codebuild.list_projects();
-    let reply = request.set_next_token(token).send().await;
-    if is_not_offered(session, "codebuild", &reply).await? {
+    let reply = request.set_next_token(token.clone()).send().await;
+    if token.is_none() && is_not_offered(session, "codebuild", &reply).await? {
         return NONE;
     }
     let reply = reply.classify(api_call)?;

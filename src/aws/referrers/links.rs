@@ -42,8 +42,8 @@ pub async fn lattice(session: &Session, vpc_id: &str, token: Token) -> Leads {
         .lattice
         .list_service_network_vpc_associations()
         .vpc_identifier(vpc_id);
-    let reply = request.set_next_token(token).send().await;
-    if is_not_offered(session, "vpc-lattice", &reply).await? {
+    let reply = request.set_next_token(token.clone()).send().await;
+    if token.is_none() && is_not_offered(session, "vpc-lattice", &reply).await? {
         return NONE;
     }
     let reply = reply.classify(api_call)?;

@@ -67,7 +67,7 @@ fn workload(
     }))
 }
 
-/// Whether a call went unanswered because the region lacks the service. That looks just like an outage, so this asks
+/// Whether a first page went unanswered because the region lacks the service. That looks just like an outage, so this asks
 /// EC2 whether PrivateLink has the service here.
 async fn is_not_offered<T, E, R>(
     session: &Session,
@@ -78,11 +78,10 @@ async fn is_not_offered<T, E, R>(
         return Ok(false);
     }
     let name = format!("com.amazonaws.{}.{service}", session.region);
-    let in_china = format!("cn.{name}");
+    let names = vec![format!("cn.{name}"), name];
     let filter = Filter::builder()
         .name("service-name")
-        .values(name)
-        .values(in_china);
+        .set_values(Some(names.clone()));
     let request = session
         .ec2
         .describe_vpc_endpoint_services()
@@ -91,8 +90,9 @@ async fn is_not_offered<T, E, R>(
         .send()
         .await
         .classify(ApiCall::DescribeOfferedServices)?;
-    // With more pages to come, its absence is not proven.
-    Ok(offered.service_names().is_empty() && id(offered.next_token()).is_none())
+    // GovCloud has been seen to ignore the filter. With more pages to come, the absence is not proven.
+    let is_listed = offered.service_names().iter().any(|it| names.contains(it));
+    Ok(!is_listed && id(offered.next_token()).is_none())
 }
 
 /// The id or name that an ARN ends with.
