@@ -3,7 +3,7 @@ use serde_json::json;
 
 use super::rig::Rig;
 use super::sample::*;
-use crate::fake_aws::{Aws, VPC};
+use crate::fake_aws::{Aws, Fault, VPC};
 use crate::shell::exit::Exit;
 use crate::sweep::model::ApiCall;
 
@@ -78,6 +78,25 @@ async fn a_denied_look_is_an_error_and_not_a_clear_scan() {
             .run(&mut aws, &format!("scan {}", flags(&demo)))
             .await
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_that_hangs_is_made_again_but_not_for_ever() {
+    for (hangs, exit) in [(1, Exit::CLEAR), (usize::MAX, Exit::ERROR)] {
+        let mut aws = Aws::new();
+        let demo = aws.gone_cluster("demo");
+        aws.fail(ApiCall::DescribeInterfaces, hangs, Fault::Hang);
+
+        let scan = Rig::new()
+            .run(&mut aws, &format!("scan {}", flags(&demo)))
+            .await;
+
+        assert_eq!(
+            (scan.exit, aws.count(ApiCall::DescribeInterfaces)),
+            (exit, 2),
+            "{scan}"
+        );
+    }
 }
 
 #[tokio::test(start_paused = true)]

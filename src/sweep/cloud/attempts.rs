@@ -43,8 +43,10 @@ impl ReplyTimes {
 
 pub struct Tries {
     max_retries: u32,
-    /// Set for work that cannot start over.
-    patient_until: Option<Instant>,
+    /// For work that cannot start over.
+    is_patient: bool,
+    /// An outage counts from here, since a call that hangs takes longer than a short one lasts.
+    first_fault: Option<Instant>,
     throttles: u32,
     faults: u32,
 }
@@ -53,22 +55,26 @@ impl Tries {
     pub fn new(max_retries: u32, is_patient: bool) -> Self {
         Self {
             max_retries,
-            patient_until: is_patient.then(|| Instant::now() + SHORT_OUTAGE),
+            is_patient,
+            first_fault: None,
             throttles: 0,
             faults: 0,
         }
     }
 
+    fn may_pass(&mut self) -> bool {
+        match self.is_patient {
+            true => self.first_fault.get_or_insert_with(Instant::now).elapsed() < SHORT_OUTAGE,
+            false => self.faults < MOST_FAULT_RETRIES,
+        }
+    }
+
     /// Sleeps and says yes if the call is worth another try.
     pub async fn back_off(&mut self, kind: ErrorKind) -> bool {
-        let may_pass = self
-            .patient_until
-            .map_or(self.faults < MOST_FAULT_RETRIES, |until| {
-                Instant::now() < until
-            });
+        let may_pass = kind == ErrorKind::Transient && self.may_pass();
         let count = match kind {
             ErrorKind::Throttled => &mut self.throttles,
-            ErrorKind::Transient if may_pass => &mut self.faults,
+            _ if may_pass => &mut self.faults,
             _ => return false,
         };
         if *count >= self.max_retries {
