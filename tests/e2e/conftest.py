@@ -5,7 +5,6 @@ from itertools import chain, zip_longest
 
 import pytest
 
-from simulator import Simulator
 from simulator.marks import owned_by
 from tests.e2e.support.attached_aws import attach_aws
 from tests.e2e.support.hcl import guard
@@ -29,12 +28,6 @@ def pytest_collection_modifyitems(items):
     quick = [item for item in items if item not in slow]
     slow.sort(key=lambda item: item.path.name not in SLOWEST)
     items[:] = filter(None, chain.from_iterable(zip_longest(slow, quick)))
-
-
-@pytest.fixture(scope="session")
-def shared_simulator():
-    with Simulator() as simulator:
-        yield simulator
 
 
 @pytest.fixture(scope="session")

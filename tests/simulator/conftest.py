@@ -5,7 +5,7 @@ import pytest
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
-from simulator import Settings, Simulator
+from simulator import Settings
 
 # Nothing happens by itself until a test shortens the delay that it is about.
 FROZEN = Settings(
@@ -20,16 +20,10 @@ FROZEN = Settings(
 )
 
 
-@pytest.fixture(scope="session")
-def running_simulator():
-    with Simulator() as simulator:
-        yield simulator
-
-
 @pytest.fixture
-def aws(running_simulator):
-    running_simulator.reset(FROZEN)
-    return running_simulator
+def aws(shared_simulator):
+    shared_simulator.reset(FROZEN)
+    return shared_simulator
 
 
 @pytest.fixture
@@ -43,9 +37,9 @@ def ec2(aws):
 
 
 @pytest.fixture(scope="session")
-def product(running_simulator):
+def product(shared_simulator):
     """Makes clients that pass for the product, and send whatever they are given."""
-    session = boto3.Session("product-key", "testing", region_name=running_simulator.region)
+    session = boto3.Session("product-key", "testing", region_name=shared_simulator.region)
     config = Config(
         user_agent_extra="terraform-provider-cleanup",
         retries={"total_max_attempts": 1},
@@ -53,7 +47,7 @@ def product(running_simulator):
         proxies={},
     )
     return lambda service, region=None: session.client(
-        service, region, endpoint_url=running_simulator.endpoint, config=config
+        service, region, endpoint_url=shared_simulator.endpoint, config=config
     )
 
 

@@ -35,7 +35,7 @@ use super::Aws;
 use crate::cli::tests::sources::Source;
 use crate::sweep::model::{ApiCall, Need};
 
-const DEFAULT_SEEDS: u64 = 625;
+const DEFAULT_SEEDS: u64 = 1000;
 const MOST_FAILURES: usize = 10;
 /// Of this many seeds, one is on hard ground, two are of a whole account, one is of `destroy`,
 /// three are of restrictions, three are of clusters that are not EKS's, and two are of whole networks.
