@@ -18,7 +18,7 @@ pub fn claim(facts: &Facts, network: &DeadNetwork, claims: &mut Claims) -> Vec<O
     let obstacles = obstacles(facts, network, claims);
     if obstacles.is_empty() {
         for kind in Kind::all() {
-            let revised = claims.all(kind).map(|(object, claim)| {
+            claims.revise(kind, |_, object, claim| {
                 let is_own = match object {
                     Object::Network(it) if kind == Kind::ElasticIp => {
                         match why_kept(facts, network, it) {
@@ -32,8 +32,6 @@ pub fn claim(facts: &Facts, network: &DeadNetwork, claims: &mut Claims) -> Vec<O
                 };
                 is_own.then(|| claim.clone().proven_by([Evidence::PartOfDeadNetwork]))
             });
-            let revised = revised.collect();
-            claims.revise(kind, revised);
         }
     }
     obstacles

@@ -87,7 +87,7 @@ pub fn has_custom_name(object: &Object) -> bool {
 
 /// Downgrades each claim that `doubt` objects to. Objects that `owner_tags` select need no controller, and are skipped.
 fn revise(claims: &mut Claims, kind: Kind, doubt: impl Fn(&Object) -> Option<Reason>) {
-    let revised = claims.all(kind).map(|(object, claim)| {
+    claims.revise(kind, |_, object, claim| {
         let is_stated = claim
             .evidence
             .iter()
@@ -95,8 +95,6 @@ fn revise(claims: &mut Claims, kind: Kind, doubt: impl Fn(&Object) -> Option<Rea
         let doubt = (claim.is_own() && !is_stated).then(|| doubt(object))??;
         Some(claim.clone().likely(doubt))
     });
-    let revised = revised.collect();
-    claims.revise(kind, revised);
 }
 
 /// Why a controller may not have made it.

@@ -132,10 +132,17 @@ impl Claims {
         self.get(kind, id).is_some_and(|(_, claim)| claim.is_own())
     }
 
-    /// Replaces the claims of one kind, in the order of [`Self::all`], where there is a new one.
-    pub fn revise(&mut self, kind: Kind, revised: Vec<Option<Claim>>) {
-        let listed = self.by_kind.entry(kind).or_default().iter_mut();
-        for ((_, claim), revised) in listed.zip(revised) {
+    /// Replaces each claim of one kind for which `revised` gives a new one. It sees all claims as they were before.
+    pub fn revise(
+        &mut self,
+        kind: Kind,
+        revised: impl Fn(&Self, &Object, &Claim) -> Option<Claim>,
+    ) {
+        let all = self
+            .all(kind)
+            .map(|(object, claim)| revised(self, object, claim));
+        let all = Vec::from_iter(all);
+        for ((_, claim), revised) in self.by_kind.entry(kind).or_default().iter_mut().zip(all) {
             if let Some(revised) = revised {
                 *claim = revised;
             }

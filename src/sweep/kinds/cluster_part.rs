@@ -53,11 +53,9 @@ pub const FARGATE_PROFILE: Spec = Spec {
 
 /// EKS lists these under the cluster, which proves whose they are.
 fn relate(kind: Kind, claims: &mut Claims) {
-    let revised = claims
-        .all(kind)
-        .map(|(_, claim)| Some(claim.clone().proven_by([Evidence::PartOfDoomedCluster])))
-        .collect();
-    claims.revise(kind, revised);
+    claims.revise(kind, |_, _, claim| {
+        Some(claim.clone().proven_by([Evidence::PartOfDoomedCluster]))
+    });
 }
 
 fn judge(kind: Kind, claims: &Claims, verdicts: &mut dyn Verdicts) {

@@ -44,7 +44,7 @@ fn relate(_: &Facts, claims: &mut Claims) {
 /// Marks an untagged instance as likely the owner's if it uses the owner's security group or key pair. A launch whose
 /// tagging call was throttled leaves such an instance.
 pub fn suspect_bare(claims: &mut Claims, uses_owners: impl Fn(&Instance) -> bool) {
-    let revised = claims.all(Kind::Instance).map(|(object, claim)| {
+    claims.revise(Kind::Instance, |_, object, claim| {
         let instance = object.try_as_instance_ref()?;
         let is_bare = instance.tags.keys().all(|key| key.starts_with("aws:"));
         (instance.state == InstanceState::Live
@@ -53,8 +53,6 @@ pub fn suspect_bare(claims: &mut Claims, uses_owners: impl Fn(&Instance) -> bool
             && uses_owners(instance))
         .then(|| claim.clone().likely(Reason::SharesWithOwner))
     });
-    let revised = revised.collect();
-    claims.revise(Kind::Instance, revised);
 }
 
 fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {

@@ -61,14 +61,12 @@ fn users(object: &Object) -> Vec<(By, &str)> {
 }
 
 fn relate(facts: &Facts, claims: &mut Claims) {
-    let revised = claims.all(Kind::InstanceProfile).map(|(object, claim)| {
+    claims.revise(Kind::InstanceProfile, |_, object, claim| {
         facts
             .scope
             .singles_out(object)
             .then(|| claim.clone().proven_by([Evidence::NamedProfile]))
     });
-    let revised = revised.collect();
-    claims.revise(Kind::InstanceProfile, revised);
 }
 
 fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {

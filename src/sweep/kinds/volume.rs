@@ -42,12 +42,10 @@ fn relate(facts: &Facts, claims: &mut Claims) {
     let Some(born) = facts.history.cluster_created(facts.scope) else {
         return;
     };
-    let revised = claims.all(Kind::Volume).map(|(object, claim)| {
+    claims.revise(Kind::Volume, |_, object, claim| {
         (claim.is_own() && object.try_as_volume_ref()?.created? < born)
             .then(|| claim.clone().likely(Reason::OlderThanCluster))
     });
-    let revised = revised.collect();
-    claims.revise(Kind::Volume, revised);
 }
 
 fn judge(facts: &Facts, claims: &Claims, verdicts: &mut dyn Verdicts) {

@@ -1,62 +1,58 @@
 //! Decides whose an ENI is. Many have no cluster tag, so their node, load balancer or security groups must show it.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use crate::sweep::creators;
 use crate::sweep::kinds::claim::{Claim, Claims};
 use crate::sweep::model::services::{self, BALANCER_PREFIX};
-use crate::sweep::model::{Evidence, Facts, Interface, Kind, Object, Purpose, Reason, marks};
+use crate::sweep::model::{
+    Balancer, Evidence, Facts, Interface, Kind, Object, Purpose, Reason, marks,
+};
 
 pub fn relate(facts: &Facts, claims: &mut Claims) {
-    let relations = Relations::new(facts, claims);
-    let revised = claims.all(Kind::NetworkInterface).map(|(object, claim)| {
+    let cluster_groups = &cluster_groups(facts, claims);
+    let of_balancer = |it: &Arc<Balancer>| {
+        (
+            it.interface_description(),
+            claims.is_own(Kind::LoadBalancer, &it.id),
+        )
+    };
+    let balancers = &facts.inventory.balancers.iter().map(of_balancer).collect();
+    claims.revise(Kind::NetworkInterface, |claims, object, claim| {
+        let relations = Relations {
+            facts,
+            claims,
+            cluster_groups,
+            balancers,
+        };
         Some(relations.claim(object.try_as_interface_ref()?, object, claim.clone()))
     });
-    let revised = revised.collect();
-    claims.revise(Kind::NetworkInterface, revised);
+}
+
+/// Guarded groups and the cluster's own, where no other cluster shares them.
+fn cluster_groups<'a>(facts: &Facts<'a>, claims: &Claims) -> HashSet<&'a str> {
+    let is_clusters = |id: &String| {
+        let claim = claims.get(Kind::SecurityGroup, id).map(|(_, claim)| claim);
+        claim.is_some_and(|it| it.is_own() && it.has_purpose(&Purpose::ClusterGroup))
+            || facts.history.cluster_group.as_ref() == Some(id)
+            || facts.scope.guarded_groups.contains(id)
+    };
+    let groups = facts.inventory.groups.iter();
+    let own =
+        groups.filter(|it| is_clusters(&it.id) && facts.inventory.is_exclusive(facts.scope, it));
+    own.map(|it| it.id.as_str()).collect()
 }
 
 struct Relations<'a> {
     facts: &'a Facts<'a>,
     claims: &'a Claims,
-    /// Guarded groups and the cluster's own, where no other cluster shares them.
-    cluster_groups: HashSet<&'a str>,
+    cluster_groups: &'a HashSet<&'a str>,
     /// Interface description to whether that balancer is the cluster's.
-    balancers: HashMap<String, bool>,
+    balancers: &'a HashMap<String, bool>,
 }
 
-impl<'a> Relations<'a> {
-    fn new(facts: &'a Facts, claims: &'a Claims) -> Self {
-        let is_own_cluster_group = |id: &String| {
-            let signed = claims
-                .get(Kind::SecurityGroup, id)
-                .is_some_and(|(_, claim)| {
-                    claim.is_own() && claim.has_purpose(&Purpose::ClusterGroup)
-                });
-            signed || facts.history.cluster_group.as_ref() == Some(id)
-        };
-        let groups = facts.inventory.groups.iter();
-        let cluster_groups = groups
-            .filter(|group| {
-                facts.scope.guarded_groups.contains(&group.id) || is_own_cluster_group(&group.id)
-            })
-            .filter(|group| facts.inventory.is_exclusive(facts.scope, group));
-        let balancers = facts.inventory.balancers.iter();
-        Self {
-            facts,
-            claims,
-            cluster_groups: cluster_groups.map(|group| group.id.as_str()).collect(),
-            balancers: balancers
-                .map(|balancer| {
-                    (
-                        balancer.interface_description(),
-                        claims.is_own(Kind::LoadBalancer, &balancer.id),
-                    )
-                })
-                .collect(),
-        }
-    }
-
+impl Relations<'_> {
     fn claim(&self, interface: &Interface, object: &Object, claim: Claim) -> Claim {
         if let Some(Purpose::ControlPlaneInterface { cluster }) = claim.purpose()
             && self.facts.scope.cluster_name.as_ref() == Some(cluster)

@@ -19,7 +19,7 @@ pub fn relate(facts: &Facts, claims: &mut Claims) {
                 .map(|named| (named.as_str(), &guarded.id))
         })
         .collect();
-    let revised = claims.all(Kind::SecurityGroup).map(|(object, claim)| {
+    claims.revise(Kind::SecurityGroup, |claims, object, claim| {
         let service = object
             .try_as_group_ref()
             .and_then(|it| services::owner_of_group(it));
@@ -30,8 +30,6 @@ pub fn relate(facts: &Facts, claims: &mut Claims) {
         (!claim.is_own() && claim.signature.is_some())
             .then(|| by_relation(facts, claims, object, claim.clone(), guarded))
     });
-    let revised = revised.collect();
-    claims.revise(Kind::SecurityGroup, revised);
 }
 
 fn by_relation(
