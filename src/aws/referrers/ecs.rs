@@ -4,7 +4,7 @@ use aws_sdk_ecs::types::Service;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use itertools::chain;
 
-use super::{Leads, NONE, last_part, workload};
+use super::common::{Leads, NONE, last_part, workload};
 use crate::aws::errors::{Classify, page, refused_item};
 use crate::aws::session::Session;
 use crate::sweep::cloud::api::Token;

@@ -3,7 +3,7 @@
 use aws_sdk_lambda::types::{FunctionConfiguration, FunctionVersion};
 use itertools::{Itertools, chain};
 
-use super::{Leads, NONE, is_not_offered, last_part, workload};
+use super::common::{Leads, NONE, is_not_offered, last_part, workload};
 use crate::aws::errors::{Classify, page};
 use crate::aws::session::Session;
 use crate::sweep::cloud::api::Token;

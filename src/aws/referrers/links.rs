@@ -2,7 +2,7 @@
 
 use aws_sdk_ram::types::{ResourceShareAssociationStatus as Status, ResourceShareAssociationType};
 
-use super::{Leads, NONE, is_not_offered, last_part};
+use super::common::{Leads, NONE, is_not_offered, last_part};
 use crate::aws::errors::{Classify, page};
 use crate::aws::fields::id;
 use crate::aws::session::Session;

@@ -2,7 +2,7 @@
 
 use itertools::{chain, iproduct};
 
-use super::{Leads, workload};
+use super::common::{Leads, workload};
 use crate::aws::errors::{Classify, page};
 use crate::aws::fields::id;
 use crate::aws::session::Session;
