@@ -60,9 +60,17 @@ async fn state_explains_only_the_interface_of_its_own_resource() {
             "aws_security_group.data",
             json!({"id": group, "vpc_id": VPC}),
         ));
-        let with = |values: &Value| {
+        let entry = |address: String, values: &Value| {
             let values = serde_json::from_str(&values.to_string().replace("sg-own", &group));
-            let entry = resource(&format!("{}.this", holder.resource_type), values.unwrap());
+            resource(&address, values.unwrap())
+        };
+        // A module that is named like the type does not make its resources of that type.
+        let in_module = format!("module.{}.aws_launch_template.this", holder.resource_type);
+        let mut alike = holder.own.clone();
+        (alike["id"], alike["arn"]) = (Value::Null, Value::Null);
+        state.push(entry(in_module, &alike));
+        let with = |values: &Value| {
+            let entry = entry(format!("{}.this", holder.resource_type), values);
             [state.clone(), vec![entry]].concat()
         };
 

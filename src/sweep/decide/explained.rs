@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use itertools::Itertools;
+
 use super::holders::Findings;
 use crate::sweep::model::services::ServiceOwner;
 use crate::sweep::model::{Finding, Interface, Key, Kind, LINK_TYPES, Maker, Managed, Reason};
@@ -33,13 +35,15 @@ impl<'a> Explained<'a> {
             .iter()
             .filter(|(id, _)| managed.deletes(id))
         {
-            for resource_type in types_in(address) {
+            if let Some(resource_type) = type_of(address) {
                 by_type.entry(resource_type).or_default().push(id.as_str());
             }
         }
         let mut ties: HashMap<_, Vec<_>> = HashMap::new();
         for (address, ids) in &managed.ties {
-            types_in(address).for_each(|it| ties.entry(it).or_default().push(ids));
+            if let Some(resource_type) = type_of(address) {
+                ties.entry(resource_type).or_default().push(ids);
+            }
         }
         Self {
             managed,
@@ -132,8 +136,13 @@ impl<'a> Explained<'a> {
     }
 }
 
-fn types_in(address: &str) -> impl Iterator<Item = &str> {
-    address.split('.').filter(|part| part.starts_with("aws_"))
+/// The resource type in an address. A module may be named like one.
+fn type_of(address: &str) -> Option<&str> {
+    let mut parts = std::iter::once("")
+        .chain(address.split('.'))
+        .tuple_windows();
+    let (_, part) = parts.find(|(before, part)| *before != "module" && part.starts_with("aws_"))?;
+    Some(part)
 }
 
 /// Whether a resource's `ids` include the ENI itself, or match its subnet and security groups.
