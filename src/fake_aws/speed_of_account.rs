@@ -81,7 +81,7 @@ async fn dead_clusters_that_left_only_balancers_go_near_elbs_limit() {
 async fn dead_clusters_go_beside_other_pipelines_and_with_real_delays() {
     let mut aws = Aws::new();
     (aws.elb_spare, aws.delays) = (Some(3.0), Delays::REAL);
-    assert!(times_floor("reap_crowded", aws, 4, false).await < 4.0);
+    assert!(times_floor("reap_crowded", aws, 4, false).await < 3.8);
 }
 
 #[tokio::test(start_paused = true)]

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::address::{Address, block_of, without_key};
 use super::read::Attributes;
-use super::ties::{self, EGRESS_TYPES, is_aws_id};
+use super::ties::{self, is_aws_id};
 use crate::sweep::kinds::names_in_state;
 use crate::sweep::model::Caller;
 
@@ -22,6 +22,14 @@ const LINK_SUFFIXES: [&str; 7] = [
     "_accepter",
     "_instance_state",
     "_endpoint_policy",
+];
+
+/// With these, a VPC's nodes reach the internet.
+const EGRESS_TYPES: [&str; 4] = [
+    "aws_nat_gateway",
+    "aws_route",
+    "aws_route_table",
+    "aws_route_table_association",
 ];
 
 /// Every provider's resource type for a Kubernetes cluster contains one of these.
@@ -182,7 +190,7 @@ impl Resource {
             file: 0,
             role,
             own_ids: own_ids(resource_type, attributes),
-            ties: ties::of(resource_type, attributes),
+            ties: ties::of(attributes),
             dependencies: needs_dependencies.then(|| Arc::clone(dependencies)),
         }
     }

@@ -58,7 +58,8 @@ impl<'a> Stack<'a> {
         let is_used = |address: &Resource| address.own_ids.iter().any(|id| used.contains(id));
         let in_vpc = state.resources.iter().filter(|it| match &it.role {
             Role::Network { vpc_id, .. } => *vpc_id == scope.vpc_id,
-            _ => it.ties.contains(&scope.vpc_id),
+            Role::Egress { .. } => it.ties.contains(&scope.vpc_id),
+            _ => false,
         });
         let in_vpc = BTreeSet::from_iter(in_vpc.flat_map(|it| &it.own_ids).chain([&scope.vpc_id]));
         for resource in state.resources.iter().filter(|resource| is_here(resource)) {

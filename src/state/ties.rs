@@ -6,25 +6,10 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::read::Attributes;
-use crate::sweep::model::LINK_TYPES;
-use crate::sweep::model::services::SERVICES;
 
-/// With these, a VPC's nodes reach the internet.
-pub const EGRESS_TYPES: [&str; 4] = [
-    "aws_nat_gateway",
-    "aws_route",
-    "aws_route_table",
-    "aws_route_table_association",
-];
-
-/// Empty for the types whose ties nothing reads.
-pub fn of(resource_type: &str, attributes: &Attributes) -> BTreeSet<String> {
-    let of_services = SERVICES.iter().flat_map(|it| it.resource_types);
-    let mut types = of_services.chain(&LINK_TYPES).chain(&EGRESS_TYPES);
+pub fn of(attributes: &Attributes) -> BTreeSet<String> {
     let mut ids = BTreeSet::new();
-    if types.any(|it| *it == resource_type) {
-        attributes.ties().for_each(|it| collect_ids(it, &mut ids));
-    }
+    attributes.ties().for_each(|it| collect_ids(it, &mut ids));
     ids
 }
 

@@ -224,7 +224,7 @@ async fn a_tenant_or_a_new_tag_stops_a_removal_that_has_begun() {
 #[tokio::test(start_paused = true)]
 async fn a_state_that_has_or_names_any_part_keeps_the_network_whole() {
     let subnet = VPC.replace("vpc", "subnet");
-    for index in 0..3 {
+    for index in 0..7 {
         let (mut aws, _, network) = dead_network();
         let default_group = aws.groups.values().find(|it| it.name == "default").unwrap();
         let main = aws
@@ -241,6 +241,19 @@ async fn a_state_that_has_or_names_any_part_keeps_the_network_whole() {
             (
                 "aws_lambda_function.this",
                 json!({"id": "report", "vpc_config": [{"subnet_ids": [subnet]}]}),
+            ),
+            ("aws_db_subnet_group.this", json!({"subnet_ids": [subnet]})),
+            (
+                "aws_sagemaker_notebook_instance.this",
+                json!({"subnet_id": subnet}),
+            ),
+            (
+                "aws_glue_connection.this",
+                json!({"physical_connection_requirements": [{"subnet_id": subnet}]}),
+            ),
+            (
+                "aws_launch_template.this",
+                json!({"network_interfaces": [{"subnet_id": subnet}]}),
             ),
         ][index]
             .clone();

@@ -17,13 +17,11 @@ fn of_guards() -> impl Iterator<Item = &'static str> {
     arguments.chain(table::COMPUTED.map(|(name, ..)| name))
 }
 
-const OF_OTHERS: [&str; 14] = [
+const OF_OTHERS: [&str; 12] = [
     "allocation_id",
     "arn",
     "instance",
     "launch_template",
-    "network_interfaces",
-    "vpc_security_group_ids",
     "created_at",
     "name",
     "original_route_table_id",
@@ -34,7 +32,7 @@ const OF_OTHERS: [&str; 14] = [
     "vpc_config",
 ];
 /// Those in which a resource names other AWS objects, at any depth.
-const TIES: [&str; 20] = [
+const TIES: [&str; 24] = [
     "client_vpn_endpoint_id",
     "ec2_attributes",
     "endpoint_configuration",
@@ -42,6 +40,8 @@ const TIES: [&str; 20] = [
     "network_configuration",
     "network_interface_id",
     "network_interface_ids",
+    "network_interfaces",
+    "physical_connection_requirements",
     "route_table_id",
     "security_group_id",
     "security_group_ids",
@@ -49,6 +49,8 @@ const TIES: [&str; 20] = [
     "source",
     "subnet_id",
     "subnet_ids",
+    "subnets",
+    "target_parameters",
     "vpc_config",
     "vpc_id",
     "vpc_origin_endpoint_config",
