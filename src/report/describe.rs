@@ -195,7 +195,7 @@ fn in_words(
             &format!("its target {target} still reads as healthy"),
         ),
         Reason::KeepId => ("keep_id", "matches an id or name to keep"),
-        Reason::KeepTag(key) => ("keep_tag", &format!("is kept by its tag {key}")),
+        Reason::KeepTag(key) => ("keep_tag", &format!("has the tag {key}, which keeps it")),
         Reason::ClusterKept => ("cluster_kept", "is kept with its cluster or VPC"),
         Reason::Guarded => ("guarded", "is left for Terraform to delete"),
         Reason::InState(address) => ("in_state", &format!("is managed by Terraform as {address}")),
