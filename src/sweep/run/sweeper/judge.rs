@@ -3,15 +3,20 @@
 use std::time::Duration;
 
 use futures::future::join_all;
+use futures::try_join;
 use tokio::time::Instant;
 
 use super::Sweeper;
 use crate::sweep::decide::decision::{Decision, decide};
 use crate::sweep::decide::life;
-use crate::sweep::model::{ClusterStatus, Depth, EksView, Facts, LifeFacts, Object, Reason, Sign};
+use crate::sweep::model::{
+    By, ClusterStatus, Depth, EksView, Facts, Kind, LifeFacts, Object, Reason, Sign,
+};
 use crate::sweep::run::inspect;
 use crate::sweep::run::observe::look::{Failure, look};
 use crate::sweep::run::outcome::Progress;
+
+const VPC_TAGS_LIFETIME: Duration = Duration::from_secs(10);
 
 impl Sweeper {
     pub(super) async fn judge_once(&mut self, hypothetical: bool) -> Result<(), Failure> {
@@ -44,17 +49,33 @@ impl Sweeper {
         } else {
             depth
         };
-        let looked = look(
-            &self.client,
-            &self.job,
-            &self.keeps,
-            &mut self.memory,
-            &self.inventory,
-            depth,
-        )
-        .await;
+        let vpc = async {
+            if self.vpc_tags_due.is_none_or(|due| due > Instant::now()) {
+                return Ok(None);
+            }
+            let listed = self
+                .client
+                .list(Kind::Vpc, By::Id, &[&self.job.scope.vpc_id])
+                .await;
+            Ok(Some(listed?))
+        };
+        let looked = try_join!(
+            look(
+                &self.client,
+                &self.job,
+                &self.keeps,
+                &mut self.memory,
+                &self.inventory,
+                depth
+            ),
+            vpc
+        );
         // EKS's "not found" must come twice in a row, so a failed look resets the count.
-        self.inventory = looked.inspect_err(|_| self.inventory.eks = EksView::default())?;
+        let (inventory, vpcs) = looked.inspect_err(|_| self.inventory.eks = EksView::default())?;
+        self.inventory = inventory;
+        if let Some(vpcs) = vpcs {
+            self.note_vpc_tags(&vpcs);
+        }
         self.unmatched.strike_out(&self.job.scope, &self.inventory);
         if depth >= Depth::Full {
             self.renew_objections().await;
@@ -87,6 +108,16 @@ impl Sweeper {
             same_phase.map_or_else(Instant::now, |(_, since)| since),
         ));
         Ok(status)
+    }
+
+    /// Someone may tag the VPC to keep it while the run waits for an answer, or for AWS.
+    fn note_vpc_tags(&mut self, listed: &[Object]) {
+        let scope = &mut self.job.scope;
+        let vpc = listed.iter().find(|it| it.id() == scope.vpc_id);
+        if let Some(tags) = vpc.and_then(Object::tags) {
+            scope.vpc_tags.clone_from(tags);
+        }
+        self.vpc_tags_due = Some(Instant::now() + VPC_TAGS_LIFETIME);
     }
 
     /// Repeats the inspections that blocked a removal, since protection gets turned off and targets die. If one fails,

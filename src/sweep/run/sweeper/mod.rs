@@ -57,6 +57,8 @@ pub struct Sweeper {
     /// The status at the last successful look, and when its phase was first seen.
     status: Option<(ClusterStatus, Instant)>,
     decision: Option<Decision>,
+    /// When a sweep must next read the VPC's tags. `None` if a keep on the VPC would not bind it.
+    vpc_tags_due: Option<Instant>,
     outage: Outage,
     start_up: Duration,
     tally: Tally,
@@ -77,6 +79,7 @@ impl Sweeper {
             inventory,
             status: None,
             decision: None,
+            vpc_tags_due: None,
             outage: Outage::default(),
             start_up: ready.start_up,
             tally: ready.tally,
@@ -106,6 +109,8 @@ impl Sweeper {
         }
 
         let timeout = self.start();
+        let scope = &self.job.scope;
+        self.vpc_tags_due = (scope.is_name_found && !scope.vpc_id.is_empty()).then(Instant::now);
         let ending = bounded(self.watch(patience), timeout, cancel).await;
         self.finish(ending)
     }
