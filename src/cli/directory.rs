@@ -26,10 +26,13 @@ pub fn state(terraform: &Terraform, context: &Context) -> Result<State> {
     pulled.context("cannot read this directory's state, whose guards may keep something; fix that, or run this in another directory")
 }
 
-/// For a command that removes nothing.
+/// For a command that removes nothing, or that was given a state file.
 pub fn state_or_warn(terraform: &Terraform, context: &Context) -> State {
     state(terraform, context).unwrap_or_else(|error| {
-        let summary = format!("Going on without state: {}", error.root_cause());
+        let summary = format!(
+            "Going on without this directory's state: {}",
+            error.root_cause()
+        );
         context
             .console
             .say(&Printout::of_message(Level::Warning, &summary, ""));

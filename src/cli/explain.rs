@@ -71,7 +71,7 @@ impl Explain {
         if ids.is_empty() && self.log.is_some() {
             let none = NotFound::default();
             context.console.conclude(Printout::default(), remarks, || {
-                explain::json(&[], &none, &others)
+                explain::json(&[], &[], &none, &others)
             });
             context.write_report(self.scope.report_path().as_deref(), || Report::of(&[]))?;
             return Ok(Exit::ERROR);
@@ -91,6 +91,7 @@ impl Explain {
             ));
         }
         let located = locate::locate(&ids, &state, context.request(&self.scope, &self.aws)).await?;
+        let more = self.state.guards_beside_files(context)?;
         let mut sites = Vec::new();
         for (id, region) in &located.vpcs {
             let input = Input::Vpc {
@@ -99,7 +100,10 @@ impl Explain {
                 region,
             };
             let jobs = context
-                .select(input, context.request(&self.scope, &self.aws))
+                .select(
+                    input,
+                    context.request(&self.scope, &self.aws).bound_by(&more),
+                )
                 .await?
                 .ready_jobs();
             let surveys = ending::succeeded(context.look(jobs, Action::Survey).await)?;
@@ -126,7 +130,7 @@ impl Explain {
         let surveys = sites.concat();
         let printout = explain::printout(&roots, &surveys, &not_found);
         context.console.conclude(printout, remarks, || {
-            explain::json(&roots, &not_found, &others)
+            explain::json(&roots, &surveys, &not_found, &others)
         });
 
         context.write_report(self.scope.report_path().as_deref(), || Report::of(&surveys))?;

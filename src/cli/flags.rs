@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Arg, ArgAction, Args, ValueHint};
 
-use crate::select::{AwsFlags, Flags, locate};
+use super::directory;
+use crate::select::{AwsFlags, Flags, GuardRestrictions, MoreRestrictions, locate};
 use crate::shell::context::Context;
 use crate::state::State;
 use crate::terraform::program::Terraform;
@@ -41,7 +42,20 @@ impl StateFlags {
         Ok(state)
     }
 
-    /// The state that gives the clusters, and the state that only restricts the run. `of_directory` reads
+    /// A state file does not switch off the guards in this directory's state. It is often given because that state
+    /// cannot be read, so a failure only warns.
+    pub fn guards_beside_files(&self, context: &Context) -> Result<MoreRestrictions> {
+        if self.files.is_empty() {
+            return Ok(MoreRestrictions::default());
+        }
+        let state = directory::state_or_warn(&self.terraform, context);
+        Ok(MoreRestrictions {
+            guards: GuardRestrictions::of_state(&state)?,
+            ..MoreRestrictions::default()
+        })
+    }
+
+    /// The state that gives the clusters, and what else restricts the run. `of_directory` reads
     /// this directory's, if there is one. Where there is none, a cluster's name alone gets its VPC from AWS.
     pub async fn read_or_find_vpc(
         &self,
@@ -49,18 +63,20 @@ impl StateFlags {
         aws: &AwsFlags,
         of_directory: impl FnOnce(&Terraform) -> Result<State>,
         context: &Context,
-    ) -> Result<(State, State)> {
+    ) -> Result<(State, MoreRestrictions)> {
         if !self.files.is_empty() || (flags.vpc_id.is_none() && flags.cluster_name.is_none()) {
-            return Ok((self.read()?, State::default()));
+            return Ok((self.read()?, self.guards_beside_files(context)?));
         }
         let state = of_directory(&self.terraform)?;
         match (&flags.vpc_id, flags.cluster_name.clone()) {
-            (None, Some(_)) if !state.is_empty() => return Ok((state, State::default())),
+            (None, Some(_)) if !state.is_empty() => {
+                return Ok((state, MoreRestrictions::default()));
+            }
             (None, Some(name)) => {
                 flags.vpc_id = Some(locate::vpc_of(&name, context.request(flags, aws)).await?)
             }
             _ => {}
         }
-        Ok((State::default(), state))
+        Ok((State::default(), MoreRestrictions::of_state(&state)?))
     }
 }

@@ -110,6 +110,8 @@ impl Reap {
             .map(|path| read_plan(path, &turned_on))
             .transpose()?;
         let regions = match &plan {
+            // Whether a `--vpc-id` is mistyped shows only in all the regions.
+            Some(plan) if !narrowing.vpc_ids.is_empty() => Regions::These(plan.scanned_regions()),
             Some(plan) => Regions::These(plan.regions()),
             None => account::regions(&self.aws, self.all_regions),
         };
@@ -130,11 +132,17 @@ impl Reap {
             account::conclude(context, &found, proposal, why, settings, has_leftovers)
         };
         let wanted = found.planned().len();
-        if let Some(limit) = settings
+        let of_run = settings
             .restrictions
             .max_deletions
-            .filter(|limit| wanted > *limit)
-        {
+            .filter(|limit| wanted > *limit);
+        // A sweep obeys its guard's limit. A plan may be applied where that guard is unknown, so check it now.
+        let of_guard = || {
+            self.out
+                .as_ref()
+                .and(found.candidates().find_map(Candidate::exceeded_limit))
+        };
+        if let Some(limit) = of_run.or_else(of_guard) {
             return stop(proposal, shown::too_many(limit, wanted), true);
         }
         if let Some(path) = &self.out {
@@ -197,6 +205,7 @@ fn announced_wait(context: &Context, account: &AccountListing) -> Duration {
 fn is_left(account: &AccountListing) -> bool {
     let is_due = |it: &&Candidate| matches!(it.result, None | Some(ReapResult::Reaped));
     account.with_result(ReapResult::Left).next().is_some()
+        || account.candidates().any(|it| it.is_skipped)
         || account.networks().any(Network::is_left)
         || account
             .candidates()
@@ -212,7 +221,7 @@ fn write_plan(
     removes_networks: bool,
 ) -> Result<Command> {
     let plan = ReapPlan::of(
-        &found.id,
+        &found.caller.account_id,
         found.regions_read(),
         found.with_result(ReapResult::Planned),
         found.planned_networks(),

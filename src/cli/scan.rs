@@ -70,11 +70,11 @@ impl Scan {
             ));
         }
         let nearby = |terraform: &Terraform| Ok(directory::state_or_warn(terraform, context));
-        let (state, nearby) = self
+        let (state, more) = self
             .state
             .read_or_find_vpc(&mut self.scope, &self.aws, nearby, context)
             .await?;
-        let more = MoreRestrictions::of_state(&nearby)?;
+
         let selection = context
             .select(
                 Input::StateOrVpc(&state),
@@ -119,7 +119,7 @@ impl Scan {
         )
         .await?;
         let found = census.take(&OnceDead::default()).await;
-        census.check_vpc_ids(&found)?;
+        census.check_vpc_ids(&found, None)?;
 
         let reap = if self.all_regions {
             Command::ours("reap").word("--all-regions")

@@ -9,7 +9,7 @@ use super::flags::StateFlags;
 use super::{directory, scan};
 use crate::report::console::{Printout, sweep};
 use crate::report::{Voice, ending, usage};
-use crate::select::{AwsFlags, Flags, Input, MoreRestrictions};
+use crate::select::{AwsFlags, Flags, Input};
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
 use crate::shell::progress;
@@ -57,11 +57,11 @@ impl Sweep {
             ));
         }
         let nearby = |terraform: &Terraform| directory::state(terraform, context);
-        let (state, nearby) = self
+        let (state, more) = self
             .state
             .read_or_find_vpc(&mut self.scope, &self.aws, nearby, context)
             .await?;
-        let more = MoreRestrictions::of_state(&nearby)?;
+
         let selection = context
             .select(
                 Input::State(&state),

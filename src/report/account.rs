@@ -9,14 +9,14 @@ use tokio::time::Instant;
 
 use super::command::Command;
 use super::{Notice, Voice, cost, document, ending, life, obstacles, remedy};
-use crate::sweep::model::{CloudError, ClusterStatus, Finding, Object};
+use crate::sweep::model::{Caller, CloudError, ClusterStatus, Finding, Object};
 use crate::sweep::run::network::Network;
 use crate::sweep::run::reap::{Candidate, ReapResult};
 
 pub struct AccountListing {
     /// It was narrowed by `--vpc-tag`.
     pub has_vpc_tags: bool,
-    pub id: String,
+    pub caller: Caller,
     pub regions: Vec<Region>,
 }
 
@@ -30,8 +30,8 @@ pub struct Region {
     pub networks: Vec<Network>,
     /// All its VPCs, chosen or not.
     pub vpc_ids: BTreeSet<String>,
-    /// Why its NAT gateways could not be listed.
-    pub unread: Option<CloudError>,
+    /// The listings that failed, and that the run can do without.
+    pub unread: Vec<CloudError>,
 }
 
 impl Region {
@@ -113,10 +113,11 @@ impl AccountListing {
         let region = |it: &Region| RegionReport {
             region: it.name.clone(),
             error: it.error.as_ref().map(in_words),
+            unread: document::unread(&it.unread, &self.caller),
         };
         AccountReport {
             format_version: document::FORMAT_VERSION,
-            account_id: self.id.clone(),
+            account_id: self.caller.account_id.clone(),
             regions: self.regions.iter().map(region).collect(),
             clusters: self
                 .candidates()
@@ -208,6 +209,7 @@ struct AccountReport {
 struct RegionReport {
     region: String,
     error: Option<String>,
+    unread: Vec<document::UnreadReport>,
 }
 
 #[derive(Serialize)]
@@ -280,6 +282,6 @@ fn cluster(candidate: &Candidate, network: Option<&Network>) -> ClusterReport {
         result: candidate.result,
         error: error(candidate).as_ref().map(in_words),
         objects: document::objects(outcome),
-        unread: document::unread(outcome),
+        unread: document::unread(&outcome.unread, &outcome.caller),
     }
 }

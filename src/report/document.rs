@@ -114,7 +114,7 @@ struct BlockerReport {
     next_step: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 pub(super) struct UnreadReport {
     action: &'static str,
     error: String,
@@ -197,7 +197,7 @@ impl ScopeReport {
             ending: (&outcome.ending).into(),
             objects: objects(outcome),
             blockers: blockers.filter_map(|it| blocker(it, outcome)).collect(),
-            unread: unread(outcome),
+            unread: unread(&outcome.unread, &outcome.caller),
         }
     }
 }
@@ -236,12 +236,12 @@ pub fn objects(outcome: &Outcome) -> Vec<ObjectReport> {
         .collect()
 }
 
-pub(super) fn unread(outcome: &Outcome) -> Vec<UnreadReport> {
+pub(super) fn unread(errors: &[CloudError], caller: &Caller) -> Vec<UnreadReport> {
     let report = |error: &CloudError| UnreadReport {
         action: error.api_call.permission(),
-        error: cloud_error(error, &outcome.caller),
+        error: cloud_error(error, caller),
     };
-    outcome.unread.iter().map(report).collect()
+    errors.iter().map(report).collect()
 }
 
 fn object(

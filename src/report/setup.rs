@@ -9,14 +9,14 @@ use super::command::Command;
 use super::describe::{cloud_error, subject};
 use super::notice::Level;
 use super::prose::Prose;
-use super::text::clean;
+use super::text::{clean, series};
 use super::{Notice, Voice, remedy};
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::argument::Argument;
 use crate::sweep::config::settings::{Invalid, Settings};
 use crate::sweep::config::table;
 use crate::sweep::config::variables::{Override, UnknownVariable};
-use crate::sweep::model::{Caller, CloudError, ErrorKind, Identity, Scope};
+use crate::sweep::model::{Caller, CloudError, ErrorKind, Identity, Kind, Scope};
 use crate::sweep::run::preflight::{Caution, Rejection};
 
 pub fn rejection(rejection: &Rejection, scope: &Scope, caller: &Caller, voice: Voice) -> Notice {
@@ -212,6 +212,18 @@ pub fn wrong_place(scope: &Scope, home: &Caller, caller: &Caller) -> Notice {
 }
 
 /// For a region whose first listings failed, so that none of its VPCs was read.
+pub fn left_to_namesake(guard: &str, kinds: &[Kind]) -> Notice {
+    let kinds = series(kinds.iter().map(|it| format!("{}s", it.spec().noun)), "and");
+    Notice::new(
+        Level::Warning,
+        format!("No {kinds} will be removed"),
+        format!(
+            "They are in no VPC, and `{}` restricts a cluster of the same name in another VPC. If that VPC is in another region, pass --region.",
+            clean(guard)
+        ),
+    )
+}
+
 pub fn unread_region(error: &CloudError, caller: &Caller) -> Notice {
     let remedy = match error.kind {
         _ if remedy::is_beyond_a_grant(error) => format!(

@@ -19,11 +19,11 @@ use crate::sweep::cloud::client::Client;
 use crate::sweep::cloud::pool::Sharing;
 use crate::sweep::config::narrowing::Narrowing;
 use crate::sweep::config::settings::Settings;
-use crate::sweep::model::{Caller, Index, Job, Mode, Restrictions};
+use crate::sweep::model::{Caller, Index, Job, Mode};
 use crate::sweep::run::fleet::{self, Action};
 use crate::sweep::run::outcome::Listener;
 use crate::sweep::run::plan::ReapPlan;
-use crate::sweep::run::reap::ReapResult;
+use crate::sweep::run::reap::{Candidate, ReapResult};
 use crate::sweep::run::sweeper::ReadyJob;
 
 pub enum Regions {
@@ -34,10 +34,10 @@ pub enum Regions {
 
 /// Settings that apply only once a cluster has been judged dead.
 #[derive(Default)]
-pub struct OnceDead {
+pub struct OnceDead<'a> {
     pub spare_younger_than: Duration,
-    /// A saved plan's restrictions. A keep can cancel a sign of life, so they must not apply any earlier.
-    pub restrictions: Restrictions,
+    /// Its keeps can cancel a sign of life, so they must not apply any earlier.
+    pub saved: Option<&'a ReapPlan>,
 }
 
 pub struct Census<'a> {
@@ -107,18 +107,20 @@ impl<'a> Census<'a> {
     }
 
     /// A mistyped id or a wrong region must not read as nothing to remove.
-    pub fn check_vpc_ids(&self, account: &AccountListing) -> Result<()> {
+    pub fn check_vpc_ids(&self, account: &AccountListing, saved: Option<&ReapPlan>) -> Result<()> {
         let is_found = |id: &&String| {
             account.regions.iter().any(|it| it.vpc_ids.contains(*id))
                 || account
                     .candidates()
                     .any(|it| it.survey.scope.vpc_id == **id)
+                // An earlier run of a saved plan may have deleted the VPC.
+                || saved.is_some_and(|it| it.has_vpc(id))
         };
         match self.narrowing.vpc_ids.iter().find(|id| !is_found(id)) {
             Some(id) if !account.has_failures() => bail!(
                 "VPC {id} was not found in {} of account {}; check the id, `--region` and the credentials",
                 account.regions_read().join(", "),
-                account.id
+                self.caller.account_id
             ),
             _ => Ok(()),
         }
@@ -128,7 +130,7 @@ impl<'a> Census<'a> {
         self.sources.notices()
     }
 
-    pub async fn take(&self, once_dead: &OnceDead) -> AccountListing {
+    pub async fn take(&self, once_dead: &OnceDead<'_>) -> AccountListing {
         let regions = self.clients.iter().map(async |(name, client)| {
             let listed = self.of_region(client, once_dead).await;
             let region = listed.unwrap_or_else(|error| Region {
@@ -141,7 +143,7 @@ impl<'a> Census<'a> {
             }
         });
         AccountListing {
-            id: self.caller.account_id.clone(),
+            caller: self.caller.clone(),
             has_vpc_tags: !self.narrowing.vpc_tags.is_empty(),
             regions: join_all(regions).await,
         }
@@ -157,7 +159,7 @@ impl<'a> Census<'a> {
         match saved {
             None => once_dead.spare_younger_than = older_than,
             Some(saved) if saved.account_id == self.caller.account_id => {
-                once_dead.restrictions = saved.restrictions()
+                once_dead.saved = Some(saved)
             }
             Some(saved) => bail!(
                 "cannot use the plan: it is for account {}, and the caller is in account {}; choose other credentials, with `--profile` or `--role-arn`",
@@ -166,20 +168,20 @@ impl<'a> Census<'a> {
             ),
         }
         let mut account = self.take(&once_dead).await;
-        // An earlier run of a saved plan may have deleted the VPC.
-        if saved.is_none() {
-            self.check_vpc_ids(&account)?;
-        }
-        for candidate in account.candidates_mut() {
-            match saved {
-                // Leave out a cluster whose guard only reports. If the whole run only reports, it still lists the plan.
-                _ if candidate.only_reports()
-                    && self.settings.restrictions.mode != Mode::Report =>
-                {
-                    candidate.leave_out()
+        self.check_vpc_ids(&account, saved)?;
+        for region in &mut account.regions {
+            for candidate in &mut region.candidates {
+                let scope = &candidate.survey.scope;
+                // The guard's own mode counts, and not the run's: a run that only reports can still save a plan.
+                let is_reported = self.sources.of_guards(scope, None).mode == Mode::Report;
+                let has_lost_tag = saved.is_some_and(|it| {
+                    region.vpc_ids.contains(&scope.vpc_id) && !it.vpc_tags().admits(&scope.vpc_tags)
+                });
+                match saved {
+                    _ if is_reported || has_lost_tag => candidate.leave_out(),
+                    Some(saved) => candidate.plan_as_saved(saved.listed(&candidate.survey)),
+                    None => candidate.plan_unless_younger_than(older_than),
                 }
-                Some(saved) => candidate.plan_as_saved(saved.listed(&candidate.survey)),
-                None => candidate.plan_unless_younger_than(older_than),
             }
         }
         if removes_networks {
@@ -188,7 +190,6 @@ impl<'a> Census<'a> {
                 narrowing: &self.narrowing,
                 saved,
                 older_than,
-                mode: self.settings.restrictions.mode,
             };
             let regions = account.regions.iter_mut().filter(|it| it.error.is_none());
             let plans = regions.filter_map(|region| Some((self.client(&region.name)?, region)));
@@ -256,6 +257,17 @@ pub(super) fn for_census(client: &Client) -> Client {
 
 pub(super) fn ready(job: Job, client: &Client) -> ReadyJob {
     ReadyJob::new(job, client.clone(), Duration::ZERO)
+}
+
+/// Judges the dead cluster again if `job` has other restrictions or options than its survey had.
+pub(super) async fn look_again(client: &Client, dead: &mut Candidate, job: Job) {
+    if (&job.restrictions, &job.options) != (&dead.survey.restrictions, &dead.survey.options) {
+        for survey in fleet::look(vec![ready(job, client)], Action::DryRun).await {
+            let node_ends = std::mem::take(&mut dead.node_ends);
+            *dead = Candidate::new(survey);
+            dead.node_ends = node_ends;
+        }
+    }
 }
 
 async fn enabled_regions(

@@ -10,6 +10,7 @@ pub mod guard;
 mod jobs;
 pub mod locate;
 mod names;
+mod namesakes;
 mod networks;
 mod plan;
 mod region;

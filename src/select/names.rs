@@ -29,7 +29,8 @@ pub fn jobs(
         job.scope.is_name_found = true;
 
         job.scope.vpc_tags.clone_from(&vpc.job.scope.vpc_tags);
-        job.options.clone_from(&vpc.job.options);
+        job.options.needs_dead_cluster = vpc.job.options.needs_dead_cluster;
+        job.options.lists_network = vpc.job.options.lists_network;
         Ok(ReadyJob {
             hidden: partition.hidden_from(&job.scope),
             ..ReadyJob::new(job, vpc.client.clone(), vpc.start_up)

@@ -27,8 +27,6 @@ pub struct NetworkPlanner<'a> {
     pub narrowing: &'a Narrowing,
     pub saved: Option<&'a ReapPlan>,
     pub older_than: Duration,
-    /// The mode of the whole run.
-    pub mode: Mode,
 }
 
 impl NetworkPlanner<'_> {
@@ -136,7 +134,8 @@ impl NetworkPlanner<'_> {
     fn spares(&self, job: &Job, restrictions: &Restrictions) -> bool {
         let mut found = job.scope.clone();
         found.is_name_found = true;
-        Keeps::of(restrictions).cover_cluster(&found) || job.restrictions.mode > self.mode
+        Keeps::of(restrictions).cover_cluster(&found)
+            || self.sources.of_guards(&job.scope, None).mode == Mode::Report
     }
 
     fn judge(

@@ -7,15 +7,15 @@ use futures::{join, try_join};
 use itertools::Itertools;
 use tokio::time::timeout_at;
 
-use super::account::{Census, OnceDead, for_census, ready};
+use super::account::{Census, OnceDead, for_census, look_again, ready};
 use super::without_vpc::Mentions;
-use super::{names, without_vpc};
+use super::{names, namesakes, without_vpc};
 use crate::report::account::Region;
 use crate::report::{Notice, setup};
 use crate::state::FoundScope;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::model::{
-    By, CloudResult, Index, InstanceState, Job, Keeps, Kind, Object, Tags, marks,
+    By, CloudError, CloudResult, Index, InstanceState, Keeps, Kind, Object, Tags, marks,
 };
 use crate::sweep::run::fleet::{self, Action};
 use crate::sweep::run::network::Network;
@@ -29,7 +29,7 @@ impl Census<'_> {
     pub(super) async fn of_region(
         &self,
         client: &Result<Client, Notice>,
-        once_dead: &OnceDead,
+        once_dead: &OnceDead<'_>,
     ) -> Result<Region, Notice> {
         let client = client.as_ref().map_err(Notice::clone)?;
         let limit = self.settings.options.timeout;
@@ -38,16 +38,33 @@ impl Census<'_> {
             // List the clusters now, so that a denied `eks:ListClusters` fails once and not for each cluster.
             let listed = try_join!(client.vpcs(), client.index(Index::Clusters));
             let (vpcs, _) = listed.map_err(|error| setup::unread_region(&error, &client.caller))?;
-            let mut candidates = self.every_name(client, &vpcs).await?;
+            let (mut candidates, unread) = self.every_name(client, &vpcs).await?;
             for dead in candidates.iter_mut().filter(|it| it.survey.is_dead()) {
                 let mut job = dead.survey.job();
-                job.restrictions = job.restrictions.and(once_dead.restrictions.clone());
+                if let Some(saved) = once_dead.saved {
+                    job.restrictions = job.restrictions.and(saved.restrictions_of(&dead.survey));
+                }
                 look_again(client, dead, job).await;
             }
             note_node_ends(client, &mut candidates)
                 .await
                 .map_err(|error| setup::unread_region(&error, &client.caller))?;
-            spare_namesakes(client, &mut candidates, once_dead).await;
+            let guarded = Vec::from_iter(self.sources.guarded_clusters(&client.caller.region));
+            let is_spared = |it: &Candidate| {
+                let Outcome {
+                    scope,
+                    restrictions,
+                    ..
+                } = &it.survey;
+                let has_vpc = vpcs.iter().any(|vpc| vpc.id() == scope.vpc_id);
+                it.is_younger_than(once_dead.spare_younger_than)
+                    || Keeps::of(restrictions).cover_cluster(scope)
+                    || !self.narrowing.admits_vpc(&scope.vpc_id, &scope.vpc_tags)
+                    || once_dead
+                        .saved
+                        .is_some_and(|it| has_vpc && !it.vpc_tags().admits(&scope.vpc_tags))
+            };
+            namesakes::spare(client, &mut candidates, &guarded, is_spared).await;
             candidates.sort_by_cached_key(|it| {
                 (
                     it.survey.scope.cluster_name.clone(),
@@ -55,7 +72,9 @@ impl Census<'_> {
                 )
             });
             // Narrow last, since a cluster that is not chosen may have the same name as one that is.
-            Ok(self.narrowed(client, &vpcs, candidates).await)
+            let mut region = self.narrowed(client, &vpcs, candidates).await;
+            region.unread.extend(unread);
+            Ok(region)
         };
         let too_late = |_| {
             Err(setup::unreached_region(
@@ -68,11 +87,12 @@ impl Census<'_> {
             .unwrap_or_else(too_late)
     }
 
+    /// Also returns the failed listings of kinds that are not turned on.
     async fn every_name(
         &self,
         client: &Client,
         listed: &[Object],
-    ) -> Result<Vec<Candidate>, Notice> {
+    ) -> Result<(Vec<Candidate>, Vec<CloudError>), Notice> {
         let unusable = |error: anyhow::Error| {
             setup::unreached_region(&client.caller.region, &format!("{error:#}"))
         };
@@ -82,12 +102,25 @@ impl Census<'_> {
                 .map(|it| (it.id().to_owned(), it.tags().cloned().unwrap_or_default())),
         );
         let existing = tags.keys().cloned().collect();
-        let (deleted, mut homeless) = join!(
+        let (deleted, (mut homeless, unread)) = join!(
             without_vpc::deleted_vpcs(client, &existing),
             without_vpc::names(client)
         );
-        // Ignore an error here: the same listing then fails in the look at each existing VPC.
-        tags.extend(deleted.into_iter().flatten().map(|id| (id, Tags::new())));
+        let unreadable = |error: &CloudError| setup::unread_region(error, &client.caller);
+        if let Some((_, error)) = unread
+            .iter()
+            .find(|(kind, _)| self.settings.options.removes(*kind))
+        {
+            return Err(unreadable(error));
+        }
+        let deleted = deleted.map_err(|error| unreadable(&error))?;
+        tags.extend(deleted.into_iter().map(|id| (id, Tags::new())));
+        let in_vpc = |id: &str, name: Option<&String>| FoundScope {
+            vpc_id: id.to_owned(),
+            cluster_name: name.cloned(),
+            region: Some(client.caller.region.clone()),
+            ..FoundScope::default()
+        };
         let networks = Vec::from_iter(tags.keys().map(|id| in_vpc(id, None)));
         let job_for = |found: &FoundScope| {
             let mut job = self.sources.job(found).map_err(unusable)?;
@@ -99,6 +132,9 @@ impl Census<'_> {
 
         let (mut surveys, mut batch, mut copied) = (Vec::new(), Vec::new(), 0);
         let mut mentions = Mentions::default();
+        for (vpc_id, names) in self.sources.guarded_clusters(&client.caller.region) {
+            mentions.note_names(vpc_id, names.iter().map(String::as_str));
+        }
         for (network, vpc, overview) in itertools::izip!(&networks, &mut vpcs, overviews) {
             vpc.job.options.needs_dead_cluster = true;
             let inside = overview.findings.iter().filter_map(|it| it.object.tags());
@@ -140,11 +176,14 @@ impl Census<'_> {
         // An instance profile may be another region's, or only be named like Karpenter's.
         let is_borne_out =
             |it: &Candidate| it.has_failed() || it.objects().any(|it| it.is_own_in_this_region());
-        Ok(surveys
+        let candidates = surveys
             .into_iter()
             .map(Candidate::new)
-            .chain(leads.filter(is_borne_out))
-            .collect())
+            .chain(leads.filter(is_borne_out));
+        Ok((
+            candidates.collect(),
+            unread.into_iter().map(|(_, error)| error).collect(),
+        ))
     }
 
     /// The chosen clusters, and their VPCs with their NAT gateways.
@@ -218,27 +257,8 @@ impl Census<'_> {
             candidates,
             networks,
             vpc_ids: vpcs.iter().map(|it| it.id().to_owned()).collect(),
-            unread: gateways.err(),
+            unread: gateways.err().into_iter().collect(),
             ..Region::default()
-        }
-    }
-}
-
-fn in_vpc(id: &str, name: Option<&String>) -> FoundScope {
-    FoundScope {
-        vpc_id: id.to_owned(),
-        cluster_name: name.cloned(),
-        ..FoundScope::default()
-    }
-}
-
-/// Judges the dead cluster again if `job` has other restrictions or options than its survey had.
-async fn look_again(client: &Client, dead: &mut Candidate, job: Job) {
-    if (&job.restrictions, &job.options) != (&dead.survey.restrictions, &dead.survey.options) {
-        for survey in fleet::look(vec![ready(job, client)], Action::DryRun).await {
-            let node_ends = std::mem::take(&mut dead.node_ends);
-            *dead = Candidate::new(survey);
-            dead.node_ends = node_ends;
         }
     }
 }
@@ -261,38 +281,4 @@ async fn note_node_ends(client: &Client, candidates: &mut [Candidate]) -> CloudR
             .collect();
     }
     Ok(())
-}
-
-/// Volumes and other objects with no VPC are matched by cluster name alone. Leave them if a cluster
-/// of that name is spared in another VPC, or if some VPC could not be read. Where they are all that
-/// has the name, leave them too if a live cluster's name is much like it.
-async fn spare_namesakes(client: &Client, candidates: &mut [Candidate], once_dead: &OnceDead) {
-    let is_spared = |it: &&Candidate| {
-        !it.survey.is_dead()
-            || it.is_younger_than(once_dead.spare_younger_than)
-            || Keeps::of(&it.survey.restrictions).cover_cluster(&it.survey.scope)
-    };
-    let living = candidates.iter().filter(|it| !it.survey.is_dead());
-    let living = Vec::from_iter(living.filter_map(|it| it.survey.scope.cluster_name.clone()));
-    let scopes = candidates
-        .iter()
-        .filter(is_spared)
-        .map(|it| &it.survey.scope);
-    let spared = scopes
-        .map(|it| (it.cluster_name.clone(), it.vpc_id.clone()))
-        .into_group_map();
-    for dead in candidates.iter_mut().filter(|it| it.survey.is_dead()) {
-        let mut job = dead.survey.job();
-        let mut namesakes = spared.get(&job.scope.cluster_name).into_iter().flatten();
-        let name = job.scope.cluster_name.clone().unwrap_or_default();
-        let may_be_alias = job.scope.vpc_id.is_empty()
-            && living.iter().any(|it| without_vpc::are_alike(&name, it));
-        if may_be_alias
-            || spared.contains_key(&None)
-            || namesakes.any(|vpc_id| *vpc_id != job.scope.vpc_id)
-        {
-            job.options.also_remove.retain(|kind| kind.spec().has_vpc());
-            look_again(client, dead, job).await;
-        }
-    }
 }

@@ -53,7 +53,9 @@ pub struct GuardRestrictions {
     is_own_block: bool,
     /// `None` if it is not known, so that it may be any.
     vpc_id: Option<String>,
-    /// The cluster's name and aliases. `None` if they are not known.
+    /// `None` if it is not known, so that it may be any.
+    region: Option<String>,
+    /// The cluster's name, and then its aliases. `None` if they are not known.
     names: Option<Vec<String>>,
     restrictions: Restrictions,
     /// The arguments whose values Terraform cannot work out.
@@ -68,6 +70,7 @@ impl GuardRestrictions {
                 address: guard.address.clone(),
                 names: Some(settings.scope.names().map(str::to_owned).collect()),
                 vpc_id: Some(settings.scope.vpc_id),
+                region: settings.region,
                 restrictions: settings.restrictions,
                 ..Self::default()
             })
@@ -90,6 +93,7 @@ impl GuardRestrictions {
             names: (scope.cluster_name.is_some() && knows_aliases)
                 .then(|| scope.names().map(str::to_owned).collect()),
             vpc_id: Some(scope.vpc_id).filter(|it| !it.is_empty()),
+            region: settings.region,
             restrictions: settings.restrictions,
             unknown: guard.unknown.clone(),
         })
@@ -124,6 +128,23 @@ impl GuardRestrictions {
             (None, _, Some(false)) => Some(restrictions.keeps_alone()),
             (None, _, _) => Some(restrictions),
         }
+    }
+
+    /// The guard's VPC and its cluster's names, if both are known and the guard may be in `region`.
+    pub(super) fn cluster_in(&self, region: Option<&str>) -> Option<(&str, &[String])> {
+        let regions = self.region.as_deref().zip(region);
+        let cluster = self.vpc_id.as_deref().zip(self.names.as_deref());
+        cluster.filter(|_| regions.is_none_or(|(own, other)| own == other))
+    }
+
+    /// Whether this guard restricts a cluster of the same name in another VPC of the region. Volumes and other objects
+    /// with no VPC match by name alone, so they may be that cluster's.
+    pub(super) fn restricts_namesake(&self, scope: &Scope, region: Option<&str>) -> bool {
+        let is_namesake = |(vpc_id, names): (&str, &[String])| {
+            vpc_id != scope.vpc_id && names.iter().any(|it| scope.is_named(it))
+        };
+        self.cluster_in(region).is_some_and(is_namesake)
+            && (self.restrictions != Restrictions::default() || !self.unknown.is_empty())
     }
 }
 

@@ -67,6 +67,9 @@ impl<'a> Sources<'a> {
         settings.scope.assume_teardown = false;
         let guard = found.guard.as_ref().map(|it| it.address.as_str());
         let mut settings = self.complete(settings, guard)?;
+        if guard.is_none() {
+            self.leave_to_namesakes(&mut settings);
+        }
         // `off` switches off only guards and the watch of `destroy`. Other commands still remove.
         if settings.restrictions.mode == Mode::Off && self.plan.is_none() {
             settings.restrictions.mode = Mode::Delete;
@@ -74,15 +77,43 @@ impl<'a> Sources<'a> {
         Ok(settings.into_job(self.managed.clone()))
     }
 
+    /// Turns off the kinds with no VPC, if a guard restricts a cluster of the same name elsewhere in the region.
+    fn leave_to_namesakes(&self, settings: &mut Settings) {
+        let region = settings.region.as_deref().or(self.request.aws.region());
+        let mut guards = self.guards.iter();
+        let Some(guard) = guards.find(|it| it.restricts_namesake(&settings.scope, region)) else {
+            return;
+        };
+        let kinds = &mut settings.options.also_remove;
+        let turned_off = Vec::from_iter(kinds.extract_if(.., |kind| !kind.spec().has_vpc()));
+        if !turned_off.is_empty() {
+            self.note(setup::left_to_namesake(&guard.address, &turned_off));
+        }
+    }
+
+    /// The VPC and the names of each cluster that has a guard in `region`.
+    pub fn guarded_clusters(&self, region: &str) -> impl Iterator<Item = (&str, &[String])> {
+        self.guards
+            .iter()
+            .filter_map(move |it| it.cluster_in(Some(region)))
+    }
+
+    /// What the guards forbid, before any variable or flag. `guard` is the address of the cluster's own guard.
+    pub fn of_guards(&self, scope: &Scope, guard: Option<&str>) -> Restrictions {
+        let binding = self
+            .guards
+            .iter()
+            .filter_map(|it| it.for_cluster(scope, guard));
+        binding.fold(Restrictions::default(), Restrictions::and)
+    }
+
     /// This is the one place where a command's restrictions are merged. Among guards the stricter
     /// wins. A variable then replaces their mode or limit, and a flag their limit. No keep is dropped.
     pub fn complete(&self, mut settings: Settings, guard: Option<&str>) -> Result<Settings> {
         let environment = self.request.environment;
-        let of_guards = self
-            .guards
-            .iter()
-            .filter_map(|it| it.for_cluster(&settings.scope, guard));
-        settings.restrictions = of_guards.fold(settings.restrictions, Restrictions::and);
+        settings.restrictions = settings
+            .restrictions
+            .and(self.of_guards(&settings.scope, guard));
         settings
             .restrictions
             .keep_ids

@@ -4,11 +4,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::join_all;
+use itertools::Itertools;
 
 use crate::sweep::cloud::client::Client;
 use crate::sweep::creators;
 use crate::sweep::kinds::spec::Through;
-use crate::sweep::model::{CloudResult, Kind, Object, Tags, marks};
+use crate::sweep::model::{CloudError, CloudResult, Kind, Object, Tags, marks};
 
 /// The VPCs that are gone, and that a target group still names.
 pub async fn deleted_vpcs(
@@ -23,12 +24,13 @@ pub async fn deleted_vpcs(
     Ok(named.filter(|id| !existing.contains(id)).collect())
 }
 
-/// The cluster names on the region's objects that have no VPC. Each is only a lead, which its own look checks. Errors
-/// are ignored, since that look repeats the listing and reports them.
-pub async fn names(client: &Client) -> BTreeSet<String> {
+/// The cluster names on the region's objects that have no VPC. Each is only a lead, which its own look checks. Also
+/// returns the listings that failed.
+pub async fn names(client: &Client) -> (BTreeSet<String>, Vec<(Kind, CloudError)>) {
     let kinds = Kind::without_vpc().filter(|(_, search)| search.has_creator);
     let listings = kinds.map(async |(kind, search)| {
         let listed = client.list_all(kind, kind.spec().listing).await;
+        let listed = listed.map_err(|error| (kind, error))?;
         let name_of = |object: &Object| match search.through {
             Through::TagKeys => {
                 creators::signature(object)?;
@@ -41,21 +43,26 @@ pub async fn names(client: &Client) -> BTreeSet<String> {
                 hash.parse::<u64>().ok().map(|_| cluster.to_owned())
             }
         };
-        Vec::from_iter(listed.iter().flatten().filter_map(name_of))
+        Ok(Vec::from_iter(listed.iter().filter_map(name_of)))
     });
-    let names = join_all(Vec::from_iter(listings)).await;
-    names.into_iter().flatten().collect()
+    let listed = join_all(Vec::from_iter(listings)).await;
+    let (names, unread): (Vec<_>, _) = listed.into_iter().partition_result();
+    (names.into_iter().flatten().collect(), unread)
 }
 
-/// For each cluster name, the VPCs in which any tag has it. A cluster scaled to zero may have left no other trace.
+/// For each cluster name, the VPCs in which any tag or guard has it. A cluster scaled to zero may have left no other trace.
 #[derive(Default)]
 pub struct Mentions(BTreeMap<String, BTreeSet<String>>);
 
 impl Mentions {
     pub fn note<'a>(&mut self, vpc_id: &str, tags: impl Iterator<Item = &'a Tags>) {
-        for mark in tags.flat_map(marks::all) {
+        self.note_names(vpc_id, tags.flat_map(marks::all).map(|it| it.cluster));
+    }
+
+    pub fn note_names<'a>(&mut self, vpc_id: &str, names: impl Iterator<Item = &'a str>) {
+        for name in names {
             self.0
-                .entry(mark.cluster.to_owned())
+                .entry(name.to_owned())
                 .or_default()
                 .insert(vpc_id.to_owned());
         }
@@ -65,12 +72,4 @@ impl Mentions {
     pub fn vpcs_of(&self, name: &str) -> BTreeSet<String> {
         self.0.get(name).cloned().unwrap_or([String::new()].into())
     }
-}
-
-/// Whether one name has all the words of the other, as `prod-eks` and `prod`. Controllers are often given such a
-/// variant of their cluster's name.
-pub fn are_alike(name: &str, other: &str) -> bool {
-    let [name, other] = [name, other]
-        .map(|it| BTreeSet::from_iter(it.to_lowercase().split(['-', '_', '.']).map(str::to_owned)));
-    name.is_subset(&other) || other.is_subset(&name)
 }

@@ -121,6 +121,11 @@ async fn a_vpc_that_only_an_endpoint_holds() {
         denied.exit == Exit::CLEAR && denied.stderr.contains("ec2:DescribeVpcEndpoints"),
         "{denied}"
     );
+    let denied = rig.run(&mut aws, &format!("{line} --json")).await;
+    assert_eq!(
+        denied.json()["unread"][0]["action"],
+        "ec2:DescribeVpcEndpoints"
+    );
 }
 
 #[tokio::test(start_paused = true)]

@@ -18,6 +18,7 @@ mod prune;
 mod reap;
 mod reap_advice;
 mod reap_bill;
+mod reap_guards;
 mod reap_network;
 mod reap_network_stays;
 mod reap_plan;

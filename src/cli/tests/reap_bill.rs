@@ -23,7 +23,7 @@ fn dead_in(aws: &mut Aws, vpc: &str, name: &str) -> Eks {
 }
 
 /// A cluster whose destroy has deleted its VPC too.
-fn destroyed(aws: &mut Aws, name: &str) -> Eks {
+pub fn destroyed(aws: &mut Aws, name: &str) -> Eks {
     let eks = dead_in(aws, "vpc-0dddddddddddddddd", name);
     aws.remove(&eks.node_group);
     eks
@@ -277,5 +277,46 @@ async fn a_report_is_escaped_as_json_output_is() {
     assert!(
         report == scan.stdout && report.contains(r"a\u0023\u0023[error]\u202eb"),
         "{report}"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_denied_listing_of_what_has_no_vpc_is_never_read_as_nothing_to_reap() {
+    for (api_call, kind) in [
+        (ApiCall::DescribeVolumes, "volumes"),
+        (ApiCall::DescribeLaunchTemplates, "launch_templates"),
+        (ApiCall::ListInstanceProfiles, "instance_profiles"),
+    ] {
+        let mut aws = Aws::new();
+        let gone = destroyed(&mut aws, "pr-7");
+        match kind {
+            "volumes" => aws.csi_volume(&gone, None),
+            "launch_templates" => aws.karpenter_template(&gone),
+            _ => aws.karpenter_profile(&gone),
+        };
+        aws.deny(api_call);
+        let permission = api_call.permission();
+
+        let turned_on = run(&mut aws, &format!("{REAP} --also-remove {kind}")).await;
+        let turned_off = run(&mut aws, &format!("{REAP} --json")).await;
+
+        assert_says(&turned_on, Exit::ERROR, &[&permission]);
+        assert_says(&turned_off, Exit::CLEAR, &[&permission]);
+        assert_ne!(turned_off.json()["regions"][0]["unread"][0], Value::Null);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_denied_listing_of_target_groups_fails_a_region_that_has_no_vpc() {
+    let mut aws = Aws::new();
+    aws.remove_network(|_| true);
+    aws.deny(ApiCall::DescribeTargetGroups);
+
+    let reap = run(&mut aws, REAP).await;
+
+    assert_says(
+        &reap,
+        Exit::ERROR,
+        &["elasticloadbalancing:DescribeTargetGroups"],
     );
 }

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::account::{dead_in, morning_after, named};
-use super::rig::{Rig, Transcript};
-use crate::fake_aws::{Aws, VPC};
+use super::rig::{Rig, Transcript, assert_says};
+use crate::fake_aws::{Aws, OTHER_VPC, VPC};
 use crate::shell::exit::Exit;
 
 /// Written by the first release that had `reap`, for [`morning_after`]. Never write it again.
@@ -108,8 +108,20 @@ async fn a_classic_balancer_that_took_a_planned_name_stays() {
     aws.balancers.edit(&name, |it| it.created = Some(now));
 
     let reap = apply(&rig, &mut aws, plan, "").await;
-    assert!(reap.stdout.contains("active within"), "{reap}");
+    assert_says(&reap, Exit::LEFTOVERS, &["recently active"]);
     assert!(aws.writes().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plan_that_skips_a_cluster_for_its_activity_is_no_success() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    let ([active, _], _) = morning_after(&mut aws).await;
+    let plan = planned(&rig, &mut aws, "").await;
+    aws.leaked_interface(&active);
+
+    let reap = apply(&rig, &mut aws, plan, "").await;
+
+    assert_says(&reap, Exit::LEFTOVERS, &["recently active"]);
 }
 
 #[tokio::test(start_paused = true)]
@@ -158,7 +170,7 @@ async fn a_plan_that_is_not_whole_and_this_accounts_is_refused_with_its_cause() 
             "edited",
         ),
         (
-            FORMAT_1.replace("\"format_version\": 1", "\"format_version\": 4"),
+            FORMAT_1.replace("\"format_version\": 1", "\"format_version\": 5"),
             "upgrade",
         ),
         (
@@ -226,4 +238,53 @@ async fn a_plan_of_format_2_applies() {
         (Exit::CLEAR, staying.into_iter().collect()),
         "{applied}"
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_planned_volume_goes_though_its_vpc_has_gone_since() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    let dead = aws.gone_cluster("ci-1");
+    let volume = aws.csi_volume(&dead, None);
+    let plan = planned(&rig, &mut aws, "--older-than 0s --also-remove volumes").await;
+    aws.remove(&dead.node_group);
+    aws.remove_network(|_| true);
+
+    let applied = apply(&rig, &mut aws, plan, "--also-remove volumes").await;
+
+    assert!(
+        applied.exit == Exit::CLEAR && !aws.exists(&volume),
+        "{applied}"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_mistyped_vpc_id_beside_a_plan_is_an_error() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    dead_in(&mut aws, VPC, "ci-1");
+    let plan = planned(&rig, &mut aws, "--older-than 0s").await;
+
+    let applied = apply(&rig, &mut aws, plan, "--vpc-id vpc-0123456789abcdef0").await;
+
+    assert_says(
+        &applied,
+        Exit::ERROR,
+        &["vpc-0123456789abcdef0 was not found"],
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cluster_stays_whose_vpc_has_lost_the_plans_tag() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    dead_in(&mut aws, VPC, "ci-1");
+    let mut staying = aws.ids();
+    staying.insert(dead_in(&mut aws, OTHER_VPC, "ci-2").node_group);
+    for vpc in [VPC, OTHER_VPC] {
+        aws.tag(vpc, "Env", "ci");
+    }
+    let plan = planned(&rig, &mut aws, "--older-than 0s --vpc-tag Env=ci").await;
+    aws.tag(VPC, "Env", "prod");
+
+    let applied = apply(&rig, &mut aws, plan, "").await;
+
+    assert_eq!(aws.ids(), staying, "{applied}");
 }

@@ -1,9 +1,11 @@
 //! What `reap` leaves alone though it is dead, and what it then says.
 
 use super::account::{HOUR, dead_in, named};
+use super::reap_bill::destroyed;
 use super::rig::{Rig, assert_says};
-use crate::fake_aws::{ACCOUNT, Aws, OTHER_VPC, VPC};
+use crate::fake_aws::{ACCOUNT, Aws, Fault, OTHER_VPC, VPC};
 use crate::shell::exit::Exit;
+use crate::sweep::model::ApiCall;
 
 #[tokio::test(start_paused = true)]
 async fn a_keep_of_a_cluster_or_its_vpc_spares_all_of_it_and_no_other() {
@@ -162,4 +164,57 @@ async fn a_planned_name_that_has_become_unclear_is_no_success_while_its_objects_
     let later = aws.ingress(&dead, "later").balancer;
     let last = rig.run(&mut aws, &apply).await;
     assert!(last.exit == Exit::CLEAR && aws.exists(&later), "{last}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_volume_stays_while_a_namesake_is_not_chosen() {
+    for narrowing in ["--vpc-tag Env=ci", &format!("--vpc-id {VPC}")] {
+        let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+        dead_in(&mut aws, VPC, "demo");
+        aws.tag(VPC, "Env", "ci");
+        let unchosen = dead_in(&mut aws, OTHER_VPC, "demo");
+        let volume = aws.csi_volume(&unchosen, None);
+        let line = "reap --yes --older-than 0s --also-remove volumes";
+
+        let reap = rig.run(&mut aws, &format!("{line} {narrowing}")).await;
+
+        assert!(reap.exit == Exit::CLEAR && aws.exists(&volume), "{reap}");
+        assert!(aws.balancers.values().all(|it| it.vpc_id == OTHER_VPC));
+        rig.run(&mut aws, line).await;
+        assert!(!aws.exists(&volume));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_old_target_group_does_not_prove_that_a_live_clusters_alias_is_dead() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    aws.cluster("prod-eks");
+    let old = destroyed(&mut aws, "prod");
+    let volume = aws.csi_volume(&old, None);
+    let web = aws.ingress(&old, "web");
+    let target_group = web.target_group.clone().unwrap();
+    for id in web.ids().into_iter().filter(|id| **id != target_group) {
+        aws.remove(id);
+    }
+
+    let reap = rig
+        .run(&mut aws, "reap --yes --older-than 0s --also-remove volumes")
+        .await;
+
+    assert!(aws.exists(&volume) && !aws.exists(&target_group), "{reap}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_keep_tag_that_is_put_on_the_vpc_during_the_run_spares_the_cluster() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    dead_in(&mut aws, VPC, "ci-1");
+    let mut staying = aws.ids();
+    staying.insert(dead_in(&mut aws, OTHER_VPC, "ci-2").node_group);
+    // The list of clusters has been made by then, and takes a while, as if someone read it.
+    aws.fail(ApiCall::DescribeNatGateways, 1, Fault::Hang);
+    aws.after(5.0, |aws| aws.tag(VPC, "cleanup-guard/keep", "true"));
+
+    let reap = rig.run(&mut aws, "reap --yes --older-than 0s").await;
+
+    assert_eq!(aws.ids(), staying, "{reap}");
 }

@@ -450,7 +450,11 @@ async fn a_directory_whose_state_cannot_be_read_stops_a_removal_and_an_empty_one
         );
     }
     let scan = rig.run(&mut aws, &format!("scan {scope} {failing}")).await;
-    assert_says(&scan, Exit::LEFTOVERS, &["Going on without state"]);
+    assert_says(
+        &scan,
+        Exit::LEFTOVERS,
+        &["Going on without this directory's state"],
+    );
     assert!(aws.writes().is_empty());
 
     let sweep = rig

@@ -42,9 +42,7 @@ impl Section {
             Self::Tidy => ("dead", "Dead, with no leftovers to remove", "Stays"),
             Self::Leftovers => ("dead", "Dead, with leftovers", "Left"),
             Self::Of(ReapResult::Planned) => ("dead", "Dead, to reap", "To remove"),
-            Self::Of(ReapResult::TooYoung) => {
-                ("dead", "Dead, but active within --older-than", "Left")
-            }
+            Self::Of(ReapResult::TooYoung) => ("dead", "Dead, but recently active", "Left"),
             Self::Of(ReapResult::NotInPlan | ReapResult::Kept) => {
                 ("dead", "Dead, and not in the plan", "Left")
             }
@@ -70,7 +68,7 @@ pub fn list(account: &AccountListing) -> Printout {
     printout.heading(
         &format!(
             "Tags in account {} name {}",
-            account.id,
+            account.caller.account_id,
             counted(named.count(), "cluster")
         ),
         &account.regions_read().join(", "),

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::Printout;
 use super::findings::{is_alive, may_offer_sweep};
 use super::other_errors::OtherError;
-use crate::report::document::{FORMAT_VERSION, in_one_line};
+use crate::report::document::{self, FORMAT_VERSION, UnreadReport, in_one_line};
 use crate::report::prose::Line;
 use crate::report::remedy::{self, sweep_command};
 use crate::report::tree::Tree;
@@ -231,6 +232,7 @@ pub struct Document<'a> {
     objects: Vec<NodeReport<'a>>,
     not_found: &'a [String],
     not_looked_at: &'a [&'a str],
+    unread: Vec<UnreadReport>,
     other_errors: Vec<&'a str>,
 }
 
@@ -255,6 +257,7 @@ struct NodeReport<'a> {
 
 pub fn json<'a>(
     roots: &'a [Node],
+    surveys: &[Outcome],
     not_found: &'a NotFound,
     others: &[(&OtherError, BTreeSet<&str>)],
 ) -> Document<'a> {
@@ -263,6 +266,11 @@ pub fn json<'a>(
         objects: roots.iter().map(node_json).collect(),
         not_found: &not_found.ids,
         not_looked_at: UNLISTED_HOLDERS,
+        unread: surveys
+            .iter()
+            .flat_map(|it| document::unread(&it.unread, &it.caller))
+            .unique()
+            .collect(),
         other_errors: others.iter().map(|(kind, _)| kind.code).collect(),
     }
 }

@@ -16,7 +16,7 @@ use crate::sweep::run::network::Network;
 use crate::sweep::run::outcome::Outcome;
 use crate::sweep::run::reap::{Candidate, Listed};
 
-const FORMAT_VERSION: u64 = 3;
+const FORMAT_VERSION: u64 = 4;
 const NOT_A_PLAN: &str = "it is not a plan that `reap --out` wrote";
 const MAKE_ANOTHER: &str =
     "make another with `reap --out`, and leave things out with `--keep-id` or `--keep-tag`";
@@ -68,6 +68,11 @@ struct Cluster {
     /// Format 1 lacks it.
     #[serde(skip_serializing_if = "Option::is_none")]
     last_activity: Option<Timestamp>,
+    /// The keeps of its guard, which the run that applies the plan may not see. Formats 1 to 3 lack these two.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    keep_ids: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    keep_tags: BTreeSet<String>,
     objects: Vec<Object>,
 }
 
@@ -98,7 +103,7 @@ impl ReapPlan {
             regions,
             keep_ids: restrictions.keep_ids.clone(),
             keep_tags: restrictions.keep_tags.clone(),
-            clusters: planned.map(Cluster::of).collect(),
+            clusters: planned.map(|it| Cluster::of(it, restrictions)).collect(),
             vpc_tags: vpc_tags.clone(),
             networks: networks.filter_map(SavedNetwork::of).collect(),
             checksum: String::new(),
@@ -140,7 +145,7 @@ impl ReapPlan {
             given == plan.checksum,
             "it has been edited, as its checksum shows; {MAKE_ANOTHER}"
         );
-        for region in plan.regions() {
+        for region in plan.scanned_regions() {
             parse::region(&region).map_err(|problem| anyhow!(problem))?;
         }
         Ok(plan)
@@ -155,6 +160,11 @@ impl ReapPlan {
             regions.extend(self.regions.first());
         }
         regions.into_iter().cloned().collect()
+    }
+
+    /// Also those in which it found nothing to do.
+    pub fn scanned_regions(&self) -> BTreeSet<String> {
+        self.regions.iter().cloned().chain(self.regions()).collect()
     }
 
     pub fn vpc_tags(&self) -> &TagFilter {
@@ -180,38 +190,42 @@ impl ReapPlan {
 
     /// It stores no mode and no limit: its list of objects is the limit.
     pub fn restrictions(&self) -> Restrictions {
-        let read = |keeps: &BTreeSet<String>| {
-            keeps
-                .iter()
-                .map(|it| readings::without_variables(it).into())
-                .collect()
-        };
-        Restrictions {
-            keep_ids: read(&self.keep_ids),
-            keep_tags: read(&self.keep_tags),
-            ..Restrictions::default()
-        }
+        keeps(&self.keep_ids, &self.keep_tags)
+    }
+
+    /// The plan's keeps, and those that it has for the cluster that `survey` is of.
+    pub fn restrictions_of(&self, survey: &Outcome) -> Restrictions {
+        let own = self
+            .entries(survey)
+            .map(|it| keeps(&it.keep_ids, &it.keep_tags));
+        own.fold(self.restrictions(), Restrictions::and)
     }
 
     /// What it lists for the cluster that `survey` is of.
     pub fn listed(&self, survey: &Outcome) -> Option<Listed> {
-        let place = (
-            &survey.caller.region,
-            &survey.scope.vpc_id,
-            survey.scope.cluster_name.as_ref()?,
-        );
-        let cluster = self
-            .clusters
-            .iter()
-            .find(|it| (&it.region, &it.vpc_id, &it.cluster_name) == place)?;
+        let last_activity = self.entries(survey).map(|it| it.last_activity).max()?;
+        let objects = self.entries(survey).flat_map(|it| &it.objects);
         Some(Listed {
-            objects: cluster
-                .objects
-                .iter()
-                .filter_map(Object::incarnation)
-                .collect(),
-            last_activity: cluster.last_activity,
+            objects: objects.filter_map(Object::incarnation).collect(),
+            last_activity,
         })
+    }
+
+    /// A cluster has no VPC id once its VPC has gone, unless a guard gives it. So an empty id matches any.
+    fn entries<'a>(
+        &'a self,
+        Outcome { scope, caller, .. }: &'a Outcome,
+    ) -> impl Iterator<Item = &'a Cluster> {
+        self.clusters.iter().filter(move |it| {
+            it.region == caller.region
+                && Some(&it.cluster_name) == scope.cluster_name.as_ref()
+                && (it.vpc_id == scope.vpc_id || it.vpc_id.is_empty() || scope.vpc_id.is_empty())
+        })
+    }
+
+    pub fn has_vpc(&self, id: &str) -> bool {
+        self.clusters.iter().any(|it| it.vpc_id == id)
+            || self.networks.iter().any(|it| it.vpc_id == id)
     }
 
     fn seal(&mut self) -> Result<()> {
@@ -222,14 +236,35 @@ impl ReapPlan {
     }
 }
 
+fn keeps(ids: &BTreeSet<String>, tags: &BTreeSet<String>) -> Restrictions {
+    let read = |keeps: &BTreeSet<String>| {
+        keeps
+            .iter()
+            .map(|it| readings::without_variables(it).into())
+            .collect()
+    };
+    Restrictions {
+        keep_ids: read(ids),
+        keep_tags: read(tags),
+        ..Restrictions::default()
+    }
+}
+
 impl Cluster {
-    fn of(candidate: &Candidate) -> Self {
-        let Outcome { scope, caller, .. } = &candidate.survey;
+    fn of(candidate: &Candidate, of_run: &Restrictions) -> Self {
+        let Outcome {
+            scope,
+            caller,
+            restrictions,
+            ..
+        } = &candidate.survey;
         Self {
             region: caller.region.clone(),
             vpc_id: scope.vpc_id.clone(),
             cluster_name: scope.cluster_name.clone().unwrap_or_default(),
             last_activity: Some(candidate.last_activity().unwrap_or_default()),
+            keep_ids: &restrictions.keep_ids - &of_run.keep_ids,
+            keep_tags: &restrictions.keep_tags - &of_run.keep_tags,
             objects: candidate.planned().map(Object::of).collect(),
         }
     }

@@ -44,6 +44,8 @@ pub struct Candidate {
     pub node_ends: BTreeMap<String, Timestamp>,
     /// All that its sweep may remove.
     planned: BTreeSet<Incarnation>,
+    /// A saved plan lists some of its leftovers, and they stay because it has been active since.
+    pub is_skipped: bool,
     pub sweep: Option<Outcome>,
 }
 
@@ -54,6 +56,7 @@ impl Candidate {
             survey,
             node_ends: BTreeMap::new(),
             planned: BTreeSet::new(),
+            is_skipped: false,
             sweep: None,
         }
     }
@@ -141,12 +144,20 @@ impl Candidate {
             }
             Some(_) if !self.survey.is_dead() => self.result = Some(ReapResult::CameToLife),
             // Something has used the name since it was judged dead.
-            Some(_) if planned_after.is_some() && self.last_activity() > planned_after => {
+            Some(listed) if planned_after.is_some() && self.last_activity() > planned_after => {
+                let is_listed = |it: &Finding| listed.contains(&it.object.incarnation());
+                self.is_skipped = self.leftovers().into_iter().any(is_listed);
                 self.result = Some(ReapResult::TooYoung)
             }
             Some(listed) => self.plan(|it| listed.contains(it)),
             None => self.leave_out(),
         }
+    }
+
+    /// Its guard's `max_deletions`, or the run's, if more than that is planned.
+    pub fn exceeded_limit(&self) -> Option<usize> {
+        let limit = self.survey.restrictions.max_deletions;
+        limit.filter(|limit| self.planned.len() > *limit)
     }
 
     pub fn only_reports(&self) -> bool {
