@@ -1,6 +1,7 @@
 //! Pulls the current directory's state, for commands that take their clusters from elsewhere.
 
 use anyhow::{Context as _, Result};
+use itertools::Itertools;
 
 use crate::report::Level;
 use crate::report::console::Printout;
@@ -29,10 +30,9 @@ pub fn state(terraform: &Terraform, context: &Context) -> Result<State> {
 /// For a command that removes nothing, or that was given a state file.
 pub fn state_or_warn(terraform: &Terraform, context: &Context) -> State {
     state(terraform, context).unwrap_or_else(|error| {
-        let summary = format!(
-            "Going on without this directory's state: {}",
-            error.root_cause()
-        );
+        // The outermost cause is advice for a command that must stop.
+        let cause = error.chain().skip(1).join(": ");
+        let summary = format!("Going on without this directory's state: {cause}");
         context
             .console
             .say(&Printout::of_message(Level::Warning, &summary, ""));

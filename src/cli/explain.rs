@@ -91,7 +91,7 @@ impl Explain {
             ));
         }
         let located = locate::locate(&ids, &state, context.request(&self.scope, &self.aws)).await?;
-        let more = self.state.guards_beside_files(context)?;
+        let more = self.state.beside_files(&state, context)?;
         let mut sites = Vec::new();
         for (id, region) in &located.vpcs {
             let input = Input::Vpc {

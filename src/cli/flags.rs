@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::{Arg, ArgAction, Args, ValueHint};
 
 use super::directory;
-use crate::select::{AwsFlags, Flags, GuardRestrictions, MoreRestrictions, locate};
+use crate::select::{AwsFlags, Flags, MoreRestrictions, locate};
 use crate::shell::context::Context;
 use crate::state::State;
 use crate::terraform::program::Terraform;
@@ -42,17 +42,24 @@ impl StateFlags {
         Ok(state)
     }
 
-    /// A state file does not switch off the guards in this directory's state. It is often given because that state
-    /// cannot be read, so a failure only warns.
-    pub fn guards_beside_files(&self, context: &Context) -> Result<MoreRestrictions> {
-        if self.files.is_empty() {
+    /// What this directory's state keeps and manages, beside `given`, the state in the files. Files are often given
+    /// because that state cannot be pulled, so a failure only warns.
+    pub fn beside_files(&self, given: &State, context: &Context) -> Result<MoreRestrictions> {
+        let local = context
+            .directory
+            .join("terraform.tfstate")
+            .canonicalize()
+            .ok();
+        let is_local = |file: &PathBuf| local.is_some() && file.canonicalize().ok() == local;
+        if self.files.is_empty() || self.files.iter().any(is_local) {
             return Ok(MoreRestrictions::default());
         }
-        let state = directory::state_or_warn(&self.terraform, context);
-        Ok(MoreRestrictions {
-            guards: GuardRestrictions::of_state(&state)?,
-            ..MoreRestrictions::default()
-        })
+        let mut more =
+            MoreRestrictions::of_state(&directory::state_or_warn(&self.terraform, context))?;
+        // Terraform is about to delete what the files have, even if this directory's state has it too.
+        let deleted = given.managed_ids();
+        more.managed.retain(|id, _| !deleted.contains_key(id));
+        Ok(more)
     }
 
     /// The state that gives the clusters, and what else restricts the run. `of_directory` reads
@@ -65,7 +72,9 @@ impl StateFlags {
         context: &Context,
     ) -> Result<(State, MoreRestrictions)> {
         if !self.files.is_empty() || (flags.vpc_id.is_none() && flags.cluster_name.is_none()) {
-            return Ok((self.read()?, self.guards_beside_files(context)?));
+            let state = self.read()?;
+            let more = self.beside_files(&state, context)?;
+            return Ok((state, more));
         }
         let state = of_directory(&self.terraform)?;
         match (&flags.vpc_id, flags.cluster_name.clone()) {

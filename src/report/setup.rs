@@ -218,7 +218,7 @@ pub fn left_to_namesake(guard: &str, kinds: &[Kind]) -> Notice {
         Level::Warning,
         format!("No {kinds} will be removed"),
         format!(
-            "They are in no VPC, and `{}` restricts a cluster of the same name in another VPC. If that VPC is in another region, pass --region.",
+            "They are in no VPC, and `{}` guards another cluster that uses the same name. If that cluster is in another region, pass --region.",
             clean(guard)
         ),
     )

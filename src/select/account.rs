@@ -19,7 +19,7 @@ use crate::sweep::cloud::client::Client;
 use crate::sweep::cloud::pool::Sharing;
 use crate::sweep::config::narrowing::Narrowing;
 use crate::sweep::config::settings::Settings;
-use crate::sweep::model::{Caller, Index, Job, Mode};
+use crate::sweep::model::{Caller, Index, Job, Keeps};
 use crate::sweep::run::fleet::{self, Action};
 use crate::sweep::run::outcome::Listener;
 use crate::sweep::run::plan::ReapPlan;
@@ -38,6 +38,22 @@ pub struct OnceDead<'a> {
     pub spare_younger_than: Duration,
     /// Its keeps can cancel a sign of life, so they must not apply any earlier.
     pub saved: Option<&'a ReapPlan>,
+}
+
+impl OnceDead<'_> {
+    /// Whether a dead cluster will be left alone.
+    pub(super) fn spares(&self, dead: &Candidate, has_vpc: bool) -> bool {
+        let survey = &dead.survey;
+        let is_out_of = |saved: &ReapPlan| {
+            (has_vpc && !saved.vpc_tags().admits(&survey.scope.vpc_tags))
+                || saved
+                    .listed(survey)
+                    .is_none_or(|listed| dead.is_active_since(&listed))
+        };
+        dead.is_younger_than(self.spare_younger_than)
+            || Keeps::of(&survey.restrictions).cover_cluster(&survey.scope)
+            || self.saved.is_some_and(is_out_of)
+    }
 }
 
 pub struct Census<'a> {
@@ -172,8 +188,9 @@ impl<'a> Census<'a> {
         for region in &mut account.regions {
             for candidate in &mut region.candidates {
                 let scope = &candidate.survey.scope;
-                // The guard's own mode counts, and not the run's: a run that only reports can still save a plan.
-                let is_reported = self.sources.of_guards(scope, None).mode == Mode::Report;
+                let is_reported = self
+                    .sources
+                    .guard_only_reports(scope, &candidate.survey.restrictions);
                 let has_lost_tag = saved.is_some_and(|it| {
                     region.vpc_ids.contains(&scope.vpc_id) && !it.vpc_tags().admits(&scope.vpc_tags)
                 });

@@ -10,7 +10,7 @@ use crate::report::account::Region;
 use crate::state::FoundScope;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::config::narrowing::Narrowing;
-use crate::sweep::model::{DeadNetwork, Job, Keeps, Mode, Object, Obstacle, Restrictions};
+use crate::sweep::model::{DeadNetwork, Job, Keeps, Object, Obstacle, Restrictions};
 use crate::sweep::run::fleet::{self, Action};
 use crate::sweep::run::network::Network;
 use crate::sweep::run::outcome::{Ending, Outcome};
@@ -105,7 +105,9 @@ impl NetworkPlanner<'_> {
             job.scope.vpc_tags.clone_from(&network.tags);
             restrictions = restrictions.and(job.restrictions.clone());
             let is_saved = saved.is_none_or(|it| it.cluster_names.contains(name));
-            if !is_saved || !self.narrowing.admits_name(name) {
+            let is_chosen = self.narrowing.admits_name(name)
+                || clusters.iter().any(|it| it.survey.scope.is_named(name));
+            if !is_saved || !is_chosen {
                 obstacles.push(Obstacle::NotChosen(name.clone()));
             } else if self.spares(&job, &restrictions) {
                 obstacles.push(Obstacle::ClusterSpared(name.clone()));
@@ -117,7 +119,14 @@ impl NetworkPlanner<'_> {
             network.keep_whole(obstacles);
             return Ok(None);
         };
-        job.scope.aliases = network.names.iter().skip(1).cloned().collect();
+        let aliases = clusters.iter().flat_map(|it| &it.survey.scope.aliases);
+        job.scope.aliases = network
+            .names
+            .iter()
+            .skip(1)
+            .chain(aliases)
+            .cloned()
+            .collect();
         job.restrictions = Restrictions {
             only: saved.map(SavedNetwork::objects),
             ..restrictions
@@ -135,7 +144,9 @@ impl NetworkPlanner<'_> {
         let mut found = job.scope.clone();
         found.is_name_found = true;
         Keeps::of(restrictions).cover_cluster(&found)
-            || self.sources.of_guards(&job.scope, None).mode == Mode::Report
+            || self
+                .sources
+                .guard_only_reports(&job.scope, &job.restrictions)
     }
 
     fn judge(

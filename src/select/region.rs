@@ -1,6 +1,6 @@
 //! Finds and judges every cluster that tags name in one region.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use futures::{join, try_join};
@@ -15,11 +15,12 @@ use crate::report::{Notice, setup};
 use crate::state::FoundScope;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::model::{
-    By, CloudError, CloudResult, Index, InstanceState, Keeps, Kind, Object, Tags, marks,
+    By, CloudError, CloudResult, ClusterNames, Index, InstanceState, Kind, Object, Tags, marks,
 };
 use crate::sweep::run::fleet::{self, Action};
 use crate::sweep::run::network::Network;
 use crate::sweep::run::outcome::{Ending, Outcome};
+use crate::sweep::run::plan::ReapPlan;
 use crate::sweep::run::reap::Candidate;
 
 /// Each cluster is judged on a copy of its whole VPC. This many objects are copied at a time.
@@ -38,7 +39,14 @@ impl Census<'_> {
             // List the clusters now, so that a denied `eks:ListClusters` fails once and not for each cluster.
             let listed = try_join!(client.vpcs(), client.index(Index::Clusters));
             let (vpcs, _) = listed.map_err(|error| setup::unread_region(&error, &client.caller))?;
-            let (mut candidates, unread) = self.every_name(client, &vpcs).await?;
+            let mut known = self.sources.guarded_clusters(&in_vpc(client, "", None));
+            known.extend(
+                once_dead
+                    .saved
+                    .iter()
+                    .flat_map(|it| it.clusters(&client.caller.region)),
+            );
+            let (mut candidates, unread) = self.every_name(client, &vpcs, &known).await?;
             for dead in candidates.iter_mut().filter(|it| it.survey.is_dead()) {
                 let mut job = dead.survey.job();
                 if let Some(saved) = once_dead.saved {
@@ -46,25 +54,17 @@ impl Census<'_> {
                 }
                 look_again(client, dead, job).await;
             }
-            note_node_ends(client, &mut candidates)
+            note_node_ends(client, &mut candidates, once_dead.saved)
                 .await
                 .map_err(|error| setup::unread_region(&error, &client.caller))?;
-            let guarded = Vec::from_iter(self.sources.guarded_clusters(&client.caller.region));
+            let existing = BTreeSet::from_iter(vpcs.iter().map(Object::id));
+            let has_vpc = |it: &Candidate| existing.contains(it.survey.scope.vpc_id.as_str());
+            let is_chosen =
+                |it: &Candidate| self.is_chosen(&it.survey, has_vpc(it), once_dead.saved);
             let is_spared = |it: &Candidate| {
-                let Outcome {
-                    scope,
-                    restrictions,
-                    ..
-                } = &it.survey;
-                let has_vpc = vpcs.iter().any(|vpc| vpc.id() == scope.vpc_id);
-                it.is_younger_than(once_dead.spare_younger_than)
-                    || Keeps::of(restrictions).cover_cluster(scope)
-                    || !self.narrowing.admits_vpc(&scope.vpc_id, &scope.vpc_tags)
-                    || once_dead
-                        .saved
-                        .is_some_and(|it| has_vpc && !it.vpc_tags().admits(&scope.vpc_tags))
+                (has_vpc(it) && !is_chosen(it)) || once_dead.spares(it, has_vpc(it))
             };
-            namesakes::spare(client, &mut candidates, &guarded, is_spared).await;
+            namesakes::spare(client, &mut candidates, &known, is_spared).await;
             candidates.sort_by_cached_key(|it| {
                 (
                     it.survey.scope.cluster_name.clone(),
@@ -72,7 +72,7 @@ impl Census<'_> {
                 )
             });
             // Narrow last, since a cluster that is not chosen may have the same name as one that is.
-            let mut region = self.narrowed(client, &vpcs, candidates).await;
+            let mut region = self.narrowed(client, &vpcs, candidates, is_chosen).await;
             region.unread.extend(unread);
             Ok(region)
         };
@@ -87,11 +87,24 @@ impl Census<'_> {
             .unwrap_or_else(too_late)
     }
 
-    /// Also returns the failed listings of kinds that are not turned on.
+    fn is_chosen(&self, survey: &Outcome, has_vpc: bool, saved: Option<&ReapPlan>) -> bool {
+        let (narrowing, scope) = (&self.narrowing, &survey.scope);
+        // An earlier run of the plan may have deleted the VPC, and its tags with it.
+        let was_tagged = !has_vpc
+            && saved.is_some_and(|it| {
+                *it.vpc_tags() == narrowing.vpc_tags && it.listed(survey).is_some()
+            });
+        narrowing.admits_vpc_id(&scope.vpc_id)
+            && (was_tagged || narrowing.vpc_tags.admits(&scope.vpc_tags))
+            && (scope.cluster_name.is_none() || scope.names().any(|it| narrowing.admits_name(it)))
+    }
+
+    /// `known` places names whose VPC may have gone. Also returns the failed listings of kinds that are not turned on.
     async fn every_name(
         &self,
         client: &Client,
         listed: &[Object],
+        known: &[ClusterNames],
     ) -> Result<(Vec<Candidate>, Vec<CloudError>), Notice> {
         let unusable = |error: anyhow::Error| {
             setup::unreached_region(&client.caller.region, &format!("{error:#}"))
@@ -115,13 +128,8 @@ impl Census<'_> {
         }
         let deleted = deleted.map_err(|error| unreadable(&error))?;
         tags.extend(deleted.into_iter().map(|id| (id, Tags::new())));
-        let in_vpc = |id: &str, name: Option<&String>| FoundScope {
-            vpc_id: id.to_owned(),
-            cluster_name: name.cloned(),
-            region: Some(client.caller.region.clone()),
-            ..FoundScope::default()
-        };
-        let networks = Vec::from_iter(tags.keys().map(|id| in_vpc(id, None)));
+
+        let networks = Vec::from_iter(tags.keys().map(|id| in_vpc(client, id, None)));
         let job_for = |found: &FoundScope| {
             let mut job = self.sources.job(found).map_err(unusable)?;
             job.scope.vpc_tags = tags.get(&found.vpc_id).cloned().unwrap_or_default();
@@ -132,8 +140,8 @@ impl Census<'_> {
 
         let (mut surveys, mut batch, mut copied) = (Vec::new(), Vec::new(), 0);
         let mut mentions = Mentions::default();
-        for (vpc_id, names) in self.sources.guarded_clusters(&client.caller.region) {
-            mentions.note_names(vpc_id, names.iter().map(String::as_str));
+        for cluster in known {
+            mentions.note_names(&cluster.vpc_id, cluster.all().map(String::as_str));
         }
         for (network, vpc, overview) in itertools::izip!(&networks, &mut vpcs, overviews) {
             vpc.job.options.needs_dead_cluster = true;
@@ -143,8 +151,7 @@ impl Census<'_> {
                 ready
                     .job
                     .scope
-                    .cluster_name
-                    .iter()
+                    .names()
                     .for_each(|name| _ = homeless.remove(name));
                 batch.push(ready);
                 copied += overview.findings.len();
@@ -159,15 +166,15 @@ impl Census<'_> {
         }
         surveys.extend(fleet::look(std::mem::take(&mut batch), Action::DryRun).await);
 
-        for name in &homeless {
-            for vpc_id in mentions.vpcs_of(name) {
-                let mut ready = job_for(&in_vpc(&vpc_id, Some(name)))?;
-                (
-                    ready.job.scope.is_name_found,
-                    ready.job.options.needs_dead_cluster,
-                ) = (true, true);
-                batch.push(ready);
-            }
+        let places = homeless.iter().flat_map(|name| {
+            let vpc_ids = mentions.vpcs_of(name).into_iter();
+            vpc_ids.map(|id| self.sources.as_guarded(in_vpc(client, &id, Some(name))))
+        });
+        for found in places.unique_by(|it| (it.vpc_id.clone(), it.cluster_name.clone())) {
+            let mut ready = job_for(&found)?;
+            ready.job.scope.is_name_found = true;
+            ready.job.options.needs_dead_cluster = true;
+            batch.push(ready);
         }
         let leads = fleet::look(batch, Action::DryRun)
             .await
@@ -192,6 +199,7 @@ impl Census<'_> {
         client: &Client,
         vpcs: &[Object],
         mut candidates: Vec<Candidate>,
+        is_chosen: impl Fn(&Candidate) -> bool,
     ) -> Region {
         let narrowing = &self.narrowing;
         let mut by_vpc = candidates
@@ -220,22 +228,12 @@ impl Census<'_> {
             }
         };
         let mut networks = Vec::from_iter(vpcs.iter().map(network));
-        let has_chosen_name = |it: &Network| {
-            it.names.is_empty() || it.names.iter().any(|name| narrowing.admits_name(name))
-        };
-        networks.retain(|it| narrowing.admits_vpc(&it.vpc_id, &it.tags) && has_chosen_name(it));
-        candidates.retain(
-            |Candidate {
-                 survey: Outcome { scope, .. },
-                 ..
-             }| {
-                narrowing.admits_vpc(&scope.vpc_id, &scope.vpc_tags)
-                    && scope
-                        .cluster_name
-                        .iter()
-                        .all(|it| narrowing.admits_name(it))
-            },
-        );
+        candidates.retain(is_chosen);
+        let with_chosen = BTreeSet::from_iter(candidates.iter().map(|it| &it.survey.scope.vpc_id));
+        networks.retain(|it| {
+            narrowing.admits_vpc(&it.vpc_id, &it.tags)
+                && (it.names.is_empty() || with_chosen.contains(&it.vpc_id))
+        });
         let priced = networks
             .iter()
             .filter(|it| !it.names.is_empty() || narrowing.chooses_vpcs());
@@ -263,12 +261,29 @@ impl Census<'_> {
     }
 }
 
+fn in_vpc(client: &Client, id: &str, name: Option<&String>) -> FoundScope {
+    FoundScope {
+        vpc_id: id.to_owned(),
+        cluster_name: name.cloned(),
+        region: Some(client.caller.region.clone()),
+        account_id: Some(client.caller.account_id.clone()),
+        ..FoundScope::default()
+    }
+}
+
 /// EC2 lists a terminated instance for about an hour, with its tags and without its VPC.
-async fn note_node_ends(client: &Client, candidates: &mut [Candidate]) -> CloudResult<()> {
+async fn note_node_ends(
+    client: &Client,
+    candidates: &mut [Candidate],
+    saved: Option<&ReapPlan>,
+) -> CloudResult<()> {
     let dead = Vec::from_iter(candidates.iter_mut().filter(|it| it.survey.is_dead()));
     let keys = marks::member_keys(dead.iter().flat_map(|it| it.survey.scope.names()));
     let mut ended = client.instances(By::TagKey, &Vec::from_iter(&keys)).await?;
-    ended.retain(|it| it.state != InstanceState::Live);
+    // An earlier run of a saved plan may have terminated its nodes, and that is not new activity.
+    ended.retain(|it| {
+        it.state != InstanceState::Live && !saved.is_some_and(|plan| plan.has_object(&it.id))
+    });
     for Candidate {
         survey, node_ends, ..
     } in dead

@@ -7,11 +7,11 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::report::command::PROGRAM;
-use crate::state::{ConfiguredGuard, PlannedGuard, State, StoredGuard, block_of};
+use crate::state::{ConfiguredGuard, FoundScope, PlannedGuard, State, StoredGuard, block_of};
 use crate::sweep::config::settings::{Invalid, Settings};
 use crate::sweep::config::stored::Arguments;
 use crate::sweep::config::table;
-use crate::sweep::model::{Restrictions, Scope};
+use crate::sweep::model::{ClusterNames, Restrictions, Scope};
 
 /// Restrictions from outside a run's own state or plan. They can only make it remove less.
 #[derive(Default)]
@@ -51,10 +51,10 @@ pub struct GuardRestrictions {
     /// It comes from this run's own configuration. In any other stack, its address means nothing.
     #[serde(skip)]
     is_own_block: bool,
-    /// `None` if it is not known, so that it may be any.
+    /// These three are `None` if they are not known, so that they may be any.
     vpc_id: Option<String>,
-    /// `None` if it is not known, so that it may be any.
     region: Option<String>,
+    account_id: Option<String>,
     /// The cluster's name, and then its aliases. `None` if they are not known.
     names: Option<Vec<String>>,
     restrictions: Restrictions,
@@ -68,7 +68,9 @@ impl GuardRestrictions {
             let settings = arguments_of(guard)?;
             Ok(Self {
                 address: guard.address.clone(),
-                names: Some(settings.scope.names().map(str::to_owned).collect()),
+                names: (settings.scope.cluster_name.is_some())
+                    .then(|| settings.scope.names().map(str::to_owned).collect()),
+                account_id: guard.attributes["account_id"].as_str().map(str::to_owned),
                 vpc_id: Some(settings.scope.vpc_id),
                 region: settings.region,
                 restrictions: settings.restrictions,
@@ -94,6 +96,7 @@ impl GuardRestrictions {
                 .then(|| scope.names().map(str::to_owned).collect()),
             vpc_id: Some(scope.vpc_id).filter(|it| !it.is_empty()),
             region: settings.region,
+            account_id: None,
             restrictions: settings.restrictions,
             unknown: guard.unknown.clone(),
         })
@@ -123,6 +126,10 @@ impl GuardRestrictions {
         match (guard, is_in_vpc, is_named) {
             (_, Some(true), Some(true)) => Some(restrictions),
             (Some(guard), _, _) => is_block_of(guard).then_some(restrictions),
+            // A cluster whose VPC has gone may have been in the guard's.
+            (None, Some(false), _) if scope.vpc_id.is_empty() && scope.has_owner() => {
+                Some(restrictions.keeps_alone())
+            }
             (None, Some(false), _) => None,
             // A guard's keeps hold for every cluster in its VPC.
             (None, _, Some(false)) => Some(restrictions.keeps_alone()),
@@ -130,21 +137,31 @@ impl GuardRestrictions {
         }
     }
 
-    /// The guard's VPC and its cluster's names, if both are known and the guard may be in `region`.
-    pub(super) fn cluster_in(&self, region: Option<&str>) -> Option<(&str, &[String])> {
-        let regions = self.region.as_deref().zip(region);
-        let cluster = self.vpc_id.as_deref().zip(self.names.as_deref());
-        cluster.filter(|_| regions.is_none_or(|(own, other)| own == other))
+    /// Its cluster, if the VPC and the names are known and it may be in the region and the account of `place`.
+    pub(super) fn cluster_near(&self, place: &FoundScope) -> Option<ClusterNames> {
+        let may_be = |own: &Option<String>, other: &Option<String>| {
+            own.is_none() || other.is_none() || own == other
+        };
+        let (name, aliases) = self.names.as_ref()?.split_first()?;
+        let cluster = ClusterNames {
+            vpc_id: self.vpc_id.clone()?,
+            name: name.clone(),
+            aliases: aliases.iter().cloned().collect(),
+        };
+        (may_be(&self.region, &place.region) && may_be(&self.account_id, &place.account_id))
+            .then_some(cluster)
     }
 
-    /// Whether this guard restricts a cluster of the same name in another VPC of the region. Volumes and other objects
-    /// with no VPC match by name alone, so they may be that cluster's.
-    pub(super) fn restricts_namesake(&self, scope: &Scope, region: Option<&str>) -> bool {
-        let is_namesake = |(vpc_id, names): (&str, &[String])| {
-            vpc_id != scope.vpc_id && names.iter().any(|it| scope.is_named(it))
-        };
-        self.cluster_in(region).is_some_and(is_namesake)
-            && (self.restrictions != Restrictions::default() || !self.unknown.is_empty())
+    /// Whether this is another cluster's guard, and speaks for one of `scope`'s names: as an alias, whose life EKS
+    /// cannot show, or with a restriction.
+    pub(super) fn has_namesake(&self, scope: &Scope, place: &FoundScope) -> bool {
+        let restricts = self.restrictions != Restrictions::default() || !self.unknown.is_empty();
+        self.cluster_near(place).is_some_and(|own| {
+            let is_other =
+                own.vpc_id != scope.vpc_id || Some(&own.name) != scope.cluster_name.as_ref();
+            let has_alias = own.aliases.iter().any(|it| scope.is_named(it));
+            is_other && (has_alias || (restricts && scope.is_named(&own.name)))
+        })
     }
 }
 

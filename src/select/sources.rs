@@ -14,7 +14,7 @@ use crate::sweep::config::argument::{Argument, Variable};
 use crate::sweep::config::settings::Settings;
 use crate::sweep::config::table::RESTRICTIONS;
 use crate::sweep::config::{parse, variables};
-use crate::sweep::model::{Job, Managed, Mode, Restrictions, Scope};
+use crate::sweep::model::{ClusterNames, Job, Managed, Mode, Restrictions, Scope};
 use crate::sweep::run::tally::Tally;
 
 pub struct Sources<'a> {
@@ -67,9 +67,7 @@ impl<'a> Sources<'a> {
         settings.scope.assume_teardown = false;
         let guard = found.guard.as_ref().map(|it| it.address.as_str());
         let mut settings = self.complete(settings, guard)?;
-        if guard.is_none() {
-            self.leave_to_namesakes(&mut settings);
-        }
+        self.leave_to_namesakes(found, &mut settings);
         // `off` switches off only guards and the watch of `destroy`. Other commands still remove.
         if settings.restrictions.mode == Mode::Off && self.plan.is_none() {
             settings.restrictions.mode = Mode::Delete;
@@ -77,11 +75,11 @@ impl<'a> Sources<'a> {
         Ok(settings.into_job(self.managed.clone()))
     }
 
-    /// Turns off the kinds with no VPC, if a guard restricts a cluster of the same name elsewhere in the region.
-    fn leave_to_namesakes(&self, settings: &mut Settings) {
-        let region = settings.region.as_deref().or(self.request.aws.region());
+    /// Volumes and other objects with no VPC match by name alone. Turns those kinds off if they may be another guard's.
+    fn leave_to_namesakes(&self, found: &FoundScope, settings: &mut Settings) {
+        let place = self.place(found);
         let mut guards = self.guards.iter();
-        let Some(guard) = guards.find(|it| it.restricts_namesake(&settings.scope, region)) else {
+        let Some(guard) = guards.find(|it| it.has_namesake(&settings.scope, &place)) else {
             return;
         };
         let kinds = &mut settings.options.also_remove;
@@ -91,15 +89,48 @@ impl<'a> Sources<'a> {
         }
     }
 
-    /// The VPC and the names of each cluster that has a guard in `region`.
-    pub fn guarded_clusters(&self, region: &str) -> impl Iterator<Item = (&str, &[String])> {
+    fn place(&self, found: &FoundScope) -> FoundScope {
+        let given = self.request.aws.region().map(str::to_owned);
+        FoundScope {
+            region: found.region.clone().or(given),
+            account_id: found.account_id.clone(),
+            ..FoundScope::default()
+        }
+    }
+
+    /// The clusters that have a guard in the region and the account of `found`.
+    pub fn guarded_clusters(&self, found: &FoundScope) -> Vec<ClusterNames> {
+        let place = self.place(found);
         self.guards
             .iter()
-            .filter_map(move |it| it.cluster_in(Some(region)))
+            .filter_map(|it| it.cluster_near(&place))
+            .collect()
+    }
+
+    /// `found` under the name and the aliases that its guard gives it. EKS has no cluster of an alias's name, so an
+    /// alias alone would look dead. A name that the guards of two clusters share is neither's alias.
+    pub fn as_guarded(&self, mut found: FoundScope) -> FoundScope {
+        let guarded = self.guarded_clusters(&found);
+        let sole_owner = |name: &String| {
+            let mut owners = guarded.iter().filter(|it| it.has(&found.vpc_id, name));
+            let first = owners.next()?;
+            owners.all(|it| it.name == first.name).then_some(first)
+        };
+        if let Some(own) = found.cluster_name.as_ref().and_then(sole_owner) {
+            let aliases = own.aliases.iter().filter(|it| sole_owner(it).is_some());
+            found.aliases = aliases.cloned().collect();
+            found.cluster_name = Some(own.name.clone());
+        }
+        found
+    }
+
+    /// Whether the cluster only reports because its guard says so, and not only because the whole run does.
+    pub fn guard_only_reports(&self, scope: &Scope, restrictions: &Restrictions) -> bool {
+        restrictions.mode == Mode::Report && self.of_guards(scope, None).mode == Mode::Report
     }
 
     /// What the guards forbid, before any variable or flag. `guard` is the address of the cluster's own guard.
-    pub fn of_guards(&self, scope: &Scope, guard: Option<&str>) -> Restrictions {
+    fn of_guards(&self, scope: &Scope, guard: Option<&str>) -> Restrictions {
         let binding = self
             .guards
             .iter()
@@ -189,6 +220,7 @@ pub fn settings_in_state(found: &FoundScope) -> Result<Settings> {
     let scope = &mut settings.scope;
     scope.vpc_id.clone_from(&found.vpc_id);
     scope.cluster_name.clone_from(&found.cluster_name);
+    scope.aliases.extend(found.aliases.clone());
     scope.guarded_groups.clone_from(&found.security_group_ids);
     scope.cluster_created = found.cluster_created.max(scope.cluster_created);
     Ok(settings)

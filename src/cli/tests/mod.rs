@@ -2,6 +2,7 @@
 
 mod account;
 mod adopted;
+mod aliases;
 mod arguments;
 mod cluster_holders;
 mod cures;
@@ -10,6 +11,7 @@ mod in_the_way;
 mod keeps;
 mod lasting_keeps;
 mod names;
+mod namesakes;
 mod network_holders;
 mod others_text;
 mod plumbing;

@@ -300,8 +300,8 @@ async fn a_denied_listing_of_what_has_no_vpc_is_never_read_as_nothing_to_reap() 
         let turned_on = run(&mut aws, &format!("{REAP} --also-remove {kind}")).await;
         let turned_off = run(&mut aws, &format!("{REAP} --json")).await;
 
-        assert_says(&turned_on, Exit::ERROR, &[&permission]);
-        assert_says(&turned_off, Exit::CLEAR, &[&permission]);
+        assert_says(&turned_on, Exit::ERROR, &[permission]);
+        assert_says(&turned_off, Exit::CLEAR, &[permission]);
         assert_ne!(turned_off.json()["regions"][0]["unread"][0], Value::Null);
     }
 }

@@ -6,24 +6,17 @@ use super::account::dead_in;
 use super::reap_bill::destroyed;
 use super::rig::{Rig, assert_says};
 use super::sample;
-use crate::fake_aws::{Aws, Eks, OTHER_VPC, VPC};
+use crate::fake_aws::{Aws, OTHER_VPC, VPC};
 use crate::shell::exit::Exit;
 
-const REAP: &str = "reap --yes --older-than 0s --also-remove volumes";
+pub const REAP: &str = "reap --yes --older-than 0s --also-remove volumes";
 
 /// Written by the release that brought format 4. Never write it again.
 const FORMAT_4: &str = include_str!("../../../tests/fixtures/plans/format-4.json");
 
 /// The ways in which a guard spares the object `id`.
-fn sparing(id: &str) -> [Value; 2] {
+pub fn sparing(id: &str) -> [Value; 2] {
     [json!({"keep_ids": [id]}), json!({"mode": "report"})]
-}
-
-fn under_alias(eks: &Eks, alias: &str) -> Eks {
-    Eks {
-        name: alias.to_owned(),
-        ..eks.clone()
-    }
 }
 
 #[tokio::test(start_paused = true)]
@@ -49,61 +42,6 @@ async fn a_guard_that_spares_nothing_lets_its_volume_go_after_its_vpc() {
 
     let reap = rig.run(&mut aws, &format!("{REAP} {stack}")).await;
 
-    assert!(reap.exit == Exit::CLEAR && !aws.exists(&volume), "{reap}");
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_guards_volume_does_not_go_with_a_dead_namesake() {
-    let sweep =
-        format!("sweep --yes --vpc-id {OTHER_VPC} --cluster-name demo --also-remove volumes");
-    for line in [REAP, &sweep] {
-        for way in 0..2 {
-            let (mut aws, rig) = (Aws::new(), Rig::in_ci());
-            let guarded = dead_in(&mut aws, VPC, "demo");
-            let kept = aws.csi_volume(&guarded, None);
-            dead_in(&mut aws, OTHER_VPC, "demo");
-            let stack = rig.in_stack_with(&[sample::guard(&guarded, sparing(&kept)[way].clone())]);
-
-            let run = rig.run(&mut aws, &format!("{line} {stack}")).await;
-
-            assert!(aws.exists(&kept), "{line}\n{run}");
-            assert!(aws.balancers.values().all(|it| it.vpc_id == VPC), "{run}");
-        }
-    }
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_guard_in_another_region_does_not_spare_a_namesakes_volume() {
-    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
-    let dead = dead_in(&mut aws, VPC, "demo");
-    let volume = aws.csi_volume(&dead, None);
-    let mut guard = sample::guard(&dead, json!({"mode": "report"}));
-    guard["values"]["vpc_id"] = json!("vpc-0eeeeeeeeeeeeeeee");
-    guard["values"]["region"] = json!("us-west-2");
-    let stack = rig.in_stack_with(&[guard]);
-
-    let reap = rig.run(&mut aws, &format!("{REAP} {stack}")).await;
-
-    assert!(reap.exit == Exit::CLEAR && !aws.exists(&volume), "{reap}");
-}
-
-#[tokio::test(start_paused = true)]
-async fn what_has_a_live_clusters_alias_stays_and_goes_with_the_cluster() {
-    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
-    let live = aws.cluster("demo");
-    let volume = aws.csi_volume(&under_alias(&live, "shop"), None);
-    let balancer = aws.ingress(&under_alias(&live, "shop"), "web").balancer;
-    let stack = rig.in_stack_with(&[sample::guard(&live, json!({"cluster_aliases": ["shop"]}))]);
-    let line = format!("{REAP} {stack}");
-
-    let reap = rig.run(&mut aws, &line).await;
-
-    assert!(
-        reap.exit == Exit::CLEAR && aws.exists(&volume) && aws.exists(&balancer),
-        "{reap}"
-    );
-    aws.delete_cluster_now(&live);
-    let reap = rig.run(&mut aws, &line).await;
     assert!(reap.exit == Exit::CLEAR && !aws.exists(&volume), "{reap}");
 }
 
@@ -195,6 +133,88 @@ async fn a_state_file_does_not_switch_off_this_directorys_guard() {
 
     assert!(
         aws.exists(&shop.balancer) && !aws.exists(&web.balancer),
+        "{sweep}"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_guard_with_no_cluster_name_binds_every_cluster_of_its_vpc() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    let dead = dead_in(&mut aws, VPC, "demo");
+    let mut guard = sample::guard(
+        &dead,
+        json!({"mode": "report", "owner_tags": [{"team": "a"}]}),
+    );
+    guard["values"]["cluster_name"] = Value::Null;
+    let stack = rig.in_stack_with(&[guard]);
+
+    let reap = rig.run(&mut aws, &format!("{REAP} {stack}")).await;
+
+    assert!(
+        reap.exit == Exit::CLEAR && aws.writes().is_empty(),
+        "{reap}"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_guards_keep_of_a_neighbours_volume_outlasts_their_vpc() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    let (guarded, jobs) = (destroyed(&mut aws, "demo"), destroyed(&mut aws, "jobs"));
+    let [kept, leftover] = [(); 2].map(|()| aws.csi_volume(&jobs, None));
+    let stack = rig.in_stack_with(&[sample::guard(&guarded, json!({"keep_ids": [kept]}))]);
+
+    let reap = rig.run(&mut aws, &format!("{REAP} {stack}")).await;
+
+    assert!(aws.exists(&kept) && !aws.exists(&leftover), "{reap}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_variable_replaces_a_guards_mode() {
+    let (mut aws, mut rig) = (Aws::new(), Rig::in_ci());
+    let dead = dead_in(&mut aws, VPC, "demo");
+    let stack = rig.in_stack_with(&[sample::guard(&dead, json!({"mode": "report"}))]);
+    rig.set("CLEANUP_GUARD_MODE", "delete");
+
+    let reap = rig.run(&mut aws, &format!("{REAP} {stack}")).await;
+
+    assert_eq!(aws.balancers.values().count(), 0, "{reap}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_state_file_does_not_expose_what_this_directorys_state_manages() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    let dead = aws.gone_cluster("demo");
+    let [managed, leftover] = [(); 2].map(|()| aws.csi_volume(&dead, None));
+    let stack = rig.in_stack_with(&[sample::resource(
+        "aws_ebs_volume.data",
+        json!({"id": managed}),
+    )]);
+    let file = rig.file(
+        "network",
+        sample::state(&[sample::vpc(&dead), sample::nodes(&dead)]),
+    );
+    let line = format!("sweep --yes --also-remove volumes --state {file} {stack}");
+
+    let sweep = rig.run(&mut aws, &line).await;
+
+    assert!(aws.exists(&managed) && !aws.exists(&leftover), "{sweep}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn this_directorys_own_state_file_needs_no_terraform() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    let dead = dead_in(&mut aws, VPC, "demo");
+    let state = sample::state(&[sample::nodes(&dead)]);
+    let file = rig.file("terraform.tfstate", state);
+    let line = format!(
+        "sweep --yes --state {file} --tf-binary {}",
+        rig.path("missing")
+    );
+
+    let sweep = rig.run(&mut aws, &line).await;
+
+    assert!(
+        sweep.exit == Exit::CLEAR && !sweep.stderr.contains("warning"),
         "{sweep}"
     );
 }

@@ -242,19 +242,37 @@ async fn a_plan_of_format_2_applies() {
 
 #[tokio::test(start_paused = true)]
 async fn a_planned_volume_goes_though_its_vpc_has_gone_since() {
+    for narrowing in ["", "--vpc-tag Env=ci", &format!("--vpc-id {VPC}")] {
+        let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+        let dead = aws.gone_cluster("ci-1");
+        aws.tag(VPC, "Env", "ci");
+        let volume = aws.csi_volume(&dead, None);
+        let flags = format!("--also-remove volumes {narrowing}");
+        let plan = planned(&rig, &mut aws, &format!("--older-than 0s {flags}")).await;
+        aws.remove(&dead.node_group);
+        aws.remove_network(|_| true);
+
+        let applied = apply(&rig, &mut aws, plan, &flags).await;
+
+        assert!(
+            applied.exit == Exit::CLEAR && !aws.exists(&volume),
+            "{applied}"
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_planned_volume_stays_for_a_kept_vpc_that_no_longer_has_its_name() {
     let (mut aws, rig) = (Aws::new(), Rig::in_ci());
     let dead = aws.gone_cluster("ci-1");
     let volume = aws.csi_volume(&dead, None);
     let plan = planned(&rig, &mut aws, "--older-than 0s --also-remove volumes").await;
     aws.remove(&dead.node_group);
-    aws.remove_network(|_| true);
+    aws.tag(VPC, "cleanup-guard/keep", "true");
 
     let applied = apply(&rig, &mut aws, plan, "--also-remove volumes").await;
 
-    assert!(
-        applied.exit == Exit::CLEAR && !aws.exists(&volume),
-        "{applied}"
-    );
+    assert!(aws.exists(&volume), "{applied}");
 }
 
 #[tokio::test(start_paused = true)]

@@ -167,25 +167,6 @@ async fn a_planned_name_that_has_become_unclear_is_no_success_while_its_objects_
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_volume_stays_while_a_namesake_is_not_chosen() {
-    for narrowing in ["--vpc-tag Env=ci", &format!("--vpc-id {VPC}")] {
-        let (mut aws, rig) = (Aws::new(), Rig::in_ci());
-        dead_in(&mut aws, VPC, "demo");
-        aws.tag(VPC, "Env", "ci");
-        let unchosen = dead_in(&mut aws, OTHER_VPC, "demo");
-        let volume = aws.csi_volume(&unchosen, None);
-        let line = "reap --yes --older-than 0s --also-remove volumes";
-
-        let reap = rig.run(&mut aws, &format!("{line} {narrowing}")).await;
-
-        assert!(reap.exit == Exit::CLEAR && aws.exists(&volume), "{reap}");
-        assert!(aws.balancers.values().all(|it| it.vpc_id == OTHER_VPC));
-        rig.run(&mut aws, line).await;
-        assert!(!aws.exists(&volume));
-    }
-}
-
-#[tokio::test(start_paused = true)]
 async fn an_old_target_group_does_not_prove_that_a_live_clusters_alias_is_dead() {
     let (mut aws, rig) = (Aws::new(), Rig::in_ci());
     aws.cluster("prod-eks");
@@ -214,7 +195,8 @@ async fn a_keep_tag_that_is_put_on_the_vpc_during_the_run_spares_the_cluster() {
     aws.fail(ApiCall::DescribeNatGateways, 1, Fault::Hang);
     aws.after(5.0, |aws| aws.tag(VPC, "cleanup-guard/keep", "true"));
 
-    let reap = rig.run(&mut aws, "reap --yes --older-than 0s").await;
+    let reap = rig.run(&mut aws, "reap --yes --older-than 0s --json").await;
 
     assert_eq!(aws.ids(), staying, "{reap}");
+    assert_eq!(named(&reap.json(), "ci-1")["result"], "not_in_plan");
 }

@@ -30,6 +30,24 @@ pub struct Scope {
     pub instance_profile_names: BTreeSet<String>,
 }
 
+/// The names that a guard or a saved plan gives one cluster.
+#[derive(Clone, Debug)]
+pub struct ClusterNames {
+    pub vpc_id: String,
+    pub name: String,
+    pub aliases: BTreeSet<String>,
+}
+
+impl ClusterNames {
+    pub fn all(&self) -> impl Iterator<Item = &String> {
+        [&self.name].into_iter().chain(&self.aliases)
+    }
+
+    pub fn has(&self, vpc_id: &str, name: &str) -> bool {
+        self.vpc_id == vpc_id && self.all().any(|it| it == name)
+    }
+}
+
 impl Scope {
     /// Aliases are other names of a cluster, so without one they name nothing.
     pub fn names(&self) -> impl Iterator<Item = &str> {

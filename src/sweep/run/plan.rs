@@ -11,7 +11,9 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::sweep::config::parse;
-use crate::sweep::model::{Finding, Incarnation, Key, Kind, Restrictions, TagFilter, readings};
+use crate::sweep::model::{
+    ClusterNames, Finding, Incarnation, Key, Kind, Restrictions, TagFilter, readings,
+};
 use crate::sweep::run::network::Network;
 use crate::sweep::run::outcome::Outcome;
 use crate::sweep::run::reap::{Candidate, Listed};
@@ -65,10 +67,13 @@ struct Cluster {
     region: String,
     vpc_id: String,
     cluster_name: String,
+    /// Its guard's. They only tie names to the entry: each name must still be found dead by itself.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    aliases: BTreeSet<String>,
     /// Format 1 lacks it.
     #[serde(skip_serializing_if = "Option::is_none")]
     last_activity: Option<Timestamp>,
-    /// The keeps of its guard, which the run that applies the plan may not see. Formats 1 to 3 lack these two.
+    /// The keeps of its guard, which the run that applies the plan may not see. Formats 1 to 3 lack them, and aliases.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     keep_ids: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -211,16 +216,40 @@ impl ReapPlan {
         })
     }
 
-    /// A cluster has no VPC id once its VPC has gone, unless a guard gives it. So an empty id matches any.
+    /// An entry with no VPC id matches any, since a guard may give the id of a VPC that has gone.
     fn entries<'a>(
         &'a self,
         Outcome { scope, caller, .. }: &'a Outcome,
     ) -> impl Iterator<Item = &'a Cluster> {
         self.clusters.iter().filter(move |it| {
             it.region == caller.region
-                && Some(&it.cluster_name) == scope.cluster_name.as_ref()
-                && (it.vpc_id == scope.vpc_id || it.vpc_id.is_empty() || scope.vpc_id.is_empty())
+                && (it.vpc_id == scope.vpc_id || it.vpc_id.is_empty())
+                && it
+                    .aliases
+                    .iter()
+                    .chain([&it.cluster_name])
+                    .any(|name| scope.is_named(name))
         })
+    }
+
+    /// The clusters of `region` that had a VPC.
+    pub fn clusters(&self, region: &str) -> impl Iterator<Item = ClusterNames> {
+        let here = self
+            .clusters
+            .iter()
+            .filter(move |it| it.region == region && !it.vpc_id.is_empty());
+        here.map(|it| ClusterNames {
+            vpc_id: it.vpc_id.clone(),
+            name: it.cluster_name.clone(),
+            aliases: it.aliases.clone(),
+        })
+    }
+
+    pub fn has_object(&self, id: &str) -> bool {
+        self.clusters
+            .iter()
+            .flat_map(|it| &it.objects)
+            .any(|it| it.id == id)
     }
 
     pub fn has_vpc(&self, id: &str) -> bool {
@@ -262,6 +291,7 @@ impl Cluster {
             region: caller.region.clone(),
             vpc_id: scope.vpc_id.clone(),
             cluster_name: scope.cluster_name.clone().unwrap_or_default(),
+            aliases: scope.aliases.clone(),
             last_activity: Some(candidate.last_activity().unwrap_or_default()),
             keep_ids: &restrictions.keep_ids - &of_run.keep_ids,
             keep_tags: &restrictions.keep_tags - &of_run.keep_tags,
@@ -272,10 +302,11 @@ impl Cluster {
 
 impl SavedNetwork {
     fn of(network: &Network) -> Option<Self> {
+        let Outcome { scope, caller, .. } = network.survey.as_ref()?;
         Some(Self {
-            region: network.survey.as_ref()?.caller.region.clone(),
+            region: caller.region.clone(),
             vpc_id: network.vpc_id.clone(),
-            cluster_names: network.names.clone(),
+            cluster_names: scope.names().map(str::to_owned).collect(),
             last_activity: network.last_activity.unwrap_or_default(),
             gateway_names: network.gateway_names(),
             objects: network.planned().map(Object::of).collect(),

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::outcome::{Ending, Outcome};
-use crate::sweep::model::{Finding, Incarnation, InstanceState, Job, Mode, Phase, Verdict};
+use crate::sweep::model::{Finding, Incarnation, InstanceState, Job, Keeps, Mode, Phase, Verdict};
 
 /// What `reap` makes of a cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -44,7 +44,7 @@ pub struct Candidate {
     pub node_ends: BTreeMap<String, Timestamp>,
     /// All that its sweep may remove.
     planned: BTreeSet<Incarnation>,
-    /// A saved plan lists some of its leftovers, and they stay because it has been active since.
+    /// A saved plan lists some of its objects, and they stay because it or a cluster of its name has been active since.
     pub is_skipped: bool,
     pub sweep: Option<Outcome>,
 }
@@ -105,6 +105,11 @@ impl Candidate {
         made.chain(self.node_ends.values().copied()).max()
     }
 
+    /// Whether something has used the name since the plan was made.
+    pub fn is_active_since(&self, listed: &Listed) -> bool {
+        listed.last_activity.is_some() && self.last_activity() > listed.last_activity
+    }
+
     /// The time since EKS created the cluster or, if EKS does not have it, since its last activity.
     pub fn age(&self) -> Option<Duration> {
         let created = self.survey.status.as_ref().and_then(|it| it.created);
@@ -130,27 +135,26 @@ impl Candidate {
 
     /// Plans the objects that the saved plan lists and that are still leftovers.
     pub fn plan_as_saved(&mut self, saved: Option<Listed>) {
-        // An earlier run of this plan may have terminated these nodes, so that is not new activity.
-        for (key, _) in saved.iter().flat_map(|it| &it.objects) {
-            self.node_ends.remove(&key.id);
+        if self.has_failed() {
+            return;
         }
-        let planned_after = saved.as_ref().and_then(|it| it.last_activity);
-        match saved.as_ref().map(|it| &it.objects) {
-            _ if self.has_failed() => {}
-            Some(listed) if self.survey.is_unclear() => {
-                let is_listed = |it: &Finding| listed.contains(&it.object.incarnation());
-                let is_left = self.objects().any(is_listed);
-                self.result = is_left.then_some(ReapResult::Unclear);
-            }
-            Some(_) if !self.survey.is_dead() => self.result = Some(ReapResult::CameToLife),
-            // Something has used the name since it was judged dead.
-            Some(listed) if planned_after.is_some() && self.last_activity() > planned_after => {
-                let is_listed = |it: &Finding| listed.contains(&it.object.incarnation());
-                self.is_skipped = self.leftovers().into_iter().any(is_listed);
-                self.result = Some(ReapResult::TooYoung)
-            }
-            Some(listed) => self.plan(|it| listed.contains(it)),
-            None => self.leave_out(),
+        let Some(listed) = saved else {
+            return self.leave_out();
+        };
+        let is_listed = |it: &Finding| listed.objects.contains(&it.object.incarnation());
+        if self.survey.is_unclear() {
+            let is_left = self.objects().any(is_listed);
+            self.result = is_left.then_some(ReapResult::Unclear);
+        } else if !self.survey.is_dead() {
+            self.result = Some(ReapResult::CameToLife);
+        } else if self.is_active_since(&listed) {
+            self.is_skipped = self.leftovers().into_iter().any(is_listed);
+            self.result = Some(ReapResult::TooYoung);
+        } else {
+            // The flags turn on each kind that the plan has, so only a cluster of the same name turns one off.
+            let is_turned_off = self.objects().any(|it| it.needs_opt_in() && is_listed(it));
+            self.is_skipped = is_turned_off;
+            self.plan(|it| listed.objects.contains(it));
         }
     }
 
@@ -224,6 +228,10 @@ impl Candidate {
                 .is_some_and(|it| it.phase != Phase::Gone) =>
             {
                 ReapResult::CameToLife
+            }
+            // Someone has tagged its VPC since it was planned.
+            _ if Keeps::of(&outcome.restrictions).cover_cluster(&outcome.scope) => {
+                ReapResult::NotInPlan
             }
             Ending::Clear if self.unplanned().next().is_none() => ReapResult::Reaped,
             _ => ReapResult::Left,
