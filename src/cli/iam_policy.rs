@@ -6,14 +6,14 @@ use serde_json::json;
 use super::scope_flags::KindFlags;
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
-use crate::shell::help;
+
 use crate::sweep::cloud::policy;
 use crate::sweep::config::table;
 use crate::sweep::model::Kind;
 use crate::sweep::model::marks::KEEP_TAG;
 
 #[derive(Args)]
-#[command(mut_arg(table::ALSO_REMOVE.name, |it| help::extended(it, "Also node_groups, fargate_profiles or network")))]
+#[command(mut_arg(table::ALSO_REMOVE.name, |it| it.help("Also allow removing these kinds: any that `sweep` takes, or node_groups, fargate_profiles or network; repeatable")))]
 #[command(after_help = "\
 Examples:
   terraform-provider-cleanup iam-policy --read-only

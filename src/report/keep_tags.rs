@@ -30,8 +30,9 @@ pub fn notices(outcome: &Outcome) -> Vec<Notice> {
     let list = |all: &[&Tagging]| Prose::from(by_kind(all.iter().map(|it| &it.finding)));
     let mut notices = Vec::new();
     if !added.is_empty() {
-        let meaning =
-            format!("Later runs keep them too. To have one removed, delete its tag {KEEP_TAG}.");
+        let meaning = format!(
+            "Later runs keep them too. To let them go, remove the tag {KEEP_TAG} from each."
+        );
         notices.push(Notice::new(
             Level::Note,
             format!("Tagged {}", what(&added)),

@@ -54,7 +54,7 @@ pub fn destroy_plan(outcome: &Outcome) -> Option<Notice> {
             Voice::Guard,
         ),
     };
-    let summary = format!("Cleanup planned for {}", subject(&outcome.scope));
+    let summary = format!("Preview of the cleanup of {}", subject(&outcome.scope));
     Notice::warning(summary, paragraphs).unless_empty()
 }
 

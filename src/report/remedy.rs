@@ -15,8 +15,8 @@ use crate::sweep::kinds::adoption;
 use crate::sweep::kinds::network::group_association;
 use crate::sweep::model::services::{Cure, ServiceOwner};
 use crate::sweep::model::{
-    Caller, CloudError, ClusterPart, ErrorKind, Finding, Key, Kind, Maker, Ownership, Part, Phase,
-    Protection, Reason,
+    Caller, CloudError, ClusterPart, ErrorKind, Finding, Key, Kind, Maker, Object, Ownership, Part,
+    Phase, Protection, Reason, marks,
 };
 use crate::sweep::run::outcome::{Ending, Outcome};
 
@@ -63,6 +63,7 @@ impl Advice<'_> {
         } = *self;
         let object = &finding.object;
         match &finding.reason {
+            Reason::KeepTag(key) if marks::is_keep_tag(key) && finding.is_own() => self.untag(key),
             Reason::NotEnabled => self.turn_on("To remove these too", object.kind()),
             Reason::CustomName => self.turn_on("If the controller made it", Kind::LoadBalancer),
             Reason::MadeBy(tool) => {
@@ -209,6 +210,41 @@ impl Advice<'_> {
         }
     }
 
+    /// A keep of a Service or an Ingress has tagged several objects, so the commands take the tag off them all.
+    fn untag(&self, key: &str) -> Vec<Line> {
+        let Self {
+            finding, outcome, ..
+        } = *self;
+        let is_kept_with_it = |it: &&Finding| {
+            let is_same_workload = it.workload.is_some() && it.workload == finding.workload;
+            it.is_own()
+                && it.object.tag(key).is_some()
+                && (is_same_workload || it.object.key() == finding.object.key())
+        };
+        let tagged = outcome.findings.iter().filter(is_kept_with_it);
+        let by_template =
+            tagged.filter_map(|it| Some((untag_template(&it.object)?, it.object.id())));
+        let commands = by_template
+            .into_group_map()
+            .into_iter()
+            .sorted()
+            .map(|(template, ids)| {
+                let (first, others) = ids.split_first().unwrap_or((&"", &[]));
+                let command = Command::filled(template, &[("key", key), ("id", first)]);
+                of_aws(
+                    others.iter().fold(command, |command, id| command.word(id)),
+                    &outcome.caller,
+                )
+            });
+        let leads = ["To let a later run remove it: "]
+            .into_iter()
+            .chain(std::iter::repeat(tree::THEN));
+        leads
+            .zip(commands)
+            .map(|(lead, it)| Line::ending_in(lead, it))
+            .collect()
+    }
+
     fn turn_on(&self, lead: &str, kind: Kind) -> Vec<Line> {
         // The guard has left state, and Terraform is about to delete the VPC that `sweep` would need.
         let is_finished = self.voice == Voice::Guard
@@ -252,6 +288,27 @@ impl Advice<'_> {
         let values = [("id", id), ("vpc", vpc), ("group", group)];
         let command = of_aws(Command::filled(template, &values), &self.outcome.caller);
         vec![Line::ending_in(text, command)]
+    }
+}
+
+/// Each ends with the id, so that more ids can follow.
+fn untag_template(object: &Object) -> Option<&'static str> {
+    match object.kind() {
+        _ if object
+            .try_as_balancer_ref()
+            .is_some_and(|it| it.is_classic()) =>
+        {
+            Some("aws elb remove-tags --tags {key} --load-balancer-names {id}")
+        }
+        Kind::LoadBalancer | Kind::TargetGroup => {
+            Some("aws elbv2 remove-tags --tag-keys {key} --resource-arns {id}")
+        }
+        Kind::SecurityGroup
+        | Kind::SecurityGroupRule
+        | Kind::NetworkInterface
+        | Kind::Instance
+        | Kind::Volume => Some("aws ec2 delete-tags --tags Key={key} --resources {id}"),
+        _ => None,
     }
 }
 

@@ -301,6 +301,21 @@ def templates_in_source():
             yield f"{template} --{flag} {{value}}" if flag else template
 
 
+def test_what_an_earlier_run_kept_goes_after_its_cure(aws, stack, sweep, aws_cli):
+    shop = aws.seed.controller_balancer(stack, name="default/shop")
+    web = aws.seed.classic_balancer(stack, service="default/web")
+    sweep("--keep-id", "default/shop", "--keep-id", "default/web", expect=3)
+    report = sweep(expect=3)
+
+    run_cures(aws_cli, report, shop.id)
+    sweep(expect=3)
+
+    assert {*shop.ids, *web.ids} & aws.remaining().keys() == set(web.ids)
+    run_cures(aws_cli, report, web.id)
+    sweep(expect=0)
+    delete_network(aws, stack)
+
+
 def test_the_cli_accepts_every_command_in_the_source(aws_cli):
     filled = [re.sub(r"\{\w*\}", "id-0123456789abcdef0", each) for each in templates_in_source()]
 

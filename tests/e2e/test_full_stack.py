@@ -55,7 +55,7 @@ def test_one_destroy_removes_the_stack_and_spares_look_alikes(aws, sandbox, terr
     assert Report(scan.json()).scope["blockers"] == []
     assert len(result.warnings) == 2, result.warning_text
     preview, receipt = sorted(result.warnings, key=lambda warning: warning.summary)
-    assert preview.summary.startswith("Cleanup planned")
+    assert preview.summary.startswith("Preview of the cleanup")
     assert receipt.summary.startswith("Removed")
     assert len(printed_lines(preview)) <= 8, preview.text
     assert "alive" not in preview.text

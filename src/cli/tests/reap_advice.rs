@@ -86,3 +86,20 @@ async fn the_command_that_a_finished_guard_prints_removes_the_volumes_and_heeds_
 
     assert!(aws.exists(&kept) && !aws.exists(&volume), "{said}\n{reap}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_bill_has_the_nat_gateways_and_a_reaped_row_only_what_went() {
+    let mut aws = Aws::new();
+    let demo = aws.gone_cluster("demo");
+    aws.whole_network(&demo, 1);
+    aws.classic_service(&demo, "web");
+
+    let before = run(&mut aws, "scan --all").await;
+    let reap = run(&mut aws, "reap --yes --older-than 0s").await;
+    let after = run(&mut aws, "scan --all").await;
+
+    // $18.25 for the load balancer, and $36.50 for the NAT gateway and its address.
+    assert_says(&before, Exit::LEFTOVERS, &["the bill is at least $54.75"]);
+    assert_says(&reap, Exit::CLEAR, &[" 18 1 balancer"]);
+    assert_says(&after, Exit::CLEAR, &["goes only with --also-remove"]);
+}

@@ -67,9 +67,9 @@ pub fn list(account: &AccountListing) -> Printout {
         .filter(|it| it.outcome().scope.cluster_name.is_some());
     printout.heading(
         &format!(
-            "Tags in account {} name {}",
-            account.caller.account_id,
-            counted(named.count(), "cluster")
+            "Found {} by tags in account {}",
+            counted(named.count(), "cluster"),
+            account.caller.account_id
         ),
         &account.regions_read().join(", "),
     );
@@ -99,10 +99,10 @@ pub fn list(account: &AccountListing) -> Printout {
         printout.append(networks::list(region));
     }
     if account.has_vpc_tags && account.regions.iter().all(|it| it.networks.is_empty()) {
-        printout.text("No VPC has the --vpc-tag, whose case must match too.");
+        printout.text("No VPC has the --vpc-tag, whose case must match too. To find what has outlived its VPC, leave that flag out.");
     }
     if account.candidates().next().is_some() {
-        printout.text("A dead cluster's age counts from its last activity. $/mo is at list prices. A cluster that is alone in its VPC includes the network's cost. + or ? means that something, such as an instance, is not priced.");
+        printout.text("A dead cluster's age counts from its last activity. $/mo is at list prices. It includes the VPC's NAT gateways, if the cluster is alone there. + or ? means that something, such as an instance, is not priced.");
     }
     printout
 }
@@ -113,6 +113,17 @@ fn left_of(candidate: &Candidate) -> Vec<&Finding> {
         .stranded_nodes()
         .chain(candidate.leftovers())
         .collect()
+}
+
+/// Leaves out the ENIs that AWS will release, as `reap` does, unless they are all that is left.
+fn to_count(left: Vec<&Finding>) -> Vec<&Finding> {
+    let is_released = |it: &&Finding| it.goes_by_itself() && it.object.kind() != Kind::Instance;
+    let (released, removed): (Vec<_>, Vec<_>) = left.into_iter().partition(is_released);
+    if removed.is_empty() {
+        released
+    } else {
+        removed
+    }
 }
 
 fn row(candidate: &Candidate, network: Option<&Network>, section: Section) -> [String; 5] {
@@ -135,14 +146,7 @@ fn row(candidate: &Candidate, network: Option<&Network>, section: Section) -> [S
         Section::Tidy => brief(candidate.objects()),
         Section::Leftovers
         | Section::Of(ReapResult::TooYoung | ReapResult::NotInPlan | ReapResult::Kept) => {
-            let (released, removed): (Vec<_>, Vec<_>) = left_of(candidate)
-                .into_iter()
-                .partition(|it| it.goes_by_itself() && it.object.kind() != Kind::Instance);
-            brief(if removed.is_empty() {
-                released
-            } else {
-                removed
-            })
+            brief(to_count(left_of(candidate)))
         }
         Section::Of(ReapResult::Planned) => {
             brief(candidate.planned().filter(|it| !it.goes_by_itself()))
@@ -151,6 +155,9 @@ fn row(candidate: &Candidate, network: Option<&Network>, section: Section) -> [S
             brief(&outcome.removed)
         }
     };
+    // A reaped cluster's row must not count NAT gateways that still cost money.
+    let is_reaped = |result| result == Some(ReapResult::Reaped);
+    let network = network.filter(|it| !is_reaped(candidate.result) || is_reaped(it.result));
     let name = outcome.scope.cluster_name.as_deref().unwrap_or("(any)");
     let vpc_id = &outcome.scope.vpc_id;
     [
@@ -196,16 +203,31 @@ pub fn scanned(account: &AccountListing, reap: Command) -> Printout {
     let left = account.candidates().map(left_of);
     let dead = Vec::from_iter(left.filter(|it| !it.is_empty()));
     if dead.is_empty() {
-        return Printout::of_text(unless_unread(
-            account,
-            "No dead cluster has anything to remove.",
-        ));
+        let mut of_dead = account
+            .candidates()
+            .filter(|it| it.survey.is_dead())
+            .flat_map(Candidate::objects);
+        let all_clear = if account.networks().next().is_some() || of_dead.any(Finding::needs_opt_in)
+        {
+            "What the dead clusters still have goes only with --also-remove."
+        } else {
+            "No dead cluster has anything to remove."
+        };
+        return Printout::of_text(unless_unread(account, all_clear));
     }
     let all = account::distinct(dead.concat());
+
+    let with_gateways = match account.networks().map(cost::of_network).sum() {
+        0 => String::new(),
+        cents => format!(
+            " With the dead clusters' NAT gateways, the bill is at least ${}.",
+            cost::dollars(cents + cost::monthly_cents_of(all.iter().copied()))
+        ),
+    };
     let mut printout = Printout::of_text(&format!(
-        "Left by {}: {}.{} To remove the leftovers:",
+        "Left by {}: {}.{}{with_gateways} To remove the leftovers:",
         counted(dead.len(), "dead cluster"),
-        describe::tally(all.iter().copied()),
+        describe::tally(to_count(all.clone())),
         cost_sentence(all.iter().copied()),
     ));
     let instances = account

@@ -89,10 +89,14 @@ fn not_turned_on(account: &AccountListing) -> Option<Notice> {
     let kept = objects_of_the_dead(account).filter(|it| it.needs_opt_in());
     let kept = kept.unique_by(|it| it.object.key()).collect_vec();
     let kinds = kept.iter().map(|it| it.object.kind()).sorted().dedup();
-    let advice = format!(
+    let mut advice = format!(
         "They are removed only with --also-remove {}. Volumes and other objects that are in no VPC stay while a cluster in another VPC may use the same name.",
         kinds.map(Kind::plural).join(",")
     );
+    if account.has_vpc_tags {
+        advice +=
+            " Once a cluster's VPC has gone, choose it with --cluster-name in place of --vpc-tag.";
+    }
     let summary = format!("Dead clusters also have {}", describe::tally(kept.clone()));
     (!kept.is_empty()).then(|| Notice::new(Level::Note, summary, advice))
 }

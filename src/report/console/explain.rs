@@ -141,10 +141,12 @@ struct Printed<'a> {
 
 impl<'a> Printed<'a> {
     fn tree(&mut self, node: &Node<'a>) -> Tree {
-        let mut notes = Vec::from_iter(
-            node.address
-                .map(|address| Line::from(format!("Terraform: {address}"))),
-        );
+        // State has the security group, and may not have its rule.
+        let lead = match node.subject {
+            Subject::RuleIn { .. } => "In Terraform's group",
+            _ => "Terraform",
+        };
+        let mut notes = Vec::from_iter(node.address.map(|it| Line::from(format!("{lead}: {it}"))));
         let label = match &node.subject {
             Subject::Detached(gateway) => {
                 format!("{} {}", gateway.kind().spec().noun, gateway.id())

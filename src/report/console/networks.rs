@@ -24,7 +24,7 @@ fn section(network: &Network) -> (&'static str, &'static str) {
         Some(ReapResult::Left) => ("left", "Networks not removed as planned"),
         Some(ReapResult::Failed) => ("failed", "Networks that failed"),
         Some(ReapResult::Kept | ReapResult::CameToLife | ReapResult::Unclear) => {
-            ("kept", "Networks that are kept")
+            ("kept", "Networks that stay")
         }
     }
 }
@@ -92,7 +92,7 @@ pub fn remarks(account: &AccountListing) -> Printout {
                 } else {
                     Level::Note
                 };
-                printout.message(level, &format!("The network of {vpc_id} is kept"), reasons);
+                printout.message(level, &format!("The network of {vpc_id} stays"), reasons);
             }
         }
     }

@@ -14,6 +14,7 @@ use crate::report::{Level, describe};
 use crate::sweep::config::table;
 use crate::sweep::model::marks::KEEP_TAG;
 use crate::sweep::model::{Finding, Kind};
+use crate::sweep::run::network::Network;
 use crate::sweep::run::outcome::Outcome;
 use crate::sweep::run::reap::ReapResult;
 
@@ -44,10 +45,10 @@ fn to_review(account: &AccountListing) -> Printout {
         let [kind, id, _] = findings::row(finding);
         let object = &finding.object;
         let about = [
-            finding.workload.as_deref().or(object.tag("Name")),
-            object.name().filter(|it| *it != id),
+            (finding.workload.clone()).or(object.tag("Name").map(|it| format!("Name={it}"))),
+            object.name().filter(|it| *it != id).map(str::to_owned),
         ];
-        let details = [describe::owner(&survey.scope).as_str()]
+        let details = [describe::owner(&survey.scope)]
             .into_iter()
             .chain(about.into_iter().flatten())
             .join("; ");
@@ -96,7 +97,8 @@ pub fn proposal(account: &AccountListing, has_plan: bool) -> Printout {
     let mut printout = to_review(account);
     printout.text(&match clusters + networks {
         0 if is_any_young => "Nothing is old enough to reap. To include what was active lately, pass a shorter age, such as --older-than 0s.".to_owned(),
-        0 => unless_unread(account, "There is nothing to reap.").to_owned(),
+        0 if account.networks().any(Network::is_left) => unless_unread(account, "Nothing can be removed.").to_owned(),
+0 => unless_unread(account, "There is nothing to reap.").to_owned(),
         _ if planned.is_empty() && !to_tag.is_empty() => "There is nothing to remove.".to_owned(),
         _ if planned.is_empty() && !account.planned().is_empty() => {
             "There is nothing to delete, but AWS has yet to release some network interfaces."
@@ -153,8 +155,13 @@ pub fn progress(ended: usize, sweeps: usize, removed: usize) -> String {
 }
 
 pub fn ended(outcome: &Outcome) -> String {
+    let network = if outcome.options.network.is_some() {
+        "the network of "
+    } else {
+        ""
+    };
     format!(
-        "Last: {} ({})",
+        "Last: {network}{} ({})",
         describe::subject(&outcome.scope),
         brief(&outcome.removed)
     )

@@ -321,7 +321,7 @@ pub static KEEP_IDS: Argument = Argument {
         alias: Some("keep-ids"),
         value_name: Some("ID"),
         heading: LIMITS,
-        help: "Never remove the object with this id, ARN or name; repeatable",
+        help: "Keep the object with this id, ARN, name or namespace/name, and tag it so that later runs keep it too; repeatable",
         syntax: Syntax::Word,
         applies_to: AppliesTo::EveryCluster,
         is_pasted: true,
