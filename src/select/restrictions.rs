@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context as _, Result, anyhow, bail};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::report::command::PROGRAM;
 use crate::state::{ConfiguredGuard, FoundScope, PlannedGuard, State, StoredGuard, block_of};
@@ -70,7 +71,11 @@ impl GuardRestrictions {
                 address: guard.address.clone(),
                 names: (settings.scope.cluster_name.is_some())
                     .then(|| settings.scope.names().map(str::to_owned).collect()),
-                account_id: guard.attributes["account_id"].as_str().map(str::to_owned),
+                account_id: guard
+                    .attributes
+                    .get("account_id")
+                    .and_then(Value::as_str)
+                    .map(str::to_owned),
                 vpc_id: Some(settings.scope.vpc_id),
                 region: settings.region,
                 restrictions: settings.restrictions,
