@@ -190,7 +190,8 @@ impl<'a> Census<'a> {
                 let scope = &candidate.survey.scope;
                 let is_reported = self
                     .sources
-                    .guard_only_reports(scope, &candidate.survey.restrictions);
+                    .guards
+                    .only_report(scope, &candidate.survey.restrictions);
                 let has_lost_tag = saved.is_some_and(|it| {
                     region.vpc_ids.contains(&scope.vpc_id) && !it.vpc_tags().admits(&scope.vpc_tags)
                 });

@@ -28,7 +28,7 @@ pub fn choose(input: Input, sources: &Sources) -> Result<Vec<(Choice, FoundScope
     let (choice, found) = clusters(input, sources)?;
     let flags = sources.request.flags;
     // A name that is only a guard's alias stands for that guard's cluster.
-    let unaliased = |found: FoundScope| match sources.as_guarded(found.clone()) {
+    let unaliased = |found: FoundScope| match sources.guards.rename(found.clone()) {
         guarded if found.guard.is_none() && guarded.cluster_name != found.cluster_name => guarded,
         _ => found,
     };

@@ -18,7 +18,11 @@ pub fn jobs(
     overview: &Outcome,
 ) -> Result<Vec<ReadyJob>> {
     let partition = Partition::of(&overview.findings, &Keeps::of(&overview.restrictions));
-    let found_as = |name: &str| sources.as_guarded(sources.state.for_cluster(network, name));
+    let found_as = |name: &str| {
+        sources
+            .guards
+            .rename(sources.state.for_cluster(network, name))
+    };
     let job_for = |name: String| {
         let mut job = sources.job(&found_as(&name))?;
         let node_groups = overview

@@ -146,7 +146,8 @@ impl NetworkPlanner<'_> {
         Keeps::of(restrictions).cover_cluster(&found)
             || self
                 .sources
-                .guard_only_reports(&job.scope, &job.restrictions)
+                .guards
+                .only_report(&job.scope, &job.restrictions)
     }
 
     fn judge(

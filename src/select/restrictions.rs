@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::report::command::PROGRAM;
-use crate::state::{ConfiguredGuard, FoundScope, PlannedGuard, State, StoredGuard, block_of};
+use crate::state::{ConfiguredGuard, PlannedGuard, State, StoredGuard, block_of};
 use crate::sweep::config::settings::{Invalid, Settings};
 use crate::sweep::config::stored::Arguments;
 use crate::sweep::config::table;
@@ -142,26 +142,30 @@ impl GuardRestrictions {
         }
     }
 
-    /// Its cluster, if the VPC and the names are known and it may be in the region and the account of `place`.
-    pub(super) fn cluster_near(&self, place: &FoundScope) -> Option<ClusterNames> {
-        let may_be = |own: &Option<String>, other: &Option<String>| {
-            own.is_none() || other.is_none() || own == other
+    pub(super) fn may_be_in(&self, region: Option<&String>, account_id: Option<&String>) -> bool {
+        let may_be = |own: &Option<String>, other: Option<&String>| {
+            own.as_ref()
+                .zip(other)
+                .is_none_or(|(own, other)| own == other)
         };
+        may_be(&self.region, region) && may_be(&self.account_id, account_id)
+    }
+
+    /// `None` unless the VPC and the names are known.
+    pub(super) fn cluster(&self) -> Option<ClusterNames> {
         let (name, aliases) = self.names.as_ref()?.split_first()?;
-        let cluster = ClusterNames {
+        Some(ClusterNames {
             vpc_id: self.vpc_id.clone()?,
             name: name.clone(),
             aliases: aliases.iter().cloned().collect(),
-        };
-        (may_be(&self.region, &place.region) && may_be(&self.account_id, &place.account_id))
-            .then_some(cluster)
+        })
     }
 
     /// Whether this is another cluster's guard, and speaks for one of `scope`'s names: as an alias, whose life EKS
     /// cannot show, or with a restriction.
-    pub(super) fn has_namesake(&self, scope: &Scope, place: &FoundScope) -> bool {
+    pub(super) fn has_namesake(&self, scope: &Scope) -> bool {
         let restricts = self.restrictions != Restrictions::default() || !self.unknown.is_empty();
-        self.cluster_near(place).is_some_and(|own| {
+        self.cluster().is_some_and(|own| {
             let is_other =
                 own.vpc_id != scope.vpc_id || Some(&own.name) != scope.cluster_name.as_ref();
             let has_alias = own.aliases.iter().any(|it| scope.is_named(it));

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context as _, Result};
 use itertools::Itertools;
 
+use super::guards::Guards;
 use super::request::Request;
 use super::restrictions::{GuardRestrictions, arguments_of, invalid};
 use crate::report::{Level, Notice, setup};
@@ -14,7 +15,7 @@ use crate::sweep::config::argument::{Argument, Variable};
 use crate::sweep::config::settings::Settings;
 use crate::sweep::config::table::RESTRICTIONS;
 use crate::sweep::config::{parse, variables};
-use crate::sweep::model::{ClusterNames, Job, Managed, Mode, Restrictions, Scope};
+use crate::sweep::model::{Job, Managed, Mode, Scope};
 use crate::sweep::run::tally::Tally;
 
 pub struct Sources<'a> {
@@ -24,7 +25,7 @@ pub struct Sources<'a> {
     /// Shared by all the clusters that the run finds in tags, so that one `max_deletions` covers them.
     pub tally: Tally,
     managed: Arc<Managed>,
-    guards: Vec<GuardRestrictions>,
+    pub guards: Guards,
     notices: RefCell<Vec<Notice>>,
 }
 
@@ -44,7 +45,7 @@ impl<'a> Sources<'a> {
             plan,
             tally: Tally::default(),
             managed: Arc::new(managed),
-            guards,
+            guards: Guards::new(guards, request.aws.region()),
             notices: RefCell::default(),
         })
     }
@@ -77,9 +78,7 @@ impl<'a> Sources<'a> {
 
     /// Volumes and other objects with no VPC match by name alone. Turns those kinds off if they may be another guard's.
     fn leave_to_namesakes(&self, found: &FoundScope, settings: &mut Settings) {
-        let place = self.place(found);
-        let mut guards = self.guards.iter();
-        let Some(guard) = guards.find(|it| it.has_namesake(&settings.scope, &place)) else {
+        let Some(guard) = self.guards.of_namesake(&settings.scope, found) else {
             return;
         };
         let kinds = &mut settings.options.also_remove;
@@ -89,62 +88,13 @@ impl<'a> Sources<'a> {
         }
     }
 
-    fn place(&self, found: &FoundScope) -> FoundScope {
-        let given = self.request.aws.region().map(str::to_owned);
-        FoundScope {
-            region: found.region.clone().or(given),
-            account_id: found.account_id.clone(),
-            ..FoundScope::default()
-        }
-    }
-
-    /// The clusters that have a guard in the region and the account of `found`.
-    pub fn guarded_clusters(&self, found: &FoundScope) -> Vec<ClusterNames> {
-        let place = self.place(found);
-        self.guards
-            .iter()
-            .filter_map(|it| it.cluster_near(&place))
-            .collect()
-    }
-
-    /// `found` under the name and the aliases that its guard gives it. EKS has no cluster of an alias's name, so an
-    /// alias alone would look dead. A name that the guards of two clusters share is neither's alias.
-    pub fn as_guarded(&self, mut found: FoundScope) -> FoundScope {
-        let guarded = self.guarded_clusters(&found);
-        let sole_owner = |name: &String| {
-            let mut owners = guarded.iter().filter(|it| it.has(&found.vpc_id, name));
-            let first = owners.next()?;
-            owners.all(|it| it.name == first.name).then_some(first)
-        };
-        if let Some(own) = found.cluster_name.as_ref().and_then(sole_owner) {
-            let aliases = own.aliases.iter().filter(|it| sole_owner(it).is_some());
-            found.aliases = aliases.cloned().collect();
-            found.cluster_name = Some(own.name.clone());
-        }
-        found
-    }
-
-    /// Whether the cluster only reports because its guard says so, and not only because the whole run does.
-    pub fn guard_only_reports(&self, scope: &Scope, restrictions: &Restrictions) -> bool {
-        restrictions.mode == Mode::Report && self.of_guards(scope, None).mode == Mode::Report
-    }
-
-    /// What the guards forbid, before any variable or flag. `guard` is the address of the cluster's own guard.
-    fn of_guards(&self, scope: &Scope, guard: Option<&str>) -> Restrictions {
-        let binding = self
-            .guards
-            .iter()
-            .filter_map(|it| it.for_cluster(scope, guard));
-        binding.fold(Restrictions::default(), Restrictions::and)
-    }
-
     /// This is the one place where a command's restrictions are merged. Among guards the stricter
     /// wins. A variable then replaces their mode or limit, and a flag their limit. No keep is dropped.
     pub fn complete(&self, mut settings: Settings, guard: Option<&str>) -> Result<Settings> {
         let environment = self.request.environment;
         settings.restrictions = settings
             .restrictions
-            .and(self.of_guards(&settings.scope, guard));
+            .and(self.guards.restrictions(&settings.scope, guard));
         settings
             .restrictions
             .keep_ids
@@ -192,11 +142,8 @@ impl<'a> Sources<'a> {
         let is_given = |it: &'static Argument| {
             self.request.flags.has(it) || it.variable.as_ref().is_some_and(is_in_variable)
         };
-        let binding = self
-            .guards
-            .iter()
-            .filter(|it| it.for_cluster(scope, guard).is_some());
-        binding
+        self.guards
+            .binding(scope, guard)
             .cartesian_product(RESTRICTIONS)
             .filter(|(guard, argument)| {
                 guard.unknown.iter().any(|it| it == argument.name) && !is_given(argument)
