@@ -45,17 +45,22 @@ impl StateFlags {
     /// What this directory's state keeps and manages, beside `given`, the state in the files. Files are often given
     /// because that state cannot be pulled, so a failure only warns.
     pub fn beside_files(&self, given: &State, context: &Context) -> Result<MoreRestrictions> {
+        if self.files.is_empty() {
+            return Ok(MoreRestrictions::default());
+        }
         let local = context
             .directory
             .join("terraform.tfstate")
             .canonicalize()
             .ok();
         let is_local = |file: &PathBuf| local.is_some() && file.canonicalize().ok() == local;
-        if self.files.is_empty() || self.files.iter().any(is_local) {
-            return Ok(MoreRestrictions::default());
-        }
-        let mut more =
-            MoreRestrictions::of_state(&directory::state_or_warn(&self.terraform, context))?;
+        let state = if self.files.iter().any(is_local) {
+            // This is usually the whole of this directory's state, on a machine that may have no Terraform.
+            directory::state(&self.terraform, context).unwrap_or_default()
+        } else {
+            directory::state_or_warn(&self.terraform, context)
+        };
+        let mut more = MoreRestrictions::of_state(&state)?;
         // Terraform is about to delete what the files have, even if this directory's state has it too.
         let deleted = given.managed_ids();
         more.managed.retain(|id, _| !deleted.contains_key(id));

@@ -136,13 +136,7 @@ impl Reap {
             .restrictions
             .max_deletions
             .filter(|limit| wanted > *limit);
-        // A sweep obeys its guard's limit. A plan may be applied where that guard is unknown, so check it now.
-        let of_guard = || {
-            self.out
-                .as_ref()
-                .and(found.candidates().find_map(Candidate::exceeded_limit))
-        };
-        if let Some(limit) = of_run.or_else(of_guard) {
+        if let Some(limit) = of_run.or_else(|| found.exceeded_limit(self.out.is_some())) {
             return stop(proposal, shown::too_many(limit, wanted), true);
         }
         if let Some(path) = &self.out {

@@ -4,18 +4,21 @@
 use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
+use itertools::Itertools;
 use serde::Serialize;
 use tokio::time::Instant;
 
 use super::command::Command;
 use super::{Notice, Voice, cost, document, ending, life, obstacles, remedy};
-use crate::sweep::model::{Caller, CloudError, ClusterStatus, Finding, Object};
+use crate::sweep::model::{Caller, CloudError, ClusterStatus, Finding, Kind, Object};
 use crate::sweep::run::network::Network;
 use crate::sweep::run::reap::{Candidate, ReapResult};
 
 pub struct AccountListing {
     /// It was narrowed by `--vpc-tag`.
     pub has_vpc_tags: bool,
+    /// The kinds that the run has turned on.
+    pub also_remove: BTreeSet<Kind>,
     pub caller: Caller,
     pub regions: Vec<Region>,
 }
@@ -99,6 +102,29 @@ impl AccountListing {
                 .flat_map(Candidate::planned)
                 .chain(of_networks),
         )
+    }
+
+    /// A guard's `max_deletions` that is exceeded, and that the sweeps cannot be left to obey: because the cluster's
+    /// aliases are swept apart from it, or because a plan is being saved for a run that may not see the guard.
+    pub fn exceeded_limit(&self, is_saved: bool) -> Option<usize> {
+        let by_cluster = self
+            .with_result(ReapResult::Planned)
+            .into_group_map_by(|it| {
+                let scope = &it.survey.scope;
+                (
+                    &scope.vpc_id,
+                    it.alias_of.first().or(scope.cluster_name.as_ref()),
+                )
+            });
+        let exceeded = |names: Vec<&Candidate>| {
+            let limit = names
+                .iter()
+                .filter_map(|it| it.survey.restrictions.max_deletions)
+                .min()?;
+            let wanted = distinct(names.iter().flat_map(|it| it.planned())).len();
+            (wanted > limit && (is_saved || names.len() > 1)).then_some(limit)
+        };
+        by_cluster.into_values().filter_map(exceeded).min()
     }
 
     pub fn has_failures(&self) -> bool {

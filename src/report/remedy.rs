@@ -222,20 +222,14 @@ impl Advice<'_> {
                 && (is_same_workload || it.object.key() == finding.object.key())
         };
         let tagged = outcome.findings.iter().filter(is_kept_with_it);
-        let by_template =
-            tagged.filter_map(|it| Some((untag_template(&it.object)?, it.object.id())));
-        let commands = by_template
-            .into_group_map()
-            .into_iter()
-            .sorted()
-            .map(|(template, ids)| {
-                let (first, others) = ids.split_first().unwrap_or((&"", &[]));
-                let command = Command::filled(template, &[("key", key), ("id", first)]);
-                of_aws(
-                    others.iter().fold(command, |command, id| command.word(id)),
-                    &outcome.caller,
-                )
-            });
+        // ELB takes one resource in a call.
+        let commands = tagged.filter_map(|it| {
+            let values = [("key", key), ("id", it.object.id())];
+            Some(of_aws(
+                Command::filled(untag_template(&it.object)?, &values),
+                &outcome.caller,
+            ))
+        });
         let leads = ["To let a later run remove it: "]
             .into_iter()
             .chain(std::iter::repeat(tree::THEN));
@@ -291,7 +285,6 @@ impl Advice<'_> {
     }
 }
 
-/// Each ends with the id, so that more ids can follow.
 fn untag_template(object: &Object) -> Option<&'static str> {
     match object.kind() {
         _ if object

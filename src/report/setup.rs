@@ -218,7 +218,7 @@ pub fn left_to_namesake(guard: &str, kinds: &[Kind]) -> Notice {
         Level::Warning,
         format!("No {kinds} will be removed"),
         format!(
-            "They are in no VPC, and `{}` guards another cluster that uses the same name. If that cluster is in another region, pass --region.",
+            "They are in no VPC, and `{}` guards a cluster that uses the same name, so they may be its own. If that cluster is in another region, pass --region.",
             clean(guard)
         ),
     )

@@ -46,9 +46,11 @@ impl OnceDead<'_> {
         let survey = &dead.survey;
         let is_out_of = |saved: &ReapPlan| {
             (has_vpc && !saved.vpc_tags().admits(&survey.scope.vpc_tags))
-                || saved
-                    .listed(survey)
-                    .is_none_or(|listed| dead.is_active_since(&listed))
+                || match saved.listed(survey) {
+                    Some(listed) => dead.is_active_since(&listed),
+                    // A plan also omits a cluster that has left nothing, and that spares nothing.
+                    None => dead.objects().any(|it| it.is_own()),
+                }
         };
         dead.is_younger_than(self.spare_younger_than)
             || Keeps::of(&survey.restrictions).cover_cluster(&survey.scope)
@@ -159,6 +161,7 @@ impl<'a> Census<'a> {
             }
         });
         AccountListing {
+            also_remove: self.settings.options.also_remove.clone(),
             caller: self.caller.clone(),
             has_vpc_tags: !self.narrowing.vpc_tags.is_empty(),
             regions: join_all(regions).await,
@@ -281,9 +284,8 @@ pub(super) fn ready(job: Job, client: &Client) -> ReadyJob {
 pub(super) async fn look_again(client: &Client, dead: &mut Candidate, job: Job) {
     if (&job.restrictions, &job.options) != (&dead.survey.restrictions, &dead.survey.options) {
         for survey in fleet::look(vec![ready(job, client)], Action::DryRun).await {
-            let node_ends = std::mem::take(&mut dead.node_ends);
-            *dead = Candidate::new(survey);
-            dead.node_ends = node_ends;
+            let before = std::mem::replace(dead, Candidate::new(survey));
+            (dead.node_ends, dead.alias_of) = (before.node_ends, before.alias_of);
         }
     }
 }

@@ -27,12 +27,7 @@ pub enum Choice {
 pub fn choose(input: Input, sources: &Sources) -> Result<Vec<(Choice, FoundScope)>> {
     let (choice, found) = clusters(input, sources)?;
     let flags = sources.request.flags;
-    // A name that is only a guard's alias stands for that guard's cluster.
-    let unaliased = |found: FoundScope| match sources.guards.rename(found.clone()) {
-        guarded if found.guard.is_none() && guarded.cluster_name != found.cluster_name => guarded,
-        _ => found,
-    };
-    let mut chosen = Vec::from_iter(found.into_iter().map(|it| (choice, unaliased(it))));
+    let mut chosen = Vec::from_iter(found.into_iter().map(|it| (choice, it)));
     // Kubernetes on plain instances, or from another provider, leaves no cluster name in state.
     let is_state_unusable = chosen.is_empty() && input.state().has_guard_or_cluster();
     let is_narrowed = flags.names_an_owner() || flags.flag_for_one_cluster().is_some();

@@ -46,28 +46,20 @@ impl Guards {
         near.filter_map(GuardRestrictions::cluster).collect()
     }
 
-    /// The guard of another cluster that speaks for one of `scope`'s names.
+    /// A guard that restricts a cluster with one of `scope`'s names in another VPC.
     pub fn of_namesake(&self, scope: &Scope, found: &FoundScope) -> Option<&GuardRestrictions> {
         self.all
             .iter()
-            .find(|it| self.is_near(it, found) && it.has_namesake(scope))
+            .find(|it| self.is_near(it, found) && it.restricts_namesake(scope))
     }
 
-    /// `found` under the name and the aliases that its guard gives it. EKS has no cluster of an alias's name, so an
-    /// alias alone would look dead. A name that the guards of two clusters share is neither's alias.
-    pub fn rename(&self, mut found: FoundScope) -> FoundScope {
-        let guarded = self.clusters(&found);
-        let sole_owner = |name: &String| {
-            let mut owners = guarded.iter().filter(|it| it.has(&found.vpc_id, name));
-            let first = owners.next()?;
-            owners.all(|it| it.name == first.name).then_some(first)
-        };
-        if let Some(own) = found.cluster_name.as_ref().and_then(sole_owner) {
-            let aliases = own.aliases.iter().filter(|it| sole_owner(it).is_some());
-            found.aliases = aliases.cloned().collect();
-            found.cluster_name = Some(own.name.clone());
-        }
-        found
+    /// The guard that has `name` as an alias.
+    pub fn with_alias(&self, name: &str, found: &FoundScope) -> Option<&GuardRestrictions> {
+        let has_alias =
+            |it: &GuardRestrictions| it.cluster().is_some_and(|it| it.aliases.contains(name));
+        self.all
+            .iter()
+            .find(|it| self.is_near(it, found) && has_alias(it))
     }
 
     fn is_near(&self, guard: &GuardRestrictions, found: &FoundScope) -> bool {

@@ -95,10 +95,13 @@ pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
             }
             ready => ready?,
         };
-        jobs.extend(ready.into_iter().map(|ready| Selected {
-            ready,
-            found: found.clone(),
-        }));
+        for mut ready in ready {
+            sources.doubt_alias(&found, &mut ready.job);
+            jobs.push(Selected {
+                ready,
+                found: found.clone(),
+            });
+        }
     }
     if input.plan().is_some() && jobs.is_empty() && sources.notices().is_empty() {
         sources.note(destroy::no_scope());

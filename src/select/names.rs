@@ -1,7 +1,6 @@
 //! Builds a job for each cluster that tags in a VPC name, when neither state nor the flags name one.
 
 use anyhow::Result;
-use itertools::Itertools;
 
 use super::sources::Sources;
 use crate::state::FoundScope;
@@ -10,7 +9,7 @@ use crate::sweep::model::{Finding, Keeps, marks};
 use crate::sweep::run::outcome::Outcome;
 use crate::sweep::run::sweeper::ReadyJob;
 
-/// One job for each name that is not a guard's alias. `overview` is a survey of `vpc`, the job of `network` as a whole.
+/// One job for each name. `overview` is a survey of `vpc`, the job of `network` as a whole.
 pub fn jobs(
     sources: &Sources,
     network: &FoundScope,
@@ -18,13 +17,8 @@ pub fn jobs(
     overview: &Outcome,
 ) -> Result<Vec<ReadyJob>> {
     let partition = Partition::of(&overview.findings, &Keeps::of(&overview.restrictions));
-    let found_as = |name: &str| {
-        sources
-            .guards
-            .rename(sources.state.for_cluster(network, name))
-    };
     let job_for = |name: String| {
-        let mut job = sources.job(&found_as(&name))?;
+        let mut job = sources.job(&sources.state.for_cluster(network, &name))?;
         let node_groups = overview
             .findings
             .iter()
@@ -46,8 +40,6 @@ pub fn jobs(
         .findings
         .cluster_names()
         .into_iter()
-        .filter_map(|name| found_as(&name).cluster_name)
-        .unique()
         .map(job_for)
         .collect()
 }

@@ -1,4 +1,4 @@
-//! Spares what a dead cluster's name matches in a region, where another cluster may use that name too.
+//! Spares what a dead name matches in a region, where a cluster that stays may use that name too.
 
 use std::collections::BTreeSet;
 
@@ -9,82 +9,83 @@ use crate::sweep::cloud::client::Client;
 use crate::sweep::model::{ClusterNames, Scope};
 use crate::sweep::run::reap::Candidate;
 
-/// Volumes and other objects with no VPC are matched by cluster name alone. Leaves them if another cluster with one of
-/// the names is alive or spared, or if some VPC could not be read. Where nothing shows that a cluster of the name ever
-/// ran, leaves them too if a live cluster's name is much like it.
+/// An alias is judged like any other name, and also stays whole while its cluster is alive or spared.
+///
+/// Volumes and other objects with no VPC match by name alone. They stay if another cluster with that name or alias is
+/// alive or spared, or if some VPC could not be read. Where nothing shows that a cluster of the name ever ran, they
+/// also stay if a live cluster's name is much like it.
 pub async fn spare(
     client: &Client,
     candidates: &mut Vec<Candidate>,
     known: &[ClusterNames],
     is_spared: impl Fn(&Candidate) -> bool,
 ) {
-    let living = candidates.iter().filter(|it| !it.survey.is_dead());
-    let living = Vec::from_iter(living.map(|it| it.survey.scope.clone()));
-    candidates.retain(|it| it.has_failed() || !is_alias_of(&living, &it.survey.scope, known));
-    let is_any_unread = living.iter().any(|it| it.cluster_name.is_none());
-    let spared = candidates
+    for candidate in candidates.iter_mut() {
+        let owners = known
+            .iter()
+            .filter(|it| it.has_alias(&candidate.survey.scope));
+        candidate.alias_of = owners.map(|it| it.name.clone()).collect();
+    }
+    let scopes = |wanted: &dyn Fn(&Candidate) -> bool| {
+        Vec::from_iter(
+            candidates
+                .iter()
+                .filter(|it| wanted(it))
+                .map(|it| it.survey.scope.clone()),
+        )
+    };
+    let living = scopes(&|it| !it.survey.is_dead());
+    let staying = scopes(&|it| !it.survey.is_dead() || is_spared(it));
+    let by_name = staying
         .iter()
-        .enumerate()
-        .filter(|(_, it)| !it.survey.is_dead() || is_spared(it));
-    let spared = spared
-        .flat_map(|(index, it)| {
-            names(&it.survey.scope, known)
-                .into_iter()
-                .map(move |name| (name, index))
-        })
+        .flat_map(|it| names(it, known).map(move |name| (name, it)))
         .into_group_map();
-    for (index, dead) in candidates
-        .iter_mut()
-        .enumerate()
-        .filter(|(_, it)| it.survey.is_dead())
-    {
+    let is_any_unread = living.iter().any(|it| it.cluster_name.is_none());
+
+    // A live cluster's alias must not be listed as a dead cluster.
+    candidates.retain(|it| it.has_failed() || !is_alias_of_any(it, &living));
+    for dead in candidates.iter_mut().filter(|it| it.survey.is_dead()) {
         let mut job = dead.survey.job();
-        let names = names(&job.scope, known);
-        let mut namesakes = names.iter().filter_map(|it| spared.get(it)).flatten();
+        let name = job.scope.cluster_name.clone().unwrap_or_default();
+        let has_namesake = by_name
+            .get(name.as_str())
+            .into_iter()
+            .flatten()
+            .any(|it| **it != job.scope);
         let has_run = dead
             .survey
             .status
             .as_ref()
             .is_some_and(|it| it.is_real_cluster);
-        let is_like = |live: &str| job.scope.cluster_name.iter().any(|it| are_alike(it, live));
-        let may_be_alias = !has_run && living.iter().flat_map(Scope::names).any(is_like);
-        if may_be_alias || is_any_unread || namesakes.any(|other| *other != index) {
+        let may_be_alias = !has_run
+            && living
+                .iter()
+                .flat_map(Scope::names)
+                .any(|it| are_alike(&name, it));
+        if is_alias_of_any(dead, &staying) {
+            job.restrictions.keep_ids.insert(name);
+        } else if has_namesake || may_be_alias || is_any_unread {
             job.options.also_remove.retain(|kind| kind.spec().has_vpc());
-            look_again(client, dead, job).await;
         }
+        look_again(client, dead, job).await;
     }
 }
 
-/// EKS has no cluster of an alias's name, so an alias may look dead while its cluster lives.
-fn is_alias_of(living: &[Scope], scope: &Scope, known: &[ClusterNames]) -> bool {
-    let lives = |cluster: &ClusterNames| {
-        living
+fn is_alias_of_any(candidate: &Candidate, clusters: &[Scope]) -> bool {
+    let is_among = |name: &String| {
+        clusters
             .iter()
-            .any(|it| it.vpc_id == cluster.vpc_id && it.is_named(&cluster.name))
+            .any(|it| it.vpc_id == candidate.survey.scope.vpc_id && it.is_named(name))
     };
-    clusters_named(scope, known).any(|it| !scope.is_named(&it.name) && lives(it))
+    candidate.alias_of.iter().any(is_among)
 }
 
-/// The scope's own names, and the others that a guard or a saved plan gives its cluster.
-fn names(scope: &Scope, known: &[ClusterNames]) -> BTreeSet<String> {
-    let others = clusters_named(scope, known).flat_map(ClusterNames::all);
+/// Its name, and the aliases of any cluster of that name: a new cluster may have taken them to another VPC.
+fn names<'a>(scope: &'a Scope, known: &'a [ClusterNames]) -> impl Iterator<Item = &'a str> {
+    let same = known.iter().filter(|it| scope.is_named(&it.name));
     scope
         .names()
-        .map(str::to_owned)
-        .chain(others.cloned())
-        .collect()
-}
-
-fn clusters_named<'a>(
-    scope: &'a Scope,
-    known: &'a [ClusterNames],
-) -> impl Iterator<Item = &'a ClusterNames> {
-    known.iter().filter(|it| {
-        scope
-            .cluster_name
-            .iter()
-            .any(|name| it.has(&scope.vpc_id, name))
-    })
+        .chain(same.flat_map(|it| &it.aliases).map(String::as_str))
 }
 
 /// Whether one name has all the words of the other, as `prod-eks` and `prod`. Controllers are often given such a

@@ -105,9 +105,7 @@ impl NetworkPlanner<'_> {
             job.scope.vpc_tags.clone_from(&network.tags);
             restrictions = restrictions.and(job.restrictions.clone());
             let is_saved = saved.is_none_or(|it| it.cluster_names.contains(name));
-            let is_chosen = self.narrowing.admits_name(name)
-                || clusters.iter().any(|it| it.survey.scope.is_named(name));
-            if !is_saved || !is_chosen {
+            if !is_saved || !self.narrowing.admits_name(name) {
                 obstacles.push(Obstacle::NotChosen(name.clone()));
             } else if self.spares(&job, &restrictions) {
                 obstacles.push(Obstacle::ClusterSpared(name.clone()));
@@ -119,14 +117,7 @@ impl NetworkPlanner<'_> {
             network.keep_whole(obstacles);
             return Ok(None);
         };
-        let aliases = clusters.iter().flat_map(|it| &it.survey.scope.aliases);
-        job.scope.aliases = network
-            .names
-            .iter()
-            .skip(1)
-            .chain(aliases)
-            .cloned()
-            .collect();
+        job.scope.aliases = network.names.iter().skip(1).cloned().collect();
         job.restrictions = Restrictions {
             only: saved.map(SavedNetwork::objects),
             ..restrictions

@@ -51,10 +51,14 @@ impl Census<'_> {
                 .map_err(|error| setup::unread_region(&error, &client.caller))?;
             let existing = BTreeSet::from_iter(vpcs.iter().map(Object::id));
             let has_vpc = |it: &Candidate| existing.contains(it.survey.scope.vpc_id.as_str());
-            let is_chosen =
-                |it: &Candidate| self.is_chosen(&it.survey, has_vpc(it), once_dead.saved);
+            let is_in_chosen_vpc =
+                |it: &Candidate| self.is_in_chosen_vpc(&it.survey, has_vpc(it), once_dead.saved);
             let is_spared = |it: &Candidate| {
-                (has_vpc(it) && !is_chosen(it)) || once_dead.spares(it, has_vpc(it))
+                (has_vpc(it) && !is_in_chosen_vpc(it)) || once_dead.spares(it, has_vpc(it))
+            };
+            let is_chosen = |it: &Candidate| {
+                let mut name = it.survey.scope.cluster_name.iter();
+                is_in_chosen_vpc(it) && name.all(|it| self.narrowing.admits_name(it))
             };
             namesakes::spare(client, &mut candidates, &known, is_spared).await;
             candidates.sort_by_cached_key(|it| {
@@ -79,7 +83,7 @@ impl Census<'_> {
             .unwrap_or_else(too_late)
     }
 
-    fn is_chosen(&self, survey: &Outcome, has_vpc: bool, saved: Option<&ReapPlan>) -> bool {
+    fn is_in_chosen_vpc(&self, survey: &Outcome, has_vpc: bool, saved: Option<&ReapPlan>) -> bool {
         let (narrowing, scope) = (&self.narrowing, &survey.scope);
         // An earlier run of the plan may have deleted the VPC, and its tags with it.
         let was_tagged = !has_vpc
@@ -88,7 +92,6 @@ impl Census<'_> {
             });
         narrowing.admits_vpc_id(&scope.vpc_id)
             && (was_tagged || narrowing.vpc_tags.admits(&scope.vpc_tags))
-            && (scope.cluster_name.is_none() || scope.names().any(|it| narrowing.admits_name(it)))
     }
 
     /// The chosen clusters, and their VPCs with their NAT gateways.

@@ -1,12 +1,12 @@
 //! Finds every cluster name in one region's tags, and surveys each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures::join;
 use itertools::Itertools;
 
 use super::account::{Census, ready};
-use super::without_vpc::Mentions;
+use super::without_vpc::{Lead, Mentions};
 use super::{names, without_vpc};
 use crate::report::{Notice, setup};
 use crate::state::FoundScope;
@@ -36,7 +36,7 @@ impl Census<'_> {
                 .map(|it| (it.id().to_owned(), it.tags().cloned().unwrap_or_default())),
         );
         let existing = tags.keys().cloned().collect();
-        let (deleted, (mut homeless, unread)) = join!(
+        let (deleted, (homeless, unread)) = join!(
             without_vpc::deleted_vpcs(client, &existing),
             without_vpc::names(client)
         );
@@ -61,19 +61,14 @@ impl Census<'_> {
 
         let (mut surveys, mut batch, mut copied) = (Vec::new(), Vec::new(), 0);
         let mut mentions = Mentions::default();
-        for cluster in known {
-            mentions.note_names(&cluster.vpc_id, cluster.all().map(String::as_str));
-        }
+        let mut surveyed = BTreeSet::new();
         for (network, vpc, overview) in itertools::izip!(&networks, &mut vpcs, overviews) {
             vpc.job.options.needs_dead_cluster = true;
             let inside = overview.findings.iter().filter_map(|it| it.object.tags());
             mentions.note(&network.vpc_id, inside.chain([&vpc.job.scope.vpc_tags]));
             for ready in names::jobs(&self.sources, network, vpc, &overview).map_err(unusable)? {
-                ready
-                    .job
-                    .scope
-                    .names()
-                    .for_each(|name| _ = homeless.remove(name));
+                let name = ready.job.scope.cluster_name.clone().unwrap_or_default();
+                surveyed.insert((name, network.vpc_id.clone()));
                 batch.push(ready);
                 copied += overview.findings.len();
                 if copied >= OBJECTS_AT_ONCE {
@@ -87,27 +82,28 @@ impl Census<'_> {
         }
         surveys.extend(fleet::look(std::mem::take(&mut batch), Action::DryRun).await);
 
-        let places = homeless.iter().flat_map(|name| {
-            let vpc_ids = mentions.vpcs_of(name).into_iter();
-            vpc_ids.map(|id| self.sources.guards.rename(in_vpc(client, &id, Some(name))))
-        });
-        for found in places.unique_by(|it| (it.vpc_id.clone(), it.cluster_name.clone())) {
-            let mut ready = job_for(&found)?;
+        let leads = mentions.leads(&homeless, &surveyed, known);
+        for (name, vpc_id) in leads.keys() {
+            let mut ready = job_for(&in_vpc(client, vpc_id, Some(name)))?;
             ready.job.scope.is_name_found = true;
             ready.job.options.needs_dead_cluster = true;
             batch.push(ready);
         }
-        let leads = fleet::look(batch, Action::DryRun)
-            .await
+        let followed = fleet::look(batch, Action::DryRun).await;
+        let followed = followed
             .into_iter()
-            .map(Candidate::new);
+            .map(Candidate::new)
+            .zip(leads.into_values());
         // An instance profile may be another region's, or only be named like Karpenter's.
-        let is_borne_out =
-            |it: &Candidate| it.has_failed() || it.objects().any(|it| it.is_own_in_this_region());
+        let is_borne_out = |(it, lead): &(Candidate, Lead)| {
+            *lead == Lead::Alias
+                || it.has_failed()
+                || it.objects().any(|it| it.is_own_in_this_region())
+        };
         let candidates = surveys
             .into_iter()
             .map(Candidate::new)
-            .chain(leads.filter(is_borne_out));
+            .chain(followed.filter(is_borne_out).map(|(it, _)| it));
         Ok((
             candidates.collect(),
             unread.into_iter().map(|(_, error)| error).collect(),

@@ -123,7 +123,7 @@ impl GuardRestrictions {
         let is_named = self
             .names
             .as_ref()
-            .map(|names| scope.cluster_name.iter().any(|it| names.contains(it)));
+            .map(|names| names.iter().any(|it| scope.is_named(it)));
         let is_block_of = |guard: &str| {
             self.is_own_block && [guard, &block_of(guard)].contains(&self.address.as_str())
         };
@@ -161,16 +161,12 @@ impl GuardRestrictions {
         })
     }
 
-    /// Whether this is another cluster's guard, and speaks for one of `scope`'s names: as an alias, whose life EKS
-    /// cannot show, or with a restriction.
-    pub(super) fn has_namesake(&self, scope: &Scope) -> bool {
+    pub(super) fn restricts_namesake(&self, scope: &Scope) -> bool {
         let restricts = self.restrictions != Restrictions::default() || !self.unknown.is_empty();
-        self.cluster().is_some_and(|own| {
-            let is_other =
-                own.vpc_id != scope.vpc_id || Some(&own.name) != scope.cluster_name.as_ref();
-            let has_alias = own.aliases.iter().any(|it| scope.is_named(it));
-            is_other && (has_alias || (restricts && scope.is_named(&own.name)))
-        })
+        let is_namesake = |own: ClusterNames| {
+            own.vpc_id != scope.vpc_id && own.all().any(|it| scope.is_named(it))
+        };
+        restricts && self.cluster().is_some_and(is_namesake)
     }
 }
 

@@ -13,9 +13,9 @@ use crate::report::{Level, Notice, setup};
 use crate::state::{FoundScope, Plan, State};
 use crate::sweep::config::argument::{Argument, Variable};
 use crate::sweep::config::settings::Settings;
-use crate::sweep::config::table::RESTRICTIONS;
+use crate::sweep::config::table::{self, RESTRICTIONS};
 use crate::sweep::config::{parse, variables};
-use crate::sweep::model::{Job, Managed, Mode, Scope};
+use crate::sweep::model::{Job, Managed, Mode, Options, Scope};
 use crate::sweep::run::tally::Tally;
 
 pub struct Sources<'a> {
@@ -68,7 +68,9 @@ impl<'a> Sources<'a> {
         settings.scope.assume_teardown = false;
         let guard = found.guard.as_ref().map(|it| it.address.as_str());
         let mut settings = self.complete(settings, guard)?;
-        self.leave_to_namesakes(found, &mut settings);
+        if let Some(other) = self.guards.of_namesake(&settings.scope, found) {
+            self.leave_to(other, &mut settings.options);
+        }
         // `off` switches off only guards and the watch of `destroy`. Other commands still remove.
         if settings.restrictions.mode == Mode::Off && self.plan.is_none() {
             settings.restrictions.mode = Mode::Delete;
@@ -76,12 +78,23 @@ impl<'a> Sources<'a> {
         Ok(settings.into_job(self.managed.clone()))
     }
 
-    /// Volumes and other objects with no VPC match by name alone. Turns those kinds off if they may be another guard's.
-    fn leave_to_namesakes(&self, found: &FoundScope, settings: &mut Settings) {
-        let Some(guard) = self.guards.of_namesake(&settings.scope, found) else {
-            return;
-        };
-        let kinds = &mut settings.options.also_remove;
+    /// EKS has no cluster of an alias's name, so an alias may look dead while its cluster lives. A job for an alias alone
+    /// must therefore pass the stricter proof of a name that was only found in tags.
+    pub fn doubt_alias(&self, found: &FoundScope, job: &mut Job) {
+        let name = job
+            .scope
+            .cluster_name
+            .as_ref()
+            .filter(|_| found.guard.is_none());
+        if let Some(guard) = name.and_then(|it| self.guards.with_alias(it, found)) {
+            job.scope.is_name_found = true;
+            self.leave_to(guard, &mut job.options);
+        }
+    }
+
+    /// Turns off volumes and the other kinds with no VPC. They match by name alone, so they may be `guard`'s.
+    fn leave_to(&self, guard: &GuardRestrictions, options: &mut Options) {
+        let kinds = &mut options.also_remove;
         let turned_off = Vec::from_iter(kinds.extract_if(.., |kind| !kind.spec().has_vpc()));
         if !turned_off.is_empty() {
             self.note(setup::left_to_namesake(&guard.address, &turned_off));
@@ -92,6 +105,12 @@ impl<'a> Sources<'a> {
     /// wins. A variable then replaces their mode or limit, and a flag their limit. No keep is dropped.
     pub fn complete(&self, mut settings: Settings, guard: Option<&str>) -> Result<Settings> {
         let environment = self.request.environment;
+        // An alias may be another guard's name, so the guards must see the flags' aliases.
+        let aliases = self.request.flags.words(&table::CLUSTER_ALIASES);
+        settings
+            .scope
+            .aliases
+            .extend(aliases.flat_map(|it| parse::name(&it)));
         settings.restrictions = settings
             .restrictions
             .and(self.guards.restrictions(&settings.scope, guard));
@@ -167,7 +186,7 @@ pub fn settings_in_state(found: &FoundScope) -> Result<Settings> {
     let scope = &mut settings.scope;
     scope.vpc_id.clone_from(&found.vpc_id);
     scope.cluster_name.clone_from(&found.cluster_name);
-    scope.aliases.extend(found.aliases.clone());
+
     scope.guarded_groups.clone_from(&found.security_group_ids);
     scope.cluster_created = found.cluster_created.max(scope.cluster_created);
     Ok(settings)

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use crate::sweep::cloud::client::Client;
 use crate::sweep::creators;
 use crate::sweep::kinds::spec::Through;
-use crate::sweep::model::{CloudError, CloudResult, Kind, Object, Tags, marks};
+use crate::sweep::model::{CloudError, CloudResult, ClusterNames, Kind, Object, Tags, marks};
 
 /// The VPCs that are gone, and that a target group still names.
 pub async fn deleted_vpcs(
@@ -50,26 +50,65 @@ pub async fn names(client: &Client) -> (BTreeSet<String>, Vec<(Kind, CloudError)
     (names.into_iter().flatten().collect(), unread)
 }
 
-/// For each cluster name, the VPCs in which any tag or guard has it. A cluster scaled to zero may have left no other trace.
+/// A cluster name and a VPC id, which is empty for no VPC.
+type Place = (String, String);
+
+/// Why a name is surveyed in a VPC where no object of its own was found.
+#[derive(PartialEq)]
+pub enum Lead {
+    /// An object with no VPC has the name.
+    Object,
+    /// One of its aliases is surveyed there, and must stay while it lives.
+    Alias,
+}
+
+/// For each cluster name, the VPCs in which any tag has it. A cluster scaled to zero may have left no other trace.
 #[derive(Default)]
 pub struct Mentions(BTreeMap<String, BTreeSet<String>>);
 
 impl Mentions {
     pub fn note<'a>(&mut self, vpc_id: &str, tags: impl Iterator<Item = &'a Tags>) {
-        self.note_names(vpc_id, tags.flat_map(marks::all).map(|it| it.cluster));
-    }
-
-    pub fn note_names<'a>(&mut self, vpc_id: &str, names: impl Iterator<Item = &'a str>) {
-        for name in names {
+        for mark in tags.flat_map(marks::all) {
             self.0
-                .entry(name.to_owned())
+                .entry(mark.cluster.to_owned())
                 .or_default()
                 .insert(vpc_id.to_owned());
         }
     }
 
-    /// If there are none, a single empty id, which stands for no VPC.
-    pub fn vpcs_of(&self, name: &str) -> BTreeSet<String> {
-        self.0.get(name).cloned().unwrap_or([String::new()].into())
+    /// What is still to be surveyed, given the `names` on objects with no VPC and the clusters that guards or a saved
+    /// plan know of.
+    pub fn leads(
+        &self,
+        names: &BTreeSet<String>,
+        surveyed: &BTreeSet<Place>,
+        known: &[ClusterNames],
+    ) -> BTreeMap<Place, Lead> {
+        let has_objects_in_vpc = BTreeSet::from_iter(surveyed.iter().map(|(name, _)| name));
+        let mut leads = BTreeMap::new();
+        for name in names {
+            let known_as = known.iter().filter(|it| it.all().contains(name));
+            let mut vpc_ids = BTreeSet::from_iter(known_as.map(|it| it.vpc_id.clone()));
+            if !has_objects_in_vpc.contains(name) {
+                vpc_ids.extend(self.0.get(name).into_iter().flatten().cloned());
+                if vpc_ids.is_empty() {
+                    vpc_ids.insert(String::new());
+                }
+            }
+            leads.extend(
+                vpc_ids
+                    .into_iter()
+                    .map(|id| ((name.clone(), id), Lead::Object)),
+            );
+        }
+        for cluster in known {
+            let place = |name: &String| (name.clone(), cluster.vpc_id.clone());
+            let mut aliases = cluster.aliases.iter().map(place);
+            if aliases.any(|it| surveyed.contains(&it) || leads.contains_key(&it)) {
+                leads.insert(place(&cluster.name), Lead::Alias);
+            }
+        }
+        leads.retain(|place, _| !surveyed.contains(place));
+        leads
     }
 }

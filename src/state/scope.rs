@@ -14,8 +14,6 @@ pub struct FoundScope {
     pub vpc_id: String,
     /// `None` for a guard that selects by `owner_tags`, and for a VPC alone.
     pub cluster_name: Option<String>,
-    /// From a guard other than `guard`.
-    pub aliases: BTreeSet<String>,
     /// The guard's own list. With no guard: the managed groups that the cluster owns or uses.
     pub security_group_ids: BTreeSet<String>,
     pub region: Option<String>,

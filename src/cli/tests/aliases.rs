@@ -1,8 +1,8 @@
-//! A guard's aliases are its cluster's, also for a command that finds them in tags.
+//! What spares a cluster spares its guard's aliases, and an alias never makes a command remove more.
 
 use serde_json::json;
 
-use super::account::HOUR;
+use super::account::{HOUR, dead_in};
 use super::reap_guards::REAP;
 use super::rig::Rig;
 use super::sample;
@@ -37,11 +37,13 @@ async fn what_has_a_live_clusters_alias_stays_and_goes_with_the_cluster() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_sweep_of_a_live_clusters_alias_leaves_its_volume() {
+async fn a_sweep_of_a_live_clusters_alias_removes_nothing() {
     for vpc in [VPC, OTHER_VPC] {
         let (mut aws, rig) = (Aws::new(), Rig::in_ci());
         let live = aws.cluster("demo");
-        let volume = aws.csi_volume(&under_alias(&live, "shop"), None);
+        let shop = under_alias(&live, "shop");
+        aws.csi_volume(&shop, None);
+        aws.ingress(&shop, "web");
         let stack =
             rig.in_stack_with(&[sample::guard(&live, json!({"cluster_aliases": ["shop"]}))]);
         let line =
@@ -49,7 +51,7 @@ async fn a_sweep_of_a_live_clusters_alias_leaves_its_volume() {
 
         let sweep = rig.run(&mut aws, &line).await;
 
-        assert!(aws.exists(&volume), "{sweep}");
+        assert!(aws.writes().is_empty(), "{sweep}");
     }
 }
 
@@ -110,24 +112,108 @@ async fn a_plan_removes_what_has_an_alias_unless_its_cluster_is_back() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_cluster_is_chosen_by_its_alias_and_reaped_once() {
+async fn an_alias_is_chosen_and_kept_by_its_own_name() {
+    for (flag, staying) in [("--cluster-name sh*", "demo"), ("--keep-id shop", "shop")] {
+        let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+        let dead = aws.gone_cluster("demo");
+        let balancers = ["demo", "shop"]
+            .map(|name| (name, aws.ingress(&under_alias(&dead, name), "web").balancer));
+        let stack =
+            rig.in_stack_with(&[sample::guard(&dead, json!({"cluster_aliases": ["shop"]}))]);
+
+        let reap = rig.run(&mut aws, &format!("{REAP} {flag} {stack}")).await;
+
+        for (name, balancer) in balancers {
+            assert_eq!(aws.exists(&balancer), name == staying, "{flag}\n{reap}");
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_alias_does_not_inherit_its_clusters_proof_of_death() {
     let (mut aws, rig) = (Aws::new(), Rig::in_ci());
-    let dead = aws.gone_cluster("demo");
-    aws.ingress(&under_alias(&dead, "shop"), "web");
-    aws.ingress(&dead, "api");
-    let stack = rig.in_stack_with(&[sample::guard(&dead, json!({"cluster_aliases": ["shop"]}))]);
-
-    let reap = rig
-        .run(
-            &mut aws,
-            &format!("{REAP} --cluster-name shop --json {stack}"),
-        )
-        .await;
-
-    assert_eq!(
-        (reap.exit, aws.balancers.values().count()),
-        (Exit::CLEAR, 0),
-        "{reap}"
+    let (blue, green) = (
+        aws.gone_cluster("prod-blue"),
+        aws.cluster_in(OTHER_VPC, "prod-green"),
     );
-    assert_eq!(reap.json()["clusters"].as_array().unwrap().len(), 1);
+    let volume = aws.csi_volume(&under_alias(&green, "prod"), None);
+    let stack = rig.in_stack_with(&[sample::guard(&blue, json!({"cluster_aliases": ["prod"]}))]);
+
+    let reap = rig.run(&mut aws, &format!("{REAP} {stack}")).await;
+
+    assert!(aws.exists(&volume), "{reap}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plan_spares_an_aliases_load_balancer_with_its_cluster() {
+    for (flags, is_active, stays) in [
+        ("", false, false),
+        ("--keep-id demo", false, true),
+        ("", true, true),
+    ] {
+        let (mut aws, planner, applier) = (Aws::new(), Rig::in_ci(), Rig::in_ci());
+        let dead = aws.gone_cluster("demo");
+        let balancer = aws.ingress(&under_alias(&dead, "shop"), "web").balancer;
+        let stack =
+            planner.in_stack_with(&[sample::guard(&dead, json!({"cluster_aliases": ["shop"]}))]);
+        let plan = planner.path("plan");
+        planner
+            .run(
+                &mut aws,
+                &format!("reap --older-than 0s --out {plan} {stack}"),
+            )
+            .await;
+        if is_active {
+            aws.wait(HOUR).await;
+            aws.ingress(&dead, "late");
+        }
+
+        let applied = applier
+            .run(&mut aws, &format!("reap --plan {plan} {flags}"))
+            .await;
+
+        assert_eq!(aws.exists(&balancer), stays, "{flags}\n{applied}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_guard_binds_a_sweep_that_has_its_name_as_an_alias() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    let shop = aws.gone_cluster("shop");
+    aws.ingress(&shop, "web");
+    let stack = rig.in_stack_with(&[sample::guard(&shop, json!({"mode": "report"}))]);
+    let line =
+        format!("sweep --yes --vpc-id {VPC} --cluster-name old --cluster-alias shop {stack}");
+
+    let sweep = rig.run(&mut aws, &line).await;
+
+    assert!(
+        sweep.exit == Exit::LEFTOVERS && aws.writes().is_empty(),
+        "{sweep}"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn guards_that_share_an_alias_still_remove_their_own_volumes() {
+    for line in [REAP, "sweep --yes --also-remove volumes"] {
+        let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+        let clusters = [
+            dead_in(&mut aws, VPC, "dev"),
+            dead_in(&mut aws, OTHER_VPC, "test"),
+        ];
+        let volumes = clusters.each_ref().map(|it| aws.csi_volume(it, None));
+        let guards = clusters.each_ref().map(|it| {
+            let guard = sample::guard(it, json!({"cluster_aliases": ["kubernetes"]}));
+            sample::at(&format!("cleanup_guard.{}", it.name), guard)
+        });
+
+        let run = rig
+            .run(&mut aws, &format!("{line} {}", rig.in_stack_with(&guards)))
+            .await;
+
+        assert!(
+            run.exit == Exit::CLEAR && !volumes.iter().any(|it| aws.exists(it)),
+            "{run}"
+        );
+    }
 }

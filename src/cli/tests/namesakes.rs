@@ -57,6 +57,8 @@ async fn a_volume_stays_while_a_namesake_is_not_chosen() {
 
         let reap = rig.run(&mut aws, &format!("{line} {narrowing}")).await;
 
+        assert!(reap.stderr.contains("may use the same name"), "{reap}");
+
         assert!(reap.exit == Exit::CLEAR && aws.exists(&volume), "{reap}");
         assert!(aws.balancers.values().all(|it| it.vpc_id == OTHER_VPC));
         rig.run(&mut aws, line).await;
@@ -134,4 +136,24 @@ async fn a_namesake_whose_vpc_has_gone_need_not_be_chosen() {
     let reap = rig.run(&mut aws, &format!("{REAP} --vpc-tag Env=ci")).await;
 
     assert!(!aws.exists(&volume) && aws.exists(&target_group), "{reap}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plan_whose_vpc_has_gone_is_no_success_while_a_new_namesake_spares_its_volume() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    let dead = aws.gone_cluster("demo");
+    let volume = aws.csi_volume(&dead, None);
+    let flags = format!("{} --also-remove volumes", rig.path("plan"));
+    rig.run(&mut aws, &format!("reap --older-than 0s --out {flags}"))
+        .await;
+    aws.remove(&dead.node_group);
+    dead_in(&mut aws, OTHER_VPC, "demo");
+    aws.network.take(VPC);
+
+    let applied = rig.run(&mut aws, &format!("reap --plan {flags}")).await;
+
+    assert!(
+        applied.exit == Exit::LEFTOVERS && aws.exists(&volume),
+        "{applied}"
+    );
 }

@@ -218,3 +218,24 @@ async fn this_directorys_own_state_file_needs_no_terraform() {
         "{sweep}"
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_stale_local_state_file_does_not_hide_the_workspaces_guard() {
+    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+    let dead = aws.gone_cluster("demo");
+    let (shop, web) = (aws.ingress(&dead, "shop"), aws.ingress(&dead, "web"));
+    let stack = rig.in_stack_with(&[sample::guard(&dead, json!({"keep_ids": ["default/shop"]}))]);
+    let file = rig.file(
+        "terraform.tfstate",
+        sample::state(&[sample::guard(&dead, json!({}))]),
+    );
+
+    let sweep = rig
+        .run(&mut aws, &format!("sweep --yes --state {file} {stack}"))
+        .await;
+
+    assert!(
+        aws.exists(&shop.balancer) && !aws.exists(&web.balancer),
+        "{sweep}"
+    );
+}

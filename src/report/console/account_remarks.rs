@@ -89,16 +89,20 @@ fn not_turned_on(account: &AccountListing) -> Option<Notice> {
     let kept = objects_of_the_dead(account).filter(|it| it.needs_opt_in());
     let kept = kept.unique_by(|it| it.object.key()).collect_vec();
     let kinds = kept.iter().map(|it| it.object.kind()).sorted().dedup();
-    let mut advice = format!(
-        "They are removed only with --also-remove {}. Volumes and other objects that are in no VPC stay while a cluster in another VPC may use the same name.",
-        kinds.map(Kind::plural).join(",")
-    );
-    if account.has_vpc_tags {
-        advice +=
-            " Once a cluster's VPC has gone, choose it with --cluster-name in place of --vpc-tag.";
+    let (turned_on, off): (Vec<_>, Vec<_>) = kinds.partition(|it| account.also_remove.contains(it));
+    let mut advice = Vec::new();
+    if !off.is_empty() {
+        let off = off.into_iter().map(Kind::plural).join(",");
+        advice.push(format!("They are removed only with --also-remove {off}."));
+        if account.has_vpc_tags {
+            advice.push("Once a cluster's VPC has gone, choose it with --cluster-name in place of --vpc-tag.".to_owned());
+        }
+    }
+    if !turned_on.is_empty() {
+        advice.push("What is in no VPC matches by name alone. It stays, because a cluster that is not being reaped may use the same name.".to_owned());
     }
     let summary = format!("Dead clusters also have {}", describe::tally(kept.clone()));
-    (!kept.is_empty()).then(|| Notice::new(Level::Note, summary, advice))
+    (!kept.is_empty()).then(|| Notice::new(Level::Note, summary, advice.join(" ")))
 }
 
 fn custom_named(account: &AccountListing) -> Option<Notice> {

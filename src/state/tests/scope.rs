@@ -61,7 +61,6 @@ fn the_state_of_a_failed_destroy_still_has_a_scope() {
     assert_eq!(
         only_scope(&[vpc(), subnet(), nodes()]),
         FoundScope {
-            aliases: [].into(),
             vpc_id: VPC.into(),
             cluster_name: Some("demo".into()),
             security_group_ids: ["sg-0c1".into()].into(),

@@ -43,8 +43,13 @@ impl ClusterNames {
         [&self.name].into_iter().chain(&self.aliases)
     }
 
-    pub fn has(&self, vpc_id: &str, name: &str) -> bool {
-        self.vpc_id == vpc_id && self.all().any(|it| it == name)
+    /// Whether `scope` is this cluster under one of its aliases.
+    pub fn has_alias(&self, scope: &Scope) -> bool {
+        self.vpc_id == scope.vpc_id
+            && scope
+                .cluster_name
+                .iter()
+                .any(|it| self.aliases.contains(it))
     }
 }
 

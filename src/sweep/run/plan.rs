@@ -67,13 +67,13 @@ struct Cluster {
     region: String,
     vpc_id: String,
     cluster_name: String,
-    /// Its guard's. They only tie names to the entry: each name must still be found dead by itself.
+    /// The clusters whose guards have this name as an alias.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    aliases: BTreeSet<String>,
+    alias_of: BTreeSet<String>,
     /// Format 1 lacks it.
     #[serde(skip_serializing_if = "Option::is_none")]
     last_activity: Option<Timestamp>,
-    /// The keeps of its guard, which the run that applies the plan may not see. Formats 1 to 3 lack them, and aliases.
+    /// The keeps of its guard, which the run that applies the plan may not see. Formats 1 to 3 lack them, and `alias_of`.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     keep_ids: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -224,11 +224,7 @@ impl ReapPlan {
         self.clusters.iter().filter(move |it| {
             it.region == caller.region
                 && (it.vpc_id == scope.vpc_id || it.vpc_id.is_empty())
-                && it
-                    .aliases
-                    .iter()
-                    .chain([&it.cluster_name])
-                    .any(|name| scope.is_named(name))
+                && scope.is_named(&it.cluster_name)
         })
     }
 
@@ -238,10 +234,17 @@ impl ReapPlan {
             .clusters
             .iter()
             .filter(move |it| it.region == region && !it.vpc_id.is_empty());
-        here.map(|it| ClusterNames {
-            vpc_id: it.vpc_id.clone(),
-            name: it.cluster_name.clone(),
-            aliases: it.aliases.clone(),
+        here.flat_map(|entry| {
+            let cluster = |name: &String, alias: Option<&String>| ClusterNames {
+                vpc_id: entry.vpc_id.clone(),
+                name: name.clone(),
+                aliases: alias.into_iter().cloned().collect(),
+            };
+            let owners = entry
+                .alias_of
+                .iter()
+                .map(move |it| cluster(it, Some(&entry.cluster_name)));
+            owners.chain([cluster(&entry.cluster_name, None)])
         })
     }
 
@@ -291,7 +294,7 @@ impl Cluster {
             region: caller.region.clone(),
             vpc_id: scope.vpc_id.clone(),
             cluster_name: scope.cluster_name.clone().unwrap_or_default(),
-            aliases: scope.aliases.clone(),
+            alias_of: candidate.alias_of.clone(),
             last_activity: Some(candidate.last_activity().unwrap_or_default()),
             keep_ids: &restrictions.keep_ids - &of_run.keep_ids,
             keep_tags: &restrictions.keep_tags - &of_run.keep_tags,
@@ -302,11 +305,10 @@ impl Cluster {
 
 impl SavedNetwork {
     fn of(network: &Network) -> Option<Self> {
-        let Outcome { scope, caller, .. } = network.survey.as_ref()?;
         Some(Self {
-            region: caller.region.clone(),
+            region: network.survey.as_ref()?.caller.region.clone(),
             vpc_id: network.vpc_id.clone(),
-            cluster_names: scope.names().map(str::to_owned).collect(),
+            cluster_names: network.names.clone(),
             last_activity: network.last_activity.unwrap_or_default(),
             gateway_names: network.gateway_names(),
             objects: network.planned().map(Object::of).collect(),

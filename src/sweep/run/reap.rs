@@ -42,6 +42,8 @@ pub struct Candidate {
     pub result: Option<ReapResult>,
     /// When each of its nodes ended, of those that EC2 still lists.
     pub node_ends: BTreeMap<String, Timestamp>,
+    /// The clusters in its VPC that have its name as an alias, by a guard or a saved plan.
+    pub alias_of: BTreeSet<String>,
     /// All that its sweep may remove.
     planned: BTreeSet<Incarnation>,
     /// A saved plan lists some of its objects, and they stay because it or a cluster of its name has been active since.
@@ -55,6 +57,7 @@ impl Candidate {
             result: (survey.ending != Ending::Surveyed).then_some(ReapResult::Failed),
             survey,
             node_ends: BTreeMap::new(),
+            alias_of: BTreeSet::new(),
             planned: BTreeSet::new(),
             is_skipped: false,
             sweep: None,
@@ -147,21 +150,18 @@ impl Candidate {
             self.result = is_left.then_some(ReapResult::Unclear);
         } else if !self.survey.is_dead() {
             self.result = Some(ReapResult::CameToLife);
-        } else if self.is_active_since(&listed) {
-            self.is_skipped = self.leftovers().into_iter().any(is_listed);
-            self.result = Some(ReapResult::TooYoung);
         } else {
             // The flags turn on each kind that the plan has, so only a cluster of the same name turns one off.
             let is_turned_off = self.objects().any(|it| it.needs_opt_in() && is_listed(it));
-            self.is_skipped = is_turned_off;
-            self.plan(|it| listed.objects.contains(it));
+            let is_active = self.is_active_since(&listed);
+            self.is_skipped =
+                is_turned_off || (is_active && self.leftovers().into_iter().any(is_listed));
+            if is_active {
+                self.result = Some(ReapResult::TooYoung);
+            } else {
+                self.plan(|it| listed.objects.contains(it));
+            }
         }
-    }
-
-    /// Its guard's `max_deletions`, or the run's, if more than that is planned.
-    pub fn exceeded_limit(&self) -> Option<usize> {
-        let limit = self.survey.restrictions.max_deletions;
-        limit.filter(|limit| self.planned.len() > *limit)
     }
 
     pub fn only_reports(&self) -> bool {
