@@ -196,13 +196,13 @@ fn in_words(
         ),
         Reason::KeepId => ("keep_id", "matches an id or name to keep"),
         Reason::KeepTag(key) => ("keep_tag", &format!("has the tag {key}, which keeps it")),
-        Reason::ClusterKept => ("cluster_kept", "is kept with its cluster or VPC"),
+        Reason::ClusterKept => ("cluster_kept", "belongs to a cluster or VPC that you keep"),
         Reason::Guarded => ("guarded", "is left for Terraform to delete"),
         Reason::InState(address) => ("in_state", &format!("is managed by Terraform as {address}")),
         Reason::OtherAccount(account) => {
             ("other_account", &format!("belongs to account {account}"))
         }
-        Reason::Shared => ("shared", "is tagged as shared"),
+        Reason::Shared => ("shared", "is tagged as shared with other clusters"),
         Reason::OtherCluster(name) => ("other_cluster", &format!("is tagged for cluster {name}")),
         Reason::NoManage => ("no_manage", "is tagged no_manage"),
         Reason::TagsUnread => ("tags_unread", "its tags could not be read"),

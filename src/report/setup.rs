@@ -212,14 +212,14 @@ pub fn wrong_place(scope: &Scope, home: &Caller, caller: &Caller) -> Notice {
 }
 
 /// For a region whose first listings failed, so that none of its VPCs was read.
-pub fn left_to_namesake(guard: &str, kinds: &[Kind]) -> Notice {
+pub fn left_to_namesake(owner: &str, kinds: &[Kind]) -> Notice {
     let kinds = series(kinds.iter().map(|it| format!("{}s", it.spec().noun)), "and");
     Notice::new(
         Level::Warning,
         format!("No {kinds} will be removed"),
         format!(
-            "They are in no VPC, and `{}` guards a cluster that uses the same name, so they may be its own. If that cluster is in another region, pass --region.",
-            clean(guard)
+            "They are in no VPC, and may belong to a cluster of the same name, that of {}. If that cluster is in another region, pass --region.",
+            clean(owner)
         ),
     )
 }

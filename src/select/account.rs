@@ -48,8 +48,8 @@ impl OnceDead<'_> {
             (has_vpc && !saved.vpc_tags().admits(&survey.scope.vpc_tags))
                 || match saved.listed(survey) {
                     Some(listed) => dead.is_active_since(&listed),
-                    // A plan also omits a cluster that has left nothing, and that spares nothing.
-                    None => dead.objects().any(|it| it.is_own()),
+                    // A plan also omits a cluster with no leftovers, which is no reason to spare anything.
+                    None => !dead.leftovers().is_empty(),
                 }
         };
         dead.is_younger_than(self.spare_younger_than)

@@ -1,5 +1,7 @@
 //! What all the guards that a run knows of say about one cluster.
 
+use std::collections::BTreeSet;
+
 use super::restrictions::GuardRestrictions;
 use crate::state::FoundScope;
 use crate::sweep::model::{ClusterNames, Mode, Restrictions, Scope};
@@ -51,6 +53,17 @@ impl Guards {
         self.all
             .iter()
             .find(|it| self.is_near(it, found) && it.restricts_namesake(scope))
+    }
+
+    /// Those of `scope`'s aliases that another guarded cluster has too.
+    pub fn shared_aliases(&self, scope: &Scope, found: &FoundScope) -> BTreeSet<String> {
+        let others = self
+            .clusters(found)
+            .into_iter()
+            .filter(|it| !scope.is_named(&it.name));
+        let mut aliases = BTreeSet::from_iter(others.flat_map(|it| it.aliases));
+        aliases.retain(|it| scope.aliases.contains(it));
+        aliases
     }
 
     /// The guard that has `name` as an alias.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::choose::{Choice, choose};
 use super::request::{Input, Request};
 use super::sources::Sources;
-use super::{connect, names, plan};
+use super::{connect, names, namesakes, plan};
 use crate::report::console::{destroy, scan};
 use crate::report::{Notice, ending, usage};
 use crate::state::{Fate, FoundScope};
@@ -97,6 +97,7 @@ pub async fn jobs(input: Input<'_>, request: Request<'_>) -> Result<Selection> {
         };
         for mut ready in ready {
             sources.doubt_alias(&found, &mut ready.job);
+            namesakes::heed_kept_vpcs(&sources, &mut ready).await;
             jobs.push(Selected {
                 ready,
                 found: found.clone(),

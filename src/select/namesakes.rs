@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use tokio::time::timeout;
 
 use super::account::look_again;
+use super::sources::Sources;
 use crate::sweep::cloud::client::Client;
-use crate::sweep::model::{ClusterNames, Scope};
+use crate::sweep::model::{By, ClusterNames, Keeps, Kind, Object, Scope};
 use crate::sweep::run::reap::Candidate;
+use crate::sweep::run::sweeper::ReadyJob;
 
 /// An alias is judged like any other name, and also stays whole while its cluster is alive or spared.
 ///
@@ -36,6 +39,7 @@ pub async fn spare(
     };
     let living = scopes(&|it| !it.survey.is_dead());
     let staying = scopes(&|it| !it.survey.is_dead() || is_spared(it));
+    let kept = scopes(&|it| Keeps::of(&it.survey.restrictions).cover_cluster(&it.survey.scope));
     let by_name = staying
         .iter()
         .flat_map(|it| names(it, known).map(move |name| (name, it)))
@@ -62,12 +66,52 @@ pub async fn spare(
                 .iter()
                 .flat_map(Scope::names)
                 .any(|it| are_alike(&name, it));
-        if is_alias_of_any(dead, &staying) {
+        let stays_whole = is_alias_of_any(dead, &staying);
+        if stays_whole {
             job.restrictions.keep_ids.insert(name);
         } else if has_namesake || may_be_alias || is_any_unread {
             job.options.also_remove.retain(|kind| kind.spec().has_vpc());
         }
         look_again(client, dead, job).await;
+        dead.waits_for_cluster = stays_whole && !is_alias_of_any(dead, &kept);
+    }
+}
+
+/// The same rule for one job, with no census. A keep on a VPC spares the names that tags there have, so volumes stay
+/// if a security group in a kept VPC has the job's name, or if that cannot be read.
+pub async fn heed_kept_vpcs(sources: &Sources<'_>, ReadyJob { job, client, .. }: &mut ReadyJob) {
+    if !job.scope.is_name_found || job.options.also_remove.iter().all(|it| it.spec().has_vpc()) {
+        return;
+    }
+    let read = async {
+        let client = client.patient();
+        let keys = job.scope.selecting_keys();
+        let groups = client.groups(By::TagKey, &Vec::from_iter(&keys)).await?;
+        let named = groups
+            .iter()
+            .filter(|it| job.scope.any_mark(&it.tags).is_some());
+        let vpc_ids = named
+            .map(|it| &it.vpc_id)
+            .filter(|it| **it != job.scope.vpc_id);
+        client
+            .list(Kind::Vpc, By::Id, &Vec::from_iter(vpc_ids.unique()))
+            .await
+    };
+    let keeps = Keeps::of(&job.restrictions);
+    let is_kept = |vpc: &&Object| {
+        keeps.cover_cluster(&Scope {
+            vpc_id: vpc.id().to_owned(),
+            vpc_tags: vpc.tags().cloned().unwrap_or_default(),
+            is_name_found: true,
+            ..Scope::default()
+        })
+    };
+    let owner = match timeout(job.options.timeout, read).await {
+        Ok(Ok(vpcs)) => vpcs.iter().find(is_kept).map(|it| it.id().to_owned()),
+        _ => Some("a VPC that could not be read".to_owned()),
+    };
+    if let Some(owner) = owner {
+        sources.leave_to(&owner, &mut job.options);
     }
 }
 

@@ -68,8 +68,9 @@ impl<'a> Sources<'a> {
         settings.scope.assume_teardown = false;
         let guard = found.guard.as_ref().map(|it| it.address.as_str());
         let mut settings = self.complete(settings, guard)?;
+        settings.scope.shared_aliases = self.guards.shared_aliases(&settings.scope, found);
         if let Some(other) = self.guards.of_namesake(&settings.scope, found) {
-            self.leave_to(other, &mut settings.options);
+            self.leave_to(&other.address, &mut settings.options);
         }
         // `off` switches off only guards and the watch of `destroy`. Other commands still remove.
         if settings.restrictions.mode == Mode::Off && self.plan.is_none() {
@@ -88,16 +89,17 @@ impl<'a> Sources<'a> {
             .filter(|_| found.guard.is_none());
         if let Some(guard) = name.and_then(|it| self.guards.with_alias(it, found)) {
             job.scope.is_name_found = true;
-            self.leave_to(guard, &mut job.options);
+            self.leave_to(&guard.address, &mut job.options);
         }
     }
 
-    /// Turns off volumes and the other kinds with no VPC. They match by name alone, so they may be `guard`'s.
-    fn leave_to(&self, guard: &GuardRestrictions, options: &mut Options) {
+    /// Turns off volumes and the other kinds with no VPC. They match by name alone, so they may be those of a cluster that
+    /// `owner`, a guard's address or a VPC's id, spares.
+    pub fn leave_to(&self, owner: &str, options: &mut Options) {
         let kinds = &mut options.also_remove;
         let turned_off = Vec::from_iter(kinds.extract_if(.., |kind| !kind.spec().has_vpc()));
         if !turned_off.is_empty() {
-            self.note(setup::left_to_namesake(&guard.address, &turned_off));
+            self.note(setup::left_to_namesake(owner, &turned_off));
         }
     }
 

@@ -154,6 +154,8 @@ async fn a_plan_spares_an_aliases_load_balancer_with_its_cluster() {
         let (mut aws, planner, applier) = (Aws::new(), Rig::in_ci(), Rig::in_ci());
         let dead = aws.gone_cluster("demo");
         let balancer = aws.ingress(&under_alias(&dead, "shop"), "web").balancer;
+        // It is not turned on, so the plan has no entry for the cluster itself.
+        aws.csi_volume(&dead, None);
         let stack =
             planner.in_stack_with(&[sample::guard(&dead, json!({"cluster_aliases": ["shop"]}))]);
         let plan = planner.path("plan");
@@ -172,7 +174,11 @@ async fn a_plan_spares_an_aliases_load_balancer_with_its_cluster() {
             .run(&mut aws, &format!("reap --plan {plan} {flags}"))
             .await;
 
-        assert_eq!(aws.exists(&balancer), stays, "{flags}\n{applied}");
+        assert_eq!(
+            (aws.exists(&balancer), applied.exit),
+            (stays, Exit::leftovers_if(is_active)),
+            "{flags}\n{applied}"
+        );
     }
 }
 
@@ -194,14 +200,15 @@ async fn a_guard_binds_a_sweep_that_has_its_name_as_an_alias() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn guards_that_share_an_alias_still_remove_their_own_volumes() {
-    for line in [REAP, "sweep --yes --also-remove volumes"] {
+async fn guards_that_share_an_alias_remove_only_their_own_volumes() {
+    for (line, is_shared_left) in [(REAP, false), ("sweep --yes --also-remove volumes", true)] {
         let (mut aws, rig) = (Aws::new(), Rig::in_ci());
         let clusters = [
             dead_in(&mut aws, VPC, "dev"),
             dead_in(&mut aws, OTHER_VPC, "test"),
         ];
         let volumes = clusters.each_ref().map(|it| aws.csi_volume(it, None));
+        let shared = aws.csi_volume(&under_alias(&clusters[1], "kubernetes"), None);
         let guards = clusters.each_ref().map(|it| {
             let guard = sample::guard(it, json!({"cluster_aliases": ["kubernetes"]}));
             sample::at(&format!("cleanup_guard.{}", it.name), guard)
@@ -215,5 +222,7 @@ async fn guards_that_share_an_alias_still_remove_their_own_volumes() {
             run.exit == Exit::CLEAR && !volumes.iter().any(|it| aws.exists(it)),
             "{run}"
         );
+        // Only `reap` has judged both clusters by the time that it removes anything.
+        assert_eq!(aws.exists(&shared), is_shared_left, "{run}");
     }
 }

@@ -157,3 +157,31 @@ async fn a_plan_whose_vpc_has_gone_is_no_success_while_a_new_namesake_spares_its
         "{applied}"
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_sweep_of_a_found_name_leaves_volumes_to_a_namesake_in_a_kept_vpc() {
+    for is_kept in [true, false] {
+        let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+        dead_in(&mut aws, VPC, "demo");
+        let other = dead_in(&mut aws, OTHER_VPC, "demo");
+        let volume = aws.csi_volume(&other, None);
+        if is_kept {
+            aws.tag(OTHER_VPC, "cleanup-guard/keep", "true");
+        }
+        let file = rig.file("network", sample::state(&sample::network()));
+
+        let sweep = rig
+            .run(
+                &mut aws,
+                &format!("sweep --yes --also-remove volumes --state {file}"),
+            )
+            .await;
+
+        let has_warned = sweep.stderr.contains("No volumes will be removed");
+        assert_eq!(
+            (aws.exists(&volume), has_warned),
+            (is_kept, is_kept),
+            "{sweep}"
+        );
+    }
+}

@@ -23,6 +23,8 @@ pub struct Scope {
     /// When EKS made the cluster, by state or by the guard.
     pub cluster_created: Option<Timestamp>,
     pub aliases: BTreeSet<String>,
+    /// The aliases that another cluster's guard has too. They do not show whose an object with no VPC is.
+    pub shared_aliases: BTreeSet<String>,
     /// Terraform's groups, to be freed and never removed.
     pub guarded_groups: BTreeSet<String>,
     pub assume_teardown: bool,
@@ -149,8 +151,10 @@ impl Scope {
         if let Some(name) = self.other_cluster(tags) {
             return Some(Reason::OtherCluster(name.to_owned()));
         }
+        let is_ambiguous =
+            |name| !object.kind().spec().has_vpc() && self.shared_aliases.contains(name);
         marks::all(tags)
-            .any(|mark| mark.shares())
+            .any(|mark| mark.shares() || is_ambiguous(mark.cluster))
             .then_some(Reason::Shared)
     }
 

@@ -44,6 +44,8 @@ pub struct Candidate {
     pub node_ends: BTreeMap<String, Timestamp>,
     /// The clusters in its VPC that have its name as an alias, by a guard or a saved plan.
     pub alias_of: BTreeSet<String>,
+    /// It is an alias, and stays only because its cluster is not reaped yet.
+    pub waits_for_cluster: bool,
     /// All that its sweep may remove.
     planned: BTreeSet<Incarnation>,
     /// A saved plan lists some of its objects, and they stay because it or a cluster of its name has been active since.
@@ -58,6 +60,7 @@ impl Candidate {
             survey,
             node_ends: BTreeMap::new(),
             alias_of: BTreeSet::new(),
+            waits_for_cluster: false,
             planned: BTreeSet::new(),
             is_skipped: false,
             sweep: None,
@@ -152,10 +155,11 @@ impl Candidate {
             self.result = Some(ReapResult::CameToLife);
         } else {
             // The flags turn on each kind that the plan has, so only a cluster of the same name turns one off.
-            let is_turned_off = self.objects().any(|it| it.needs_opt_in() && is_listed(it));
+            let is_held_back = |it: &Finding| self.waits_for_cluster || it.needs_opt_in();
+            let is_any_held_back = self.objects().any(|it| is_held_back(it) && is_listed(it));
             let is_active = self.is_active_since(&listed);
             self.is_skipped =
-                is_turned_off || (is_active && self.leftovers().into_iter().any(is_listed));
+                is_any_held_back || (is_active && self.leftovers().into_iter().any(is_listed));
             if is_active {
                 self.result = Some(ReapResult::TooYoung);
             } else {
