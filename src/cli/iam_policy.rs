@@ -6,7 +6,6 @@ use serde_json::json;
 use super::scope_flags::KindFlags;
 use crate::shell::context::Context;
 use crate::shell::exit::Exit;
-
 use crate::sweep::cloud::policy;
 use crate::sweep::config::table;
 use crate::sweep::model::Kind;

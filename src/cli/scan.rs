@@ -74,7 +74,6 @@ impl Scan {
             .state
             .read_or_find_vpc(&mut self.scope, &self.aws, nearby, context)
             .await?;
-
         let selection = context
             .select(
                 Input::StateOrVpc(&state),

@@ -61,7 +61,6 @@ impl Sweep {
             .state
             .read_or_find_vpc(&mut self.scope, &self.aws, nearby, context)
             .await?;
-
         let selection = context
             .select(
                 Input::State(&state),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use super::account::look_again;
 use super::sources::Sources;
@@ -47,7 +47,13 @@ pub async fn spare(
     let is_any_unread = living.iter().any(|it| it.cluster_name.is_none());
 
     // A live cluster's alias must not be listed as a dead cluster.
-    candidates.retain(|it| it.has_failed() || !is_alias_of_any(it, &living));
+    let is_in_eks = |it: &Candidate| {
+        it.survey
+            .status
+            .as_ref()
+            .is_some_and(|it| it.eks_status.is_some())
+    };
+    candidates.retain(|it| it.has_failed() || is_in_eks(it) || !is_alias_of_any(it, &living));
     for dead in candidates.iter_mut().filter(|it| it.survey.is_dead()) {
         let mut job = dead.survey.job();
         let name = job.scope.cluster_name.clone().unwrap_or_default();
@@ -79,7 +85,13 @@ pub async fn spare(
 
 /// The same rule for one job, with no census. A keep on a VPC spares the names that tags there have, so volumes stay
 /// if a security group in a kept VPC has the job's name, or if that cannot be read.
-pub async fn heed_kept_vpcs(sources: &Sources<'_>, ReadyJob { job, client, .. }: &mut ReadyJob) {
+pub async fn heed_kept_vpcs(sources: &Sources<'_>, ready: &mut ReadyJob) {
+    let ReadyJob {
+        job,
+        client,
+        start_up,
+        ..
+    } = ready;
     if !job.scope.is_name_found || job.options.also_remove.iter().all(|it| it.spec().has_vpc()) {
         return;
     }
@@ -106,10 +118,12 @@ pub async fn heed_kept_vpcs(sources: &Sources<'_>, ReadyJob { job, client, .. }:
             ..Scope::default()
         })
     };
-    let owner = match timeout(job.options.timeout, read).await {
+    let began = Instant::now();
+    let owner = match timeout(job.options.timeout.saturating_sub(*start_up), read).await {
         Ok(Ok(vpcs)) => vpcs.iter().find(is_kept).map(|it| it.id().to_owned()),
         _ => Some("a VPC that could not be read".to_owned()),
     };
+    *start_up += began.elapsed();
     if let Some(owner) = owner {
         sources.leave_to(&owner, &mut job.options);
     }

@@ -188,7 +188,6 @@ pub fn settings_in_state(found: &FoundScope) -> Result<Settings> {
     let scope = &mut settings.scope;
     scope.vpc_id.clone_from(&found.vpc_id);
     scope.cluster_name.clone_from(&found.cluster_name);
-
     scope.guarded_groups.clone_from(&found.security_group_ids);
     scope.cluster_created = found.cluster_created.max(scope.cluster_created);
     Ok(settings)
