@@ -12,10 +12,11 @@ use crate::sweep::decide::life;
 use crate::sweep::model::{
     By, ClusterStatus, Depth, EksView, Facts, Kind, LifeFacts, Object, Reason, Sign,
 };
-use crate::sweep::run::execute::EVIDENCE_LIFETIME;
 use crate::sweep::run::inspect;
 use crate::sweep::run::observe::look::{Failure, look};
 use crate::sweep::run::outcome::Progress;
+
+const VPC_TAGS_LIFETIME: Duration = Duration::from_secs(10);
 
 impl Sweeper {
     pub(super) async fn judge_once(&mut self, hypothetical: bool) -> Result<(), Failure> {
@@ -116,7 +117,7 @@ impl Sweeper {
         if let Some(tags) = vpc.and_then(Object::tags) {
             scope.vpc_tags.clone_from(tags);
         }
-        self.vpc_tags_due = Some(Instant::now() + EVIDENCE_LIFETIME);
+        self.vpc_tags_due = Some(Instant::now() + VPC_TAGS_LIFETIME);
     }
 
     /// Repeats the inspections that blocked a removal, since protection gets turned off and targets die. If one fails,
