@@ -86,6 +86,12 @@ impl<S: Steps> Rounds<'_, S> {
         if self.has_nothing_to_apply(self.approved) {
             return Ok(Exit::CLEAR);
         }
+        join_all(
+            self.watches
+                .iter_mut()
+                .map(|it| it.see_nodes(self.interrupted)),
+        )
+        .await;
         let mut stages = VecDeque::from(self.proposal.stages.clone());
         loop {
             self.record.rounds += 1;

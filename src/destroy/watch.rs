@@ -5,6 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
+use futures::FutureExt;
+use futures::future::pending;
+use tokio::select;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
@@ -24,6 +27,9 @@ use crate::sweep::run::sweeper::{ReadyJob, Sweeper};
 
 /// Someone may yet switch protection off or renew credentials, and Terraform retries for minutes.
 const BETWEEN_SWEEPS: Duration = Duration::from_secs(15);
+
+/// The longest that Terraform is held up for a first look.
+const FIRST_LOOK: Duration = Duration::from_secs(15);
 
 /// A cluster whose leftovers are removed beside Terraform's apply.
 pub struct Watched {
@@ -106,6 +112,21 @@ impl<'a> Watch<'a> {
     /// the first delete.
     pub fn rests_on_plan(&self) -> bool {
         self.outcome.scope.assume_teardown
+    }
+
+    /// A name that only tags give is proved dead by seeing its nodes end, so they must be seen before Terraform can
+    /// end them. If AWS is slow or fails, Terraform starts anyway.
+    pub async fn see_nodes(&mut self, stop: &CancellationToken) {
+        if !self.outcome.scope.is_name_found {
+            return;
+        }
+        // A sweeper must be cancelled, and not dropped, or it would go on with the dry run's cached listings.
+        let stop = stop.child_token();
+        let give_up = sleep(FIRST_LOOK).map(|()| stop.cancel());
+        select! {
+            _ = self.sweeper.dry_run(&stop) => {}
+            () = give_up.then(|()| pending()) => {}
+        }
     }
 
     /// Returns when `stop` is cancelled.

@@ -1,6 +1,7 @@
 //! Kubernetes that is not EKS's is alive when a destroy begins, and no guard or flag names it.
 
 use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 
 use super::terraform::{Terraform, depending_on};
 use crate::cli::tests::rig::assert_says;
@@ -156,4 +157,29 @@ async fn a_round_that_failed_before_its_leftovers_went_is_followed_by_another() 
         (Exit::CLEAR, 2),
         "{destroy}"
     );
+}
+
+/// Ends the node before AWS answers any call that is made once the apply has begun.
+fn end_at_once(aws: &mut Aws, node: String, applying: CancellationToken) {
+    aws.at_call(1, move |aws| match applying.is_cancelled() {
+        true => aws.remove(&node),
+        false => end_at_once(aws, node, applying),
+    });
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_node_that_ends_as_soon_as_the_apply_begins_was_still_seen_to_end() {
+    let mut aws = Aws::new();
+    let (k3s, neighbour) = (
+        on_instances(&mut aws, "k3s"),
+        on_instances(&mut aws, "neighbour"),
+    );
+    let node = resource("aws_instance.node", json!({"id": k3s.node}));
+    let terraform = Terraform::deleting_all(&[k3s.group(), node]);
+    end_at_once(&mut aws, k3s.node.clone(), terraform.applying.clone());
+
+    let destroy = terraform.destroy(&mut aws, "--yes").await;
+
+    assert!(!aws.exists(&k3s.service.balancer), "{destroy}");
+    assert!(aws.exists(&neighbour.service.balancer));
 }

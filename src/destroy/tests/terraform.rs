@@ -50,6 +50,8 @@ pub struct Terraform {
     /// The user gave `-target`, so every plan has some.
     pub is_targeted: bool,
     pub apply_seconds: u64,
+    /// Cancelled when the first apply begins.
+    pub applying: CancellationToken,
     pub failure_exit: Exit,
     pub can_refresh: Cell<bool>,
     pub is_remote: bool,
@@ -111,6 +113,7 @@ impl Terraform {
             with_targets: None,
             is_targeted: false,
             apply_seconds: 300,
+            applying: CancellationToken::new(),
             failure_exit: Exit::ERROR,
             can_refresh: Cell::new(true),
             is_remote: false,
@@ -298,6 +301,7 @@ impl Steps for Terraform {
         attempts: Option<&Attempts>,
     ) -> Result<Exit> {
         self.log.borrow_mut().push("apply".to_owned());
+        self.applying.cancel();
         self.handover.replace(handover.map(Path::to_owned));
         if self
             .locked_applies
