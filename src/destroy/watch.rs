@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
-use futures::FutureExt;
 use futures::future::pending;
 use tokio::select;
 use tokio::time::sleep;
@@ -122,10 +121,14 @@ impl<'a> Watch<'a> {
         }
         // A sweeper must be cancelled, and not dropped, or it would go on with the dry run's cached listings.
         let stop = stop.child_token();
-        let give_up = sleep(FIRST_LOOK).map(|()| stop.cancel());
+        let give_up = async {
+            sleep(FIRST_LOOK).await;
+            stop.cancel();
+            pending::<()>().await;
+        };
         select! {
             _ = self.sweeper.dry_run(&stop) => {}
-            () = give_up.then(|()| pending()) => {}
+            () = give_up => {}
         }
     }
 

@@ -45,7 +45,7 @@ impl OnceDead<'_> {
     pub(super) fn spares(&self, dead: &Candidate, has_vpc: bool) -> bool {
         let survey = &dead.survey;
         let is_out_of = |saved: &ReapPlan| {
-            (has_vpc && !saved.vpc_tags().admits(&survey.scope.vpc_tags))
+            saved.has_lost_tag(has_vpc, &survey.scope.vpc_tags)
                 || match saved.listed(survey) {
                     Some(listed) => dead.is_active_since(&listed),
                     // A plan also omits a cluster with no leftovers, which is no reason to spare anything.
@@ -195,9 +195,9 @@ impl<'a> Census<'a> {
                     .sources
                     .guards
                     .only_report(scope, &candidate.survey.restrictions);
-                let has_lost_tag = saved.is_some_and(|it| {
-                    region.vpc_ids.contains(&scope.vpc_id) && !it.vpc_tags().admits(&scope.vpc_tags)
-                });
+                let has_vpc = region.vpc_ids.contains(&scope.vpc_id);
+                let has_lost_tag =
+                    saved.is_some_and(|it| it.has_lost_tag(has_vpc, &scope.vpc_tags));
                 match saved {
                     _ if is_reported || has_lost_tag => candidate.leave_out(),
                     Some(saved) => candidate.plan_as_saved(saved.listed(&candidate.survey)),

@@ -77,8 +77,11 @@ impl NetworkPlanner<'_> {
             .saved
             .map_or(&self.narrowing.vpc_tags, ReapPlan::vpc_tags);
         match saved {
-            // Someone has taken the tag off since the plan was made.
-            Some(_) if exists && !vpc_tags.admits(&network.tags) => {
+            Some(_)
+                if self
+                    .saved
+                    .is_some_and(|it| it.has_lost_tag(exists, &network.tags)) =>
+            {
                 network.result = Some(ReapResult::NotInPlan)
             }
             // An interrupted run may have removed every object that was tagged with these names.

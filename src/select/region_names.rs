@@ -20,7 +20,8 @@ use crate::sweep::run::reap::Candidate;
 const OBJECTS_AT_ONCE: usize = 20_000;
 
 impl Census<'_> {
-    /// `known` places names whose VPC may have gone. Also returns the failed listings of kinds that are not turned on.
+    /// Surveys each name in each of its VPCs. `known` gives the VPC of a name that only a guard or a saved plan still
+    /// ties to one. Also returns the failed listings of kinds that are not turned on.
     pub(super) async fn every_name(
         &self,
         client: &Client,

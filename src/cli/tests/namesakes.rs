@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::account::{HOUR, dead_in};
-use super::reap_bill::destroyed;
+use super::reap_bill::{destroyed, lone_target_group};
 use super::reap_guards::{REAP, sparing};
 use super::rig::Rig;
 use super::sample;
@@ -124,11 +124,7 @@ async fn a_planned_volume_stays_for_a_namesake_that_is_new_or_active_since() {
 async fn a_namesake_whose_vpc_has_gone_need_not_be_chosen() {
     let (mut aws, rig) = (Aws::new(), Rig::in_ci());
     let old = destroyed(&mut aws, "ci");
-    let web = aws.ingress(&old, "web");
-    let target_group = web.target_group.clone().unwrap();
-    for id in web.ids().into_iter().filter(|id| **id != target_group) {
-        aws.remove(id);
-    }
+    let target_group = lone_target_group(&mut aws, &old);
     let chosen = dead_in(&mut aws, VPC, "ci");
     aws.tag(VPC, "Env", "ci");
     let volume = aws.csi_volume(&chosen, None);

@@ -29,6 +29,16 @@ pub fn destroyed(aws: &mut Aws, name: &str) -> Eks {
     eks
 }
 
+/// What is left of an Ingress once its VPC has gone.
+pub fn lone_target_group(aws: &mut Aws, eks: &Eks) -> String {
+    let web = aws.ingress(eks, "web");
+    let target_group = web.target_group.clone().unwrap();
+    for id in web.ids().into_iter().filter(|id| **id != target_group) {
+        aws.remove(id);
+    }
+    target_group
+}
+
 fn names(transcript: &Transcript) -> Vec<Value> {
     let clusters = transcript.json()["clusters"].as_array().unwrap().clone();
     clusters
@@ -48,11 +58,7 @@ async fn what_has_no_vpc_any_more_is_listed_under_its_cluster_and_reaped() {
     let volume = aws.csi_volume(&pr7, None);
     aws.karpenter_template(&pr7);
     aws.karpenter_profile(&pr7);
-    let web = aws.ingress(&pr8, "web");
-    let target_group = web.target_group.clone().unwrap();
-    for id in web.ids().into_iter().filter(|id| **id != target_group) {
-        aws.remove(id);
-    }
+    let target_group = lone_target_group(&mut aws, &pr8);
     aws.wait(60.0).await;
 
     let scan = run(&mut aws, "scan --all --json").await;

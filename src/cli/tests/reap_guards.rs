@@ -118,23 +118,28 @@ async fn no_plan_is_saved_that_exceeds_a_guards_limit() {
 
 #[tokio::test(start_paused = true)]
 async fn a_state_file_does_not_switch_off_this_directorys_guard() {
-    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
-    let dead = aws.gone_cluster("demo");
-    let (shop, web) = (aws.ingress(&dead, "shop"), aws.ingress(&dead, "web"));
-    let stack = rig.in_stack_with(&[sample::guard(&dead, json!({"keep_ids": ["default/shop"]}))]);
-    let file = rig.file(
-        "network",
-        sample::state(&[sample::vpc(&dead), sample::nodes(&dead)]),
-    );
+    // The second is an old copy beside a workspace or a backend, and its guard lacks the keep.
+    for name in ["network", "terraform.tfstate"] {
+        let (mut aws, rig) = (Aws::new(), Rig::in_ci());
+        let dead = aws.gone_cluster("demo");
+        let (shop, web) = (aws.ingress(&dead, "shop"), aws.ingress(&dead, "web"));
+        let stack =
+            rig.in_stack_with(&[sample::guard(&dead, json!({"keep_ids": ["default/shop"]}))]);
+        let resources = match name {
+            "network" => vec![sample::vpc(&dead), sample::nodes(&dead)],
+            _ => vec![sample::guard(&dead, json!({}))],
+        };
+        let file = rig.file(name, sample::state(&resources));
 
-    let sweep = rig
-        .run(&mut aws, &format!("sweep --yes --state {file} {stack}"))
-        .await;
+        let sweep = rig
+            .run(&mut aws, &format!("sweep --yes --state {file} {stack}"))
+            .await;
 
-    assert!(
-        aws.exists(&shop.balancer) && !aws.exists(&web.balancer),
-        "{sweep}"
-    );
+        assert!(
+            aws.exists(&shop.balancer) && !aws.exists(&web.balancer),
+            "{sweep}"
+        );
+    }
 }
 
 #[tokio::test(start_paused = true)]
@@ -215,27 +220,6 @@ async fn this_directorys_own_state_file_needs_no_terraform() {
 
     assert!(
         sweep.exit == Exit::CLEAR && !sweep.stderr.contains("warning"),
-        "{sweep}"
-    );
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_stale_local_state_file_does_not_hide_the_workspaces_guard() {
-    let (mut aws, rig) = (Aws::new(), Rig::in_ci());
-    let dead = aws.gone_cluster("demo");
-    let (shop, web) = (aws.ingress(&dead, "shop"), aws.ingress(&dead, "web"));
-    let stack = rig.in_stack_with(&[sample::guard(&dead, json!({"keep_ids": ["default/shop"]}))]);
-    let file = rig.file(
-        "terraform.tfstate",
-        sample::state(&[sample::guard(&dead, json!({}))]),
-    );
-
-    let sweep = rig
-        .run(&mut aws, &format!("sweep --yes --state {file} {stack}"))
-        .await;
-
-    assert!(
-        aws.exists(&shop.balancer) && !aws.exists(&web.balancer),
         "{sweep}"
     );
 }

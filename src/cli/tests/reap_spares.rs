@@ -1,7 +1,7 @@
 //! What `reap` leaves alone though it is dead, and what it then says.
 
 use super::account::{HOUR, dead_in, named};
-use super::reap_bill::destroyed;
+use super::reap_bill::{destroyed, lone_target_group};
 use super::rig::{Rig, assert_says};
 use crate::fake_aws::{ACCOUNT, Aws, Fault, OTHER_VPC, VPC};
 use crate::shell::exit::Exit;
@@ -172,11 +172,7 @@ async fn an_old_target_group_does_not_prove_that_a_live_clusters_alias_is_dead()
     aws.cluster("prod-eks");
     let old = destroyed(&mut aws, "prod");
     let volume = aws.csi_volume(&old, None);
-    let web = aws.ingress(&old, "web");
-    let target_group = web.target_group.clone().unwrap();
-    for id in web.ids().into_iter().filter(|id| **id != target_group) {
-        aws.remove(id);
-    }
+    let target_group = lone_target_group(&mut aws, &old);
 
     let reap = rig
         .run(&mut aws, "reap --yes --older-than 0s --also-remove volumes")

@@ -216,7 +216,6 @@ pub fn scanned(account: &AccountListing, reap: Command) -> Printout {
         return Printout::of_text(unless_unread(account, all_clear));
     }
     let all = account::distinct(dead.concat());
-
     let with_gateways = match account.networks().map(cost::of_network).sum() {
         0 => String::new(),
         cents => format!(

@@ -98,7 +98,7 @@ pub fn proposal(account: &AccountListing, has_plan: bool) -> Printout {
     printout.text(&match clusters + networks {
         0 if is_any_young => "Nothing is old enough to reap. To include what was active lately, pass a shorter age, such as --older-than 0s.".to_owned(),
         0 if account.networks().any(Network::is_left) => unless_unread(account, "Nothing can be removed.").to_owned(),
-0 => unless_unread(account, "There is nothing to reap.").to_owned(),
+        0 => unless_unread(account, "There is nothing to reap.").to_owned(),
         _ if planned.is_empty() && !to_tag.is_empty() => "There is nothing to remove.".to_owned(),
         _ if planned.is_empty() && !account.planned().is_empty() => {
             "There is nothing to delete, but AWS has yet to release some network interfaces."

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use crate::sweep::config::parse;
 use crate::sweep::model::{
-    ClusterNames, Finding, Incarnation, Key, Kind, Restrictions, TagFilter, readings,
+    ClusterNames, Finding, Incarnation, Key, Kind, Restrictions, TagFilter, Tags, readings,
 };
 use crate::sweep::run::network::Network;
 use crate::sweep::run::outcome::Outcome;
@@ -174,6 +174,11 @@ impl ReapPlan {
 
     pub fn vpc_tags(&self) -> &TagFilter {
         &self.vpc_tags
+    }
+
+    /// Whether someone has taken the plan's `--vpc-tag` off a VPC that still exists.
+    pub fn has_lost_tag(&self, vpc_exists: bool, tags: &Tags) -> bool {
+        vpc_exists && !self.vpc_tags.admits(tags)
     }
 
     pub fn networks<'a>(&'a self, region: &str) -> Vec<&'a SavedNetwork> {

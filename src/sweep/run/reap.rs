@@ -44,7 +44,7 @@ pub struct Candidate {
     pub node_ends: BTreeMap<String, Timestamp>,
     /// The clusters in its VPC that have its name as an alias, by a guard or a saved plan.
     pub alias_of: BTreeSet<String>,
-    /// It is an alias, and stays only because its cluster is not reaped yet.
+    /// It is an alias, and stays only because its cluster is too young, not chosen or not in the plan.
     pub waits_for_cluster: bool,
     /// All that its sweep may remove.
     planned: BTreeSet<Incarnation>,
