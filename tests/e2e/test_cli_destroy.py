@@ -151,11 +151,13 @@ def test_terraforms_error_and_exit_code_are_passed_on(aws, terraform, start_dest
 @pytest.mark.parametrize("on_terminal", [True, False])
 @pytest.mark.parametrize("request_stop", [Process.interrupt, Process.terminate])
 def test_an_interrupt_reaches_terraform_once(terraform, start_destroy, request_stop, on_terminal):
+    # A terminal's Ctrl-C reaches `sleep` too. If that died of it, Terraform could end before it
+    # says that it was interrupted.
     terraform.configure("""
         resource "terraform_data" "slow" {
           provisioner "local-exec" {
             when    = destroy
-            command = "echo under $(echo way); exec sleep 600"
+            command = "trap '' INT; echo under $(echo way); exec sleep 600"
           }
         }
     """)
